@@ -1,0 +1,1 @@
+//! Compiles TT-Lang threads to instrumented tt-metal C++.

@@ -1,0 +1,1 @@
+//! Runs tt-metal kernels on a modelled chip.

@@ -1,0 +1,55 @@
+//! Cycles per site, as the `counters` and `exact` probes leave them for one launch on one chip.
+
+use serde::{Deserialize, Serialize};
+use ttl_chip::{Cycles, NocCoord, Risc};
+
+pub const VERSION: u32 = 1;
+pub const FOLDER: &str = "counters";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Counters {
+    pub version: u32,
+    pub chip: u32,
+    /// Empty when the device gave no data back.
+    pub riscs: Vec<RiscCounters>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct RiscCounters {
+    pub node: NocCoord,
+    pub risc: Risc,
+    /// The wall clock when the kernel began.
+    pub start: Cycles,
+    /// From the kernel's beginning to its end, probes included.
+    pub kernel: Cycles,
+    /// `None` under `exact`, which has no probes.
+    pub probe_cost: Option<ProbeCost>,
+    /// The sites that were entered. The probes' cost is not yet subtracted.
+    pub sites: Vec<SiteCounter>,
+    /// The first intervals, as `(site, start, duration)`, with `start` counted from the kernel's.
+    pub intervals: Vec<(usize, Cycles, Cycles)>,
+    /// Whether `intervals` holds all of them.
+    pub intervals_complete: bool,
+}
+
+/// What the probes cost, measured on the same RISC in the same launch.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ProbeCost {
+    /// What an empty site reads, and so what each interval holds of its own probes.
+    pub per_interval: Cycles,
+    /// What a nested signpost adds to the interval of each signpost around it.
+    pub per_nested_interval: Cycles,
+    /// The part of [`RiscCounters::kernel`] that was spent in probes.
+    pub total: Cycles,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SiteCounter {
+    /// Index into the thread's sites.
+    pub site: usize,
+    pub total: Cycles,
+    /// Entries, and the shortest and longest of them. `exact` may not know them.
+    pub count: Option<u64>,
+    pub min: Option<Cycles>,
+    pub max: Option<Cycles>,
+}

@@ -1,0 +1,53 @@
+//! `launch.json`: all that the launcher needs to hand a compiled operation to `ttnn.generic_op`.
+
+use serde::{Deserialize, Serialize};
+use ttl_chip::Bytes;
+
+use super::site_map::Role;
+
+pub const VERSION: u32 = 1;
+pub const FILE_NAME: &str = "launch.json";
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LaunchPlan {
+    pub version: u32,
+    pub operation: String,
+    /// Columns and rows, from logical node (0, 0).
+    pub grid: [u32; 2],
+    pub kernels: Vec<Kernel>,
+    pub buffers: Vec<CircularBuffer>,
+    /// How many semaphores, numbered from 0, each starting at 0.
+    pub semaphores: u32,
+    pub compute: ComputeConfig,
+    /// With counters: the 32-bit words of L1 scratch that each node needs. The scratch tensor's
+    /// address is appended to every kernel's common run-time arguments.
+    pub scratch_words: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Kernel {
+    /// A file name in the same folder.
+    pub source: String,
+    pub role: Role,
+    pub compile_time_args: Vec<u32>,
+    /// The operation's tensors whose addresses are the common run-time arguments, in order.
+    pub tensors: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CircularBuffer {
+    pub index: u32,
+    /// The name of the data type in `ttnn`, such as `bfloat16`.
+    pub dtype: String,
+    pub page_size: Bytes,
+    pub total_size: Bytes,
+}
+
+/// The fields of `ttnn.ComputeConfigDescriptor` that an operation can set.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ComputeConfig {
+    pub fp32_dest_acc_en: bool,
+    pub dst_full_sync_en: bool,
+    /// The buffers whose `unpack_to_dest_mode` is `UnpackToDestFp32`.
+    pub unpack_to_dest_fp32: Vec<u32>,
+}

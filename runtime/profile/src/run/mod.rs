@@ -1,0 +1,15 @@
+//! The files that `ttlc` keeps beside tt-metal's in a logs folder.
+//!
+//! ```text
+//! launches.jsonl                 a Launch a line
+//! kernels/<folder>/<thread>.cpp
+//! kernels/<folder>/launch.json   LaunchPlan
+//! kernels/<folder>/site_map.json SiteMap
+//! counters/<name>.json           Counters, for one launch on one chip
+//! ```
+
+pub mod counters;
+pub mod launch;
+pub mod launch_plan;
+pub mod site_map;
+pub mod zone_id;

@@ -1,0 +1,1 @@
+//! The code behind `ttlc` and `ttl-trace`.
