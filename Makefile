@@ -1,0 +1,42 @@
+# Every target installs what it lacks. All use the release profile, so nothing is built twice.
+
+BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto
+DEMO := examples/eltwise.py
+# `make bench BENCH=name` runs tests/bench/name.py alone.
+BENCH := *
+
+.PHONY: build demo test test-peers bench lint venv
+
+build:
+	@tools/setup.sh build
+	cargo build --release --workspace
+
+demo: build
+	target/release/ttlc --auto-profile $(DEMO)
+
+venv:
+	@tools/setup.sh test
+
+test: build venv
+	cargo test --release --workspace
+	$(PYTEST) tests/e2e
+
+test-peers: build venv
+	@tools/setup.sh peers
+	PYTHONPATH=tests $(BIN)/python -m harness.peers
+	$(PYTEST) tests/peers
+
+bench: build venv
+	@tools/setup.sh peers
+	@status=0; for script in tests/bench/$(BENCH).py; do \
+		echo "== $$script"; PYTHONPATH=tests $(BIN)/python $$script || status=1; \
+	done; exit $$status
+
+lint: venv
+	@tools/setup.sh build
+	cargo fmt --all --check
+	cargo clippy --release --workspace --all-targets -- --deny warnings
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy

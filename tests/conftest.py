@@ -1,0 +1,21 @@
+import pytest
+
+from harness import SHARED_DATA
+
+pytest.register_assert_rewrite("harness.commands")
+
+from harness.commands import Workspace  # noqa: E402
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    """An empty folder in which to run `ttlc` and `ttl-trace`."""
+    return Workspace(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of real logs and reports."""
+    if not SHARED_DATA.is_dir():
+        pytest.skip(f"the real logs and reports are not at {SHARED_DATA}")
+    return SHARED_DATA
