@@ -1,0 +1,50 @@
+//! What a launch takes and gives.
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+
+use ttl_chip::Cycles;
+
+#[derive(Default)]
+pub struct LaunchOptions<'a> {
+    /// The chips that run the program, each on its own memory. Empty means all.
+    pub chips: Vec<usize>,
+    pub profiler: Profiler,
+    /// Where the profiler's files and the counters of `exact` probes go. Made when first needed.
+    pub logs: PathBuf,
+    /// The `op_name` of NoC traces. May be empty.
+    pub operation: String,
+    /// Called about ten times a second during a long launch. `Break` cancels the launch.
+    pub progress: Option<&'a mut dyn FnMut(Progress) -> ControlFlow<()>>,
+    /// Takes each line of `DPRINT`, without its newline. With `None` printing is compiled out.
+    pub print: Option<&'a mut dyn FnMut(&str)>,
+}
+
+/// tt-metal's profiler switches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Profiler {
+    /// `TT_METAL_DEVICE_PROFILER`: record zones and append them to `profile_log_device.csv`.
+    pub zones: bool,
+    /// `TT_METAL_DEVICE_PROFILER_NOC_EVENTS`: write NoC traces too. Implies `zones`.
+    pub noc_events: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    /// Modelled time since the launch began, on the chip that is running.
+    pub cycles: Cycles,
+    /// The part of the launch that is done, from 0 to 1, when it can be estimated.
+    pub fraction: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Launched {
+    /// The launch's id in tt-metal's files, one a chip.
+    pub run_host_ids: Vec<u64>,
+    /// From the first kernel's start to the last one's end, on the slowest chip.
+    pub cycles: Cycles,
+    /// The files that `exact` probes wrote, relative to the logs folder, one a chip.
+    pub counters: Vec<String>,
+    /// Things that a card would let pass but that are probably mistakes.
+    pub warnings: Vec<String>,
+}
