@@ -48,7 +48,7 @@ class Wheel:
 
     def install(self, folder):
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile"]
-        pip += ["--python-version", "3.12", "--only-binary=:all:"]
+        pip += ["--python-version", "3.12", "--ignore-requires-python", "--only-binary=:all:"]
         _run(*pip, "--target", folder, self.package)
 
 
