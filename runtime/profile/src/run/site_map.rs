@@ -130,9 +130,12 @@ pub struct Site {
     pub buffer: Option<u32>,
     /// With zones, `first` holds the macro, so it is the `source line` of the device log's rows.
     pub cpp_lines: LineRange,
-    /// A fused line is entered once per DST pass. The executions of a line are the largest
-    /// `entries / entries_per_execution` among its sites.
+    /// A fused line is entered once per DST pass. The executions of one instance of a line are the
+    /// largest `entries / entries_per_execution` among its sites.
     pub entries_per_execution: u32,
+    /// An unrolled loop or an inlined function leaves several instances of a line, which add up.
+    #[serde(default)]
+    pub instance: u32,
     /// The index of the signpost site around this one.
     pub parent: Option<usize>,
     /// What one entry does.
