@@ -1,1 +1,3 @@
 //! The code behind `ttlc` and `ttl-trace`.
+
+pub mod trace;

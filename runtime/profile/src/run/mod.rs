@@ -12,4 +12,7 @@ pub mod counters;
 pub mod launch;
 pub mod launch_plan;
 pub mod site_map;
+mod stored;
 pub mod zone_id;
+
+pub use stored::{Launches, Stored};

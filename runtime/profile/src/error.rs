@@ -1,0 +1,67 @@
+//! Why a file could not be read or written.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot read {path}: {cause}")]
+    Read { path: PathBuf, cause: io::Error },
+
+    #[error("cannot write {path}: {cause}")]
+    Write { path: PathBuf, cause: io::Error },
+
+    #[error("{path}:{line}: expected {expected}, but {found}")]
+    Malformed { path: PathBuf, line: u64, expected: String, found: String },
+
+    #[error(
+        "{path} has format version {found}, but this release reads up to version {supported}; \
+         upgrade ttl-tools to read it"
+    )]
+    NewerVersion { path: PathBuf, found: u64, supported: u32 },
+
+    #[error("{path} is damaged: {problem}; run the program again to rewrite it")]
+    Inconsistent { path: PathBuf, problem: String },
+
+    #[error("{path} holds no {wanted}. {remedy}")]
+    Missing { path: PathBuf, wanted: &'static str, remedy: String },
+
+    #[error("{path} is a file that is being read; choose another place for the output")]
+    WouldOverwriteInput { path: PathBuf },
+}
+
+impl Error {
+    /// For `map_err` on a read of `path`.
+    pub fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
+        |cause| Self::Read { path: path.to_owned(), cause }
+    }
+
+    /// For `map_err` on a write to `path`.
+    pub fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
+        |cause| Self::Write { path: path.to_owned(), cause }
+    }
+
+    /// `found` is a clause that follows "but".
+    pub fn malformed(
+        path: &Path,
+        line: u64,
+        expected: impl Into<String>,
+        found: impl Into<String>,
+    ) -> Self {
+        Self::Malformed {
+            path: path.to_owned(),
+            line,
+            expected: expected.into(),
+            found: found.into(),
+        }
+    }
+}
+
+/// serde_json's message without its position, which counts from the slice that it was given.
+pub(crate) fn json_cause(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
+    format!("the JSON has a fault: {cause}")
+}

@@ -1,0 +1,114 @@
+//! Opens a text file as UTF-8, whether it is plain, gzip or zstd, or was saved as UTF-16.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::{Error, Result};
+
+pub type Stream = Box<dyn Read + Send>;
+
+/// Counts the bytes taken from disk, for a progress bar on another thread to watch.
+#[derive(Clone, Debug, Default)]
+pub struct Progress {
+    expected: Arc<AtomicU64>,
+    done: Arc<AtomicU64>,
+}
+
+impl Progress {
+    /// Announces that these files are about to be read.
+    pub fn expect<'a>(&self, files: impl IntoIterator<Item = &'a Path>) {
+        let sizes = files.into_iter().filter_map(|file| file.metadata().ok());
+        self.expected.fetch_add(sizes.map(|file| file.len()).sum(), Ordering::Relaxed);
+    }
+
+    /// The bytes read and the bytes announced.
+    pub fn position(&self) -> (u64, u64) {
+        (self.done.load(Ordering::Relaxed), self.expected.load(Ordering::Relaxed))
+    }
+}
+
+struct Counted(File, Progress);
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        self.1.done.fetch_add(length as u64, Ordering::Relaxed);
+        Ok(length)
+    }
+}
+
+/// The text of a file, without a byte order mark. Its first bytes decide, not its name.
+pub fn open(path: &Path, progress: &Progress) -> Result<Stream> {
+    let decode = || -> io::Result<Stream> {
+        let (magic, raw) = peek(Box::new(Counted(File::open(path)?, progress.clone())))?;
+        let (magic, mut text) = match magic[..] {
+            [0x1f, 0x8b, ..] => peek(Box::new(flate2::read::MultiGzDecoder::new(raw)))?,
+            [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
+                peek(Box::new(zstd::Decoder::new(raw)?))?
+            }
+            _ => (magic, raw),
+        };
+        match magic[..] {
+            [0xef, 0xbb, 0xbf, ..] => text.read_exact(&mut [0; 3])?,
+            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+                let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
+                text = Box::new(decoder.strip_bom(true).build(text));
+            }
+            _ => {}
+        }
+        Ok(text)
+    };
+    decode().map_err(Error::reading(path))
+}
+
+/// The first four bytes of a stream, and the whole stream.
+fn peek(mut stream: Stream) -> io::Result<(Vec<u8>, Stream)> {
+    let mut magic = Vec::new();
+    stream.by_ref().take(4).read_to_end(&mut magic)?;
+    Ok((magic.clone(), Box::new(Cursor::new(magic).chain(stream))))
+}
+
+/// Reads until `buffer` is full or the stream ends, and returns the length read.
+///
+/// A compressed file that was cut short ends there too, and sets `cut`.
+pub(crate) fn fill(stream: &mut dyn Read, buffer: &mut [u8], cut: &mut bool) -> io::Result<usize> {
+    let mut filled = 0;
+    while filled < buffer.len() && !*cut {
+        match stream.read(&mut buffer[filled..]) {
+            Ok(0) => break,
+            Ok(length) => filled += length,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => *cut = true,
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(filled)
+}
+
+/// A file's name without `.gz` or `.zst`.
+pub fn plain_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let plain = [".gz", ".zst", ".zstd"].iter().find_map(|suffix| name.strip_suffix(suffix));
+    plain.unwrap_or(&name).to_owned()
+}
+
+/// Describes the text that stood where something else was expected, as a clause after "but".
+pub(crate) fn describe(text: &[u8]) -> String {
+    let text = text.trim_ascii();
+    let line = text.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let start: String = String::from_utf8_lossy(line).trim().chars().take(60).collect();
+    if text.is_empty() {
+        "the file is empty".to_owned()
+    } else if text.starts_with(b"PK\x03\x04") {
+        "this is a zip archive or a spreadsheet; unpack it, or save it as CSV".to_owned()
+    } else if text.starts_with(b"version https://git-lfs") {
+        "this is a Git LFS pointer; fetch the file with `git lfs pull`".to_owned()
+    } else if start.chars().any(|c| c.is_control() && c != '\t' && c != '\r') {
+        "the file holds binary data".to_owned()
+    } else {
+        format!("found `{}`", start.replace('\r', " "))
+    }
+}

@@ -1,0 +1,301 @@
+//! Turns a trace's JSON objects into records, following each RISC's stored NoC state.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use foldhash::HashMap;
+use serde::Deserialize;
+use ttl_chip::{Bytes, Cycles, Noc, NocCoord};
+
+use super::event::{Action, Direction, Edge, Event, Fabric, Record, Target, Transfer, ZoneMarker};
+use super::{TraceInfo, TraceName};
+use crate::track::{LaunchId, Place, Processor, Track};
+use crate::warning::{Examples, Warning};
+
+/// The sizes at which the 8-bit and the 12-bit count of 32-byte chunks stop.
+const SATURATED_SIZES: [u64; 2] = [8_160, 131_040];
+
+/// The keys of every generation.
+#[derive(Deserialize)]
+pub(super) struct Object<'a> {
+    #[serde(borrow, default)]
+    proc: Cow<'a, str>,
+    #[serde(borrow, default)]
+    op_name: Cow<'a, str>,
+    #[serde(borrow, default)]
+    zone: Cow<'a, str>,
+    #[serde(borrow, default)]
+    zone_phase: Cow<'a, str>,
+    #[serde(borrow, default, rename = "type")]
+    type_name: Cow<'a, str>,
+    #[serde(borrow, default)]
+    noc: Cow<'a, str>,
+    sx: u16,
+    sy: u16,
+    timestamp: u64,
+    run_host_id: Option<u64>,
+    src_device_id: Option<u32>,
+    vc: Option<i32>,
+    num_bytes: Option<u32>,
+    dx: Option<i32>,
+    dy: Option<i32>,
+    mcast_start_x: Option<i32>,
+    mcast_start_y: Option<i32>,
+    mcast_end_x: Option<i32>,
+    mcast_end_y: Option<i32>,
+    fabric_send: Option<Box<FabricSend>>,
+    dst: Option<Vec<Destination>>,
+}
+
+#[derive(Deserialize)]
+struct FabricSend {
+    eth_chan: Option<u32>,
+    hops: Option<u32>,
+    start_distance: Option<u16>,
+    range: Option<u16>,
+    ns_hops: Option<u16>,
+    e_hops: Option<u16>,
+    w_hops: Option<u16>,
+}
+
+impl FabricSend {
+    fn fabric(&self) -> Fabric {
+        let wide = |hops: Option<u16>| u32::from(hops.unwrap_or(0));
+        let line = self.start_distance.map(|start| u32::from(start) + wide(self.range).max(1) - 1);
+        let mesh = self.ns_hops.map(|ns| u32::from(ns) + wide(self.e_hops.max(self.w_hops)));
+        Fabric { eth_channel: self.eth_chan, hops: self.hops.or(line).or(mesh) }
+    }
+}
+
+#[derive(Deserialize)]
+struct Destination {
+    dx: Option<i32>,
+    dy: Option<i32>,
+    num_bytes: Option<u32>,
+}
+
+fn coord(x: Option<i32>, y: Option<i32>) -> Option<NocCoord> {
+    Some(NocCoord { x: x?.try_into().ok()?, y: y?.try_into().ok()? })
+}
+
+impl Object<'_> {
+    fn target(&self) -> Target {
+        let start = coord(self.mcast_start_x, self.mcast_start_y);
+        match start.zip(coord(self.mcast_end_x, self.mcast_end_y).or(start)) {
+            Some((a, b)) => Target::Rectangle(
+                NocCoord { x: a.x.min(b.x), y: a.y.min(b.y) },
+                NocCoord { x: a.x.max(b.x), y: a.y.max(b.y) },
+            ),
+            None => coord(self.dx, self.dy).map_or(Target::Unknown, Target::Node),
+        }
+    }
+}
+
+/// What an event type does, before its operands are looked at.
+enum Kind {
+    Moves(Direction),
+    MovesWithState(Direction),
+    SetsState(Direction),
+    Fabric,
+    Semaphore,
+    Is(Action),
+    Unknown,
+}
+
+fn kind_of(type_name: &str) -> Kind {
+    use Direction::{Read, Write};
+    let barrier = |direction, edge| Kind::Is(Action::Barrier { direction, edge });
+    match type_name {
+        "READ" => Kind::Moves(Read),
+        "WRITE_" | "WRITE" | "WRITE_WITH_TRID" | "WRITE_INLINE" | "WRITE_MULTICAST" => {
+            Kind::Moves(Write)
+        }
+        "READ_WITH_STATE" | "READ_WITH_STATE_AND_TRID" | "READ_DRAM_SHARDED_WITH_STATE" => {
+            Kind::MovesWithState(Read)
+        }
+        "WRITE_WITH_STATE" | "WRITE_WITH_TRID_WITH_STATE" => Kind::MovesWithState(Write),
+        "READ_SET_STATE" | "READ_DRAM_SHARDED_SET_STATE" => Kind::SetsState(Read),
+        "WRITE_SET_STATE" | "WRITE_WITH_TRID_SET_STATE" => Kind::SetsState(Write),
+        "READ_SET_TRID" | "WRITE_SET_TRID" => Kind::Is(Action::SetState),
+        "READ_BARRIER_START" => barrier(Some(Read), Some(Edge::Start)),
+        "READ_BARRIER_END" => barrier(Some(Read), Some(Edge::End)),
+        "READ_BARRIER" | "READ_BARRIER_WITH_TRID" => barrier(Some(Read), None),
+        "WRITE_BARRIER_START" => barrier(Some(Write), Some(Edge::Start)),
+        "WRITE_BARRIER_END" => barrier(Some(Write), Some(Edge::End)),
+        "WRITE_BARRIER" | "WRITE_BARRIER_WITH_TRID" => barrier(Some(Write), None),
+        "FULL_BARRIER" | "ATOMIC_BARRIER" => barrier(None, None),
+        "WRITE_FLUSH" | "WRITE_FLUSH_WITH_TRID" => Kind::Is(Action::Flush),
+        "FABRIC_UNICAST_ATOMIC_INC" | "FABRIC_MULTICAST_ATOMIC_INC" => {
+            Kind::Is(Action::Semaphore { target: None })
+        }
+        name if name.starts_with("SEMAPHORE_") => Kind::Semaphore,
+        name if name.starts_with("FABRIC_ROUTING") => Kind::Is(Action::Other),
+        name if name.starts_with("FABRIC_") => Kind::Fabric,
+        _ => Kind::Unknown,
+    }
+}
+
+pub(super) struct Decoder {
+    name: TraceName,
+    info: TraceInfo,
+    /// Each NoC interface has its own command buffers for reads and for writes.
+    stored: HashMap<(Track, Option<Noc>, Direction), (Target, u32)>,
+    kernel_starts: u64,
+    kernel_starts_at_zero: u64,
+    unknown_types: Examples,
+    stateless: Examples,
+}
+
+impl Decoder {
+    pub fn new(name: TraceName) -> Self {
+        let info = TraceInfo {
+            chip: name.chip.unwrap_or(0),
+            launch: LaunchId {
+                run_host_id: name.run_host_id.unwrap_or(0),
+                replay: name.replay,
+                repeat: 0,
+            },
+            op_name: name.op_name.clone(),
+            ..TraceInfo::default()
+        };
+        Self {
+            name,
+            info,
+            stored: HashMap::default(),
+            kernel_starts: 0,
+            kernel_starts_at_zero: 0,
+            unknown_types: Examples::default(),
+            stateless: Examples::default(),
+        }
+    }
+
+    pub fn decode(
+        &mut self,
+        object: &Object<'_>,
+        visit: &mut impl FnMut(Record<'_>),
+    ) -> Result<(), String> {
+        if self.info.records == 0 {
+            self.identify(object);
+        }
+        self.info.records += 1;
+        let processor = Processor::named(&object.proc)
+            .ok_or_else(|| format!("`{}` is not the name of a RISC", object.proc))?;
+        let place = Place { chip: self.info.chip, node: NocCoord { x: object.sx, y: object.sy } };
+        let track = Track { place, processor };
+        if !object.type_name.is_empty() {
+            self.event(object, track, visit);
+            return Ok(());
+        }
+        let edge = match &*object.zone_phase {
+            "ZONE_START" | "begin" => Edge::Start,
+            "ZONE_END" | "end" => Edge::End,
+            "" => return Err("this object has neither `type` nor `zone_phase`".to_owned()),
+            // Sum zones have no place in time; the device log has their totals.
+            _ => return Ok(()),
+        };
+        if edge == Edge::Start && object.zone.ends_with("-KERNEL") {
+            self.kernel_starts += 1;
+            self.kernel_starts_at_zero +=
+                u64::from(object.timestamp == 0 && object.zone_phase == "begin");
+        }
+        let time = Cycles(object.timestamp);
+        visit(Record::Zone(ZoneMarker { track, time, name: &object.zone, edge }));
+        Ok(())
+    }
+
+    fn identify(&mut self, first: &Object<'_>) {
+        self.info.chip = first.src_device_id.or(self.name.chip).unwrap_or(0);
+        self.info.launch.run_host_id = first.run_host_id.or(self.name.run_host_id).unwrap_or(0);
+        if !first.op_name.is_empty() {
+            self.info.op_name = Some(first.op_name.to_string());
+        }
+    }
+
+    fn event(&mut self, object: &Object<'_>, track: Track, visit: &mut impl FnMut(Record<'_>)) {
+        let noc = match &*object.noc {
+            "NOC_0" | "NOC0" => Some(Noc::Noc0),
+            "NOC_1" | "NOC1" => Some(Noc::Noc1),
+            _ => None,
+        };
+        let mut emit = |action| {
+            visit(Record::Event(Event {
+                track,
+                time: Cycles(object.timestamp),
+                type_name: &object.type_name,
+                noc,
+                virtual_channel: object.vc.and_then(|channel| channel.try_into().ok()),
+                action,
+            }));
+        };
+        let transfer = |direction, target, size: u32, fabric| {
+            let saturated = SATURATED_SIZES.contains(&size.into());
+            let bytes = Bytes(size.into());
+            Action::Transfer(Transfer { direction, target, bytes, saturated, fabric })
+        };
+        let size = object.num_bytes.unwrap_or(0);
+        match kind_of(&object.type_name) {
+            Kind::Is(action) => emit(action),
+            Kind::Moves(direction) => emit(transfer(direction, object.target(), size, None)),
+            Kind::Semaphore => emit(Action::Semaphore { target: coord(object.dx, object.dy) }),
+            Kind::SetsState(direction) => {
+                self.stored.insert((track, noc, direction), (object.target(), size));
+                emit(Action::SetState);
+            }
+            Kind::MovesWithState(direction) => {
+                let stored = self.stored.get(&(track, noc, direction)).copied();
+                // The variants with a transaction id decode their coordinates from a local address.
+                let own = Some(object.target())
+                    .filter(|own| *own != Target::Unknown && !object.type_name.contains("TRID"));
+                let (target, stored_size) = stored.or(own.zip(Some(0))).unwrap_or_else(|| {
+                    self.stateless.add(|| format!("{} of {track}", object.type_name));
+                    (Target::Unknown, 0)
+                });
+                emit(transfer(direction, target, if size > 0 { size } else { stored_size }, None));
+            }
+            Kind::Fabric => {
+                let fabric = Some(
+                    (object.fabric_send.as_ref())
+                        .map_or(Fabric { eth_channel: None, hops: None }, |send| send.fabric()),
+                );
+                match object.dst.as_deref() {
+                    None | Some([]) => {
+                        emit(transfer(Direction::Write, object.target(), size, fabric))
+                    }
+                    Some(parts) => parts.iter().for_each(|part| {
+                        let target = coord(part.dx, part.dy).map_or(Target::Unknown, Target::Node);
+                        let size = part.num_bytes.unwrap_or(size);
+                        emit(transfer(Direction::Write, target, size, fabric));
+                    }),
+                }
+            }
+            Kind::Unknown => {
+                self.unknown_types.add(|| format!("{} of {track}", object.type_name));
+                emit(Action::Other);
+            }
+        }
+    }
+
+    pub fn finish(mut self, path: &Path, cut_line: Option<u64>) -> TraceInfo {
+        let file = path.display();
+        let cut = cut_line.map(|line| {
+            let message = format!(
+                "{file}:{line}: the trace stops before its end, so its figures are lower bounds"
+            );
+            Warning::new("truncated", message)
+        });
+        let unknown = self.unknown_types.warning("unknown_event", |count, list| {
+            format!("{file}: events of an unknown type count as moving nothing ({count}): {list}")
+        });
+        let stateless = self.stateless.warning("missing_state", |count, list| {
+            format!(
+                "{file}: transfers use a stored target and size that the trace never set \
+                 ({count}): {list}"
+            )
+        });
+        self.info.warnings = [cut, unknown, stateless].into_iter().flatten().collect();
+        self.info.complete = self.info.warnings.is_empty();
+        self.info.relative_time =
+            self.kernel_starts > 0 && self.kernel_starts == self.kernel_starts_at_zero;
+        self.info
+    }
+}

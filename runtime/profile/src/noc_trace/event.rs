@@ -1,0 +1,93 @@
+//! The records of a NoC trace, with the differences between generations taken out.
+
+use ttl_chip::{Bytes, Cycles, Noc, NocCoord};
+
+use crate::track::Track;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Record<'a> {
+    Zone(ZoneMarker<'a>),
+    Event(Event<'a>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ZoneMarker<'a> {
+    /// The earliest traces give the profiler's own zones no processor: its name is then empty.
+    pub track: Track,
+    pub time: Cycles,
+    pub name: &'a str,
+    pub edge: Edge,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Event<'a> {
+    /// The issuer, also of a read.
+    pub track: Track,
+    /// When it was issued.
+    pub time: Cycles,
+    /// tt-metal's name for it, such as `WRITE_`.
+    pub type_name: &'a str,
+    pub noc: Option<Noc>,
+    pub virtual_channel: Option<u8>,
+    pub action: Action,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    Transfer(Transfer),
+    /// `direction` is `None` for full and atomic barriers, `edge` for those recorded only once.
+    Barrier {
+        direction: Option<Direction>,
+        edge: Option<Edge>,
+    },
+    /// Waits until writes have left; moves nothing.
+    Flush,
+    /// Sets, increments or waits for a semaphore, a remote one if there is a `target`.
+    Semaphore {
+        target: Option<NocCoord>,
+    },
+    /// Stores a target, size or transaction id for later transfers; moves nothing.
+    SetState,
+    /// Routing records, and types that we do not know.
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Transfer {
+    pub direction: Direction,
+    pub target: Target,
+    /// A multicast's bytes count once.
+    pub bytes: Bytes,
+    /// The size is the largest that the trace can hold, so it may have been more.
+    pub saturated: bool,
+    /// Set when the data goes to another chip, on which `target` then lies.
+    pub fabric: Option<Fabric>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Direction {
+    Read,
+    Write,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edge {
+    Start,
+    End,
+}
+
+/// The far end of a transfer, in NoC 0 coordinates on both NoCs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Node(NocCoord),
+    /// A multicast rectangle, by its least and its greatest corner.
+    Rectangle(NocCoord, NocCoord),
+    Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fabric {
+    pub eth_channel: Option<u32>,
+    /// To the farthest chip that receives it.
+    pub hops: Option<u32>,
+}
