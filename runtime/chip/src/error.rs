@@ -1,6 +1,6 @@
 //! What can be wrong with a question about a chip.
 
-use crate::{Arch, NocCoord};
+use crate::{Arch, Bytes, Cycles, NocCoord};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ChipError {
@@ -10,4 +10,8 @@ pub enum ChipError {
     NoTimingModel(Arch),
     #[error("{arch} has no node at {coord}")]
     OffChip { arch: Arch, coord: NocCoord },
+    #[error("a transfer of {} bytes is larger than any L1", .0.0)]
+    TransferTooLarge(Bytes),
+    #[error("cycle {} is later than any clock counts", .0.0)]
+    TimeTooLate(Cycles),
 }

@@ -15,6 +15,7 @@ mod coord;
 mod error;
 mod floor_plans;
 mod guess;
+pub mod noc;
 mod risc;
 mod units;
 mod worker_grid;

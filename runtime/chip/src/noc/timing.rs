@@ -1,0 +1,133 @@
+//! The model's constants, one table a chip.
+//!
+//! Sources: "ISA" is Tenstorrent's ISA documentation (the NoC and DRAM tile chapters);
+//! "microbenchmarks" is tt-metal's `noc_latencies.yaml`; "lone transfers" are the NoC event traces
+//! of mesham/tt-sim; "fitted" means chosen on half of tt-npe's reshard traces.
+
+use crate::{Arch, Bytes, ChipError, Cycles};
+
+/// From one router to the next, on both chips (ISA). The model advances in steps of this length.
+pub const HOP: Cycles = Cycles(9);
+
+/// Rates are in bytes a cycle. Latencies come on top of a [`HOP`] for each link and one for the
+/// two ports.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Timing {
+    pub arch: Arch,
+    /// What a link carries in a cycle, and the size of a packet's header.
+    pub flit: Bytes,
+    /// Larger transfers are split.
+    pub max_packet: Bytes,
+    /// What one virtual channel can hold at a router's input.
+    pub buffer_flits: u16,
+    /// How many read requests an interface in front of L1 takes before it has answered the first.
+    pub l1_read_slots: u16,
+    pub dram_read_slots: u16,
+    /// L1 to the NoC, headers included, when answering a read.
+    pub l1_read_rate: f64,
+    /// L1 to the NoC, headers included, when sending a write.
+    pub l1_send_rate: f64,
+    /// Cycles that a node's outgoing streams lose to each flit that arrives in its L1.
+    pub l1_arrival_conflict: f64,
+    /// Cycles that a node's outgoing stream loses to each flit that leaves on the other NoC.
+    pub l1_departure_conflict: f64,
+    /// Of one bank, for reads and writes on both NoCs together.
+    pub dram_rate: f64,
+    /// How far a bank works ahead of a NoC that holds it up.
+    pub dram_burst: Cycles,
+    /// From the command to its first flit.
+    pub command_latency: Cycles,
+    /// From a request's arrival to the first flit of its answer.
+    pub l1_read_latency: Cycles,
+    pub l1_write_latency: Cycles,
+    pub dram_read_latency: Cycles,
+    pub dram_write_latency: Cycles,
+    /// From an answer's arrival until the issuer's counter shows it.
+    pub completion_latency: Cycles,
+    /// Of reserving a multicast's path, beside the hops there and back.
+    pub multicast_setup: Cycles,
+    /// Of a multicast on its reserved path.
+    pub multicast_rate: f64,
+    /// A traced kernel's own instructions from an event's timestamp to its command. The model
+    /// does not add this or the next; those who replay traces do.
+    pub traced_issue: Cycles,
+    /// The same, from a transfer's completion to the timestamp of the barrier's end.
+    pub traced_barrier: Cycles,
+}
+
+static WORMHOLE: Timing = Timing {
+    arch: Arch::Wormhole,
+    flit: Bytes(32),                 // ISA
+    max_packet: Bytes(8192),         // ISA
+    buffer_flits: 16,                // ISA: 32 bytes of its own and 480 from a pool
+    l1_read_slots: 2,                // fitted
+    dram_read_slots: 8,              // fitted
+    l1_read_rate: 28.8,              // microbenchmarks
+    l1_send_rate: 31.2,              // microbenchmarks
+    l1_arrival_conflict: 0.1,        // fitted
+    l1_departure_conflict: 0.03,     // fitted
+    dram_rate: 22.2,                 // ISA
+    dram_burst: Cycles(0),           // fitted
+    command_latency: Cycles(10),     // ISA: about 5 each for entering and leaving
+    l1_read_latency: Cycles(16),     // lone transfers
+    l1_write_latency: Cycles(14),    // lone transfers
+    dram_read_latency: Cycles(104),  // lone transfers
+    dram_write_latency: Cycles(120), // lone transfers
+    completion_latency: Cycles(10),  // ISA, as above
+    multicast_setup: Cycles(40),     // microbenchmarks
+    multicast_rate: 30.0,            // microbenchmarks
+    traced_issue: Cycles(25),        // microbenchmarks: the interval between reads
+    traced_barrier: Cycles(15),      // inferred: a poll and a clock read, 7 or more each (ISA)
+};
+
+static BLACKHOLE: Timing = Timing {
+    arch: Arch::Blackhole,
+    flit: Bytes(64),                // ISA
+    max_packet: Bytes(16384),       // ISA
+    buffer_flits: 16,               // as Wormhole
+    l1_read_slots: 3,               // as Wormhole, and one more to reach the microbenchmarks' rate
+    dram_read_slots: 16,            // the fewest that reach the microbenchmarks' rate
+    l1_read_rate: 62.0,             // microbenchmarks
+    l1_send_rate: 62.0,             // microbenchmarks
+    l1_arrival_conflict: 0.0,       // no measurement
+    l1_departure_conflict: 0.0,     // no measurement
+    dram_rate: 44.0,                // microbenchmarks: 41 to 47 by size
+    dram_burst: Cycles(0),          // as Wormhole
+    command_latency: Cycles(10),    // ISA: about 5 each for entering and leaving
+    l1_read_latency: Cycles(18),    // lone transfers
+    l1_write_latency: Cycles(16),   // lone transfers
+    dram_read_latency: Cycles(130), // lone transfers
+    dram_write_latency: Cycles(20), // lone transfers
+    completion_latency: Cycles(10), // ISA, as above
+    multicast_setup: Cycles(40),    // microbenchmarks
+    multicast_rate: 60.0,           // microbenchmarks
+    traced_issue: Cycles(35),       // microbenchmarks: the interval between reads
+    traced_barrier: Cycles(15),     // as Wormhole
+};
+
+impl Timing {
+    pub fn of(arch: Arch) -> Result<&'static Timing, ChipError> {
+        match arch {
+            Arch::Grayskull => Err(ChipError::NoTimingModel(arch)),
+            Arch::Wormhole => Ok(&WORMHOLE),
+            Arch::Blackhole => Ok(&BLACKHOLE),
+        }
+    }
+
+    /// How many packets carry `bytes`.
+    pub fn packets(&self, bytes: Bytes) -> u64 {
+        bytes.0.div_ceil(self.max_packet.0).max(1)
+    }
+
+    /// How many flits carry `bytes`, headers included: the cycles for which they occupy a link.
+    pub fn flits(&self, bytes: Bytes) -> u64 {
+        self.packets(bytes) + bytes.0.div_ceil(self.flit.0)
+    }
+
+    /// The flits of each packet that carries `bytes`.
+    pub(super) fn packet_flits(&self, bytes: Bytes) -> impl Iterator<Item = u16> + use<> {
+        let (max, flit) = (self.max_packet.0, self.flit.0);
+        (0..self.packets(bytes))
+            .map(move |packet| 1 + (bytes.0 - packet * max).min(max).div_ceil(flit) as u16)
+    }
+}
