@@ -25,6 +25,9 @@ pub enum Error {
     #[error("{path} is damaged: {problem}; run the program again to rewrite it")]
     Inconsistent { path: PathBuf, problem: String },
 
+    #[error("{path} does not exist. {remedy}")]
+    NotFound { path: PathBuf, remedy: &'static str },
+
     #[error("{path} holds no {wanted}. {remedy}")]
     Missing { path: PathBuf, wanted: &'static str, remedy: String },
 

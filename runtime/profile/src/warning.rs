@@ -23,7 +23,7 @@ pub(crate) struct Examples {
 }
 
 impl Examples {
-    const KEPT: usize = 4;
+    pub const KEPT: usize = 5;
 
     pub fn add(&mut self, describe: impl FnOnce() -> String) {
         self.count += 1;

@@ -1,0 +1,104 @@
+//! Parses one chunk of whole lines into markers. Each worker thread has a parser of its own.
+
+use super::fast_row::FastReader;
+use super::header::Header;
+use super::row::{Fault, RowReader};
+use crate::markers::{Marker, MarkerKind};
+use crate::track::{LaunchId, Track};
+use crate::warning::Examples;
+use crate::zone_site::{SiteId, ZoneClass, ZoneSite};
+
+/// The markers of a chunk. Lines count from the chunk's start, and site ids are the parser's own.
+#[derive(Default)]
+pub(super) struct Batch {
+    pub markers: Vec<Marker>,
+    /// Whose markers begin at which index.
+    pub runs: Vec<(Track, LaunchId, usize)>,
+    /// The sites that the parser has not reported before, in the order of their ids.
+    pub new_sites: Vec<ZoneSite>,
+    pub lines: u64,
+    pub rows: u64,
+    pub lost_rows: u64,
+    /// The first few, and always the one that stopped the parser.
+    pub faults: Vec<(u64, Fault)>,
+}
+
+pub(super) struct Parser<'a> {
+    rows: RowReader<'a>,
+    fast: Option<FastReader>,
+    frames_only: bool,
+    reported_sites: usize,
+}
+
+impl<'a> Parser<'a> {
+    pub fn new(header: &'a Header, frames_only: bool) -> Self {
+        let fast = FastReader::new(&header.layout);
+        Self { rows: RowReader::new(header), fast, frames_only, reported_sites: 0 }
+    }
+
+    pub fn parse(&mut self, chunk: &[u8]) -> Batch {
+        let mut batch = Batch::default();
+        batch.markers.reserve(if self.frames_only { 0 } else { chunk.len() / 64 });
+        if let Some(fast) = &mut self.fast {
+            fast.forget_run();
+        }
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', chunk) {
+            let line = &chunk[start..end];
+            start = end + 1;
+            batch.lines += 1;
+            match self.fast.as_mut().and_then(|fast| fast.read(line)) {
+                Some(row) => {
+                    if let Some((track, launch)) = row.run {
+                        batch.runs.push((track, launch, batch.markers.len()));
+                    }
+                    self.push(&mut batch, row.time, row.data, row.site, row.kind);
+                }
+                None => self.parse_slowly(line, true, &mut batch),
+            }
+        }
+        if start < chunk.len() {
+            batch.lines += 1;
+            self.parse_slowly(&chunk[start..], false, &mut batch);
+        }
+        batch.new_sites = self.rows.sites.all()[self.reported_sites..].to_vec();
+        self.reported_sites += batch.new_sites.len();
+        batch
+    }
+
+    #[inline(always)]
+    fn push(&self, batch: &mut Batch, time: i64, data: u64, site: SiteId, kind: MarkerKind) {
+        batch.rows += 1;
+        if !self.frames_only || ZoneClass::is_frame(self.rows.sites[site].class) {
+            batch.markers.push(Marker { time, data, line: batch.lines, site, kind });
+        }
+    }
+
+    #[inline(never)]
+    fn parse_slowly(&mut self, line: &[u8], terminated: bool, batch: &mut Batch) {
+        let outcome = self.rows.read(line, terminated);
+        if let Some(fast) = &mut self.fast {
+            fast.forget_run();
+            if let Ok(Some(row)) = &outcome {
+                fast.learn(line, row);
+            }
+        }
+        match outcome {
+            Ok(None) => {}
+            Ok(Some(row)) => {
+                if batch.runs.last().is_none_or(|run| (run.0, run.1) != (row.track, row.launch)) {
+                    batch.runs.push((row.track, row.launch, batch.markers.len()));
+                }
+                self.push(batch, row.time, row.data, row.site, row.kind);
+            }
+            Err(fault) => {
+                batch.lost_rows += 1;
+                let stopped = matches!(batch.faults.last(), Some((_, Fault::File { .. })));
+                let stops = matches!(fault, Fault::File { .. });
+                if !stopped && (stops || batch.faults.len() < Examples::KEPT) {
+                    batch.faults.push((batch.lines, fault));
+                }
+            }
+        }
+    }
+}

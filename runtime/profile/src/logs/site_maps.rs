@@ -1,0 +1,58 @@
+//! The site maps of a logs folder, each loaded once, when first needed.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use foldhash::HashMap;
+
+use crate::Result;
+use crate::run::Stored;
+use crate::run::launch::Launch;
+use crate::run::site_map::{self, Site, SiteMap, Thread};
+use crate::track::Processor;
+use crate::zone_site::ZoneSite;
+
+#[derive(Debug)]
+pub struct SiteMaps {
+    folder: PathBuf,
+    loaded: Mutex<HashMap<String, Option<Arc<SiteMap>>>>,
+}
+
+impl SiteMaps {
+    pub(super) fn new(folder: &Path) -> Self {
+        Self { folder: folder.to_owned(), loaded: Mutex::default() }
+    }
+
+    /// `None` for kernels that our compiler did not make.
+    pub fn of(&self, launch: &Launch) -> Result<Option<Arc<SiteMap>>> {
+        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(map) = loaded.get(&launch.kernels) {
+            return Ok(map.clone());
+        }
+        let path = self.folder.join(&launch.kernels).join(site_map::FILE_NAME);
+        let map = path.exists().then(|| SiteMap::load(&path)).transpose()?.map(Arc::new);
+        loaded.insert(launch.kernels.clone(), map.clone());
+        Ok(map)
+    }
+
+    /// The map of each of `launches`.
+    pub fn of_all(&self, launches: &[Launch]) -> Result<Vec<Option<Arc<SiteMap>>>> {
+        launches.iter().map(|launch| self.of(launch)).collect()
+    }
+}
+
+impl SiteMap {
+    /// The thread that runs on `processor`.
+    pub fn thread_on(&self, processor: Processor) -> Option<&Thread> {
+        let risc = processor.risc()?;
+        self.threads.iter().find(|thread| thread.role.riscs().contains(&risc))
+    }
+}
+
+impl Thread {
+    /// The site that a zone's name and C++ line belong to, with its index.
+    pub fn site_of(&self, zone: &ZoneSite) -> Option<(usize, &Site)> {
+        let is_it = |site: &Site| site.cpp_lines.first == zone.line && site.zone == zone.name;
+        self.sites.iter().enumerate().find(|(_, site)| is_it(site))
+    }
+}
