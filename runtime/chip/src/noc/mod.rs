@@ -20,6 +20,7 @@
 //! ```
 
 mod agenda;
+mod lanes;
 mod memory;
 mod multicast;
 mod network;

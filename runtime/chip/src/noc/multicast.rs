@@ -4,6 +4,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
+use super::agenda::Agenda;
 use super::memory::Access;
 use super::route::{hops, interface_index, multicast_receivers, multicast_tree};
 use super::routers::Routers;
@@ -19,6 +20,8 @@ pub(super) struct Tree {
     links: Vec<u16>,
     /// Each with its hops from the issuer.
     pub receivers: Vec<(NocCoord, u64)>,
+    /// The longest way to a receiver, in hops. A reservation goes there and back along it.
+    depth: u64,
     /// The longest way to a receiver and back, in hops.
     pub round_trip: u64,
 }
@@ -29,8 +32,6 @@ struct Packet {
     flits_left: u16,
     /// The next packet of its source may take over its path.
     linked: bool,
-    /// When its path will be reserved; `None` while another multicast holds a part.
-    reserved_at: Option<u64>,
 }
 
 /// A packet has taken its source's port or, if `sent`, has left it.
@@ -45,15 +46,15 @@ pub(super) struct Multicasts {
     trees: HashMap<Reach, Arc<Tree>>,
     /// By interface. Only the first of each is under way.
     queues: Vec<VecDeque<Packet>>,
-    /// The interfaces that have packets, longest waiting first.
-    senders: Vec<u16>,
+    /// The interfaces whose first packet waits for its path, longest waiting first.
+    waiting: Vec<u16>,
+    /// When each of the others next sends or, with nothing left, gives up its path.
+    turns: Agenda<u16>,
     /// By link.
     reserved: Vec<bool>,
     /// By interface: the tree of its last packet, if that was linked. A linked path is not kept
     /// from others in between, so that a trace which hides the end of a chain cannot block them.
     linked: Vec<Option<Arc<Tree>>>,
-    /// Whether a waiting packet might now find its tree free.
-    changed: bool,
     pub reports: Vec<Report>,
 }
 
@@ -62,16 +63,16 @@ impl Multicasts {
         Self {
             trees: HashMap::new(),
             queues: (0..links / 4).map(|_| VecDeque::new()).collect(),
-            senders: Vec::new(),
+            waiting: Vec::new(),
+            turns: Agenda::new(),
             reserved: vec![false; links],
             linked: vec![None; links / 4],
-            changed: false,
             reports: Vec::new(),
         }
     }
 
-    pub fn is_moving(&self) -> bool {
-        !self.senders.is_empty()
+    pub fn next_turn(&self) -> Option<u64> {
+        self.turns.next_time()
     }
 
     pub fn launch(
@@ -79,91 +80,66 @@ impl Multicasts {
         timing: &Timing,
         transfer: Id,
         reach: Reach,
-        flits: u16,
-        linked: bool,
+        (flits, linked): (u16, bool),
+        now: u64,
     ) {
         let tree =
             self.trees.entry(reach).or_insert_with(|| Arc::new(Tree::new(timing, reach))).clone();
-        let queue = &mut self.queues[usize::from(tree.source)];
-        if queue.is_empty() {
-            self.senders.push(tree.source);
-            self.changed = true;
-        }
-        queue.push_back(Packet { transfer, tree, flits_left: flits, linked, reserved_at: None });
-    }
-
-    pub fn step(&mut self, timing: &Timing, routers: &mut Routers, now: u64) {
-        if std::mem::take(&mut self.changed) {
-            self.reserve_paths(timing, now);
-        }
-        let mut turn = 0;
-        let mut served = Vec::new();
-        while let Some(&source) = self.senders.get(turn) {
-            if self.send(routers, source, now) {
-                served.push(self.senders.remove(turn));
-            } else {
-                turn += 1;
-            }
-        }
-        for source in served {
-            match self.queues[usize::from(source)].front() {
-                Some(_) if self.linked[usize::from(source)].is_some() => {
-                    self.senders.insert(0, source)
-                }
-                Some(_) => self.senders.push(source),
-                None => {}
-            }
-        }
-    }
-
-    fn reserve_paths(&mut self, timing: &Timing, now: u64) {
-        for &source in &self.senders {
-            let packet = &mut self.queues[usize::from(source)][0];
-            let tree = &packet.tree;
-            let taken = |&link: &u16| self.reserved[usize::from(link)];
-            if packet.reserved_at.is_some() || tree.links.iter().any(taken) {
-                continue;
-            }
-            tree.links.iter().for_each(|&link| self.reserved[usize::from(link)] = true);
-            let kept = self.linked[usize::from(source)]
-                .take()
-                .is_some_and(|last| Arc::ptr_eq(&last, tree));
-            let setup = if kept { 0 } else { timing.multicast_setup.0 + tree.round_trip * HOP.0 };
-            packet.reserved_at = Some(now + setup);
-            self.reports.push(Report {
-                transfer: packet.transfer,
-                tree: tree.clone(),
-                sent: false,
-                time: now,
-            });
-        }
-    }
-
-    /// Sends a step's worth of the source's first packet, and says whether that was the last of it.
-    fn send(&mut self, routers: &mut Routers, source: u16, now: u64) -> bool {
+        let source = tree.source;
         let queue = &mut self.queues[usize::from(source)];
+        queue.push_back(Packet { transfer, tree, flits_left: flits, linked });
+        if queue.len() == 1 && !self.reserve(source, now) {
+            self.waiting.push(source);
+        }
+    }
+
+    /// Gives the next sender its turn, which is due at `now`.
+    pub fn take_turn(&mut self, timing: &Timing, routers: &mut Routers, now: u64) {
+        let Some((_, source)) = self.turns.pop_due(now) else { return };
+        let queue = &mut self.queues[usize::from(source)];
+        if let Some(sent) = queue.pop_front_if(|packet| packet.flits_left == 0) {
+            return self.hand_on(sent, now);
+        }
         let packet = &mut queue[0];
-        if packet.reserved_at.is_none_or(|time| time > now) {
-            return false;
-        }
-        let links = || packet.tree.links.iter().map(|&link| usize::from(link));
-        let room =
-            links().map(|link| routers.wires[link].room(now)).fold(packet.flits_left, u16::min);
-        if room == 0 {
-            return false;
-        }
-        let flits = routers.memories.take(source, Access::Multicast, now, room, false);
-        links().for_each(|link| routers.wires[link].carry(now, flits));
+        let flits = packet.flits_left.min(timing.burst_flits);
         packet.flits_left -= flits;
-        let Some(Packet { transfer, tree, linked, .. }) =
-            queue.pop_front_if(|packet| packet.flits_left == 0)
-        else {
-            return false;
-        };
+        let read = routers.memories.book(source, Access::Multicast, now, flits, false);
+        let links = packet.tree.links.iter();
+        let through = links
+            .map(|&link| routers.wires[usize::from(link)].book(now, flits, routers.wire_pace))
+            .fold(read, u64::max);
+        self.turns.push(through, source);
+    }
+
+    fn hand_on(&mut self, Packet { transfer, tree, linked, .. }: Packet, now: u64) {
+        let source = tree.source;
         tree.links.iter().for_each(|&link| self.reserved[usize::from(link)] = false);
         self.linked[usize::from(source)] = linked.then(|| tree.clone());
-        self.changed = true;
-        self.reports.push(Report { transfer, tree, sent: true, time: now + u64::from(flits) });
+        self.reports.push(Report { transfer, tree, sent: true, time: now });
+        let mut waiting = std::mem::take(&mut self.waiting);
+        if !self.queues[usize::from(source)].is_empty() {
+            waiting.insert(if linked { 0 } else { waiting.len() }, source);
+        }
+        waiting.retain(|&source| !self.reserve(source, now));
+        self.waiting = waiting;
+    }
+
+    /// Reserves the path of the source's first packet, if all of it is free.
+    fn reserve(&mut self, source: u16, now: u64) -> bool {
+        let Packet { transfer, tree, .. } = &self.queues[usize::from(source)][0];
+        if tree.links.iter().any(|&link| self.reserved[usize::from(link)]) {
+            return false;
+        }
+        tree.links.iter().for_each(|&link| self.reserved[usize::from(link)] = true);
+        let kept =
+            self.linked[usize::from(source)].take().is_some_and(|last| Arc::ptr_eq(&last, tree));
+        self.turns.push(now + if kept { 0 } else { 2 * tree.depth * HOP.0 }, source);
+        self.reports.push(Report {
+            transfer: *transfer,
+            tree: tree.clone(),
+            sent: false,
+            time: now,
+        });
         true
     }
 }
@@ -177,6 +153,7 @@ impl Tree {
         Tree {
             source: interface_index(chip, noc, issuer) as u16,
             links: links.iter().map(|link| link.index(chip) as u16).collect(),
+            depth: receivers.iter().map(|&to| hops(issuer, to)).max().unwrap_or(0),
             round_trip: receivers
                 .iter()
                 .map(|&to| hops(issuer, to) + hops(to, issuer))

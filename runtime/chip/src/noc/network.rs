@@ -19,14 +19,13 @@ pub struct Network {
     routers: Routers,
     multicasts: Multicasts,
     transfers: Slab<UnderWay>,
-    /// Kept apart from `answers`, so that how early a command is submitted changes no order.
+    /// Kept apart from `packets`, so that how early a command is submitted changes no order.
     commands: Agenda<Id>,
-    answers: Agenda<Header>,
+    /// Read requests in flight, and answers that a memory is preparing.
+    packets: Agenda<Header>,
     notices: Agenda<(u64, Milestone, NocCoord)>,
-    /// When the first step that has not been taken begins.
-    horizon: u64,
-    /// By interface: its last delivery. Rounding must not let a packet overtake the one before.
-    delivered_at: Vec<u64>,
+    /// The time of the last thing that happened.
+    now: u64,
 }
 
 struct UnderWay {
@@ -36,6 +35,16 @@ struct UnderWay {
     /// By milestone: the packets that have yet to reach it, and the latest that has.
     packets_left: [u16; 4],
     reached_at: [u64; 4],
+}
+
+/// What can be due, in the order that breaks ties.
+#[derive(Clone, Copy)]
+enum Due {
+    Notice,
+    Turn,
+    Packet,
+    Multicast,
+    Command,
 }
 
 impl Network {
@@ -53,10 +62,9 @@ impl Network {
             multicasts: Multicasts::new(links),
             transfers: Slab::new(),
             commands: Agenda::new(),
-            answers: Agenda::new(),
+            packets: Agenda::new(),
             notices: Agenda::new(),
-            horizon: 0,
-            delivered_at: vec![0; links / 4],
+            now: 0,
         }
     }
 
@@ -84,7 +92,7 @@ impl Network {
             packets_left: [packets; 4],
             reached_at: [time.0; 4],
         });
-        self.commands.push((time + self.timing.command_latency).0.max(self.horizon), id);
+        self.commands.push((time + self.timing.command_latency).0.max(self.now), id);
         Ok(())
     }
 
@@ -92,18 +100,29 @@ impl Network {
     /// time, and the caller may answer one with a transfer at that very time.
     pub fn next_notice(&mut self, until: Cycles) -> Option<Notice> {
         loop {
-            let step = self.next_step();
-            let due = step.map_or(until.0, |step| step.min(until.0));
-            if let Some((time, (tag, milestone, node))) = self.notices.pop_due(due) {
-                return Some(Notice { time: Cycles(time), tag, milestone, node });
+            let (time, due) = self.next_due().filter(|&(time, _)| time <= until.0)?;
+            self.now = time.max(self.now);
+            let now = self.now;
+            match due {
+                Due::Notice => {
+                    let (_, (tag, milestone, node)) = self.notices.pop_due(now)?;
+                    return Some(Notice { time: Cycles(now), tag, milestone, node });
+                }
+                Due::Turn => self.routers.take_turn(now),
+                Due::Packet => self.routers.launch(self.packets.pop_due(now)?.1, now),
+                Due::Multicast => self.multicasts.take_turn(&self.timing, &mut self.routers, now),
+                Due::Command => {
+                    let (_, id) = self.commands.pop_due(now)?;
+                    self.launch(id, now);
+                }
             }
-            self.step(step.filter(|&step| step <= until.0)?);
+            self.follow_reports();
         }
     }
 
     /// No notice comes before this time; `None` if nothing is under way.
     pub fn next_time(&self) -> Option<Cycles> {
-        earlier(self.next_step(), self.notices.next_time()).map(Cycles)
+        self.next_due().map(|(time, _)| Cycles(time))
     }
 
     /// How many submitted transfers have packets that are not yet delivered.
@@ -111,14 +130,15 @@ impl Network {
         self.transfers.len()
     }
 
-    /// The flits that each link has carried so far, by [`Link::index`](super::Link::index).
-    pub fn link_flits(&self) -> impl Iterator<Item = u64> + '_ {
-        self.routers.wires.iter().map(|wire| wire.flits)
+    /// The flits that each link has carried by `time`, up to which the network must have been run
+    /// and no further. By [`Link::index`](super::Link::index).
+    pub fn link_flits(&self, time: Cycles) -> impl Iterator<Item = u64> + '_ {
+        self.routers.wires.iter().map(move |wire| wire.flits_by(time.0, self.routers.wire_pace))
     }
 
-    /// What each DRAM bank has read and written so far, in whole flits.
-    pub fn bank_bytes(&self) -> impl Iterator<Item = Bytes> + '_ {
-        self.routers.memories.bank_flits().iter().map(|flits| Bytes(flits * self.timing.flit.0))
+    /// Likewise what each DRAM bank has read and written, in whole flits.
+    pub fn bank_bytes(&self, time: Cycles) -> impl Iterator<Item = Bytes> + '_ {
+        self.routers.memories.bank_flits(time.0).map(|flits| Bytes(flits * self.timing.flit.0))
     }
 
     fn check(&self, time: Cycles, transfer: &Transfer) -> Result<(), ChipError> {
@@ -143,37 +163,23 @@ impl Network {
         Ok(())
     }
 
-    fn next_step(&self) -> Option<u64> {
-        if self.routers.is_moving() || self.multicasts.is_moving() {
-            return Some(self.horizon);
+    #[inline]
+    fn next_due(&self) -> Option<(u64, Due)> {
+        let mut next = (u64::MAX, Due::Notice);
+        for (time, due) in [
+            (self.notices.next_time(), Due::Notice),
+            (self.routers.next_turn(), Due::Turn),
+            (self.packets.next_time(), Due::Packet),
+            (self.multicasts.next_turn(), Due::Multicast),
+            (self.commands.next_time(), Due::Command),
+        ] {
+            let time = time.unwrap_or(u64::MAX);
+            next = if time < next.0 { (time, due) } else { next };
         }
-        let time = earlier(self.commands.next_time(), self.answers.next_time())?;
-        Some((time - time % HOP.0).max(self.horizon))
+        (next.0 < u64::MAX).then_some(next)
     }
 
-    fn step(&mut self, now: u64) {
-        self.horizon = now + HOP.0;
-        self.routers.begin_step();
-        while let Some((time, header)) = self.answers.pop_due(self.horizon - 1) {
-            self.routers.launch(header, now, time.saturating_sub(now));
-        }
-        while let Some((time, id)) = self.commands.pop_due(self.horizon - 1) {
-            self.launch(id, now, time.saturating_sub(now));
-        }
-        if self.multicasts.is_moving() {
-            self.multicasts.step(&self.timing, &mut self.routers, now);
-            for report in std::mem::take(&mut self.multicasts.reports) {
-                self.follow_multicast(report);
-            }
-        }
-        self.routers.finish_step(now);
-        for report in 0..self.routers.reports.len() {
-            self.follow(self.routers.reports[report]);
-        }
-        self.routers.reports.clear();
-    }
-
-    fn launch(&mut self, id: Id, now: u64, lateness: u64) {
+    fn launch(&mut self, id: Id, now: u64) {
         let transfer = self.transfers[id].transfer;
         let Transfer { noc, issuer, .. } = transfer;
         let packets = self.timing.packet_flits(payload(&transfer));
@@ -182,21 +188,37 @@ impl Network {
             Operation::Write { to, .. } => (Kind::Write, to),
             Operation::Atomic { to, .. } => (Kind::Atomic, to),
             Operation::Multicast { start, end, loopback, linked } => {
+                let reach = (noc, issuer, (start, end), loopback);
                 for flits in packets {
-                    self.multicasts.launch(
-                        &self.timing,
-                        id,
-                        (noc, issuer, (start, end), loopback),
-                        flits,
-                        linked,
-                    );
+                    self.multicasts.launch(&self.timing, id, reach, (flits, linked), now);
                 }
                 return;
             }
         };
-        let (from, to) = (self.routers.interface(noc, issuer), self.routers.interface(noc, target));
+        let [from, to] = [issuer, target].map(|node| self.routers.routes.interface(noc, node));
+        let announce = kind != Kind::ReadRequest || self.routers.is_backed_up(from);
         for data_flits in packets {
-            self.routers.launch(Header { transfer: id, kind, data_flits, from, to }, now, lateness);
+            let header = Header { transfer: id, kind, announce, data_flits, from, to };
+            if kind != Kind::ReadRequest {
+                self.routers.launch(header, now);
+                continue;
+            }
+            self.packets.push(now + self.routers.flight(from, to), header);
+            if !announce {
+                self.reach(id, Milestone::Accepted, now, from);
+            }
+        }
+    }
+
+    fn follow_reports(&mut self) {
+        for report in 0..self.routers.reports.len() {
+            self.follow(self.routers.reports[report]);
+        }
+        self.routers.reports.clear();
+        if !self.multicasts.reports.is_empty() {
+            for report in std::mem::take(&mut self.multicasts.reports) {
+                self.follow_multicast(report);
+            }
         }
     }
 
@@ -212,10 +234,8 @@ impl Network {
 
     fn deliver(&mut self, header: Header, time: u64) {
         let (id, timing) = (header.transfer, &self.timing);
-        let last = &mut self.delivered_at[usize::from(header.to)];
-        *last = time.max(*last);
-        let time = *last;
-        let answer = |kind| Header { kind, from: header.to, to: header.from, ..header };
+        let answer =
+            |kind| Header { kind, announce: false, from: header.to, to: header.from, ..header };
         let (read_latency, write_latency) = if self.routers.memories.is_dram(header.to) {
             (timing.dram_read_latency, timing.dram_write_latency)
         } else {
@@ -224,7 +244,7 @@ impl Network {
         let completed = time + timing.completion_latency.0;
         let finished = match header.kind {
             Kind::ReadRequest => {
-                self.answers.push(time + read_latency.0, answer(Kind::ReadAnswer));
+                self.packets.push(time + read_latency.0, answer(Kind::ReadAnswer));
                 false
             }
             Kind::Write | Kind::Atomic => {
@@ -234,7 +254,7 @@ impl Network {
                     Operation::Write { posted: true, .. } | Operation::Atomic { posted: true, .. }
                 );
                 if !posted {
-                    self.answers.push(stored, answer(Kind::Acknowledgement));
+                    self.packets.push(stored, answer(Kind::Acknowledgement));
                 }
                 self.reach(id, Milestone::Arrived, stored, header.to) && posted
             }
@@ -253,7 +273,7 @@ impl Network {
     fn follow_multicast(&mut self, report: multicast::Report) {
         let multicast::Report { transfer: id, tree, sent, time } = report;
         let UnderWay { transfer, tag, wanted, .. } = self.transfers[id];
-        let source = self.routers.interface(transfer.noc, transfer.issuer);
+        let source = self.routers.routes.interface(transfer.noc, transfer.issuer);
         let milestone = if sent { Milestone::Departed } else { Milestone::Accepted };
         if !(self.reach(id, milestone, time, source) && sent) {
             return;
@@ -265,10 +285,8 @@ impl Network {
             }
         }
         if wanted.contains(Milestone::Acknowledged) {
-            let acknowledged = stored
-                + (tree.round_trip + 1) * HOP.0
-                + tree.receivers.len() as u64
-                + self.timing.completion_latency.0;
+            let acknowledged =
+                stored + (tree.round_trip + 1) * HOP.0 + self.timing.completion_latency.0;
             self.notices.push(acknowledged, (tag, Milestone::Acknowledged, transfer.issuer));
         }
         self.transfers.remove(id);
@@ -285,7 +303,7 @@ impl Network {
         transfer.packets_left[index] -= 1;
         let last = transfer.packets_left[index] == 0;
         if last && transfer.wanted.contains(milestone) {
-            self.notices.push(time, (transfer.tag, milestone, self.routers.node(interface)));
+            self.notices.push(time, (transfer.tag, milestone, self.routers.routes.node(interface)));
         }
         last
     }
@@ -296,8 +314,4 @@ fn payload(transfer: &Transfer) -> Bytes {
         Operation::Atomic { .. } => Bytes(0),
         _ => transfer.bytes,
     }
-}
-
-fn earlier(a: Option<u64>, b: Option<u64>) -> Option<u64> {
-    a.into_iter().chain(b).min()
 }

@@ -1,25 +1,24 @@
 //! Unicast packets on their way: wormhole switching with virtual channels and finite buffers.
 //!
-//! In a step, a packet's head crosses at most one link and each link carries at most a step's
-//! worth of flits. A packet owns a virtual channel (a *lane*) of every link between its tail and
-//! its head. When the head is held up the buffers behind it fill, and the packet stops loading its
-//! other links, though it keeps their lanes. A packet that cannot move sleeps until the one in its
-//! way wakes it, so queues cost nothing.
+//! A packet owns a lane of every link between its tail and its head. At each turn it takes what
+//! further lanes are free and books a burst of flits on their wires; its next turn comes when the
+//! busiest of them has nearly carried the burst. So packets on different lanes of a link alternate,
+//! and one that is held up loads its other links only at its own pace. When its head finds no
+//! lane, the buffers behind it fill and it sleeps until the packet in its way wakes it.
+//!
+//! A burst is booked on all links for the same moment, and the time of flight is added to the
+//! packet's delivery. Following each flit from hop to hop costs several times as much.
 
+use super::agenda::Agenda;
+use super::lanes::{ANSWER_LANE, LANES, Lane, REQUEST_LANE, Routes, Wire, request_port};
 use super::memory::{Access, Memories};
-use super::route::{Link, Port, interface_index};
+use super::route::Port;
 use super::slab::{Id, NONE, Slab};
 use super::timing::{HOP, Timing};
-use crate::{Chip, Noc, NocCoord};
 
 /// More than the longest route, and a power of two.
 const MAX_LINKS: usize = 32;
-/// A link's lanes. Requests have one and answers two; each has a twin for packets that have
-/// crossed the torus's seam, without which a ring could deadlock.
-const LANES: u16 = 8;
-const REQUEST_LANE: u16 = 0;
-const ANSWER_LANE: u16 = 2;
-const PAST_SEAM: u16 = 4;
+const NEVER: u64 = u64::MAX;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -31,8 +30,12 @@ pub(super) enum Kind {
 }
 
 impl Kind {
-    fn is_answer(self) -> bool {
-        matches!(self, Kind::ReadAnswer | Kind::Acknowledgement)
+    fn lane(self) -> u16 {
+        if matches!(self, Kind::ReadAnswer | Kind::Acknowledgement) {
+            ANSWER_LANE
+        } else {
+            REQUEST_LANE
+        }
     }
 }
 
@@ -41,6 +44,8 @@ impl Kind {
 pub(super) struct Header {
     pub transfer: Id,
     pub kind: Kind,
+    /// Whether to report [`Progress::Started`].
+    pub announce: bool,
     /// Of the data that it carries or asks for, with a header.
     pub data_flits: u16,
     /// Interfaces.
@@ -58,6 +63,7 @@ pub(super) enum Progress {
     Delivered,
 }
 
+/// Made as soon as the time is known, which may be well before it.
 #[derive(Clone, Copy)]
 pub(super) struct Report {
     pub header: Header,
@@ -68,406 +74,392 @@ pub(super) struct Report {
 struct Packet {
     header: Header,
     flits: u16,
-    /// It owns lanes of the links `tail..head` of its route, which has `length` links.
+    /// Its route has `length` links, and it joined the routers at link `first`. It owns lanes of
+    /// `tail..head`, and has booked all its flits on those before `unbooked`.
+    first: u8,
     tail: u8,
+    unbooked: u8,
     head: u8,
     length: u8,
-    /// How far into its first step it set out, which the steps would otherwise round away.
-    lateness: u8,
-    awake: bool,
     /// It is in a queue for a lane.
     waiting: bool,
     /// Another packet is ahead of it in the buffer that its head is in.
     behind: bool,
+    /// It has a turn on the agenda.
+    awake: bool,
     /// The packet behind its tail.
     follower: Id,
     next_waiter: Id,
-    /// Where its route begins in `Routers::routes`.
+    /// Where its route begins in [`Routes::lanes`].
     route: u32,
-    /// The end of the last step in which it moved.
-    moved_until: u64,
-    lanes: [u16; MAX_LINKS],
-    /// How many of its flits have crossed each link.
-    crossed: [u16; MAX_LINKS],
+    launched_at: u64,
+    /// When it may book again.
+    paced_until: u64,
+    links: [Hold; MAX_LINKS],
 }
 
-#[derive(Clone, Copy)]
-struct Lane {
-    owner: Id,
-    /// The last packet in the buffer at its far end.
-    newest: Id,
-    first_waiter: Id,
-    last_waiter: Id,
-    /// Free flits in that buffer; at a port into a node, free slots for read requests.
-    space: u16,
-}
-
-/// The use of a link, which multicasts share.
+/// A packet's use of one link.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Wire {
-    busy_until: u64,
-    pub flits: u64,
-}
-
-impl Wire {
-    /// How many more flits fit into the step that begins at `now`.
-    pub fn room(&self, now: u64) -> u16 {
-        (now + HOP.0 - self.busy_until.max(now)) as u16
-    }
-
-    pub fn carry(&mut self, now: u64, flits: u16) {
-        self.busy_until = self.busy_until.max(now) + u64::from(flits);
-        self.flits += u64::from(flits);
-    }
+struct Hold {
+    lane: u16,
+    booked: u16,
+    /// When the last booked flit will have crossed, counted from the packet's launch.
+    crossed_after: u32,
 }
 
 pub(super) struct Routers {
-    chip: &'static Chip,
-    packets: Slab<Packet>,
-    lanes: Vec<Lane>,
+    pub routes: Routes,
     pub wires: Vec<Wire>,
+    pub wire_pace: u64,
     pub memories: Memories,
-    /// The routes used so far, as the first lane of each link, each after its length.
-    routes: Vec<u16>,
-    /// By source interface and destination node; 0 until first used.
-    route_starts: Vec<u32>,
-    /// The packets to move in this step, and in the next: first those that lost a link to another.
-    current: Vec<Id>,
-    outrun: Vec<Id>,
-    next: Vec<Id>,
     pub reports: Vec<Report>,
+    lanes: Vec<Lane>,
+    packets: Slab<Packet>,
+    turns: Agenda<Id>,
+    /// Woken packets whose turn is now.
+    ready: std::collections::VecDeque<Id>,
+    buffer: u64,
+    burst: u16,
+    run_ahead: u64,
 }
 
 impl Routers {
     pub fn new(timing: &Timing) -> Self {
         let chip = timing.arch.chip();
         let memories = Memories::new(timing);
-        let nodes = usize::from(chip.width * chip.height);
-        let space = timing.buffer_flits;
-        let idle = Lane { owner: NONE, newest: NONE, first_waiter: NONE, last_waiter: NONE, space };
-        let mut lanes = vec![idle; nodes * 8 * usize::from(LANES)];
-        for interface in 0..nodes as u16 * 2 {
+        let interfaces = chip.width * chip.height * 2;
+        let mut lanes = vec![Lane::new(timing.buffer_flits); usize::from(interfaces * 4 * LANES)];
+        for interface in 0..interfaces {
             let dram = memories.is_dram(interface);
-            lanes[request_port(interface)].space =
+            lanes[request_port(interface, Port::Eject)].space =
                 if dram { timing.dram_read_slots } else { timing.l1_read_slots };
         }
         Self {
-            chip,
-            packets: Slab::new(),
-            lanes,
-            wires: vec![Wire::default(); nodes * 8],
+            routes: Routes::new(chip),
+            wires: vec![Wire::default(); usize::from(interfaces * 4)],
+            wire_pace: timing.pace(timing.link_rate),
             memories,
-            routes: Vec::new(),
-            route_starts: vec![0; nodes * 2 * nodes],
-            current: Vec::new(),
-            outrun: Vec::new(),
-            next: Vec::new(),
             reports: Vec::new(),
+            lanes,
+            packets: Slab::new(),
+            turns: Agenda::new(),
+            ready: Default::default(),
+            buffer: timing.buffer_flits.into(),
+            burst: timing.burst_flits,
+            run_ahead: timing.run_ahead.0,
         }
     }
 
-    pub fn interface(&self, noc: Noc, node: NocCoord) -> u16 {
-        interface_index(self.chip, noc, node) as u16
+    /// From a packet's leaving one interface to its reaching the other, if nothing holds it up.
+    pub fn flight(&mut self, from: u16, to: u16) -> u64 {
+        u64::from(self.routes.span(from, to).1 - 1) * HOP.0
     }
 
-    pub fn node(&self, interface: u16) -> NocCoord {
-        NocCoord::new(interface / 2 % self.chip.width, interface / 2 / self.chip.width)
+    /// Whether requests are queuing to leave through `interface`.
+    pub fn is_backed_up(&self, interface: u16) -> bool {
+        self.lanes[request_port(interface, Port::Inject)].first_waiter != NONE
     }
 
-    pub fn is_moving(&self) -> bool {
-        !self.next.is_empty() || !self.outrun.is_empty()
+    pub fn next_turn(&self) -> Option<u64> {
+        self.turns.next_time()
     }
 
-    /// Begins a step; packets can then be launched into it.
-    pub fn begin_step(&mut self) {
-        std::mem::swap(&mut self.current, &mut self.outrun);
-        self.current.append(&mut self.next);
+    /// Gives the next packet its turn, which is due at `now`.
+    pub fn take_turn(&mut self, now: u64) {
+        if let Some((_, id)) = self.turns.pop_due(now) {
+            self.turn(id, now);
+            self.run_woken(now);
+        }
     }
 
-    /// Queues a packet at its source, `lateness` cycles into the step that begins at `now`.
-    pub fn launch(&mut self, header: Header, now: u64, lateness: u64) {
-        let route = self.route_start(header.from, header.to);
+    /// Queues a packet at its source. A read request has served its time of flight already, so
+    /// that requests meet at their target in the right order.
+    pub fn launch(&mut self, header: Header, now: u64) {
+        let (route, length) = self.routes.span(header.from, header.to);
         let carries_data = matches!(header.kind, Kind::Write | Kind::ReadAnswer);
+        let mut first = 0;
+        if matches!(header.kind, Kind::ReadRequest | Kind::Acknowledgement) {
+            first = self.slip_through(header, (route, length), now);
+            if first == length {
+                return self.report_delivery(header, length, now + 1);
+            }
+        }
         let id = self.packets.insert(Packet {
             header,
             flits: if carries_data { header.data_flits } else { 1 },
-            tail: 0,
-            head: 0,
-            length: self.routes[route as usize - 1] as u8,
-            lateness: lateness as u8,
-            awake: false,
+            first,
+            tail: first,
+            unbooked: first,
+            head: first,
+            length,
             waiting: false,
             behind: false,
+            awake: true,
             follower: NONE,
             next_waiter: NONE,
             route,
-            moved_until: 0,
-            lanes: [0; MAX_LINKS],
-            crossed: [0; MAX_LINKS],
+            launched_at: now,
+            paced_until: now,
+            links: [Hold::default(); MAX_LINKS],
         });
-        if self.request_lane(id, now) {
-            self.wake(id, now);
-        }
+        self.turn(id, now);
+        self.run_woken(now);
     }
 
-    pub fn finish_step(&mut self, now: u64) {
-        let mut turn = 0;
-        while let Some(&id) = self.current.get(turn) {
-            self.advance(id, now);
-            turn += 1;
-        }
-        self.current.clear();
-    }
-
-    fn route_start(&mut self, from: u16, to: u16) -> u32 {
-        let nodes = self.wires.len() / 8;
-        let key = usize::from(from) * nodes + usize::from(to / 2);
-        if self.route_starts[key] == 0 {
-            let noc = Noc::ALL[usize::from(from % 2)];
-            let lanes = lanes_of(self.chip, noc, self.node(from), self.node(to));
-            self.routes.push(lanes.len() as u16);
-            self.route_starts[key] = self.routes.len() as u32;
-            self.routes.extend(lanes);
-        }
-        self.route_starts[key]
-    }
-
-    fn advance(&mut self, id: Id, now: u64) {
-        let packet = &self.packets[id];
-        let head = usize::from(packet.head);
-        let at_a_router = packet.head < packet.length && packet.crossed[(head - 1) % MAX_LINKS] > 0;
-        if at_a_router && !packet.waiting && !packet.behind {
-            self.request_lane(id, now);
-        }
-        let flow = if self.packets[id].flits == 1 {
-            self.move_header(id, now)
-        } else {
-            self.move_flits(id, now)
+    /// Takes a lone header over the links on which it need not queue, and returns their number.
+    fn slip_through(&mut self, header: Header, (route, length): (u32, u8), now: u64) -> u8 {
+        let route = &self.routes.lanes[route as usize..][..usize::from(length)];
+        let request = header.kind == Kind::ReadRequest;
+        let is_clear = |&&first: &&u16| {
+            let lane = usize::from(first + header.kind.lane());
+            self.lanes[lane].is_clear()
+                || !request
+                    && first / LANES % 4 != Port::Inject as u16
+                    && self.lanes[lane + 1].is_clear()
         };
-        let packet = &mut self.packets[id];
-        if flow.moved {
-            packet.moved_until = now + HOP.0;
+        let mut clear = route.iter().take_while(is_clear).count();
+        let port = &mut self.lanes[request_port(header.to, Port::Eject)];
+        if clear == route.len() && request {
+            match port.space {
+                0 => clear -= 1,
+                _ => port.space -= 1,
+            }
         }
-        if flow.at_tail > 0 {
-            self.tail_moved(id, now, flow.at_tail);
+        // It needs the buffer before the first link that is not clear.
+        let passed = if clear == route.len() { clear } else { clear.saturating_sub(1) };
+        for &lane in &route[..passed] {
+            self.wires[usize::from(lane / LANES)].book(now, 1, self.wire_pace);
         }
-        let packet = &mut self.packets[id];
-        let queued = packet.tail == packet.head && packet.behind;
-        if flow.moved && packet.tail == packet.length {
-            self.packets.remove(id);
-        } else if flow.outrun {
-            self.outrun.push(id);
-        } else if flow.moved && !queued {
-            self.next.push(id);
-        } else {
-            packet.awake = false;
+        if passed > 0 && header.announce {
+            self.reports.push(Report { header, progress: Progress::Started, time: now });
+        }
+        passed as u8
+    }
+
+    fn run_woken(&mut self, now: u64) {
+        while let Some(id) = self.ready.pop_front() {
+            self.turn(id, now);
         }
     }
 
-    /// [`Self::move_flits`] for a packet that is only a header, which most are.
-    fn move_header(&mut self, id: Id, now: u64) -> Flow {
+    fn turn(&mut self, id: Id, now: u64) {
+        let packet = &self.packets[id];
+        let mut held_up = false;
+        if packet.paced_until <= now && packet.unbooked < packet.length {
+            self.extend(id, now);
+            held_up = self.book_burst(id, now);
+        }
+        let next_release = self.release_crossed(id, now);
         let packet = &mut self.packets[id];
-        let link = usize::from(packet.tail) % MAX_LINKS;
-        if packet.tail == packet.head {
-            return Flow::default();
+        let next_burst =
+            if held_up || packet.unbooked == packet.length { NEVER } else { packet.paced_until };
+        match next_release.min(next_burst) {
+            NEVER if packet.tail == packet.length => self.packets.remove(id),
+            NEVER => packet.awake = false,
+            time => self.turns.push(time.max(now), id),
         }
-        let lane = packet.lanes[link];
-        let takes_space = packet.head < packet.length || packet.header.kind == Kind::ReadRequest;
-        let space = &mut self.lanes[usize::from(lane)].space;
-        if takes_space && *space == 0 {
-            return Flow::default();
-        }
-        let wire = &mut self.wires[usize::from(lane / LANES)];
-        if wire.room(now) == 0 {
-            return Flow { outrun: true, ..Flow::default() };
-        }
-        wire.carry(now, 1);
-        *space -= u16::from(takes_space);
-        packet.crossed[link] = 1;
-        if link > 0 {
-            self.lanes[usize::from(packet.lanes[link - 1])].space += 1;
-        }
-        Flow { moved: true, outrun: false, at_tail: 1 }
     }
 
-    /// Moves what can move over each link that the packet holds. Going from head to tail lets no
-    /// flit cross two links in a step, and frees each buffer before it is refilled.
-    fn move_flits(&mut self, id: Id, now: u64) -> Flow {
-        let packet = &mut self.packets[id];
-        let (tail, head) = (usize::from(packet.tail), usize::from(packet.head).min(MAX_LINKS));
-        let last = usize::from(packet.length) - 1;
-        let (mut moved, mut outrun, mut flits) = (0, false, 0);
-        for link in (tail..head).rev() {
-            let lane = usize::from(packet.lanes[link]);
-            let crossed = packet.crossed[link];
-            let ready = if link == 0 { packet.flits } else { packet.crossed[link - 1] } - crossed;
-            let wire = &mut self.wires[lane / usize::from(LANES)];
-            let space = &mut self.lanes[lane].space;
-            let mut wanted = ready.min(HOP.0 as u16);
-            if link != last {
-                // `flits` have just left this buffer over the link ahead.
-                *space += flits;
-                wanted = wanted.min(*space);
+    /// Takes lanes ahead until one is not free, and queues for that.
+    fn extend(&mut self, id: Id, now: u64) {
+        loop {
+            let packet = &mut self.packets[id];
+            if packet.head == packet.length || packet.waiting || packet.behind {
+                return;
             }
-            flits = wanted.min(wire.room(now));
-            outrun |= flits < wanted;
-            if (link == 0 || link == last) && flits > 0 {
-                let (interface, access) = match packet.header.kind {
-                    _ if link == last => (packet.header.to, Access::Receive),
-                    Kind::ReadAnswer => (packet.header.from, Access::Answer),
-                    _ => (packet.header.from, Access::Send),
-                };
-                flits = self.memories.take(interface, access, now, flits, crossed == 0);
-                outrun |= flits == 0;
+            let class = packet.header.kind.lane();
+            let first = self.routes.lanes[packet.route as usize + usize::from(packet.head)] + class;
+            let mut lane = first;
+            // A node sends one answer at a time.
+            if class == ANSWER_LANE && packet.head > 0 {
+                let (a, b) = (&self.lanes[usize::from(first)], &self.lanes[usize::from(first + 1)]);
+                lane += u16::from((b.owner == NONE) & ((a.owner != NONE) | (b.space > a.space)));
             }
-            wire.carry(now, flits);
-            packet.crossed[link] = crossed + flits;
-            moved |= flits;
-            if link != last {
-                *space -= flits;
+            if self.lanes[usize::from(lane)].owner == NONE {
+                self.grant(lane, id, now);
+                continue;
             }
+            packet.waiting = true;
+            packet.next_waiter = NONE;
+            let queue = &mut self.lanes[usize::from(first)];
+            match queue.first_waiter {
+                NONE => queue.first_waiter = id,
+                _ => self.packets[queue.last_waiter].next_waiter = id,
+            }
+            queue.last_waiter = id;
         }
-        if tail > 0 {
-            self.lanes[usize::from(packet.lanes[(tail - 1) % MAX_LINKS])].space += flits;
-        }
-        Flow { moved: moved > 0, outrun, at_tail: flits }
     }
 
-    /// Wakes whoever waited for the room that the tail made, and hands on what it has left.
-    fn tail_moved(&mut self, id: Id, now: u64, flits: u16) {
-        let packet = &mut self.packets[id];
-        let link = usize::from(packet.tail) % MAX_LINKS;
-        let (lane, through) = (packet.lanes[link], packet.crossed[link] == packet.flits);
-        let follower = if through { std::mem::replace(&mut packet.follower, NONE) } else { NONE };
-        packet.tail += u8::from(through);
-        let delivered = packet.tail == packet.length;
-        let (header, time) = (packet.header, now + u64::from(packet.lateness) + u64::from(flits));
-        if link > 0 {
-            let buffer = &mut self.lanes[usize::from(packet.lanes[link - 1])];
-            let owner = buffer.owner;
-            if follower != NONE {
-                self.packets[follower].behind = false;
-                self.wake(follower, now);
-            } else if through {
-                buffer.newest = NONE;
-            }
-            self.wake(owner, now);
-        }
-        if !through {
-            return;
-        }
-        if link == 0 {
-            self.reports.push(Report { header, progress: Progress::Left, time });
-            if header.kind == Kind::ReadAnswer {
-                let port = &mut self.lanes[request_port(header.from)];
-                port.space += 1;
-                let owner = port.owner;
-                self.wake(owner, now);
-            }
-        } else if delivered {
-            self.reports.push(Report { header, progress: Progress::Delivered, time });
-        }
-        self.release(lane, now);
-    }
-
-    /// Gives the packet a lane of its next link, or queues it for one.
-    fn request_lane(&mut self, id: Id, now: u64) -> bool {
-        let packet = &mut self.packets[id];
-        let answer = packet.header.kind.is_answer();
-        let first = self.routes[packet.route as usize + usize::from(packet.head)]
-            + if answer { ANSWER_LANE } else { REQUEST_LANE };
-        let mut lane = first;
-        // A node sends one answer at a time.
-        if answer && packet.head > 0 {
-            let [a, b] = [first, first + 1].map(|lane| self.lanes[usize::from(lane)]);
-            lane += u16::from(b.owner == NONE && (a.owner != NONE || b.space > a.space));
-        }
-        if self.lanes[usize::from(lane)].owner == NONE {
-            self.grant(lane, id, now);
-            return true;
-        }
-        packet.waiting = true;
-        packet.next_waiter = NONE;
-        let queue = &mut self.lanes[usize::from(first)];
-        if queue.first_waiter == NONE {
-            queue.first_waiter = id;
-        } else {
-            self.packets[queue.last_waiter].next_waiter = id;
-        }
-        queue.last_waiter = id;
-        false
-    }
-
-    #[inline]
+    #[inline(always)]
     fn grant(&mut self, lane: u16, id: Id, now: u64) {
         let packet = &mut self.packets[id];
-        if packet.head == 0 && !packet.header.kind.is_answer() {
-            let time = now + u64::from(packet.lateness);
-            self.reports.push(Report { header: packet.header, progress: Progress::Started, time });
+        if packet.head == 0 && packet.header.announce {
+            self.reports.push(Report {
+                header: packet.header,
+                progress: Progress::Started,
+                time: now,
+            });
         }
-        packet.lanes[usize::from(packet.head) % MAX_LINKS] = lane;
+        packet.links[usize::from(packet.head) % MAX_LINKS].lane = lane;
         packet.head += 1;
         packet.waiting = false;
         let lane = &mut self.lanes[usize::from(lane)];
         lane.owner = id;
         if packet.head < packet.length {
             let ahead = std::mem::replace(&mut lane.newest, id);
-            packet.behind = ahead != NONE;
             if ahead != NONE {
+                packet.behind = true;
                 self.packets[ahead].follower = id;
             }
         }
     }
 
-    fn release(&mut self, lane: u16, now: u64) {
-        self.lanes[usize::from(lane)].owner = NONE;
-        // The two answer lanes share the queue of the first.
-        let queue = &mut self.lanes[usize::from(lane & !1)];
-        let waiter = queue.first_waiter;
-        if waiter != NONE {
-            queue.first_waiter = self.packets[waiter].next_waiter;
-            self.grant(lane, waiter, now);
-            self.wake(waiter, now);
-        }
-    }
-
-    #[inline]
-    fn wake(&mut self, id: Id, now: u64) {
-        if id == NONE {
-            return;
-        }
+    /// Books on each link what the buffer beyond it can take, from the head backwards. Returns
+    /// whether the packet can now do no more until another gets out of its way.
+    fn book_burst(&mut self, id: Id, now: u64) -> bool {
         let packet = &mut self.packets[id];
-        if !std::mem::replace(&mut packet.awake, true) {
-            if packet.moved_until > now { &mut self.next } else { &mut self.current }.push(id);
+        let (rear, head) = (usize::from(packet.unbooked), usize::from(packet.head).min(MAX_LINKS));
+        if rear >= head {
+            return true;
+        }
+        let (header, total, arrived) = (packet.header, packet.flits, packet.head == packet.length);
+        // What the link ahead takes out of this link's buffer, and when that lets this one finish.
+        let (mut drained, mut crossed_at, mut busiest, mut limited) = (0, 0, 0, false);
+        for link in (rear..head).rev() {
+            let hold = &mut packet.links[link];
+            let lane = &mut self.lanes[usize::from(hold.lane)];
+            let left = total - hold.booked;
+            let at_port = arrived && link + 1 == head;
+            let room = if at_port && header.kind != Kind::ReadRequest {
+                left
+            } else {
+                lane.space + drained
+            };
+            let flits = left.min(room).min(self.burst);
+            limited |= flits < left.min(room);
+            if !at_port || header.kind == Kind::ReadRequest {
+                lane.space = room - flits;
+            }
+            drained = flits;
+            if flits == 0 {
+                continue;
+            }
+            let mut through =
+                self.wires[usize::from(hold.lane / LANES)].book(now, flits, self.wire_pace);
+            if total == 1 && header.kind != Kind::Atomic {
+                // It slips in between the flits of other lanes.
+                through = now + 1;
+            } else if at_port || link == 0 {
+                let (interface, access) = match header.kind {
+                    _ if at_port => (header.to, Access::Receive),
+                    Kind::ReadAnswer => (header.from, Access::Answer),
+                    _ => (header.from, Access::Send),
+                };
+                through = through.max(self.memories.book(
+                    interface,
+                    access,
+                    now,
+                    flits,
+                    hold.booked == 0,
+                ));
+            }
+            let slack = ((link - rear) as u64 * self.buffer).min(self.run_ahead);
+            busiest = through.saturating_sub(slack).max(busiest);
+            crossed_at = through.max(u64::saturating_sub(crossed_at, self.buffer));
+            hold.booked += flits;
+            hold.crossed_after = u32::try_from(crossed_at - packet.launched_at)
+                .unwrap_or(u32::MAX)
+                .max(hold.crossed_after);
+        }
+        packet.paced_until = busiest.max(now);
+        self.advance_rear(id, drained);
+        !limited
+    }
+
+    /// Passes the links that are now fully booked, after `drained` flits left the rearmost buffer.
+    fn advance_rear(&mut self, id: Id, drained: u16) {
+        let packet = &mut self.packets[id];
+        let (header, rear) = (packet.header, usize::from(packet.unbooked));
+        let behind = (packet.unbooked > packet.first).then(|| packet.links[rear - 1]);
+        let mut crossed_after = behind.map_or(0, |hold| hold.crossed_after);
+        for hold in &mut packet.links[rear..usize::from(packet.head)] {
+            if hold.booked < packet.flits {
+                break;
+            }
+            crossed_after = crossed_after.max(hold.crossed_after);
+            hold.crossed_after = crossed_after;
+            packet.unbooked += 1;
+        }
+        let time_after = |cycles: u32| packet.launched_at + u64::from(cycles);
+        if rear == 0 && packet.unbooked > 0 {
+            let time = time_after(packet.links[0].crossed_after);
+            self.reports.push(Report { header, progress: Progress::Left, time });
+        }
+        if packet.unbooked == packet.length {
+            let (length, time) = (packet.length, time_after(crossed_after));
+            self.report_delivery(header, length, time);
+        }
+        if let Some(hold) = behind.filter(|_| drained > 0) {
+            let lane = &mut self.lanes[usize::from(hold.lane)];
+            lane.space += drained;
+            let owner = lane.owner;
+            self.wake(owner);
         }
     }
-}
 
-/// What became of a packet in a step.
-#[derive(Default)]
-struct Flow {
-    moved: bool,
-    /// Another packet took a link or a memory first.
-    outrun: bool,
-    /// The flits that crossed the rearmost link.
-    at_tail: u16,
-}
+    fn report_delivery(&mut self, header: Header, length: u8, time: u64) {
+        let flight =
+            if header.kind == Kind::ReadRequest { 0 } else { u64::from(length - 1) * HOP.0 };
+        self.reports.push(Report { header, progress: Progress::Delivered, time: time + flight });
+    }
 
-/// The lane on which requests enter the node behind `interface`.
-fn request_port(interface: u16) -> usize {
-    usize::from((interface * 4 + Port::Eject as u16) * LANES + REQUEST_LANE)
-}
-
-/// The first lane that a packet may take on each link of its route.
-fn lanes_of(chip: &'static Chip, noc: Noc, from: NocCoord, to: NocCoord) -> Vec<u16> {
-    let mut seam_crossed_on = None;
-    let lane = |link: Link| {
-        let far = link.far_end(chip);
-        if far.x.abs_diff(link.node.x) + far.y.abs_diff(link.node.y) > 1 {
-            seam_crossed_on = Some(link.port);
+    /// Hands on the lanes and buffers that the tail has left, and returns when it leaves the next.
+    fn release_crossed(&mut self, id: Id, now: u64) -> u64 {
+        loop {
+            let packet = &mut self.packets[id];
+            if packet.tail == packet.unbooked {
+                return NEVER;
+            }
+            let link = usize::from(packet.tail) % MAX_LINKS;
+            let hold = packet.links[link];
+            let crossed_at = packet.launched_at + u64::from(hold.crossed_after);
+            // A little early is harmless, as the wire is booked, and saves a turn.
+            if crossed_at > now + HOP.0 {
+                return crossed_at;
+            }
+            let (header, in_buffer) = (packet.header, packet.tail > packet.first);
+            packet.tail += 1;
+            if in_buffer {
+                match std::mem::replace(&mut packet.follower, NONE) {
+                    NONE => self.lanes[usize::from(packet.links[link - 1].lane)].newest = NONE,
+                    follower => {
+                        self.packets[follower].behind = false;
+                        self.wake(follower);
+                    }
+                }
+            } else if header.kind == Kind::ReadAnswer {
+                let port = &mut self.lanes[request_port(header.from, Port::Eject)];
+                port.space += 1;
+                let owner = port.owner;
+                self.wake(owner);
+            }
+            self.lanes[usize::from(hold.lane)].owner = NONE;
+            // The two answer lanes share the queue of the first.
+            let queue = &mut self.lanes[usize::from(hold.lane & !1)];
+            let waiter = queue.first_waiter;
+            if waiter != NONE {
+                queue.first_waiter = self.packets[waiter].next_waiter;
+                self.grant(hold.lane, waiter, now);
+                self.wake(waiter);
+            }
         }
-        let twin = if seam_crossed_on == Some(link.port) { PAST_SEAM } else { 0 };
-        link.index(chip) as u16 * LANES + twin
-    };
-    super::route(chip, noc, from, to).map(lane).collect()
+    }
+
+    /// A packet that is awake already notices the change at its next turn.
+    #[inline]
+    fn wake(&mut self, id: Id) {
+        if id != NONE && !std::mem::replace(&mut self.packets[id].awake, true) {
+            self.ready.push_back(id);
+        }
+    }
 }

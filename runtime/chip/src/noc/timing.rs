@@ -2,12 +2,16 @@
 //!
 //! Sources: "ISA" is Tenstorrent's ISA documentation (the NoC and DRAM tile chapters);
 //! "microbenchmarks" is tt-metal's `noc_latencies.yaml`; "lone transfers" are the NoC event traces
-//! of mesham/tt-sim; "fitted" means chosen on half of tt-npe's reshard traces.
+//! of mesham/tt-sim; "ttnn's add" is the bandwidth of a large interleaved add in ops reports;
+//! "fitted" means chosen on half of tt-npe's reshard traces.
 
 use crate::{Arch, Bytes, ChipError, Cycles};
 
-/// From one router to the next, on both chips (ISA). The model advances in steps of this length.
+/// From one router to the next, on both chips (ISA).
 pub const HOP: Cycles = Cycles(9);
+
+/// Wires and memories count in 256ths of a cycle, so that rates need no floating point.
+pub(super) const FINE: u64 = 256;
 
 /// Rates are in bytes a cycle. Latencies come on top of a [`HOP`] for each link and one for the
 /// two ports.
@@ -16,10 +20,16 @@ pub struct Timing {
     pub arch: Arch,
     /// What a link carries in a cycle, and the size of a packet's header.
     pub flit: Bytes,
+    /// What a busy link sustains, headers included.
+    pub link_rate: f64,
     /// Larger transfers are split.
     pub max_packet: Bytes,
     /// What one virtual channel can hold at a router's input.
     pub buffer_flits: u16,
+    /// How many flits a packet books on a link at a turn.
+    pub burst_flits: u16,
+    /// How far a packet may book ahead of a busy link, for which the buffers before it stand.
+    pub run_ahead: Cycles,
     /// How many read requests an interface in front of L1 takes before it has answered the first.
     pub l1_read_slots: u16,
     pub dram_read_slots: u16,
@@ -29,12 +39,10 @@ pub struct Timing {
     pub l1_send_rate: f64,
     /// Cycles that a node's outgoing streams lose to each flit that arrives in its L1.
     pub l1_arrival_conflict: f64,
-    /// Cycles that a node's outgoing stream loses to each flit that leaves on the other NoC.
-    pub l1_departure_conflict: f64,
     /// Of one bank, for reads and writes on both NoCs together.
     pub dram_rate: f64,
-    /// How far a bank works ahead of a NoC that holds it up.
-    pub dram_burst: Cycles,
+    /// What a bank loses when it turns from reading to writing, or back.
+    pub dram_turnaround: Cycles,
     /// From the command to its first flit.
     pub command_latency: Cycles,
     /// From a request's arrival to the first flit of its answer.
@@ -44,8 +52,6 @@ pub struct Timing {
     pub dram_write_latency: Cycles,
     /// From an answer's arrival until the issuer's counter shows it.
     pub completion_latency: Cycles,
-    /// Of reserving a multicast's path, beside the hops there and back.
-    pub multicast_setup: Cycles,
     /// Of a multicast on its reserved path.
     pub multicast_rate: f64,
     /// A traced kernel's own instructions from an event's timestamp to its command. The model
@@ -55,54 +61,58 @@ pub struct Timing {
     pub traced_barrier: Cycles,
 }
 
+#[rustfmt::skip]
 static WORMHOLE: Timing = Timing {
     arch: Arch::Wormhole,
-    flit: Bytes(32),                 // ISA
-    max_packet: Bytes(8192),         // ISA
-    buffer_flits: 16,                // ISA: 32 bytes of its own and 480 from a pool
-    l1_read_slots: 2,                // fitted
-    dram_read_slots: 8,              // fitted
-    l1_read_rate: 28.8,              // microbenchmarks
-    l1_send_rate: 31.2,              // microbenchmarks
-    l1_arrival_conflict: 0.1,        // fitted
-    l1_departure_conflict: 0.03,     // fitted
-    dram_rate: 22.2,                 // ISA
-    dram_burst: Cycles(0),           // fitted
-    command_latency: Cycles(10),     // ISA: about 5 each for entering and leaving
-    l1_read_latency: Cycles(16),     // lone transfers
-    l1_write_latency: Cycles(14),    // lone transfers
-    dram_read_latency: Cycles(104),  // lone transfers
-    dram_write_latency: Cycles(120), // lone transfers
-    completion_latency: Cycles(10),  // ISA, as above
-    multicast_setup: Cycles(40),     // microbenchmarks
-    multicast_rate: 30.0,            // microbenchmarks
-    traced_issue: Cycles(25),        // microbenchmarks: the interval between reads
-    traced_barrier: Cycles(15),      // inferred: a poll and a clock read, 7 or more each (ISA)
+    flit: Bytes(32),                  // ISA
+    link_rate: 30.4,                  // fitted
+    max_packet: Bytes(8192),          // ISA
+    buffer_flits: 16,                 // ISA: 32 bytes of its own, 480 from a pool
+    burst_flits: 33,                  // half a bf16 tile, for speed
+    run_ahead: Cycles(64),            // fitted
+    l1_read_slots: 2,                 // fitted
+    dram_read_slots: 8,               // fitted
+    l1_read_rate: 28.8,               // microbenchmarks
+    l1_send_rate: 29.6,               // microbenchmarks: 26 alone, 31 in a stream
+    l1_arrival_conflict: 0.12,        // fitted
+    dram_rate: 22.2,                  // ISA
+    dram_turnaround: Cycles(19),      // ttnn's add
+    command_latency: Cycles(10),      // ISA: about 5 each to enter and leave
+    l1_read_latency: Cycles(16),      // lone transfers
+    l1_write_latency: Cycles(18),     // lone transfers
+    dram_read_latency: Cycles(104),   // lone transfers
+    dram_write_latency: Cycles(120),  // lone transfers
+    completion_latency: Cycles(10),   // ISA, as for commands
+    multicast_rate: 30.2,             // microbenchmarks
+    traced_issue: Cycles(25),         // microbenchmarks: from one read to the next
+    traced_barrier: Cycles(15),       // inferred: a poll and a clock read
 };
 
+#[rustfmt::skip]
 static BLACKHOLE: Timing = Timing {
     arch: Arch::Blackhole,
-    flit: Bytes(64),                // ISA
-    max_packet: Bytes(16384),       // ISA
-    buffer_flits: 16,               // as Wormhole
-    l1_read_slots: 3,               // as Wormhole, and one more to reach the microbenchmarks' rate
-    dram_read_slots: 16,            // the fewest that reach the microbenchmarks' rate
-    l1_read_rate: 62.0,             // microbenchmarks
-    l1_send_rate: 62.0,             // microbenchmarks
-    l1_arrival_conflict: 0.0,       // no measurement
-    l1_departure_conflict: 0.0,     // no measurement
-    dram_rate: 44.0,                // microbenchmarks: 41 to 47 by size
-    dram_burst: Cycles(0),          // as Wormhole
-    command_latency: Cycles(10),    // ISA: about 5 each for entering and leaving
-    l1_read_latency: Cycles(18),    // lone transfers
-    l1_write_latency: Cycles(16),   // lone transfers
-    dram_read_latency: Cycles(130), // lone transfers
-    dram_write_latency: Cycles(20), // lone transfers
-    completion_latency: Cycles(10), // ISA, as above
-    multicast_setup: Cycles(40),    // microbenchmarks
-    multicast_rate: 60.0,           // microbenchmarks
-    traced_issue: Cycles(35),       // microbenchmarks: the interval between reads
-    traced_barrier: Cycles(15),     // as Wormhole
+    flit: Bytes(64),                  // ISA
+    link_rate: 62.0,                  // microbenchmarks: one stream
+    max_packet: Bytes(16384),         // ISA
+    buffer_flits: 16,                 // as Wormhole
+    burst_flits: 33,                  // as Wormhole
+    run_ahead: Cycles(64),            // as Wormhole
+    l1_read_slots: 2,                 // as Wormhole
+    dram_read_slots: 8,               // as Wormhole
+    l1_read_rate: 62.0,               // microbenchmarks
+    l1_send_rate: 62.0,               // microbenchmarks
+    l1_arrival_conflict: 0.0,         // no measurement
+    dram_rate: 44.0,                  // microbenchmarks: 41 to 47 by size
+    dram_turnaround: Cycles(8),       // ttnn's add
+    command_latency: Cycles(10),      // as Wormhole
+    l1_read_latency: Cycles(18),      // lone transfers
+    l1_write_latency: Cycles(16),     // lone transfers
+    dram_read_latency: Cycles(130),   // lone transfers
+    dram_write_latency: Cycles(20),   // lone transfers
+    completion_latency: Cycles(10),   // as Wormhole
+    multicast_rate: 60.0,             // microbenchmarks
+    traced_issue: Cycles(35),         // microbenchmarks: from one read to the next
+    traced_barrier: Cycles(15),       // as Wormhole
 };
 
 impl Timing {
@@ -112,6 +122,11 @@ impl Timing {
             Arch::Wormhole => Ok(&WORMHOLE),
             Arch::Blackhole => Ok(&BLACKHOLE),
         }
+    }
+
+    /// The time of a flit at `rate`, in units of [`FINE`].
+    pub(super) fn pace(&self, rate: f64) -> u64 {
+        (self.flit.0 as f64 / rate * FINE as f64).round() as u64
     }
 
     /// How many packets carry `bytes`.

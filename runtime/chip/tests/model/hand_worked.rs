@@ -6,9 +6,9 @@ use super::*;
 use Arch::{Blackhole, Wormhole};
 use Noc::{Noc0, Noc1};
 
-/// 256 data flits and a header.
 const PACKET: u64 = 8192;
-const PACKET_FLITS: f64 = 257.0;
+/// Its data and a header, at the 30.4 bytes a cycle that a busy link sustains.
+const PACKET_ON_A_LINK: f64 = (8192.0 + 32.0) / 30.4;
 /// About one circle of each axis.
 const ROUND_TRIP: f64 = 200.0;
 
@@ -41,7 +41,7 @@ fn a_lone_transfer_takes_the_same_time_whenever_it_starts() {
 fn two_streams_over_one_link_take_the_sum_of_their_flits() {
     let both = stream(write(Noc0, (1, 1), (3, 1), PACKET), 50)
         .chain(stream(write(Noc0, (2, 1), (4, 1), PACKET), 50));
-    assert_within(2.0, duration(Wormhole, both) as f64, 100.0 * PACKET_FLITS + ROUND_TRIP);
+    assert_within(2.0, duration(Wormhole, both) as f64, 100.0 * PACKET_ON_A_LINK + ROUND_TRIP);
 }
 
 #[test]
@@ -66,16 +66,16 @@ fn a_throttled_stream_stops_loading_its_other_links() {
 }
 
 #[test]
-fn a_node_takes_one_flit_a_cycle_from_all_senders() {
+fn all_senders_share_the_port_into_a_node() {
     let both = stream(write(Noc0, (1, 2), (2, 2), PACKET), 50)
         .chain(stream(write(Noc0, (2, 1), (2, 2), PACKET), 50));
-    assert_within(2.0, duration(Wormhole, both) as f64, 100.0 * PACKET_FLITS + ROUND_TRIP);
+    assert_within(2.0, duration(Wormhole, both) as f64, 100.0 * PACKET_ON_A_LINK + ROUND_TRIP);
 }
 
 #[test]
-fn reads_and_writes_on_both_nocs_share_a_bank() {
+fn both_nocs_share_a_bank() {
     let both = stream(read(Noc0, (1, 1), (0, 1), PACKET), 50)
-        .chain(stream(write(Noc1, (2, 1), (0, 1), PACKET), 50));
+        .chain(stream(read(Noc1, (2, 1), (0, 1), PACKET), 50));
     assert_within(2.0, duration(Wormhole, both) as f64, (100 * PACKET) as f64 / 22.2);
     // Blackhole's two NoCs reach a bank at different nodes.
     let both = stream(read(Noc0, (1, 2), (0, 11), PACKET), 50)
@@ -111,7 +111,10 @@ fn a_multicast_crosses_each_link_once_and_reaches_near_nodes_first() {
         arrivals.iter().map(|notice| (notice.node.x, notice.time.0 - arrivals[0].time.0)).collect();
     assert_eq!(delays, [(2, 0), (3, 9), (4, 18)]);
     // One port in, three links and three ports out.
-    assert_eq!(network.link_flits().filter(|&flits| flits > 0).collect::<Vec<_>>(), [257; 7]);
+    assert_eq!(
+        network.link_flits(Cycles(u64::MAX)).filter(|&flits| flits > 0).collect::<Vec<_>>(),
+        [257; 7]
+    );
 }
 
 #[test]

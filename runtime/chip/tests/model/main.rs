@@ -1,6 +1,7 @@
 //! The timing model, through its public interface.
 
 mod hand_worked;
+mod silicon;
 mod stress;
 
 use ttl_chip::noc::{Milestone, Milestones, Network, Notice, Operation, Transfer};

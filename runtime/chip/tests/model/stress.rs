@@ -63,8 +63,9 @@ fn running_in_slices_changes_nothing_and_no_link_exceeds_a_flit_a_cycle() {
         notices.extend(std::iter::from_fn(|| network.next_notice(Cycles(*time))));
         network.submit(Cycles(*time), transfer, tag as u64, Milestones::ALL).unwrap();
     }
-    for (flits, link) in network.link_flits().zip(Link::all(Arch::Wormhole.chip())) {
-        assert!(flits <= 5000 + 9, "{link:?} carried {flits}");
+    let last = traffic.last().unwrap().0;
+    for (flits, link) in network.link_flits(Cycles(last)).zip(Link::all(Arch::Wormhole.chip())) {
+        assert!(flits <= last, "{link:?} carried {flits}");
     }
     notices.extend(std::iter::from_fn(|| network.next_notice(Cycles(u64::MAX))));
     assert_eq!(notices, run(Arch::Wormhole, traffic));
