@@ -24,6 +24,7 @@ mod machine;
 mod memory;
 mod memory_map;
 mod program;
+pub mod ttnn;
 
 pub use accessor::{Placement, Sharding};
 pub use error::{Error, Result};
