@@ -1,0 +1,15 @@
+"""How `ttlc` runs a program: `__main__.py DEVICE COMPILER PROGRAM [ARGUMENTS]`."""
+
+import os
+import sys
+
+if __name__ == "__main__":
+    # Before any import of ours, which an older Python could not even parse.
+    if sys.hexversion < 0x030A0000:
+        sys.exit("error: " + sys.executable + " is older than Python 3.10; see ttlc's --python")
+    here = os.path.dirname(os.path.abspath(__file__))
+    sys.path[:] = [os.path.dirname(here), *(path for path in sys.path if path != here)]
+
+    from ttl_tools.program import run
+
+    run(sys.argv[1], sys.argv[2], sys.argv[3:])

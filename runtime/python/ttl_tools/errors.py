@@ -1,0 +1,83 @@
+"""Our errors: exceptions that a program can catch, and that otherwise print as one message."""
+
+import linecache
+import os
+import sys
+from collections.abc import Iterator
+from types import TracebackType
+
+
+class Error(RuntimeError):
+    """The text is the whole message."""
+
+
+class CompileError(Error):
+    """An operation or a kernel that cannot be compiled."""
+
+
+class KernelError(Error):
+    """A deadlock, or something that would hang a card or corrupt its data."""
+
+
+class CallError(Error):
+    """A call that was refused. It prints with the line of the program that made it."""
+
+
+class MissingName(CallError, AttributeError):
+    """A name of the real `ttnn` that the stand-in lacks."""
+
+
+def warn(message: str) -> None:
+    print(f"warning: {message}", file=sys.stderr)
+
+
+def install_hook() -> None:
+    """Keeps our frames out of what an uncaught exception prints, unless the program has a hook."""
+    if sys.excepthook is sys.__excepthook__:
+        sys.excepthook = _print_uncaught
+
+
+def _is_ours(entry: TracebackType) -> bool:
+    """Whether a frame is in one of our packages, which lie side by side."""
+    here = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    file = entry.tb_frame.f_code.co_filename
+    return any(
+        file.startswith(os.path.join(parent, package, ""))
+        for package in ("ttl", "ttnn", "ttl_tools")
+        for parent in (here, os.path.join(os.path.dirname(here), package))
+    )
+
+
+def _entries(traceback: TracebackType | None) -> Iterator[TracebackType]:
+    while traceback is not None:
+        yield traceback
+        traceback = traceback.tb_next
+
+
+def _programs_frames(traceback: TracebackType | None) -> TracebackType | None:
+    kept = None
+    for entry in reversed(list(_entries(traceback))):
+        if not _is_ours(entry):
+            kept = TracebackType(kept, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    return kept
+
+
+def _print_uncaught(
+    kind: type[BaseException], error: BaseException, traceback: TracebackType | None
+) -> None:
+    if isinstance(error, (KeyboardInterrupt, BrokenPipeError)):
+        if isinstance(error, BrokenPipeError):
+            # Or Python would complain when it flushes on the way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        return
+    if not isinstance(error, Error):
+        for chained in filter(None, (error, error.__cause__, error.__context__)):
+            chained.__traceback__ = _programs_frames(chained.__traceback__)
+        sys.__excepthook__(kind, error, error.__traceback__)
+        return
+    message = str(error).strip("\n")
+    callers = list(_entries(_programs_frames(traceback)))
+    for entry in reversed(callers if isinstance(error, CallError) else []):
+        file, line = entry.tb_frame.f_code.co_filename, entry.tb_lineno
+        message += f"\n  at {file}:{line}: {linecache.getline(file, line).strip()}"
+    print(message if message.startswith("error") else f"error: {message}", file=sys.stderr)

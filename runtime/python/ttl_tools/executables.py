@@ -1,0 +1,27 @@
+"""Finds `ttlc` and `ttl-trace`."""
+
+import os
+import shutil
+import sysconfig
+from pathlib import Path
+
+from ttl_tools.errors import Error
+
+
+def find(name: str) -> str:
+    """The command that belongs with these packages, else the one on the PATH."""
+    package = Path(__file__).resolve().parent
+    folders = [
+        # The `ttlc` that started this program.
+        os.path.dirname(os.environ.get("TTLC_EXECUTABLE", "")),
+        # A checkout, `pip install --target`, and a wheel in an environment or in the user's home.
+        package / "../../../target/release",
+        package / "../bin",
+        package / "../../../../bin",
+        sysconfig.get_path("scripts"),
+        os.environ.get("PATH", ""),
+    ]
+    found = shutil.which(name, path=os.pathsep.join(str(folder) for folder in folders if folder))
+    if found is None:
+        raise Error(f"{name} was not found; install ttl-tools, or put {name} on the PATH")
+    return os.path.normpath(found)

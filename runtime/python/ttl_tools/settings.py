@@ -1,0 +1,92 @@
+"""The variables that steer a run. `ttlc` turns its flags into the same ones.
+
+They are read at each use, since programs set them in `os.environ` too.
+"""
+
+import functools
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ttl_tools.errors import Error, warn
+
+# tt-lang reads these four as well.
+_SWITCHES = (
+    "TTLANG_AUTO_PROFILE",
+    "TTLANG_SIGNPOST_PROFILE",
+    "TTLANG_PERF_DUMP",
+    "TTLANG_PERF_SERV",
+)
+DEVICE_PROFILER = "TT_METAL_DEVICE_PROFILER"
+MID_RUN_DUMP = "TT_METAL_PROFILER_MID_RUN_DUMP"
+NOC_EVENTS = "TT_METAL_DEVICE_PROFILER_NOC_EVENTS"
+
+_withdrawn: dict[str, str] = {}
+warn_once = functools.cache(warn)
+
+
+class Settings(NamedTuple):
+    mode: str  # "off", "lines" or "signposts"
+    probes: str | None  # None is auto
+    perf_dump: bool
+    serve: bool
+    host: str | None
+    port: int | None
+    out: str | None
+    arch: str
+    chips: int
+
+    @property
+    def profiling(self) -> bool:
+        return self.mode != "off" or self.perf_dump or self.serve
+
+
+def is_on(variable: str) -> bool:
+    return os.environ.get(variable, _withdrawn.get(variable)) == "1"
+
+
+def current() -> Settings:
+    lines, signposts, perf_dump, serve = map(is_on, _SWITCHES)
+    if lines and signposts:
+        warn_once("both profilers are on, so the program's own signposts are skipped")
+    probes = _one_of("TTLC_PROBES", ("auto", "zones", "counters", "exact"))
+    return Settings(
+        mode="lines" if lines else "signposts" if signposts else "off",
+        probes=None if probes == "auto" else probes,
+        perf_dump=perf_dump,
+        serve=serve,
+        host=os.environ.get("TTLC_HOST") or None,
+        port=_number("TTLC_PORT", range(65536)),
+        out=os.environ.get("TTLC_OUT") or None,
+        arch=_one_of("TTLC_ARCH", ("wormhole", "blackhole")),
+        chips=_number("TTLC_CHIPS", range(1, 33)) or 2,
+    )
+
+
+def needed_of_tt_metal() -> list[str]:
+    """tt-metal's switches that the reports asked for depend on."""
+    now = current()
+    return [DEVICE_PROFILER, MID_RUN_DUMP] * now.profiling + [NOC_EVENTS] * now.perf_dump
+
+
+def switch_tt_metal_on() -> None:
+    os.environ.update(dict.fromkeys(needed_of_tt_metal(), "1"))
+
+
+def withdraw_switches() -> None:
+    """Hides the switches from tt-lang, whose own profilers would otherwise run too."""
+    _withdrawn.update({name: os.environ.pop(name) for name in _SWITCHES if name in os.environ})
+
+
+def _one_of(variable: str, choices: Sequence[str]) -> str:
+    value = os.environ.get(variable) or choices[0]
+    if value not in choices:
+        raise Error(f"{variable} is {value!r}, and must be one of {', '.join(choices)}")
+    return value
+
+
+def _number(variable: str, allowed: range) -> int | None:
+    value = os.environ.get(variable)
+    if value and not (value.isdecimal() and int(value) in allowed):
+        raise Error(f"{variable} is {value!r}, and must be from {allowed[0]} to {allowed[-1]}")
+    return int(value) if value else None

@@ -1,0 +1,200 @@
+"""A stand-in for Tenstorrent's `ttnn`, whose device is the ttl-tools emulator.
+
+It has only names and signatures that the real one has, so a program that runs here runs there.
+`generic_op` runs on the modelled chip; every other function is computed on the host.
+"""
+
+import functools as _functools
+
+from ttnn import (
+    _conversion,
+    _device,
+    _elementwise,
+    _matmul,
+    _movement,
+    _reduction,
+    _reports,
+    _stand_in,
+)
+from ttnn._conversion import as_tensor, from_buffer, from_torch, to_torch
+from ttnn._creation import (
+    allocate_tensor_on_device,
+    arange,
+    empty,
+    empty_like,
+    full,
+    full_like,
+    ones,
+    ones_like,
+    rand,
+    randn,
+    zeros,
+    zeros_like,
+)
+from ttnn._descriptors import (
+    CBDescriptor,
+    CBFormatDescriptor,
+    ComputeConfigDescriptor,
+    DataMovementConfigDescriptor,
+    KernelDescriptor,
+    ProgramDescriptor,
+    ReaderConfigDescriptor,
+    RuntimeArgs,
+    SemaphoreDescriptor,
+    TensorAccessorArgs,
+    WriterConfigDescriptor,
+    cb_descriptor_from_sharded_tensor,
+)
+from ttnn._device import (
+    GetNumAvailableDevices,
+    MeshDevice,
+    ReadDeviceProfiler,
+    WormholeComputeKernelConfig,
+    close_device,
+    close_mesh_device,
+    get_arch_name,
+    get_max_worker_l1_unreserved_size,
+    init_device_compute_kernel_config,
+    manage_device,
+    open_device,
+    open_mesh_device,
+    set_fabric_config,
+    synchronize_device,
+)
+from ttnn._elementwise import clamp, elu, fill, hardtanh, leaky_relu, pow, softplus, where
+from ttnn._enums import (
+    NOC,
+    Arch,
+    BufferType,
+    CoreType,
+    DataMovementProcessor,
+    DataType,
+    FabricConfig,
+    Layout,
+    MathFidelity,
+    ShardOrientation,
+    ShardStrategy,
+    StorageType,
+    TensorMemoryLayout,
+    Topology,
+    UnpackToDestMode,
+)
+from ttnn._generic_op import generic_op
+from ttnn._geometry import (
+    TILE_SIZE,
+    CoreCoord,
+    CoreGrid,
+    CoreRange,
+    CoreRangeSet,
+    MeshShape,
+    Shape,
+    num_cores_to_corerangeset,
+    split_work_to_cores,
+)
+from ttnn._matmul import linear, matmul
+from ttnn._memory import (
+    DRAM_MEMORY_CONFIG,
+    L1_MEMORY_CONFIG,
+    MemoryConfig,
+    ShardSpec,
+    create_sharded_memory_config,
+)
+from ttnn._mesh import (
+    ConcatMesh2dToTensor,
+    ConcatMeshToTensor,
+    MeshToTensor,
+    ReplicateTensorToMesh,
+    ShardTensor2dMesh,
+    ShardTensorToMesh,
+    TensorToMesh,
+    all_gather,
+    all_reduce,
+    get_device_tensors,
+    reduce_scatter,
+)
+from ttnn._movement import (
+    chunk,
+    concat,
+    embedding,
+    pad,
+    permute,
+    repeat,
+    repeat_interleave,
+    reshape,
+    slice,
+    split,
+    squeeze,
+    stack,
+    transpose,
+    tril,
+    triu,
+    unsqueeze,
+    unsqueeze_to_4D,
+)
+from ttnn._reduction import argmax, cumsum, softmax
+from ttnn._reports import get_memory_view
+from ttnn._storage import (
+    clone,
+    copy,
+    copy_host_to_device_tensor,
+    deallocate,
+    from_device,
+    get_memory_config,
+    interleaved_to_sharded,
+    is_sharded,
+    reallocate,
+    sharded_to_interleaved,
+    tilize,
+    to_device,
+    to_dtype,
+    to_layout,
+    to_memory_config,
+    typecast,
+    untilize,
+)
+from ttnn._tensor import Tensor, Tile
+
+globals().update(_elementwise.FUNCTIONS | _reduction.FUNCTIONS)
+
+bfloat16 = DataType.BFLOAT16
+bfloat8_b = DataType.BFLOAT8_B
+bfloat4_b = DataType.BFLOAT4_B
+float32 = DataType.FLOAT32
+int32 = DataType.INT32
+uint8 = DataType.UINT8
+uint16 = DataType.UINT16
+uint32 = DataType.UINT32
+ROW_MAJOR_LAYOUT = Layout.ROW_MAJOR
+TILE_LAYOUT = Layout.TILE
+
+Device = MeshDevice
+BlackholeComputeKernelConfig = WormholeComputeKernelConfig
+get_num_devices = GetNumAvailableDevices
+assign = copy
+clip = clamp
+
+device = _stand_in.submodule(
+    "ttnn.device",
+    Arch=Arch,
+    open_device=open_device,
+    close_device=close_device,
+    is_blackhole=_device.is_blackhole,
+    is_wormhole_b0=_device.is_wormhole_b0,
+    get_max_worker_l1_unreserved_size=get_max_worker_l1_unreserved_size,
+)
+transformer = _stand_in.submodule(
+    "ttnn.transformer", scaled_dot_product_attention=_matmul.scaled_dot_product_attention
+)
+experimental = _stand_in.submodule("ttnn.experimental")
+# tt-lang asks these how much L1 is free.
+_ttnn = _stand_in.submodule(
+    "ttnn._ttnn",
+    reports=_stand_in.submodule(
+        "ttnn._ttnn.reports",
+        get_buffer_pages=_reports.get_buffer_pages,
+        get_buffers=_reports.get_buffers,
+        get_device_info=_reports.get_device_info,
+    ),
+)
+
+__getattr__ = _functools.partial(_stand_in.missing, "ttnn")

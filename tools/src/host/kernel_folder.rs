@@ -1,0 +1,41 @@
+//! One compiled operation's folder under `kernels/`.
+
+use std::fs;
+
+use anyhow::Context;
+use ttl_profile::run::Stored;
+use ttl_profile::run::launch_plan::{self, LaunchPlan};
+use ttl_profile::run::site_map::{self, SiteMap};
+
+use super::logs_folder::LogsFolder;
+
+pub struct KernelFolder {
+    /// Relative to the logs folder.
+    pub name: String,
+    pub plan: LaunchPlan,
+    pub site_map: SiteMap,
+}
+
+impl KernelFolder {
+    /// `files` are the kernels' names and texts.
+    pub fn write(
+        logs: &mut LogsFolder,
+        files: &[(String, String)],
+        plan: LaunchPlan,
+        site_map: SiteMap,
+    ) -> anyhow::Result<Self> {
+        let mut names = vec![launch_plan::FILE_NAME, site_map::FILE_NAME];
+        names.extend(files.iter().map(|(name, _)| name.as_str()));
+        let name = logs
+            .add_kernels(&plan.operation, &names)
+            .with_context(|| format!("cannot write to {}", logs.path().display()))?;
+        let folder = logs.path().join(&name);
+        for (file, text) in files {
+            let path = folder.join(file);
+            fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        plan.save(&folder.join(launch_plan::FILE_NAME))?;
+        site_map.save(&folder.join(site_map::FILE_NAME))?;
+        Ok(Self { name, plan, site_map })
+    }
+}

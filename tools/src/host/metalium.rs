@@ -1,0 +1,88 @@
+//! Hand-written Metalium kernels, which have C++ lines where compiled ones have Python lines.
+
+use serde::Deserialize;
+use ttl_profile::run::launch_plan::{Kernel, LaunchPlan};
+use ttl_profile::run::site_map::{
+    self, LineRange, Mode, ProbeKind, Site, SiteKind, SiteMap, SourceFile, Thread, Work,
+};
+
+#[derive(Debug, Deserialize)]
+pub struct Handwritten {
+    pub plan: LaunchPlan,
+    /// One for each of the plan's kernels.
+    pub sources: Vec<SourceFile>,
+    /// Whether the emulator is to charge its cycles to their lines.
+    pub exact: bool,
+}
+
+/// The calls that make a line something other than work, by the ends of their names.
+const KINDS: [(&str, SiteKind); 8] = [
+    ("reserve_back(", SiteKind::CbReserve),
+    ("wait_front(", SiteKind::CbWait),
+    ("push_back(", SiteKind::CbPush),
+    ("pop_front(", SiteKind::CbPop),
+    ("_barrier(", SiteKind::NocWait),
+    ("_flushed(", SiteKind::NocWait),
+    ("semaphore_wait(", SiteKind::NocWait),
+    ("semaphore_wait_min(", SiteKind::NocWait),
+];
+
+impl Handwritten {
+    /// Copies of the kernels, whose `__FILE__` is what the site map calls them.
+    pub fn files(&self) -> Vec<(String, String)> {
+        let copy = |(kernel, source): (&Kernel, &SourceFile)| {
+            let text = source.text.trim_start_matches('\u{feff}');
+            (kernel.source.clone(), format!("#line 1 \"{}\"\n{text}", kernel.source))
+        };
+        self.plan.kernels.iter().zip(&self.sources).map(copy).collect()
+    }
+
+    pub fn site_map(&self) -> SiteMap {
+        let kernels = self.plan.kernels.iter().zip(&self.sources).enumerate();
+        SiteMap {
+            version: site_map::VERSION,
+            operation: self.plan.operation.clone(),
+            mode: if self.exact { Mode::Lines } else { Mode::Off },
+            probes: self.exact.then_some(ProbeKind::Exact),
+            probes_reason: None,
+            sources: self.sources.clone(),
+            buffers: Vec::new(),
+            threads: kernels.map(|(i, (kernel, source))| thread(kernel, i, &source.text)).collect(),
+        }
+    }
+}
+
+fn thread(kernel: &Kernel, source: usize, text: &str) -> Thread {
+    let name = kernel.source.trim_end_matches(".cpp");
+    let site = |(line, code): (u32, &str)| {
+        let kind = KINDS.iter().find(|(call, _)| code.contains(call));
+        Site {
+            zone: format!("{name}_L{line}"),
+            line,
+            kind: kind.map_or(SiteKind::Work, |&(_, kind)| kind),
+            implicit: false,
+            buffer: None,
+            cpp_lines: LineRange { first: line, last: line },
+            entries_per_execution: 1,
+            instance: 0,
+            parent: None,
+            work: Work::default(),
+        }
+    };
+    let code = text.lines().map(|line| line.split("//").next().unwrap_or_default().trim());
+    Thread {
+        name: name.to_owned(),
+        role: kernel.role,
+        source,
+        lines: LineRange { first: 1, last: text.lines().count().max(1) as u32 },
+        cpp: kernel.source.clone(),
+        sites: (1..)
+            .zip(code)
+            .filter(|(_, c)| !c.is_empty() && !c.starts_with('#'))
+            .map(site)
+            .collect(),
+        control_lines: Vec::new(),
+        silent_lines: Vec::new(),
+        inseparable_signposts: Vec::new(),
+    }
+}

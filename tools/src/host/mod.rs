@@ -1,0 +1,71 @@
+//! The child process that works for one Python program: compiler, emulator, logs and reports.
+//!
+//! Its standard input is a socket to Python, which sends one request at a time. Its standard
+//! output and error are the program's, and take the reports and warnings.
+
+mod card;
+mod emulation;
+mod kernel_folder;
+mod launching;
+mod logs_folder;
+mod metalium;
+mod request;
+mod session;
+mod wire;
+
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc;
+use std::time::Duration;
+use std::{io, process, thread};
+
+use anyhow::Context;
+use serde_json::json;
+
+use session::Session;
+
+/// Python has ended or was interrupted, so work under way is for nobody.
+static ABANDONED: AtomicBool = AtomicBool::new(false);
+/// The logs are complete, so the process may end at any moment.
+static FINISHED: AtomicBool = AtomicBool::new(false);
+/// How long abandoned work has to reach a point where no file is half written.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// Answers requests until Python hangs up.
+pub fn run() -> anyhow::Result<()> {
+    let mut socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    socket.local_addr().context("this mode is for ttlc's own Python packages")?;
+    let mut incoming = socket.try_clone()?;
+    let (sender, frames) = mpsc::channel();
+    thread::spawn(move || {
+        while wire::read(&mut incoming).is_ok_and(|frame| sender.send(frame).is_ok()) {}
+        ABANDONED.store(true, Ordering::Relaxed);
+        drop(sender);
+        if !FINISHED.load(Ordering::Relaxed) {
+            thread::sleep(GRACE);
+        }
+        process::exit(0);
+    });
+
+    let mut session = Session::default();
+    for frame in frames {
+        let answer = serde_json::from_slice(&frame.json)
+            .context("ttlc cannot use these arguments")
+            .and_then(|message| session.answer(message, &frame.bytes));
+        let (json, bytes) = match answer {
+            Ok(reply) => (json!({"value": reply.value}), reply.bytes),
+            Err(error) => (json!({"error": request::describe(&error)}), Vec::new()),
+        };
+        if wire::write(&mut socket, &json, &bytes).is_err() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn warn(message: impl std::fmt::Display) {
+    use io::Write;
+    // With nobody reading, there is nobody to tell.
+    let _ = writeln!(io::stderr(), "warning: {message}");
+}

@@ -1,0 +1,78 @@
+//! What Python sends, and how an error goes back. `ttl_tools/host.py` is the other end.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use ttl_chip::Arch;
+use ttl_emulator::ttnn;
+
+use super::metalium::Handwritten;
+
+#[derive(Debug, Deserialize)]
+pub struct Message {
+    /// Present when they have changed.
+    pub settings: Option<Settings>,
+    /// Tensors that Python has dropped since the last message.
+    pub dropped: Vec<ttnn::TensorId>,
+    pub request: Request,
+}
+
+/// The flags and variables, as `ttl_tools/settings.py` has resolved them.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Settings {
+    pub perf_dump: bool,
+    pub serve: bool,
+    pub host: Option<String>,
+    pub port: Option<u16>,
+    pub out: Option<PathBuf>,
+    /// The emulator's.
+    pub arch: Arch,
+    pub device_profiler: bool,
+    pub noc_events: bool,
+    /// Where the real tt-metal writes its files. `None` on the emulator.
+    pub card_logs: Option<PathBuf>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Request {
+    Ttnn(ttnn::Request),
+    GenericOp(ttnn::GenericOp),
+    /// Gives hand-written kernels a kernel folder.
+    Adopt(Handwritten),
+    /// Comes before `generic_op`, with the name of a kernel folder.
+    BeginLaunch(String),
+    /// Comes after it, with the words of the counters' scratch if there is one.
+    EndLaunch(EndLaunch),
+    /// The program has ended. With the server on, there is no answer.
+    Finish {
+        serve: bool,
+    },
+}
+
+#[derive(Debug, Deserialize)]
+pub struct EndLaunch {
+    pub arch: Arch,
+    pub host_ops: Vec<String>,
+    /// The device's chips, in the order of their scratch.
+    pub chips: Vec<u32>,
+}
+
+/// The kind decides the class of the Python exception.
+pub fn describe(error: &anyhow::Error) -> Value {
+    use ttl_emulator::Error::{Compile, Deadlock, Fault};
+    let kind = match error.downcast_ref::<ttnn::Error>() {
+        Some(ttnn::Error::Machine(Compile { .. })) => "compile",
+        Some(ttnn::Error::Machine(Deadlock(_) | Fault(_))) => "kernel",
+        Some(_) => "call",
+        None => "other",
+    };
+    let mut causes: Vec<String> = Vec::new();
+    for cause in error.chain().map(ToString::to_string) {
+        if !causes.last().is_some_and(|outer| outer.ends_with(&cause)) {
+            causes.push(cause);
+        }
+    }
+    json!({"kind": kind, "message": causes.join(": ")})
+}

@@ -1,0 +1,142 @@
+//! All that lasts from one request to the next, and the answer to each.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+
+use anyhow::Context;
+use serde_json::{Value, json};
+use ttl_emulator::ttnn::{GenericOp, Reply, Runtime};
+use ttl_profile::run::launch_plan::LaunchPlan;
+use ttl_profile::run::site_map::{Mode, SiteMap};
+
+use super::kernel_folder::KernelFolder;
+use super::launching::Launching;
+use super::logs_folder::LogsFolder;
+use super::request::{EndLaunch, Message, Request, Settings};
+use super::{FINISHED, emulation, warn};
+use crate::trace::{self, Reports};
+
+/// Each part is made when first needed: a program on a card never starts the emulator, and one
+/// that compiles nothing leaves the logs of the run before it alone.
+#[derive(Default)]
+pub struct Session {
+    settings: Option<Settings>,
+    runtime: Option<Runtime>,
+    logs: Option<LogsFolder>,
+    kernels: HashMap<String, KernelFolder>,
+    /// The folders of hand-written kernels, whose own zones are reported.
+    handwritten: Vec<String>,
+    launching: Option<Launching>,
+    launches: usize,
+}
+
+impl Session {
+    pub fn answer(&mut self, message: Message, bytes: &[u8]) -> anyhow::Result<Reply> {
+        self.settings = message.settings.or(self.settings.take());
+        let settings = &self.settings.clone().context("the settings did not come first")?;
+        if let Some(runtime) = &mut self.runtime {
+            message.dropped.into_iter().for_each(|tensor| runtime.deallocate(tensor, false));
+        }
+        let value = match message.request {
+            Request::Ttnn(request) => return Ok(self.runtime(settings)?.handle(request, bytes)?),
+            Request::GenericOp(op) => self.generic_op(op, settings)?,
+            Request::Adopt(kernels) => {
+                let (files, site_map) = (kernels.files(), kernels.site_map());
+                let kept = self.keep_kernels(&files, kernels.plan, site_map, settings)?;
+                self.handwritten.extend(kept["name"].as_str().map(String::from));
+                kept
+            }
+            Request::BeginLaunch(kernels) => {
+                self.launching = Some(Launching::begin(kernels, self.logs(settings)?, settings));
+                Value::Null
+            }
+            Request::EndLaunch(end) => self.end_launch(end, bytes, settings)?,
+            Request::Finish { serve } => self.finish(serve, settings)?,
+        };
+        Ok(Reply { value, bytes: Vec::new() })
+    }
+
+    fn runtime(&mut self, settings: &Settings) -> anyhow::Result<&mut Runtime> {
+        Ok(match &mut self.runtime {
+            Some(runtime) => runtime,
+            none => none.insert(Runtime::new(settings.arch)?),
+        })
+    }
+
+    fn logs(&mut self, settings: &Settings) -> anyhow::Result<&mut LogsFolder> {
+        let wanted = || settings.out.clone().unwrap_or_else(trace::default_logs_folder);
+        Ok(match &mut self.logs {
+            Some(logs) => logs,
+            none => none.insert(LogsFolder::claim(&wanted(), settings.card_logs.as_deref())?),
+        })
+    }
+
+    fn keep_kernels(
+        &mut self,
+        files: &[(String, String)],
+        plan: LaunchPlan,
+        site_map: SiteMap,
+        settings: &Settings,
+    ) -> anyhow::Result<Value> {
+        let logs = self.logs(settings)?;
+        let kernels = KernelFolder::write(logs, files, plan, site_map)?;
+        let folder = logs.path().join(&kernels.name);
+        let value = json!({"name": kernels.name, "folder": folder.to_str(), "plan": kernels.plan});
+        self.kernels.insert(kernels.name.clone(), kernels);
+        Ok(value)
+    }
+
+    fn generic_op(&mut self, op: GenericOp, settings: &Settings) -> anyhow::Result<Value> {
+        let logs = self.logs(settings)?.path().to_owned();
+        let mut launching = self.launching.take().context("no launch has begun")?;
+        let operation = self.kernels_of(&launching)?.plan.operation.clone();
+        let launched = emulation::launch(self.runtime(settings)?, op, &operation, &logs, settings)?;
+        launched.warnings.iter().for_each(warn);
+        launching.emulated = Some(launched);
+        self.launching = Some(launching);
+        Ok(Value::Null)
+    }
+
+    fn kernels_of(&self, launching: &Launching) -> anyhow::Result<&KernelFolder> {
+        self.kernels.get(&launching.kernels).context("these kernels were compiled in another run")
+    }
+
+    fn end_launch(
+        &mut self,
+        end: EndLaunch,
+        scratch: &[u8],
+        settings: &Settings,
+    ) -> anyhow::Result<Value> {
+        let logs = self.logs(settings)?.path().to_owned();
+        let launching = self.launching.take().context("no launch has begun")?;
+        self.launches += 1;
+        let kernels = self.kernels_of(&launching)?;
+        let launch = launching.record(self.launches, kernels, end, scratch, &logs)?;
+        let reports = Reports {
+            lines: kernels.site_map.mode == Mode::Lines,
+            signposts: kernels.site_map.mode == Mode::Signposts,
+            summary: settings.perf_dump,
+        };
+        // The program's results are sound, so it goes on.
+        if let Err(error) = trace::print_launch_reports(&logs, &launch, reports) {
+            warn(format!("no report for {}: {error:#}", launch.operation));
+        }
+        Ok(Value::Null)
+    }
+
+    fn finish(&mut self, serve: bool, settings: &Settings) -> anyhow::Result<Value> {
+        self.runtime = None;
+        let folder: Option<PathBuf> = self.logs.as_ref().map(|logs| logs.path().to_owned());
+        if let Some(logs) = &mut self.logs {
+            logs.seal()?;
+        }
+        FINISHED.store(true, Ordering::Relaxed);
+        match folder.filter(|_| self.launches > 0) {
+            _ if !(serve && settings.serve) => {}
+            Some(folder) => trace::serve(&[folder], settings.host.as_deref(), settings.port)?,
+            None => warn("no operation was launched, so there is nothing to serve"),
+        }
+        Ok(Value::Null)
+    }
+}

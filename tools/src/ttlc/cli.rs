@@ -1,0 +1,107 @@
+//! The flags of `ttlc`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::Parser;
+
+const EXAMPLES: &str = "\
+Examples:
+  ttlc --auto-profile program.py              cycles for each line and thread
+  ttlc --signpost-profile --serve program.py  your ttl.signpost regions, then a timeline
+  ttlc --perf-dump program.py -- --size 2048  DRAM and NoC traffic; the rest is the program's
+  ttlc --auto-profile --out kernels final.mlir  instrument tt-lang's final MLIR
+
+The first four flags can also be set to 1 as TTLANG_AUTO_PROFILE, TTLANG_SIGNPOST_PROFILE,
+TTLANG_PERF_DUMP and TTLANG_PERF_SERV. `ttl-trace` reads the logs folder again later.";
+
+/// Compiles, instruments, runs and reports on a TT-Lang program.
+#[derive(Debug, Parser)]
+#[command(name = "ttlc", version, after_help = EXAMPLES, arg_required_else_help = true)]
+pub struct Cli {
+    /// Report the cycles of every source line
+    #[arg(long)]
+    pub auto_profile: bool,
+    /// Report the cycles of the program's `ttl.signpost` regions
+    #[arg(long)]
+    pub signpost_profile: bool,
+    /// Report DRAM and NoC traffic, and each RISC's kernel time
+    #[arg(long)]
+    pub perf_dump: bool,
+    /// Open the viewer on the logs when the program ends
+    #[arg(long)]
+    pub serve: bool,
+    /// The address that the viewer listens on [default: loopback]
+    #[arg(long, value_name = "H")]
+    pub host: Option<String>,
+    /// The viewer's port; 0 takes a free one
+    #[arg(long, value_name = "N")]
+    pub port: Option<u16>,
+    /// How cycles are measured. Without a profiler flag, it turns --auto-profile on [default: auto]
+    #[arg(long, value_name = "KIND", value_parser = ["auto", "zones", "counters", "exact"])]
+    pub probes: Option<String>,
+    /// The logs folder [default: generated/profiler/.logs under TT_METAL_HOME, else under .]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// What runs the kernels; `auto` takes a card if /dev/tenstorrent is there
+    #[arg(long, default_value = "auto", value_parser = ["auto", "emulator", "card"])]
+    pub device: String,
+    /// The chip that the emulator models [default: wormhole]
+    #[arg(long, value_parser = ["wormhole", "blackhole"])]
+    pub arch: Option<String>,
+    /// How many chips the emulator says that there are [default: 2]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=32))]
+    pub chips: Option<u8>,
+    /// Whose compiler to use; `auto` takes tt-lang's if it is installed
+    #[arg(long, default_value = "auto", value_parser = ["auto", "builtin", "tt-lang"])]
+    pub compiler: String,
+    /// The Python that runs the program [default: the active environment's]
+    #[arg(long, value_name = "EXE")]
+    pub python: Option<OsString>,
+    /// A Python program, or tt-lang's final MLIR (*.mlir) to instrument without running it
+    #[arg(value_name = "PROGRAM")]
+    pub program: PathBuf,
+    /// The program's own arguments, after `--`
+    #[arg(last = true, value_name = "ARGS")]
+    pub arguments: Vec<OsString>,
+}
+
+/// Whether one of tt-lang's switches is set in the environment.
+fn is_set(variable: &str) -> bool {
+    std::env::var_os(variable).is_some_and(|value| value == "1")
+}
+
+impl Cli {
+    pub fn profiles_signposts(&self) -> bool {
+        self.signpost_profile || is_set("TTLANG_SIGNPOST_PROFILE")
+    }
+
+    pub fn profiles_lines(&self) -> bool {
+        let implied = self.probes.is_some() && !self.profiles_signposts();
+        self.auto_profile || is_set("TTLANG_AUTO_PROFILE") || implied
+    }
+
+    pub fn serves(&self) -> bool {
+        self.serve || is_set("TTLANG_PERF_SERV")
+    }
+
+    /// Ends with a usage error if the flags do not go together.
+    pub fn check(self) -> Self {
+        let on_card = self.device == "card";
+        let problem = if !self.serves() && (self.host.is_some() || self.port.is_some()) {
+            "--host and --port are the viewer's, and need --serve"
+        } else if on_card && self.probes.as_deref() == Some("exact") {
+            "--probes exact needs the emulator; on a card use counters or zones"
+        } else if self.is_module() && (self.serve || self.perf_dump) {
+            "a module is only compiled, so --serve and --perf-dump have nothing to show"
+        } else {
+            return self;
+        };
+        let kind = clap::error::ErrorKind::ArgumentConflict;
+        <Self as clap::CommandFactory>::command().error(kind, problem).exit()
+    }
+
+    pub fn is_module(&self) -> bool {
+        self.program.extension().is_some_and(|extension| extension == "mlir")
+    }
+}

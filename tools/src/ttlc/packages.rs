@@ -1,0 +1,52 @@
+//! The Python packages that `ttlc` carries, unpacked once into the user's cache.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use anyhow::Context;
+
+const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/python_files.rs"));
+
+/// The folder in which package `p` is `p/p`, so that each can go on `sys.path` by itself.
+pub fn unpack() -> anyhow::Result<PathBuf> {
+    let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+    let cache = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
+    match cache.map(|cache| unpack_into_cache(&cache.join("ttl-tools"))) {
+        Some(Ok(folder)) => Ok(folder),
+        _ => write_all(&env::temp_dir())
+            .map(tempfile::TempDir::keep)
+            .context("cannot unpack ttlc's Python files; set XDG_CACHE_HOME to a writable folder"),
+    }
+}
+
+fn unpack_into_cache(cache: &Path) -> io::Result<PathBuf> {
+    let mut hasher = DefaultHasher::new();
+    FILES.hash(&mut hasher);
+    let folder = cache.join(format!("python-{:016x}", hasher.finish()));
+    let is_whole = || FILES.iter().all(|(name, _)| place(&folder, name).exists());
+    if !is_whole() {
+        fs::create_dir_all(cache)?;
+        // The rename shows other runs all of it or nothing. It fails if one of them was faster.
+        let fresh = write_all(cache)?;
+        if fs::rename(&fresh, &folder).is_err() && !is_whole() {
+            fs::remove_dir_all(&folder)?;
+            fs::rename(&fresh, &folder)?;
+        }
+    }
+    Ok(folder)
+}
+
+fn place(folder: &Path, name: &str) -> PathBuf {
+    folder.join(name.split('/').next().unwrap_or(name)).join(name)
+}
+
+fn write_all(parent: &Path) -> io::Result<tempfile::TempDir> {
+    let folder = tempfile::Builder::new().prefix("ttlc-").tempdir_in(parent)?;
+    for (name, text) in FILES {
+        let path = place(folder.path(), name);
+        fs::create_dir_all(path.parent().unwrap_or(parent))?;
+        fs::write(path, text)?;
+    }
+    Ok(folder)
+}

@@ -1,0 +1,67 @@
+//! Runs a Python program.
+
+use std::env;
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::path::{self, Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, bail};
+
+use super::cli::Cli;
+use super::packages;
+use crate::trace::default_logs_folder;
+
+/// Only returns if Python could not be started.
+pub fn run(cli: &Cli) -> anyhow::Result<()> {
+    std::fs::read(&cli.program)
+        .with_context(|| format!("cannot read {}", cli.program.display()))?;
+    let python = cli.python.clone().unwrap_or_else(active_python);
+    let mut command = Command::new(&python);
+    command.arg(packages::unpack()?.join("ttl_tools/ttl_tools/__main__.py"));
+    command.args([&cli.device, &cli.compiler]).arg(&cli.program).args(&cli.arguments);
+
+    let switches = [
+        ("TTLANG_AUTO_PROFILE", cli.profiles_lines()),
+        ("TTLANG_SIGNPOST_PROFILE", cli.signpost_profile),
+        ("TTLANG_PERF_DUMP", cli.perf_dump),
+        ("TTLANG_PERF_SERV", cli.serve),
+    ];
+    command.envs(switches.into_iter().filter(|(_, on)| *on).map(|(name, _)| (name, "1")));
+    let options = [
+        ("TTLC_HOST", cli.host.clone()),
+        ("TTLC_PORT", cli.port.map(|port| port.to_string())),
+        ("TTLC_PROBES", cli.probes.clone()),
+        ("TTLC_ARCH", cli.arch.clone()),
+        ("TTLC_CHIPS", cli.chips.map(|chips| chips.to_string())),
+    ];
+    command.envs(options.into_iter().filter_map(|(name, value)| Some((name, value?))));
+    // Absolute, because the program may change its folder.
+    command.env("TTLC_OUT", path::absolute(logs_folder(cli)).context("--out is not a path")?);
+    command.env("TTLC_EXECUTABLE", env::current_exe()?);
+
+    let error = command.exec();
+    bail!("cannot run {}: {error}; name Python 3.10 or later with --python", python.display())
+}
+
+pub fn logs_folder(cli: &Cli) -> PathBuf {
+    let from_variable = || env::var_os("TTLC_OUT").filter(|v| !v.is_empty()).map(PathBuf::from);
+    cli.out.clone().or_else(from_variable).unwrap_or_else(default_logs_folder)
+}
+
+/// The activated environment's, else that of the one `ttlc` is installed in, else the PATH's.
+fn active_python() -> OsString {
+    let installed_in = || {
+        let prefix = env::current_exe().ok()?.parent()?.parent()?.to_owned();
+        // pipx's environment has none of the program's packages.
+        let usable =
+            prefix.join("pyvenv.cfg").exists() && !prefix.join("pipx_metadata.json").exists();
+        usable.then(|| prefix.into_os_string())
+    };
+    [env::var_os("VIRTUAL_ENV"), installed_in()]
+        .into_iter()
+        .flatten()
+        .map(|prefix| Path::new(&prefix).join("bin/python"))
+        .find(|python| python.is_absolute() && python.exists())
+        .map_or("python3".into(), PathBuf::into_os_string)
+}
