@@ -19,6 +19,8 @@ mod markers;
 #[cfg(feature = "analysis")]
 pub mod noc_trace;
 #[cfg(feature = "analysis")]
+pub mod report;
+#[cfg(feature = "analysis")]
 pub mod site_table;
 #[cfg(feature = "analysis")]
 pub mod text;

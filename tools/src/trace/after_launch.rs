@@ -2,7 +2,14 @@
 
 use std::path::Path;
 
+use ttl_profile::logs::Logs;
+use ttl_profile::report::lines::LinesReport;
+use ttl_profile::report::signposts::SignpostsReport;
+use ttl_profile::report::summary::SummaryReport;
 use ttl_profile::run::launch::Launch;
+use ttl_profile::warning::Warning;
+
+use super::console;
 
 /// Which reports to print.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -14,10 +21,31 @@ pub struct Reports {
 
 /// Prints the reports of one launch of a logs folder, without reading the earlier launches.
 pub fn print_launch_reports(
-    _folder: &Path,
-    _launch: &Launch,
+    folder: &Path,
+    launch: &Launch,
     reports: Reports,
 ) -> anyhow::Result<()> {
-    anyhow::ensure!(reports == Reports::default(), "this build cannot print reports yet");
+    if reports == Reports::default() {
+        return Ok(());
+    }
+    let logs = Logs::open_launch(folder, launch)?;
+    let mut warned = Vec::new();
+    let mut unheard = |warnings: &[Warning]| {
+        let new: Vec<Warning> = warnings.iter().filter(|w| !warned.contains(*w)).cloned().collect();
+        warned.extend(new.clone());
+        new
+    };
+    if reports.lines {
+        let report = LinesReport::new(&logs, None)?;
+        console::print(&report, &unheard(&report.warnings), false)?;
+    }
+    if reports.signposts {
+        let report = SignpostsReport::new(&logs)?;
+        console::print(&report, &unheard(&report.warnings), false)?;
+    }
+    if reports.summary {
+        let report = SummaryReport::new(&logs, &[])?;
+        console::print(&report, &unheard(&report.warnings), false)?;
+    }
     Ok(())
 }

@@ -3,7 +3,9 @@
 mod after_launch;
 pub mod console;
 pub mod options;
+mod reports;
 mod serve;
+mod zones;
 
 use std::process::ExitCode;
 
@@ -23,6 +25,14 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Cycles per source line and RISC, and what limits each launch
+    Lines(reports::LinesArgs),
+    /// The time in each `with ttl.signpost("name")` region
+    Signposts(reports::SignpostsArgs),
+    /// Every zone's time and spread, by launch, chip, node or RISC
+    Zones(zones::Args),
+    /// Each launch's grid, duration, NoC traffic and kernel times
+    Summary(reports::SummaryArgs),
     /// Serve the timeline to a browser, and hand it to the Perfetto UI
     Serve(serve::Args),
 }
@@ -30,6 +40,10 @@ enum Command {
 impl Cli {
     pub fn run(self) -> ExitCode {
         let outcome = match self.command {
+            Command::Lines(args) => args.run(),
+            Command::Signposts(args) => args.run(),
+            Command::Zones(args) => args.run(),
+            Command::Summary(args) => args.run(),
             Command::Serve(args) => args.run(),
         };
         outcome.map_or_else(|error| console::fail(&error), |()| ExitCode::SUCCESS)

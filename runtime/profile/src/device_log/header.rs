@@ -63,6 +63,18 @@ impl ChipInfo {
     pub fn gb_per_s(&self, bytes_per_cycle: f64) -> Option<f64> {
         Some(bytes_per_cycle * f64::from(self.clock_mhz?) / 1000.0)
     }
+
+    /// `12.3 GB/s`, or bytes a cycle if the clock is unknown.
+    pub fn bandwidth(&self, bytes_per_cycle: f64) -> String {
+        match self.gb_per_s(bytes_per_cycle) {
+            Some(rate) => format!("{rate:.1} GB/s"),
+            None => format!("{bytes_per_cycle:.1} B/cycle"),
+        }
+    }
+
+    pub fn percent_of_dram_peak(&self, bytes_per_cycle: f64) -> Option<f64> {
+        Some(100.0 * self.gb_per_s(bytes_per_cycle)? / self.arch?.chip().peak_dram_gb_per_s)
+    }
 }
 
 /// Where each column is. They are found by name, since three generations have 13 of them.

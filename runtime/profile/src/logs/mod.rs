@@ -20,6 +20,7 @@ use serde::Serialize;
 
 use self::find::Files;
 pub use self::site_maps::SiteMaps;
+use crate::Result;
 use crate::device_log::{ChipInfo, DeviceLog, Rows};
 use crate::input::Progress;
 use crate::noc_trace::TraceName;
@@ -27,7 +28,6 @@ use crate::run::launch::{self, Device, Launch};
 use crate::site_table::RiscRun;
 use crate::warning::Warning;
 use crate::zone_site::ZoneSites;
-use crate::{Error, Result};
 
 /// Where the figures come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -212,9 +212,15 @@ impl Logs {
         Ok(())
     }
 
-    /// The error for a report that has nothing to work from.
-    pub fn lacks(&self, wanted: &'static str) -> Error {
-        let path = self.device_log.as_ref().map_or(&self.folder, |log| &log.path).clone();
-        Error::Missing { path, wanted, remedy: find::HOW_TO_RECORD.to_owned() }
+    /// The warning for a report that found nothing at all.
+    pub(crate) fn nothing_recorded(&self) -> Warning {
+        let path = self.device_log.as_ref().map_or(&self.folder, |log| &log.path).display();
+        Warning::new("no_zones", format!("{path} holds no complete zones. {}", find::HOW_TO_RECORD))
+    }
+
+    /// The warning for a report that would give times in seconds if it could.
+    pub(crate) fn unknown_clock(&self) -> Option<Warning> {
+        let message = "the clock frequency is unknown (missing, or 0), so times are in cycles only";
+        self.chip_info().clock_mhz.is_none().then(|| Warning::new("unknown_clock", message))
     }
 }

@@ -1,0 +1,158 @@
+//! Folds the site table into each launch's totals: per site over all nodes, and per node in all.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use ttl_chip::Cycles;
+
+use super::line_site::{LineSite, waits_for_buffer};
+use super::nodes::RiscLoad;
+use crate::Result;
+use crate::logs::{Detail, Logs, Scan};
+use crate::report::coverage::LaunchKey;
+use crate::report::probes::ProbesSeen;
+use crate::run::site_map::{Mode, ProbeKind, SiteKind, SiteMap, SourceFile};
+use crate::site_table::{RiscRun, SiteTotal, Tally};
+use crate::track::Processor;
+use crate::zone_site::{PerSite, SiteId, ZoneSite};
+
+pub(super) struct Collected {
+    /// In dispatch order.
+    pub launches: Vec<(LaunchKey, LaunchTotals)>,
+    pub scan: Scan,
+    pub runs: u64,
+}
+
+#[derive(Default)]
+pub(super) struct LaunchTotals {
+    pub threads: Vec<ThreadTotals>,
+    pub loads: Vec<RiscLoad>,
+    pub probes: ProbesSeen,
+}
+
+pub(super) struct ThreadTotals {
+    pub processor: Processor,
+    /// Empty if no line of this RISC is known.
+    pub kernel: String,
+    /// Sorted by id; without the probes' cost.
+    pub sites: Vec<(SiteId, Option<LineSite>, Tally)>,
+    pub probe_costs: Tally,
+    pub matched: bool,
+}
+
+pub(super) fn collect(
+    logs: &Logs,
+    maps: &[Option<Arc<SiteMap>>],
+    source: Option<&SourceFile>,
+) -> Result<Collected> {
+    let source: Vec<&str> = source.iter().flat_map(|source| source.text.lines()).collect();
+    let mut launches: HashMap<LaunchKey, LaunchTotals> = HashMap::default();
+    let mut named_like_a_line = PerSite::default();
+    let mut runs = 0;
+    let scan = logs.scan(Detail::Everything, |run| {
+        runs += 1;
+        let key = LaunchKey::of(run);
+        let map = run.record.and_then(|record| maps[record].as_deref());
+        let has_counters = run.record.is_some_and(|r| !logs.launches[r].counters.is_empty());
+        let mut is_line = |total: &SiteTotal| {
+            let parses = || LineSite::from_name(&run.sites[total.site].name).is_some();
+            *named_like_a_line.get_or(total.site, parses)
+        };
+        let wanted = match map {
+            Some(map) => {
+                map.mode == Mode::Lines && has_counters != (run.probes == ProbeKind::Zones)
+            }
+            None => run.totals.iter().any(&mut is_line) || launches.contains_key(&key),
+        };
+        if wanted {
+            launches.entry(key).or_default().add(run, map, &source);
+        }
+    })?;
+    let mut launches = Vec::from_iter(launches);
+    launches.sort_by_key(|(key, _)| *key);
+    Ok(Collected { launches, scan, runs })
+}
+
+impl LaunchTotals {
+    fn add(&mut self, run: &RiscRun<'_>, map: Option<&SiteMap>, source: &[&str]) {
+        let processor = run.track.processor;
+        let known = self.threads.iter().position(|thread| thread.processor == processor);
+        let index = known.unwrap_or_else(|| {
+            let thread = map.and_then(|map| map.thread_on(processor));
+            self.threads.push(ThreadTotals {
+                processor,
+                kernel: thread.map(|thread| thread.name.clone()).unwrap_or_default(),
+                sites: Vec::new(),
+                probe_costs: Tally::EMPTY,
+                matched: true,
+            });
+            self.threads.len() - 1
+        });
+        let thread = &mut self.threads[index];
+        self.probes.add(run, map);
+        thread.probe_costs.add(run.probe_cost.map_or(Cycles(0), |cost| cost.per_interval));
+
+        let mut load = RiscLoad::new(run);
+        for total in run.totals {
+            let position = thread.position_of(total.site, &run.sites[total.site], map, source);
+            let (_, Some(site), sum) = &mut thread.sites[position] else { continue };
+            let mut net = SiteTotal { nested: 0, ..*total }.net(run.probe_cost);
+            // Whatever lies inside a line's zone is another line's, or the profiler's.
+            net.total = net.total.saturating_sub(total.tally.total.saturating_sub(total.own));
+            sum.merge(&net);
+            thread.matched &= total.matched;
+            load.recorded += net.total;
+            load.entries = load.entries.zip(net.count).map(|(a, b)| a.saturating_add(b));
+            load.active |= site.is_activity && !total.tally.is_empty();
+            if site.waits_for_others {
+                load.wait_for_others += net.total;
+            }
+            if waits_for_buffer(site.kind) {
+                load.buffer_wait += net.total;
+            } else if site.kind == SiteKind::NocWait {
+                load.noc_wait += net.total;
+            }
+        }
+        self.loads.push(load);
+    }
+}
+
+impl ThreadTotals {
+    fn position_of(
+        &mut self,
+        id: SiteId,
+        zone: &ZoneSite,
+        map: Option<&SiteMap>,
+        source: &[&str],
+    ) -> usize {
+        self.sites.binary_search_by_key(&id, |(id, ..)| *id).unwrap_or_else(|position| {
+            let site = self.resolve(zone, map, source);
+            self.sites.insert(position, (id, site, Tally::EMPTY));
+            position
+        })
+    }
+
+    fn resolve(
+        &mut self,
+        zone: &ZoneSite,
+        map: Option<&SiteMap>,
+        source: &[&str],
+    ) -> Option<LineSite> {
+        if let Some((map, thread)) = map.and_then(|map| Some((map, map.thread_on(self.processor)?)))
+        {
+            let (index, site) = thread.site_of(zone)?;
+            return (site.kind != SiteKind::Signpost)
+                .then(|| LineSite::from_map(map, thread, index));
+        }
+        let (kernel, mut site) = LineSite::from_name(&zone.name)?;
+        kernel.clone_into(&mut self.kernel);
+        // On a data mover, a `.wait()` that is not a buffer's is a copy's.
+        let text = source.get(site.line as usize - 1).map_or("", |text| text.trim());
+        let is_lone_wait =
+            text.contains(".wait()") && !text.starts_with("with ") && !text.contains('=');
+        if site.kind == SiteKind::Work && !self.processor.is_compute() && is_lone_wait {
+            site.kind = SiteKind::NocWait;
+        }
+        Some(site)
+    }
+}

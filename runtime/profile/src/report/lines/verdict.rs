@@ -1,0 +1,296 @@
+//! What limits a launch: which thread, which resource, and at which lines.
+
+use serde::Serialize;
+use ttl_chip::{Bytes, Chip, Cycles, noc::Timing};
+
+use super::advice::{self, Advice};
+use super::line_site::waits_for_buffer;
+use super::nodes::{NodeLoads, Nodes, RiscLoad, time_of};
+use super::thread::add_work;
+use super::{Line, Part, Thread};
+use crate::device_log::ChipInfo;
+use crate::run::site_map::{SiteKind, SiteMap, Work};
+use crate::text::percent;
+use crate::track::Processor;
+
+/// Interleaved tensors reach about 70% of the DRAM's peak on a card, so this is near the limit.
+pub(super) const DRAM_SATURATED_PERCENT: f64 = 60.0;
+/// From here on, barriers that outlast a round trip are queueing for DRAM.
+const DRAM_CONTENDED_PERCENT: f64 = 35.0;
+/// The share of a node's NoC link above which the link, and not latency, sets the pace.
+const LINK_SATURATED: f64 = 0.6;
+/// About twice a lone DRAM read's round trip.
+const QUEUEING_BARRIER: u64 = 900;
+/// `ttnn.ComputeConfigDescriptor` defaults to HiFi4, and TT-Lang does not change it.
+const FIDELITY_PHASES: u32 = 4;
+/// The least cycles for a tile: the matrix unit takes 128 values a cycle, the vector unit 32.
+const FPU_TILE_CYCLES: u64 = 8;
+const SFPU_TILE_CYCLES: u64 = 32;
+
+#[derive(Debug, Serialize)]
+pub struct Verdict {
+    pub bound: Bound,
+    pub resource: Resource,
+    /// The RISC that is busiest on the slowest node, and its Python function.
+    pub thread: Processor,
+    pub kernel: String,
+    /// The share of the slowest node's time in which it was not waiting for another thread.
+    pub busy_percent: f64,
+    /// The busiest data mover's and the busiest compute RISC's time there, without such waits.
+    pub memory_cycles: Cycles,
+    pub compute_cycles: Cycles,
+    /// False if zones were dropped, so that the verdict rests on the start of the run.
+    pub complete: bool,
+    pub lines: Vec<HotLine>,
+    pub dram: Option<Dram>,
+    pub math: Option<Math>,
+    pub advice: Vec<Advice>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Bound {
+    Memory,
+    Compute,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Resource {
+    DramLatency,
+    DramBandwidth,
+    /// Waiting for L1 transfers or for other nodes.
+    NocLatency,
+    /// A node's own link.
+    NocBandwidth,
+    /// The data mover's own instructions.
+    TransferIssue,
+    /// The log does not say more.
+    DataMovement,
+    Math,
+    UnevenWork,
+}
+
+#[derive(Debug, Serialize)]
+pub struct HotLine {
+    pub thread: Processor,
+    pub kernel: String,
+    pub line: u32,
+    pub source: Option<String>,
+    /// Of that RISC's time, without waits for other threads.
+    pub percent: f64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Dram {
+    pub bytes: Bytes,
+    /// From NoC traces; otherwise inferred from the number of copies.
+    pub traced: bool,
+    /// Of one chip.
+    pub bytes_per_cycle: f64,
+    pub gb_per_s: Option<f64>,
+    pub percent_of_peak: Option<f64>,
+}
+
+/// Inferred from the number of tile operations, each at the least time that it can take.
+#[derive(Debug, Serialize)]
+pub struct Math {
+    pub matmul_tiles: u64,
+    pub fpu_tiles: u64,
+    pub sfpu_tiles: u64,
+    pub percent_of_nodes_used: f64,
+    pub percent_of_chip: f64,
+}
+
+/// All that is known of a launch.
+pub(super) struct Facts<'a> {
+    pub threads: &'a [Thread],
+    pub loads: &'a NodeLoads,
+    pub nodes: &'a Nodes,
+    pub map: Option<&'a SiteMap>,
+    pub chip: &'a ChipInfo,
+    pub traced_dram: Option<Bytes>,
+}
+
+impl Thread {
+    pub(super) fn parts(&self) -> impl Iterator<Item = (&Line, &Part)> {
+        self.lines.iter().flat_map(|line| line.parts.iter().map(move |part| (line, part)))
+    }
+
+    /// What the thread did on all nodes, if its lines were counted in full.
+    pub(super) fn work_done(&self) -> Option<Work> {
+        let mut work = Work::default();
+        for (_, part) in self.parts() {
+            part.count?;
+            add_work(&mut work, &part.work, 1);
+        }
+        self.complete.then_some(work)
+    }
+
+    pub(super) fn barriers(&self) -> Option<u64> {
+        let waits = self.parts().filter(|(_, part)| part.kind == SiteKind::NocWait);
+        waits
+            .map(|(_, part)| part.count)
+            .try_fold(0u64, |sum, count| Some(sum.saturating_add(count?)))
+    }
+}
+
+impl Facts<'_> {
+    pub fn floor_plan(&self) -> Option<&'static Chip> {
+        self.chip.arch.map(ttl_chip::Arch::chip)
+    }
+
+    pub fn chip_nodes(&self) -> Option<u64> {
+        let nominal = || self.floor_plan().map(|chip| chip.worker_grid().node_count() as u64);
+        self.chip.max_compute_cores.map(u64::from).or_else(nominal)
+    }
+
+    pub fn thread(&self, processor: Processor) -> Option<&Thread> {
+        self.threads.iter().find(|thread| thread.thread == processor)
+    }
+
+    /// The compute RISC whose lines show best where the arithmetic is.
+    pub fn math_thread(&self) -> Option<&Thread> {
+        let math = self.thread(ttl_chip::Risc::Trisc1.into()).filter(|math| !math.lines.is_empty());
+        math.or_else(|| self.threads.iter().find(|thread| thread.thread.is_compute()))
+    }
+
+    pub fn verdict(&self) -> Option<Verdict> {
+        let node = self.loads.slowest();
+        let busiest = |compute: bool| {
+            let side = node.iter().filter(|load| load.processor.is_compute() == compute);
+            side.filter(|load| load.active).max_by_key(|load| load.busy())
+        };
+        let (mover, compute) = (busiest(false), busiest(true));
+        let busy = |load: Option<&RiscLoad>| load.map_or(Cycles(0), RiscLoad::busy);
+        let (bound, load, thread) = if busy(compute) > busy(mover) {
+            (Bound::Compute, compute?, self.math_thread()?)
+        } else {
+            (Bound::Memory, mover?, self.thread(mover?.processor)?)
+        };
+        let dram = self.dram();
+        let dram_percent = dram.as_ref().and_then(|dram| dram.percent_of_peak).unwrap_or(0.0);
+        let resource = match bound {
+            _ if self.nodes.imbalance.is_some() && dram_percent < DRAM_SATURATED_PERCENT => {
+                Resource::UnevenWork
+            }
+            Bound::Compute => Resource::Math,
+            Bound::Memory => self.memory_resource(thread, dram_percent),
+        };
+        let mut verdict = Verdict {
+            bound,
+            resource,
+            thread: thread.thread,
+            kernel: thread.kernel.clone(),
+            busy_percent: percent(load.busy(), time_of(node)),
+            memory_cycles: busy(mover),
+            compute_cycles: busy(compute),
+            complete: self.threads.iter().all(|thread| thread.complete),
+            lines: self.hot_lines(thread),
+            dram,
+            math: self.math(),
+            advice: Vec::new(),
+        };
+        verdict.advice = advice::for_verdict(self, &verdict, thread);
+        Some(verdict)
+    }
+
+    fn memory_resource(&self, thread: &Thread, dram_percent: f64) -> Resource {
+        if dram_percent >= DRAM_SATURATED_PERCENT {
+            return Resource::DramBandwidth;
+        }
+        let (Some(noc_wait), Some(mapped)) =
+            (thread.noc_wait, self.map.and_then(|map| map.thread_on(thread.thread)))
+        else {
+            return Resource::DataMovement;
+        };
+        let moved =
+            thread.work_done().map(|work| work.dram_read + work.dram_written + work.l1_moved);
+        let link = self.chip.arch.and_then(|arch| Timing::of(arch).ok()).map(|timing| timing.flit);
+        let busy = (thread.work + noc_wait).0.max(1) as f64;
+        let link_use =
+            moved.zip(link).map_or(0.0, |(moved, link)| moved.0 as f64 / busy / link.0 as f64);
+        let barrier = thread.barriers().and_then(|barriers| noc_wait.0.checked_div(barriers));
+        let uses_dram =
+            mapped.sites.iter().any(|site| (site.work.dram_read + site.work.dram_written).0 > 0);
+        if uses_dram && dram_percent >= DRAM_CONTENDED_PERCENT && barrier >= Some(QUEUEING_BARRIER)
+        {
+            Resource::DramBandwidth
+        } else if link_use >= LINK_SATURATED {
+            Resource::NocBandwidth
+        } else if noc_wait < thread.work {
+            Resource::TransferIssue
+        } else if uses_dram {
+            Resource::DramLatency
+        } else {
+            Resource::NocLatency
+        }
+    }
+
+    /// The limiting thread's costliest lines; if it has fewer than three, then the others'.
+    fn hot_lines(&self, limiting: &Thread) -> Vec<HotLine> {
+        let others = self
+            .threads
+            .iter()
+            .filter(|thread| thread.kernel != limiting.kernel && !thread.thread.is_compute());
+        let mut lines: Vec<(bool, HotLine)> = Vec::new();
+        for thread in [limiting].into_iter().chain(others) {
+            for line in &thread.lines {
+                let own = line.parts.iter().filter(|part| {
+                    let on_itself = part.other_end.iter().any(|end| end.kernel == thread.kernel);
+                    !waits_for_buffer(part.kind) || on_itself
+                });
+                let hot = HotLine {
+                    thread: thread.thread,
+                    kernel: thread.kernel.clone(),
+                    line: line.line,
+                    source: line.source.clone(),
+                    percent: percent(own.map(|part| part.cycles).sum(), thread.cycles),
+                };
+                lines.push((thread.thread == limiting.thread && hot.percent >= 1.0, hot));
+            }
+        }
+        lines.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.percent.total_cmp(&a.1.percent)));
+        lines.into_iter().map(|(_, line)| line).filter(|line| line.percent > 0.0).take(3).collect()
+    }
+
+    fn dram(&self) -> Option<Dram> {
+        let inferred = || {
+            let movers = self.threads.iter().filter(|thread| !thread.thread.is_compute());
+            let each =
+                movers.map(|thread| thread.work_done().map(|w| w.dram_read + w.dram_written));
+            self.map.and(each.sum::<Option<Bytes>>())
+        };
+        let bytes = self.traced_dram.or_else(inferred)?;
+        let cycles = self.loads.duration().0.max(1) as f64 * self.nodes.chips as f64;
+        let bytes_per_cycle = bytes.0 as f64 / cycles;
+        Some(Dram {
+            bytes,
+            traced: self.traced_dram.is_some(),
+            bytes_per_cycle,
+            gb_per_s: self.chip.gb_per_s(bytes_per_cycle),
+            percent_of_peak: self.chip.percent_of_dram_peak(bytes_per_cycle),
+        })
+    }
+
+    fn math(&self) -> Option<Math> {
+        let work = self.map.and(self.math_thread()?.work_done())?;
+        let matmul = self.floor_plan()?.matmul_tile_cycles(FIDELITY_PHASES).0;
+        let units = [
+            (work.matmul_tiles, matmul),
+            (work.fpu_tiles, FPU_TILE_CYCLES),
+            (work.sfpu_tiles, SFPU_TILE_CYCLES),
+        ];
+        let least: f64 = units.iter().map(|&(tiles, cycles)| tiles as f64 * cycles as f64).sum();
+        let of = |nodes: u64| {
+            100.0 * least / (nodes.max(1) as f64 * self.loads.duration().0.max(1) as f64)
+        };
+        Some(Math {
+            matmul_tiles: work.matmul_tiles,
+            fpu_tiles: work.fpu_tiles,
+            sfpu_tiles: work.sfpu_tiles,
+            percent_of_nodes_used: of(self.nodes.count),
+            percent_of_chip: of(self.nodes.count.max(self.chip_nodes()? * self.nodes.chips)),
+        })
+    }
+}

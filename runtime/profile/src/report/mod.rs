@@ -1,0 +1,12 @@
+//! The reports. Each is computed once from a [`crate::logs::Logs`], serialises as its JSON, and
+//! displays as its text.
+
+mod coverage;
+mod kernel_times;
+pub mod lines;
+pub mod probes;
+pub mod signposts;
+pub mod summary;
+pub mod zones;
+
+pub use coverage::Coverage;

@@ -1,0 +1,57 @@
+//! `ttl-trace lines`, `signposts` and `summary`.
+
+use std::path::PathBuf;
+
+use ttl_profile::report::lines::LinesReport;
+use ttl_profile::report::signposts::SignpostsReport;
+use ttl_profile::report::summary::SummaryReport;
+
+use super::console;
+use super::options::ReportOptions;
+
+#[derive(Debug, clap::Args)]
+pub struct LinesArgs {
+    #[command(flatten)]
+    options: ReportOptions,
+    /// The program's text, for a log of TT-Lang's own compiler
+    #[arg(long, value_name = "FILE")]
+    source: Option<PathBuf>,
+}
+
+impl LinesArgs {
+    pub fn run(self) -> anyhow::Result<()> {
+        let report =
+            self.options.input.read(|logs| LinesReport::new(logs, self.source.as_deref()))?;
+        console::print(&report, &report.warnings, self.options.json)
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct SignpostsArgs {
+    #[command(flatten)]
+    options: ReportOptions,
+}
+
+impl SignpostsArgs {
+    pub fn run(self) -> anyhow::Result<()> {
+        let report = self.options.input.read(SignpostsReport::new)?;
+        console::print(&report, &report.warnings, self.options.json)
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct SummaryArgs {
+    #[command(flatten)]
+    options: ReportOptions,
+    /// Names for the programs, in dispatch order, separated by commas
+    #[arg(long, value_delimiter = ',')]
+    names: Vec<String>,
+}
+
+impl SummaryArgs {
+    pub fn run(self) -> anyhow::Result<()> {
+        let names: Vec<String> = self.names.iter().map(|name| name.trim().to_owned()).collect();
+        let report = self.options.input.read(|logs| SummaryReport::new(logs, &names))?;
+        console::print(&report, &report.warnings, self.options.json)
+    }
+}
