@@ -31,6 +31,9 @@ pub enum Error {
     #[error("{path} holds no {wanted}. {remedy}")]
     Missing { path: PathBuf, wanted: &'static str, remedy: String },
 
+    #[error("cannot estimate {path}: {problem}")]
+    CannotEstimate { path: PathBuf, problem: String },
+
     #[error("{path} is a file that is being read; choose another place for the output")]
     WouldOverwriteInput { path: PathBuf },
 }

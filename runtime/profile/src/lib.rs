@@ -17,6 +17,8 @@ pub mod logs;
 #[cfg(feature = "analysis")]
 mod markers;
 #[cfg(feature = "analysis")]
+pub mod noc_estimate;
+#[cfg(feature = "analysis")]
 pub mod noc_trace;
 #[cfg(feature = "analysis")]
 pub mod report;

@@ -2,6 +2,7 @@
 
 mod after_launch;
 pub mod console;
+mod noc;
 pub mod options;
 mod reports;
 mod serve;
@@ -33,6 +34,8 @@ enum Command {
     Zones(zones::Args),
     /// Each launch's grid, duration, NoC traffic and kernel times
     Summary(reports::SummaryArgs),
+    /// Time a trace's NoC traffic on a model of the chip: hot links, congestion, DRAM use
+    Noc(noc::Args),
     /// Serve the timeline to a browser, and hand it to the Perfetto UI
     Serve(serve::Args),
 }
@@ -44,6 +47,7 @@ impl Cli {
             Command::Signposts(args) => args.run(),
             Command::Zones(args) => args.run(),
             Command::Summary(args) => args.run(),
+            Command::Noc(args) => args.run(),
             Command::Serve(args) => args.run(),
         };
         outcome.map_or_else(|error| console::fail(&error), |()| ExitCode::SUCCESS)

@@ -5,6 +5,8 @@
 //! of mesham/tt-sim; "ttnn's add" is the bandwidth of a large interleaved add in ops reports;
 //! "fitted" means chosen on half of tt-npe's reshard traces.
 
+use super::route::{hops, multicast_receivers};
+use super::transfer::{Operation, Transfer};
 use crate::{Arch, Bytes, ChipError, Cycles};
 
 /// From one router to the next, on both chips (ISA).
@@ -137,6 +139,38 @@ impl Timing {
     /// How many flits carry `bytes`, headers included: the cycles for which they occupy a link.
     pub fn flits(&self, bytes: Bytes) -> u64 {
         self.packets(bytes) + bytes.0.div_ceil(self.flit.0)
+    }
+
+    /// How fast the transfer's source gives its data when nothing holds it up.
+    pub fn source_rate(&self, transfer: &Transfer) -> f64 {
+        match transfer.operation {
+            Operation::Read { from } if self.arch.chip().dram_controller(from).is_some() => {
+                self.dram_rate
+            }
+            Operation::Read { .. } => self.l1_read_rate,
+            Operation::Write { .. } | Operation::Atomic { .. } => self.l1_send_rate,
+            Operation::Multicast { .. } => self.multicast_rate,
+        }
+    }
+
+    /// From the command until the data begins to leave its source, when nothing holds it up.
+    pub fn lead_time(&self, transfer: &Transfer) -> Cycles {
+        let (chip, Transfer { noc, issuer, .. }) = (self.arch.chip(), *transfer);
+        let way_to = |node| u64::from(hops(chip, noc, issuer, node)) * HOP.0;
+        self.command_latency
+            + match transfer.operation {
+                Operation::Read { from } => {
+                    let dram = chip.dram_controller(from).is_some();
+                    Cycles(way_to(from))
+                        + HOP
+                        + if dram { self.dram_read_latency } else { self.l1_read_latency }
+                }
+                Operation::Write { .. } | Operation::Atomic { .. } => Cycles(0),
+                Operation::Multicast { start, end, loopback, .. } => {
+                    let receivers = multicast_receivers(chip, noc, issuer, (start, end), loopback);
+                    Cycles(2 * receivers.into_iter().map(way_to).max().unwrap_or(0))
+                }
+            }
     }
 
     /// The flits of each packet that carries `bytes`.

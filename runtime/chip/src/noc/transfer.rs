@@ -1,6 +1,7 @@
 //! What goes into the model and what comes out.
 
-use crate::{Bytes, Cycles, Noc, NocCoord};
+use super::route::{Link, multicast_receivers, multicast_tree};
+use crate::{Bytes, Chip, Cycles, Noc, NocCoord};
 
 /// One NoC command. All positions are physical NoC 0 positions, on either NoC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,6 +36,32 @@ pub enum Operation {
         loopback: bool,
         linked: bool,
     },
+}
+
+impl Transfer {
+    /// Where the data comes from.
+    pub fn source(&self) -> NocCoord {
+        match self.operation {
+            Operation::Read { from } => from,
+            _ => self.issuer,
+        }
+    }
+
+    /// Where the data goes.
+    pub fn destinations(&self, chip: &Chip) -> Vec<NocCoord> {
+        match self.operation {
+            Operation::Read { .. } => vec![self.issuer],
+            Operation::Write { to, .. } | Operation::Atomic { to, .. } => vec![to],
+            Operation::Multicast { start, end, loopback, .. } => {
+                multicast_receivers(chip, self.noc, self.issuer, (start, end), loopback)
+            }
+        }
+    }
+
+    /// The links that the data crosses. Requests and acknowledgements take others.
+    pub fn data_links(&self, chip: &Chip) -> Vec<Link> {
+        multicast_tree(chip, self.noc, self.source(), &self.destinations(chip))
+    }
 }
 
 /// A point in a transfer's life, in the order in which they come.

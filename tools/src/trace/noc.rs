@@ -1,0 +1,51 @@
+//! `ttl-trace noc`: a trace's traffic on the NoC model, and tt-npe timelines of it.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use ttl_chip::Arch;
+use ttl_profile::logs::Logs;
+use ttl_profile::noc_estimate::{self, NocReport, Options};
+use ttl_profile::text;
+
+use super::console;
+use super::options::ReportOptions;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    report: ReportOptions,
+    /// The chip, wormhole or blackhole
+    /// [default: from the device log or topology.json beside the trace, else from its coordinates]
+    #[arg(long)]
+    arch: Option<Arch>,
+    /// How many of each trace's hottest links to explain
+    #[arg(long, value_name = "N", default_value_t = Options::default().links)]
+    links: usize,
+    /// Write tt-npe timelines: to one file if OUT ends in .npeviz, .json or .zst, else to a folder
+    /// with a file an operation and a manifest
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// The length of a timeline's steps [default: 32, or more to keep to 30,000 steps]
+    #[arg(long, value_name = "CYCLES", requires = "output")]
+    step: Option<NonZeroU32>,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<()> {
+        let logs = Logs::open(&self.report.input.path())?;
+        let options = Options { arch: self.arch, links: self.links };
+        let (report, written) = console::with_progress(&logs.progress, || {
+            let report = NocReport::new(&logs, &options)?;
+            let write =
+                |out: &PathBuf| noc_estimate::write_timelines(&logs, &options, out, self.step);
+            anyhow::Ok((report, self.output.as_ref().map(write).transpose()?))
+        })?;
+        console::print(&report, &report.warnings, self.report.json)?;
+        if let Some(written) = written {
+            let names: Vec<_> = written.iter().map(|path| path.display()).collect();
+            anstream::eprintln!("wrote {}", text::list(&names, 3));
+        }
+        Ok(())
+    }
+}
