@@ -12,6 +12,8 @@ from ttl_tools.scratch import Scratch
 
 # Set during our own call of `generic_op`, which must not be taken for someone else's.
 is_launching = contextvars.ContextVar("is_launching", default=False)
+# While the stand-in captures a trace, its steps. Launches join them, and do not run.
+recording: list[Callable[[], object]] | None = None
 
 
 class CompiledOperation(NamedTuple):
@@ -93,6 +95,9 @@ def run(
 ) -> Any:
     """`make_program` is given what to append to each kernel's common run-time arguments."""
     device = device_of(tensors)
+    if recording is not None:
+        recording.append(lambda: run(compiled, tensors, make_program))
+        return tensors[-1]
     has_profiler = card.in_use() and settings.is_on(settings.DEVICE_PROFILER)
     with host.lock, Scratch(device, compiled.plan) as scratch:
         program = make_program([tensor.buffer_address() for tensor in scratch.tensors])

@@ -153,6 +153,7 @@ from ttnn._storage import (
     untilize,
 )
 from ttnn._tensor import Tensor, Tile
+from ttnn._trace import begin_trace_capture, end_trace_capture, execute_trace, release_trace
 
 globals().update(_elementwise.FUNCTIONS | _reduction.FUNCTIONS)
 
@@ -168,7 +169,6 @@ ROW_MAJOR_LAYOUT = Layout.ROW_MAJOR
 TILE_LAYOUT = Layout.TILE
 
 Device = MeshDevice
-BlackholeComputeKernelConfig = WormholeComputeKernelConfig
 get_num_devices = GetNumAvailableDevices
 assign = copy
 clip = clamp

@@ -7,7 +7,7 @@ device memory and are not rounded, and stores only its result.
 from collections.abc import Sequence
 from typing import Any
 
-from ttl_tools import host
+from ttl_tools import host, launcher
 from ttl_tools.errors import CallError
 from ttnn._device import MeshDevice
 from ttnn._enums import BLOCK_FORMATS, INTEGERS, DataType, Layout
@@ -64,12 +64,18 @@ def create(
     layout = layout or (Layout.TILE if dtype in BLOCK_FORMATS else Layout.ROW_MAJOR)
     where = output(dtype, layout, device, memory_config) | {"pad_value": number(pad_value or 0)}
     described = request("compute", payload, op=op, inputs=_inputs(operands), output=where)
-    return Tensor._adopt(described, dtype, layout, device, memory_config if device else None)
+    made = Tensor._adopt(described, dtype, layout, device, memory_config if device else None)
+    if launcher.recording is not None and operands:
+        store(op, operands, made)
+    return made
 
 
 def store(op: Op, operands: Sequence[Operand], into: Tensor) -> Tensor:
     where = output(tensor(into).dtype, into.layout, None, None) | {"into": into._id}
-    request("compute", op=op, inputs=_inputs(operands), output=where)
+    if launcher.recording is None:
+        request("compute", op=op, inputs=_inputs(operands), output=where)
+    else:
+        launcher.recording.append(lambda: store(op, operands, into))
     return into
 
 

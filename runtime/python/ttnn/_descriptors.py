@@ -61,8 +61,8 @@ class RuntimeArgs:
     def __getitem__(self, x: int) -> defaultdict[int, list[int]]:
         return self._columns[x]
 
-    def append(self, coord: CoreCoord, args: Sequence[int]) -> None:
-        self[coord.x][coord.y] = list(args)
+    def append(self, coord: CoreCoord, values: Sequence[int]) -> None:
+        self[coord.x][coord.y] = list(values)
 
     def to_list(self) -> list[tuple[CoreCoord, list[int]]]:
         columns = self._columns.items()

@@ -68,7 +68,7 @@ class MeshDevice:
         return f"MeshDevice({'x'.join(map(str, self._shape))} grid, {len(self._chips)} devices)"
 
 
-@call("trace_region_size num_command_queues dispatch_core_config")
+@call("trace_region_size dispatch_core_config")
 def open_device(*, device_id: int, l1_small_size: int = 0, worker_l1_size: int = 0) -> MeshDevice:
     for device in _open:
         if device._chips == [device_id]:

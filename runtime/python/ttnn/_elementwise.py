@@ -27,7 +27,8 @@ _UNARY = """abs acos acosh asin asinh atan atanh ceil cos cosh eqz erfc exp2 exp
     relu relu6 round sigmoid sign signbit silu sin sinh softsign square swish tan trunc"""
 _WITH_FAST_MODE = "erf exp gelu log log10 log1p log2 mish rsqrt sqrt tanh"
 _BINARY = """add eq ge gt le logical_and logical_or logical_xor lt maximum minimum ne rsub
-    squared_difference subtract bitwise_and bitwise_or bitwise_xor bitwise_left_shift
+    squared_difference subtract"""
+_PLAIN_BINARY = """atan2 fmod remainder bitwise_and bitwise_or bitwise_xor bitwise_left_shift
     bitwise_right_shift"""
 
 
@@ -86,8 +87,8 @@ def _plain_binary(name: str) -> Callable[..., Tensor]:
 
 
 def _in_place(name: str) -> Callable[..., Tensor]:
-    def function(input_tensor_a: Tensor, input_tensor_b: Operand) -> Tensor:
-        return _result(binary(name), [input_tensor_a, input_tensor_b], None, input_tensor_a)
+    def function(target: Tensor, other: Operand, /) -> Tensor:
+        return _result(binary(name), [target, other], None, target)
 
     return call(computes=True)(named(function, f"{name}_"))
 
@@ -98,7 +99,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: _unary(name, "fast_and_approximate_mode") for name in _WITH_FAST_MODE.split()},
     **{name: _binary(name) for name in _BINARY.split()},
     **{name: _binary(name, "fast_and_approximate_mode") for name in ("multiply", "divide")},
-    **{name: _plain_binary(name) for name in ("atan2", "fmod", "remainder")},
+    **{name: _plain_binary(name) for name in _PLAIN_BINARY.split()},
     **{f"{name}_": _in_place(name) for name in ("add", "subtract", "multiply")},
 }
 FUNCTIONS |= {"sub": FUNCTIONS["subtract"], "mul": FUNCTIONS["multiply"]}

@@ -1,6 +1,6 @@
 """The same values in another place, layout or data type, and the end of a tensor."""
 
-from ttl_tools import host
+from ttl_tools import host, launcher
 from ttnn._compute import COPY, create, result, store
 from ttnn._compute import tensor as checked
 from ttnn._device import MeshDevice
@@ -121,7 +121,7 @@ def copy_host_to_device_tensor(host_tensor: Tensor, device_tensor: Tensor) -> No
 
 @call()
 def deallocate(tensor: Tensor, force: bool = True) -> None:
-    if checked(tensor).device() is not None and not host.is_gone():
+    if checked(tensor).device() is not None and launcher.recording is None and not host.is_gone():
         request("deallocate", tensor=tensor._id, force=force)
 
 

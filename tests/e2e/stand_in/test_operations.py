@@ -185,3 +185,17 @@ def test_collectives(mesh):
     assert joined(ttnn.reduce_scatter(tensor, 1)) == whole.sum(0)[:, None].tolist()
     rows = whole.reshape(2, 18).repeat(3, 0)
     assert joined(ttnn.all_gather(tensor, -1, cluster_axis=1)) == rows.tolist()
+
+
+def test_a_trace_runs_only_when_it_is_executed(device):
+    x, total = put(ROW, device), put(0 * ROW, device)
+    trace = ttnn.begin_trace_capture(device, cq_id=0)
+    shares = ttnn.softmax(x)
+    ttnn.add_(total, shares)
+    ttnn.deallocate(shares)
+    ttnn.end_trace_capture(device, trace, cq_id=0)
+    check(total, 0 * ROW)
+    for values in (ROW, -ROW):
+        ttnn.copy_host_to_device_tensor(put(values, None), x)
+        ttnn.execute_trace(device, trace, blocking=True)
+    check(total, softmax(ROW) + softmax(-ROW))

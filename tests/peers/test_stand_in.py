@@ -1,0 +1,85 @@
+"""The stand-in `ttnn` against the real one, and against torch."""
+
+import dataclasses
+import inspect
+import json
+from pathlib import Path
+
+import ttnn
+from harness.peers import python_path, torch_python
+from harness.programs import with_torch
+
+PROGRAMS = Path(__file__).parent / "programs"
+# Programs get these from functions, and never call them.
+NOT_CONSTRUCTED = {"Device", "MeshDevice", "MeshToTensor", "TensorToMesh"}
+
+
+def names_in(owner, prefix=""):
+    fields = dataclasses.fields(owner) if dataclasses.is_dataclass(owner) else []
+    for name in {*vars(owner), *(field.name for field in fields)}:
+        is_operator = owner is ttnn.Tensor and callable(vars(owner).get(name)) and name[:2] == "__"
+        if name[0] != "_" or name == "_ttnn" or (is_operator and name not in OURS_ALONE):
+            yield prefix + name
+            member = vars(owner).get(name)
+            if inspect.ismodule(member) or inspect.isclass(member):
+                yield from names_in(member, f"{prefix}{name}.")
+
+
+# How a handle is freed, and how a name that is not there is explained.
+OURS_ALONE = ("__del__", "__getattr__")
+
+
+def fits(ours, real):
+    """Whether every call that `ours` takes means the same to `real`."""
+    (positional, keywords), (real_positional, real_keywords) = ours, real
+    # Some of the real parameters have no name: `arg0`.
+    same = [
+        a == b or b.startswith("arg") for a, b in zip(positional, real_positional, strict=False)
+    ]
+    in_order = len(positional) <= len(real_positional) and all(same)
+    return in_order and set(keywords) <= {*real_positional, *real_keywords}
+
+
+def test_each_name_and_signature_is_in_the_real_ttnn(workspace):
+    names = sorted(names_in(ttnn))
+    workspace.write("names.json", json.dumps(names))
+    describe = PROGRAMS / "describe_ttnn.py"
+    workspace.ttlc(describe, "--", "names.json", "ours.json")
+    real_ttnn = {"PYTHONPATH": python_path("ttnn-0.69.0")}
+    workspace.run(torch_python(), describe, "names.json", "real.json", env=real_ttnn)
+    ours, real = (
+        json.loads((workspace.folder / f).read_text()) for f in ("ours.json", "real.json")
+    )
+
+    assert len(names) > 400
+    assert not [name for name in names if name not in real], set(names) - set(real)
+    different = {
+        name: (mine, real[name])
+        for name, mine in ours.items()
+        if name not in NOT_CONSTRUCTED and "__" not in name and mine not in (None, real[name])
+        if not isinstance(mine, list) or not any(fits(mine[0], each) for each in real[name] or [])
+    }
+    assert not different, "\n".join(map(str, different.items()))
+
+
+def test_torch_tensors_cross_unchanged(workspace):
+    program = workspace.write(
+        "program.py",
+        """
+        import torch, ttnn
+
+        device = ttnn.open_device(device_id=0)
+        values = (torch.rand(3, 50, 70) * 200).permute(2, 0, 1)[::2]
+        for sent, back in [
+            *((kept, kept) for kept in (torch.bfloat16, torch.float32, torch.int32, torch.uint8)),
+            (torch.float16, torch.float32), (torch.int64, torch.uint32), (torch.bool, torch.uint8),
+        ]:
+            tensor = ttnn.from_torch(values.to(sent), layout=ttnn.TILE_LAYOUT, device=device)
+            result = ttnn.to_torch(tensor)
+            assert result.dtype == back and torch.equal(result.double(), values.to(sent).double())
+        rounded = ttnn.from_torch(values.requires_grad_(), ttnn.bfloat16, device=device)
+        assert torch.equal(rounded.to_torch(), values.bfloat16())
+        print(ttnn.from_torch(torch.tensor(2.5)).to_torch(), ttnn.zeros([0, 3]).to_torch().shape)
+        """,
+    )
+    assert with_torch(workspace, program).stdout == "tensor(2.5000) torch.Size([0, 3])\n"
