@@ -36,6 +36,9 @@ pub enum Error {
     Deadlock(String),
     #[error("the launch was cancelled")]
     Cancelled,
+    /// A site map cannot be read, or counters cannot be written.
+    #[error(transparent)]
+    RunFile(#[from] ttl_profile::Error),
     #[error("{}: {source}", path.display())]
     Io { path: PathBuf, source: std::io::Error },
 }
@@ -44,5 +47,14 @@ impl Error {
     /// For `map_err`: names the file that an I/O error is about.
     pub fn io(path: &Path) -> impl FnOnce(std::io::Error) -> Error + '_ {
         move |source| Error::Io { path: path.to_owned(), source }
+    }
+
+    /// Says on which of several chips a kernel failed.
+    pub(crate) fn on_chip(self, chip: usize) -> Self {
+        match self {
+            Error::Fault(text) => Error::Fault(format!("chip {chip}: {text}")),
+            Error::Deadlock(text) => Error::Deadlock(format!("chip {chip}: {text}")),
+            other => other,
+        }
     }
 }

@@ -16,7 +16,8 @@ pub struct LaunchOptions<'a> {
     pub operation: String,
     /// Called about ten times a second during a long launch. `Break` cancels the launch.
     pub progress: Option<&'a mut dyn FnMut(Progress) -> ControlFlow<()>>,
-    /// Takes each line of `DPRINT`, without its newline. With `None` printing is compiled out.
+    /// Takes each line of `DPRINT`, in the order of modelled time, when the launch has ended or
+    /// failed. With `None` printing is compiled out.
     pub print: Option<&'a mut dyn FnMut(&str)>,
 }
 
@@ -31,7 +32,7 @@ pub struct Profiler {
 
 #[derive(Clone, Copy, Debug)]
 pub struct Progress {
-    /// Modelled time since the launch began, on the chip that is running.
+    /// Modelled time since the launch began, on the chip that has got furthest.
     pub cycles: Cycles,
     /// The part of the launch that is done, from 0 to 1, when it can be estimated.
     pub fraction: Option<f64>,

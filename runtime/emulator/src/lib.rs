@@ -17,13 +17,23 @@
 //! ```
 
 mod accessor;
+mod costs;
+mod dispatch;
 mod error;
 pub mod format;
+mod grid;
+mod interface;
 mod launch;
+mod logs;
 mod machine;
 mod memory;
 mod memory_map;
+mod plan;
 mod program;
+mod riscv;
+mod sim;
+mod tile;
+mod toolchain;
 pub mod ttnn;
 
 pub use accessor::{Placement, Sharding};
@@ -36,3 +46,4 @@ pub use program::{
     CircularBuffer, CircularBufferFormat, ComputeConfig, Kernel, KernelConfig, KernelSource,
     MathFidelity, Node, NodeRange, Processor, Program, Semaphore, TensorExtent,
 };
+pub use toolchain::Tools;

@@ -1,30 +1,63 @@
 //! One or more chips, and the host's access to them.
 
 use std::ops::Range;
+use std::path::PathBuf;
 
-use ttl_chip::Arch;
+use ttl_chip::{Arch, Cycles, Risc};
 
+use crate::grid::Grid;
+use crate::logs::{self, ChipLog};
 use crate::memory::ChipMemory;
-use crate::{Error, LaunchOptions, Launched, MemoryMap, Node, Placement, Program, Result};
+use crate::plan::{Plan, Switches};
+use crate::sim::{Outcome, Run};
+use crate::toolchain::Toolchain;
+use crate::{
+    Error, LaunchOptions, Launched, MemoryMap, Node, Placement, Program, Result, dispatch,
+};
+
+/// The chips' wall clock when the machine is made.
+const FIRST_CYCLE: u64 = 1_000_000;
+/// From the end of one launch to the start of the next. The host's own time is not modelled.
+const LAUNCH_GAP: u64 = 1_000;
+/// A run host id holds the chip in this many bits, below the launch's number.
+const CHIP_BITS: u32 = 10;
 
 pub struct Machine {
-    arch: Arch,
+    grid: Grid,
     map: MemoryMap,
     chips: Vec<ChipMemory>,
+    /// Made at the first launch, so that a machine without clang can still hold tensors.
+    toolchain: Option<Toolchain>,
+    clock: u64,
+    launches: u64,
+    /// The folders whose device log this machine has started.
+    logs: Vec<PathBuf>,
 }
 
 impl Machine {
     /// Memory is taken from the host only as it is written, so unused chips cost nothing.
     pub fn new(arch: Arch, chips: usize) -> Result<Self> {
-        let map = MemoryMap::of(arch).ok_or(Error::UnsupportedArch(arch))?;
-        let mut machine = Self { arch, map, chips: Vec::new() };
-        let nodes = machine.l1_banks().len();
-        machine.chips = (0..chips).map(|_| ChipMemory::new(&map, nodes)).collect();
+        let mut machine = Self {
+            map: MemoryMap::of(arch.chip()).ok_or(Error::UnsupportedArch(arch))?,
+            grid: Grid::new(arch.chip()),
+            chips: Vec::new(),
+            toolchain: None,
+            clock: FIRST_CYCLE,
+            launches: 0,
+            logs: Vec::new(),
+        };
+        machine.ensure_chips(chips);
         Ok(machine)
     }
 
+    /// Adds chips until there are at least so many.
+    pub fn ensure_chips(&mut self, chips: usize) {
+        let count = chips.max(self.chips.len());
+        self.chips.resize_with(count, || ChipMemory::new(&self.map, self.grid.workers()));
+    }
+
     pub fn arch(&self) -> Arch {
-        self.arch
+        self.grid.chip.arch
     }
 
     pub fn chips(&self) -> usize {
@@ -37,19 +70,17 @@ impl Machine {
 
     /// The columns and rows of nodes that programs can use.
     pub fn grid(&self) -> (u32, u32) {
-        if self.arch == Arch::Wormhole { (8, 8) } else { (13, 10) }
+        self.grid.size()
     }
 
     /// The nodes over which L1 tensors are interleaved, in the order of their bank numbers.
     pub fn l1_banks(&self) -> Vec<Node> {
-        let (columns, rows) = self.grid();
-        (0..rows).flat_map(|y| (0..columns).map(move |x| Node { x, y })).collect()
+        (0..self.grid.workers()).map(|index| self.grid.node(index)).collect()
     }
 
     /// The coordinates by which kernels address a node: `worker_core_from_logical_core`.
     pub fn translated(&self, node: Node) -> Result<(u32, u32)> {
-        self.node_index(node)?;
-        Ok((node.x + 18, node.y + 18))
+        Ok(self.grid.translated(self.grid.physical(self.grid.index(node)?)))
     }
 
     /// `ttnn.TensorAccessorArgs(tensor).get_compile_time_args()`.
@@ -82,21 +113,64 @@ impl Machine {
     }
 
     /// Builds the program's kernels, runs them to their end, and writes the profiler's files.
-    pub fn launch(&mut self, _program: &Program, _options: LaunchOptions<'_>) -> Result<Launched> {
-        Err(Error::InvalidProgram("this build cannot run kernels".into()))
+    pub fn launch(
+        &mut self,
+        program: &Program,
+        mut options: LaunchOptions<'_>,
+    ) -> Result<Launched> {
+        options.chips.iter().try_for_each(|&chip| self.check_chip(chip))?;
+        let chip_count = self.chips.len();
+        let chosen = |chip: &usize| options.chips.is_empty() || options.chips.contains(chip);
+        let toolchain = match &mut self.toolchain {
+            Some(toolchain) => toolchain,
+            none => none.insert(Toolchain::new(&self.grid)?),
+        };
+        let profiler = options.profiler;
+        let switches = Switches { profiler, print: options.print.is_some() };
+        let plan = Plan::new(program, (&self.grid, &self.map), toolchain, switches)?;
+
+        let (epoch, folder) = (self.clock, &options.logs);
+        let (chips, memories): (Vec<_>, _) =
+            self.chips.iter_mut().enumerate().filter(|(chip, _)| chosen(chip)).unzip();
+        let outcomes = dispatch::run_chips(&plan, memories, epoch, options.progress)?;
+        self.launches += 1;
+
+        let mut launched = Launched::default();
+        for (chip, Outcome { runs, warnings, result }) in chips.into_iter().zip(outcomes) {
+            if let Some(print) = &mut options.print {
+                printed_lines(&self.grid, chip, &runs).iter().for_each(|line| print(line));
+            }
+            result.map_err(|error| if chip_count > 1 { error.on_chip(chip) } else { error })?;
+            let new_warnings: Vec<_> =
+                warnings.into_iter().filter(|w| !launched.warnings.contains(w)).collect();
+            launched.warnings.extend(new_warnings);
+            for run in &runs {
+                launched.cycles = launched.cycles.max(Cycles(run.end - run.start));
+                self.clock = self.clock.max(epoch + run.firmware_end + LAUNCH_GAP);
+            }
+
+            let run_host_id = self.launches << CHIP_BITS | chip as u64;
+            launched.run_host_ids.push(run_host_id);
+            let log = ChipLog { folder, grid: &self.grid, chip, run_host_id, epoch, runs: &runs };
+            launched.counters.extend(logs::write_counters(&log)?);
+            if profiler.zones || profiler.noc_events {
+                let afresh = !self.logs.contains(folder);
+                logs::append_device_log(&log, afresh)?;
+                self.logs.extend(afresh.then(|| folder.clone()));
+            }
+            if profiler.noc_events {
+                logs::write_noc_trace(&log, &options.operation)?;
+            }
+        }
+        if profiler.noc_events {
+            logs::write_topology(folder, self.grid.chip, chip_count)?;
+        }
+        Ok(launched)
     }
 
     fn check_chip(&self, chip: usize) -> Result<()> {
         let chips = self.chips.len();
         if chip < chips { Ok(()) } else { Err(Error::NoSuchChip { chip, chips }) }
-    }
-
-    fn node_index(&self, node: Node) -> Result<usize> {
-        let (columns, rows) = self.grid();
-        if node.x >= columns || node.y >= rows {
-            return Err(Error::NoSuchNode { node, columns, rows });
-        }
-        Ok((node.y * columns + node.x) as usize)
     }
 
     fn dram_span(&self, chip: usize, bank: u32, at: u32, bytes: usize) -> Result<Range<usize>> {
@@ -115,7 +189,7 @@ impl Machine {
         bytes: usize,
     ) -> Result<(usize, Range<usize>)> {
         self.check_chip(chip)?;
-        Ok((self.node_index(node)?, span("L1", at, bytes, self.map.l1_size.into())?))
+        Ok((self.grid.index(node)?, span("L1", at, bytes, self.map.l1_size.into())?))
     }
 }
 
@@ -124,4 +198,23 @@ fn span(memory: &'static str, address: u32, bytes: usize, end: u64) -> Result<Ra
         return Err(Error::OutsideMemory { memory, address: address.into(), bytes, end });
     }
     Ok(address as usize..address as usize + bytes)
+}
+
+/// In the order of time, each with the prefix that tt-metal gives it.
+fn printed_lines(grid: &Grid, chip: usize, runs: &[Run]) -> Vec<String> {
+    let mut lines: Vec<_> =
+        runs.iter().flat_map(|run| run.printed.iter().map(move |line| (run, line))).collect();
+    lines.sort_by_key(|(_, (time, _))| *time);
+    let with_prefix = |(run, (_, text)): (&Run, &(u64, String))| {
+        let Node { x, y } = grid.node(run.node);
+        let risc = match run.thread.risc {
+            Risc::Brisc => "BR",
+            Risc::Ncrisc => "NC",
+            Risc::Trisc0 => "TR0",
+            Risc::Trisc1 => "TR1",
+            Risc::Trisc2 => "TR2",
+        };
+        format!("{chip}:(x={x},y={y}):{risc}: {text}")
+    };
+    lines.into_iter().map(with_prefix).collect()
 }

@@ -2,6 +2,7 @@
 
 use crate::MemoryMap;
 
+#[derive(Default)]
 pub(crate) struct ChipMemory {
     pub dram: Vec<DramBank>,
     /// By node, row by row.

@@ -1,6 +1,6 @@
 //! The sizes of a chip's memories, and where tt-metal leaves room for programs in them.
 
-use ttl_chip::Arch;
+use ttl_chip::{Arch, Chip};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MemoryMap {
@@ -19,29 +19,22 @@ pub struct MemoryMap {
 }
 
 impl MemoryMap {
-    pub(crate) fn of(arch: Arch) -> Option<Self> {
-        match arch {
-            Arch::Grayskull => None,
-            Arch::Wormhole => Some(Self {
-                l1_size: 1464 * 1024,
-                l1_base: 103_712,
-                l1_alignment: 16,
-                dram_banks: 12,
-                dram_bank_size: 1 << 30,
-                dram_base: 32,
-                dram_alignment: 32,
-                circular_buffers: 32,
-            }),
-            Arch::Blackhole => Some(Self {
-                l1_size: 1536 * 1024,
-                l1_base: 111_104,
-                l1_alignment: 16,
-                dram_banks: 8,
-                dram_bank_size: 0xFF00_0000,
-                dram_base: 64,
-                dram_alignment: 64,
-                circular_buffers: 64,
-            }),
-        }
+    /// The bases are those of ttnn 0.69.0.
+    pub(crate) fn of(chip: &Chip) -> Option<Self> {
+        let l1_base = match chip.arch {
+            Arch::Grayskull => return None,
+            Arch::Wormhole => 103_712,
+            Arch::Blackhole => 111_104,
+        };
+        Some(Self {
+            l1_size: chip.l1_size.0 as u32,
+            l1_base,
+            l1_alignment: chip.l1_alignment.0 as u32,
+            dram_banks: chip.dram_banks.len() as u32,
+            dram_bank_size: chip.dram_bank_size.0,
+            dram_base: chip.dram_alignment.0 as u32,
+            dram_alignment: chip.dram_alignment.0 as u32,
+            circular_buffers: chip.circular_buffers,
+        })
     }
 }

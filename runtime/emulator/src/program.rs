@@ -55,6 +55,8 @@ pub struct Kernel {
     pub nodes: Vec<NodeRange>,
     pub config: KernelConfig,
     pub defines: Vec<(String, String)>,
+    /// Where the kernel's own headers are, beside the folder of its file.
+    pub include_dirs: Vec<PathBuf>,
     pub compile_time_args: Vec<u32>,
     pub named_compile_time_args: Vec<(String, u32)>,
     pub runtime_args: Vec<(Node, Vec<u32>)>,
@@ -69,6 +71,7 @@ impl Kernel {
             nodes,
             config,
             defines: Vec::new(),
+            include_dirs: Vec::new(),
             compile_time_args: Vec::new(),
             named_compile_time_args: Vec::new(),
             runtime_args: Vec::new(),

@@ -1,0 +1,4 @@
+// Waypoints are for the watcher, and do nothing here.
+#pragma once
+
+#include "api/debug/assert.h"

@@ -1,0 +1,65 @@
+// How a kernel hands work to the modelled hardware: one custom instruction, arguments in a0 to a7.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+// Generated from the emulator's own tables: the calls' numbers and the memory map.
+#include "emulator/interface.h"
+
+#define FORCE_INLINE inline __attribute__((always_inline))
+#define ALWI inline __attribute__((always_inline))
+#define tt_l1_ptr
+#define tt_reg_ptr
+
+using uint = unsigned int;
+
+namespace emulator {
+
+// The instruction's immediate holds the call in its low 8 bits and a variant in the other 12.
+#define EMULATOR_INSTRUCTION ".insn u 0x0B, x0, %[code]"
+#define EMULATOR_CODE [code] "i"(static_cast<uint32_t>(id) | variant << 8)
+#define EMULATOR_REGISTER(n) register uint32_t a##n asm("a" #n) = values[n]
+
+template <Call id, uint32_t variant = 0, typename... Arguments>
+ALWI void call(Arguments... arguments) {
+    constexpr size_t count = sizeof...(arguments);
+    const uint32_t values[8] = {(uint32_t)arguments...};
+    EMULATOR_REGISTER(0);
+    EMULATOR_REGISTER(1);
+    EMULATOR_REGISTER(2);
+    EMULATOR_REGISTER(3);
+    EMULATOR_REGISTER(4);
+    EMULATOR_REGISTER(5);
+    EMULATOR_REGISTER(6);
+    EMULATOR_REGISTER(7);
+#define EMULATOR_CASE(n, ...) \
+    if constexpr (count == n) \
+    asm volatile(EMULATOR_INSTRUCTION : : EMULATOR_CODE __VA_OPT__(, ) __VA_ARGS__ : "memory")
+    EMULATOR_CASE(0);
+    EMULATOR_CASE(1, "r"(a0));
+    EMULATOR_CASE(2, "r"(a0), "r"(a1));
+    EMULATOR_CASE(3, "r"(a0), "r"(a1), "r"(a2));
+    EMULATOR_CASE(4, "r"(a0), "r"(a1), "r"(a2), "r"(a3));
+    EMULATOR_CASE(5, "r"(a0), "r"(a1), "r"(a2), "r"(a3), "r"(a4));
+    EMULATOR_CASE(6, "r"(a0), "r"(a1), "r"(a2), "r"(a3), "r"(a4), "r"(a5));
+    EMULATOR_CASE(7, "r"(a0), "r"(a1), "r"(a2), "r"(a3), "r"(a4), "r"(a5), "r"(a6));
+    EMULATOR_CASE(8, "r"(a0), "r"(a1), "r"(a2), "r"(a3), "r"(a4), "r"(a5), "r"(a6), "r"(a7));
+#undef EMULATOR_CASE
+}
+
+// A call that answers in a0.
+template <Call id, uint32_t variant = 0>
+ALWI uint32_t ask(uint32_t first, uint32_t second = 0) {
+    const uint32_t values[2] = {first, second};
+    EMULATOR_REGISTER(0);
+    EMULATOR_REGISTER(1);
+    asm volatile(EMULATOR_INSTRUCTION : "+r"(a0) : EMULATOR_CODE, "r"(a1) : "memory");
+    return a0;
+}
+
+}  // namespace emulator
+
+// Text that only the host reads, and that therefore takes no local RAM.
+#define EMULATOR_HOST_TEXT(name, text) \
+    static const char name[] __attribute__((section(".host_text"))) = text

@@ -1,0 +1,187 @@
+//! Checks a program as tt-metal would, builds its kernels, and works out what each node gets.
+
+mod buffers;
+mod defines;
+mod source;
+
+use std::sync::Arc;
+
+use ttl_chip::{Arch, Risc};
+
+pub(crate) use self::buffers::BufferLayout;
+pub(crate) use self::defines::Switches;
+pub(crate) use self::source::{Place, Source};
+use crate::costs::Costs;
+use crate::grid::Grid;
+use crate::interface::{MAX_RUNTIME_ARGS, MAX_SEMAPHORES};
+use crate::toolchain::{Image, Toolchain, Unit};
+use crate::{Error, Kernel, KernelConfig, MemoryMap, NodeRange, Processor, Program, Result};
+
+/// Wormhole's NCRISC runs from a memory of its own.
+const NCRISC_CODE_BYTES: usize = 16 * 1024;
+/// The part of L1 in which tt-metal keeps a node's five kernels.
+const NODE_CODE_BYTES: usize = 69 * 1024;
+/// What tt-metal's linker script keeps free at the least.
+const LEAST_STACK_BYTES: usize = 192;
+
+/// The same for every chip of a launch.
+pub(crate) struct Plan<'a> {
+    pub program: &'a Program,
+    pub grid: &'a Grid,
+    pub map: &'a MemoryMap,
+    pub costs: &'static Costs,
+    pub threads: Vec<Thread<'a>>,
+    /// By node and index.
+    pub buffers: Vec<Vec<Option<BufferLayout>>>,
+}
+
+/// A kernel on one kind of RISC.
+pub(crate) struct Thread<'a> {
+    pub kernel: &'a Kernel,
+    pub source: Arc<Source>,
+    pub risc: Risc,
+    pub image: Arc<Image>,
+    pub nodes: Vec<usize>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(
+        program: &'a Program,
+        (grid, map): (&'a Grid, &'a MemoryMap),
+        toolchain: &mut Toolchain,
+        switches: Switches,
+    ) -> Result<Self> {
+        let buffers = buffers::place(program, grid, map)?;
+        for semaphore in &program.semaphores {
+            nodes_of(&semaphore.nodes, grid)?;
+            if semaphore.id >= MAX_SEMAPHORES {
+                let id = semaphore.id;
+                return invalid(format!("semaphore {id}: a node has only {MAX_SEMAPHORES}"));
+            }
+        }
+
+        let sources: Vec<_> =
+            program.kernels.iter().map(|k| Source::load(k).map(Arc::new)).collect::<Result<_>>()?;
+        let (mut units, mut parts) = (Vec::new(), Vec::new());
+        let mut taken = vec![[false; Risc::ALL.len()]; grid.workers()];
+        for (kernel, source) in program.kernels.iter().zip(&sources) {
+            check_arguments(kernel, source)?;
+            let nodes = nodes_of(&kernel.nodes, grid)?;
+            let format = |index| nodes.iter().find_map(|&node| *buffers[node].get(index)?);
+            let formats: Vec<_> = (0..map.circular_buffers as usize)
+                .map(|index| Some(format(index)?.format))
+                .collect();
+            for (risc, noc) in processors(&kernel.config)? {
+                for &node in &nodes {
+                    if std::mem::replace(&mut taken[node][risc as usize], true) {
+                        let (risc, node) = (risc.name(), grid.node(node));
+                        return invalid(format!("two kernels are placed on {risc} of node {node}"));
+                    }
+                }
+                units.push(Unit {
+                    file_name: &source.file_name,
+                    text: &source.text,
+                    defines: defines::defines(
+                        kernel,
+                        (risc, noc),
+                        grid.chip.arch,
+                        &formats,
+                        switches,
+                    ),
+                    include_dirs: &source.include_dirs,
+                });
+                parts.push((kernel, source.clone(), risc, nodes.clone()));
+            }
+        }
+
+        let threads = std::iter::zip(parts, toolchain.images(&units)?)
+            .map(|((kernel, source, risc, nodes), image)| Thread {
+                kernel,
+                source,
+                risc,
+                image,
+                nodes,
+            })
+            .collect();
+        let plan = Self { program, grid, map, costs: Costs::of(grid.chip.arch), threads, buffers };
+        plan.check_sizes()?;
+        Ok(plan)
+    }
+
+    fn check_sizes(&self) -> Result<()> {
+        let mut code = vec![0; self.grid.workers()];
+        for Thread { source, risc, image, nodes, .. } in &self.threads {
+            let (name, bytes) = (source.thread_name(), image.code_bytes());
+            let own_memory = self.grid.chip.arch == Arch::Wormhole && *risc == Risc::Ncrisc;
+            if own_memory && bytes > NCRISC_CODE_BYTES {
+                return invalid(format!(
+                    "`{name}` has {bytes} B of code, but Wormhole's NCRISC holds {NCRISC_CODE_BYTES} B; \
+                     turn repeated statements into loops, or move some to the writer"
+                ));
+            }
+            let (variables, ram) =
+                (image.variables.len(), self.grid.chip.local_ram(*risc).0 as usize);
+            if variables + LEAST_STACK_BYTES > ram {
+                return invalid(format!(
+                    "`{name}` has {variables} B of constants and variables, which leaves no stack in \
+                     the {ram} B of local RAM of {}; keep tables in L1",
+                    risc.name()
+                ));
+            }
+            nodes.iter().for_each(|&node| code[node] += bytes);
+        }
+        match code.into_iter().max() {
+            Some(bytes) if bytes > NODE_CODE_BYTES => invalid(format!(
+                "a node's kernels have {bytes} B of code together, but tt-metal has room for \
+                 {NODE_CODE_BYTES} B; turn repeated statements into loops"
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn invalid<T>(message: String) -> Result<T> {
+    Err(Error::InvalidProgram(message))
+}
+
+/// The nodes' indices, each once and in order.
+fn nodes_of(ranges: &[NodeRange], grid: &Grid) -> Result<Vec<usize>> {
+    let nodes = ranges.iter().flat_map(|range| range.nodes()).map(|node| grid.index(node));
+    let mut nodes = nodes.collect::<Result<Vec<_>>>()?;
+    nodes.sort_unstable();
+    nodes.dedup();
+    Ok(nodes)
+}
+
+/// The RISCs that run a kernel, each with its NoC.
+fn processors(config: &KernelConfig) -> Result<Vec<(Risc, u8)>> {
+    Ok(match *config {
+        KernelConfig::Reader => vec![(Risc::Ncrisc, 0)],
+        KernelConfig::Writer => vec![(Risc::Brisc, 1)],
+        KernelConfig::DataMovement { noc: noc @ 2.., .. } => {
+            return invalid(format!("there is no NoC {noc}: a chip has 0 and 1"));
+        }
+        KernelConfig::DataMovement { processor: Processor::Brisc, noc } => vec![(Risc::Brisc, noc)],
+        KernelConfig::DataMovement { processor: Processor::Ncrisc, noc } => {
+            vec![(Risc::Ncrisc, noc)]
+        }
+        KernelConfig::Compute(_) => vec![(Risc::Trisc0, 0), (Risc::Trisc1, 0), (Risc::Trisc2, 0)],
+    })
+}
+
+fn check_arguments(kernel: &Kernel, source: &Source) -> Result<()> {
+    let own = kernel.runtime_args.iter().map(|(_, args)| args.len()).max().unwrap_or(0);
+    let (name, count) = (source.thread_name(), own + kernel.common_runtime_args.len());
+    if count > MAX_RUNTIME_ARGS {
+        return invalid(format!(
+            "`{name}` has {count} run-time arguments, but tt-metal takes {MAX_RUNTIME_ARGS}"
+        ));
+    }
+    let runs_on = |node| kernel.nodes.iter().any(|range| range.contains(node));
+    match kernel.runtime_args.iter().find(|(node, args)| !args.is_empty() && !runs_on(*node)) {
+        Some((node, _)) => invalid(format!(
+            "`{name}` has run-time arguments for node {node}, where it does not run"
+        )),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,100 @@
+//! A kernel's text, and the way from its lines to those that its author wrote.
+
+use std::path::{Path, PathBuf};
+
+use ttl_profile::run::Stored;
+use ttl_profile::run::site_map::{self, ProbeKind, SiteMap};
+
+use crate::{Error, Kernel, KernelConfig, KernelSource, Result};
+
+pub(crate) struct Source {
+    /// The kernel's `__FILE__`.
+    pub file_name: String,
+    pub text: String,
+    pub include_dirs: Vec<PathBuf>,
+    site_map: Option<SiteMap>,
+}
+
+/// A line of a source file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Place {
+    pub file: String,
+    pub line: u32,
+    pub text: String,
+}
+
+impl Source {
+    pub fn load(kernel: &Kernel) -> Result<Self> {
+        let mut include_dirs = kernel.include_dirs.clone();
+        let path = match &kernel.source {
+            KernelSource::Path(path) => path,
+            KernelSource::Text(text) => {
+                let file_name = match kernel.config {
+                    KernelConfig::Reader => "reader.cpp",
+                    KernelConfig::Writer => "writer.cpp",
+                    KernelConfig::DataMovement { .. } => "data_movement.cpp",
+                    KernelConfig::Compute(_) => "compute.cpp",
+                };
+                let (file_name, text) = (file_name.into(), text.clone());
+                return Ok(Self { file_name, text, include_dirs, site_map: None });
+            }
+        };
+        let bytes = std::fs::read(path).map_err(Error::io(path))?;
+        include_dirs.insert(0, Path::new(".").join(path.with_file_name("")));
+        let map_path = path.with_file_name(site_map::FILE_NAME);
+        let site_map = map_path.exists().then(|| SiteMap::load(&map_path)).transpose()?;
+        Ok(Self {
+            file_name: path.file_name().unwrap_or_default().to_string_lossy().into(),
+            text: String::from_utf8_lossy(&bytes).into(),
+            include_dirs,
+            site_map,
+        })
+    }
+
+    /// The site map beside the kernel, if it is about this kernel.
+    pub fn mapped(&self) -> Option<(&SiteMap, &site_map::Thread)> {
+        let map = self.site_map.as_ref()?;
+        Some((map, map.thread_of(&self.file_name)?))
+    }
+
+    pub fn wants_exact_probes(&self) -> bool {
+        self.mapped().is_some_and(|(map, _)| map.probes == Some(ProbeKind::Exact))
+    }
+
+    pub fn thread_name(&self) -> &str {
+        self.mapped().map_or(&self.file_name, |(_, thread)| &thread.name)
+    }
+
+    pub fn buffer_name(&self, index: u32) -> String {
+        match self.mapped().and_then(|(map, _)| map.buffer(index)) {
+            Some(buffer) => format!("buffer `{}`", buffer.name),
+            None => format!("circular buffer {index}"),
+        }
+    }
+
+    /// The line that the site map gives for a line of the C++.
+    pub fn origin(&self, cpp_line: u32) -> Option<Place> {
+        let (map, thread) = self.mapped()?;
+        let (file, line) = (map.sources.get(thread.source)?, thread.source_line(cpp_line)?);
+        let text = file.text.lines().nth(line.checked_sub(1)? as usize).unwrap_or_default();
+        Some(Place { file: file.path.clone(), line, text: text.trim().into() })
+    }
+
+    /// A line of the C++, numbered as its `#line` directives say.
+    pub fn cpp_place(&self, line: u32) -> Place {
+        let (mut number, mut found) = (1, "");
+        for text in self.text.lines().map(str::trim) {
+            let directive = text.strip_prefix("#line ").and_then(|rest| rest.split(' ').next());
+            match directive.and_then(|next| next.parse().ok()) {
+                Some(next) => number = next,
+                None => {
+                    if number == line {
+                        found = text;
+                    }
+                    number += 1;
+                }
+            }
+        }
+        Place { file: self.file_name.clone(), line, text: found.into() }
+    }
+}

@@ -1,0 +1,181 @@
+//! The math RISC's part of tile operations: the matrix unit, the vector unit, and taking DST.
+
+use ttl_chip::Arch;
+
+use super::core::Core;
+use super::data_path::Work;
+use super::pipeline::{Pipeline, matrix_op, missing_init};
+use super::stop::{Step, Wait, fault};
+use super::world::World;
+use crate::costs::Issue;
+use crate::tile::vector_ops::{OPS, Operands};
+use crate::tile::{Direction, MatrixOp};
+
+/// What a reduction of rows spends on transposing faces (estimated).
+const ROW_REDUCTION_EXTRA: u64 = 40;
+const APPROXIMATE: u32 = 1 << 8;
+
+impl Core<'_> {
+    pub(super) fn math_init(&mut self, world: &mut World, variant: u32, accumulate: u32) -> Step {
+        let math = &mut world.nodes[self.node].pipeline.math;
+        (math.op, math.accumulate) = (Some(matrix_op(variant)?), accumulate != 0);
+        self.enqueue_step(Issue::SHORT_INIT, 0);
+        Ok(())
+    }
+
+    pub(super) fn math(&mut self, world: &mut World, variant: u32, index: u32) -> Step {
+        let (op, pipeline) = (matrix_op(variant)?, &mut world.nodes[self.node].pipeline);
+        let pass = self.costs.elementwise_pass;
+        let cycles = match op {
+            MatrixOp::Reduce(_, Direction::FirstRow) => pass * pipeline.fidelity_passes,
+            MatrixOp::Reduce(..) => pass * pipeline.fidelity_passes + ROW_REDUCTION_EXTRA,
+            // DST is first moved to a source register.
+            MatrixOp::Reuse(..) if op.multiplies() => pass * (2 + pipeline.fidelity_passes),
+            MatrixOp::Reuse(..) => pass * 3,
+            _ if op.multiplies() => pass * pipeline.fidelity_passes,
+            _ => pass,
+        };
+        let (bank, dst) = self.empty_bank(pipeline, (op, 1, 1), index, cycles)?;
+        if matches!(op, MatrixOp::Reduce(..)) {
+            pipeline.dst.reduced[pipeline.dst.math_section()] = true;
+        }
+        let (node, accumulate) = (self.node as u16, pipeline.math.accumulate);
+        world.scheduler.wake_all(self.node, &mut pipeline.sleepers);
+        world.data.push(Work::Matrix { node, op, bank, dst, accumulate });
+        Ok(())
+    }
+
+    pub(super) fn math_block(
+        &mut self,
+        world: &mut World,
+        [index, rows, columns]: [u32; 3],
+    ) -> Step {
+        let pipeline = &mut world.nodes[self.node].pipeline;
+        let passes = u64::from(rows.saturating_mul(columns)) * pipeline.fidelity_passes;
+        let cycles = self.costs.matmul_overhead + self.costs.matmul_pass * passes;
+        let (bank, dst) =
+            self.empty_bank(pipeline, (MatrixOp::Matmul, rows, columns), index, cycles)?;
+        world.scheduler.wake_all(self.node, &mut pipeline.sleepers);
+        let (node, rows, columns) = (self.node as u16, rows as u8, columns as u8);
+        world.data.push(Work::Matmul { node, bank, dst, rows, columns });
+        Ok(())
+    }
+
+    /// Times an operation on the next bank of operands. Returns the bank and the place in DST.
+    #[inline]
+    fn empty_bank(
+        &mut self,
+        pipeline: &mut Pipeline,
+        (op, rows, columns): (MatrixOp, u32, u32),
+        index: u32,
+        cycles: u64,
+    ) -> Step<(u8, u8)> {
+        if pipeline.unpacked == pipeline.consumed {
+            return pipeline.sleep(self, Wait::Operands);
+        }
+        if !pipeline.math.op.is_some_and(|other| op.computes_like(other)) {
+            return missing_init(op, pipeline.math.op);
+        }
+        let number = (pipeline.consumed % 2) as usize;
+        if pipeline.banks[number].filled_for != Some((op, rows, columns)) {
+            fault!("calls {}, but the unpack RISC took another path through the kernel", op.name());
+        }
+        let dst = acquired(pipeline, index, rows * columns, || op.name())?;
+        let (bank, latency) = (&mut pipeline.banks[number], self.costs.unit_latency);
+        let issue = Issue { cycles: Issue::MATH.cycles * u64::from(rows * columns), ..Issue::MATH };
+        let end = |start: u64| (start + cycles).max(bank.filled_at + latency);
+        bank.freed_at = self.enqueue(issue, bank.first_data_at, end).1;
+        pipeline.consumed += 1;
+        Ok((number as u8, dst))
+    }
+
+    pub(super) fn vector_init(&mut self, world: &mut World, variant: u32) {
+        let (math, op) =
+            (&mut world.nodes[self.node].pipeline.math, &OPS[variant as usize % OPS.len()]);
+        if !math.vector_inits.contains(&op.init) {
+            math.vector_inits.push(op.init);
+        }
+        if op.loads_constants() {
+            math.constants_of = Some(op);
+        }
+        self.enqueue_step(Issue::VECTOR_INIT, 0);
+    }
+
+    pub(super) fn vector(&mut self, world: &mut World, variant: u32, arguments: [u32; 8]) -> Step {
+        let pipeline = &world.nodes[self.node].pipeline;
+        let op = &OPS[(variant & !APPROXIMATE) as usize % OPS.len()];
+        let (name, init) = (op.name, op.init);
+        if !pipeline.math.vector_inits.contains(&init) {
+            fault!("calls {name} without {init}");
+        }
+        if let Some(other) =
+            pipeline.math.constants_of.filter(|other| op.loads_constants() && other.init != init)
+        {
+            fault!(
+                "calls {name} after {}, which replaced its constants; call {init} again",
+                other.init
+            );
+        }
+        if op.operands == Operands::Masked && arguments[1] != arguments[0].wrapping_add(1) {
+            fault!(
+                "calls {name} with a mask that is not in the DST tile after the data, where a card takes it from"
+            );
+        }
+        let mut places = [0; 4];
+        for (place, &index) in places.iter_mut().zip(&arguments[..op.indices()]) {
+            *place = acquired(pipeline, index, 1, || name.into())?;
+        }
+        let dst = if op.indices() > op.inputs() { places[op.inputs()] } else { places[0] };
+        let inputs = [places[0], places[1], places[2]];
+        let scalars = std::array::from_fn(|at| arguments[op.indices() + at]);
+
+        let by_chip = if variant & APPROXIMATE != 0 { op.approximate_cycles } else { op.cycles };
+        let cycles = by_chip[usize::from(world.plan.grid.chip.arch == Arch::Blackhole)];
+        self.enqueue_step(Issue { cycles: 1, slots: cycles.into() }, 0);
+        world.data.push(Work::Vector { node: self.node as u16, op, inputs, dst, scalars });
+        Ok(())
+    }
+
+    /// A long init holds the RISC until the packer has given back all of DST.
+    pub(super) fn dst_reset(&mut self, world: &mut World) -> Step {
+        let pipeline = &mut world.nodes[self.node].pipeline;
+        if pipeline.dst.releases != pipeline.dst.commits {
+            return pipeline.sleep(self, Wait::ReleasedDst);
+        }
+        self.hart.time = pipeline.dst.released_at.into_iter().fold(self.unit_time(), u64::max);
+        self.enqueue_step(Issue::SHORT_INIT, 0);
+        Ok(())
+    }
+
+    pub(super) fn dst_acquire(&mut self, world: &mut World) -> Step {
+        let pipeline = &mut world.nodes[self.node].pipeline;
+        let dst = &pipeline.dst;
+        if dst.commits - dst.releases == dst.sections {
+            return pipeline.sleep(self, Wait::ReleasedDst);
+        }
+        self.enqueue_step(Issue::HAND_OVER, dst.released_at[dst.math_section()]);
+        pipeline.math.holds_dst = true;
+        Ok(())
+    }
+
+    pub(super) fn dst_commit(&mut self, world: &mut World) -> Step {
+        let pipeline = &mut world.nodes[self.node].pipeline;
+        if !std::mem::take(&mut pipeline.math.holds_dst) {
+            fault!("calls tile_regs_commit without tile_regs_acquire");
+        }
+        let dst = &mut pipeline.dst;
+        dst.committed_at[dst.math_section()] =
+            self.enqueue_step(Issue::HAND_OVER, 0) + self.costs.unit_latency;
+        dst.commits += 1;
+        world.scheduler.wake_all(self.node, &mut pipeline.sleepers);
+        Ok(())
+    }
+}
+
+#[inline]
+fn acquired(pipeline: &Pipeline, index: u32, tiles: u32, name: impl Fn() -> String) -> Step<u8> {
+    if !pipeline.math.holds_dst {
+        fault!("calls {} without tile_regs_acquire", name());
+    }
+    pipeline.dst.locate(pipeline.dst.math_section(), index, tiles)
+}

@@ -1,0 +1,171 @@
+//! Issues reads, writes, multicasts and atomics, and waits for them.
+
+use ttl_chip::noc::{Operation, Transfer};
+use ttl_chip::{Bytes, Noc};
+
+use super::address_checks::Access;
+use super::core::Core;
+use super::data_path::{Location, Work};
+use super::flights::{Cargo, Counter, Flight, Target};
+use super::stop::{Step, fault};
+use super::world::{World, semaphore_offset};
+use crate::interface::{ATOMICS, LOOPBACK, OF_PAGE, READS, WRITES};
+
+/// The arguments that all transfers share.
+#[derive(Clone, Copy)]
+pub(super) struct Command {
+    pub remote: u32,
+    /// The upper word of the NoC address.
+    pub coordinates: u32,
+    /// For an atomic, its step.
+    pub local: u32,
+    pub bytes: u32,
+    pub noc: Noc,
+    /// A page's tensor and number; or a multicast's receivers and whether it is linked.
+    pub rest: [u32; 2],
+}
+
+pub(super) fn noc(number: u32) -> Step<Noc> {
+    match Noc::ALL.get(number as usize) {
+        Some(&noc) => Ok(noc),
+        None => fault!("uses NoC {number}; a chip has 0 and 1"),
+    }
+}
+
+impl Command {
+    #[inline]
+    pub fn new(
+        [remote, coordinates, local, bytes, number, first, second, _]: [u32; 8],
+    ) -> Step<Self> {
+        if bytes == 0 {
+            fault!("starts a transfer of 0 bytes, which hangs a card's NoC");
+        }
+        Ok(Self { remote, coordinates, local, bytes, noc: noc(number)?, rest: [first, second] })
+    }
+}
+
+impl Core<'_> {
+    pub(super) fn read(&mut self, world: &mut World, variant: u32, command: Command) -> Step {
+        let free_at = world.flights.settled(self.id, command.noc, Counter::ReadCommands)?;
+        if variant == OF_PAGE {
+            self.check_page(world, command, Access::Read)?;
+        }
+        let (position, from) = self.check_remote(world, command, Access::Read)?;
+        self.check_local(world, command, Access::Write)?;
+        let cargo = Cargo::Read { from, node: self.node as u16 };
+        self.issue(world, command, free_at, (Operation::Read { from: position }, 1), cargo)?;
+        Ok(())
+    }
+
+    pub(super) fn write(&mut self, world: &mut World, variant: u32, command: Command) -> Step {
+        let free_at = self.prepare_write(world, command)?;
+        if variant == OF_PAGE
+            && let Some(tensor) = self.check_page(world, command, Access::Write)?
+        {
+            world.pages_written[tensor] += 1;
+        }
+        let (position, to) = self.check_remote(world, command, Access::Write)?;
+        let to = match to {
+            Location::L1 { address, .. } => Target::L1 { address },
+            Location::Dram { bank, address } => Target::Dram { bank, address },
+        };
+        self.send(
+            world,
+            command,
+            free_at,
+            (Operation::Write { to: position, posted: false }, 1),
+            to,
+        )
+    }
+
+    pub(super) fn multicast(&mut self, world: &mut World, variant: u32, command: Command) -> Step {
+        let free_at = self.prepare_write(world, command)?;
+        let route = self.check_multicast(world, command, variant == LOOPBACK)?;
+        self.check_alignment(command, world.plan.map.l1_alignment)?;
+        self.send(world, command, free_at, route, Target::L1 { address: command.remote })
+    }
+
+    pub(super) fn increment(&mut self, world: &mut World, command: Command, many: bool) -> Step {
+        let free_at = world.flights.settled(self.id, command.noc, Counter::WriteCommands)?;
+        let cargo = Cargo::Increment { address: command.remote & !3, step: command.local };
+        let command = Command { local: command.remote, ..command };
+        let route = if many {
+            self.check_multicast(world, command, false)?
+        } else {
+            match self.check_remote(world, command, Access::Write)? {
+                (to, Location::L1 { .. }) => (Operation::Atomic { to, posted: false }, 1),
+                (_, Location::Dram { .. }) => {
+                    fault!("increments a word in DRAM, which has no atomics")
+                }
+            }
+        };
+        self.issue(world, command, free_at, route, cargo)?;
+        Ok(())
+    }
+
+    pub(super) fn barrier(&mut self, world: &mut World, variant: u32, number: u32) -> Step {
+        let counter = match variant {
+            READS => Counter::Reads,
+            WRITES => Counter::Writes,
+            ATOMICS => Counter::Atomics,
+            _ => Counter::UnsentWrites,
+        };
+        let settled = world.flights.settled(self.id, noc(number)?, counter)?;
+        self.hart.time = self.hart.time.max(settled) + self.costs.barrier_poll;
+        Ok(())
+    }
+
+    /// Returns when the command buffer became free.
+    fn prepare_write(&mut self, world: &mut World, command: Command) -> Step<u64> {
+        let free_at = world.flights.settled(self.id, command.noc, Counter::WriteCommands)?;
+        if semaphore_offset(command.local, command.bytes).is_some() {
+            world.scheduler.turn(self.hart.time)?;
+        }
+        self.check_local(world, command, Access::Read)?;
+        Ok(free_at)
+    }
+
+    /// The data is taken now, and held until it arrives.
+    fn send(
+        &mut self,
+        world: &mut World,
+        command: Command,
+        free_at: u64,
+        route: (Operation, u32),
+        to: Target,
+    ) -> Step {
+        let Command { local, remote, bytes, .. } = command;
+        let small = semaphore_offset(local, bytes).is_some()
+            || matches!(to, Target::L1 { .. }) && semaphore_offset(remote, bytes).is_some();
+        let data = small.then(|| world.l1(self.node, local, bytes).to_vec());
+        let transfer = self.issue(world, command, free_at, route, Cargo::Write { to, data })?;
+        if !small {
+            world.data.push(Work::Stage {
+                transfer,
+                node: self.node as u16,
+                address: local,
+                bytes,
+            });
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn issue(
+        &mut self,
+        world: &mut World,
+        Command { local, bytes, noc, .. }: Command,
+        free_at: u64,
+        (operation, receivers): (Operation, u32),
+        cargo: Cargo,
+    ) -> Step<u32> {
+        let is_read = matches!(cargo, Cargo::Read { .. });
+        let cycles = if is_read { self.costs.read_issue } else { self.costs.write_issue };
+        let given_at = (self.hart.time + cycles - self.costs.issue_tail).max(free_at);
+        self.hart.time = given_at + self.costs.issue_tail;
+        let issuer = world.plan.grid.physical(self.node);
+        let transfer = Transfer { noc, issuer, operation, bytes: Bytes(bytes.into()) };
+        let flight = Flight { core: self.id, noc, local: local..local + bytes, cargo, receivers };
+        world.flights.launch(given_at, &transfer, flight)
+    }
+}

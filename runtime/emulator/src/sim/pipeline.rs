@@ -1,0 +1,210 @@
+//! What a node's unpacker, math unit and packer are set up for, and what they hand each other.
+//!
+//! Each compute RISC queues work for its unit and goes on until the queue is full. The host works
+//! out an operation's times when it is issued, so a core sleeps until those that it depends on are
+//! known; that costs it no modelled time.
+
+use std::collections::VecDeque;
+
+use super::core::Core;
+use super::scheduler::Sleepers;
+use super::stop::{Step, Wait, fault};
+use crate::costs::Issue;
+use crate::tile::vector_ops::VectorOp;
+use crate::tile::{Direction, MatrixOp};
+use crate::{ComputeConfig, DataFormat};
+
+/// DST holds this many tiles of 16-bit values.
+const DST_TILES: u32 = 16;
+
+#[derive(Default)]
+pub(super) struct Pipeline {
+    pub fidelity_passes: u64,
+    pub unpacker: Unpacker,
+    pub math: Math,
+    pub packer: Packer,
+    /// The source registers' two banks, and how many operations have been put in and taken out.
+    pub banks: [Bank; 2],
+    pub unpacked: u64,
+    pub consumed: u64,
+    pub dst: Dst,
+    pub sleepers: Sleepers,
+}
+
+#[derive(Default)]
+pub(super) struct Unpacker {
+    pub op: Option<MatrixOp>,
+    pub transposed: u8,
+    /// Of srcA and srcB.
+    pub formats: [Option<DataFormat>; 2],
+}
+
+#[derive(Default)]
+pub(super) struct Math {
+    pub op: Option<MatrixOp>,
+    pub accumulate: bool,
+    pub holds_dst: bool,
+    /// The vector unit's inits that have run, and the last of them that loaded constants.
+    pub vector_inits: Vec<&'static str>,
+    pub constants_of: Option<&'static VectorOp>,
+}
+
+#[derive(Default)]
+pub(super) struct Packer {
+    pub format: Option<DataFormat>,
+    pub accumulate: bool,
+    pub mask: Option<Direction>,
+    pub holds_dst: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Bank {
+    /// What the unpacker filled it for; a matmul with its rows and columns.
+    pub filled_for: Option<(MatrixOp, u32, u32)>,
+    pub first_data_at: u64,
+    pub filled_at: u64,
+    pub freed_at: u64,
+}
+
+/// DST is one section, or two halves that math and pack take turns with.
+#[derive(Default)]
+pub(super) struct Dst {
+    pub sections: u64,
+    pub section_tiles: u32,
+    pub commits: u64,
+    pub releases: u64,
+    pub committed_at: [u64; 2],
+    pub released_at: [u64; 2],
+    /// Whether a section holds the result of a reduction.
+    pub reduced: [bool; 2],
+}
+
+impl Dst {
+    /// The section that math works in.
+    #[inline]
+    pub fn math_section(&self) -> usize {
+        (self.commits & (self.sections - 1)) as usize
+    }
+
+    #[inline]
+    pub fn pack_section(&self) -> usize {
+        (self.releases & (self.sections - 1)) as usize
+    }
+
+    /// The place in the whole of DST of the first of `tiles` tiles in a section.
+    #[inline]
+    pub fn locate(&self, section: usize, index: u32, tiles: u32) -> Step<u8> {
+        if index.saturating_add(tiles) > self.section_tiles {
+            fault!(
+                "uses DST tile {}, but with this kernel's fp32_dest_acc_en and dst_full_sync_en \
+                 there are {}",
+                index.saturating_add(tiles - 1),
+                self.section_tiles
+            );
+        }
+        Ok((section as u32 * self.section_tiles + index) as u8)
+    }
+}
+
+impl Pipeline {
+    pub fn new(config: &ComputeConfig) -> Self {
+        let sections = if config.dst_full_sync_en { 1 } else { 2 };
+        let section_tiles = DST_TILES / sections / if config.fp32_dest_acc_en { 2 } else { 1 };
+        Self {
+            fidelity_passes: config.math_fidelity as u64,
+            dst: Dst { sections: sections.into(), section_tiles, ..Dst::default() },
+            ..Self::default()
+        }
+    }
+
+    #[inline]
+    pub fn sleep<T>(&mut self, core: &Core, wait: Wait) -> Step<T> {
+        self.sleepers.add(core.risc);
+        Err(wait.into())
+    }
+}
+
+/// Decodes a call's variant, which only a header of ours can have made.
+#[inline]
+pub(super) fn matrix_op(variant: u32) -> Step<MatrixOp> {
+    match MatrixOp::from_code(variant) {
+        Some(op) => Ok(op),
+        None => fault!("asks the matrix unit for an operation that it does not have"),
+    }
+}
+
+#[cold]
+pub(super) fn missing_init<T>(op: MatrixOp, set_up_for: Option<MatrixOp>) -> Step<T> {
+    match set_up_for {
+        Some(other) => fault!(
+            "calls {} after the init of {}; call its own init first",
+            op.name(),
+            other.name()
+        ),
+        None => fault!("calls {} before any init; call its init first", op.name()),
+    }
+}
+
+/// The instructions between a compute RISC and its unit.
+#[derive(Default)]
+pub(super) struct Queue {
+    capacity: u32,
+    /// Each operation's end and slots.
+    entries: VecDeque<(u64, u32)>,
+    slots: u32,
+    pub busy_until: u64,
+}
+
+impl Queue {
+    pub fn new(capacity: u32) -> Self {
+        Self { capacity, ..Self::default() }
+    }
+}
+
+impl Core<'_> {
+    /// When the unit gets to whatever the RISC issues next.
+    #[inline]
+    pub(super) fn unit_time(&self) -> u64 {
+        self.hart.time.max(self.queue.busy_until)
+    }
+
+    /// Queues an operation that cannot start before `earliest`, and stalls the RISC while it does
+    /// not fit. `end` gives its end from its start. Returns both.
+    #[inline]
+    pub(super) fn enqueue(
+        &mut self,
+        issue: Issue,
+        earliest: u64,
+        end: impl FnOnce(u64) -> u64,
+    ) -> (u64, u64) {
+        self.hart.time += issue.cycles;
+        let start = self.unit_time().max(earliest);
+        let end = end(start);
+        let queue = &mut self.queue;
+        let slots = issue.slots.min(queue.capacity);
+        while queue.slots + slots > queue.capacity
+            && let Some((done, freed)) = queue.entries.pop_front()
+        {
+            self.hart.time = self.hart.time.max(done);
+            queue.slots -= freed;
+        }
+        if issue.slots > slots {
+            // The RISC feeds it an instruction at a time, until only a queueful is left.
+            self.hart.time = self.hart.time.max(end.saturating_sub(slots.into()));
+        }
+        queue.entries.push_back((end, slots));
+        queue.slots += slots;
+        queue.busy_until = end;
+        (start, end)
+    }
+
+    /// Queues instructions that take the unit a cycle each, and returns their end.
+    #[inline]
+    pub(super) fn enqueue_step(&mut self, issue: Issue, earliest: u64) -> u64 {
+        self.enqueue(issue, earliest, |start| start + u64::from(issue.slots)).1
+    }
+
+    pub(super) fn drain(&mut self) {
+        self.hart.time = self.unit_time() + 1;
+    }
+}

@@ -1,0 +1,193 @@
+//! The unpack RISC's part of tile operations: from circular buffers to the source registers.
+
+use super::core::Core;
+use super::data_path::Work;
+use super::pipeline::{Bank, matrix_op, missing_init};
+use super::stop::{Step, Wait, count, fault};
+use super::world::World;
+use crate::DataFormat;
+use crate::costs::Issue;
+use crate::interface::{SRC_A, SRC_B, WHOLE_UNIT};
+use crate::tile::{MatrixOp, Source};
+
+/// No DST holds more tiles than this, so no block has more rows or columns.
+const MAX_BLOCK_SIDE: u32 = 16;
+
+/// Tiles of one buffer on their way to one source register.
+#[derive(Clone, Copy)]
+struct Operand {
+    buffer: u32,
+    first: u32,
+    tiles: u32,
+    stride: u32,
+}
+
+impl Core<'_> {
+    pub(super) fn unpack_formats(
+        &mut self,
+        world: &mut World,
+        variant: u32,
+        buffers: [u32; 2],
+    ) -> Step {
+        for (source, bit) in [SRC_A, SRC_B].into_iter().enumerate() {
+            if variant & bit != 0 {
+                let format = self.buffer(&mut world.nodes, buffers[source])?.layout.format;
+                let formats = &mut world.nodes[self.node].pipeline.unpacker.formats;
+                // Only a long init brings up the unit.
+                if variant & WHOLE_UNIT != 0 || formats[source].is_some() {
+                    formats[source] = Some(format);
+                }
+            }
+        }
+        self.configure_unit(variant);
+        Ok(())
+    }
+
+    /// A long init waits for the unit to fall idle.
+    pub(super) fn configure_unit(&mut self, variant: u32) {
+        if variant & WHOLE_UNIT != 0 {
+            self.drain();
+            self.enqueue_step(Issue::WHOLE_UNIT, 0);
+        } else {
+            self.enqueue_step(Issue::SETTING, 0);
+        }
+    }
+
+    pub(super) fn unpack_init(&mut self, world: &mut World, variant: u32, transposed: u32) -> Step {
+        let unpacker = &mut world.nodes[self.node].pipeline.unpacker;
+        (unpacker.op, unpacker.transposed) = (Some(matrix_op(variant)?), transposed as u8);
+        self.enqueue_step(Issue::SHORT_INIT, 0);
+        Ok(())
+    }
+
+    pub(super) fn unpack(&mut self, world: &mut World, variant: u32, arguments: [u32; 8]) -> Step {
+        let operands = [0, 2].map(|at| Operand {
+            buffer: arguments[at],
+            first: arguments[at + 1],
+            tiles: 1,
+            stride: 1,
+        });
+        self.fill_bank(world, matrix_op(variant)?, operands)
+    }
+
+    pub(super) fn unpack_block(&mut self, world: &mut World, arguments: [u32; 8]) -> Step {
+        let [left, left_first, right, right_first, rows, columns, inner, _] = arguments;
+        if [rows, columns].iter().any(|side| !(1..=MAX_BLOCK_SIDE).contains(side)) {
+            fault!("multiplies into a block of {rows} by {columns} tiles, which no DST can hold");
+        }
+        let left = Operand { buffer: left, first: left_first, tiles: rows, stride: inner };
+        let right = Operand { buffer: right, first: right_first, tiles: columns, stride: 1 };
+        self.fill_bank(world, MatrixOp::Matmul, [left, right])
+    }
+
+    #[inline]
+    fn fill_bank(&mut self, world: &mut World, op: MatrixOp, operands: [Operand; 2]) -> Step {
+        let pipeline = &mut world.nodes[self.node].pipeline;
+        if pipeline.unpacked - pipeline.consumed == pipeline.banks.len() as u64 {
+            return pipeline.sleep(self, Wait::FreeSourceRegisters);
+        }
+        let bank = (pipeline.unpacked % 2) as u8;
+        let (set_up_for, transposed) = (pipeline.unpacker.op, pipeline.unpacker.transposed);
+        let first_format = self.buffer(&mut world.nodes, operands[0].buffer)?.layout.format;
+        let sources = op.sources(first_format == DataFormat::Float32);
+        let mut found = [(0, 0, first_format); 2];
+        for ((found, &operand), &source) in found.iter_mut().zip(&operands).zip(sources) {
+            *found = self.find_operand(world, op, operand, source)?;
+        }
+        if !set_up_for.is_some_and(|other| op.unpacks_like(other)) {
+            return missing_init(op, set_up_for);
+        }
+
+        let (node, mut slot, mut bytes) = (self.node as u16, 0, [0; 2]);
+        for (index, &source) in sources.iter().enumerate() {
+            let (first, step, format) = found[index];
+            let transposed = if source == Source::A { transposed } else { 0 };
+            for tile in 0..operands[index].tiles {
+                let address = first + tile * step;
+                world.data.push(Work::Unpack { node, bank, slot, address, format, transposed });
+                slot += 1;
+            }
+            bytes[index] = format.tile_bytes() as u64;
+        }
+
+        // A block keeps each tile of its shorter side while those of the longer stream past.
+        let [rows, columns] = operands.map(|operand| operand.tiles);
+        let (kept, streamed) = (u64::from(rows.min(columns)), u64::from(rows * columns));
+        let loads = if rows <= columns { [kept, streamed] } else { [streamed, kept] };
+        let [left, right] = [bytes[0] * loads[0], bytes[1] * loads[1]];
+        let (alone, together) = self.costs.unpack_rate;
+        let cycles = left.max(right).div_ceil(alone).max((left + right).div_ceil(together));
+        // Matmul starts on whole tiles; the rest work a face at a time.
+        let lead = bytes[0].max(bytes[1]) / alone / if op == MatrixOp::Matmul { 1 } else { 4 };
+
+        let pipeline = &mut world.nodes[self.node].pipeline;
+        let bank = &mut pipeline.banks[usize::from(bank)];
+        let issue = Issue { cycles: Issue::UNPACK.cycles * kept, ..Issue::UNPACK };
+        let (start, filled_at) = self.enqueue(issue, bank.freed_at, |start| start + cycles);
+        let filled_for = Some((op, rows, columns));
+        *bank = Bank { filled_for, first_data_at: start + lead, filled_at, ..*bank };
+        pipeline.unpacked += 1;
+        world.scheduler.wake_all(self.node, &mut pipeline.sleepers);
+        Ok(())
+    }
+
+    /// The address of an operand's first tile, the step to the next, and their format.
+    #[inline]
+    fn find_operand(
+        &self,
+        world: &mut World,
+        op: MatrixOp,
+        operand: Operand,
+        source: Source,
+    ) -> Step<(u32, u32, DataFormat)> {
+        let configured = world.nodes[self.node].pipeline.unpacker.formats[source as usize];
+        let buffer = self.buffer(&mut world.nodes, operand.buffer)?;
+        let (format, name) = (buffer.layout.format, || self.buffer_name(operand.buffer));
+        self.check_tiles(buffer, operand.buffer)?;
+        match configured {
+            None => fault!("calls {} before compute_kernel_hw_startup or a long init", op.name()),
+            Some(other) if other != format => fault!(
+                "calls {} on {} tiles of {}, but src{source:?} is set up for {}; \
+                 call reconfig_data_format first",
+                op.name(),
+                format.name(),
+                name(),
+                other.name()
+            ),
+            Some(_) => {}
+        }
+        let last =
+            u64::from(operand.first) + u64::from(operand.tiles - 1) * u64::from(operand.stride);
+        if u64::from(buffer.front.page) + last >= buffer.layout.pages.into() {
+            let left = count(buffer.layout.pages - buffer.front.page, "tile");
+            fault!("reads tile {} of {}, which ends {left} from its front", last as i32, name());
+        }
+        let there = buffer.filled_at(last as u32 + 1).is_some_and(|time| time <= self.unit_time());
+        if !there && !buffer.layout.in_tensor {
+            world.scheduler.turn(self.unit_time())?;
+            fault!("reads tile {last} of {}, which has not been pushed; wait for it first", name());
+        }
+        let step = operand.stride.wrapping_mul(buffer.layout.page_size);
+        Ok((buffer.address(buffer.front.page + operand.first), step, format))
+    }
+
+    #[inline]
+    pub(super) fn check_tiles(&self, buffer: &super::buffer::Buffer, index: u32) -> Step {
+        let (format, page_size) = (buffer.layout.format, buffer.layout.page_size);
+        if format.is_integer() {
+            let name = self.buffer_name(index);
+            fault!(
+                "computes with the {} tiles of {name}; the emulator does not model integer tiles",
+                format.name()
+            );
+        }
+        if (page_size as usize) < format.tile_bytes() {
+            let (name, bytes) = (self.buffer_name(index), format.tile_bytes());
+            fault!(
+                "takes the {page_size} B pages of {name} for {} tiles, which have {bytes} B",
+                format.name()
+            );
+        }
+        Ok(())
+    }
+}

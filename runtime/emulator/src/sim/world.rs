@@ -1,0 +1,136 @@
+//! All of a running chip that its cores share.
+
+use std::collections::BTreeSet;
+
+use ttl_chip::Risc;
+
+use super::buffer::Buffer;
+use super::data_path::{self, DataPath, Location};
+use super::flights::Flights;
+use super::pipeline::Pipeline;
+use super::scheduler::{CoreId, Scheduler};
+use crate::interface::{MAX_SEMAPHORES, SEMAPHORE_STRIDE, SEMAPHORES};
+use crate::memory::ChipMemory;
+use crate::plan::Plan;
+use crate::tile::Registers;
+use crate::{KernelConfig, Result};
+
+pub(super) const SEMAPHORE_BYTES: usize = (MAX_SEMAPHORES * SEMAPHORE_STRIDE) as usize;
+
+pub(super) struct World<'a> {
+    pub plan: &'a Plan<'a>,
+    pub scheduler: Scheduler,
+    pub nodes: Vec<NodeState>,
+    pub flights: Flights,
+    pub data: DataPath,
+    /// The pages written so far, by the program's tensors.
+    pub pages_written: Vec<u64>,
+    pub warnings: BTreeSet<String>,
+}
+
+pub(super) struct NodeState {
+    pub buffers: Vec<Option<Buffer>>,
+    pub pipeline: Pipeline,
+    /// Kept out of the bulk memory, as they are the only data that timing depends on.
+    pub semaphores: [u8; SEMAPHORE_BYTES],
+    /// The RISCs that sleep until one of these addresses is written.
+    pub watches: Vec<(Risc, std::ops::Range<u32>)>,
+    /// When each RISC's watch last ended.
+    pub woken_at: [u64; Risc::ALL.len()],
+}
+
+impl<'a> World<'a> {
+    pub fn new(plan: &'a Plan<'a>, memory: &mut ChipMemory, spare_processor: bool) -> Result<Self> {
+        let flights = Flights::new(plan.grid)?;
+        let node = |layouts: &Vec<Option<_>>| NodeState {
+            buffers: layouts.iter().map(|layout| layout.map(Buffer::new)).collect(),
+            pipeline: Pipeline::default(),
+            semaphores: [0; SEMAPHORE_BYTES],
+            watches: Vec::new(),
+            woken_at: Default::default(),
+        };
+        let mut nodes: Vec<_> = plan.buffers.iter().map(node).collect();
+        let mut registers: Vec<_> = nodes.iter().map(|_| Registers::default()).collect();
+        for thread in &plan.threads {
+            if let KernelConfig::Compute(config) = &thread.kernel.config {
+                for &node in &thread.nodes {
+                    nodes[node].pipeline = Pipeline::new(config);
+                    registers[node] = Registers::new(config.fp32_dest_acc_en);
+                }
+            }
+        }
+        for semaphore in &plan.program.semaphores {
+            for node in semaphore.nodes.iter().flat_map(|range| range.nodes()) {
+                let bytes = &mut nodes[plan.grid.index(node)?].semaphores;
+                bytes[(semaphore.id * SEMAPHORE_STRIDE) as usize..][..4]
+                    .copy_from_slice(&semaphore.initial_value.to_le_bytes());
+            }
+        }
+        Ok(Self {
+            plan,
+            scheduler: Scheduler::default(),
+            nodes,
+            flights,
+            data: DataPath::new(std::mem::take(memory), registers, spare_processor),
+            pages_written: vec![0; plan.program.tensors.len()],
+            warnings: BTreeSet::new(),
+        })
+    }
+
+    /// Bytes of a node's L1, which the caller has checked to lie in it.
+    #[inline]
+    pub fn l1(&mut self, node: usize, address: u32, bytes: u32) -> &mut [u8] {
+        match semaphore_offset(address, bytes) {
+            Some(offset) => &mut self.nodes[node].semaphores[offset..][..bytes as usize],
+            None => &mut self.data.memory().l1[node][address as usize..][..bytes as usize],
+        }
+    }
+
+    #[inline]
+    pub fn l1_word(&mut self, node: usize, address: u32) -> u32 {
+        u32::from_le_bytes(self.l1(node, address & !3, 4).as_chunks().0[0])
+    }
+
+    /// Writes at once, rather than through the data path's queue.
+    pub fn write(&mut self, to: Location, bytes: &[u8], time: u64) {
+        match to {
+            Location::L1 { node, address } => {
+                self.l1(node.into(), address, bytes.len() as u32).copy_from_slice(bytes);
+                self.written(node.into(), address, bytes.len() as u32, time);
+            }
+            Location::Dram { .. } => data_path::write(self.data.memory(), to, bytes),
+        }
+    }
+
+    /// Wakes those who poll any of these bytes.
+    #[inline]
+    pub fn written(&mut self, node: usize, address: u32, bytes: u32, time: u64) {
+        let NodeState { watches, woken_at, .. } = &mut self.nodes[node];
+        if watches.is_empty() {
+            return;
+        }
+        let hit = |watched: &std::ops::Range<u32>| {
+            watched.start < address + bytes && address < watched.end
+        };
+        for (risc, _) in watches.extract_if(.., |(_, watched)| hit(watched)) {
+            woken_at[risc as usize] = time;
+            self.scheduler.wake(CoreId::new(node, risc));
+        }
+    }
+
+    /// How far the tensor that is furthest from being written whole has got.
+    pub fn fraction_done(&self) -> Option<f64> {
+        let tensors = self.pages_written.iter().zip(&self.plan.program.tensors);
+        let begun = tensors.filter(|(written, _)| **written > 0);
+        begun
+            .map(|(&written, tensor)| (written as f64 / f64::from(tensor.pages)).min(1.0))
+            .reduce(f64::min)
+    }
+}
+
+/// Where these bytes lie among the semaphores, if they all do.
+#[inline]
+pub(super) fn semaphore_offset(address: u32, bytes: u32) -> Option<usize> {
+    let offset = address.wrapping_sub(SEMAPHORES) as usize;
+    (offset + bytes as usize <= SEMAPHORE_BYTES).then_some(offset)
+}

@@ -1,0 +1,29 @@
+//! The arithmetic of a node's tile units. Nothing here knows of time.
+//!
+//! Tiles are held as `f32` in face order, as memory holds them, so that only the operations that
+//! care about rows and columns have to find them.
+
+mod matmul;
+mod matrix_op;
+mod registers;
+mod vector_math;
+pub(crate) mod vector_ops;
+
+pub(crate) use matrix_op::{Direction, MatrixOp, Source};
+pub(crate) use registers::{PackSettings, Registers};
+
+use crate::format::{TILE_VALUES, from_bfloat16, to_bfloat16};
+
+pub(crate) type Tile = [f32; TILE_VALUES];
+
+#[inline(always)]
+fn round_to_bfloat16(value: f32) -> f32 {
+    from_bfloat16(to_bfloat16(value))
+}
+
+/// Runs `work` compiled for the widest vectors that this processor has. What it calls must be
+/// inlined to benefit.
+#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+fn vectorised<F: FnOnce()>(work: F) {
+    work()
+}

@@ -1,0 +1,5 @@
+//! Hand-written C++ kernels, built and run on the emulator.
+
+mod data_movement;
+mod harness;
+mod tiles;
