@@ -26,7 +26,7 @@ fn main() {
     println!("cargo:rustc-link-search={}", llvm_config(&["--libdir"]));
 
     // Naming no kind leaves the archives out of this crate's rlib; the linker still takes them.
-    let components = ["--libs", "riscv", "passes", "bitreader", "irreader", "--system-libs"];
+    let components = ["--libs", "riscv", "passes", "bitreader", "executionengine", "--system-libs"];
     for flag in llvm_config(&components).split_whitespace() {
         match flag.strip_prefix("-l") {
             Some(name) => println!("cargo:rustc-link-lib={name}"),

@@ -57,8 +57,8 @@ impl Source {
         Some((map, map.thread_of(&self.file_name)?))
     }
 
-    pub fn wants_exact_probes(&self) -> bool {
-        self.mapped().is_some_and(|(map, _)| map.probes == Some(ProbeKind::Exact))
+    pub fn probes(&self) -> Option<ProbeKind> {
+        self.mapped()?.0.probes
     }
 
     pub fn thread_name(&self) -> &str {

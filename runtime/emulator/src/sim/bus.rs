@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::address_checks::{Access, check_l1};
 use super::core::Core;
 use super::data_path::Location;
-use super::flights::Counter;
+
 use super::stop::{Step, Wait, count, fault};
 use super::world::{World, semaphore_offset};
 use crate::interface::{
@@ -13,8 +13,6 @@ use crate::interface::{
     WALL_CLOCK_LOW,
 };
 
-/// This many loads from bulk memory with nothing else done may be a polling loop.
-const SUSPICIOUS_LOADS: u32 = 8;
 /// A loop that makes more loads a round than this is not recognised, and so runs awake.
 const LONGEST_ROUND: u32 = 8;
 
@@ -22,7 +20,8 @@ const LONGEST_ROUND: u32 = 8;
 /// same registers, having stored nothing and seen the same values.
 #[derive(Default)]
 pub(super) struct Polling {
-    quiet_loads: u32,
+    /// Whether the last thing that the core did outside itself was a load.
+    quiet: bool,
     round: Option<Round>,
     /// The cycles that a round takes, while the core sleeps.
     pub period: u64,
@@ -39,7 +38,7 @@ struct Round {
 impl Polling {
     #[inline]
     pub fn reset(&mut self) {
-        self.quiet_loads = 0;
+        self.quiet = false;
     }
 }
 
@@ -63,7 +62,7 @@ impl Core<'_> {
         let bytes = self.instruction().op.width();
         let address = address & !(bytes - 1);
         check_l1(world.plan.map, address, bytes, Access::Write)?;
-        if semaphore_offset(address, bytes).is_some() {
+        if self.may_race(address) {
             world.scheduler.turn(self.hart.time)?;
         }
         let time = self.hart.time.max(self.next_store);
@@ -130,23 +129,25 @@ impl Core<'_> {
     #[inline]
     fn load_l1(&mut self, world: &mut World, address: u32) -> Step<u32> {
         check_l1(world.plan.map, address, 4, Access::Read)?;
-        if std::mem::take(&mut self.hart.stored) {
-            self.polling.reset();
+        if !self.may_race(address) {
+            return Ok(world.l1_word(self.node, address));
         }
-        if self.polling.quiet_loads == 0 {
-            self.polling.round = None;
-        }
-        let may_poll =
-            self.polling.quiet_loads >= SUSPICIOUS_LOADS || semaphore_offset(address, 4).is_some();
-        if may_poll || world.flights.pending(self.id, Counter::Reads) {
-            world.scheduler.turn(self.hart.time)?;
-        }
+        world.scheduler.turn(self.hart.time)?;
         let value = world.l1_word(self.node, address);
-        if may_poll {
+        if std::mem::take(&mut self.hart.stored) || !self.polling.quiet {
+            self.polling.round = None;
+        } else {
             self.sleep_if_polling(world, address, value)?;
         }
-        self.polling.quiet_loads = self.polling.quiet_loads.saturating_add(1);
+        self.polling.quiet = true;
         Ok(value)
+    }
+
+    /// Whether others may use a word at the same time. A kernel with `counters` probes touches
+    /// nothing but semaphores and its own counters, and the latter far too often to wait each time.
+    #[inline]
+    fn may_race(&self, address: u32) -> bool {
+        !self.keeps_counters || semaphore_offset(address, 1).is_some()
     }
 
     fn sleep_if_polling(&mut self, world: &mut World, address: u32, value: u32) -> Step {

@@ -2,6 +2,7 @@
 //! part of the chip that does.
 
 use ttl_chip::Risc;
+use ttl_profile::run::site_map::ProbeKind;
 
 use super::bus::Polling;
 use super::exact::{Attribution, SiteTable};
@@ -37,6 +38,7 @@ pub(super) struct Core<'a> {
     /// When L1 takes the next store.
     pub next_store: u64,
     pub polling: Polling,
+    pub keeps_counters: bool,
     pub queue: Queue,
     pub recording: Recording,
     pub printer: Printer,
@@ -84,6 +86,7 @@ impl<'a> Core<'a> {
             latched_clock: 0,
             next_store: 0,
             polling: Polling::default(),
+            keeps_counters: thread.source.probes() == Some(ProbeKind::Counters),
             queue: Queue::new(costs.queue_slots[trisc]),
             recording: Recording::default(),
             printer: Printer::default(),

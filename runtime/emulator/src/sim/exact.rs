@@ -2,7 +2,7 @@
 
 use ttl_chip::Cycles;
 use ttl_profile::run::counters::SiteCounter;
-use ttl_profile::run::site_map::{Mode, SiteKind, Thread as MappedThread};
+use ttl_profile::run::site_map::{Mode, ProbeKind, Site, SiteKind, Thread as MappedThread};
 
 use crate::plan::Thread;
 use crate::riscv::Observer;
@@ -23,7 +23,7 @@ pub(super) struct SiteTable {
 impl SiteTable {
     pub fn new(thread: &Thread) -> Option<Self> {
         let (map, mapped) =
-            thread.source.mapped().filter(|_| thread.source.wants_exact_probes())?;
+            thread.source.mapped().filter(|(map, _)| map.probes == Some(ProbeKind::Exact))?;
         let (image, signposts) = (&thread.image, map.mode == Mode::Signposts);
         let last_line = mapped.sites.iter().map(|site| site.cpp_lines.last).max().unwrap_or(0);
         let by_line =
@@ -46,7 +46,7 @@ impl SiteTable {
                 sites[pc - 1] = sites[pc];
             }
         }
-        let parent = |site: &ttl_profile::run::site_map::Site| site.parent.filter(|_| signposts);
+        let parent = |site: &Site| site.parent.filter(|_| signposts);
         Some(Self {
             by_instruction: sites.into_iter().map(|site| site.unwrap_or(CALLER)).collect(),
             parents: mapped

@@ -105,6 +105,7 @@ impl From<Kernel> for crate::Kernel {
         };
         let by_node = |(x, y, arguments)| (Node { x, y }, arguments);
         Self {
+            include_dirs: Vec::new(),
             source,
             nodes: ranges(kernel.nodes),
             config: kernel.config.into(),

@@ -1,5 +1,6 @@
 //! Hand-written C++ kernels, built and run on the emulator.
 
 mod data_movement;
+mod errors;
 mod harness;
 mod tiles;
