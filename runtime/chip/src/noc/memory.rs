@@ -25,11 +25,15 @@ pub(super) struct Memories {
     banks: Vec<Bank>,
     /// By interface: until when L1 is busy feeding it.
     l1_busy_until: Vec<u64>,
+    /// By node: until when its banks are busy with all that enters and leaves.
+    l1_banks_busy_until: Vec<u64>,
     /// The time of a flit that leaves L1, by [`Access`].
     l1_paces: [u64; 3],
+    l1_total_pace: u64,
+    /// How far the banks may lag before a stream feels it.
+    l1_slack: u64,
     dram_pace: u64,
     dram_turnaround: u64,
-    arrival_conflict: u64,
 }
 
 /// A trace does not show which bank is meant at a node that workers do not use: take the
@@ -49,11 +53,13 @@ impl Memories {
         Self {
             banks: vec![Bank::default(); chip.dram_banks.len()],
             l1_busy_until: vec![0; bank_behind.len()],
+            l1_banks_busy_until: vec![0; bank_behind.len() / 2],
             bank_behind,
             l1_paces: [timing.l1_read_rate, timing.l1_send_rate, timing.multicast_rate].map(pace),
+            l1_total_pace: pace(timing.l1_total_rate),
+            l1_slack: timing.buffer_flits.into(),
             dram_pace: pace(timing.dram_rate),
             dram_turnaround: timing.dram_turnaround.0 * FINE,
-            arrival_conflict: (timing.l1_arrival_conflict * FINE as f64).round() as u64,
         }
     }
 
@@ -91,16 +97,15 @@ impl Memories {
             bank.flits += data;
             return bank.busy_until / FINE;
         }
-        if access == Access::Receive {
-            for either in [interface, interface ^ 1] {
-                // Only what is leaving at the moment is slowed.
-                let busy_until = &mut self.l1_busy_until[either];
-                *busy_until += u64::from(*busy_until >= now) * flits * self.arrival_conflict;
-            }
-            return 0;
+        let occupy = |busy_until: &mut u64, pace: u64| {
+            *busy_until = (*busy_until).max(now) + flits * pace;
+            *busy_until / FINE
+        };
+        let banks = occupy(&mut self.l1_banks_busy_until[interface / 2], self.l1_total_pace)
+            .saturating_sub(self.l1_slack);
+        match self.l1_paces.get(access as usize) {
+            Some(&pace) => occupy(&mut self.l1_busy_until[interface], pace).max(banks),
+            None => banks,
         }
-        let busy_until = &mut self.l1_busy_until[interface];
-        *busy_until = (*busy_until).max(now) + flits * self.l1_paces[access as usize];
-        *busy_until / FINE
     }
 }

@@ -24,6 +24,7 @@ mod lanes;
 mod memory;
 mod multicast;
 mod network;
+mod packet;
 mod route;
 mod routers;
 mod slab;

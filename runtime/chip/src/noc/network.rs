@@ -2,7 +2,8 @@
 
 use super::agenda::Agenda;
 use super::multicast::{self, Multicasts};
-use super::routers::{Header, Kind, Progress, Report, Routers};
+use super::packet::{Header, Kind, Progress, Report};
+use super::routers::Routers;
 use super::slab::{Id, Slab};
 use super::timing::{HOP, Timing};
 use super::transfer::{Milestone, Milestones, Notice, Operation, Transfer};

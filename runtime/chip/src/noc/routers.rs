@@ -9,103 +9,17 @@
 //! A burst is booked on all links for the same moment, and the time of flight is added to the
 //! packet's delivery. Following each flit from hop to hop costs several times as much.
 
+use std::collections::VecDeque;
+
 use super::agenda::Agenda;
-use super::lanes::{ANSWER_LANE, LANES, Lane, REQUEST_LANE, Routes, Wire, request_port};
+use super::lanes::{ANSWER_LANE, LANES, Lane, Routes, Wire, request_port};
 use super::memory::{Access, Memories};
+use super::packet::{Header, Kind, MAX_LINKS, Packet, Progress, Report};
 use super::route::Port;
 use super::slab::{Id, NONE, Slab};
 use super::timing::{HOP, Timing};
 
-/// More than the longest route, and a power of two.
-const MAX_LINKS: usize = 32;
 const NEVER: u64 = u64::MAX;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    ReadRequest,
-    Write,
-    Atomic,
-    ReadAnswer,
-    Acknowledgement,
-}
-
-impl Kind {
-    fn lane(self) -> u16 {
-        if matches!(self, Kind::ReadAnswer | Kind::Acknowledgement) {
-            ANSWER_LANE
-        } else {
-            REQUEST_LANE
-        }
-    }
-}
-
-/// What the caller knows a packet by.
-#[derive(Clone, Copy)]
-pub(super) struct Header {
-    pub transfer: Id,
-    pub kind: Kind,
-    /// Whether to report [`Progress::Started`].
-    pub announce: bool,
-    /// Of the data that it carries or asks for, with a header.
-    pub data_flits: u16,
-    /// Interfaces.
-    pub from: u16,
-    pub to: u16,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Progress {
-    /// It has got its source's port.
-    Started,
-    /// Its tail has left the source.
-    Left,
-    /// Its tail has reached the destination.
-    Delivered,
-}
-
-/// Made as soon as the time is known, which may be well before it.
-#[derive(Clone, Copy)]
-pub(super) struct Report {
-    pub header: Header,
-    pub progress: Progress,
-    pub time: u64,
-}
-
-struct Packet {
-    header: Header,
-    flits: u16,
-    /// Its route has `length` links, and it joined the routers at link `first`. It owns lanes of
-    /// `tail..head`, and has booked all its flits on those before `unbooked`.
-    first: u8,
-    tail: u8,
-    unbooked: u8,
-    head: u8,
-    length: u8,
-    /// It is in a queue for a lane.
-    waiting: bool,
-    /// Another packet is ahead of it in the buffer that its head is in.
-    behind: bool,
-    /// It has a turn on the agenda.
-    awake: bool,
-    /// The packet behind its tail.
-    follower: Id,
-    next_waiter: Id,
-    /// Where its route begins in [`Routes::lanes`].
-    route: u32,
-    launched_at: u64,
-    /// When it may book again.
-    paced_until: u64,
-    links: [Hold; MAX_LINKS],
-}
-
-/// A packet's use of one link.
-#[derive(Clone, Copy, Default)]
-struct Hold {
-    lane: u16,
-    booked: u16,
-    /// When the last booked flit will have crossed, counted from the packet's launch.
-    crossed_after: u32,
-}
 
 pub(super) struct Routers {
     pub routes: Routes,
@@ -117,7 +31,7 @@ pub(super) struct Routers {
     packets: Slab<Packet>,
     turns: Agenda<Id>,
     /// Woken packets whose turn is now.
-    ready: std::collections::VecDeque<Id>,
+    ready: VecDeque<Id>,
     buffer: u64,
     burst: u16,
     run_ahead: u64,
@@ -143,7 +57,7 @@ impl Routers {
             lanes,
             packets: Slab::new(),
             turns: Agenda::new(),
-            ready: Default::default(),
+            ready: VecDeque::new(),
             buffer: timing.buffer_flits.into(),
             burst: timing.burst_flits,
             run_ahead: timing.run_ahead.0,
@@ -176,7 +90,6 @@ impl Routers {
     /// that requests meet at their target in the right order.
     pub fn launch(&mut self, header: Header, now: u64) {
         let (route, length) = self.routes.span(header.from, header.to);
-        let carries_data = matches!(header.kind, Kind::Write | Kind::ReadAnswer);
         let mut first = 0;
         if matches!(header.kind, Kind::ReadRequest | Kind::Acknowledgement) {
             first = self.slip_through(header, (route, length), now);
@@ -184,24 +97,7 @@ impl Routers {
                 return self.report_delivery(header, length, now + 1);
             }
         }
-        let id = self.packets.insert(Packet {
-            header,
-            flits: if carries_data { header.data_flits } else { 1 },
-            first,
-            tail: first,
-            unbooked: first,
-            head: first,
-            length,
-            waiting: false,
-            behind: false,
-            awake: true,
-            follower: NONE,
-            next_waiter: NONE,
-            route,
-            launched_at: now,
-            paced_until: now,
-            links: [Hold::default(); MAX_LINKS],
-        });
+        let id = self.packets.insert(Packet::new(header, (route, length), first));
         self.turn(id, now);
         self.run_woken(now);
     }
@@ -247,9 +143,16 @@ impl Routers {
         let mut held_up = false;
         if packet.paced_until <= now && packet.unbooked < packet.length {
             self.extend(id, now);
-            held_up = self.book_burst(id, now);
+            let packet = &self.packets[id];
+            held_up = match packet.header.kind {
+                _ if packet.unbooked == packet.head => true,
+                Kind::ReadRequest | Kind::Acknowledgement => self.move_header(id, now),
+                _ => self.book_burst(id, now),
+            };
         }
-        let next_release = self.release_crossed(id, now);
+        let packet = &self.packets[id];
+        let next_release =
+            if packet.tail < packet.unbooked { self.release_crossed(id, now) } else { NEVER };
         let packet = &mut self.packets[id];
         let next_burst =
             if held_up || packet.unbooked == packet.length { NEVER } else { packet.paced_until };
@@ -261,57 +164,62 @@ impl Routers {
     }
 
     /// Takes lanes ahead until one is not free, and queues for that.
+    #[inline]
     fn extend(&mut self, id: Id, now: u64) {
-        loop {
-            let packet = &mut self.packets[id];
-            if packet.head == packet.length || packet.waiting || packet.behind {
-                return;
-            }
-            let class = packet.header.kind.lane();
-            let first = self.routes.lanes[packet.route as usize + usize::from(packet.head)] + class;
+        let packet = &mut self.packets[id];
+        if packet.waiting || packet.behind {
+            return;
+        }
+        let class = packet.header.kind.lane();
+        let route = &self.routes.lanes[packet.route as usize..][..usize::from(packet.length)];
+        let lanes = &mut self.lanes[..];
+        for (link, &first) in route.iter().enumerate().skip(packet.head.into()) {
+            let first = usize::from(first + class);
             let mut lane = first;
             // A node sends one answer at a time.
-            if class == ANSWER_LANE && packet.head > 0 {
-                let (a, b) = (&self.lanes[usize::from(first)], &self.lanes[usize::from(first + 1)]);
-                lane += u16::from((b.owner == NONE) & ((a.owner != NONE) | (b.space > a.space)));
+            if class == ANSWER_LANE && link > 0 {
+                let (a, b) = (&lanes[first], &lanes[first + 1]);
+                lane += usize::from((b.owner == NONE) & ((a.owner != NONE) | (b.space > a.space)));
             }
-            if self.lanes[usize::from(lane)].owner == NONE {
-                self.grant(lane, id, now);
-                continue;
+            if lanes[lane].owner != NONE {
+                (packet.waiting, packet.next_waiter) = (true, NONE);
+                let queue = &mut lanes[first];
+                match queue.first_waiter {
+                    NONE => queue.first_waiter = id,
+                    _ => self.packets[queue.last_waiter].next_waiter = id,
+                }
+                queue.last_waiter = id;
+                return;
             }
-            packet.waiting = true;
-            packet.next_waiter = NONE;
-            let queue = &mut self.lanes[usize::from(first)];
-            match queue.first_waiter {
-                NONE => queue.first_waiter = id,
-                _ => self.packets[queue.last_waiter].next_waiter = id,
+            let ahead = packet.take(id, (lane as u16, &mut lanes[lane]), now, &mut self.reports);
+            if ahead != NONE {
+                self.packets[ahead].follower = id;
+                return;
             }
-            queue.last_waiter = id;
         }
     }
 
-    #[inline(always)]
-    fn grant(&mut self, lane: u16, id: Id, now: u64) {
+    /// Moves a lone header as far as there is room. It slips in between the flits of other lanes,
+    /// so it waits for no wire. Afterwards it is always held up, if it has not arrived.
+    fn move_header(&mut self, id: Id, now: u64) -> bool {
         let packet = &mut self.packets[id];
-        if packet.head == 0 && packet.header.announce {
-            self.reports.push(Report {
-                header: packet.header,
-                progress: Progress::Started,
-                time: now,
-            });
-        }
-        packet.links[usize::from(packet.head) % MAX_LINKS].lane = lane;
-        packet.head += 1;
-        packet.waiting = false;
-        let lane = &mut self.lanes[usize::from(lane)];
-        lane.owner = id;
-        if packet.head < packet.length {
-            let ahead = std::mem::replace(&mut lane.newest, id);
-            if ahead != NONE {
-                packet.behind = true;
-                self.packets[ahead].follower = id;
+        let (rear, mut reached) = (usize::from(packet.unbooked), usize::from(packet.head));
+        let needs_room = packet.head < packet.length || packet.header.kind == Kind::ReadRequest;
+        let room = |link: usize| usize::from(packet.links[link % MAX_LINKS].lane);
+        if needs_room {
+            // The buffers before the last are empty, or the head would not have got past them.
+            reached -= usize::from(self.lanes[room(reached - 1)].space == 0);
+            if reached == rear {
+                return true;
             }
+            self.lanes[room(reached - 1)].space -= 1;
         }
+        for hold in &mut packet.links[rear..reached] {
+            self.wires[usize::from(hold.lane / LANES)].book(now, 1, self.wire_pace);
+            (hold.booked, hold.crossed_at) = (1, now + 1);
+        }
+        self.advance_rear(id, 1);
+        true
     }
 
     /// Books on each link what the buffer beyond it can take, from the head backwards. Returns
@@ -319,39 +227,34 @@ impl Routers {
     fn book_burst(&mut self, id: Id, now: u64) -> bool {
         let packet = &mut self.packets[id];
         let (rear, head) = (usize::from(packet.unbooked), usize::from(packet.head).min(MAX_LINKS));
-        if rear >= head {
-            return true;
-        }
-        let (header, total, arrived) = (packet.header, packet.flits, packet.head == packet.length);
+        let (header, total, port) = (packet.header, packet.flits, usize::from(packet.length) - 1);
+        let (lanes, wires) = (&mut self.lanes[..], &mut self.wires[..]);
+        let (pace, buffer, burst, run_ahead) =
+            (self.wire_pace, self.buffer, self.burst, self.run_ahead);
         // What the link ahead takes out of this link's buffer, and when that lets this one finish.
-        let (mut drained, mut crossed_at, mut busiest, mut limited) = (0, 0, 0, false);
+        let (mut drained, mut crossed_at) = (0, 0);
+        let (mut paced_until, mut more_fits) = (now, false);
         for link in (rear..head).rev() {
             let hold = &mut packet.links[link];
-            let lane = &mut self.lanes[usize::from(hold.lane)];
-            let left = total - hold.booked;
-            let at_port = arrived && link + 1 == head;
-            let room = if at_port && header.kind != Kind::ReadRequest {
-                left
+            let mut flits = total - hold.booked;
+            if link == port {
+                more_fits |= flits > burst;
+                flits = flits.min(burst);
             } else {
-                lane.space + drained
-            };
-            let flits = left.min(room).min(self.burst);
-            limited |= flits < left.min(room);
-            if !at_port || header.kind == Kind::ReadRequest {
-                lane.space = room - flits;
+                let space = &mut lanes[usize::from(hold.lane)].space;
+                let room = *space + drained;
+                more_fits |= flits.min(room) > burst;
+                flits = flits.min(room).min(burst);
+                *space = room - flits;
             }
             drained = flits;
             if flits == 0 {
                 continue;
             }
-            let mut through =
-                self.wires[usize::from(hold.lane / LANES)].book(now, flits, self.wire_pace);
-            if total == 1 && header.kind != Kind::Atomic {
-                // It slips in between the flits of other lanes.
-                through = now + 1;
-            } else if at_port || link == 0 {
+            let mut through = wires[usize::from(hold.lane / LANES)].book(now, flits, pace);
+            if link == port || link == 0 {
                 let (interface, access) = match header.kind {
-                    _ if at_port => (header.to, Access::Receive),
+                    _ if link == port => (header.to, Access::Receive),
                     Kind::ReadAnswer => (header.from, Access::Answer),
                     _ => (header.from, Access::Send),
                 };
@@ -363,43 +266,47 @@ impl Routers {
                     hold.booked == 0,
                 ));
             }
-            let slack = ((link - rear) as u64 * self.buffer).min(self.run_ahead);
-            busiest = through.saturating_sub(slack).max(busiest);
-            crossed_at = through.max(u64::saturating_sub(crossed_at, self.buffer));
+            let slack = ((link - rear) as u64 * buffer).min(run_ahead);
+            paced_until = through.saturating_sub(slack).max(paced_until);
+            crossed_at = through.max(u64::saturating_sub(crossed_at, buffer));
             hold.booked += flits;
-            hold.crossed_after = u32::try_from(crossed_at - packet.launched_at)
-                .unwrap_or(u32::MAX)
-                .max(hold.crossed_after);
+            hold.crossed_at = crossed_at.max(hold.crossed_at);
         }
-        packet.paced_until = busiest.max(now);
-        self.advance_rear(id, drained);
-        !limited
+        packet.paced_until = paced_until;
+        if drained > 0 {
+            self.advance_rear(id, drained);
+        }
+        !more_fits
     }
 
     /// Passes the links that are now fully booked, after `drained` flits left the rearmost buffer.
+    #[inline(always)]
     fn advance_rear(&mut self, id: Id, drained: u16) {
         let packet = &mut self.packets[id];
         let (header, rear) = (packet.header, usize::from(packet.unbooked));
-        let behind = (packet.unbooked > packet.first).then(|| packet.links[rear - 1]);
-        let mut crossed_after = behind.map_or(0, |hold| hold.crossed_after);
+        let behind = (packet.unbooked > packet.first).then(|| packet.links[(rear - 1) % MAX_LINKS]);
+        let (mut crossed_at, mut passed) = (behind.map_or(0, |hold| hold.crossed_at), 0);
         for hold in &mut packet.links[rear..usize::from(packet.head)] {
             if hold.booked < packet.flits {
                 break;
             }
-            crossed_after = crossed_after.max(hold.crossed_after);
-            hold.crossed_after = crossed_after;
-            packet.unbooked += 1;
+            crossed_at = crossed_at.max(hold.crossed_at);
+            hold.crossed_at = crossed_at;
+            passed += 1;
         }
-        let time_after = |cycles: u32| packet.launched_at + u64::from(cycles);
-        if rear == 0 && packet.unbooked > 0 {
-            let time = time_after(packet.links[0].crossed_after);
-            self.reports.push(Report { header, progress: Progress::Left, time });
+        packet.unbooked += passed;
+        if rear == 0 && passed > 0 {
+            self.reports.push(Report {
+                header,
+                progress: Progress::Left,
+                time: packet.links[0].crossed_at,
+            });
         }
         if packet.unbooked == packet.length {
-            let (length, time) = (packet.length, time_after(crossed_after));
-            self.report_delivery(header, length, time);
+            let length = packet.length;
+            self.report_delivery(header, length, crossed_at);
         }
-        if let Some(hold) = behind.filter(|_| drained > 0) {
+        if let Some(hold) = behind {
             let lane = &mut self.lanes[usize::from(hold.lane)];
             lane.space += drained;
             let owner = lane.owner;
@@ -415,44 +322,60 @@ impl Routers {
 
     /// Hands on the lanes and buffers that the tail has left, and returns when it leaves the next.
     fn release_crossed(&mut self, id: Id, now: u64) -> u64 {
-        loop {
-            let packet = &mut self.packets[id];
-            if packet.tail == packet.unbooked {
-                return NEVER;
-            }
-            let link = usize::from(packet.tail) % MAX_LINKS;
-            let hold = packet.links[link];
-            let crossed_at = packet.launched_at + u64::from(hold.crossed_after);
-            // A little early is harmless, as the wire is booked, and saves a turn.
-            if crossed_at > now + HOP.0 {
-                return crossed_at;
-            }
-            let (header, in_buffer) = (packet.header, packet.tail > packet.first);
-            packet.tail += 1;
-            if in_buffer {
-                match std::mem::replace(&mut packet.follower, NONE) {
-                    NONE => self.lanes[usize::from(packet.links[link - 1].lane)].newest = NONE,
-                    follower => {
-                        self.packets[follower].behind = false;
-                        self.wake(follower);
-                    }
+        let packet = &mut self.packets[id];
+        let (header, first, tail) =
+            (packet.header, usize::from(packet.first), usize::from(packet.tail));
+        let booked = &packet.links[tail..usize::from(packet.unbooked)];
+        // A little early is harmless, as the wire is booked, and saves a turn.
+        let crossed = booked.iter().take_while(|hold| hold.crossed_at <= now + HOP.0).count();
+        let next = booked.get(crossed).map_or(NEVER, |hold| hold.crossed_at);
+        if crossed == 0 {
+            return next;
+        }
+        packet.tail += crossed as u8;
+        if tail > first {
+            match std::mem::replace(&mut packet.follower, NONE) {
+                NONE => {
+                    self.lanes[usize::from(packet.links[(tail - 1) % MAX_LINKS].lane)].newest = NONE
                 }
-            } else if header.kind == Kind::ReadAnswer {
-                let port = &mut self.lanes[request_port(header.from, Port::Eject)];
-                port.space += 1;
-                let owner = port.owner;
-                self.wake(owner);
+                follower => {
+                    self.packets[follower].behind = false;
+                    self.wake(follower);
+                }
             }
-            self.lanes[usize::from(hold.lane)].owner = NONE;
+        } else if header.kind == Kind::ReadAnswer {
+            let port = &mut self.lanes[request_port(header.from, Port::Eject)];
+            port.space += 1;
+            let owner = port.owner;
+            self.wake(owner);
+        }
+        for link in tail..tail + crossed {
+            let number = self.packets[id].links[link % MAX_LINKS].lane;
+            let lane = &mut self.lanes[usize::from(number)];
+            lane.owner = NONE;
+            // The tail is in the buffer of the last, and has left the others.
+            if link + 1 < tail + crossed {
+                lane.newest = NONE;
+            }
             // The two answer lanes share the queue of the first.
-            let queue = &mut self.lanes[usize::from(hold.lane & !1)];
-            let waiter = queue.first_waiter;
-            if waiter != NONE {
-                queue.first_waiter = self.packets[waiter].next_waiter;
-                self.grant(hold.lane, waiter, now);
-                self.wake(waiter);
+            if self.lanes[usize::from(number & !1)].first_waiter != NONE {
+                self.pass_to_waiter(number, now);
             }
         }
+        next
+    }
+
+    fn pass_to_waiter(&mut self, lane: u16, now: u64) {
+        let queue = &mut self.lanes[usize::from(lane & !1)];
+        let id = queue.first_waiter;
+        let waiter = &mut self.packets[id];
+        (queue.first_waiter, waiter.waiting) = (waiter.next_waiter, false);
+        let ahead =
+            waiter.take(id, (lane, &mut self.lanes[usize::from(lane)]), now, &mut self.reports);
+        if ahead != NONE {
+            self.packets[ahead].follower = id;
+        }
+        self.wake(id);
     }
 
     /// A packet that is awake already notices the change at its next turn.

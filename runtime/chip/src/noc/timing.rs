@@ -39,8 +39,8 @@ pub struct Timing {
     pub l1_read_rate: f64,
     /// L1 to the NoC, headers included, when sending a write.
     pub l1_send_rate: f64,
-    /// Cycles that a node's outgoing streams lose to each flit that arrives in its L1.
-    pub l1_arrival_conflict: f64,
+    /// Of a node's L1, in and out on both NoCs together: beyond this, they meet in its banks.
+    pub l1_total_rate: f64,
     /// Of one bank, for reads and writes on both NoCs together.
     pub dram_rate: f64,
     /// What a bank loses when it turns from reading to writing, or back.
@@ -76,7 +76,7 @@ static WORMHOLE: Timing = Timing {
     dram_read_slots: 8,               // fitted
     l1_read_rate: 28.8,               // microbenchmarks
     l1_send_rate: 29.6,               // microbenchmarks: 26 alone, 31 in a stream
-    l1_arrival_conflict: 0.12,        // fitted
+    l1_total_rate: 64.0,              // fitted
     dram_rate: 22.2,                  // ISA
     dram_turnaround: Cycles(19),      // ttnn's add
     command_latency: Cycles(10),      // ISA: about 5 each to enter and leave
@@ -103,7 +103,7 @@ static BLACKHOLE: Timing = Timing {
     dram_read_slots: 8,               // as Wormhole
     l1_read_rate: 62.0,               // microbenchmarks
     l1_send_rate: 62.0,               // microbenchmarks
-    l1_arrival_conflict: 0.0,         // no measurement
+    l1_total_rate: 128.0,             // as Wormhole: two flits a cycle
     dram_rate: 44.0,                  // microbenchmarks: 41 to 47 by size
     dram_turnaround: Cycles(8),       // ttnn's add
     command_latency: Cycles(10),      // as Wormhole

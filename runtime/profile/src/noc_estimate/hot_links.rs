@@ -32,6 +32,17 @@ pub struct HotLink {
     pub flows: Vec<FlowLoad>,
     /// With those that are not listed.
     pub flow_count: usize,
+    /// Every node whose data it carries, largest share first.
+    pub sources: Vec<SourceLoad>,
+    /// How many nodes that data goes to.
+    pub destination_count: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct SourceLoad {
+    #[serde(flatten)]
+    pub node: NocCoord,
+    pub bytes: Bytes,
 }
 
 /// The transfers of one type that one RISC of any node issues in one zone.
@@ -110,6 +121,9 @@ pub(super) fn hottest(replay: &Replay, wanted: usize) -> Vec<HotLink> {
         let run = run_through(chip, link, carries_the_same);
         let on_link = || on_link.iter().map(|(_, kind, load)| (kind, *load));
         let (flows, flow_count) = flows(on_link());
+        let sources = ranked(on_link().map(|(kind, load)| (kind.transfer.source(), load)));
+        let destinations: BTreeSet<_> =
+            on_link().flat_map(|(kind, _)| kind.transfer.destinations(chip)).collect();
         hottest.push(HotLink {
             noc: link.noc,
             from: run[0].node,
@@ -124,6 +138,11 @@ pub(super) fn hottest(replay: &Replay, wanted: usize) -> Vec<HotLink> {
             zones: zones(replay, on_link()),
             flows,
             flow_count,
+            sources: sources
+                .into_iter()
+                .map(|(node, load)| SourceLoad { node, bytes: load.bytes })
+                .collect(),
+            destination_count: destinations.len(),
         });
         shown.extend(run);
     }

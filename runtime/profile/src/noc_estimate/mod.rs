@@ -34,7 +34,7 @@ mod zones;
 
 pub use congestion::Congestion;
 pub use estimator::{ArchSource, Estimator};
-pub use hot_links::{FlowLoad, HotLink, ZoneLoad};
+pub use hot_links::{FlowLoad, HotLink, SourceLoad, ZoneLoad};
 pub use replay::Replay;
 pub use report::{BankUse, DramUse, FabricUse, NocReport, NocUse, Options, TraceEstimate};
 pub use timeline::{LinkLoad, Step, Timeline};

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use ttl_chip::{Chip, Cycles, NocCoord, NodeKind};
+use ttl_chip::{Bytes, Chip, Cycles, NocCoord, NodeKind};
 
 use super::estimator::ArchSource;
 use super::hot_links::HotLink;
@@ -138,6 +138,9 @@ impl TraceEstimate {
         )?;
         row("Congestion", self.congestion_text())?;
         let nocs = self.nocs.iter().map(|noc| {
+            if noc.max_utilisation_percent == 0.0 {
+                return format!("{} idle", noc.noc.name());
+            }
             format!(
                 "{} {:.1}% on average, the busiest {:.1}%",
                 noc.noc.name(),
@@ -168,9 +171,9 @@ impl TraceEstimate {
         let alone = if crowded == alone {
             String::new()
         } else {
-            format!(", {} without them", text::cycles(alone))
+            format!(", {} alone", text::cycles(alone))
         };
-        format!("{lost}; a transfer takes {}{alone}", text::cycles(crowded))
+        format!("{lost}; a transfer takes {} cycles{alone}", text::cycles(crowded))
     }
 
     fn dram_text(&self) -> String {
@@ -236,9 +239,8 @@ impl HotLink {
             text::bytes(self.bytes)
         );
         text::paragraph(f, "  Hot link    ", &title, style)?;
-        let share = |bytes: ttl_chip::Bytes| {
-            format!("{:.0}%", 100.0 * bytes.0 as f64 / self.bytes.0.max(1) as f64)
-        };
+        let share =
+            |bytes: Bytes| format!("{:.0}%", 100.0 * bytes.0 as f64 / self.bytes.0.max(1) as f64);
         for zone in self.zones.iter().take(NAMED) {
             let within = zone.zone.as_ref().map_or(String::new(), |name| format!(" in {name}"));
             let words = format!(
@@ -249,20 +251,30 @@ impl HotLink {
             );
             text::paragraph(f, &format!("{:>18}  ", share(zone.bytes)), &words, PLAIN)?;
         }
-        let mut flows: Vec<_> = (self.flows.iter().take(NAMED))
-            .map(|flow| {
+        let ends = if self.flow_count <= NAMED {
+            let flows = self.flows.iter().map(|flow| {
                 let corner =
                     flow.multicast_to.map_or(String::new(), |corner| format!("..{corner}"));
                 format!(
-                    "{}>{}{corner} {}",
+                    "{} to {}{corner} {}",
                     named(chip, flow.from),
                     named(chip, flow.to),
                     share(flow.bytes)
                 )
-            })
-            .collect();
-        flows
-            .extend((self.flow_count > NAMED).then(|| format!("{} more", self.flow_count - NAMED)));
-        text::paragraph(f, &" ".repeat(20), &flows.join(", "), DIM)
+            });
+            flows.collect::<Vec<_>>().join(", ")
+        } else {
+            let sources: Vec<_> = self
+                .sources
+                .iter()
+                .map(|source| format!("{} {}", named(chip, source.node), share(source.bytes)))
+                .collect();
+            format!(
+                "from {}, to {}",
+                text::list(&sources, NAMED),
+                plural(self.destination_count as u64, "node")
+            )
+        };
+        text::paragraph(f, &" ".repeat(20), &ends, DIM)
     }
 }
