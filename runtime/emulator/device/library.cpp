@@ -22,7 +22,7 @@ template <Arithmetic operation, typename Result>
 ALWI Result compute(uint64_t left, uint64_t right = 0) {
     constexpr auto id = emulator::Call::Arithmetic;
     constexpr auto variant = uint32_t(operation);
-    const uint32_t values[] = {uint32_t(left), uint32_t(left >> 32), uint32_t(right), uint32_t(right >> 32)};
+    const uint32_t value0 = left, value1 = left >> 32, value2 = right, value3 = right >> 32;
     EMULATOR_REGISTER(0);
     EMULATOR_REGISTER(1);
     EMULATOR_REGISTER(2);

@@ -13,7 +13,7 @@ const LONGEST_LATENCY: usize = 8;
 pub(crate) enum Op {
     /// `lui` and `auipc`, with the result worked out.
     Constant,
-    /// An `addi` on the stack pointer, which is checked against the stack's limit.
+    /// An `addi` or `sub` on the stack pointer, which is checked against the stack's limit.
     MoveStack,
     Addi, Slti, Sltiu, Xori, Ori, Andi, Slli, Srli, Srai,
     Add, Sub, Sll, Slt, Sltu, Xor, Srl, Sra, Or, And,
@@ -163,6 +163,7 @@ fn decode(word: u32, index: u32, base: u32) -> Instruction {
         0x33 if bits(25, 7) == 1 => {
             ([Mul, Mulh, Mulhsu, Mulhu, Div, Divu, Rem, Remu][function], rs1, rs2, 0)
         }
+        0x33 if alternate && function == 0 && rd == STACK_POINTER => (MoveStack, rs1, rs2, 0),
         0x33 if alternate => (if function == 0 { Sub } else { Sra }, rs1, rs2, 0),
         0x33 => ([Add, Sll, Slt, Sltu, Xor, Srl, Or, And][function], rs1, rs2, 0),
         0x0F => (Fence, 0, 0, 0),

@@ -138,10 +138,11 @@ impl Hart {
 
             let value = match op {
                 Op::Constant => imm,
-                Op::MoveStack if a.wrapping_add(imm) < self.stack_limit => {
-                    break Exit::StackOverflow;
-                }
-                Op::Addi | Op::MoveStack => a.wrapping_add(imm),
+                Op::MoveStack => match a.wrapping_add(imm).wrapping_sub(b) {
+                    top if top < self.stack_limit => break Exit::StackOverflow,
+                    top => top,
+                },
+                Op::Addi => a.wrapping_add(imm),
                 Op::Slti => ((a as i32) < imm as i32).into(),
                 Op::Sltiu => (a < imm).into(),
                 Op::Xori => a ^ imm,

@@ -34,15 +34,15 @@ impl Core<'_> {
         [caller, near(self.hart.pc)].concat()
     }
 
-    fn place(&self) -> Option<Place> {
-        let (source, lines) = (&self.thread.source, self.cpp_lines());
-        let origin = lines.iter().find_map(|&line| source.origin(line));
-        origin.or_else(|| Some(source.cpp_place(*lines.last()?)))
-    }
-
+    /// The author's line; failing that, the C++ line and those that it was called from.
     fn quoted_place(&self, indent: &str) -> String {
+        let (source, mut lines) = (&self.thread.source, self.cpp_lines());
         let quote = |Place { file, line, text }| format!("\n{indent}{file}:{line}: {text}");
-        self.place().map(quote).unwrap_or_default()
+        lines.dedup();
+        match lines.iter().find_map(|&line| source.origin(line)) {
+            Some(origin) => quote(origin),
+            None => lines.iter().rev().map(|&line| quote(source.cpp_place(line))).collect(),
+        }
     }
 
     fn title(&self) -> String {

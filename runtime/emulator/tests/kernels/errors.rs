@@ -13,10 +13,11 @@ fn check_cases(bench: &mut Bench, kernel: usize, cases: &[(&str, &str)], title: 
     for (index, (code, cause)) in cases.iter().enumerate() {
         bench.program.kernels[kernel].runtime_args = vec![(Node::default(), vec![index as u32])];
         let (line, file) = (index + 1, title.split('`').nth(1).unwrap());
-        let expected = format!("on node (0, 0) {cause}\n  {file}:{line}: {}", case(index, code));
+        let place = format!("\n  {file}:{line}: {}", case(index, code));
         let found = bench.error();
-        if !(found.starts_with(title) && found.ends_with(&expected)) {
-            failures.push(format!("found    {found}\nexpected {expected}"));
+        let has_cause = found.contains(&format!("on node (0, 0) {cause}\n"));
+        if !(found.starts_with(title) && has_cause && found.ends_with(&place)) {
+            failures.push(format!("found {found}\nexpected {cause}{place}"));
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));

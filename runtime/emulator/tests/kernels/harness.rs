@@ -196,6 +196,15 @@ impl Bench {
         self.launch().unwrap_or_else(|error| panic!("{error}"))
     }
 
+    pub fn log(&self, name: &str) -> String {
+        std::fs::read_to_string(self.folder.path().join(name)).unwrap()
+    }
+
+    /// The events of the first launch's NoC trace.
+    pub fn trace(&self) -> Vec<serde_json::Value> {
+        serde_json::from_str(&self.log("noc_trace_dev0_ID1024.json")).unwrap()
+    }
+
     #[track_caller]
     pub fn error(&mut self) -> String {
         self.launch().expect_err("the launch should fail").to_string()

@@ -3,4 +3,6 @@
 mod data_movement;
 mod errors;
 mod harness;
+mod profiler;
 mod tiles;
+mod timing;

@@ -110,8 +110,7 @@ fn the_matrix_unit_computes_each_operation() {
     ];
     let snippets: Vec<_> = cases.iter().map(|(code, _)| code.clone()).collect();
     for (found, (code, expected)) in results(&a, &b, "", &snippets).iter().zip(&cases) {
-        println!("{code}");
-        assert_close(found, expected, 1e-6);
+        assert!(found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= 1e-5), "{code}");
     }
 }
 

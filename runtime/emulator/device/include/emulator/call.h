@@ -12,6 +12,9 @@
 #define tt_l1_ptr
 #define tt_reg_ptr
 
+// Like the calls below, two checks must not share an instruction, or neither would keep its line.
+#define __builtin_trap() ({ [[clang::nomerge]] __builtin_trap(); })
+
 using uint = unsigned int;
 
 namespace emulator {
@@ -19,12 +22,18 @@ namespace emulator {
 // The instruction's immediate holds the call in its low 8 bits and a variant in the other 12.
 #define EMULATOR_INSTRUCTION ".insn u 0x0B, x0, %[code]"
 #define EMULATOR_CODE [code] "i"(static_cast<uint32_t>(id) | variant << 8)
-#define EMULATOR_REGISTER(n) register uint32_t a##n asm("a" #n) = values[n]
+#define EMULATOR_REGISTER(n) register uint32_t a##n asm("a" #n) = value##n
 
-template <Call id, uint32_t variant = 0, typename... Arguments>
-ALWI void call(Arguments... arguments) {
-    constexpr size_t count = sizeof...(arguments);
-    const uint32_t values[8] = {(uint32_t)arguments...};
+template <Call id, uint32_t variant, size_t count>
+ALWI void call_with(
+    uint32_t value0 = 0,
+    uint32_t value1 = 0,
+    uint32_t value2 = 0,
+    uint32_t value3 = 0,
+    uint32_t value4 = 0,
+    uint32_t value5 = 0,
+    uint32_t value6 = 0,
+    uint32_t value7 = 0) {
     EMULATOR_REGISTER(0);
     EMULATOR_REGISTER(1);
     EMULATOR_REGISTER(2);
@@ -35,7 +44,7 @@ ALWI void call(Arguments... arguments) {
     EMULATOR_REGISTER(7);
 #define EMULATOR_CASE(n, ...) \
     if constexpr (count == n) \
-    asm volatile(EMULATOR_INSTRUCTION : : EMULATOR_CODE __VA_OPT__(, ) __VA_ARGS__ : "memory")
+    [[clang::nomerge]] asm volatile(EMULATOR_INSTRUCTION : : EMULATOR_CODE __VA_OPT__(, ) __VA_ARGS__ : "memory")
     EMULATOR_CASE(0);
     EMULATOR_CASE(1, "r"(a0));
     EMULATOR_CASE(2, "r"(a0), "r"(a1));
@@ -48,13 +57,16 @@ ALWI void call(Arguments... arguments) {
 #undef EMULATOR_CASE
 }
 
+template <Call id, uint32_t variant = 0, typename... Arguments>
+ALWI void call(Arguments... arguments) {
+    call_with<id, variant, sizeof...(arguments)>((uint32_t)arguments...);
+}
+
 // A call that answers in a0.
 template <Call id, uint32_t variant = 0>
-ALWI uint32_t ask(uint32_t first, uint32_t second = 0) {
-    const uint32_t values[2] = {first, second};
+ALWI uint32_t ask(uint32_t value0) {
     EMULATOR_REGISTER(0);
-    EMULATOR_REGISTER(1);
-    asm volatile(EMULATOR_INSTRUCTION : "+r"(a0) : EMULATOR_CODE, "r"(a1) : "memory");
+    asm volatile(EMULATOR_INSTRUCTION : "+r"(a0) : EMULATOR_CODE : "memory");
     return a0;
 }
 
