@@ -4,6 +4,11 @@ const PERIOD: i64 = 1 << 44;
 /// Times are kept well below `i64::MAX`, so that differences cannot overflow.
 pub(crate) const LATEST_TIME: u64 = 1 << 61;
 
+/// What a marker keeps of a reading of the whole clock.
+pub(crate) fn as_marker(reading: u64) -> i64 {
+    (reading % PERIOD as u64) as i64
+}
+
 /// The time that `stamp` means when it is less than half a period from `near`.
 ///
 /// The oldest logs have wider stamps, which never wrap.

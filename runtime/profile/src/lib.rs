@@ -10,6 +10,8 @@ pub mod run;
 mod clock;
 #[cfg(feature = "analysis")]
 pub mod device_log;
+#[cfg(feature = "export")]
+pub mod export;
 #[cfg(feature = "analysis")]
 pub mod input;
 #[cfg(feature = "analysis")]

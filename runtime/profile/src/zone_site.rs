@@ -6,6 +6,9 @@ use foldhash::HashMap;
 pub const PROBE_COST_ZONE: &str = "ttl-probe-cost";
 /// What TT-Lang puts before the name of a user's signpost.
 pub const SIGNPOST_PREFIX: &str = "ttl_";
+/// Our names for two kinds of nameless data record.
+pub(crate) const NOC_EVENT: &str = "NoC event";
+pub(crate) const NOC_DEBUG_EVENT: &str = "NoC debug event";
 
 /// A zone's identity. The 16-bit `timer_id` is no part of it, since two zones may share one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,6 +19,13 @@ pub struct ZoneSite {
     /// 0 when unknown.
     pub line: u32,
     pub class: ZoneClass,
+}
+
+impl ZoneSite {
+    /// Whether this is the packed form of a NoC event, whose value means nothing as a number.
+    pub fn is_noc_event(&self) -> bool {
+        self.line == 0 && [NOC_EVENT, NOC_DEBUG_EVENT].contains(&self.name.as_str())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,8 +6,10 @@ use ttl_profile::logs::Logs;
 use ttl_profile::report::lines::LinesReport;
 use ttl_profile::report::signposts::SignpostsReport;
 use ttl_profile::report::summary::SummaryReport;
+use ttl_profile::report::zones::{Filter, GroupBy, ZonesReport};
 use ttl_profile::run::launch::Launch;
 use ttl_profile::warning::Warning;
+use ttl_profile::zone_site::ZoneClass;
 
 use super::console;
 
@@ -16,6 +18,8 @@ use super::console;
 pub struct Reports {
     pub lines: bool,
     pub signposts: bool,
+    /// Printed only if the kernels have zones of their own.
+    pub zones: bool,
     pub summary: bool,
 }
 
@@ -42,6 +46,12 @@ pub fn print_launch_reports(
     if reports.signposts {
         let report = SignpostsReport::new(&logs)?;
         console::print(&report, &unheard(&report.warnings), false)?;
+    }
+    if reports.zones {
+        let report = ZonesReport::new(&logs, GroupBy::default(), &Filter::default())?;
+        if report.zones.iter().any(|zone| ZoneClass::of(&zone.name) == ZoneClass::User) {
+            console::print(&report, &unheard(&report.warnings), false)?;
+        }
     }
     if reports.summary {
         let report = SummaryReport::new(&logs, &[])?;

@@ -2,6 +2,8 @@
 
 mod after_launch;
 pub mod console;
+mod diff;
+mod export;
 mod noc;
 pub mod options;
 mod reports;
@@ -36,6 +38,10 @@ enum Command {
     Summary(reports::SummaryArgs),
     /// Time a trace's NoC traffic on a model of the chip: hot links, congestion, DRAM use
     Noc(noc::Args),
+    /// Write the timeline for Perfetto, or tables for DuckDB and Spark
+    Export(export::Args),
+    /// Compare two runs by kernel, line and signpost
+    Diff(diff::Args),
     /// Serve the timeline to a browser, and hand it to the Perfetto UI
     Serve(serve::Args),
 }
@@ -48,6 +54,8 @@ impl Cli {
             Command::Zones(args) => args.run(),
             Command::Summary(args) => args.run(),
             Command::Noc(args) => args.run(),
+            Command::Export(args) => args.run(),
+            Command::Diff(args) => args.run(),
             Command::Serve(args) => args.run(),
         };
         outcome.map_or_else(|error| console::fail(&error), |()| ExitCode::SUCCESS)

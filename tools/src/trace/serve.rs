@@ -1,6 +1,12 @@
 //! `ttl-trace serve`, and `ttlc --serve`.
 
+use std::io::Write;
 use std::path::PathBuf;
+
+use ttl_profile::logs::Logs;
+use ttl_server::{Run, Server, Surroundings};
+
+use super::{console, default_logs_folder};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -21,7 +27,19 @@ impl Args {
     }
 }
 
-/// Serves `paths` until Enter or Ctrl-C.
-pub fn serve(_paths: &[PathBuf], _host: Option<&str>, _port: Option<u16>) -> anyhow::Result<()> {
-    anyhow::bail!("this build cannot serve yet")
+/// Serves `paths`, or the default logs folder, until Enter or Ctrl-C.
+pub fn serve(paths: &[PathBuf], host: Option<&str>, port: Option<u16>) -> anyhow::Result<()> {
+    let default = [default_logs_folder()];
+    let mut runs = Vec::new();
+    for path in if paths.is_empty() { &default } else { paths } {
+        let logs = Logs::open(path)?;
+        let run = console::with_progress(&logs.progress, || Run::survey(&logs))?;
+        console::warn(&run.warnings);
+        runs.push(run);
+    }
+    let server = Server::bind(runs, host, port)?;
+    let surroundings = Surroundings::detect();
+    let mut out = std::io::stdout();
+    out.write_all(server.banner(&surroundings).as_bytes()).and_then(|()| out.flush())?;
+    Ok(server.serve(surroundings.has_terminal)?)
 }

@@ -10,7 +10,7 @@ use crate::clock::LATEST_TIME;
 use crate::input;
 use crate::markers::MarkerKind;
 use crate::track::{LaunchId, Place, Processor, Replay, Track};
-use crate::zone_site::{SiteId, ZoneSites};
+use crate::zone_site::{NOC_DEBUG_EVENT, NOC_EVENT, SiteId, ZoneSites};
 
 pub(super) const PERFORMANCE_COUNTER_ID: u64 = 9090;
 
@@ -222,8 +222,8 @@ fn name_by_timer_id(
     name: &mut String,
 ) -> Option<u64> {
     match (timer_id, kind) {
-        (12345, MarkerKind::Data | MarkerKind::Event) => name.push_str("NoC event"),
-        (23456, MarkerKind::Data | MarkerKind::Event) => name.push_str("NoC debug event"),
+        (12345, MarkerKind::Data | MarkerKind::Event) => name.push_str(NOC_EVENT),
+        (23456, MarkerKind::Data | MarkerKind::Event) => name.push_str(NOC_DEBUG_EVENT),
         (PERFORMANCE_COUNTER_ID, MarkerKind::Data) => {
             name.push_str(meta_word(meta, "counter type").unwrap_or("performance counter"));
             return meta_word(meta, "value")?.parse().ok();

@@ -3,7 +3,7 @@
 use ttl_chip::Cycles;
 
 use super::{Logs, Scan};
-use crate::clock::LATEST_TIME;
+use crate::clock::{self, LATEST_TIME};
 use crate::run::Stored;
 use crate::run::counters::{Counters, RiscCounters};
 use crate::run::site_map::{ProbeKind, Thread};
@@ -43,14 +43,20 @@ pub(super) fn scan(
         };
         for risc in &counters.riscs {
             let processor = Processor::from(risc.risc);
+            // Beside a device log, the intervals must lie on its shorter clock.
+            let start = match add_kernel_zones {
+                true => risc.start.0.min(LATEST_TIME) as i64,
+                false => clock::as_marker(risc.start.0),
+            };
             let (mut totals, mut zones) = match map.thread_on(processor) {
-                Some(thread) => read_risc(risc, thread, &mut scan.sites).ok_or_else(|| {
-                    damaged(format!("it counts a site that {} does not have", thread.name))
-                })?,
+                Some(thread) => {
+                    read_risc(risc, start, thread, &mut scan.sites).ok_or_else(|| {
+                        damaged(format!("it counts a site that {} does not have", thread.name))
+                    })?
+                }
                 None => Default::default(),
             };
-            let kernel =
-                Span { start: risc.start.0.min(LATEST_TIME) as i64, duration: risc.kernel };
+            let kernel = Span { start, duration: risc.kernel };
             if add_kernel_zones {
                 let stem = if processor.is_compute() { "TRISC" } else { processor.name() };
                 let site = scan.sites.intern(&format!("{stem}-KERNEL"), "", 0);
@@ -85,6 +91,7 @@ pub(super) fn scan(
 /// `None` if the counters name a site that the thread does not have.
 fn read_risc(
     risc: &RiscCounters,
+    kernel_start: i64,
     thread: &Thread,
     sites: &mut ZoneSites,
 ) -> Option<(Vec<SiteTotal>, Vec<Zone>)> {
@@ -110,7 +117,7 @@ fn read_risc(
 
     let mut zones = Vec::with_capacity(risc.intervals.len());
     for &(site, offset, duration) in &risc.intervals {
-        let start = (risc.start + offset).0.min(LATEST_TIME) as i64;
+        let start = kernel_start + offset.0.min(LATEST_TIME) as i64;
         zones.push(Zone { site: *ids.get(site)?, span: Span { start, duration }, own: duration });
     }
     zones.sort_by_key(|zone| (zone.span.end(), zone.span.duration));

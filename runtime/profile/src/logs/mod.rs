@@ -20,14 +20,15 @@ use serde::Serialize;
 
 use self::find::Files;
 pub use self::site_maps::SiteMaps;
-use crate::Result;
 use crate::device_log::{ChipInfo, DeviceLog, Rows};
 use crate::input::Progress;
 use crate::noc_trace::TraceName;
 use crate::run::launch::{self, Device, Launch};
+use crate::run::site_map;
 use crate::site_table::RiscRun;
 use crate::warning::Warning;
 use crate::zone_site::ZoneSites;
+use crate::{Error, Result};
 
 /// Where the figures come from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -71,6 +72,8 @@ pub struct Scan {
 
 #[derive(Debug)]
 pub struct Logs {
+    /// What was opened, and the folder in which the files were found.
+    pub path: PathBuf,
     pub folder: PathBuf,
     pub device_log: Option<DeviceLog>,
     /// In dispatch order.
@@ -100,7 +103,7 @@ impl Logs {
                 Warning::new("truncated", message)
             }));
         }
-        Self::new(files, launches, false)
+        Ok(Self { path: path.to_owned(), ..Self::new(files, launches, false)? })
     }
 
     /// Opens one launch of a folder, such that nothing of the others is read.
@@ -122,6 +125,7 @@ impl Logs {
             device_log: files.device_log.as_deref().map(DeviceLog::open).transpose()?,
             site_maps: SiteMaps::new(&files.folder),
             records: ids.collect(),
+            path: files.folder.clone(),
             folder: files.folder,
             traces: files.traces,
             launches,
@@ -153,14 +157,32 @@ impl Logs {
         self.records.get(&run_host_id).copied()
     }
 
-    /// Every file that may be read, but for those that launches name.
-    pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.device_log.iter().map(|log| &*log.path).chain(self.traces.iter().map(|path| &**path))
+    /// Every file that may be read.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let own = self.launches.iter().flat_map(|launch| {
+            let named = launch.counters.iter().map(PathBuf::from);
+            named.chain([
+                launch::FILE_NAME.into(),
+                Path::new(&launch.kernels).join(site_map::FILE_NAME),
+            ])
+        });
+        let logs = self.device_log.iter().map(|log| &log.path).chain(&self.traces).cloned();
+        logs.chain(own.map(|file| self.folder.join(file)))
     }
 
     /// Hands `sink` what each RISC did in each launch: from the device log, or else from the
     /// zones in the NoC traces, and then from the counters files.
     pub fn scan(&self, detail: Detail, mut sink: impl FnMut(&RiscRun<'_>)) -> Result<Scan> {
+        self.progress.expect(self.device_log.iter().map(|log| &*log.path));
+        self.scan_announced(detail, &mut sink)
+    }
+
+    /// A scan whose bytes the progress bar already expects.
+    pub(crate) fn scan_announced(
+        &self,
+        detail: Detail,
+        mut sink: impl FnMut(&RiscRun<'_>),
+    ) -> Result<Scan> {
         let mut scan = Scan { warnings: self.warnings.clone(), ..Scan::default() };
         let mut zoned = vec![false; self.launches.len()];
         let mut joined = |run: RiscRun<'_>| {
@@ -196,7 +218,6 @@ impl Logs {
             run_host_ids: only.map(|launch| &launch.run_host_ids[..]),
             bytes: only.and_then(|launch| launch.device_log_bytes.clone()),
         };
-        self.progress.expect([&*log.path]);
         let mut found = false;
         let mut outcome = log.read(&rows, &self.progress, &mut scan.sites, &mut |run| {
             found = true;
@@ -210,6 +231,12 @@ impl Logs {
         scan.lost_rows = outcome.lost_rows;
         scan.warnings.extend(outcome.warnings);
         Ok(())
+    }
+
+    /// The error for a command that has nothing to work from.
+    pub(crate) fn lacks(&self, wanted: &'static str) -> Error {
+        let path = self.device_log.as_ref().map_or(&self.folder, |log| &log.path).clone();
+        Error::Missing { path, wanted, remedy: find::HOW_TO_RECORD.to_owned() }
     }
 
     /// The warning for a report that found nothing at all.

@@ -12,9 +12,10 @@ pub(super) fn scan(logs: &Logs, scan: &mut Scan, sink: &mut dyn FnMut(RiscRun<'_
     if logs.traces.is_empty() {
         return Ok(());
     }
-    logs.progress.expect(logs.files());
+    logs.progress.expect(logs.traces.iter().map(|path| &**path));
     let mut collector = Collector::new(true, sink);
     let mut repeats = foldhash::HashMap::default();
+    let mut next_start = foldhash::HashMap::default();
     let mut without_ends = 0;
     for path in &logs.traces {
         let mut markers = Vec::new();
@@ -32,6 +33,14 @@ pub(super) fn scan(logs: &Logs, scan: &mut Scan, sink: &mut dyn FnMut(RiscRun<'_
         if markers.iter().all(|(_, marker)| marker.kind == MarkerKind::Start) {
             without_ends += 1;
             continue;
+        }
+        if info.relative_time {
+            // Each begins at 0, so they are laid end to end.
+            let start: &mut i64 = next_start.entry(info.chip).or_default();
+            markers.iter_mut().for_each(|(_, marker)| {
+                marker.time = (marker.time + *start).min(LATEST_TIME as i64)
+            });
+            *start = markers.iter().map(|(_, marker)| marker.time + 1).max().unwrap_or(*start);
         }
         // Traces with no ids are still separate launches.
         info.launch.repeat =

@@ -1,6 +1,6 @@
 //! The records of a NoC trace, with the differences between generations taken out.
 
-use ttl_chip::{Bytes, Cycles, Noc, NocCoord};
+use ttl_chip::{Arch, Bytes, Cycles, Noc, NocCoord, NodeKind};
 
 use crate::track::Track;
 
@@ -90,4 +90,59 @@ pub struct Fabric {
     pub eth_channel: Option<u32>,
     /// To the farthest chip that receives it.
     pub hops: Option<u32>,
+}
+
+/// What lies at the far end of a transfer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    Dram,
+    /// Of a Tensix or an Ethernet node, whether or not it runs a kernel.
+    L1,
+    Host,
+    OtherChip,
+    Unknown,
+}
+
+impl Memory {
+    /// By the chip's floor plan.
+    pub fn at(node: NocCoord, arch: Option<Arch>) -> Self {
+        match arch.and_then(|arch| arch.chip().node_kind(node)) {
+            Some(NodeKind::Dram { .. }) => Self::Dram,
+            Some(NodeKind::Tensix | NodeKind::Ethernet { .. }) => Self::L1,
+            Some(NodeKind::Pcie) => Self::Host,
+            _ => Self::Unknown,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        ["dram", "l1", "host", "other_chip", "unknown"][self as usize]
+    }
+}
+
+impl Transfer {
+    pub fn memory(&self, arch: Option<Arch>) -> Memory {
+        match self.target {
+            _ if self.fabric.is_some() => Memory::OtherChip,
+            Target::Node(node) => Memory::at(node, arch),
+            // Only Tensix nodes receive a multicast.
+            Target::Rectangle(..) => Memory::L1,
+            Target::Unknown => Memory::Unknown,
+        }
+    }
+}
+
+impl Record<'_> {
+    pub fn track(&self) -> Track {
+        match self {
+            Self::Zone(zone) => zone.track,
+            Self::Event(event) => event.track,
+        }
+    }
+
+    pub fn time(&self) -> Cycles {
+        match self {
+            Self::Zone(zone) => zone.time,
+            Self::Event(event) => event.time,
+        }
+    }
 }

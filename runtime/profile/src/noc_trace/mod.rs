@@ -19,9 +19,12 @@ mod decode;
 mod event;
 mod file_name;
 
+use std::io::Read;
 use std::path::Path;
 
-pub use event::{Action, Direction, Edge, Event, Fabric, Record, Target, Transfer, ZoneMarker};
+pub use event::{
+    Action, Direction, Edge, Event, Fabric, Memory, Record, Target, Transfer, ZoneMarker,
+};
 pub use file_name::TraceName;
 
 use crate::Result;
@@ -56,4 +59,13 @@ pub fn read(
         decoder.decode(object, &mut visit)
     })?;
     Ok(decoder.finish(path, cut_line))
+}
+
+/// The chip, launch and operation of a trace, from its name and its first records.
+pub fn identify(path: &Path) -> Result<TraceInfo> {
+    let start = Box::new(input::open(path, &Progress::default())?.take(16 << 10));
+    let mut decoder = decode::Decoder::new(TraceName::of(path));
+    array::read(path, start, |object| decoder.decode(object, &mut |_| {}))?;
+    let TraceInfo { chip, launch, op_name, .. } = decoder.finish(path, None);
+    Ok(TraceInfo { chip, launch, op_name, ..TraceInfo::default() })
 }

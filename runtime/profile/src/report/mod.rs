@@ -2,6 +2,7 @@
 //! displays as its text.
 
 mod coverage;
+pub mod diff;
 mod kernel_times;
 pub mod lines;
 pub mod probes;

@@ -51,6 +51,8 @@ pub struct Program {
     /// `ttnn` functions that ran on the host before this launch, and were not profiled.
     pub host_ops: Vec<String>,
     pub threads: Vec<Thread>,
+    #[serde(skip)]
+    pub(super) key: LaunchKey,
 }
 
 /// One RISC's time, summed over nodes, without the probes' cost.
@@ -261,6 +263,7 @@ impl Builder<'_> {
             nodes,
             host_ops,
             threads,
+            key,
         }
     }
 }

@@ -194,6 +194,14 @@ pub(super) fn traced_dram_bytes(logs: &Logs) -> Result<HashMap<usize, Option<ttl
     Ok(bytes)
 }
 
+/// The chip that the logs name, or else the one that the traces' positions fit.
+pub fn floor_plan(logs: &Logs) -> Result<Option<Arch>> {
+    match logs.chip_info() {
+        ChipInfo { arch_name: Some(_), arch, .. } => Ok(arch),
+        _ => Ok(guess_arch(read_traces(logs)?.0.iter().map(|(trace, _)| trace))),
+    }
+}
+
 fn guess_arch<'a>(traces: impl Iterator<Item = &'a TraceSums> + Clone) -> Option<Arch> {
     let issuers: HashSet<NocCoord> = traces.clone().flat_map(TraceSums::issuers).collect();
     let targets: HashSet<NocCoord> = traces.flat_map(TraceSums::targets).collect();

@@ -5,12 +5,14 @@ use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
-use ttl_chip::{Arch, Bytes, Cycles, Noc, NocCoord, NodeKind};
+use ttl_chip::{Arch, Bytes, Cycles, Noc, NocCoord};
 
 use crate::Result;
 use crate::clock::{self, LATEST_TIME};
 use crate::input::Progress;
-use crate::noc_trace::{self, Action, Direction, Edge, Event, Record, Target, TraceInfo, Transfer};
+use crate::noc_trace::{
+    self, Action, Direction, Edge, Event, Memory, Record, Target, TraceInfo, Transfer,
+};
 use crate::report::kernel_times::{Extent, KernelTimes};
 use crate::site_table::Span;
 use crate::track::Track;
@@ -68,11 +70,7 @@ impl TraceSums {
         let mut positions = HashMap::default();
         let (mut current, mut first_stamp) = (0, None);
         sums.info = noc_trace::read(path, progress, |record| {
-            let (track, stamp) = match record {
-                Record::Zone(zone) => (zone.track, zone.time),
-                Record::Event(event) => (event.track, event.time),
-            };
-            let stamp = stamp.0.min(LATEST_TIME) as i64;
+            let (track, stamp) = (record.track(), record.time().0.min(LATEST_TIME) as i64);
             let time = clock::unwrap(stamp, *first_stamp.get_or_insert(stamp));
             if sums.riscs.get(current).is_none_or(|risc| risc.track != track) {
                 current = *positions.entry(track).or_insert_with(|| sums.add_risc(track, time));
@@ -177,16 +175,13 @@ impl TraceSums {
         let [mut host, mut other] = [Flow::default(); 2];
         let [mut dram_nodes, mut l1_nodes] = [HashSet::default(), HashSet::default()];
         for &((direction, node), flow) in &self.unicast {
-            match (node, node.and_then(|node| chip?.node_kind(node))) {
-                (Some(node), Some(NodeKind::Dram { .. })) => {
+            match node.map(|node| (node, Memory::at(node, arch))) {
+                Some((node, Memory::Dram)) => {
                     dram[direction as usize].add(flow);
                     dram_nodes.insert(node);
                 }
-                (_, Some(NodeKind::Pcie)) => host.add(flow),
-                (Some(node), kind)
-                    if matches!(kind, Some(NodeKind::Tensix | NodeKind::Ethernet { .. }))
-                        || ran_kernel(node) =>
-                {
+                Some((_, Memory::Host)) => host.add(flow),
+                Some((node, memory)) if memory == Memory::L1 || ran_kernel(node) => {
                     l1[direction as usize].add(flow);
                     l1_nodes.insert(node);
                 }

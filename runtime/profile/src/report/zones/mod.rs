@@ -283,8 +283,7 @@ impl Builder<'_> {
         let zones: Vec<ZoneRow> = order.into_iter().map(row_at).collect();
         let data_row = |((group, site), values): ((Group, SiteId), Values)| {
             let name = sites[site].name.clone();
-            // A NoC event's value is a packed record, which means nothing as a number.
-            let range = values.range.filter(|_| !name.starts_with("NoC "));
+            let range = values.range.filter(|_| !sites[site].is_noc_event());
             let (min_value, max_value) = range.unzip();
             DataRow {
                 name,

@@ -1,0 +1,23 @@
+//! Writes logs out for other tools: Chrome JSON and Perfetto protobuf for timelines, and Parquet
+//! for queries.
+//!
+//! ```no_run
+//! use ttl_profile::export::{Format, Timeline};
+//! use ttl_profile::logs::Logs;
+//!
+//! let logs = Logs::open("generated/profiler/.logs".as_ref())?;
+//! let mut trace = Vec::new();
+//! Timeline::survey(&logs)?.write(Format::Chrome, &mut trace, "trace.json".as_ref())?;
+//! # Ok::<(), ttl_profile::Error>(())
+//! ```
+
+mod bandwidth;
+mod chrome;
+mod labels;
+mod parquet_table;
+mod perfetto;
+mod tables;
+mod timeline;
+
+pub use tables::{Tables, write_parquet};
+pub use timeline::{Format, Timeline};

@@ -1,0 +1,147 @@
+//! The text of a comparison.
+
+use std::fmt;
+
+use anstyle::Style;
+
+use super::{Change, DiffReport, LineDiff, OperationDiff};
+use crate::text::Align::{Left, Right, Wrap};
+use crate::text::{self, Align, BOLD, DIM, GREEN, PLAIN, RED, Table, at_least, paragraph};
+
+const FIGURES: [(&str, Align); 3] = [("BEFORE", Right), ("AFTER", Right), ("CHANGE", Right)];
+/// Smaller changes are not coloured, and lines that move their thread by less are not listed.
+const NOTABLE_PERCENT: f64 = 1.0;
+
+impl Change {
+    fn cells(&self, complete: bool) -> [String; 3] {
+        let figure =
+            |cycles: Option<f64>| at_least(text::count(cycles.map(|c| c.round() as u64)), complete);
+        let change = match (self.before, self.after, self.change_percent) {
+            (None, Some(_), _) => "added".to_owned(),
+            (Some(_), None, _) => "removed".to_owned(),
+            (.., Some(percent)) if complete => format!("{percent:+.1}%"),
+            _ => text::UNKNOWN.to_owned(),
+        };
+        [figure(self.before), figure(self.after), change]
+    }
+
+    fn style(&self) -> Style {
+        match self.change_percent {
+            Some(NOTABLE_PERCENT..) => RED,
+            Some(percent) if percent <= -NOTABLE_PERCENT => GREEN,
+            _ => PLAIN,
+        }
+    }
+}
+
+impl fmt::Display for DiffReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        text::heading(f, "DIFF, in cycles")?;
+        for (label, run) in [("Before  ", &self.before), ("After   ", &self.after)] {
+            paragraph(f, label, &format!("{}, {}", run.path, run.origin.describe()), PLAIN)?;
+        }
+        if !self.operations.is_empty() {
+            write!(
+                f,
+                "\n{BOLD}KERNELS{BOLD:#}, on the slowest node of the average launch\n{}",
+                self.kernels()
+            )?;
+        }
+        self.operations.iter().try_for_each(|operation| operation.write_lines(f))?;
+        if !self.signposts.is_empty() {
+            let mut table =
+                Table::new([("NAME", Wrap), ("THREAD", Left)].into_iter().chain(FIGURES));
+            for signpost in &self.signposts {
+                let names = [signpost.name.clone(), signpost.thread.to_string()];
+                table.row(
+                    signpost.cycles.style(),
+                    names.into_iter().chain(signpost.cycles.cells(signpost.complete)),
+                );
+            }
+            write!(f, "\n{BOLD}SIGNPOSTS{BOLD:#}, summed over the run\n{table}")?;
+        }
+        let Some(gate) = &self.gate else { return Ok(()) };
+        let (outcome, style) = match gate.passed {
+            true => ("passed".to_owned(), GREEN),
+            false => (format!("FAILED: {}", text::list(&gate.failures, 8)), RED),
+        };
+        writeln!(f)?;
+        paragraph(f, "", &format!("Gate at {}%: {outcome}.", gate.fail_above_percent), style)
+    }
+}
+
+impl DiffReport {
+    fn kernels(&self) -> Table {
+        let mut table = Table::new(
+            [("OPERATION", Wrap)].into_iter().chain(FIGURES).chain([("LAUNCHES", Right)]),
+        );
+        for operation in &self.operations {
+            let mut name = operation.name.clone();
+            name.extend(operation.renamed_from.as_ref().map(|old| format!(" (was {old})")));
+            let launches = match operation.launches {
+                [0 | 1, 0 | 1] => None,
+                [before, after] if before == after => Some(text::count(after)),
+                [before, after] => {
+                    Some(format!("{} -> {}", text::count(before), text::count(after)))
+                }
+            };
+            let cells = [name].into_iter().chain(operation.cycles.cells(true)).chain(launches);
+            table.row(operation.cycles.style(), cells);
+            for thread in
+                operation.threads.iter().filter(|_| operation.cycles.change_percent.is_some())
+            {
+                let kernel = thread.kernel.as_ref().map(|kernel| format!(" [{kernel}]"));
+                let name = format!("  {}{}", thread.thread, kernel.unwrap_or_default());
+                table.row(DIM, [name].into_iter().chain(thread.cycles.cells(true)));
+            }
+        }
+        table.without_blank_columns()
+    }
+}
+
+impl OperationDiff {
+    fn write_lines(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut table = Table::new(
+            [("THREAD", Left), ("LINE", Left), ("SOURCE", Wrap)].into_iter().chain(FIGURES),
+        );
+        let (mut listed, mut all) = (0, 0);
+        for thread in &self.threads {
+            let sum = |side: fn(&Change) -> Option<f64>| {
+                thread.lines.iter().filter_map(|l| side(&l.cycles)).sum::<f64>()
+            };
+            let least = sum(|c| c.before).max(sum(|c| c.after)).max(1.0) * NOTABLE_PERCENT / 100.0;
+            all += thread.lines.len();
+            for line in thread.lines.iter().filter(|line| line.cycles.difference().abs() >= least) {
+                listed += 1;
+                let names = [
+                    thread.thread.to_string(),
+                    line.numbers(),
+                    line.source.clone().unwrap_or_default(),
+                ];
+                table.row(
+                    line.cycles.style(),
+                    names.into_iter().chain(line.cycles.cells(thread.complete)),
+                );
+            }
+        }
+        if all == 0 {
+            return Ok(());
+        }
+        writeln!(f)?;
+        let title = format!(
+            "LINES of {}, on the average node: {listed} of {all} changed by {NOTABLE_PERCENT}% of their thread or more",
+            self.name
+        );
+        paragraph(f, "", &title, BOLD)?;
+        if listed == 0 { Ok(()) } else { write!(f, "{}", table.without_blank_columns()) }
+    }
+}
+
+impl LineDiff {
+    fn numbers(&self) -> String {
+        match (self.line_before, self.line_after) {
+            (Some(before), Some(after)) if before != after => format!("{before}->{after}"),
+            (before, after) => after.or(before).map(|line| line.to_string()).unwrap_or_default(),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! `ttl-trace export`.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use ttl_profile::export::{self, Timeline};
+use ttl_profile::logs::Logs;
+use ttl_profile::text::plural;
+use ttl_profile::warning::Warning;
+use ttl_profile::{Error, Result};
+
+use super::console;
+use super::options::Input;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    input: Input,
+    #[arg(long, default_value = "chrome")]
+    format: Format,
+    /// The file to write, or - for stdout; for parquet, a folder
+    #[arg(short, long = "output", visible_alias = "out", value_name = "OUT")]
+    out: PathBuf,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum Format {
+    /// The Chrome trace format, which is JSON
+    Chrome,
+    /// Perfetto's protobuf, which is smaller and nests tracks by chip, node and RISC
+    Perfetto,
+    /// zones.parquet and noc_events.parquet, for DuckDB or Spark
+    Parquet,
+}
+
+impl Args {
+    pub fn run(self) -> anyhow::Result<()> {
+        let to_stdout = self.out == Path::new("-");
+        anyhow::ensure!(
+            !(to_stdout && matches!(self.format, Format::Parquet)),
+            "Parquet is several files, so -o must name a folder"
+        );
+        let (written, warnings) = self.input.read(|logs| match self.format {
+            Format::Chrome => self.write_trace(logs, export::Format::Chrome, to_stdout),
+            Format::Perfetto => self.write_trace(logs, export::Format::Perfetto, to_stdout),
+            Format::Parquet => self.write_tables(logs),
+        })?;
+        console::warn(&warnings);
+        written.iter().for_each(|file| eprintln!("wrote {file}"));
+        Ok(())
+    }
+
+    fn write_trace(
+        &self,
+        logs: &Logs,
+        format: export::Format,
+        to_stdout: bool,
+    ) -> Result<(Vec<String>, Vec<Warning>)> {
+        let identity = |path: &Path| path.metadata().ok().map(|file| (file.dev(), file.ino()));
+        if identity(&self.out)
+            .is_some_and(|out| logs.files().any(|file| identity(&file) == Some(out)))
+        {
+            return Err(Error::WouldOverwriteInput { path: self.out.clone() });
+        }
+        // The survey comes first, so that bad input leaves an earlier export as it was.
+        let timeline = Timeline::survey(logs)?;
+        if to_stdout {
+            timeline.write(format, io::stdout().lock(), "stdout".as_ref())?;
+            return Ok((Vec::new(), timeline.warnings));
+        }
+        timeline.write(
+            format,
+            File::create(&self.out).map_err(Error::writing(&self.out))?,
+            &self.out,
+        )?;
+        let (zones, others) =
+            (plural(timeline.zones, "zone"), plural(timeline.other_events, "other event"));
+        Ok((vec![format!("{}: {zones} and {others}", self.out.display())], timeline.warnings))
+    }
+
+    fn write_tables(&self, logs: &Logs) -> Result<(Vec<String>, Vec<Warning>)> {
+        let tables = export::write_parquet(logs, &self.out)?;
+        let describe =
+            |(file, rows): &(PathBuf, u64)| format!("{}: {}", file.display(), plural(*rows, "row"));
+        Ok((tables.files.iter().map(describe).collect(), tables.warnings))
+    }
+}

@@ -1,0 +1,100 @@
+//! Serves profiles to a browser: a page, the Chrome trace, and JSON about the opened runs.
+//!
+//! ```no_run
+//! use ttl_profile::logs::Logs;
+//! use ttl_server::{Run, Server, Surroundings};
+//!
+//! let run = Run::survey(&Logs::open("generated/profiler/.logs".as_ref())?)?;
+//! let server = Server::bind(vec![run], None, None)?;
+//! print!("{}", server.banner(&Surroundings::detect()));
+//! server.serve(false)?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod access;
+mod banner;
+mod error;
+mod routes;
+mod run;
+mod trace_stream;
+
+use std::io::{self, BufRead};
+use std::net::{SocketAddr, TcpListener};
+use std::sync::Arc;
+
+use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::mpsc;
+
+use self::access::Access;
+pub use self::banner::Surroundings;
+pub use self::error::Error;
+pub use self::run::Run;
+
+/// What every request can see.
+struct State {
+    runs: Vec<Run>,
+    access: Access,
+}
+
+/// A server that listens, but does not yet answer.
+pub struct Server {
+    runtime: tokio::runtime::Runtime,
+    listener: TcpListener,
+    address: SocketAddr,
+    state: Arc<State>,
+    stop: (mpsc::Sender<()>, mpsc::Receiver<()>),
+}
+
+impl Server {
+    /// Listens on loopback and on a free port, unless told otherwise.
+    pub fn bind(runs: Vec<Run>, host: Option<&str>, port: Option<u16>) -> Result<Self, Error> {
+        let (host, port) =
+            (host.unwrap_or("127.0.0.1").trim_matches(['[', ']']), port.unwrap_or(0));
+        let listener = TcpListener::bind((host, port)).map_err(|cause| match cause.kind() {
+            io::ErrorKind::AddrInUse => Error::PortInUse { port },
+            _ => Error::Bind { host: host.to_owned(), port, cause },
+        })?;
+        listener.set_nonblocking(true)?;
+        let address = listener.local_addr()?;
+        let state = Arc::new(State { runs, access: Access::new(address.ip().is_loopback())? });
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+
+        // From now on, so that a signal sent on seeing the banner is not lost.
+        let stop = mpsc::channel(1);
+        for kind in [SignalKind::interrupt(), SignalKind::terminate()] {
+            let mut signal = runtime.block_on(async { signal(kind) })?;
+            let stop = stop.0.clone();
+            runtime.spawn(async move {
+                signal.recv().await;
+                stop.send(()).await
+            });
+        }
+        Ok(Self { runtime, listener, address, state, stop })
+    }
+
+    /// What to tell the user: the event count, the URL, and how to reach it from another machine.
+    pub fn banner(&self, surroundings: &Surroundings) -> String {
+        banner::text(&self.state.runs, self.address, self.state.access.token(), surroundings)
+    }
+
+    /// Answers until SIGINT or SIGTERM, or with `stop_on_enter` until a line comes on stdin.
+    pub fn serve(self, stop_on_enter: bool) -> Result<(), Error> {
+        let Self { runtime, listener, state, stop: (stop, mut stopped), .. } = self;
+        if stop_on_enter {
+            std::thread::spawn(move || {
+                // A terminal that has gone away is no reason to stop.
+                if let Ok(1..) = io::stdin().lock().read_until(b'\n', &mut Vec::new()) {
+                    stop.blocking_send(()).ok();
+                }
+            });
+        }
+        let served = runtime.block_on(async {
+            let listener = tokio::net::TcpListener::from_std(listener)?;
+            tokio::spawn(axum::serve(listener, routes::router(state)).into_future());
+            stopped.recv().await;
+            Ok(())
+        });
+        runtime.shutdown_background();
+        served
+    }
+}
