@@ -79,5 +79,6 @@ def _print_uncaught(
     callers = list(_entries(_programs_frames(traceback)))
     for entry in reversed(callers if isinstance(error, CallError) else []):
         file, line = entry.tb_frame.f_code.co_filename, entry.tb_lineno
-        message += f"\n  at {file}:{line}: {linecache.getline(file, line).strip()}"
+        text = linecache.getline(file, line).strip()
+        message += f"\n  at {file}:{line}: {text}" if text else ""
     print(message if message.startswith("error") else f"error: {message}", file=sys.stderr)

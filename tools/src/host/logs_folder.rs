@@ -151,7 +151,8 @@ pub fn files_in(folder: &Path) -> impl Iterator<Item = (String, u64)> + use<> {
 
 /// The files that reports would take for a run's, relative to the folder, with their sizes.
 fn log_files(folder: &Path) -> BTreeMap<PathBuf, u64> {
-    let is_log = |name: &str| [DEVICE_LOG, launch::FILE_NAME].contains(&name) || is_noc_trace(name);
+    let fixed = [DEVICE_LOG, launch::FILE_NAME, "topology.json"];
+    let is_log = |name: &str| fixed.contains(&name) || is_noc_trace(name);
     let logs = files_in(folder).filter(|(name, _)| is_log(name));
     let counters = files_in(&folder.join(counters::FOLDER))
         .filter(|(name, _)| name.ends_with(".json"))

@@ -76,13 +76,14 @@ fn thread(kernel: &Kernel, source: usize, text: &str) -> Thread {
         source,
         lines: LineRange { first: 1, last: text.lines().count().max(1) as u32 },
         cpp: kernel.source.clone(),
-        sites: (1..)
-            .zip(code)
-            .filter(|(_, c)| !c.is_empty() && !c.starts_with('#'))
-            .map(site)
-            .collect(),
+        sites: (1..).zip(code).filter(|(_, code)| may_run(code)).map(site).collect(),
         control_lines: Vec::new(),
         silent_lines: Vec::new(),
         inseparable_signposts: Vec::new(),
     }
+}
+
+fn may_run(code: &str) -> bool {
+    let never = ["#", "/*", "* ", "*/", "constexpr ", "using ", "namespace "];
+    !["", "{", "*"].contains(&code) && !never.iter().any(|start| code.starts_with(start))
 }

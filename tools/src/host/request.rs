@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use ttl_chip::Arch;
 use ttl_emulator::ttnn;
+use ttl_profile::run::site_map::Mode;
 
 use super::metalium::Handwritten;
 
@@ -21,6 +22,7 @@ pub struct Message {
 /// The flags and variables, as `ttl_tools/settings.py` has resolved them.
 #[derive(Clone, Debug, Deserialize)]
 pub struct Settings {
+    pub mode: Mode,
     pub perf_dump: bool,
     pub serve: bool,
     pub host: Option<String>,

@@ -113,10 +113,15 @@ impl Session {
         self.launches += 1;
         let kernels = self.kernels_of(&launching)?;
         let launch = launching.record(self.launches, kernels, end, scratch, &logs)?;
+        // Without rows, Python has already said which of tt-metal's switches is missing.
+        let has_rows = !launch.run_host_ids.is_empty();
         let reports = Reports {
             lines: kernels.site_map.mode == Mode::Lines,
             signposts: kernels.site_map.mode == Mode::Signposts,
-            summary: settings.perf_dump,
+            summary: settings.perf_dump && has_rows,
+            zones: settings.mode != Mode::Off
+                && has_rows
+                && self.handwritten.contains(&kernels.name),
         };
         // The program's results are sound, so it goes on.
         if let Err(error) = trace::print_launch_reports(&logs, &launch, reports) {

@@ -19,6 +19,7 @@ pub struct GenericOp {
 #[derive(Debug, Deserialize)]
 struct Kernel {
     source: Source,
+    include_dirs: Vec<PathBuf>,
     nodes: Vec<Corners>,
     config: Config,
     defines: Vec<(String, String)>,
@@ -105,7 +106,7 @@ impl From<Kernel> for crate::Kernel {
         };
         let by_node = |(x, y, arguments)| (Node { x, y }, arguments);
         Self {
-            include_dirs: Vec::new(),
+            include_dirs: kernel.include_dirs,
             source,
             nodes: ranges(kernel.nodes),
             config: kernel.config.into(),

@@ -30,7 +30,7 @@ pub struct Runtime {
 
 impl Runtime {
     pub fn new(arch: Arch) -> Result<Self> {
-        let machine = Machine::new(arch, MOST_CHIPS)?;
+        let machine = Machine::new(arch, 1)?;
         Ok(Self { machine, devices: BTreeMap::new(), tensors: BTreeMap::new(), last_id: 0 })
     }
 
@@ -114,6 +114,7 @@ impl Runtime {
         for chip in self.devices.values().flat_map(|device| &device.chips) {
             require!(!chips.contains(chip), "chip {chip} belongs to a device that is still open");
         }
+        self.machine.ensure_chips(last + 1);
         self.last_id += 1;
         let id = self.last_id;
         self.devices.insert(id, Device::new(id, chips, &self.machine, l1_small, worker_l1)?);
