@@ -1,1 +1,77 @@
-//! Compiles TT-Lang threads to instrumented tt-metal C++.
+//! Compiles the threads of a TT-Lang operation to C++ for tt-metal, with probes around each line.
+//!
+//! ```text
+//! Python ─ frontend ─► ttl dialect ─ passes ─► EmitC ─ insert-signposts ─► C++ and site map
+//!                                 tt-lang's final MLIR ─┘
+//! ```
+//!
+//! The compiler does not know whether a card or the emulator will run its output.
+
+mod buffers;
+mod builtin;
+mod cpp;
+mod diagnostic;
+mod dialect;
+mod format;
+mod frontend;
+mod instrument;
+mod kernel;
+mod mlir;
+mod nets;
+mod outline;
+mod passes;
+pub mod request;
+mod shape;
+mod silence;
+mod sites;
+mod source;
+mod tile_plan;
+
+use ttl_profile::run::launch_plan::LaunchPlan;
+use ttl_profile::run::site_map::SiteMap;
+
+pub use diagnostic::Diagnostic;
+pub use request::{Instrumentation, OperationRequest};
+
+pub struct CompiledOperation {
+    /// The name and text of each kernel.
+    pub files: Vec<(String, String)>,
+    pub plan: LaunchPlan,
+    pub site_map: SiteMap,
+    pub warnings: Vec<String>,
+}
+
+/// Is told a thread's name and a stage's, and can ask for the IR that the stage has left.
+pub type Observer<'a> = &'a dyn Fn(&str, &str, &dyn Fn() -> String);
+
+/// The evaluator recurses as deep as the source nests. Only the pages that it touches are taken.
+const STACK_BYTES: usize = 512 << 20;
+
+/// Compiles the operations of one run, whose zones must all have different ids.
+#[derive(Default)]
+pub struct Compiler {
+    zone_ids: cpp::ZoneIds,
+}
+
+impl Compiler {
+    pub fn compile(
+        &mut self,
+        request: &OperationRequest,
+        wanted: Instrumentation,
+    ) -> Result<CompiledOperation, Diagnostic> {
+        self.compile_observed(request, wanted, &|_, _, _| {})
+    }
+
+    /// As [`Compiler::compile`], showing each thread to `observe` after each stage.
+    pub fn compile_observed(
+        &mut self,
+        request: &OperationRequest,
+        wanted: Instrumentation,
+        observe: Observer<'_>,
+    ) -> Result<CompiledOperation, Diagnostic> {
+        stacker::grow(STACK_BYTES, || {
+            builtin::compile(request, wanted, &mut self.zone_ids, observe)
+        })
+        .map_err(|error| error.render(&request.sources))
+    }
+}

@@ -72,7 +72,9 @@ def test_a_folder_gets_a_timeline_an_operation_and_a_manifest(workspace, two_ope
 def test_a_long_timeline_is_also_split_and_the_parts_make_the_whole(workspace):
     save(workspace, "slow.json", reader((1, 1), 40, interval=10_000))
     workspace.trace("noc", "--path", "logs", "-o", "slow.npeviz")
-    whole, *parts = (json.loads(path.read_text()) for path in sorted(workspace.folder.glob("slow*")))
+    whole, *parts = (
+        json.loads(path.read_text()) for path in sorted(workspace.folder.glob("slow*"))
+    )
     assert [part["common_info"]["split_info"]["split_index"] for part in parts] == [0, 1]
     assert [step for part in parts for step in part["timestep_data"]] == whole["timestep_data"]
     for timeline in (whole, *parts):
@@ -87,7 +89,9 @@ def test_the_device_log_names_the_chip_and_arch_overrides_it(workspace):
     read = {"type": "READ", "noc": "NOC_0", "dx": 2, "dy": 3, "num_bytes": 64, "timestamp": 0}
     save(workspace, "noc_trace_dev0_ID0.json", [read | {"proc": "BRISC", "sx": 1, "sy": 2}])
     columns = "PCIe slot, core_x, core_y, RISC processor type, timer_id, time[cycles since reset]"
-    workspace.write("logs/profile_log_device.csv", f"ARCH: blackhole, CHIP_FREQ[MHz]: 1350\n{columns}\n")
+    workspace.write(
+        "logs/profile_log_device.csv", f"ARCH: blackhole, CHIP_FREQ[MHz]: 1350\n{columns}\n"
+    )
     logged = workspace.trace_json("noc", "--path", "logs")
     forced = workspace.trace_json("noc", "--path", "logs", "--arch", "wormhole")
     # tt-metal's microbenchmarks of such a read.

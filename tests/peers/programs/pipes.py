@@ -1,8 +1,8 @@
 """A multicast and a unicast pipe, in the spelling that tt-lang 1.1.1 compiles."""
 
 import torch
-import ttl
 
+import ttl
 import ttnn
 
 NODES = 4

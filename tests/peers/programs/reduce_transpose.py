@@ -1,8 +1,8 @@
 """Softmax over rows, then a transpose, in the spelling that tt-lang 1.1.1 compiles."""
 
 import torch
-import ttl
 
+import ttl
 import ttnn
 
 ROWS, COLUMNS = 4, 2  # in tiles

@@ -1,8 +1,8 @@
 """Signposts in every thread, around a whole fused group and inside one."""
 
 import torch
-import ttl
 
+import ttl
 import ttnn
 
 BLOCKS = 3

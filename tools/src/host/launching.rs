@@ -29,17 +29,17 @@ impl Launching {
     /// `number` counts the run's launches. `scratch` holds the counters of each chip in turn.
     pub fn record(
         self,
-        _number: usize,
+        number: usize,
         kernels: &KernelFolder,
         end: EndLaunch,
-        _scratch: &[u8],
+        scratch: &[u8],
         logs: &Path,
     ) -> anyhow::Result<Launch> {
-        let Launched { mut run_host_ids, counters, .. } = self.emulated.unwrap_or_default();
+        let Launched { mut run_host_ids, mut counters, .. } = self.emulated.unwrap_or_default();
         if let Some(before) = &self.on_card {
             run_host_ids = before.collect(logs).context("cannot copy tt-metal's profiler files")?;
         }
-        let _ = &end.chips;
+        counters.extend(super::scratch::save(number, kernels, &end, scratch, logs)?);
         let appended = self.log_size..device_log_size(logs);
         let launch = Launch {
             version: launch::VERSION,

@@ -10,6 +10,7 @@ mod launching;
 mod logs_folder;
 mod metalium;
 mod request;
+mod scratch;
 mod session;
 mod wire;
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use ttl_chip::Arch;
+use ttl_compiler::{Diagnostic, Instrumentation, OperationRequest};
 use ttl_emulator::ttnn;
 use ttl_profile::run::site_map::Mode;
 
@@ -41,6 +42,7 @@ pub struct Settings {
 pub enum Request {
     Ttnn(ttnn::Request),
     GenericOp(ttnn::GenericOp),
+    Compile(Box<Compilation>),
     /// Gives hand-written kernels a kernel folder.
     Adopt(Handwritten),
     /// Comes before `generic_op`, with the name of a kernel folder.
@@ -51,6 +53,13 @@ pub enum Request {
     Finish {
         serve: bool,
     },
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Compilation {
+    #[serde(flatten)]
+    pub operation: OperationRequest,
+    pub instrumentation: Instrumentation,
 }
 
 #[derive(Debug, Deserialize)]
@@ -68,6 +77,7 @@ pub fn describe(error: &anyhow::Error) -> Value {
         Some(ttnn::Error::Machine(Compile { .. })) => "compile",
         Some(ttnn::Error::Machine(Deadlock(_) | Fault(_))) => "kernel",
         Some(_) => "call",
+        None if error.is::<Diagnostic>() => "compile",
         None => "other",
     };
     let mut causes: Vec<String> = Vec::new();

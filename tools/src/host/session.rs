@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 
 use anyhow::Context;
 use serde_json::{Value, json};
+use ttl_compiler::Compiler;
 use ttl_emulator::ttnn::{GenericOp, Reply, Runtime};
 use ttl_profile::run::launch_plan::LaunchPlan;
 use ttl_profile::run::site_map::{Mode, SiteMap};
@@ -22,6 +23,7 @@ use crate::trace::{self, Reports};
 #[derive(Default)]
 pub struct Session {
     settings: Option<Settings>,
+    compiler: Compiler,
     runtime: Option<Runtime>,
     logs: Option<LogsFolder>,
     kernels: HashMap<String, KernelFolder>,
@@ -41,6 +43,11 @@ impl Session {
         let value = match message.request {
             Request::Ttnn(request) => return Ok(self.runtime(settings)?.handle(request, bytes)?),
             Request::GenericOp(op) => self.generic_op(op, settings)?,
+            Request::Compile(job) => {
+                let compiled = self.compiler.compile(&job.operation, job.instrumentation)?;
+                compiled.warnings.iter().for_each(warn);
+                self.keep_kernels(&compiled.files, compiled.plan, compiled.site_map, settings)?
+            }
             Request::Adopt(kernels) => {
                 let (files, site_map) = (kernels.files(), kernels.site_map());
                 let kept = self.keep_kernels(&files, kernels.plan, site_map, settings)?;

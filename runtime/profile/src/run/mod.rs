@@ -11,6 +11,7 @@
 pub mod counters;
 pub mod launch;
 pub mod launch_plan;
+pub mod scratch;
 pub mod site_map;
 mod stored;
 pub mod zone_id;

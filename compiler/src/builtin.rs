@@ -1,0 +1,146 @@
+//! Compiles one operation: its three threads, from Python to C++.
+
+use ttl_profile::run::launch_plan::{self, ComputeConfig, LaunchPlan};
+use ttl_profile::run::site_map::{self, Role, SiteMap};
+
+use crate::buffers::Buffers;
+use crate::cpp::{Preamble, ZoneIds};
+use crate::diagnostic::Result;
+use crate::frontend::{self, Shared, Translation};
+use crate::instrument::{self, Room, Thread};
+use crate::kernel::{Dst, Kernel};
+use crate::mlir::Module;
+use crate::nets::{self, Net};
+use crate::passes::PIPELINE;
+use crate::request::{Instrumentation, OperationRequest};
+use crate::silence::Silences;
+use crate::source::Source;
+use crate::{CompiledOperation, Observer};
+
+/// What a lowered thread needs for its file and its launch.
+struct Lowered {
+    module: Module,
+    preamble: Preamble,
+    tensors: Vec<usize>,
+}
+
+pub fn compile(
+    request: &OperationRequest,
+    wanted: Instrumentation,
+    ids: &mut ZoneIds,
+    observe: Observer<'_>,
+) -> Result<CompiledOperation> {
+    request.validate()?;
+    let sources = Source::parse_all(&request.sources)?;
+    let nets: Vec<_> = request.nets.iter().map(|pipes| Net::new(pipes, request.grid)).collect();
+    let active_nodes = nets::active_nodes(&nets, request);
+    let warnings = Vec::from_iter(nets::idle_nodes_warning(active_nodes.as_deref(), request));
+    let mut shared =
+        Shared { request, sources: &sources, buffers: Buffers::new(request)?, nets, active_nodes };
+    let functions = request.threads;
+    let roles = [
+        (Role::Reader, functions.reader),
+        (Role::Compute, functions.compute),
+        (Role::Writer, functions.writer),
+    ];
+    let translations = roles
+        .iter()
+        .map(|&(role, function)| Ok((role, frontend::translate(&mut shared, role, function)?)));
+    let translations = translations.collect::<Result<Vec<_>>>()?;
+    shared.nets.iter().try_for_each(Net::check_ends)?;
+
+    let mut compute = ComputeConfig {
+        dst_full_sync_en: request.options.dst_full_sync_en,
+        ..ComputeConfig::default()
+    };
+    let (mut threads, mut parts) = (Vec::new(), Vec::new());
+    for (role, translation) in translations {
+        let (thread, part) = lower(role, translation, &mut shared, &mut compute, wanted, observe)?;
+        threads.push(thread);
+        parts.push(part);
+    }
+    let (target, buffers) = (&request.target, shared.buffers);
+    let budget =
+        Some(request.options.l1_budget).filter(|&bytes| bytes > 0).unwrap_or(target.l1_free_bytes);
+    let l1_bytes = buffers.fit(&request.name, budget)?;
+    let room =
+        Room { l1_bytes, device_profiler: target.device_profiler, noc_trace: target.noc_trace };
+    let choice = instrument::choose(&threads, wanted, &room)?;
+
+    let (mut files, mut kernels, mut described) = (Vec::new(), Vec::new(), Vec::new());
+    for (thread, Lowered { mut module, preamble, tensors }) in threads.into_iter().zip(parts) {
+        instrument::insert_probes(&mut module, &thread, &choice, &sources[thread.outline.source])?;
+        observe(&thread.outline.name, "insert-signposts", &|| module.to_text(false));
+        let (file, role, body) =
+            (instrument::file_name(&thread, &described), thread.role, thread.function.to_cpp()?);
+        let preamble = preamble.render(role, &buffers, &body);
+        let (text, thread) =
+            instrument::write(thread, wanted.mode, file.clone(), &preamble, &body, ids);
+        let accessors = tensors.iter().flat_map(|&tensor| &request.tensors[tensor].accessor_args);
+        kernels.push(launch_plan::Kernel {
+            source: file.clone(),
+            role,
+            compile_time_args: accessors.copied().collect(),
+            tensors,
+        });
+        files.push((file, text));
+        described.push(thread);
+    }
+    let plan = LaunchPlan {
+        version: launch_plan::VERSION,
+        operation: request.name.clone(),
+        grid: request.grid,
+        kernels,
+        buffers: buffers.for_launch(),
+        semaphores: request.nets.len() as u32,
+        compute,
+        scratch_words: choice.scratch.map(|layout| layout.words() as u32),
+    };
+    let site_map = SiteMap {
+        version: site_map::VERSION,
+        operation: request.name.clone(),
+        mode: wanted.mode,
+        probes: choice.kind,
+        probes_reason: choice.reason,
+        sources: request.sources.clone(),
+        buffers: buffers.for_site_map(),
+        threads: described,
+    };
+    Ok(CompiledOperation { files, plan, site_map, warnings })
+}
+
+fn lower(
+    role: Role,
+    Translation { mut module, outline, reached, deferred }: Translation,
+    shared: &mut Shared<'_>,
+    compute: &mut ComputeConfig,
+    wanted: Instrumentation,
+    observe: Observer<'_>,
+) -> Result<(Thread, Lowered)> {
+    observe(&outline.name, "front-end", &|| module.to_text(false));
+    let mut kernel = Kernel {
+        request: shared.request,
+        source: &shared.sources[outline.source],
+        role,
+        dst: Dst::for_function(module.kernel(), shared.request, &shared.buffers),
+        buffers: &mut shared.buffers,
+        nets: &shared.nets,
+        silences: Silences::new(reached, deferred),
+        preamble: Preamble::default(),
+        tensors: Vec::new(),
+        unpack_to_dest: Default::default(),
+    };
+    for (name, pass) in PIPELINE {
+        module.run(name, |function| pass(function, &mut kernel))?;
+        observe(&outline.name, name, &|| module.to_text(false));
+    }
+    module.convert_to_emitc()?;
+    let Kernel { dst, silences, preamble, tensors, unpack_to_dest, .. } = kernel;
+    if role == Role::Compute {
+        compute.fp32_dest_acc_en = dst.is_float32;
+        compute.unpack_to_dest_fp32 =
+            unpack_to_dest.into_iter().map(|buffer| buffer as u32).collect();
+    }
+    let thread = Thread::new(module.kernel(), role, outline, silences, tensors.len(), wanted.mode);
+    Ok((thread, Lowered { module, preamble, tensors }))
+}

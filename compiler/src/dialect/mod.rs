@@ -1,0 +1,159 @@
+//! The `ttl` dialect: its definition in IRDL, and what the passes need to know about its ops.
+
+pub mod functions;
+
+use crate::mlir::{self, Attr, Builder, Op, Ty, Val};
+
+pub const DEFINITION: &str = include_str!("ttl.mlir");
+
+/// Marks a push or pop that the program does not spell out.
+pub const IMPLICIT: &str = "ttl.implicit";
+
+pub fn block_type() -> Ty {
+    mlir::named_type("!ttl.block")
+}
+
+pub fn value_type(shape: &[i64]) -> Ty {
+    mlir::tensor_type(shape, mlir::named_type("!ttl.tile"))
+}
+
+/// The two ways to acquire a block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Reserve,
+    Wait,
+}
+
+impl Access {
+    /// How `op` acquires a block, if it does.
+    pub fn of(op: Op) -> Option<Self> {
+        match op.name() {
+            "ttl.reserve" => Some(Access::Reserve),
+            "ttl.wait" => Some(Access::Wait),
+            _ => None,
+        }
+    }
+
+    pub fn verb(self) -> &'static str {
+        match self {
+            Access::Reserve => "reserve",
+            Access::Wait => "wait",
+        }
+    }
+
+    pub fn release_verb(self) -> &'static str {
+        match self {
+            Access::Reserve => "push",
+            Access::Wait => "pop",
+        }
+    }
+}
+
+/// The index of the buffer that a `!ttl.block` comes from.
+pub fn buffer_of(block: Val) -> usize {
+    block.op().int("buffer") as usize
+}
+
+pub fn is_release(op: Op) -> bool {
+    op.is("ttl.push") || op.is("ttl.pop")
+}
+
+/// Whether `op` gives a block's value.
+pub fn gives_value(op: Op) -> bool {
+    op.results().first().is_some_and(|result| result.shape().is_some())
+}
+
+/// Whether `op` only names tiles that are in a buffer already.
+pub fn is_view(op: Op) -> bool {
+    matches!(op.name(), "ttl.load" | "ttl.get" | "ttl.reshape" | "ttl.repeat")
+}
+
+/// Whether `op` takes a block's value and gives none, so that the value is computed there.
+pub fn is_sink(op: Op) -> bool {
+    !gives_value(op) && op.operands().first().is_some_and(|operand| operand.shape().is_some())
+}
+
+/// The sinks at which `value`, or a value computed from it, is needed.
+pub fn sinks_of(value: Val) -> Vec<Op> {
+    let mut seen = std::collections::HashSet::new();
+    let mut stack = value.users();
+    let mut sinks = Vec::new();
+    while let Some(user) = stack.pop() {
+        match seen.insert(user) {
+            true if gives_value(user) => stack.extend(user.result().users()),
+            true => sinks.push(user),
+            false => {}
+        }
+    }
+    sinks
+}
+
+/// Whether `op` can go when its result is unused.
+pub fn is_pure(op: Op) -> bool {
+    !op.results().is_empty() && Access::of(op).is_none()
+}
+
+/// Hands out variable numbers that `function` does not use yet.
+pub fn unused_variables(function: Op) -> std::ops::RangeFrom<i64> {
+    let used = function.walk().into_iter().filter_map(|op| op.optional_int("variable"));
+    used.max().map_or(0, |highest| highest + 1)..
+}
+
+impl Builder {
+    pub fn acquire(self, access: Access, buffer: usize) -> Val {
+        let name = format!("ttl.{}", access.verb());
+        self.value(&name, &[], &[("buffer", Attr::Int(buffer as i64))], block_type())
+    }
+
+    pub fn release(self, access: Access, block: Val) -> Op {
+        self.op(&format!("ttl.{}", access.release_verb()), &[block], &[])
+    }
+
+    pub fn release_implicitly(self, access: Access, block: Val) {
+        self.release(access, block).set(IMPLICIT, Attr::Unit);
+    }
+
+    pub fn load(self, block: Val, ty: Ty) -> Val {
+        self.value("ttl.load", &[block], &[], ty)
+    }
+
+    pub fn store(self, value: Val, block: Val) -> Op {
+        self.op("ttl.store", &[value, block], &[])
+    }
+
+    pub fn set_variable(self, variable: i64, value: Val) -> Op {
+        self.op("ttl.set", &[value], &[("variable", Attr::Int(variable))])
+    }
+
+    pub fn get_variable(self, variable: i64, ty: Ty) -> Val {
+        self.value("ttl.get", &[], &[("variable", Attr::Int(variable))], ty)
+    }
+
+    pub fn fill(self, number: f32, ty: Ty) -> Val {
+        self.value("ttl.fill", &[], &[("bits", Attr::Int(number.to_bits().into()))], ty)
+    }
+
+    pub fn binary(self, function: &str, left: Val, right: Val) -> Val {
+        self.value("ttl.binary", &[left, right], &[("function", Attr::Text(function))], left.ty())
+    }
+
+    pub fn require(self, condition: Val, message: &str) {
+        self.op("ttl.require", &[condition], &[("message", Attr::Text(message))]);
+    }
+
+    pub fn compare(self, predicate: Predicate, left: Val, right: Val) -> Val {
+        let attrs = [("predicate", Attr::Int(predicate as i64))];
+        self.value("arith.cmpi", &[left, right], &attrs, mlir::bool_type())
+    }
+}
+
+/// `arith.cmpi`'s signed predicates, with its numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Predicate {
+    Equal = 0,
+    NotEqual = 1,
+    Less = 2,
+    LessOrEqual = 3,
+    Greater = 4,
+    GreaterOrEqual = 5,
+}

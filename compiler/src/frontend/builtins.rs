@@ -1,0 +1,208 @@
+//! Python's built-in functions, and those of `ttl` that are not about blocks.
+
+use std::rc::Rc;
+
+use ruff_python_ast::{BoolOp, Operator};
+
+use super::arguments::Arguments;
+use super::conditions::Truth;
+use super::value::{Int, Value};
+use super::{Evaluator, constants};
+use crate::diagnostic::{Error, Result};
+use crate::dialect::Predicate;
+
+/// The built-in names that a thread can use.
+pub const NAMES: &[&str] = &[
+    "abs",
+    "all",
+    "any",
+    "bool",
+    "divmod",
+    "enumerate",
+    "float",
+    "int",
+    "len",
+    "list",
+    "max",
+    "min",
+    "pow",
+    "print",
+    "range",
+    "reversed",
+    "round",
+    "slice",
+    "sum",
+    "tuple",
+    "zip",
+];
+
+impl<'a> Evaluator<'a, '_> {
+    pub(super) fn call_intrinsic(
+        &mut self,
+        name: &str,
+        arguments: Arguments<'a>,
+    ) -> Result<Value<'a>> {
+        if let Some(function) = name.strip_prefix("ttl.math.") {
+            return self.block_function(function, arguments);
+        }
+        match name {
+            "ttl.copy" => {
+                let ([source, destination], []) = arguments.bind(name, ["src", "dst"], [])?;
+                self.copy(&source, &destination).map(Value::Transfer)
+            }
+            "ttl.GroupTransfer" => {
+                arguments.bind(name, [], []).map(|_| Value::Group(Rc::default()))
+            }
+            "ttl.signpost" => {
+                let ([text], []) = arguments.bind(name, ["name"], [])?;
+                text.constant_str("the name of a signpost").map(Value::Signpost)
+            }
+            "ttl.node" | "ttl.grid_size" => {
+                let ([], [dims]) = arguments.bind(name, [], ["dims"])?;
+                self.grid_query(
+                    name == "ttl.node",
+                    dims.map_or(Ok(2), |dims| dims.constant_int("`dims`"))?,
+                )
+            }
+            "enumerate" => {
+                let ([iterable], [start]) = arguments.bind(name, ["iterable"], ["start"])?;
+                let start = start.map_or(Ok(0), |start| start.constant_int("`start`"))?;
+                let numbered = self.items(&iterable)?.into_iter().zip(0..);
+                Ok(Value::tuple(
+                    numbered.map(|(item, n)| Value::tuple([start.saturating_add(n).into(), item])),
+                ))
+            }
+            _ => {
+                let arguments = arguments.only_positional(name)?;
+                let Some(function) = name.strip_prefix("math.") else {
+                    return self.builtin(name, &arguments);
+                };
+                let role = format!("an argument of `{name}`");
+                let numbers = arguments.iter().map(|argument| argument.constant_number(&role));
+                constants::math_function(function, &numbers.collect::<Result<Vec<_>>>()?)
+            }
+        }
+    }
+
+    /// The node's coordinates or the grid's extents, flattened or padded to `dims`.
+    fn grid_query(&mut self, node: bool, dims: i64) -> Result<Value<'a>> {
+        let [columns, rows] = self.shared.request.grid.map(i64::from);
+        let (pair, padding) = match (dims, node) {
+            (1, true) => return self.node_number().map(Value::Int),
+            (1, false) => return Ok((columns * rows).into()),
+            (2..=8, true) => ([0, 1].map(|axis| Value::Int(self.node_coordinate(axis))), 0),
+            (2..=8, false) => ([columns.into(), rows.into()], 1),
+            _ => return Err(Error::new(format!("`dims` must be from 1 to 8, not {dims}"))),
+        };
+        Ok(Value::tuple(pair.into_iter().chain((2..dims).map(|_| padding.into()))))
+    }
+
+    fn builtin(&mut self, name: &str, arguments: &[Value<'a>]) -> Result<Value<'a>> {
+        Ok(match (name, arguments) {
+            ("range", [stop]) => self.range(&0.into(), stop, &1.into())?,
+            ("range", [start, stop]) => self.range(start, stop, &1.into())?,
+            ("range", [start, stop, step]) => self.range(start, stop, step)?,
+            ("slice", [stop]) => self.slice(&[Value::None, stop.clone(), Value::None])?,
+            ("slice", [start, stop]) => self.slice(&[start.clone(), stop.clone(), Value::None])?,
+            ("slice", [start, stop, step]) => {
+                self.slice(&[start.clone(), stop.clone(), step.clone()])?
+            }
+            ("reversed", [Value::Range(range)]) if range[2].known() == Some(1) => {
+                let last = self.arithmetic(Operator::Sub, &range[1], &Int::Known(1))?;
+                let beyond = self.arithmetic(Operator::Sub, &range[0], &Int::Known(1))?;
+                Value::Range(Rc::new([last, beyond, Int::Known(-1)]))
+            }
+            ("reversed", [iterable]) => Value::tuple(self.items(iterable)?.into_iter().rev()),
+            ("tuple", [iterable]) => Value::tuple(self.items(iterable)?),
+            ("list", []) => self.list(Vec::new()),
+            ("list", [iterable]) => self.list(self.items(iterable)?),
+            ("zip", iterables) => {
+                let columns = iterables.iter().map(|iterable| self.items(iterable));
+                let columns = columns.collect::<Result<Vec<_>>>()?;
+                let rows = 0..columns.iter().map(Vec::len).min().unwrap_or(0);
+                Value::tuple(
+                    rows.map(|row| Value::tuple(columns.iter().map(|items| items[row].clone()))),
+                )
+            }
+            ("len", [Value::Block(block)]) => {
+                self.shared.buffers[block.buffer].block_tiles().into()
+            }
+            ("len", [iterable]) => (self.items(iterable)?.len() as i64).into(),
+            ("min" | "max", [iterable]) => self.extreme(name, &self.items(iterable)?)?,
+            ("min" | "max", several) => self.extreme(name, several)?,
+            ("sum", [iterable, start @ ..]) if start.len() <= 1 => {
+                let mut terms = start.iter().cloned().chain(self.items(iterable)?);
+                let first = terms.next().unwrap_or(0.into());
+                terms.try_fold(first, |sum, term| self.operate(Operator::Add, &sum, &term))?
+            }
+            ("all" | "any", [iterable]) => {
+                let operator = if name == "all" { BoolOp::And } else { BoolOp::Or };
+                let each = |so_far, item: &Value<'a>| {
+                    self.truth(item).map(|next| self.combine(operator, so_far, next))
+                };
+                let items = match iterable {
+                    Value::Sequence(sequence) => sequence.items.borrow().clone(),
+                    other => {
+                        return Err(Error::new(format!(
+                            "`{name}` cannot take {}",
+                            other.describe()
+                        )));
+                    }
+                };
+                items.iter().try_fold(Truth::Known(name == "all"), each)?.into()
+            }
+            ("abs", [x]) if x.is_block() => self.unary("abs", x, &[])?,
+            ("abs", [Value::Float(x)]) => Value::Float(x.abs()),
+            ("abs", [n]) => {
+                let negated = self.operate(Operator::Sub, &0.into(), n)?;
+                self.extreme("max", &[n.clone(), negated, 0.into()])?
+            }
+            ("pow", [base, exponent]) => self.operate(Operator::Pow, base, exponent)?,
+            ("divmod", [a, b]) => Value::tuple([
+                self.operate(Operator::FloorDiv, a, b)?,
+                self.operate(Operator::Mod, a, b)?,
+            ]),
+            ("bool", [value]) => self.truth(value)?.into(),
+            ("int", [Value::Float(x)]) => constants::whole(*x)?.into(),
+            ("round", [Value::Float(x)]) => constants::whole(x.round_ties_even())?.into(),
+            ("int" | "round", [n]) => {
+                Value::Int(self.to_int(n, &format!("the argument of `{name}`"))?)
+            }
+            ("float", [Value::Str(text)]) => Value::Float(
+                text.trim().parse().map_err(|_| Error::new(format!("{text:?} is not a number")))?,
+            ),
+            ("float", [x]) => Value::Float(x.constant_number("the argument of `float`")?),
+            _ => {
+                return Err(Error::new(format!("`{name}` cannot take these arguments in a thread")));
+            }
+        })
+    }
+
+    fn range(&self, start: &Value<'a>, stop: &Value<'a>, step: &Value<'a>) -> Result<Value<'a>> {
+        if step.number() == Some(0.0) {
+            return Err(Error::new("the step of a range must not be zero"));
+        }
+        let bound = |value| self.to_int(value, "an argument of `range`");
+        Ok(Value::Range(Rc::new([bound(start)?, bound(stop)?, bound(step)?])))
+    }
+
+    fn extreme(&mut self, name: &str, candidates: &[Value<'a>]) -> Result<Value<'a>> {
+        let [first, rest @ ..] = candidates else {
+            return Err(Error::new(format!("`{name}` of nothing has no value")));
+        };
+        let predicate = if name == "min" { Predicate::Less } else { Predicate::Greater };
+        let role = format!("an argument of `{name}`");
+        rest.iter().try_fold(first.clone(), |best, next| match (&best, next) {
+            _ if best.is_block() || next.is_block() => self.elementwise(name, &best, next),
+            (Value::Float(_), _) | (_, Value::Float(_)) => {
+                let (a, b) = (best.constant_number(&role)?, next.constant_number(&role)?);
+                let is_better = if predicate == Predicate::Less { b < a } else { b > a };
+                Ok(if is_better { next.clone() } else { best })
+            }
+            _ => {
+                let (a, b) = (self.to_int(&best, &role)?, self.to_int(next, &role)?);
+                self.extremum(predicate, &a, &b).map(Value::Int)
+            }
+        })
+    }
+}

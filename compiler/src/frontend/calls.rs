@@ -1,0 +1,254 @@
+//! Calls. The program's own functions are inlined.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
+use ruff_python_ast::{Expr, ExprCall, ExprLambda, Parameters, Stmt, StmtFunctionDef};
+use ruff_text_size::{Ranged, TextRange};
+
+use super::arguments::{self, Arguments};
+use super::control_flow::{RESULT, RETURNED};
+use super::value::Value;
+use super::variables::Bindings;
+use super::{Evaluator, Shared};
+use crate::diagnostic::{Error, Result};
+use crate::mlir::Place;
+use crate::request::Captured;
+use crate::source::Source;
+
+const MOST_CALL_DEPTH: u32 = 100;
+
+#[derive(Clone, Copy)]
+pub enum Code<'a> {
+    Def(&'a StmtFunctionDef),
+    Lambda(&'a ExprLambda),
+}
+
+impl<'a> Code<'a> {
+    pub fn range(self) -> TextRange {
+        match self {
+            Code::Def(function) => function.range(),
+            Code::Lambda(lambda) => lambda.range(),
+        }
+    }
+
+    fn name(self) -> &'a str {
+        match self {
+            Code::Def(function) => &function.name,
+            Code::Lambda(_) => "<lambda>",
+        }
+    }
+
+    fn parameters(self) -> Option<&'a Parameters> {
+        match self {
+            Code::Def(function) => Some(&function.parameters),
+            Code::Lambda(lambda) => lambda.parameters.as_deref(),
+        }
+    }
+}
+
+/// Where to look for a name next.
+#[derive(Clone, Copy)]
+pub enum Scope<'a> {
+    Frame(usize),
+    Captures(&'a BTreeMap<String, Captured>),
+}
+
+/// The local names of one call.
+pub struct Frame<'a> {
+    pub bindings: Bindings<'a>,
+    pub source: usize,
+    pub outer: Scope<'a>,
+    pub caller: Option<Place>,
+    pub call_depth: u32,
+}
+
+impl<'a> Frame<'a> {
+    pub fn new(source: usize, outer: Scope<'a>) -> Self {
+        Self { bindings: Bindings::new(), source, outer, caller: None, call_depth: 0 }
+    }
+}
+
+#[derive(Clone)]
+pub struct Closure<'a> {
+    pub code: Code<'a>,
+    pub source: usize,
+    pub scope: Scope<'a>,
+    defaults: Defaults<'a>,
+}
+
+#[derive(Clone)]
+enum Defaults<'a> {
+    Captured(&'a BTreeMap<String, Captured>),
+    Evaluated(Rc<BTreeMap<&'a str, Value<'a>>>),
+}
+
+impl Closure<'_> {
+    /// Whether it was made outside the thread.
+    pub fn is_captured(&self) -> bool {
+        matches!(self.scope, Scope::Captures(_))
+    }
+}
+
+/// The functions and lambdas called `name` that start at `line`.
+fn find_code<'a>(source: &'a Source<'a>, name: &str, line: u32) -> Vec<Code<'a>> {
+    struct All<'a>(Vec<Code<'a>>);
+    impl<'a> Visitor<'a> for All<'a> {
+        fn visit_stmt(&mut self, statement: &'a Stmt) {
+            self.0.extend(statement.as_function_def_stmt().map(Code::Def));
+            walk_stmt(self, statement);
+        }
+
+        fn visit_expr(&mut self, expression: &'a Expr) {
+            self.0.extend(expression.as_lambda_expr().map(Code::Lambda));
+            walk_expr(self, expression);
+        }
+    }
+    let mut all = All(Vec::new());
+    all.visit_body(&source.module.body);
+    all.0.retain(|code| code.name() == name && source.line_of(code.range().start()) == line);
+    all.0
+}
+
+pub fn captured_function<'a>(shared: &Shared<'a>, index: usize) -> Result<Closure<'a>> {
+    let function = &shared.request.functions[index];
+    let source = &shared.sources[function.source];
+    let (name, path, line) = (&function.name, source.path, function.line);
+    match find_code(source, name, line)[..] {
+        [code] => Ok(Closure {
+            code,
+            source: function.source,
+            scope: Scope::Captures(&function.captures),
+            defaults: Defaults::Captured(&function.defaults),
+        }),
+        [] => Err(Error::new(format!("`{name}` is not at line {line} of {path}"))
+            .help("the file may have changed since Python read it")),
+        [first, ..] => Err(Error::at(
+            source.span(first.range()),
+            "the lambdas on this line cannot be told apart",
+        )
+        .help("put each on a line of its own")),
+    }
+}
+
+impl<'a> Evaluator<'a, '_> {
+    pub(super) fn closure(&mut self, code: Code<'a>) -> Result<Value<'a>> {
+        let mut defaults = BTreeMap::new();
+        for parameter in
+            code.parameters().into_iter().flat_map(Parameters::iter_non_variadic_params)
+        {
+            if let Some(default) = parameter.default() {
+                defaults.insert(parameter.name().as_str(), self.expression(default)?);
+            }
+        }
+        let (source, scope) = (self.source().index, Scope::Frame(self.frame));
+        Ok(Value::Function(Closure {
+            code,
+            source,
+            scope,
+            defaults: Defaults::Evaluated(defaults.into()),
+        }))
+    }
+
+    pub(super) fn call_expression(&mut self, call: &'a ExprCall) -> Result<Value<'a>> {
+        let callee = self.expression(&call.func)?;
+        if let Value::Intrinsic("print") = callee {
+            return self.print(call).map(|()| Value::None);
+        }
+        let positional = self.elements(&call.arguments.args)?;
+        let keywords = self.keywords(call)?;
+        self.call(&callee, Arguments { positional, keywords })
+    }
+
+    pub(super) fn keywords(&mut self, call: &'a ExprCall) -> Result<Vec<(&'a str, Value<'a>)>> {
+        let keywords = call.arguments.keywords.iter().map(|keyword| {
+            let name =
+                keyword.arg.as_ref().ok_or_else(|| Error::new("`**` cannot be compiled here"))?;
+            Ok((name.as_str(), self.expression(&keyword.value)?))
+        });
+        keywords.collect()
+    }
+
+    pub(super) fn call(
+        &mut self,
+        callee: &Value<'a>,
+        arguments: Arguments<'a>,
+    ) -> Result<Value<'a>> {
+        match callee {
+            Value::Function(closure) => self.call_function(closure, arguments),
+            Value::Intrinsic(name) => self.call_intrinsic(name, arguments),
+            Value::Method(object, name) => self.call_method(object, name, arguments),
+            other => Err(Error::new(format!("{} cannot be called in a thread", other.describe()))
+                .help("call it in the operation's body, and use the result in the thread")),
+        }
+    }
+
+    pub(super) fn call_function(
+        &mut self,
+        closure: &Closure<'a>,
+        arguments: Arguments<'a>,
+    ) -> Result<Value<'a>> {
+        let values = self.match_parameters(closure, arguments)?;
+        let call_depth = self.frames[self.frame].call_depth + 1;
+        if call_depth > MOST_CALL_DEPTH {
+            return Err(Error::new(format!("calls are nested more than {MOST_CALL_DEPTH} deep"))
+                .help("functions are inlined, so a recursion must end at compile time"));
+        }
+        let outer = (self.frame, self.statement, self.expression);
+        let caller = Some(self.statement).filter(|place| place.instance != 0);
+        self.frames.push(Frame { caller, call_depth, ..Frame::new(closure.source, closure.scope) });
+        self.frame = self.frames.len() - 1;
+        self.expression = closure.code.range();
+        let result = self.run_body(closure.code, values);
+        (self.frame, self.statement, self.expression) = outer;
+        result
+    }
+
+    fn run_body(
+        &mut self,
+        code: Code<'a>,
+        parameters: Vec<(&'a str, Value<'a>)>,
+    ) -> Result<Value<'a>> {
+        parameters.into_iter().try_for_each(|(name, value)| self.assign(name, value))?;
+        match code {
+            Code::Lambda(lambda) => {
+                self.begin_statement(lambda.body.range())?;
+                self.expression(&lambda.body)
+            }
+            Code::Def(function) => {
+                self.assign_quietly(RETURNED, Value::Bool(false))?;
+                self.suite(&function.body)?;
+                self.take_hidden(RESULT)
+            }
+        }
+    }
+
+    fn match_parameters(
+        &mut self,
+        closure: &Closure<'a>,
+        arguments: Arguments<'a>,
+    ) -> Result<Vec<(&'a str, Value<'a>)>> {
+        let (function, parameters) = (closure.code.name(), closure.code.parameters());
+        if parameters.is_some_and(|all| all.vararg.is_some() || all.kwarg.is_some()) {
+            return Err(Error::new(format!(
+                "`{function}` takes `*` or `**` arguments, which cannot be compiled"
+            )));
+        }
+        let all = parameters.into_iter().flat_map(Parameters::iter_non_variadic_params);
+        let names: Vec<_> = all.map(|parameter| parameter.name().as_str()).collect();
+        let most_positional = names.len() - parameters.map_or(0, |all| all.kwonlyargs.len());
+        let given = arguments.assign(function, &names, most_positional)?;
+        let values = names.into_iter().zip(given).map(|(name, given)| {
+            let value = match (given, &closure.defaults) {
+                (Some(value), _) => Some(value),
+                (None, Defaults::Evaluated(defaults)) => defaults.get(name).cloned(),
+                (None, Defaults::Captured(defaults)) => {
+                    defaults.get(name).map(|default| self.captured(default)).transpose()?
+                }
+            };
+            Ok((name, value.ok_or_else(|| arguments::missing(function, name))?))
+        });
+        values.collect()
+    }
+}

@@ -1,0 +1,197 @@
+//! From a thread's Python to the `ttl` dialect.
+//!
+//! The front end is a partial evaluator. It runs the thread's statements in order. What is known at
+//! compile time (captured values, shapes, functions) is worked out on the spot, and the rest leaves
+//! ops behind. Functions are inlined, and a loop is unrolled only where it must be.
+
+mod arguments;
+mod block_functions;
+mod blocks;
+mod builtins;
+mod calls;
+mod conditions;
+mod constants;
+mod control_flow;
+mod expressions;
+mod integers;
+mod interval;
+mod loops;
+mod members;
+mod pipes;
+mod printing;
+mod statements;
+mod transfers;
+mod value;
+mod variables;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ruff_text_size::{Ranged, TextRange};
+use ttl_profile::run::site_map::Role;
+
+use crate::buffers::Buffers;
+use crate::diagnostic::{Error, Result};
+use crate::mlir::{Body, Builder, Module, Place};
+use crate::nets::Net;
+use crate::outline::Outline;
+use crate::request::OperationRequest;
+use crate::source::{Source, Span};
+use calls::{Code, Frame};
+
+/// A thread as a verified module of the `ttl` dialect.
+pub struct Translation {
+    pub module: Module,
+    pub outline: Outline,
+    /// The lines whose statements were evaluated.
+    pub reached: BTreeSet<u32>,
+    /// Lines whose work was left to a later line.
+    pub deferred: BTreeMap<u32, u32>,
+}
+
+/// What the three threads of an operation have in common.
+pub struct Shared<'a> {
+    pub request: &'a OperationRequest,
+    pub sources: &'a [Source<'a>],
+    pub buffers: Buffers,
+    pub nets: Vec<Net>,
+    /// For each node, whether it runs the threads; `None` if all do.
+    pub active_nodes: Option<Vec<bool>>,
+}
+
+struct Evaluator<'a, 's> {
+    shared: &'s mut Shared<'a>,
+    role: Role,
+    outline: Outline,
+    reached: BTreeSet<u32>,
+    deferred: BTreeMap<u32, u32>,
+    /// Never popped, since a closure may outlive its function's call.
+    frames: Vec<Frame<'a>>,
+    frame: usize,
+    definitions: variables::Definitions<'a>,
+    /// What the enclosing conditions prove about run-time integers.
+    facts: Vec<interval::Fact>,
+    /// The blocks acquired in the enclosing bodies, oldest first.
+    acquired: Vec<value::Block>,
+    receives: Vec<pipes::PendingReceive>,
+    builder: Builder,
+    /// How many run-time loops and branches, and how many branches, are open.
+    depth: u32,
+    branch_depth: u32,
+    statement: Place,
+    expression: TextRange,
+    nesting: u32,
+    /// Numbers instances, unknown integers and transfers, and so measures the work done.
+    counter: u32,
+}
+
+pub fn translate(shared: &mut Shared<'_>, role: Role, function: usize) -> Result<Translation> {
+    let closure = calls::captured_function(shared, function)?;
+    let source = &shared.sources[closure.source];
+    let Code::Def(definition) = closure.code else {
+        let span = source.span(closure.code.range());
+        return Err(Error::at(span, "a thread must be written with `def`"));
+    };
+    let module = Module::with_kernel();
+    let start = source.position(definition.name.start());
+    let mut evaluator = Evaluator {
+        role,
+        outline: Outline::new(source, definition),
+        reached: BTreeSet::new(),
+        deferred: BTreeMap::new(),
+        frames: vec![Frame::new(closure.source, closure.scope)],
+        frame: 0,
+        definitions: variables::Definitions::new(),
+        facts: Vec::new(),
+        acquired: Vec::new(),
+        receives: Vec::new(),
+        builder: Builder::before(module.kernel().body().terminator()),
+        depth: 0,
+        branch_depth: 0,
+        statement: Place { start, end: start, instance: 0 },
+        expression: definition.name.range(),
+        nesting: 0,
+        counter: 0,
+        shared,
+    };
+    evaluator
+        .on_active_nodes(|evaluator| {
+            evaluator.call_function(&closure, arguments::Arguments::default()).map(drop)
+        })
+        .map_err(|error| error.or_at(source.span(definition.name.range())))?;
+    evaluator.definitions.resolve()?;
+    module.verify()?;
+    let Evaluator { outline, reached, deferred, .. } = evaluator;
+    Ok(Translation { module, outline, reached, deferred })
+}
+
+impl<'a> Evaluator<'a, '_> {
+    fn source(&self) -> &'a Source<'a> {
+        &self.shared.sources[self.frames[self.frame].source]
+    }
+
+    fn span(&self, node: &impl Ranged) -> Span {
+        self.source().span(node.range())
+    }
+
+    /// Code from another file belongs to the line that called it.
+    fn is_in_threads_file(&self) -> bool {
+        self.source().index == self.outline.source
+    }
+
+    fn place(&self, range: TextRange) -> Place {
+        let position = |offset| self.source().position(offset);
+        match self.is_in_threads_file() {
+            true => Place {
+                start: position(range.start()),
+                end: position(range.end()),
+                ..self.statement
+            },
+            false => self.statement,
+        }
+    }
+
+    fn at(&self, place: Place) -> Builder {
+        self.builder.at(self.shared.sources[self.outline.source].path, place)
+    }
+
+    /// For integer arithmetic, which belongs to its statement's first line.
+    fn at_statement(&self) -> Builder {
+        self.at(self.statement)
+    }
+
+    /// For work on blocks, which belongs to the line of its own expression.
+    fn at_expression(&self) -> Builder {
+        self.at(self.place(self.expression))
+    }
+
+    fn next_number(&mut self) -> u32 {
+        self.counter += 1;
+        self.counter
+    }
+
+    /// Runs `fill` with new ops going into `body`, of a run-time loop or branch.
+    fn inside<T>(&mut self, body: Body, fill: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = (self.builder, self.facts.len(), self.acquired.len(), self.statement);
+        self.builder = self.builder.inside(body);
+        self.depth += 1;
+        let outcome = fill(self);
+        self.finish_receives_of_this_body();
+        self.depth -= 1;
+        self.builder = outer.0;
+        self.facts.truncate(outer.1);
+        self.acquired.truncate(outer.2);
+        self.statement = outer.3;
+        outcome
+    }
+
+    fn require_role(&self, compute: bool, what: &str) -> Result<()> {
+        match (compute, self.role == Role::Compute) {
+            (true, false) => Err(Error::new(format!("{what} works only in the compute thread"))
+                .help("a data-movement thread can acquire, copy and release blocks")),
+            (false, true) => {
+                Err(Error::new(format!("{what} works only in a data-movement thread")))
+            }
+            _ => Ok(()),
+        }
+    }
+}

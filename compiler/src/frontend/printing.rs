@@ -1,0 +1,203 @@
+//! `print` in a thread, which becomes tt-metal's device print.
+
+use ruff_python_ast::{Expr, ExprCall, ExprFString, FStringPart, InterpolatedStringElement};
+use ttl_profile::run::site_map::Role;
+
+use super::Evaluator;
+use super::arguments::Arguments;
+use super::value::{Int, TensorSlice, Value};
+use crate::diagnostic::{Error, Result};
+use crate::dialect::Access;
+use crate::format::Format;
+use crate::mlir::{Attr, Val};
+use crate::shape;
+
+/// Each printed page of a tensor is a copy in the kernel's code.
+const MOST_PAGES: i64 = 16;
+
+/// Text with a `{}` for each run-time integer, and other braces doubled.
+#[derive(Default)]
+struct Message {
+    format: String,
+    values: Vec<Val>,
+}
+
+impl Message {
+    fn push(&mut self, text: &str) {
+        self.format += &text.replace('{', "{{").replace('}', "}}");
+    }
+}
+
+impl<'a> Evaluator<'a, '_> {
+    pub(super) fn print(&mut self, call: &'a ExprCall) -> Result<()> {
+        let options =
+            ["sep", "end", "thread", "num_pages", "_dump_dst_registers", "label", "flush"];
+        let keywords = Arguments { positional: Vec::new(), keywords: self.keywords(call)? };
+        let ([], [separator, end, risc, pages, dump, label, _]) =
+            keywords.bind("print", [], options)?;
+        let text = |value: Option<Value<'a>>, default: &str| {
+            value.map_or(Ok(default.into()), |value| value.constant_str("this option of `print`"))
+        };
+        let (separator, end, risc) = (text(separator, " ")?, text(end, "\n")?, text(risc, "")?);
+        if !matches!(&*risc, "" | "unpack" | "math" | "pack") {
+            return Err(Error::new("`thread` must be \"unpack\", \"math\" or \"pack\""));
+        }
+        let mut message = Message::default();
+        if dump.is_some_and(|dump| dump.number() != Some(0.0)) {
+            message.push(&format!("{}: DST holds nothing between statements", text(label, "DST")?));
+        }
+        let mut objects = Vec::new();
+        for (index, argument) in call.arguments.args.iter().enumerate() {
+            message.push(if index > 0 { &separator } else { "" });
+            if let Expr::FString(text) = argument {
+                self.append_f_string(&mut message, text)?;
+                continue;
+            }
+            match self.expression(argument)? {
+                object @ (Value::Block(_) | Value::Tiles(_) | Value::Tensor(_)) => {
+                    objects.push(object)
+                }
+                other => self.append(&mut message, &other)?,
+            }
+        }
+        message.push(&end);
+        let risc = match (self.role, &*risc) {
+            (Role::Compute, "") if objects.is_empty() => "math",
+            (Role::Compute, "") => "unpack",
+            (Role::Compute, risc) => risc,
+            _ => "",
+        };
+        let attrs = [("format", Attr::Text(&message.format)), ("risc", Attr::Text(risc))];
+        self.at_expression().op("ttl.print", &message.values, &attrs);
+        let pages = pages.map_or(Ok(1), |pages| pages.constant_int("`num_pages`"))?;
+        objects.iter().try_for_each(|object| self.print_tiles(object, pages))
+    }
+
+    fn print_tiles(&mut self, object: &Value<'a>, pages: i64) -> Result<()> {
+        let tiles = match *object {
+            Value::Tensor(tensor) => return self.print_pages(tensor, pages),
+            Value::Block(block) if self.role != Role::Compute => {
+                self.finish_receives_into(block)?;
+                block.handle
+            }
+            _ => self.tiles(object)?.value,
+        };
+        self.at_expression().op("ttl.print_tiles", &[tiles], &[]);
+        Ok(())
+    }
+
+    fn print_pages(&mut self, tensor: usize, pages: i64) -> Result<()> {
+        self.require_role(false, "printing a tensor")?;
+        let described = &self.shared.request.tensors[tensor];
+        let (tiles, format) = (described.tile_shape(), Format::named(&described.dtype)?);
+        let pages = pages.min(tiles.iter().product());
+        if pages > MOST_PAGES {
+            return Err(Error::new(format!("`num_pages` can be at most {MOST_PAGES}")));
+        }
+        let name = format!("printed_{}_{}", format.name(), self.outline.name);
+        let buffer = self.shared.buffers.shared(&name, format, 1)?;
+        for page in 0..pages {
+            let index = tiles
+                .iter()
+                .zip(shape::strides(&tiles))
+                .map(|(extent, stride)| page / stride % extent);
+            let bounds = index.map(|index| (Int::Known(index), Int::Known(index + 1))).collect();
+            let block = self.acquire(Access::Reserve, buffer);
+            self.transfer("ttl.read", &TensorSlice { tensor, bounds }, block)?;
+            let at = self.at_expression();
+            at.release(Access::Reserve, block.handle);
+            let filled = at.acquire(Access::Wait, buffer);
+            at.op("ttl.print_tiles", &[filled], &[]);
+            at.release(Access::Wait, filled);
+        }
+        Ok(())
+    }
+
+    fn append(&self, message: &mut Message, value: &Value<'a>) -> Result<()> {
+        match value {
+            Value::None => message.push("None"),
+            Value::Bool(truth) => message.push(if *truth { "True" } else { "False" }),
+            Value::Int(Int::Known(n)) => message.push(&n.to_string()),
+            Value::Float(x) => message.push(&format!("{x:?}")),
+            Value::Str(text) => message.push(text),
+            Value::Dtype(name) => message.push(name),
+            Value::Int(_) | Value::Condition(_) => {
+                message.values.push(self.int_value(&self.to_int(value, "")?)?);
+                message.format += "{}";
+            }
+            Value::Sequence(sequence) => {
+                let (open, close) =
+                    if sequence.grows_at.is_some() { ("[", "]") } else { ("(", ")") };
+                message.push(open);
+                for (index, item) in sequence.items.borrow().iter().enumerate() {
+                    message.push(if index > 0 { ", " } else { "" });
+                    self.append(message, item)?;
+                }
+                message.push(close);
+            }
+            Value::Buffer(index) => {
+                let buffer = &self.shared.buffers[*index];
+                let (name, count, shape) =
+                    (&buffer.name, buffer.block_count, shape::show(&buffer.shape));
+                message.push(&format!(
+                    "{name}: {count} blocks of {shape} {} tiles",
+                    buffer.format.name()
+                ));
+            }
+            other => {
+                return Err(Error::new(format!(
+                    "{} cannot become text in a thread",
+                    other.describe()
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn append_f_string(&mut self, message: &mut Message, text: &'a ExprFString) -> Result<()> {
+        for part in &text.value {
+            let elements = match part {
+                FStringPart::Literal(literal) => {
+                    message.push(literal);
+                    continue;
+                }
+                FStringPart::FString(text) => &text.elements,
+            };
+            for element in elements {
+                match element {
+                    InterpolatedStringElement::Literal(literal) => message.push(literal),
+                    InterpolatedStringElement::Interpolation(field)
+                        if field.format_spec.is_some() =>
+                    {
+                        return Err(Error::at(
+                            self.span(field),
+                            "a format cannot be compiled in a thread",
+                        ));
+                    }
+                    InterpolatedStringElement::Interpolation(field) => {
+                        if field.debug_text.is_some() {
+                            message.push(&format!(
+                                "{}=",
+                                &self.source().text[self.span(&*field.expression).range]
+                            ));
+                        }
+                        let value = self.expression(&field.expression)?;
+                        self.append(message, &value)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn constant_f_string(&mut self, text: &'a ExprFString) -> Result<Value<'a>> {
+        let mut message = Message::default();
+        self.append_f_string(&mut message, text)?;
+        match message.values.is_empty() {
+            true => Ok(Value::Str(message.format.replace("{{", "{").replace("}}", "}").into())),
+            false => {
+                Err(Error::new("a string with run-time values can only be an argument of `print`"))
+            }
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! Simple statements, assignment and `with`.
+
+use ruff_python_ast::{Expr, Operator, Stmt, StmtAssert, StmtAugAssign, StmtWith, WithItem};
+use ruff_text_size::{Ranged, TextRange};
+
+use super::Evaluator;
+use super::calls::Code;
+use super::conditions::Truth;
+use super::control_flow::{BROKEN, CONTINUED, RESULT, RETURNED};
+use super::value::Value;
+use crate::diagnostic::{Error, Result};
+use crate::dialect::Access;
+use crate::outline::Region;
+
+/// Far more code than a RISC can hold. It ends runaway unrolling and inlining.
+const MOST_STEPS: u32 = 500_000;
+
+fn unsupported(statement: &Stmt) -> Error {
+    let (what, help) = match statement {
+        Stmt::While(_) => ("`while`", "use `for … in range(…)`, with `break` if it ends early"),
+        Stmt::Try(_) => ("`try`", "a kernel has no exceptions"),
+        Stmt::Raise(_) => ("`raise`", "`assert` stops a kernel with a message"),
+        Stmt::Match(_) => ("`match`", "use `if` and `elif`"),
+        Stmt::Import(_) | Stmt::ImportFrom(_) => ("`import`", "import it outside the thread"),
+        Stmt::Global(_) => ("`global`", "a thread can read outer variables, but not assign them"),
+        Stmt::Nonlocal(_) => {
+            ("`nonlocal`", "a function can read outer variables, and return values")
+        }
+        Stmt::Delete(_) => ("`del`", "leave it out; `pop()` and `push()` release a block"),
+        _ => ("a class or type definition", "define it outside the thread"),
+    };
+    Error::new(format!("{what} cannot be compiled in a thread")).help(help)
+}
+
+impl<'a> Evaluator<'a, '_> {
+    pub(super) fn count_step(&mut self) -> Result<u32> {
+        Some(self.next_number()).filter(|&number| number <= MOST_STEPS).ok_or_else(|| {
+            Error::new("the thread grows too large as its loops and calls are unrolled")
+        })
+    }
+
+    /// Makes `range` the statement that new ops belong to.
+    pub(super) fn begin_statement(&mut self, range: TextRange) -> Result<()> {
+        let number = self.count_step()?;
+        let mut place = self.place(range);
+        // Statements that share a line share its count.
+        if place.line() != self.statement.line() {
+            place.instance = number;
+            if let Some(caller) = self.frames[self.frame].caller {
+                self.outline.callers.insert(number, caller);
+            }
+        }
+        self.statement = place;
+        self.expression = range;
+        self.reached.insert(place.line());
+        Ok(())
+    }
+
+    pub(super) fn statement(&mut self, statement: &'a Stmt) -> Result<()> {
+        let span = self.span(statement);
+        let outcome =
+            self.begin_statement(statement.range()).and_then(|()| self.execute(statement));
+        outcome.map_err(|error| error.or_at(span))
+    }
+
+    fn execute(&mut self, statement: &'a Stmt) -> Result<()> {
+        match statement {
+            Stmt::Pass(_) => Ok(()),
+            Stmt::Expr(line) => self.expression(&line.value).map(drop),
+            Stmt::Assign(assignment) => {
+                let value = self.expression(&assignment.value)?;
+                assignment.targets.iter().try_for_each(|target| self.bind(target, value.clone()))
+            }
+            Stmt::AnnAssign(assignment) => assignment.value.iter().try_for_each(|value| {
+                self.expression(value).and_then(|value| self.bind(&assignment.target, value))
+            }),
+            Stmt::AugAssign(assignment) => self.augmented_assignment(assignment),
+            Stmt::If(branch) => self.if_statement(branch),
+            Stmt::For(each) => self.for_statement(each),
+            Stmt::With(with) if !with.is_async => self.with_items(with, &with.items),
+            Stmt::FunctionDef(function) if function.decorator_list.is_empty() => {
+                let closure = self.closure(Code::Def(function))?;
+                self.assign(&function.name, closure)
+            }
+            Stmt::FunctionDef(_) | Stmt::With(_) => {
+                Err(Error::new("decorators and `async` cannot be compiled in a thread"))
+            }
+            Stmt::Assert(assertion) => self.assertion(assertion),
+            Stmt::Continue(_) => self.assign(CONTINUED, Value::Bool(true)),
+            Stmt::Break(_) => self.assign(BROKEN, Value::Bool(true)),
+            Stmt::Return(exit) => {
+                if let Some(value) = &exit.value {
+                    let value = self.expression(value)?;
+                    self.assign(RESULT, value)?;
+                }
+                self.assign(RETURNED, Value::Bool(true))
+            }
+            other => Err(unsupported(other)),
+        }
+    }
+
+    pub(super) fn bind(&mut self, target: &'a Expr, value: Value<'a>) -> Result<()> {
+        let span = self.span(target);
+        let targets = match target {
+            Expr::Name(name) => {
+                self.expression = name.range();
+                return self.assign(&name.id, value);
+            }
+            Expr::Tuple(tuple) => &tuple.elts,
+            Expr::List(list) => &list.elts,
+            _ => {
+                return Err(Error::at(span, "only names can be assigned in a thread")
+                    .help("`block.store(…)` writes a block, and `ttl.copy(…)` a tensor"));
+            }
+        };
+        let items = self.items(&value).map_err(|error| error.or_at(span))?;
+        if items.len() != targets.len() {
+            let (values, names) = (items.len(), targets.len());
+            return Err(Error::at(
+                span,
+                format!("{values} values cannot be unpacked into {names} names"),
+            ));
+        }
+        targets.iter().zip(items).try_for_each(|(target, item)| self.bind(target, item))
+    }
+
+    fn augmented_assignment(&mut self, assignment: &'a StmtAugAssign) -> Result<()> {
+        let current = self.expression(&assignment.target)?;
+        let operand = self.expression(&assignment.value)?;
+        match current {
+            Value::Block(block)
+                if block.access == Access::Reserve && assignment.op == Operator::Add =>
+            {
+                self.store(block, &operand, true)
+            }
+            Value::Sequence(list) if list.grows_at.is_some() => {
+                Err(Error::new("a list in a thread can grow only by `append`"))
+            }
+            _ => {
+                let value = self.operate(assignment.op, &current, &operand)?;
+                self.bind(&assignment.target, value)
+            }
+        }
+    }
+
+    fn assertion(&mut self, assertion: &'a StmtAssert) -> Result<()> {
+        let message = match assertion.msg.as_deref() {
+            Some(Expr::StringLiteral(text)) => format!("assertion failed: {}", text.value.to_str()),
+            _ => "assertion failed".to_owned(),
+        };
+        let at = self.at_statement();
+        match self.test(&assertion.test)? {
+            Truth::Known(true) => {}
+            Truth::Known(false) if self.depth == 0 => return Err(Error::new(message)),
+            Truth::Known(false) => at.require(at.bool(false), &message),
+            Truth::Runtime(condition) => {
+                at.require(condition.value, &message);
+                self.facts.extend(condition.if_true);
+            }
+        }
+        Ok(())
+    }
+
+    fn with_items(&mut self, with: &'a StmtWith, items: &'a [WithItem]) -> Result<()> {
+        let [item, rest @ ..] = items else { return self.suite(&with.body) };
+        let span = self.span(item);
+        self.begin_statement(item.range())?;
+        let place = self.statement;
+        match (self.expression(&item.context_expr)?, &item.optional_vars) {
+            (Value::Block(block), name) => {
+                name.iter().try_for_each(|name| self.bind(name, Value::Block(block)))?;
+                self.with_items(with, rest)?;
+                self.finish_receives_into(block)?;
+                self.at(place).release_implicitly(block.access, block.handle);
+                Ok(())
+            }
+            (Value::Signpost(name), None) if self.is_in_threads_file() => {
+                let region = Region::new(&name, self.source(), item, with);
+                let same_place = |other: &&Region| other.start == region.start;
+                if self
+                    .outline
+                    .regions
+                    .iter()
+                    .find(same_place)
+                    .is_some_and(|other| *other != region)
+                {
+                    return Err(Error::at(span, "a signpost must have the same name each time"));
+                }
+                self.outline.add_region(region);
+                self.with_items(with, rest)
+            }
+            (Value::Signpost(_), None) => {
+                Err(Error::at(span, "a signpost must be in its thread's file")
+                    .help("put it around the call of this function"))
+            }
+            (Value::Signpost(_), Some(_)) => {
+                Err(Error::at(span, "a signpost gives nothing to name with `as`"))
+            }
+            (other, _) => Err(Error::at(span, format!("`with` cannot take {}", other.describe()))
+                .help("it takes `buffer.reserve()`, `buffer.wait()` or `ttl.signpost(name)`")),
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Tensor slices, `ttl.copy`, and waiting for transfers.
+
+use std::rc::Rc;
+
+use ruff_python_ast::Operator;
+
+use super::Evaluator;
+use super::interval::{Interval, Linear};
+use super::value::{Block, Int, TensorSlice, Transfer, Value};
+use crate::diagnostic::{Error, Result};
+use crate::format::Format;
+use crate::mlir::Attr;
+use crate::request::Layout;
+use crate::shape;
+
+/// The extents of a slice that fills a block, where they can be matched up.
+///
+/// Extents of 1 may stand anywhere on either side. One that only the running kernel knows (`None`)
+/// takes the block's next extent, or 1 if the block needs no more.
+fn match_extents(slice: &[Option<i64>], block: &[i64]) -> Option<Vec<i64>> {
+    let by_position = (0..slice.len())
+        .map(|dim| (dim + block.len()).checked_sub(slice.len()).map_or(1, |own| block[own]));
+    let mut larger = block.iter().copied().filter(|&extent| extent != 1).rev();
+    let mut in_order: Vec<_> = (slice.iter().rev())
+        .map(|&extent| if extent == Some(1) { 1 } else { larger.next().unwrap_or(1) })
+        .collect();
+    in_order.reverse();
+    [by_position.collect(), in_order].into_iter().find(|extents: &Vec<i64>| {
+        let agrees =
+            slice.iter().zip(extents).all(|(own, extent)| own.is_none_or(|own| own == *extent));
+        agrees && extents.iter().product::<i64>() == block.iter().product::<i64>()
+    })
+}
+
+impl<'a> Evaluator<'a, '_> {
+    pub(super) fn tensor_slice(&mut self, tensor: usize, index: &Value<'a>) -> Result<Value<'a>> {
+        let tiles = self.shared.request.tensors[tensor].tile_shape();
+        let mut indices = match index {
+            Value::Sequence(_) => self.items(index)?,
+            single => vec![single.clone()],
+        };
+        // A vector is stored as one row of tiles.
+        if self.shared.request.tensors[tensor].shape.len() < 2 && indices.len() == 1 {
+            indices.insert(0, 0.into());
+        }
+        if indices.len() != tiles.len() {
+            let (rank, given) = (tiles.len(), indices.len());
+            return Err(Error::new(format!(
+                "the tensor has {rank} dimensions, and this gives {given}"
+            )));
+        }
+        let bounds = indices.iter().zip(tiles).map(|(index, extent)| {
+            let from_end = |int: Int| match int {
+                Int::Known(n) if n < 0 => Int::Known(n + extent),
+                other => other,
+            };
+            let Value::Slice(parts) = index else {
+                let start = from_end(self.to_int(index, "a tile index")?);
+                return Ok((
+                    start.clone(),
+                    self.arithmetic(Operator::Add, &start, &Int::Known(1))?,
+                ));
+            };
+            let [start, stop, step] = (**parts).clone();
+            if step.is_some_and(|step| step.known() != Some(1)) {
+                return Err(Error::new("a tensor slice cannot have a step"));
+            }
+            Ok((start.map_or(Int::Known(0), from_end), stop.map_or(Int::Known(extent), from_end)))
+        });
+        Ok(Value::TensorSlice(Rc::new(TensorSlice {
+            tensor,
+            bounds: bounds.collect::<Result<_>>()?,
+        })))
+    }
+
+    pub(super) fn copy(&mut self, source: &Value<'a>, destination: &Value<'a>) -> Result<Transfer> {
+        self.require_role(false, "`ttl.copy`")?;
+        match (source, destination) {
+            (Value::TensorSlice(slice), Value::Block(block)) => {
+                self.transfer("ttl.read", slice, *block).map(|()| Transfer::Read)
+            }
+            (Value::Block(block), Value::TensorSlice(slice)) => {
+                self.transfer("ttl.write", slice, *block).map(|()| Transfer::Write)
+            }
+            (&Value::Tensor(tensor), Value::Block(_)) => {
+                self.copy(&self.whole(tensor), destination)
+            }
+            (Value::Block(_), &Value::Tensor(tensor)) => self.copy(source, &self.whole(tensor)),
+            (Value::Block(block), Value::Pipe(pipe)) => self.send(*block, pipe),
+            (Value::Pipe(pipe), Value::Block(block)) => self.receive(pipe, *block),
+            _ => {
+                let (source, destination) = (source.describe(), destination.describe());
+                Err(Error::new(format!("`ttl.copy` cannot copy {source} to {destination}"))
+                    .help("one side must be a block, and the other a tensor slice or a pipe"))
+            }
+        }
+    }
+
+    fn whole(&self, tensor: usize) -> Value<'a> {
+        let tiles = self.shared.request.tensors[tensor].tile_shape();
+        let bounds = tiles.into_iter().map(|extent| (Int::Known(0), Int::Known(extent))).collect();
+        Value::TensorSlice(Rc::new(TensorSlice { tensor, bounds }))
+    }
+
+    pub(super) fn transfer(&mut self, op: &str, slice: &TensorSlice, block: Block) -> Result<()> {
+        let (tensor, buffer) =
+            (&self.shared.request.tensors[slice.tensor], &self.shared.buffers[block.buffer]);
+        if tensor.layout != Layout::Tile {
+            return Err(Error::new("this tensor is row-major, and blocks hold tiles")
+                .help("make it with `layout=ttnn.TILE_LAYOUT`"));
+        }
+        if Format::named(&tensor.dtype)? != buffer.format {
+            let (own, name, other) = (&tensor.dtype, &buffer.name, buffer.format.name());
+            return Err(Error::new(format!("the tensor holds {own}, and `{name}` holds {other}"))
+                .help("a copy does not convert; make the buffer like this tensor"));
+        }
+        let length = |(start, stop): &(Int, Int)| {
+            stop.form().plus(&start.form(), -1).as_ref().and_then(Linear::as_constant)
+        };
+        let lengths: Vec<_> = slice.bounds.iter().map(length).collect();
+        let (name, block_shape) = (buffer.name.clone(), shape::show(&buffer.shape));
+        let Some(extents) = match_extents(&lengths, &buffer.shape) else {
+            let lengths: Vec<_> =
+                lengths.iter().map(|n| n.map_or("?".to_owned(), |n| n.to_string())).collect();
+            let lengths = lengths.join(", ");
+            return Err(Error::new(format!(
+                "the shapes do not match: the slice has ({lengths}) tiles, and a block of `{name}` has {block_shape}"
+            ))
+            .help("subscripts count tiles of 32 x 32 elements"));
+        };
+        let tiles = tensor.tile_shape();
+        let outside =
+            format!("the slice lies outside the tensor, which has {} tiles", shape::show(&tiles));
+        let mut operands = vec![block.handle];
+        for (dim, (start, stop)) in slice.bounds.iter().enumerate() {
+            if lengths[dim].is_none() {
+                let length = self.arithmetic(Operator::Sub, stop, start)?;
+                let message = format!(
+                    "the slice does not match a block of `{name}`, which has {block_shape} tiles"
+                );
+                self.require_within(&length, Interval::exactly(extents[dim]), &message)?;
+            }
+            self.require_within(start, Interval::new(0, tiles[dim] - extents[dim]), &outside)?;
+            operands.push(self.int_value(start)?);
+        }
+        self.finish_receives_into(block)?;
+        let attrs = [("tensor", Attr::Int(slice.tensor as i64)), ("extents", Attr::Ints(&extents))];
+        self.at_expression().op(op, &operands, &attrs);
+        Ok(())
+    }
+
+    pub(super) fn wait_for(&mut self, transfers: &[Transfer]) -> Result<()> {
+        for (kind, barrier) in
+            [(Transfer::Read, "ttl.read_barrier"), (Transfer::Write, "ttl.write_barrier")]
+        {
+            if transfers.contains(&kind) {
+                self.at_expression().op(barrier, &[], &[]);
+            }
+        }
+        transfers.iter().try_for_each(|transfer| match transfer {
+            Transfer::Receive(number) => self.finish_receive(*number),
+            _ => Ok(()),
+        })
+    }
+}

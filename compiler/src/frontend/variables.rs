@@ -1,0 +1,417 @@
+//! Python's variables across run-time branches and loops.
+//!
+//! A name mostly stands for a value that the evaluator holds. Where control flow joins, that value
+//! is no longer one thing, and the name is read from a `ttl` variable instead. Every assignment
+//! leaves a `ttl.set` in case a later read needs it; [`Definitions::resolve`] erases the others.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::Evaluator;
+use super::interval::{Interval, Linear, Unknown};
+use super::value::{Tiles, Value};
+use crate::diagnostic::{Error, Result};
+use crate::dialect::{self, Access, Predicate};
+use crate::mlir::{self, Attr, Builder, Op, Ty, Val};
+use crate::source::Span;
+
+pub type Bindings<'a> = BTreeMap<&'a str, Binding<'a>>;
+
+#[derive(Clone)]
+pub struct Binding<'a> {
+    definition: usize,
+    pub content: Content<'a>,
+}
+
+#[derive(Clone)]
+pub enum Content<'a> {
+    Held(Value<'a>),
+    Stored(Stored),
+    /// At the top of a loop that assigns the name, which was unbound before.
+    NotYet,
+    /// Differs from path to path, and is nothing that a variable can hold.
+    Unusable,
+}
+
+#[derive(Clone, Copy)]
+pub enum Stored {
+    Int(Interval),
+    Tiles(Ty),
+}
+
+impl Stored {
+    fn ty(self) -> Ty {
+        match self {
+            Stored::Int(_) => mlir::int_type(),
+            Stored::Tiles(ty) => ty,
+        }
+    }
+
+    fn widened(self) -> Self {
+        match self {
+            Stored::Int(_) => Stored::Int(Interval::ANY),
+            tiles => tiles,
+        }
+    }
+}
+
+enum Origin {
+    Unbound,
+    Assignment { set: Option<(Op, Stored)>, span: Span },
+    Join(Vec<usize>),
+}
+
+struct Definition<'a> {
+    name: &'a str,
+    origin: Origin,
+    was_read: bool,
+}
+
+struct Read {
+    get: Op,
+    definition: usize,
+    span: Span,
+}
+
+pub struct Definitions<'a> {
+    all: Vec<Definition<'a>>,
+    reads: Vec<Read>,
+}
+
+const UNBOUND: usize = 0;
+
+impl<'a> Definitions<'a> {
+    pub fn new() -> Self {
+        let unbound = Definition { name: "", origin: Origin::Unbound, was_read: false };
+        Self { all: vec![unbound], reads: Vec::new() }
+    }
+
+    fn add(&mut self, name: &'a str, origin: Origin) -> usize {
+        self.all.push(Definition { name, origin, was_read: false });
+        self.all.len() - 1
+    }
+
+    pub fn checkpoint(&self) -> (usize, usize) {
+        (self.all.len(), self.reads.len())
+    }
+
+    pub fn roll_back(&mut self, (definitions, reads): (usize, usize)) {
+        self.all.truncate(definitions);
+        self.reads.truncate(reads);
+    }
+
+    fn mark_read(&mut self, definition: usize) {
+        let mut stack = vec![definition];
+        while let Some(next) = stack.pop() {
+            let definition = &mut self.all[next];
+            if !std::mem::replace(&mut definition.was_read, true)
+                && let Origin::Join(inputs) = &definition.origin
+            {
+                stack.extend(inputs);
+            }
+        }
+    }
+
+    /// The assignments whose values may arrive at `definition`, or [`UNBOUND`].
+    fn reaching(&self, definition: usize) -> Vec<usize> {
+        let (mut seen, mut stack, mut found) = (HashSet::new(), vec![definition], Vec::new());
+        while let Some(next) = stack.pop() {
+            match &self.all[next].origin {
+                _ if !seen.insert(next) => {}
+                Origin::Join(inputs) => stack.extend(inputs),
+                _ => found.push(next),
+            }
+        }
+        found.sort_unstable();
+        found
+    }
+
+    fn conflict(&self, definition: usize) -> Error {
+        let name = match self.all[definition].name {
+            hidden if hidden.starts_with('$') => "this value".to_owned(),
+            name => format!("`{name}`"),
+        };
+        let error = Error::new(format!("{name} is not one kind of thing on every path to here"))
+            .help(
+                "only integers, and block values of one shape, can change in a run-time `if` or \
+                 `for` and be used after it",
+            );
+        let latest = self.reaching(definition).pop().map(|index| &self.all[index].origin);
+        match latest {
+            Some(Origin::Assignment { span, .. }) => error.related(*span, "assigned here"),
+            _ => error,
+        }
+        .needs_constant()
+    }
+
+    /// Gives one variable to each web of assignments that share a read, and erases the other sets.
+    pub fn resolve(&self) -> Result<()> {
+        let mut webs = DisjointSets((0..self.all.len()).collect());
+        let mut reads = Vec::new();
+        for read in &self.reads {
+            let mut assignments = self.reaching(read.definition);
+            let may_be_unbound = assignments.first() == Some(&UNBOUND);
+            assignments.retain(|&index| index != UNBOUND);
+            let fits = |&index: &usize| {
+                matches!(self.all[index].origin, Origin::Assignment { set: Some((_, stored)), .. }
+                    if stored.ty() == read.get.result().ty())
+            };
+            let Some(&first) = assignments.first().filter(|_| assignments.iter().all(fits)) else {
+                return Err(self.conflict(read.definition).or_at(read.span));
+            };
+            assignments.iter().for_each(|&other| webs.join(first, other));
+            reads.push((read, first, may_be_unbound));
+        }
+        // A web's variable is numbered evenly, and the flag that says it is bound comes next.
+        let (mut needed, mut flagged) = (HashSet::new(), HashSet::new());
+        for (read, assignment, may_be_unbound) in reads {
+            let variable = 2 * webs.root(assignment) as i64;
+            read.get.set("variable", Attr::Int(variable));
+            needed.insert(variable);
+            if may_be_unbound {
+                flagged.insert(variable);
+                let at = Builder::before(read.get);
+                let flag = at.get_variable(variable + 1, mlir::int_type());
+                let name = self.all[read.definition].name.trim_start_matches('$');
+                let message = format!("`{name}` is used before it is assigned");
+                at.require(at.compare(Predicate::NotEqual, flag, at.int(0)), &message);
+            }
+        }
+        for (index, definition) in self.all.iter().enumerate() {
+            let Origin::Assignment { set: Some((set, _)), .. } = definition.origin else {
+                continue;
+            };
+            let variable = 2 * webs.root(index) as i64;
+            if flagged.contains(&variable) {
+                let at = Builder::after(set);
+                at.set_variable(variable + 1, at.int(1));
+            }
+            match needed.contains(&variable) {
+                true => set.set("variable", Attr::Int(variable)),
+                false => set.erase(),
+            }
+        }
+        Ok(())
+    }
+}
+
+struct DisjointSets(Vec<usize>);
+
+impl DisjointSets {
+    fn root(&self, mut member: usize) -> usize {
+        while self.0[member] != member {
+            member = self.0[member];
+        }
+        member
+    }
+
+    fn join(&mut self, a: usize, b: usize) {
+        let (a, b) = (self.root(a), self.root(b));
+        self.0[a.max(b)] = a.min(b);
+    }
+}
+
+impl<'a> Evaluator<'a, '_> {
+    pub(super) fn bindings(&mut self) -> &mut Bindings<'a> {
+        &mut self.frames[self.frame].bindings
+    }
+
+    fn storable(&self, value: &Value<'a>) -> Option<Stored> {
+        match value {
+            Value::Bool(_) | Value::Condition(_) => Some(Stored::Int(Interval::new(0, 1))),
+            Value::Int(int) => {
+                Some(self.interval(int)).filter(|all| all.is_within(Interval::ANY)).map(Stored::Int)
+            }
+            Value::Tiles(tiles) => Some(Stored::Tiles(tiles.value.ty())),
+            Value::Block(block)
+                if block.access == Access::Wait && self.can_compute_with(*block) =>
+            {
+                Some(Stored::Tiles(dialect::value_type(&self.shared.buffers[block.buffer].shape)))
+            }
+            _ => None,
+        }
+    }
+
+    fn stored(&self, content: &Content<'a>) -> Option<Stored> {
+        match content {
+            Content::Held(value) => self.storable(value),
+            Content::Stored(stored) => Some(*stored),
+            Content::NotYet | Content::Unusable => None,
+        }
+    }
+
+    pub(super) fn assign(&mut self, name: &'a str, value: Value<'a>) -> Result<()> {
+        self.assign_with(self.at_statement(), name, value)
+    }
+
+    /// For bookkeeping that is no work of the current line.
+    pub(super) fn assign_quietly(&mut self, name: &'a str, value: Value<'a>) -> Result<()> {
+        self.assign_with(self.builder.nowhere(), name, value)
+    }
+
+    fn assign_with(&mut self, at: Builder, name: &'a str, value: Value<'a>) -> Result<()> {
+        let mut set = None;
+        if let Some(stored) = self.storable(&value) {
+            let content: Val = match stored {
+                Stored::Int(_) => self.int_value(&self.to_int(&value, "a variable")?)?,
+                Stored::Tiles(_) => self.tiles(&value)?.value,
+            };
+            set = Some((at.set_variable(0, content), stored));
+        }
+        let span = self.span(&self.expression);
+        let definition = self.definitions.add(name, Origin::Assignment { set, span });
+        self.bindings().insert(name, Binding { definition, content: Content::Held(value) });
+        Ok(())
+    }
+
+    pub(super) fn read(&mut self, binding: Binding<'a>, at: Builder) -> Result<Value<'a>> {
+        let Binding { definition, content } = binding;
+        self.definitions.mark_read(definition);
+        let stored = match content {
+            Content::Held(value) => return Ok(value),
+            Content::Stored(stored) => stored,
+            Content::NotYet => self.assigned_earlier_in_loop(definition)?,
+            Content::Unusable => return Err(self.definitions.conflict(definition)),
+        };
+        let value = at.get_variable(0, stored.ty());
+        let span = self.span(&self.expression);
+        self.definitions.reads.push(Read { get: value.op(), definition, span });
+        Ok(match stored {
+            Stored::Int(interval) => {
+                let form = Linear::unknown(Unknown::Variable(definition));
+                Value::Int(self.runtime_int(value, Some(form), interval))
+            }
+            Stored::Tiles(_) => Value::Tiles(Tiles::new(value)),
+        })
+    }
+
+    /// The type in `if k == 0: total = x` / `else: total = total + x`.
+    fn assigned_earlier_in_loop(&self, header: usize) -> Result<Stored> {
+        let name = self.definitions.all[header].name;
+        let earlier =
+            self.definitions.all[header..].iter().rev().find_map(|other| match other.origin {
+                Origin::Assignment { set: Some((_, stored)), .. } if other.name == name => {
+                    Some(stored)
+                }
+                _ => None,
+            });
+        earlier.map(Stored::widened).ok_or_else(|| {
+            Error::new(format!("`{name}` is used before it is assigned"))
+                .help("give it a value before the loop")
+                .needs_constant()
+        })
+    }
+
+    /// The binding of `name` where two paths meet. A path on which it is unbound gives `None`.
+    fn join(&mut self, name: &'a str, paths: [Option<&Binding<'a>>; 2]) -> Binding<'a> {
+        let content = match paths.map(|path| path.map(|binding| &binding.content)) {
+            [Some(Content::Held(a)), Some(Content::Held(b))] if a.is_same(b) => {
+                Content::Held(a.clone())
+            }
+            // Python could give nothing else here, short of an exception.
+            [Some(Content::Held(only)), None] | [None, Some(Content::Held(only))]
+                if only.is_static() =>
+            {
+                Content::Held(only.clone())
+            }
+            // Whichever barrier this leads to, a later pass adds any that is missing.
+            [
+                Some(held @ Content::Held(Value::Transfer(_))),
+                Some(Content::NotYet | Content::Held(Value::Transfer(_))),
+            ]
+            | [Some(Content::NotYet), Some(held @ Content::Held(Value::Transfer(_)))] => {
+                held.clone()
+            }
+            [Some(Content::NotYet), Some(other)] | [Some(other), Some(Content::NotYet)] => self
+                .stored(other)
+                .map_or(Content::Unusable, |stored| Content::Stored(stored.widened())),
+            [Some(only), None] | [None, Some(only)] => {
+                self.stored(only).map_or(Content::Unusable, Content::Stored)
+            }
+            [Some(a), Some(b)] => match (self.stored(a), self.stored(b)) {
+                (Some(Stored::Int(a)), Some(Stored::Int(b))) => {
+                    Content::Stored(Stored::Int(a.hull(b)))
+                }
+                (Some(a), Some(b)) if a.ty() == b.ty() => Content::Stored(a),
+                _ => Content::Unusable,
+            },
+            [None, None] => Content::Unusable,
+        };
+        let inputs = paths.map(|path| path.map_or(UNBOUND, |binding| binding.definition));
+        Binding { definition: self.definitions.add(name, Origin::Join(inputs.to_vec())), content }
+    }
+
+    /// Makes the current bindings those that hold after either of two paths.
+    pub(super) fn join_paths(&mut self, first: &Bindings<'a>, second: &Bindings<'a>) {
+        let mut joined = Bindings::new();
+        for &name in first.keys().chain(second.keys().filter(|name| !first.contains_key(*name))) {
+            let binding = match [first.get(name), second.get(name)] {
+                [Some(a), Some(b)] if a.definition == b.definition => b.clone(),
+                paths => self.join(name, paths),
+            };
+            joined.insert(name, binding);
+        }
+        *self.bindings() = joined;
+    }
+
+    /// At the top of a loop's body, the `assigned` names may also come from the last iteration.
+    pub(super) fn open_loop(&mut self, assigned: &[&'a str]) -> Bindings<'a> {
+        let mut header = Bindings::new();
+        for &name in assigned {
+            let before = self.bindings().get(name).cloned();
+            let content = match &before {
+                None => Content::NotYet,
+                Some(Binding { content, .. }) => self
+                    .stored(content)
+                    .map_or_else(|| content.clone(), |stored| Content::Stored(stored.widened())),
+            };
+            let entry = before.map_or(UNBOUND, |binding| binding.definition);
+            let definition = self.definitions.add(name, Origin::Join(vec![entry]));
+            header.insert(name, Binding { definition, content });
+        }
+        self.bindings().extend(header.clone());
+        header
+    }
+
+    /// Adds the back edge, and checks that what was taken to stay the same did.
+    pub(super) fn close_loop(&mut self, header: &Bindings<'a>) -> Result<()> {
+        for (name, top) in header {
+            let Some(bottom) = self.bindings().get(name).cloned() else { continue };
+            let definition = &mut self.definitions.all[top.definition];
+            if let Origin::Join(inputs) = &mut definition.origin {
+                inputs.push(bottom.definition);
+            }
+            if !definition.was_read || bottom.definition == top.definition {
+                continue;
+            }
+            self.definitions.mark_read(bottom.definition);
+            match (&top.content, &bottom.content) {
+                (Content::Held(Value::Transfer(_)), _) => {}
+                (Content::Held(a), Content::Held(b)) if a.is_same(b) => {}
+                (Content::Held(_), _) => return Err(self.definitions.conflict(top.definition)),
+                (Content::Stored(a), end) if self.stored(end).is_none_or(|b| a.ty() != b.ty()) => {
+                    return Err(self.definitions.conflict(top.definition));
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes the current bindings, from the end of a body that ran at least once, hold after it.
+    pub(super) fn leave_body(&mut self, before: &Bindings<'a>) {
+        for (name, end) in self.bindings().clone() {
+            let old = before.get(name);
+            let outlives_body = match (&end.content, old.map(|old| &old.content)) {
+                _ if old.is_some_and(|old| old.definition == end.definition) => true,
+                (Content::Held(new), Some(Content::Held(old))) if new.is_same(old) => true,
+                (Content::Held(value), _) => value.is_static(),
+                _ => false,
+            };
+            if !outlives_body {
+                let content = self.stored(&end.content).map_or(Content::Unusable, Content::Stored);
+                let definition = self.definitions.add(name, Origin::Join(vec![end.definition]));
+                self.bindings().insert(name, Binding { definition, content });
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! What the passes know about the thread that they work on, and what they collect for its file.
+
+use std::collections::BTreeSet;
+
+use ttl_profile::run::site_map::Role;
+
+use crate::buffers::Buffers;
+use crate::cpp::Preamble;
+use crate::diagnostic::Error;
+use crate::format::Format;
+use crate::mlir::Op;
+use crate::nets::Net;
+use crate::request::OperationRequest;
+use crate::silence::Silences;
+use crate::source::{Source, Span};
+
+pub struct Kernel<'a> {
+    pub request: &'a OperationRequest,
+    pub source: &'a Source<'a>,
+    pub role: Role,
+    pub buffers: &'a mut Buffers,
+    pub nets: &'a [Net],
+    pub dst: Dst,
+    pub silences: Silences,
+    pub preamble: Preamble,
+    /// The tensors that the thread copies, in the order of its arguments.
+    pub tensors: Vec<usize>,
+    /// The float32 buffers that can bypass the matrix unit's 19-bit registers.
+    pub unpack_to_dest: BTreeSet<usize>,
+}
+
+impl Kernel<'_> {
+    /// Where `op` is in the source, or else the nearest op around it.
+    pub fn span(&self, op: Op) -> Option<Span> {
+        let place = op.ancestors().find_map(Op::place)?;
+        Some(self.source.span_between(place.start, place.end))
+    }
+
+    pub fn locate(&self, error: Error, op: Op) -> Error {
+        match self.span(op) {
+            Some(span) => error.or_at(span),
+            None => error,
+        }
+    }
+
+    pub fn error(&self, op: Op, message: impl Into<String>) -> Error {
+        self.locate(Error::new(message), op)
+    }
+
+    /// An error at `op` that also points at `other`.
+    pub fn clash(&self, op: Op, message: impl Into<String>, other: Op, label: &str) -> Error {
+        let error = self.error(op, message);
+        match self.span(other) {
+            Some(span) => error.related(span, label),
+            None => error,
+        }
+    }
+}
+
+/// How the destination registers are set up, which holds for the whole kernel.
+#[derive(Clone, Copy)]
+pub struct Dst {
+    pub is_float32: bool,
+    /// Whether the program asked for float32, so that no step may round to less.
+    pub keeps_float32: bool,
+    /// The tiles that one pass can hold.
+    pub tiles: i64,
+}
+
+impl Dst {
+    pub fn for_function(function: Op, request: &OperationRequest, buffers: &Buffers) -> Self {
+        let (options, ops) = (&request.options, function.walk());
+        let touches_float32 = ops.iter().any(|op| {
+            let buffer = op.optional_int("buffer").map(|index| buffers[index as usize].format);
+            buffer == Some(Format::Float32) || op.text("format") == Format::Float32.name()
+        });
+        let has = |name| ops.iter().any(|op| op.is(name));
+        let accumulates = (options.matmul_full_fp32 && has("ttl.matmul"))
+            || (options.reduce_full_fp32 && has("ttl.reduce"));
+        let is_float32 = options.fp32_dest_acc_en.unwrap_or(touches_float32 || accumulates);
+        Self {
+            is_float32,
+            keeps_float32: options.fp32_dest_acc_en.unwrap_or(touches_float32),
+            tiles: 16
+                / if is_float32 { 2 } else { 1 }
+                / if options.dst_full_sync_en { 1 } else { 2 },
+        }
+    }
+
+    /// The format in which an intermediate value is kept. A running sum keeps all that DST has.
+    pub fn scratch_format(self, is_carried: bool) -> Format {
+        match self.keeps_float32 || (is_carried && self.is_float32) {
+            true => Format::Float32,
+            false => Format::Bfloat16,
+        }
+    }
+}

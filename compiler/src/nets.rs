@@ -1,0 +1,135 @@
+//! Pipe nets: which node sends and receives on which pipe, and where the data lands.
+//!
+//! A send does not wait for its receiver to ask, so that rings and all-to-all exchanges work in one
+//! thread. Each pipe has a landing slot of one block on its receivers, and a credit that says when
+//! the slot is free again.
+
+use ttl_profile::run::site_map::Role;
+
+use crate::diagnostic::{Error, Result};
+use crate::request::{OperationRequest, Pipe};
+use crate::source::Span;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum End {
+    Source,
+    Destination,
+}
+
+/// The thread that serves one end of a net, and the buffer whose blocks pass through it.
+#[derive(Clone, Copy)]
+pub struct Use {
+    pub role: Role,
+    pub buffer: usize,
+    pub span: Span,
+}
+
+pub struct Net {
+    pub pipes: Vec<Pipe>,
+    grid: [u32; 2],
+    pub sender: Option<Use>,
+    pub receiver: Option<Use>,
+}
+
+/// For each node, the pipes that it is one end of: `pipes[first[node]..first[node + 1]]`.
+pub struct PipesByNode {
+    pub first: Vec<i64>,
+    pub pipes: Vec<i64>,
+}
+
+impl Pipe {
+    pub fn has_end(&self, end: End, node: [u32; 2]) -> bool {
+        match end {
+            End::Source => self.source == node,
+            End::Destination => (0..2).all(|i| (self.first[i]..=self.last[i]).contains(&node[i])),
+        }
+    }
+
+    pub fn receivers(&self) -> u32 {
+        (0..2).map(|i| self.last[i] - self.first[i] + 1).product()
+    }
+
+    fn shares_end(&self, end: End, other: &Pipe) -> bool {
+        match end {
+            End::Source => self.source == other.source,
+            End::Destination => {
+                (0..2).all(|i| self.first[i] <= other.last[i] && other.first[i] <= self.last[i])
+            }
+        }
+    }
+}
+
+/// The nodes of a grid, in the order of `ttl.node(dims=1)`.
+pub fn nodes([columns, rows]: [u32; 2]) -> impl Iterator<Item = [u32; 2]> {
+    (0..columns).flat_map(move |x| (0..rows).map(move |y| [x, y]))
+}
+
+impl Net {
+    pub fn new(pipes: &[Pipe], grid: [u32; 2]) -> Self {
+        Self { pipes: pipes.to_vec(), grid, sender: None, receiver: None }
+    }
+
+    /// For each node, whether it is one of `ends` of some pipe.
+    pub fn membership(&self, ends: &[End]) -> Vec<bool> {
+        let is_member =
+            |node| self.pipes.iter().any(|pipe| ends.iter().any(|&end| pipe.has_end(end, node)));
+        nodes(self.grid).map(is_member).collect()
+    }
+
+    pub fn by_node(&self, end: End) -> PipesByNode {
+        let mut table = PipesByNode { first: vec![0], pipes: Vec::new() };
+        for node in nodes(self.grid) {
+            let own = self.pipes.iter().zip(0..).filter(|(pipe, _)| pipe.has_end(end, node));
+            table.pipes.extend(own.map(|(_, index)| index));
+            table.first.push(table.pipes.len() as i64);
+        }
+        table
+    }
+
+    /// A slot for each pipe, such that no node has two pipes in one slot at this end.
+    pub fn slots(&self, end: End) -> Vec<u32> {
+        let mut slots: Vec<u32> = Vec::new();
+        for pipe in &self.pipes {
+            let is_taken = |slot: &u32| {
+                let mut earlier = self.pipes.iter().zip(&slots);
+                earlier.any(|(other, taken)| taken == slot && pipe.shares_end(end, other))
+            };
+            let free = (0..).find(|slot| !is_taken(slot));
+            slots.extend(free);
+        }
+        slots
+    }
+
+    pub fn check_ends(&self) -> Result<()> {
+        match (self.sender, self.receiver) {
+            (Some(sender), None) => {
+                Err(Error::at(sender.span, "no thread receives what is sent on this pipe net")
+                    .help("copy from the pipe in a callback of `if_dst`"))
+            }
+            (None, Some(receiver)) => {
+                Err(Error::at(receiver.span, "no thread sends on this pipe net")
+                    .help("copy to the pipe in a callback of `if_src`"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The nodes that run the threads, where that is not all of them.
+///
+/// tt-lang's simulator skips the nodes that are on no pipe. Its compiler runs them and has the
+/// program keep them out with `is_active()`, so a program that calls that is left to itself.
+pub fn active_nodes(nets: &[Net], request: &OperationRequest) -> Option<Vec<bool>> {
+    let members = nets.iter().map(|net| net.membership(&[End::Source, End::Destination]));
+    let active = members.reduce(|a, b| a.iter().zip(b).map(|(&a, b)| a || b).collect())?;
+    (active.contains(&false) && !request.asks_if_active).then_some(active)
+}
+
+pub fn idle_nodes_warning(active: Option<&[bool]>, request: &OperationRequest) -> Option<String> {
+    let (idle, all) = (active?.iter().filter(|&&active| !active).count(), active?.len());
+    Some(format!(
+        "{idle} of the {all} nodes of `{}` are on no pipe, so they run nothing; to give them work, \
+         guard the rest with `if net.is_active():`",
+        request.name
+    ))
+}

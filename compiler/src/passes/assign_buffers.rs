@@ -1,0 +1,200 @@
+//! Gives each variable that holds a block value a dataflow buffer of the compiler's.
+//!
+//! A temporary is stored once. A carried variable is stored many times: its buffer always holds its
+//! value, and has room for the next while that one is read. Variables whose lives do not overlap
+//! share a buffer, and when indices run out, so do temporaries that live side by side.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::diagnostic::{Error, Result};
+use crate::dialect::{self, Access};
+use crate::format::Format;
+use crate::kernel::Kernel;
+use crate::mlir::{Attr, Builder, Op, Val};
+use crate::tile_plan;
+
+/// Indices to leave for carried variables, the constant tiles and pipe nets.
+const SPARE_INDICES: usize = 4;
+
+struct Variable {
+    /// Its sets and gets, in order.
+    accesses: Vec<Op>,
+    /// The ops of one body between which it lives.
+    first: Op,
+    last: Op,
+    /// Whether some path may not assign it first. Then its buffer starts with a block of garbage.
+    needs_priming: bool,
+    is_carried: bool,
+    tiles: i64,
+    format: Format,
+}
+
+/// One buffer's use by one carried variable, or by temporaries that are popped together.
+struct Lease {
+    buffer: usize,
+    variables: Vec<Variable>,
+    last: Op,
+}
+
+pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
+    let ops = function.walk();
+    let order: HashMap<Op, usize> = ops.iter().copied().zip(0..).collect();
+    let mut accesses = BTreeMap::<i64, Vec<Op>>::new();
+    for &op in &ops {
+        if (op.is("ttl.set") && dialect::is_sink(op))
+            || (op.is("ttl.get") && dialect::gives_value(op))
+        {
+            accesses.entry(op.int("variable")).or_default().push(op);
+        }
+    }
+    let variables =
+        accesses.into_values().map(|accesses| describe(accesses, function, &order, kernel));
+    let mut variables = variables.collect::<Result<Vec<_>>>()?;
+    variables.sort_by_key(|variable| order[&variable.first]);
+    let mut leases = Vec::new();
+    for variable in variables {
+        let first_access = variable.accesses[0];
+        lease(variable, &mut leases, &order, kernel)
+            .map_err(|error| kernel.locate(error, first_access))?;
+    }
+    // Sets and gets may be the ends of lives, so they are erased last.
+    leases.iter().for_each(|lease| rewrite(lease, kernel));
+    let accesses =
+        leases.iter().flat_map(|lease| &lease.variables).flat_map(|variable| &variable.accesses);
+    accesses.for_each(|access| access.erase());
+    Ok(())
+}
+
+fn describe(
+    accesses: Vec<Op>,
+    function: Op,
+    order: &HashMap<Op, usize>,
+    kernel: &Kernel<'_>,
+) -> Result<Variable> {
+    let gets = accesses.iter().filter(|op| op.is("ttl.get"));
+    let uses: Vec<_> = gets
+        .flat_map(|get| dialect::sinks_of(get.result()))
+        .chain(accesses.iter().copied())
+        .collect();
+    let first = accesses[0];
+    let starts_life =
+        first.is("ttl.set") && uses.iter().all(|op| op.ancestor_in(first.container()).is_some());
+    let body = if starts_life { first.container() } else { function.body() };
+    let last = uses.iter().filter_map(|op| op.ancestor_in(body)).max_by_key(|op| order[op]);
+    let is_carried = !starts_life || accesses.iter().filter(|op| op.is("ttl.set")).count() > 1;
+    let value = if first.is("ttl.set") { first.operand(0) } else { first.result() };
+    Ok(Variable {
+        first: first.ancestor_in(body).unwrap_or(first),
+        last: last.unwrap_or(first),
+        needs_priming: !starts_life,
+        is_carried,
+        tiles: value.shape().unwrap_or_default().iter().product(),
+        format: match first.text("format") {
+            "" => kernel.dst.scratch_format(is_carried),
+            name => Format::named(name)?,
+        },
+        accesses,
+    })
+}
+
+fn lease(
+    variable: Variable,
+    leases: &mut Vec<Lease>,
+    order: &HashMap<Op, usize>,
+    kernel: &mut Kernel<'_>,
+) -> Result<()> {
+    if !kernel.request.options.compiler_dfbs {
+        return Err(Error::new(
+            "this value needs a buffer, and `--no-ttl-compiler-dfbs` forbids adding one",
+        )
+        .help("store it to a dataflow buffer of your own, and wait for that"));
+    }
+    let end = |lease: &Lease| lease.last.walk().last().map_or(0, |op| order[op]);
+    let suits = |lease: &Lease| {
+        let other = &lease.variables[0];
+        (other.format, other.is_carried) == (variable.format, variable.is_carried)
+            && (!variable.is_carried || other.tiles == variable.tiles)
+    };
+    let is_live = |lease: &Lease| end(lease) >= order[&variable.first];
+    let is_free =
+        |buffer: &usize| !leases.iter().any(|lease| lease.buffer == *buffer && is_live(lease));
+    let free = leases.iter().filter(|lease| suits(lease)).map(|lease| lease.buffer).filter(is_free);
+    // Least growth first, then least waste.
+    let misfit = |&buffer: &usize| {
+        let lacking = variable.tiles - kernel.buffers[buffer].block_tiles();
+        (lacking.max(0), -lacking)
+    };
+    let neighbour = |lease: &Lease| {
+        suits(lease) && is_live(lease) && lease.last.container() == variable.first.container()
+    };
+    let buffer = match (free.min_by_key(misfit), leases.iter().rposition(neighbour)) {
+        (Some(buffer), _) => buffer,
+        (None, Some(index))
+            if !variable.is_carried && kernel.buffers.free_indices() <= SPARE_INDICES =>
+        {
+            let lease = &mut leases[index];
+            lease.last = std::cmp::max_by_key(lease.last, variable.last, |op| order[op]);
+            lease.variables.push(variable);
+            kernel
+                .buffers
+                .grow(lease.buffer, lease.variables.iter().map(|variable| variable.tiles).sum());
+            return Ok(());
+        }
+        _ if variable.is_carried => {
+            kernel.buffers.add("carried", variable.format, variable.tiles, 2)?
+        }
+        _ => kernel.buffers.add("temporary", variable.format, variable.tiles, 1)?,
+    };
+    kernel.buffers.grow(buffer, variable.tiles);
+    leases.push(Lease { buffer, last: variable.last, variables: vec![variable] });
+    Ok(())
+}
+
+/// Acquires `tiles` tiles rather than a block, of which the value starts at `offset`.
+fn acquire(at: Builder, access: Access, buffer: usize, tiles: i64, offset: i64) -> Val {
+    let block = at.acquire(access, buffer);
+    block.op().set("tiles", Attr::Int(tiles));
+    block.op().set("offset", Attr::Int(offset));
+    block
+}
+
+fn rewrite(lease: &Lease, kernel: &Kernel<'_>) {
+    let (buffer, capacity) = (lease.buffer, kernel.buffers[lease.buffer].block_tiles());
+    let discard =
+        |at: Builder| at.release(Access::Wait, acquire(at, Access::Wait, buffer, capacity, 0));
+    let mut offset = 0;
+    for (index, variable) in lease.variables.iter().enumerate() {
+        // The last one pushes up to the buffer's end, so that the next lease starts at its beginning.
+        let tiles =
+            if index + 1 == lease.variables.len() { capacity - offset } else { variable.tiles };
+        if variable.needs_priming {
+            let at = Builder::before(variable.first).nowhere();
+            at.release(Access::Reserve, acquire(at, Access::Reserve, buffer, tiles, 0));
+        }
+        for &access in &variable.accesses {
+            let at = Builder::before(access);
+            if access.is("ttl.get") {
+                let content = at.load(
+                    acquire(at, Access::Wait, buffer, offset + tiles, offset),
+                    access.result().ty(),
+                );
+                access
+                    .result()
+                    .users()
+                    .into_iter()
+                    .for_each(|user| user.replace_operand(access.result(), content));
+                continue;
+            }
+            // The reserve comes before all of the group's code, so it goes with its first line.
+            let opening = tile_plan::group(access).first().map_or(at, |&op| at.located_like(op));
+            let block = acquire(opening, Access::Reserve, buffer, tiles, 0);
+            at.store(access.operand(0), block);
+            at.release(Access::Reserve, block);
+            if variable.needs_priming || access != variable.first {
+                discard(at);
+            }
+        }
+        offset += tiles;
+    }
+    discard(Builder::after(lease.last).nowhere());
+}

@@ -1,0 +1,159 @@
+//! Decides where each block value is computed.
+//!
+//! A value is fused into the store that needs it, and so lives only in DST, if that is its only
+//! store, in the same body, and its inputs are still in their buffers by then. Any other value is
+//! kept: it is stored to a variable where it is defined. Either way a line runs as often as Python
+//! runs it. Values are also kept where a fused group would not fit in DST.
+//!
+//! Afterwards each op that gives a value, but for views, reaches exactly one sink.
+
+use std::collections::HashMap;
+use std::ops::RangeFrom;
+
+use crate::diagnostic::Result;
+use crate::dialect::{self, is_view};
+use crate::format::Format;
+use crate::kernel::Kernel;
+use crate::mlir::{Attr, Builder, Op, Val};
+use crate::tile_plan;
+
+pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
+    let mut fusion =
+        Fusion { variables: dialect::unused_variables(function), sinks: HashMap::new() };
+    function
+        .find_all("ttl.typecast")
+        .into_iter()
+        .for_each(|cast| fusion.round_through_buffer(cast));
+    function.find_all("ttl.set").into_iter().for_each(reuse_variable);
+    loop {
+        // Users come after what they use, so their sinks are settled first.
+        fusion.sinks.clear();
+        for op in function.walk().into_iter().rev().filter(|&op| dialect::gives_value(op)) {
+            fusion.place(op);
+        }
+        let sinks = function.walk().into_iter().filter(|&op| dialect::is_sink(op));
+        let crowded: Vec<_> =
+            sinks.filter_map(|sink| tile_plan::plan(sink, kernel).err()).collect();
+        if crowded.is_empty() {
+            return Ok(());
+        }
+        for value in crowded {
+            fusion.keep(value.op());
+        }
+    }
+}
+
+/// After `x = value`, read `x` rather than keep the value a second time.
+fn reuse_variable(set: Op) {
+    let value = set.operand(0);
+    if value.shape().is_none() || is_view(value.op()) || value.op().is("ttl.fill") {
+        return;
+    }
+    let is_later = |user: &Op| {
+        user.ancestor_in(set.container()).is_some_and(|user| user != set && set.is_before(user))
+    };
+    let later: Vec<_> = value.users().into_iter().filter(is_later).collect();
+    if !later.is_empty() {
+        let content = Builder::after(set).get_variable(set.int("variable"), value.ty());
+        later.into_iter().for_each(|user| user.replace_operand(value, content));
+    }
+}
+
+/// Whether `user` takes its operand from a buffer, never from DST.
+fn needs_buffer(user: Op, operand: Op) -> bool {
+    match user.name() {
+        // A repeat's tiles are not in order.
+        "ttl.reshape" => !is_view(operand) || operand.is("ttl.repeat"),
+        "ttl.matmul" | "ttl.reduce" | "ttl.broadcast" | "ttl.transpose" | "ttl.repeat"
+        | "ttl.print_tiles" => !is_view(operand),
+        _ => false,
+    }
+}
+
+/// Whether the tiles behind `view` may be gone by the time `sink` runs.
+fn is_stale_at(view: Op, sink: Op) -> bool {
+    let origin = match view.name() {
+        "ttl.load" | "ttl.get" => view,
+        _ => return is_view(view) && is_stale_at(view.operand(0).op(), sink),
+    };
+    let Some(outer) = sink.ancestor_in(origin.container()) else { return true };
+    let overwrites = |op: Op| match origin.is("ttl.load") {
+        true => dialect::is_release(op) && op.operand(0) == origin.operand(0),
+        false => op.is("ttl.set") && op.int("variable") == origin.int("variable"),
+    };
+    let between = origin.following().take_while(|&op| op != outer);
+    // A loop around the sink also runs what follows the sink in its body.
+    between.chain((outer != sink).then_some(outer)).flat_map(Op::walk).any(overwrites)
+}
+
+struct Fusion {
+    variables: RangeFrom<i64>,
+    sinks: HashMap<Op, Vec<Op>>,
+}
+
+impl Fusion {
+    fn sinks_through(&self, user: Op) -> Vec<Op> {
+        self.sinks.get(&user).cloned().unwrap_or_else(|| vec![user])
+    }
+
+    fn place(&mut self, op: Op) {
+        let users = op.result().users();
+        let mut sinks = Vec::new();
+        for sink in users.iter().flat_map(|&user| self.sinks_through(user)) {
+            if !sinks.contains(&sink) {
+                sinks.push(sink);
+            }
+        }
+        let inputs = match is_view(op) {
+            true => vec![op],
+            false => op
+                .operands()
+                .into_iter()
+                .filter(|input| input.shape().is_some())
+                .map(Val::op)
+                .collect(),
+        };
+        let is_stale =
+            sinks.iter().any(|&sink| inputs.iter().any(|&input| is_stale_at(input, sink)));
+        let has_one_home = matches!(sinks[..], [sink] if sink.container() == op.container());
+        // The packer masks a reduction's tile, so nothing can follow it in DST.
+        let is_buried = op.is("ttl.reduce") && users != sinks;
+        if is_stale || is_buried || users.iter().any(|&user| needs_buffer(user, op)) {
+            self.keep(op);
+        } else if is_view(op) || has_one_home {
+            self.sinks.insert(op, sinks);
+        } else if matches!(op.name(), "ttl.fill" | "ttl.splat" | "ttl.broadcast") {
+            // These cost no more than reading a kept copy would.
+            for user in users {
+                let copy = Builder::before(user).copy_of(op);
+                user.replace_operand(op.result(), copy.result());
+                self.sinks.insert(copy, self.sinks_through(user));
+            }
+            op.erase();
+        } else {
+            self.keep(op);
+        }
+    }
+
+    fn store_in_variable(&mut self, at: Builder, value: Val) -> (Op, Val) {
+        let variable = self.variables.next().unwrap_or_default();
+        (at.set_variable(variable, value), at.get_variable(variable, value.ty()))
+    }
+
+    fn keep(&mut self, op: Op) {
+        let users = op.result().users();
+        let (set, content) = self.store_in_variable(Builder::after(op), op.result());
+        users.into_iter().for_each(|user| user.replace_operand(op.result(), content));
+        self.sinks.insert(op, vec![set]);
+    }
+
+    /// The packer is what rounds, so a cast is a trip through a buffer of that format.
+    fn round_through_buffer(&mut self, cast: Op) {
+        if cast.text("format") == Format::Float32.name() {
+            return cast.replace_with(cast.operand(0));
+        }
+        let (set, content) = self.store_in_variable(Builder::before(cast), cast.operand(0));
+        set.set("format", Attr::Text(cast.text("format")));
+        cast.replace_with(content);
+    }
+}

@@ -1,0 +1,163 @@
+//! Turns buffer operations, copies and pipes into calls of tt-metal's dataflow API.
+
+use ttl_chip::Bytes;
+use ttl_profile::run::site_map::{SiteKind, Work};
+
+use crate::cpp::pipe_net;
+use crate::diagnostic::Result;
+use crate::dialect::{self, Access};
+use crate::format::Format;
+use crate::kernel::Kernel;
+use crate::mlir::{Builder, Op, Val};
+use crate::nets::End;
+use crate::request::Memory;
+use crate::shape;
+use crate::sites::Mark;
+
+pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
+    let start = Builder::before(function.body().first()).nowhere();
+    open_nets(start, function, kernel)?;
+    let mut lowered = Vec::new();
+    for op in function.walk() {
+        let at = Builder::before(op);
+        match op.name() {
+            "ttl.reserve" => buffer_call(op, "cb_reserve_back", SiteKind::CbReserve, kernel),
+            "ttl.wait" => buffer_call(op, "cb_wait_front", SiteKind::CbWait, kernel),
+            "ttl.push" => buffer_call(op, "cb_push_back", SiteKind::CbPush, kernel),
+            "ttl.pop" => buffer_call(op, "cb_pop_front", SiteKind::CbPop, kernel),
+            "ttl.read" | "ttl.write" => copy(op, start, kernel),
+            "ttl.read_barrier" => {
+                Mark::new(SiteKind::NocWait).put_on(at.call("noc_async_read_barrier", &[]))
+            }
+            "ttl.write_barrier" => {
+                Mark::new(SiteKind::NocWait).put_on(at.call("noc_async_write_barrier", &[]))
+            }
+            "ttl.send" | "ttl.receive" => use_pipe(op, kernel),
+            "ttl.print_tiles" => print_block(op, kernel),
+            _ => continue,
+        }
+        lowered.push(op);
+    }
+    lowered.into_iter().rev().for_each(Op::erase);
+    Ok(())
+}
+
+fn buffer_call(op: Op, callee: &str, kind: SiteKind, kernel: &Kernel<'_>) {
+    let block = if dialect::is_release(op) { op.operand(0) } else { op.result() };
+    let (at, index) = (Builder::before(op), dialect::buffer_of(block));
+    let buffer = &kernel.buffers[index];
+    let tiles = block.op().optional_int("tiles").unwrap_or(buffer.block_tiles());
+    let call = at.call(callee, &[at.literal(&kernel.buffers.cpp_name(index)), at.number(tiles)]);
+    // The compiler's own buffers are a part of how a line is computed.
+    if !buffer.added_by_compiler {
+        Mark { buffer: Some(index as u32), implicit: op.has(dialect::IMPLICIT), ..Mark::new(kind) }
+            .put_on(call);
+    }
+}
+
+fn address(at: Builder, block: Val, kernel: &Kernel<'_>) -> Val {
+    let callee =
+        if Access::of(block.op()) == Some(Access::Wait) { "get_read_ptr" } else { "get_write_ptr" };
+    at.call_for_int(callee, &[at.literal(&kernel.buffers.cpp_name(dialect::buffer_of(block)))])
+}
+
+/// The name of the tensor's accessor, which is declared at `start` on first use.
+fn accessor(tensor: usize, tile_bytes: u64, start: Builder, kernel: &mut Kernel<'_>) -> String {
+    let name = format!("tensor{tensor}");
+    if !kernel.tensors.contains(&tensor) {
+        let earlier =
+            kernel.tensors.iter().map(|&other| kernel.request.tensors[other].accessor_args.len());
+        let (offset, argument) = (earlier.sum::<usize>(), kernel.tensors.len());
+        start.verbatim(&format!(
+            "const auto {name} = TensorAccessor(TensorAccessorArgs<{offset}>(), \
+             get_common_arg_val<uint32_t>({argument}), {tile_bytes});"
+        ));
+        kernel.tensors.push(tensor);
+    }
+    name
+}
+
+fn copy(op: Op, start: Builder, kernel: &mut Kernel<'_>) {
+    let (at, block, tensor) = (Builder::before(op), op.operand(0), op.int("tensor") as usize);
+    let (buffer, extents) = (dialect::buffer_of(block), op.ints("extents"));
+    let tile_bytes = kernel.buffers[buffer].format.tile_bytes();
+    let pages = at.literal(&accessor(tensor, tile_bytes, start, kernel));
+    let tensor = &kernel.request.tensors[tensor];
+    let page_strides = shape::strides(&tensor.tile_shape());
+    let corner = op.operands().into_iter().skip(1).map(Some).zip(page_strides.clone());
+    let base = address(at, block, kernel);
+    let (at, variables) = at.nested_loops(&extents);
+    let page = at.affine(corner.chain(variables.iter().copied().zip(page_strides)), 0);
+    let byte_strides = shape::strides(&extents).into_iter().map(|tiles| tiles * tile_bytes as i64);
+    let local =
+        at.affine([(Some(base), 1)].into_iter().chain(variables.into_iter().zip(byte_strides)), 0);
+    let mut work = Work { transfers: 1, ..Work::default() };
+    *match (tensor.memory, op.is("ttl.read")) {
+        (Memory::L1, _) => &mut work.l1_moved,
+        (Memory::Dram, true) => &mut work.dram_read,
+        (Memory::Dram, false) => &mut work.dram_written,
+    } = Bytes(tile_bytes);
+    let callee = if op.is("ttl.read") { "noc_async_read_page" } else { "noc_async_write_page" };
+    Mark { buffer: Some(buffer as u32), ..Mark::work(work) }
+        .put_on(at.call(callee, &[page, pages, local]));
+}
+
+/// Declares the nets that this thread serves, opens its ends of them, and drains them at the end.
+fn open_nets(start: Builder, function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
+    let mut serves_any = false;
+    for (index, net) in kernel.nets.iter().enumerate() {
+        let (Some(sender), Some(receiver)) = (net.sender, net.receiver) else { continue };
+        if sender.role != kernel.role && receiver.role != kernel.role {
+            continue;
+        }
+        let layout = pipe_net::Layout::new(net, kernel.buffers[sender.buffer].block_bytes());
+        let tiles = layout.bytes().div_ceil(Format::Bfloat16.tile_bytes()) as i64;
+        let buffer = kernel.buffers.shared(&format!("pipe_net_{index}"), Format::Bfloat16, tiles);
+        let buffer = buffer.map_err(|error| error.or_at(sender.span))?;
+        let declaration =
+            layout.declare(index, &kernel.buffers.cpp_name(buffer), &kernel.request.target);
+        kernel.preamble.declare(declaration);
+        if sender.role == kernel.role {
+            start.verbatim(&format!("ttl::open_sender(net{index});"));
+        }
+        if receiver.role == kernel.role {
+            let table = net.by_node(End::Destination);
+            let (first, pipes) =
+                (kernel.preamble.table(&table.first), kernel.preamble.table(&table.pipes));
+            let rows = kernel.request.grid[1];
+            start.verbatim(&format!("ttl::open_receiver(net{index}, {first}, {pipes}, {rows});"));
+        }
+        serves_any = true;
+    }
+    if serves_any {
+        let end = Builder::before(function.body().terminator()).nowhere();
+        end.call("noc_async_write_barrier", &[]);
+        end.call("noc_async_atomic_barrier", &[]);
+    }
+    Ok(())
+}
+
+fn use_pipe(op: Op, kernel: &Kernel<'_>) {
+    let (at, block) = (Builder::before(op), op.operand(0));
+    let buffer = dialect::buffer_of(block);
+    let net = at.literal(&format!("net{}", op.int("net")));
+    let callee = if op.is("ttl.send") { "ttl::send" } else { "ttl::receive" };
+    let call = at.call(callee, &[net, op.operand(1), address(at, block, kernel)]);
+    let work = Work {
+        l1_moved: Bytes(kernel.buffers[buffer].block_bytes()),
+        transfers: 1,
+        ..Work::default()
+    };
+    Mark { buffer: Some(buffer as u32), work, ..Mark::new(SiteKind::NocWait) }.put_on(call);
+}
+
+fn print_block(op: Op, kernel: &Kernel<'_>) {
+    let (block, buffer) = (op.operand(0), dialect::buffer_of(op.operand(0)));
+    let (at, tile) = Builder::before(op).nested_loops(&[kernel.buffers[buffer].block_tiles()]);
+    let is_front = Access::of(block.op()) == Some(Access::Wait);
+    let name = at.literal(&kernel.buffers.cpp_name(buffer));
+    at.call(
+        "ttl::print_tile",
+        &[name, at.affine([(tile[0], 1)], 0), at.literal(&is_front.to_string())],
+    );
+}

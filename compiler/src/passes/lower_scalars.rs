@@ -1,0 +1,79 @@
+//! Turns what is left of the dialect, all of it about integers, into EmitC.
+
+use std::collections::HashMap;
+
+use crate::cpp::string_literal;
+use crate::diagnostic::Result;
+use crate::kernel::Kernel;
+use crate::mlir::{self, Attr, Builder, Op};
+
+pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
+    let mut variables = HashMap::new();
+    for op in function.walk() {
+        let at = Builder::before(op);
+        let mut variable = || {
+            *variables.entry(op.int("variable")).or_insert_with(|| {
+                Builder::before(function.body().first()).nowhere().variable(mlir::int_type(), "0")
+            })
+        };
+        match op.name() {
+            // As literals, constants are written where they are used, and belong to no site.
+            "arith.constant" => {
+                let (ty, number) = (op.result().ty(), op.int("value"));
+                let text = if ty == mlir::bool_type() {
+                    (number != 0).to_string()
+                } else {
+                    number.to_string()
+                };
+                op.replace_with(at.value(
+                    "emitc.literal",
+                    &[],
+                    &[("value", Attr::Text(&text))],
+                    ty,
+                ));
+            }
+            "ttl.node" => {
+                let callee =
+                    ["get_absolute_logical_x", "get_absolute_logical_y"][op.int("axis") as usize];
+                op.replace_with(at.call_for_int(callee, &[]));
+            }
+            "ttl.lookup" => {
+                let table = at.literal(&kernel.preamble.table(&op.ints("table")));
+                op.replace_with(at.call_for_int("ttl::lookup", &[table, op.operand(0)]));
+            }
+            "ttl.integer" => {
+                op.replace_with(
+                    at.call_for_int(&format!("ttl::{}", op.text("function")), &op.operands()),
+                );
+            }
+            "ttl.get" => {
+                op.replace_with(at.value("emitc.load", &[variable()], &[], mlir::int_type()))
+            }
+            "ttl.set" => {
+                at.op("emitc.assign", &[variable(), op.operand(0)], &[]);
+                op.erase();
+            }
+            "ttl.require" => {
+                at.call(
+                    "ttl::require",
+                    &[op.operand(0), at.literal(&string_literal(op.text("message")))],
+                );
+                op.erase();
+            }
+            "ttl.break_if" => {
+                at.inside(at.branch(op.operand(0)).body()).verbatim("break;");
+                op.erase();
+            }
+            "ttl.print" => {
+                kernel.preamble.include("api/debug/device_print.h");
+                let callee = format!("DEVICE_PRINT_{}", op.text("risc").to_uppercase());
+                let arguments =
+                    [vec![at.literal(&string_literal(op.text("format")))], op.operands()].concat();
+                at.call(callee.trim_end_matches('_'), &arguments);
+                op.erase();
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}

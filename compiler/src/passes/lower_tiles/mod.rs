@@ -1,0 +1,105 @@
+//! Turns each fused group into calls of tt-metal's compute API.
+//!
+//! The result is cut into sub-blocks that fill DST. For each, one pass acquires DST, runs every
+//! step of the plan on all of the sub-block's tiles, and packs them.
+
+mod steps;
+mod subblock;
+mod units;
+
+use ttl_profile::run::site_map::Role;
+
+use crate::diagnostic::{Error, Result};
+use crate::dialect;
+use crate::format::Format;
+use crate::kernel::Kernel;
+use crate::mlir::{Builder, Op};
+use crate::tile_plan::{self, Action, Plan};
+use subblock::{Subblock, View};
+use units::Units;
+
+/// The tiles of the compiler's buffer of constants.
+const ZEROS: i64 = 0;
+const ONES: i64 = 1;
+
+pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
+    if kernel.role != Role::Compute {
+        return Ok(());
+    }
+    function.find_all("ttl.print_tiles").into_iter().for_each(|print| print_value(print, kernel));
+    let stores = function.walk().into_iter().filter(|&op| dialect::is_sink(op));
+    let plans = stores.map(|store| {
+        let crowded = |_| Error::internal("a fused group does not fit in DST".to_owned());
+        Ok((store, tile_plan::plan(store, kernel).map_err(crowded)?))
+    });
+    let plans = plans.collect::<Result<Vec<_>>>()?;
+    let needs_constants =
+        plans.iter().flat_map(|(_, plan)| &plan.steps).find(|step| match step.action {
+            Action::Broadcast => true,
+            Action::Reduce => step.op.operands().len() == 1,
+            _ => false,
+        });
+    let constants = needs_constants.map(|step| {
+        kernel
+            .buffers
+            .shared("constants", Format::Bfloat16, 2)
+            .map_err(|error| kernel.locate(error, step.op))
+    });
+    let constants = constants.transpose()?;
+    let acquired = function.walk().into_iter().filter_map(|op| op.optional_int("buffer"));
+    let buffers: Vec<_> = acquired.map(|buffer| buffer as usize).chain(constants).collect();
+    if let Some(&first) = buffers.first() {
+        let mut units = Units::new(kernel, &buffers, constants);
+        units.start_up(Builder::before(function.body().first()).nowhere(), first);
+        for (store, plan) in &plans {
+            lower_group(*store, plan, &mut units);
+        }
+        units.finish(Builder::before(function.body().terminator()).nowhere());
+    }
+    let ops = function.walk().into_iter().rev();
+    ops.filter(|&op| dialect::is_sink(op) || dialect::gives_value(op)).for_each(Op::erase);
+    Ok(())
+}
+
+fn lower_group(store: Op, plan: &Plan, units: &mut Units<'_, '_>) {
+    let shape = store.operand(0).shape().unwrap_or_default();
+    let room = match units.kernel.request.options.maximize_dst {
+        true => units.kernel.dst.tiles / plan.slots as i64,
+        false => 1,
+    };
+    let (pass, at) = Subblock::open_passes(Builder::before(store), &shape, room);
+    units.forget();
+    at.located_like(plan.steps[0].op).call("tile_regs_acquire", &[]);
+    for step in &plan.steps {
+        steps::emit(at.located_like(step.op), step, &pass, units);
+    }
+    at.call("tile_regs_commit", &[]);
+    at.call("tile_regs_wait", &[]);
+    let output = View::of_block(store.operand(1), &shape);
+    units.pack_format(at, output.buffer);
+    let is_written = store.operands().get(2).copied();
+    is_written.map(|is_written| at.call("pack_reconfig_l1_acc", &[is_written]));
+    pass.each_tile(at, |at, tile| {
+        let buffer = units.name(at, output.buffer);
+        at.call(
+            "pack_tile<true>",
+            &[tile.in_dst(at, plan.result), buffer, tile.in_buffer(at, &output, &[])],
+        );
+    });
+    is_written.map(|_| at.call("pack_reconfig_l1_acc", &[at.number(0)]));
+    at.call("tile_regs_release", &[]);
+    if let Some(reduce) = plan.steps.iter().find(|step| matches!(step.action, Action::Reduce)) {
+        at.call("reduce_uninit", &[units.name(at, View::of(reduce.op.operand(0)).buffer)]);
+    }
+}
+
+fn print_value(print: Op, kernel: &Kernel<'_>) {
+    let (at, value) = (Builder::before(print), print.operand(0));
+    let view = View::of(value);
+    let (pass, at) = Subblock::open_passes(at, &value.shape().unwrap_or_default(), 1);
+    pass.each_tile(at, |at, tile| {
+        let buffer = at.literal(&kernel.buffers.cpp_name(view.buffer));
+        at.call("ttl::print_tile", &[buffer, tile.in_buffer(at, &view, &[])]);
+    });
+    print.erase();
+}

@@ -1,0 +1,31 @@
+//! The passes from the `ttl` dialect to EmitC, one a file, in the order of [`PIPELINE`].
+
+mod assign_buffers;
+mod fuse_expressions;
+mod insert_barriers;
+mod insert_releases;
+pub mod insert_signposts;
+mod lower_data_movement;
+mod lower_scalars;
+mod lower_tiles;
+mod remove_dead_code;
+mod shadow_blocks;
+
+use crate::diagnostic::Result;
+use crate::kernel::Kernel;
+use crate::mlir::Op;
+
+pub type Pass = fn(Op, &mut Kernel<'_>) -> Result<()>;
+
+/// After these, the ops are EmitC, `arith` and `scf`. The signpost pass runs later, on its own.
+pub const PIPELINE: [(&str, Pass); 9] = [
+    ("remove-dead-code", remove_dead_code::run),
+    ("insert-releases", insert_releases::run),
+    ("insert-barriers", insert_barriers::run),
+    ("shadow-blocks", shadow_blocks::run),
+    ("fuse-expressions", fuse_expressions::run),
+    ("assign-buffers", assign_buffers::run),
+    ("lower-tiles", lower_tiles::run),
+    ("lower-data-movement", lower_data_movement::run),
+    ("lower-scalars", lower_scalars::run),
+];

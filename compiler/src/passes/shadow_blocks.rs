@@ -1,0 +1,90 @@
+//! Lets the compute thread read what it has written to a block, and add to it.
+//!
+//! The unpacker reads only the front of a buffer and the packer writes only the back. So a block
+//! that is both read and written is shadowed by a variable. One that is only added to stays in
+//! place, since the packer can add to L1.
+
+use crate::diagnostic::Result;
+use crate::dialect::{self, Access};
+use crate::kernel::Kernel;
+use crate::mlir::{self, Builder, Op, Ty, Val};
+
+pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
+    let acquisitions = function.walk().into_iter().filter(|&op| Access::of(op).is_some());
+    for (acquisition, variable) in
+        acquisitions.collect::<Vec<_>>().into_iter().zip(dialect::unused_variables(function))
+    {
+        let block = acquisition.result();
+        let buffer = &kernel.buffers[dialect::buffer_of(block)];
+        let has = |name| block.users().iter().any(|user| user.is(name));
+        let adds_badly = buffer.format.shares_exponents() || kernel.request.options.strict_f32_acc;
+        let needs_shadow = match Access::of(acquisition) {
+            Some(Access::Wait) => has("ttl.store") || has("ttl.accumulate"),
+            _ => has("ttl.load") || (has("ttl.accumulate") && adds_badly),
+        };
+        if needs_shadow {
+            shadow(block, variable, dialect::value_type(&buffer.shape), kernel)?;
+        } else if has("ttl.accumulate") {
+            track_first_write(block, variable);
+        }
+    }
+    Ok(())
+}
+
+fn shadow(block: Val, variable: i64, ty: Ty, kernel: &Kernel<'_>) -> Result<()> {
+    let (acquisition, users) = (block.op(), block.users());
+    let first = acquisition.following().flat_map(Op::walk).find(|op| users.contains(op));
+    let start = Builder::after(acquisition);
+    match first {
+        _ if acquisition.is("ttl.wait") => {
+            start.set_variable(variable, start.load(block, ty));
+        }
+        Some(read) if read.is("ttl.load") && read.container() == acquisition.container() => {
+            let message = "this block is read before anything is stored in it";
+            return Err(kernel
+                .clash(read, message, acquisition, "reserved here")
+                .help("`reserve()` gives a block to write, and `wait()` one to read"));
+        }
+        Some(store) if store.is("ttl.store") && store.container() == acquisition.container() => {}
+        _ => {
+            start.set_variable(variable, start.fill(0.0, ty));
+        }
+    }
+    for user in users {
+        let at = Builder::before(user);
+        match user.name() {
+            "ttl.load" => user.replace_with(at.get_variable(variable, ty)),
+            "ttl.store" => {
+                at.set_variable(variable, user.operand(0));
+                user.erase();
+            }
+            "ttl.accumulate" => {
+                at.set_variable(
+                    variable,
+                    at.binary("add", at.get_variable(variable, ty), user.operand(0)),
+                );
+                user.erase();
+            }
+            "ttl.push" => {
+                at.store(at.get_variable(variable, ty), block);
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// A reserved block holds old data, so the first `+=` must overwrite it.
+fn track_first_write(block: Val, flag: i64) {
+    let start = Builder::after(block.op()).nowhere();
+    start.set_variable(flag, start.int(0));
+    for user in block.users().into_iter().filter(|&user| !dialect::is_release(user)) {
+        let (at, after) = (Builder::before(user), Builder::after(user));
+        after.set_variable(flag, after.int(1));
+        if user.is("ttl.accumulate") {
+            let is_written = at.get_variable(flag, mlir::int_type());
+            at.op("ttl.accumulate", &[user.operand(0), block, is_written], &[]);
+            user.erase();
+        }
+    }
+}

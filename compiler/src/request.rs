@@ -1,0 +1,237 @@
+//! What the Python side hands over: an operation's threads, and all that they can see.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use ttl_chip::Arch;
+use ttl_profile::run::site_map::{Mode, ProbeKind, SourceFile};
+
+use crate::diagnostic::{Error, Result};
+
+/// Which probes to insert.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub struct Instrumentation {
+    pub mode: Mode,
+    /// `None` leaves the choice to the compiler.
+    pub probes: Option<ProbeKind>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct OperationRequest {
+    pub name: String,
+    /// Columns and rows.
+    pub grid: [u32; 2],
+    pub sources: Vec<SourceFile>,
+    /// The threads, and the plain functions that they call.
+    pub functions: Vec<Function>,
+    pub threads: Threads,
+    pub buffers: Vec<BufferRequest>,
+    #[serde(default)]
+    pub nets: Vec<Vec<Pipe>>,
+    /// Whether any of the functions names `is_active`.
+    #[serde(default)]
+    pub asks_if_active: bool,
+    #[serde(default)]
+    pub options: Options,
+    pub tensors: Vec<Tensor>,
+    pub target: Target,
+}
+
+/// tt-metal's limit for a program. Each net takes one.
+const MOST_SEMAPHORES: usize = 16;
+
+impl OperationRequest {
+    /// Checks what the compiler would otherwise have to trust.
+    pub(crate) fn validate(&self) -> Result<()> {
+        let (name, [columns, rows]) = (&self.name, self.grid);
+        let device = [self.target.worker_x.len(), self.target.worker_y.len()];
+        if (0..2).any(|axis| !(1..=device[axis]).contains(&(self.grid[axis] as usize))) {
+            let [device_columns, device_rows] = device;
+            return Err(Error::new(format!(
+                "`{name}` has a grid of {columns} x {rows} nodes, and the device one of {device_columns} x {device_rows}"
+            ))
+            .help("`grid=\"full\"` takes the whole device"));
+        }
+        if self.nets.len() > MOST_SEMAPHORES {
+            let count = self.nets.len();
+            return Err(Error::new(format!(
+                "`{name}` has {count} pipe nets, and a node has {MOST_SEMAPHORES} semaphores"
+            )));
+        }
+        let fits = |pipe: &Pipe| {
+            (0..2).all(|axis| {
+                pipe.first[axis] <= pipe.last[axis]
+                    && pipe.last[axis].max(pipe.source[axis]) < self.grid[axis]
+            })
+        };
+        match self.nets.iter().all(|net| !net.is_empty() && net.iter().all(fits)) {
+            true => Ok(()),
+            false => Err(Error::new(format!(
+                "a pipe of `{name}` leaves its grid of {columns} x {rows} nodes"
+            ))),
+        }
+    }
+}
+
+/// Indices into [`OperationRequest::functions`].
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Threads {
+    pub reader: usize,
+    pub compute: usize,
+    pub writer: usize,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Function {
+    /// `<lambda>` for a lambda.
+    pub name: String,
+    pub source: usize,
+    /// CPython's `co_firstlineno`: the line of the first decorator, else of the definition.
+    pub line: u32,
+    /// The free and global names that the function uses.
+    pub captures: BTreeMap<String, Captured>,
+    /// The values of the parameters that have defaults.
+    #[serde(default)]
+    pub defaults: BTreeMap<String, Captured>,
+}
+
+/// A Python object from outside a thread.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Captured {
+    None,
+    Bool(bool),
+    Int(i64),
+    /// As Python prints it, since JSON has no infinity.
+    Float(String),
+    Str(String),
+    Sequence(Vec<Captured>),
+    Dict(Vec<(Captured, Captured)>),
+    Slice([Option<i64>; 3]),
+    Range([i64; 3]),
+    Tensor(usize),
+    Buffer(usize),
+    Net(usize),
+    Function(usize),
+    Dtype(String),
+    /// A function that the compiler knows, such as `ttl.copy` or `math.sqrt`.
+    Intrinsic(String),
+    /// Anything else, with those of its attributes that the function names.
+    Object {
+        description: String,
+        attributes: BTreeMap<String, Captured>,
+    },
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct BufferRequest {
+    pub name: String,
+    pub dtype: String,
+    /// Of a block, in tiles.
+    pub shape: Vec<i64>,
+    pub block_count: u32,
+}
+
+/// From one node to a rectangle of nodes, in logical `[x, y]` coordinates.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Pipe {
+    pub source: [u32; 2],
+    pub first: [u32; 2],
+    /// Included.
+    pub last: [u32; 2],
+    /// Whether the program numbers nodes as `ttl.node(dims=1)` does.
+    #[serde(default)]
+    pub linear: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    pub fp32_dest_acc_en: Option<bool>,
+    pub dst_full_sync_en: bool,
+    pub maximize_dst: bool,
+    pub enable_fpu_binary_ops: bool,
+    pub use_block_matmul: bool,
+    pub reduce_full_fp32: bool,
+    pub matmul_full_fp32: bool,
+    pub strict_f32_acc: bool,
+    pub compiler_dfbs: bool,
+    /// Bytes; 0 takes what the device has free.
+    pub l1_budget: u64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            fp32_dest_acc_en: None,
+            dst_full_sync_en: false,
+            maximize_dst: true,
+            enable_fpu_binary_ops: true,
+            use_block_matmul: true,
+            reduce_full_fp32: true,
+            matmul_full_fp32: true,
+            strict_f32_acc: false,
+            compiler_dfbs: true,
+            l1_budget: 0,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Tensor {
+    /// In elements, without padding.
+    pub shape: Vec<i64>,
+    pub dtype: String,
+    pub memory: Memory,
+    #[serde(default)]
+    pub layout: Layout,
+    /// `ttnn.TensorAccessorArgs(tensor).get_compile_time_args()`.
+    pub accessor_args: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Memory {
+    Dram,
+    L1,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Layout {
+    #[default]
+    Tile,
+    RowMajor,
+}
+
+/// The side of a tile, in elements.
+pub const TILE_SIDE: i64 = 32;
+
+impl Tensor {
+    /// The shape with its last two extents counted in tiles.
+    pub fn tile_shape(&self) -> Vec<i64> {
+        let mut shape = self.shape.clone();
+        while shape.len() < 2 {
+            shape.insert(0, 1);
+        }
+        for extent in shape.iter_mut().rev().take(2) {
+            *extent = (*extent + TILE_SIDE - 1) / TILE_SIDE;
+        }
+        shape
+    }
+}
+
+/// What the device offers, whether it is a card or the emulator.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Target {
+    pub arch: Arch,
+    /// For dataflow buffers and the counters' scratch, on the fullest node.
+    pub l1_free_bytes: u64,
+    /// Whether this build of tt-metal records zones.
+    pub device_profiler: bool,
+    /// Whether NoC events will share the marker buffer with the zones.
+    pub noc_trace: bool,
+    /// The coordinate that kernels use for each logical column, and row.
+    pub worker_x: Vec<u32>,
+    pub worker_y: Vec<u32>,
+}

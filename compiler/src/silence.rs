@@ -1,0 +1,69 @@
+//! Why a statement ends up with no code of its own.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ttl_profile::run::site_map::{Silence, SilentLine};
+
+use crate::dialect;
+use crate::mlir::Op;
+use crate::outline::Outline;
+
+#[derive(Default)]
+pub struct Silences {
+    /// The lines that the front end evaluated. Others are dead.
+    reached: BTreeSet<u32>,
+    dead: BTreeSet<u32>,
+    /// The line that computes a line's value, if that is another one.
+    fused: BTreeMap<u32, u32>,
+}
+
+impl Silences {
+    pub fn new(reached: BTreeSet<u32>, deferred: BTreeMap<u32, u32>) -> Self {
+        Self { reached, dead: BTreeSet::new(), fused: deferred }
+    }
+
+    /// Notes an op whose result nothing uses.
+    pub fn note_dead(&mut self, op: Op) {
+        // These are left by any assignment or mention, and say nothing of the line.
+        let is_incidental = matches!(op.name(), "arith.constant" | "ttl.load" | "ttl.get");
+        self.dead.extend(op.place().filter(|_| !is_incidental).map(|place| place.line()));
+    }
+
+    /// Notes where each block value goes, for the lines that will be left without code.
+    pub fn note_users(&mut self, function: Op) {
+        let line = |op: Op| op.place().map(|place| place.line());
+        for op in function.walk().into_iter().filter(|&op| dialect::gives_value(op)) {
+            let users = op.result().users().into_iter().filter_map(line);
+            if let Some((own, user)) =
+                line(op).and_then(|own| Some((own, users.filter(|&n| n != own).min()?)))
+            {
+                self.fused.entry(own).or_insert(user);
+            }
+        }
+    }
+
+    /// The statements of `outline` on none of whose lines `has_code` holds.
+    pub fn explain(&self, outline: &Outline, has_code: impl Fn(u32) -> bool) -> Vec<SilentLine> {
+        let silent =
+            outline.statements.iter().filter(|&(&first, &last)| !(first..=last).any(&has_code));
+        let reason = |first: u32, last: u32| {
+            let mut into = self.fused.range(first..=last).map(|(_, &user)| user).next_back();
+            // Values only flow forward, but for loops, so the chain is short.
+            for _ in 0..self.fused.len() {
+                into = into.map(|line| {
+                    self.fused.get(&line).filter(|_| !has_code(line)).map_or(line, |&next| next)
+                });
+            }
+            match into {
+                Some(line) if has_code(line) => Silence::FusedInto(line),
+                _ if !self.reached.contains(&first)
+                    || self.dead.range(first..=last).next().is_some() =>
+                {
+                    Silence::Dead
+                }
+                _ => Silence::Constant,
+            }
+        };
+        silent.map(|(&line, &last)| SilentLine { line, reason: reason(line, last) }).collect()
+    }
+}

@@ -1,0 +1,45 @@
+"""The names that mean something to the compiler, and little or nothing to Python."""
+
+from typing import Any, NoReturn
+
+from ttl import _context
+from ttl_tools.errors import CallError
+
+
+def only_in_thread(name: str) -> NoReturn:
+    raise CallError(f"`{name}` works only in a thread (`@ttl.compute()` or `@ttl.datamovement()`)")
+
+
+class Intrinsic:
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        only_in_thread(self.name)
+
+    def __repr__(self) -> str:
+        return f"<{self.name}>"
+
+
+class _GridSize(Intrinsic):
+    def __call__(self, dims: int = 2) -> Any:
+        """The grid's extents, flattened or padded to `dims`."""
+        columns, rows = _context.current(self.name).grid
+        if dims < 1:
+            raise CallError(f"`dims` must be positive, not {dims}")
+        return columns * rows if dims == 1 else (columns, rows) + (1,) * (dims - 2)
+
+
+copy = Intrinsic("ttl.copy")
+node = Intrinsic("ttl.node")
+signpost = Intrinsic("ttl.signpost")
+GroupTransfer = Intrinsic("ttl.GroupTransfer")
+grid_size = _GridSize("ttl.grid_size")
+
+
+class TensorBlock:
+    """What `reserve()` and `wait()` give in a thread."""
+
+
+class CopyTransferHandler:
+    """What `ttl.copy` gives in a thread."""

@@ -1,0 +1,144 @@
+"""`@ttl.operation` and the thread decorators."""
+
+import dataclasses
+import functools
+import json
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from types import FunctionType
+from typing import Any
+
+from ttl import _context, _options
+from ttl._capture import Capture, dtype_name
+from ttl_tools import launcher
+from ttl_tools.descriptors import ttnn
+from ttl_tools.errors import CallError
+
+Grid = Sequence[int] | str | Callable[..., Sequence[int]]
+
+
+def _thread_decorator(kind: str) -> Callable[..., Any]:
+    def register(function: FunctionType) -> FunctionType:
+        getattr(_context.current(f"@ttl.{kind}"), kind).append(function)
+        return function
+
+    def decorator(function: Any = None, verbose: bool = False) -> Any:
+        return register(function) if callable(function) else register
+
+    return decorator
+
+
+compute = _thread_decorator("compute")
+datamovement = _thread_decorator("datamovement")
+
+
+class Program:
+    """Older operations end with `return ttl.Program(*threads)(*tensors)`, which adds nothing."""
+
+    def __init__(self, *threads: Any, **keywords: Any) -> None:
+        self.threads = threads
+
+    def __call__(self, *tensors: Any, **keywords: Any) -> "Program":
+        return self
+
+
+def _tensors_in(values: Sequence[Any]) -> Iterator[Any]:
+    for value in values:
+        if isinstance(value, ttnn().Tensor):
+            yield value
+        elif isinstance(value, list | tuple):
+            yield from _tensors_in(value)
+
+
+def _extents(grid: Any, tensors: Sequence[Any]) -> tuple[int, int]:
+    if grid in ("auto", "full"):
+        return launcher.device_grid(tensors)
+    try:
+        columns, rows = (*map(operator.index, grid), 1)[: max(len(grid), 2)]
+    except (TypeError, ValueError):
+        raise CallError(f'`grid` must be (columns, rows), "auto" or "full", not {grid!r}') from None
+    most_columns, most_rows = launcher.device_grid(tensors)
+    if not (1 <= columns <= most_columns and 1 <= rows <= most_rows):
+        raise CallError(
+            f"the grid has {columns} x {rows} nodes, and the device {most_columns} x {most_rows}; "
+            '`grid="full"` takes all of them'
+        )
+    return columns, rows
+
+
+def _request(name: str, body: _context.Body, capture: Capture) -> dict[str, Any]:
+    if (len(body.compute), len(body.datamovement)) != (1, 2):
+        raise CallError(
+            f"`{name}` defines {len(body.compute)} compute and {len(body.datamovement)} "
+            "data-movement threads, and an operation has 1 and 2; a thread may be just `pass`"
+        )
+    threads = zip(("compute", "reader", "writer"), body.compute + body.datamovement, strict=True)
+    indices = {role: capture.function(thread) for role, thread in threads}
+    buffers = [
+        {
+            "name": capture.buffer_names.get(index, f"buffer{index}"),
+            "dtype": dtype_name(buffer.dtype),
+            "shape": buffer.shape,
+            "block_count": buffer.block_count,
+        }
+        for index, buffer in enumerate(body.buffers)
+    ]
+    return {
+        "name": name,
+        "grid": body.grid,
+        "threads": indices,
+        "functions": capture.functions,
+        "sources": capture.sources,
+        "buffers": buffers,
+        "nets": [[pipe.describe(body.grid) for pipe in net.pipes] for net in capture.nets],
+        "asks_if_active": "is_active" in capture.attributes,
+    }
+
+
+def operation(
+    grid: Grid = "full",
+    indexing_maps: Any = None,
+    iterator_types: Any = None,
+    num_outs: int = 1,
+    memory_space: str = "L1",
+    tiled: bool = True,
+    fp32_dest_acc_en: bool | None = None,
+    dst_full_sync_en: bool | None = None,
+    options: str | _options.CompilerOptions | None = None,
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Makes a function of tensors an operation: calling it compiles and launches its threads.
+
+    `indexing_maps`, `iterator_types` and `memory_space` are tt-lang's, and change nothing.
+    """
+    if num_outs != 1 or not tiled:
+        raise CallError("an operation takes only `num_outs=1` and `tiled=True`")
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        compiled: dict[str, launcher.CompiledOperation] = {}
+
+        @functools.wraps(function)
+        def launch(*arguments: Any, **keywords: Any) -> Any:
+            chosen = dataclasses.asdict(_options.resolve(keywords.pop("options", options)))
+            chosen |= {
+                "fp32_dest_acc_en": fp32_dest_acc_en,
+                "dst_full_sync_en": bool(dst_full_sync_en),
+            }
+            tensors = list(_tensors_in([*arguments, *keywords.values()]))
+            wanted = grid(*arguments, **keywords) if callable(grid) else grid
+            body = _context.Body(_extents(wanted, tensors))
+            # The body runs at each call, since what the threads see may have changed.
+            token = _context.running.set(body)
+            try:
+                function(*arguments, **keywords)
+            finally:
+                _context.running.reset(token)
+            capture = Capture(tensors, body.buffers)
+            request = _request(function.__name__, body, capture) | {"options": chosen}
+            key = json.dumps([request, launcher.describe(capture.tensors)])
+            if key not in compiled:
+                compiled[key] = launcher.compile_operation(request, capture.tensors)
+            return launcher.launch(compiled[key], capture.tensors)
+
+        return launch
+
+    return decorate
