@@ -38,10 +38,10 @@ def test_a_column_of_readers_is_bound_by_the_column(workspace, two_operations):
     crowd = traces[1]
     assert (crowd["transfers"], crowd["dram"]["bytes"]) == (240, 240 * 2048)
     assert crowd["measured_cycles"] is None
-    # Four of the six banks lie below the readers, so their tiles come round through (1,0).
+    # No bank is in rows 2 to 4, so the tiles of three readers all go from (1,1) to (1,2).
     link = crowd["hottest_links"][0]
-    assert (link["direction"], link["from"]["x"], link["transfers"]) == ("south", 1, 4 * 50)
-    assert 200 * 65 < crowd["estimated_cycles"] < 200 * 65 * 1.3
+    assert (link["direction"], link["from"], link["transfers"]) == ("south", {"x": 1, "y": 1}, 180)
+    assert 180 * 65 < crowd["estimated_cycles"] < 180 * 65 * 1.3
     assert 75 < link["utilisation_percent"] <= 100
     assert crowd["congestion_cycles"] > crowd["estimated_cycles"] / 2
 
@@ -50,7 +50,7 @@ def test_the_text_fits_a_terminal_and_says_what_is_modelled(workspace, two_opera
     text = workspace.trace("noc", "--path", two_operations).stdout
     assert max(map(len, text.splitlines())) <= 100
     assert "modelled" in text.splitlines()[1]
-    assert "200 x READ by NCRISC in NCRISC-KERNEL" in text
+    assert "180 x READ by NCRISC in NCRISC-KERNEL" in text
     assert "Measured    unknown" in text
 
 

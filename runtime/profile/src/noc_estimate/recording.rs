@@ -14,6 +14,8 @@ use crate::{Result, clock};
 
 /// No launch starts its nodes seconds apart, so a node that far off has a skewed clock.
 const SKEW: i64 = 1 << 31;
+/// A barrier with nothing to wait for takes less than this, even with the slowest tracing.
+const BACK_TO_BACK: i64 = 250;
 /// What an atomic changes.
 const WORD: Bytes = Bytes(4);
 
@@ -37,9 +39,10 @@ pub(super) struct Thread {
     kernel_end: Option<i64>,
     /// Its clock's reading at the trace's first event.
     origin: i64,
-    /// By NoC and direction: the batch that no barrier has ended, and the last that one has.
+    /// By NoC and direction: the batch that no barrier has ended, and the last one with data.
     open: [[Option<u32>; 2]; 2],
     latest: [[Option<u32>; 2]; 2],
+    last_ended: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -157,6 +160,7 @@ impl Recording {
             origin: 0,
             open: Default::default(),
             latest: Default::default(),
+            last_ended: None,
         });
         self.threads.len() as u32 - 1
     }
@@ -250,6 +254,13 @@ impl Recording {
         time: i64,
     ) {
         let thread = &mut self.threads[thread as usize];
+        if let Some(batch) = thread.last_ended.map(|batch| &mut self.batches[batch as usize]) {
+            // As in tt-npe's measure, barriers back to back are one wait.
+            let follows = batch.ended_at.is_some_and(|end| time - end <= BACK_TO_BACK);
+            if follows && edge == Some(Edge::End) && thread.open == [[None; 2]; 2] {
+                batch.ended_at = Some(time);
+            }
+        }
         // Some generations give a barrier the RISC's usual NoC, whichever it waits on.
         let in_use = |noc: &Noc| thread.open[*noc as usize].iter().any(Option::is_some);
         let noc = noc.filter(in_use);
@@ -265,7 +276,7 @@ impl Recording {
                 let batch = &mut self.batches[batch as usize];
                 if edge == Some(Edge::End) {
                     batch.ended_at = Some(time);
-                    *open = None;
+                    thread.last_ended = open.take();
                 } else if !batch.has_barrier {
                     batch.waits_from = time;
                 }

@@ -85,6 +85,16 @@ fn the_estimate_ignores_barriers_and_the_measurement_says_what_it_lacks() {
 }
 
 #[test]
+fn a_second_barrier_counts_only_if_it_follows_at_once() {
+    for (end, measured) in [(700, 700), (880, 580)] {
+        let mut records = one_read((1, 1), 0);
+        records.insert(4, event((1, 1), end - 50, "READ_BARRIER_START"));
+        records.insert(5, event((1, 1), end, "READ_BARRIER_END"));
+        assert_eq!(estimate(&records).measured_cycles, Some(Cycles(measured)));
+    }
+}
+
+#[test]
 fn a_barrier_after_a_semaphore_wait_is_only_a_bound() {
     let mut records = one_read((1, 1), 0);
     records.insert(2, event((1, 1), 130, "SEMAPHORE_WAIT"));
