@@ -204,6 +204,16 @@ fn timeline_of(records: &[Value]) -> Value {
 }
 
 #[test]
+fn a_compressed_timeline_states_its_size() {
+    let folder = folder_with(&two_writers(3));
+    let out = folder.path().join("out.npeviz.zst");
+    write_timelines(&Logs::open(folder.path()).unwrap(), &Options::default(), &out, None).unwrap();
+    let packed = std::fs::read(out).unwrap();
+    let size = zstd::decode_all(&packed[..]).unwrap().len() as u64;
+    assert_eq!(zstd::zstd_safe::get_frame_content_size(&packed).ok(), Some(Some(size)));
+}
+
+#[test]
 fn a_timeline_has_rows_before_columns_and_nested_zones() {
     let mut records = one_read((1, 1), 0);
     records.insert(1, marker((1, 1), 50, "load", "ZONE_START"));

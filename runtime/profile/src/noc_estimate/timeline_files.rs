@@ -188,26 +188,32 @@ fn write_with_splits(timeline: &Timeline<'_>, path: &Path) -> Result<Vec<PathBuf
 /// Writes `path`, compressed if it ends in `.zst`. A failure leaves an earlier file as it was.
 fn write_whole(
     path: &Path,
-    write: impl FnOnce(&mut BufWriter<&mut dyn Write>) -> io::Result<()>,
+    write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
 ) -> Result<()> {
-    let mut partial = path.as_os_str().to_owned();
-    partial.push(format!(".{}.partial", std::process::id()));
-    let buffered = |out: &mut dyn Write| {
-        let mut out = BufWriter::with_capacity(1 << 16, out);
-        write(&mut out)?;
-        out.flush()
-    };
+    let [plain, packed] = ["plain", "packed"].map(|form| {
+        let mut partial = path.as_os_str().to_owned();
+        partial.push(format!(".{}.{form}.partial", std::process::id()));
+        PathBuf::from(partial)
+    });
     let attempt = || {
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let mut file = File::create(&partial)?;
-        if path.extension().is_some_and(|extension| extension == "zst") {
-            let mut encoder = zstd::Encoder::new(file, zstd::DEFAULT_COMPRESSION_LEVEL)?;
-            buffered(&mut encoder)?;
-            encoder.finish()?;
-        } else {
-            buffered(&mut file)?;
+        let mut out = BufWriter::with_capacity(1 << 16, File::create(&plain)?);
+        write(&mut out)?;
+        out.flush()?;
+        if path.extension().is_none_or(|extension| extension != "zst") {
+            return fs::rename(&plain, path);
         }
-        fs::rename(&partial, path)
+        // TT-NN Visualizer reads only frames that state their size, which is known only now.
+        let mut encoder =
+            zstd::Encoder::new(File::create(&packed)?, zstd::DEFAULT_COMPRESSION_LEVEL)?;
+        encoder.set_pledged_src_size(Some(plain.metadata()?.len()))?;
+        io::copy(&mut File::open(&plain)?, &mut encoder)?;
+        encoder.finish()?;
+        fs::rename(&packed, path)
     };
-    attempt().inspect_err(|_| drop(fs::remove_file(&partial))).map_err(Error::writing(path))
+    let outcome = attempt();
+    for partial in [plain, packed] {
+        fs::remove_file(partial).ok();
+    }
+    outcome.map_err(Error::writing(path))
 }
