@@ -57,7 +57,9 @@ def test_the_npe_page_shows_our_timeline(workspace, shared_data, visualizer, tra
     workspace.trace("noc", "--path", shared_data / "noc-trace" / trace, "-o", name)
     script = Path(__file__).with_name("open_npe.cjs")
     modules = {"NODE_PATH": peer("playwright") / "node_modules"}
-    page = json.loads(workspace.run("node", script, visualizer, name, "npe.png", env=modules).stdout)
+    page = json.loads(
+        workspace.run("node", script, visualizer, name, "npe.png", env=modules).stdout
+    )
     assert page["errors"] == []
     assert f"Architecture: {arch}" in page["text"]
     assert re.search(r"Active transfers: [1-9]", page["text"])

@@ -151,6 +151,21 @@ fn every_node_writes_to_every_node() {
     }
 }
 
+/// The model's worst known case.
+#[test]
+fn every_node_reads_from_every_node() {
+    let nodes = workers(Wormhole, 5, 5);
+    let batch = |&node: &Position| {
+        nodes.iter().flat_map(|&from| [read(Noc1, node, from, 2048); 4]).collect()
+    };
+    compare(
+        "Wormhole 5x5 nodes read 4 x 2048 from each",
+        30.0,
+        timed(Wormhole, 33, nodes.iter().map(batch)),
+        51024,
+    );
+}
+
 /// ttnn's add: a node's reader fetches a tile of each input and waits, and its writer stores a
 /// tile and waits. Returns GB/s.
 fn interleaved_add(arch: Arch, nodes: &[Position], tiles: usize) -> f64 {
