@@ -152,10 +152,13 @@ fn the_shared_links_are_hottest_and_name_their_zones_and_flows() {
 
 #[test]
 fn congestion_adds_up_over_barriers() {
-    // In each round a writer waits for the other's 8 packets, 270 cycles each at 30.4 bytes a cycle.
+    // A round is 16 packets of 270 cycles on the shared link; alone, 8 of 278 at L1's pace.
     for rounds in [1, 3] {
         let lost = estimate(&two_writers(rounds)).congestion.congestion_cycles.0;
-        assert!(lost.abs_diff(rounds * 8 * 270) < rounds * 120, "{lost} in {rounds} rounds");
+        assert!(
+            lost.abs_diff(rounds * (16 * 270 - 8 * 278)) < rounds * 120,
+            "{lost} in {rounds} rounds"
+        );
     }
 }
 
