@@ -173,7 +173,9 @@ impl<'a> Evaluator<'a, '_> {
             ),
             ("float", [x]) => Value::Float(x.constant_number("the argument of `float`")?),
             _ => {
-                return Err(Error::new(format!("`{name}` cannot take these arguments in a thread")));
+                return Err(Error::new(format!(
+                    "`{name}` cannot take these arguments in a thread"
+                )));
             }
         })
     }

@@ -2,7 +2,6 @@
 
 import functools
 import importlib.abc
-import importlib.util
 import mmap
 import os
 import sys
@@ -43,6 +42,11 @@ def has_profiler(package: Path) -> bool:
 
 def prepare(package: Path) -> None:
     """Sets tt-metal's switches, and arranges to see the program's calls of `generic_op`."""
+    _set_switches(package)
+    sys.meta_path.insert(0, _AroundImportOfTtnn())
+
+
+def _set_switches(package: Path) -> None:
     needed = settings.needed_of_tt_metal()
     if needed and has_profiler(package):
         settings.switch_tt_metal_on()
@@ -50,7 +54,6 @@ def prepare(package: Path) -> None:
         # With these set, such a build refuses to start.
         for switch in needed:
             os.environ.pop(switch, None)
-    sys.meta_path.insert(0, _AfterImportOfTtnn())
 
 
 def can_record_zones() -> bool:
@@ -81,7 +84,7 @@ def can_record_zones() -> bool:
     return usable
 
 
-class _AfterImportOfTtnn(importlib.abc.MetaPathFinder, importlib.abc.Loader):
+class _AroundImportOfTtnn(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     """Wraps `ttnn.generic_op` once the program itself has imported `ttnn`."""
 
     def find_spec(
@@ -89,8 +92,9 @@ class _AfterImportOfTtnn(importlib.abc.MetaPathFinder, importlib.abc.Loader):
     ) -> ModuleSpec | None:
         if name != "ttnn":
             return None
-        sys.meta_path.remove(self)
-        spec = importlib.util.find_spec(name)
+        # It stays in place: a program may look for the package before it imports it.
+        others = (finder.find_spec(name, path) for finder in sys.meta_path if finder is not self)
+        spec = next(filter(None, others), None)
         if spec is not None and spec.loader is not None:
             self.loader, spec.loader = spec.loader, self
         return spec
@@ -100,5 +104,7 @@ class _AfterImportOfTtnn(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
         assert module.__spec__ is not None
         module.__loader__ = module.__spec__.loader = self.loader
+        # Again, for what the program itself has asked for by now.
+        _set_switches(Path(module.__file__ or "").parent)
         self.loader.exec_module(module)
         vars(module)["generic_op"] = observed(module.generic_op)

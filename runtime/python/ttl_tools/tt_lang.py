@@ -1,20 +1,109 @@
 """Profiles the code of tt-lang's own compiler, through its public switches and `generic_op`."""
 
+import atexit
+import importlib.abc
+import inspect
+import json
 import os
+import re
+import shutil
+import sys
+import tempfile
 from collections.abc import Sequence
+from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any
 
-from ttl_tools import foreign, settings
+from ttl_tools import descriptors, foreign, host, launcher, settings
+from ttl_tools.errors import Error
+from ttl_tools.launcher import CompiledOperation
+
+_FINAL_MLIR = "TTLANG_FINAL_MLIR"
+_KERNEL_FILE = re.compile(r"ttlang_kernel_(\w+)_[0-9a-f]{8}\.cpp")
+
+# A hit in tt-lang's cache writes no MLIR, so each module is kept: by the operation, since two may
+# have the same C++ for different lines, and by the kernels' files, whose names hash their text.
+_modules: dict[tuple[CodeType | None, tuple[str, ...]], str] = {}
+_instrumented: dict[tuple[str, str], CompiledOperation] = {}
 
 
 def prepare() -> None:
+    _take_over_switches()
+    sys.meta_path.insert(0, _BeforeImportOfTtl())
+
+
+class _BeforeImportOfTtl(importlib.abc.MetaPathFinder):
+    """Finds nothing. It is there for the switches that the program itself has set by then."""
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> None:
+        if name == "ttl":
+            _take_over_switches()
+
+
+def _take_over_switches() -> None:
     settings.withdraw_switches()
+    if settings.current().mode == "off":
+        return
+    os.environ["TTLANG_DEBUG_LOCATIONS"] = "1"
+    if not os.environ.get(_FINAL_MLIR):
+        folder, owner = tempfile.mkdtemp(prefix="ttlc-"), os.getpid()
+        atexit.register(lambda: shutil.rmtree(folder) if os.getpid() == owner else None)
+        os.environ[_FINAL_MLIR] = os.path.join(folder, "final.mlir")
 
 
 def has_compiled(program: Any) -> bool:
-    names = [os.path.basename(foreign.source_path(kernel) or "") for kernel in program.kernels]
-    return all(name.startswith("ttlang_kernel_") for name in names)
+    return all(_thread_name(kernel) for kernel in program.kernels)
+
+
+def _thread_name(kernel: Any) -> str | None:
+    match = _KERNEL_FILE.fullmatch(os.path.basename(foreign.source_path(kernel) or ""))
+    return match[1] if match else None
 
 
 def launch(tensors: Sequence[Any], program: Any) -> Any:
-    return foreign.launch_as_written(tensors, program)
+    operation = _running_operation()
+    name = operation.co_name if operation else "generic_op"
+    if settings.current().mode == "off":
+        return foreign.launch_as_written(tensors, program, name)
+
+    paths = tuple(kernel.kernel_source for kernel in program.kernels)
+    if (operation, paths) not in _modules:
+        _modules[operation, paths] = _read_final_mlir()
+    module = _modules[operation, paths]
+    files = [f"{_thread_name(kernel)}.cpp" for kernel in program.kernels]
+    facts = launcher.describe(tensors) | {"plan": descriptors.plan_of(name, program, files)}
+    # The free L1 changes from call to call, and the launcher checks it each time.
+    key = module, json.dumps(facts | {"target": facts["target"] | {"l1_free_bytes": 0}})
+    if key not in _instrumented:
+        theirs = [[file, Path(path).read_text()] for file, path in zip(files, paths, strict=True)]
+        host.flush_output()
+        answer = host.request("instrument", facts | {"module": module, "files": theirs})
+        _instrumented[key] = CompiledOperation(**answer)
+    return foreign.launch_copies(_instrumented[key], tensors, program)
+
+
+def _read_final_mlir() -> str:
+    try:
+        return Path(os.environ[_FINAL_MLIR]).read_text()
+    except (KeyError, OSError):
+        raise Error(
+            "tt-lang has not written its final MLIR, so its code cannot be profiled; run the "
+            f"program with ttlc, turn profiling on before ttl is imported, and keep {_FINAL_MLIR}"
+        ) from None
+
+
+def _running_operation() -> CodeType | None:
+    """The program's function that tt-lang is launching: the one that its nearest caller wraps.
+
+    Without it, operations are only told apart by their C++.
+    """
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_globals.get("__package__") == "ttl":
+            for name in frame.f_code.co_freevars:
+                held = frame.f_locals.get(name)
+                if inspect.isfunction(held) and name != "grid":
+                    return held.__code__
+    return None

@@ -158,7 +158,7 @@ def test_the_server_starts_when_the_program_ends_and_keeps_its_status(workspace)
     process = start(workspace, "--serve", "--port", "0", workspace.write("program.py", program))
     try:
         assert process.stdout.readline() == "the sum is right\n"
-        assert "http://" in process.stdout.readline()
+        assert any("http://" in line for line in process.stdout)
     finally:
         process.send_signal(signal.SIGINT)
     assert "Traceback" not in process.communicate(timeout=60)[1]

@@ -48,7 +48,9 @@ pub fn print_launch_reports(
         console::print(&report, &unheard(&report.warnings), false)?;
     }
     if reports.zones {
-        let report = ZonesReport::new(&logs, GroupBy::default(), &Filter::default())?;
+        let mut report = ZonesReport::new(&logs, GroupBy::default(), &Filter::default())?;
+        // The rows without a count are the lines of `exact` probes, which have their own report.
+        report.zones.retain(|zone| zone.count.is_some());
         if report.zones.iter().any(|zone| ZoneClass::of(&zone.name) == ZoneClass::User) {
             console::print(&report, &unheard(&report.warnings), false)?;
         }

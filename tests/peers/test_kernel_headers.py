@@ -1,0 +1,53 @@
+"""The C++ of every example is valid against tt-metal's real headers."""
+
+import sys
+
+import pytest
+
+from harness import EXAMPLES, TOOLS
+from harness.programs import TT_LANG_EXAMPLES, example_name, kernel_folders
+
+# `exact` has the C++ of an unprofiled run.
+PROFILES = {
+    "unprofiled": [],
+    "zones": ["--auto-profile", "--probes", "zones"],
+    "counters": ["--auto-profile", "--probes", "counters"],
+    "signpost zones": ["--signpost-profile", "--probes", "zones"],
+    "signpost counters": ["--signpost-profile", "--probes", "counters"],
+}
+CASES = [
+    pytest.param(example, flags, id=f"{example_name(example)}-{profile}")
+    for example in TT_LANG_EXAMPLES
+    for profile, flags in PROFILES.items()
+    if "signpost" not in profile or "ttl.signpost" in example.read_text()
+]
+
+
+def check(workspace, arch, kernel, source, with_zones):
+    arguments = ",".join(map(str, kernel["compile_time_args"]))
+    for version in ("0.69.0", "0.81.1"):
+        options = ["--ttnn", version, "--arch", arch, f"--args={arguments}"]
+        options += ["--profile"] * with_zones
+        checker = [sys.executable, TOOLS / "check_kernel.py"]
+        # The real build treats warnings as errors.
+        assert workspace.run(*checker, *options, kernel["role"], source).stderr == ""
+
+
+@pytest.mark.parametrize("arch", ["wormhole", "blackhole"])
+@pytest.mark.parametrize(("example", "flags"), CASES)
+def test_generated_kernels(workspace, example, flags, arch):
+    workspace.ttlc("--arch", arch, *flags, example)
+    operations = list(kernel_folders(workspace.logs))
+    assert operations
+    for folder, plan, _ in operations:
+        for kernel in plan["kernels"]:
+            check(workspace, arch, kernel, folder / kernel["source"], "zones" in flags)
+
+
+def test_handwritten_kernels(workspace):
+    workspace.ttlc(EXAMPLES / "metalium" / "add.py")
+    [(_, plan, _)] = kernel_folders(workspace.logs)
+    for kernel in plan["kernels"]:
+        original = EXAMPLES / "metalium" / kernel["source"]
+        source = workspace.write("kernel.cpp", f'#define TILE_BYTES 2048\n#include "{original}"\n')
+        check(workspace, "wormhole", kernel, source, with_zones=True)
