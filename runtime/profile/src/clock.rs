@@ -12,6 +12,7 @@ pub(crate) fn as_marker(reading: u64) -> i64 {
 /// The time that `stamp` means when it is less than half a period from `near`.
 ///
 /// The oldest logs have wider stamps, which never wrap.
+#[inline]
 pub(crate) fn unwrap(stamp: i64, near: i64) -> i64 {
     if (stamp - near).abs() < PERIOD / 2 || stamp >= PERIOD {
         return stamp;

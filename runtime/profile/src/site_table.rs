@@ -119,10 +119,12 @@ impl Tally {
         Self { count, total, range }
     }
 
+    #[inline]
     pub fn add(&mut self, duration: Cycles) {
         self.merge(&Self::new(Some(1), duration, Some((duration, duration))));
     }
 
+    #[inline]
     pub fn merge(&mut self, other: &Self) {
         self.count = self.count.zip(other.count).map(|(a, b)| a.saturating_add(b));
         self.total += other.total;

@@ -30,6 +30,10 @@ impl Processor {
         std::str::from_utf8(&self.name[..usize::from(self.length)]).unwrap_or_default()
     }
 
+    pub(crate) fn is_named(&self, name: &str) -> bool {
+        self.name[..usize::from(self.length)] == *name.as_bytes()
+    }
+
     pub fn risc(&self) -> Option<Risc> {
         Risc::ALL.into_iter().find(|risc| risc.name() == self.name())
     }

@@ -65,19 +65,15 @@ impl Args {
             return Err(Error::WouldOverwriteInput { path: self.out.clone() });
         }
         // The survey comes first, so that bad input leaves an earlier export as it was.
-        let timeline = Timeline::survey(logs)?;
+        let mut timeline = Timeline::survey(logs)?;
+        let warnings = std::mem::take(&mut timeline.warnings);
         if to_stdout {
-            timeline.write(format, io::stdout().lock(), "stdout".as_ref())?;
-            return Ok((Vec::new(), timeline.warnings));
+            timeline.write(format, io::stdout(), "stdout".as_ref())?;
+            return Ok((Vec::new(), warnings));
         }
-        timeline.write(
-            format,
-            File::create(&self.out).map_err(Error::writing(&self.out))?,
-            &self.out,
-        )?;
-        let (zones, others) =
-            (plural(timeline.zones, "zone"), plural(timeline.other_events, "other event"));
-        Ok((vec![format!("{}: {zones} and {others}", self.out.display())], timeline.warnings))
+        let (zones, others) = (plural(timeline.zones, "zone"), plural(timeline.other_events, "other event"));
+        timeline.write(format, File::create(&self.out).map_err(Error::writing(&self.out))?, &self.out)?;
+        Ok((vec![format!("{}: {zones} and {others}", self.out.display())], warnings))
     }
 
     fn write_tables(&self, logs: &Logs) -> Result<(Vec<String>, Vec<Warning>)> {

@@ -1,5 +1,6 @@
 //! Parses one chunk of whole lines into markers. Each worker thread has a parser of its own.
 
+use super::chunks::CHUNK_BYTES;
 use super::fast_row::FastReader;
 use super::header::Header;
 use super::row::{Fault, RowReader};
@@ -42,28 +43,58 @@ impl<'a> Parser<'a> {
         if let Some(fast) = &mut self.fast {
             fast.forget_run();
         }
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', chunk) {
-            let line = &chunk[start..end];
-            start = end + 1;
-            batch.lines += 1;
-            match self.fast.as_mut().and_then(|fast| fast.read(line)) {
-                Some(row) => {
-                    if let Some((track, launch)) = row.run {
-                        batch.runs.push((track, launch, batch.markers.len()));
-                    }
-                    self.push(&mut batch, row.time, row.data, row.site, row.kind);
-                }
-                None => self.parse_slowly(line, true, &mut batch),
-            }
+        let whole_lines = memchr::memrchr(b'\n', chunk).map_or(0, |last| last + 1);
+        let (lines, unterminated) = chunk.split_at(whole_lines);
+        // A short chunk is a small file, whose every fault is worth finding.
+        if self.frames_only && self.fast.is_some() && chunk.len() > CHUNK_BYTES / 2 {
+            self.parse_frames(lines, &mut batch);
+        } else {
+            self.parse_lines(lines, &mut batch);
         }
-        if start < chunk.len() {
+        if !unterminated.is_empty() {
             batch.lines += 1;
-            self.parse_slowly(&chunk[start..], false, &mut batch);
+            self.parse_slowly(unterminated, false, &mut batch);
         }
         batch.new_sites = self.rows.sites.all()[self.reported_sites..].to_vec();
         self.reported_sites += batch.new_sites.len();
         batch
+    }
+
+    fn parse_lines(&mut self, lines: &[u8], batch: &mut Batch) {
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', lines) {
+            let line = &lines[start..end];
+            start = end + 1;
+            batch.lines += 1;
+            match self.fast.as_mut().and_then(|fast| fast.read(line)) {
+                Some(row) => {
+                    if row.new_run {
+                        let run = self.fast.as_ref().and_then(FastReader::run);
+                        batch.runs.extend(run.map(|(track, launch)| (track, launch, batch.markers.len())));
+                    }
+                    self.push(batch, row.time, row.data, row.site, row.kind);
+                }
+                None => self.parse_slowly(line, true, batch),
+            }
+        }
+    }
+
+    /// Parses only the lines that may hold a frame, or the header of another log.
+    fn parse_frames(&mut self, lines: &[u8], batch: &mut Batch) {
+        let clues = ["-KERNEL", "-FW", "CHIP_FREQ", "core_x"];
+        let mut hits: Vec<usize> = clues.iter().flat_map(|clue| memchr::memmem::find_iter(lines, clue)).collect();
+        hits.sort_unstable();
+        let count = |text: &[u8]| memchr::memchr_iter(b'\n', text).count() as u64;
+        let mut done = 0;
+        for hit in hits {
+            let Some(before) = lines.get(done..hit) else { continue };
+            let start = done + memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
+            let end = memchr::memchr(b'\n', &lines[hit..]).map_or(lines.len(), |newline| hit + newline + 1);
+            batch.lines += count(&lines[done..start]);
+            self.parse_lines(&lines[start..end], batch);
+            done = end;
+        }
+        batch.lines += count(&lines[done..]);
     }
 
     #[inline(always)]

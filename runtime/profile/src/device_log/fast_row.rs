@@ -26,14 +26,50 @@ pub(super) struct FastRow {
     pub data: u64,
     pub site: SiteId,
     pub kind: MarkerKind,
-    /// Set when it may differ from that of the row before.
-    pub run: Option<(Track, LaunchId)>,
+    /// The track or the launch may differ from those of the row before.
+    pub new_run: bool,
 }
 
 #[derive(Clone, Copy)]
 enum Site {
     Named(SiteId, MarkerKind),
     Nameless,
+}
+
+/// A site's bytes, and the entry that came after it last time. Kernels loop, so that is
+/// nearly always the one that comes next.
+struct Entry {
+    bytes: Box<[u8]>,
+    site: Site,
+    next: usize,
+}
+
+/// Bytes that the next row is likely to begin a part with.
+#[derive(Default)]
+struct Prefix {
+    bytes: Vec<u8>,
+    /// If they are few, the same as one word, and which of its bits they fill.
+    word: Option<(u128, u128)>,
+}
+
+impl Prefix {
+    fn set(&mut self, bytes: &[u8]) {
+        bytes.clone_into(&mut self.bytes);
+        let mut word = [0; 16];
+        self.word = word.get_mut(..bytes.len()).map(|start| start.copy_from_slice(bytes)).map(|()| {
+            let mask = u128::MAX.checked_shr(128 - 8 * bytes.len() as u32).unwrap_or(0);
+            (u128::from_le_bytes(word), mask)
+        });
+    }
+
+    #[inline(always)]
+    fn strip<'a>(&self, text: &'a [u8]) -> Option<&'a [u8]> {
+        match self.word.zip(text.first_chunk::<16>()) {
+            Some(((word, mask), start)) if u128::from_le_bytes(*start) & mask == word => text.get(self.bytes.len()..),
+            Some(_) => None,
+            None => text.strip_prefix(&self.bytes[..]),
+        }
+    }
 }
 
 /// The bytes of a site that is known only together with its timer id, and what they mean.
@@ -43,12 +79,15 @@ pub(super) struct FastReader {
     layout: Layout,
     name_column: usize,
     tracks: HashMap<Box<[u8]>, Track>,
-    sites: HashMap<Box<[u8]>, Site>,
+    sites: HashMap<Box<[u8]>, usize>,
+    entries: Vec<Entry>,
+    last_entry: usize,
     nameless: HashMap<u64, Vec<NamelessSite>>,
     /// The track and ids of the row before, as bytes and as read.
-    track_bytes: Vec<u8>,
-    ids_bytes: Vec<u8>,
-    run: Option<(Track, LaunchId)>,
+    track_bytes: Prefix,
+    ids_bytes: Prefix,
+    track: Option<Track>,
+    launch: Option<LaunchId>,
 }
 
 impl FastReader {
@@ -58,62 +97,78 @@ impl FastReader {
             layout: layout.clone(),
             tracks: HashMap::default(),
             sites: HashMap::default(),
+            entries: Vec::new(),
+            last_entry: 0,
             nameless: HashMap::default(),
-            track_bytes: Vec::new(),
-            ids_bytes: Vec::new(),
-            run: None,
+            track_bytes: Prefix::default(),
+            ids_bytes: Prefix::default(),
+            track: None,
+            launch: None,
         })
     }
 
     /// Makes the next row state its track and launch.
     pub fn forget_run(&mut self) {
-        self.run = None;
+        (self.track, self.launch) = (None, None);
     }
 
     /// `line` has no newline. After `None`, call [`Self::forget_run`].
-    #[inline]
+    #[inline(always)]
     pub fn read(&mut self, line: &[u8]) -> Option<FastRow> {
-        let known = self.run.as_ref().and_then(|_| line.strip_prefix(&self.track_bytes[..]));
-        let (new_track, rest) = match known {
-            Some(rest) => (None, rest),
-            None => self.read_track(line).map(|(track, rest)| (Some(track), rest))?,
-        };
+        let known = self.track.as_ref().and_then(|_| self.track_bytes.strip(line));
+        let mut new_run = known.is_none();
+        let rest = known.or_else(|| self.read_track(line))?;
         let (timer_id, rest) = number(rest)?;
         let (time, rest) = number(rest).filter(|(time, _)| *time <= LATEST_TIME)?;
         let (data, rest) = match rest {
             [b'0', b',', rest @ ..] => (0, rest),
             _ => number(rest)?,
         };
-        let known = self.run.as_ref().and_then(|_| rest.strip_prefix(&self.ids_bytes[..]));
-        let (new_launch, rest) = match known {
-            Some(rest) => (None, rest),
-            None => self.read_ids(rest).map(|(launch, rest)| (Some(launch), rest))?,
-        };
+        let known = self.launch.as_ref().and_then(|_| self.ids_bytes.strip(rest));
+        new_run |= known.is_none();
+        let rest = known.or_else(|| self.read_ids(rest))?;
         let key = self.site_key(rest);
-        let (site, kind) = match *self.sites.get(key)? {
+        let (site, kind) = match self.read_site(key)? {
             Site::Named(site, kind) => (site, kind),
             Site::Nameless => {
                 let mut known = self.nameless.get(&timer_id)?.iter();
                 known.find(|(bytes, ..)| **bytes == *key).map(|&(_, site, kind)| (site, kind))?
             }
         };
-        let mut run = None;
-        if new_track.is_some() || new_launch.is_some() {
-            let track = new_track.or(self.run.map(|run| run.0))?;
-            run = Some((track, new_launch.or(self.run.map(|run| run.1))?));
-            self.run = run;
+        Some(FastRow { time: time as i64, data, site, kind, new_run })
+    }
+
+    /// The track and the launch of the row just read.
+    pub fn run(&self) -> Option<(Track, LaunchId)> {
+        self.track.zip(self.launch)
+    }
+
+    #[inline(always)]
+    fn read_site(&mut self, key: &[u8]) -> Option<Site> {
+        let mut entry = self.entries.get(self.last_entry)?.next;
+        if *self.entries[entry].bytes != *key {
+            entry = *self.sites.get(key)?;
+            self.entries[self.last_entry].next = entry;
         }
-        Some(FastRow { time: time as i64, data, site, kind, run })
+        self.last_entry = entry;
+        Some(self.entries[entry].site)
     }
 
-    fn read_track<'a>(&mut self, line: &'a [u8]) -> Option<(Track, &'a [u8])> {
+    fn add_site(&mut self, key: &[u8], site: Site) {
+        if !self.sites.contains_key(key) {
+            self.sites.insert(key.into(), self.entries.len());
+            self.entries.push(Entry { bytes: key.into(), site, next: 0 });
+        }
+    }
+
+    fn read_track<'a>(&mut self, line: &'a [u8]) -> Option<&'a [u8]> {
         let (bytes, rest) = split_after_commas(line, 4)?;
-        let track = *self.tracks.get(bytes)?;
-        bytes.clone_into(&mut self.track_bytes);
-        Some((track, rest))
+        self.track = Some(*self.tracks.get(bytes)?);
+        self.track_bytes.set(bytes);
+        Some(rest)
     }
 
-    fn read_ids<'a>(&mut self, start: &'a [u8]) -> Option<(LaunchId, &'a [u8])> {
+    fn read_ids<'a>(&mut self, start: &'a [u8]) -> Option<&'a [u8]> {
         let (mut run_host_id, mut trace_id, mut counter) = (None, None, None);
         let mut rest = start;
         for column in 7..self.name_column {
@@ -130,8 +185,9 @@ impl FastReader {
                 _ => {}
             }
         }
-        start[..start.len() - rest.len()].clone_into(&mut self.ids_bytes);
-        Some((launch_id(run_host_id, trace_id, counter), rest))
+        self.ids_bytes.set(&start[..start.len() - rest.len()]);
+        self.launch = Some(launch_id(run_host_id, trace_id, counter));
+        Some(rest)
     }
 
     /// The site's cells without `meta data`, which may differ on every row.
@@ -163,6 +219,8 @@ impl FastReader {
         if self.tracks.len().max(self.sites.len()).max(self.nameless.len()) >= CACHED {
             self.tracks.clear();
             self.sites.clear();
+            self.entries.clear();
+            self.last_entry = 0;
             self.nameless.clear();
         }
         if !self.tracks.contains_key(track) {
@@ -170,12 +228,12 @@ impl FastReader {
         }
         let key = self.site_key(site);
         if !row.nameless {
-            self.sites.insert(key.into(), Site::Named(row.site, row.kind));
+            self.add_site(key, Site::Named(row.site, row.kind));
         } else if timer_id & 0xffff != PERFORMANCE_COUNTER_ID {
             let known = self.nameless.entry(timer_id).or_default();
             if known.len() < 8 && known.iter().all(|(bytes, ..)| **bytes != *key) {
                 known.push((key.into(), row.site, row.kind));
-                self.sites.insert(key.into(), Site::Nameless);
+                self.add_site(key, Site::Nameless);
             }
         }
     }

@@ -62,10 +62,17 @@ impl<W: Write> Chrome<W> {
     }
 }
 
+fn label_text(label: &Label) -> String {
+    let source = label.source.as_ref().map_or("unknown".to_owned(), |(file, line)| format!("{file}:{line}"));
+    let code = label.code.as_ref().map(|code| format!(",\"code\":{}", json!(code))).unwrap_or_default();
+    format!(",\"ph\":\"X\",\"name\":{},\"args\":{{\"source\":{}{code}", json!(label.name), json!(source))
+}
+
 impl<W: Write> TraceWriter for Chrome<W> {
     const OUTER_FIRST: bool = false;
 
-    fn begin(&mut self, title: &str, chips: &[u32], tracks: &BTreeSet<Track>) -> io::Result<()> {
+    fn begin(&mut self, title: &str, chips: &[u32], tracks: &BTreeSet<Track>, labels: &[Label]) -> io::Result<()> {
+        self.labels = labels.iter().map(label_text).collect();
         let first =
             json!({"ph": "M", "name": "process_labels", "pid": 1, "args": {"labels": title}});
         write!(self.buffer, "{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{first}")?;
@@ -111,16 +118,6 @@ impl<W: Write> TraceWriter for Chrome<W> {
         end: u64,
         launch: Option<&str>,
     ) -> io::Result<()> {
-        if label.index == self.labels.len() {
-            let source = label.source.as_ref().map(|(file, line)| format!("{file}:{line}"));
-            let mut text = format!(
-                ",\"ph\":\"X\",\"name\":{},\"args\":{{\"source\":{}",
-                json!(label.name),
-                json!(source.as_deref().unwrap_or("unknown"))
-            );
-            text.extend(label.code.as_ref().map(|code| format!(",\"code\":{}", json!(code))));
-            self.labels.push(text);
-        }
         self.buffer.extend_from_slice(&self.track);
         self.push_microseconds(start);
         self.push(",\"dur\":");

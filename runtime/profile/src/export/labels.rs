@@ -17,22 +17,35 @@ pub(super) struct Label {
     pub source: Option<(String, u32)>,
     /// The text of that line.
     pub code: Option<String>,
+    /// The zone is around a whole launch.
+    pub is_frame: bool,
 }
 
 pub(super) struct Labels {
     maps: Vec<Option<Arc<SiteMap>>>,
-    labels: Vec<Label>,
+    pub labels: Vec<Label>,
     /// By the address of the site map, since two operations may have zones that look alike.
     index: HashMap<(usize, SiteId), usize>,
     latest: PerSite<(usize, usize)>,
+    notes: HashMap<&'static str, usize>,
 }
 
 impl Labels {
     /// `maps` has the site map of each launch record.
     pub fn new(maps: Vec<Option<Arc<SiteMap>>>) -> Self {
-        Self { maps, labels: Vec::new(), index: HashMap::default(), latest: PerSite::default() }
+        Self { maps, labels: Vec::new(), index: HashMap::default(), latest: PerSite::default(), notes: HashMap::default() }
     }
 
+    /// The index of a label that is only a remark.
+    pub fn note(&mut self, text: &'static str) -> usize {
+        *self.notes.entry(text).or_insert_with(|| {
+            let index = self.labels.len();
+            self.labels.push(Label { index, name: text.to_owned(), source: None, code: None, is_frame: false });
+            index
+        })
+    }
+
+    #[inline]
     pub fn of(&mut self, run: &RiscRun<'_>, site: SiteId) -> &Label {
         let map = run.record.and_then(|record| self.maps[record].as_deref());
         let address = map.map_or(0, |map| std::ptr::from_ref(map).addr());
@@ -59,6 +72,7 @@ fn label(index: usize, run: &RiscRun<'_>, site: SiteId, map: Option<&SiteMap>) -
     Label {
         index,
         name: zone.name.clone(),
+        is_frame: zone.class.is_frame(),
         source: python.map(|(file, line)| (file.path.clone(), line)).or_else(cpp),
         code: code.map(|code| code.trim().to_owned()),
     }

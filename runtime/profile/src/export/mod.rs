@@ -11,11 +11,14 @@
 //! # Ok::<(), ttl_profile::Error>(())
 //! ```
 
+mod background;
 mod bandwidth;
 mod chrome;
 mod labels;
 mod parquet_table;
 mod perfetto;
+mod spool;
+mod survey;
 mod tables;
 mod timeline;
 

@@ -67,10 +67,10 @@ mod proto {
 
     #[derive(Message)]
     pub struct InternedData {
-        #[prost(message, optional, tag = "2")]
-        pub event_name: Option<EventName>,
-        #[prost(message, optional, tag = "4")]
-        pub source_location: Option<SourceLocation>,
+        #[prost(message, repeated, tag = "2")]
+        pub event_names: Vec<EventName>,
+        #[prost(message, repeated, tag = "4")]
+        pub source_locations: Vec<SourceLocation>,
     }
 
     #[derive(Message)]
@@ -118,7 +118,6 @@ pub(super) struct Perfetto<W: Write> {
     /// Each one's own track, and the track that its counters go under.
     uuids: HashMap<Owner, (u64, u64)>,
     counters: HashMap<(Owner, String), u64>,
-    interned_labels: usize,
     selected: u64,
     /// When each zone that has begun on the selected track ends, innermost last.
     open: Vec<u64>,
@@ -132,7 +131,6 @@ impl<W: Write> Perfetto<W> {
             tracks: 0,
             uuids: HashMap::default(),
             counters: HashMap::default(),
-            interned_labels: 0,
             selected: 0,
             open: Vec::new(),
         }
@@ -148,13 +146,10 @@ impl<W: Write> Perfetto<W> {
     fn event(
         &mut self,
         time: u64,
-        event: TrackEvent,
-        interned_data: Option<InternedData>,
-    ) -> io::Result<()> {
+        event: TrackEvent) -> io::Result<()> {
         self.packet(TracePacket {
             timestamp: Some(time),
             track_event: Some(event),
-            interned_data,
             sequence_flags: NEEDS_STATE,
             ..TracePacket::default()
         })
@@ -182,7 +177,7 @@ impl<W: Write> Perfetto<W> {
         {
             let event =
                 TrackEvent { kind: SLICE_END, track_uuid: self.selected, ..TrackEvent::default() };
-            self.event(time, event, None)?;
+            self.event(time, event)?;
         }
         Ok(())
     }
@@ -191,8 +186,14 @@ impl<W: Write> Perfetto<W> {
 impl<W: Write> TraceWriter for Perfetto<W> {
     const OUTER_FIRST: bool = true;
 
-    fn begin(&mut self, title: &str, chips: &[u32], tracks: &BTreeSet<Track>) -> io::Result<()> {
-        self.packet(TracePacket { sequence_flags: STATE_CLEARED, ..TracePacket::default() })?;
+    fn begin(&mut self, title: &str, chips: &[u32], tracks: &BTreeSet<Track>, labels: &[Label]) -> io::Result<()> {
+        let mut interned = InternedData::default();
+        for (label, iid) in labels.iter().zip(1..) {
+            interned.event_names.push(EventName { iid, name: label.name.clone() });
+            let location = |(file_name, line_number)| SourceLocation { iid, file_name, line_number };
+            interned.source_locations.extend(label.source.clone().map(location));
+        }
+        self.packet(TracePacket { sequence_flags: STATE_CLEARED, interned_data: Some(interned), ..TracePacket::default() })?;
         for &chip in chips {
             let uuid = self.track(format!("Chip {chip}, {title}"), 0, false)?;
             self.uuids.insert(Owner::Chip(chip), (uuid, uuid));
@@ -225,12 +226,6 @@ impl<W: Write> TraceWriter for Perfetto<W> {
         self.close(start, end)?;
         self.open.push(end);
         let iid = label.index as u64 + 1;
-        let interned = (label.index == self.interned_labels).then(|| InternedData {
-            event_name: Some(EventName { iid, name: label.name.clone() }),
-            source_location: (label.source.clone())
-                .map(|(file_name, line_number)| SourceLocation { iid, file_name, line_number }),
-        });
-        self.interned_labels += usize::from(interned.is_some());
         let annotations = [("launch", launch), ("code", label.code.as_deref())]
             .into_iter()
             .filter_map(|(name, value)| {
@@ -244,16 +239,14 @@ impl<W: Write> TraceWriter for Perfetto<W> {
             debug_annotations: annotations.collect(),
             ..TrackEvent::default()
         };
-        self.event(start, event, interned)
+        self.event(start, event)
     }
 
     fn instant(&mut self, name: &str, time: u64) -> io::Result<()> {
         let (track_uuid, name) = (self.selected, name.to_owned());
         self.event(
             time,
-            TrackEvent { kind: INSTANT, track_uuid, name, ..TrackEvent::default() },
-            None,
-        )
+            TrackEvent { kind: INSTANT, track_uuid, name, ..TrackEvent::default() })
     }
 
     fn counter(&mut self, owner: Owner, name: &str, time: u64, value: f64) -> io::Result<()> {
@@ -270,7 +263,7 @@ impl<W: Write> TraceWriter for Perfetto<W> {
         let double_counter_value = Some(value);
         let event =
             TrackEvent { kind: COUNTER, track_uuid, double_counter_value, ..TrackEvent::default() };
-        self.event(time, event, None)
+        self.event(time, event)
     }
 
     fn finish(&mut self) -> io::Result<()> {

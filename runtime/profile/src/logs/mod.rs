@@ -174,15 +174,6 @@ impl Logs {
     /// zones in the NoC traces, and then from the counters files.
     pub fn scan(&self, detail: Detail, mut sink: impl FnMut(&RiscRun<'_>)) -> Result<Scan> {
         self.progress.expect(self.device_log.iter().map(|log| &*log.path));
-        self.scan_announced(detail, &mut sink)
-    }
-
-    /// A scan whose bytes the progress bar already expects.
-    pub(crate) fn scan_announced(
-        &self,
-        detail: Detail,
-        mut sink: impl FnMut(&RiscRun<'_>),
-    ) -> Result<Scan> {
         let mut scan = Scan { warnings: self.warnings.clone(), ..Scan::default() };
         let mut zoned = vec![false; self.launches.len()];
         let mut joined = |run: RiscRun<'_>| {

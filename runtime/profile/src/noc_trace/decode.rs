@@ -140,6 +140,8 @@ pub(super) struct Decoder {
     info: TraceInfo,
     /// Each NoC interface has its own command buffers for reads and for writes.
     stored: HashMap<(Track, Option<Noc>, Direction), (Target, u32)>,
+    /// That of the record before.
+    processor: Option<Processor>,
     kernel_starts: u64,
     kernel_starts_at_zero: u64,
     unknown_types: Examples,
@@ -162,6 +164,7 @@ impl Decoder {
             name,
             info,
             stored: HashMap::default(),
+            processor: None,
             kernel_starts: 0,
             kernel_starts_at_zero: 0,
             unknown_types: Examples::default(),
@@ -178,8 +181,10 @@ impl Decoder {
             self.identify(object);
         }
         self.info.records += 1;
-        let processor = Processor::named(&object.proc)
-            .ok_or_else(|| format!("`{}` is not the name of a RISC", object.proc))?;
+        if !self.processor.is_some_and(|last| last.is_named(&object.proc)) {
+            self.processor = Processor::named(&object.proc);
+        }
+        let processor = self.processor.ok_or_else(|| format!("`{}` is not the name of a RISC", object.proc))?;
         let place = Place { chip: self.info.chip, node: NocCoord { x: object.sx, y: object.sy } };
         let track = Track { place, processor };
         if !object.type_name.is_empty() {

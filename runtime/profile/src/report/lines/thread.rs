@@ -74,7 +74,7 @@ pub(super) fn build(
         noc_wait: knows_noc_waits.then(|| sum(|load| load.noc_wait)),
         other: sum(RiscLoad::cycles).saturating_sub(sum(|load| load.recorded)),
         silent_lines: mapped.map_or_else(Vec::new, |(_, thread)| {
-            silent_lines(thread, &lines, complete, resolution == 0 && totals.processor.is_compute())
+            silent_lines(thread, &lines, complete, resolution == 0)
         }),
         lines,
         listing,
@@ -178,7 +178,8 @@ pub(super) fn add_work(sum: &mut Work, work: &Work, times: u64) {
     add(&mut sum.sfpu_tiles, work.sfpu_tiles);
 }
 
-/// `may_be_compiled_out`: without probes, a line that is another compute RISC's leaves no trace.
+/// `may_be_compiled_out`: without probes, a line leaves no trace if the C++ compiler folds it away
+/// or it is another compute RISC's.
 fn silent_lines(
     thread: &site_map::Thread,
     lines: &[Line],
@@ -187,7 +188,7 @@ fn silent_lines(
 ) -> Vec<SilentLine> {
     let unseen = match (complete, may_be_compiled_out) {
         (false, _) => "not recorded",
-        (true, true) => "nothing ran on this RISC",
+        (true, true) => "no cycles",
         (true, false) => "never ran",
     };
     let sites = thread.sites.iter().filter(|site| site.kind != SiteKind::Signpost);
