@@ -66,7 +66,7 @@ pub struct Choice {
 }
 
 /// The zones that `thread` could add to its own, or why its own may not fit.
-fn spare_zones(thread: &Thread, noc_trace: bool) -> Result<u64, String> {
+pub fn spare_zones(thread: &Thread, noc_trace: bool) -> Result<u64, String> {
     let name = &thread.outline.name;
     let zones = thread
         .sites

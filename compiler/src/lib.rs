@@ -12,6 +12,7 @@ mod builtin;
 mod cpp;
 mod diagnostic;
 mod dialect;
+mod foreign;
 mod format;
 mod frontend;
 mod instrument;
@@ -31,6 +32,7 @@ use ttl_profile::run::launch_plan::LaunchPlan;
 use ttl_profile::run::site_map::SiteMap;
 
 pub use diagnostic::Diagnostic;
+pub use foreign::ForeignRequest;
 pub use request::{Instrumentation, OperationRequest};
 
 pub struct CompiledOperation {
@@ -60,6 +62,15 @@ impl Compiler {
         wanted: Instrumentation,
     ) -> Result<CompiledOperation, Diagnostic> {
         self.compile_observed(request, wanted, &|_, _, _| {})
+    }
+
+    /// Puts probes into the code of tt-lang's own compiler.
+    pub fn instrument(
+        &mut self,
+        request: &ForeignRequest,
+        wanted: Instrumentation,
+    ) -> Result<CompiledOperation, Diagnostic> {
+        stacker::grow(STACK_BYTES, || foreign::instrument(request, wanted, &mut self.zone_ids))
     }
 
     /// As [`Compiler::compile`], showing each thread to `observe` after each stage.

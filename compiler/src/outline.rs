@@ -58,18 +58,22 @@ impl Outline {
             first: source.line_of(function.name.start()),
             last: source.line_of(function.end()),
         };
-        let mut outline = Self {
-            name: function.name.to_string(),
-            source: source.index,
+        let mut outline = Self::empty(&function.name, source.index, lines);
+        each_statement(&function.body, |statement| outline.note(source, statement));
+        outline
+    }
+
+    pub fn empty(name: &str, source: usize, lines: LineRange) -> Self {
+        Self {
+            name: name.to_owned(),
+            source,
             lines,
             statements: BTreeMap::new(),
             loop_lines: BTreeSet::new(),
             regions: Vec::new(),
             callers: HashMap::new(),
             most_trips: HashMap::new(),
-        };
-        each_statement(&function.body, |statement| outline.note(source, statement));
-        outline
+        }
     }
 
     fn note(&mut self, source: &Source<'_>, statement: &Stmt) {

@@ -15,11 +15,17 @@ pub struct Silences {
     dead: BTreeSet<u32>,
     /// The line that computes a line's value, if that is another one.
     fused: BTreeMap<u32, u32>,
+    /// Reasons that were worked out elsewhere.
+    given: BTreeMap<u32, Silence>,
 }
 
 impl Silences {
     pub fn new(reached: BTreeSet<u32>, deferred: BTreeMap<u32, u32>) -> Self {
-        Self { reached, dead: BTreeSet::new(), fused: deferred }
+        Self { reached, fused: deferred, ..Self::default() }
+    }
+
+    pub fn given(given: BTreeMap<u32, Silence>) -> Self {
+        Self { given, ..Self::default() }
     }
 
     /// Notes an op whose result nothing uses.
@@ -47,6 +53,9 @@ impl Silences {
         let silent =
             outline.statements.iter().filter(|&(&first, &last)| !(first..=last).any(&has_code));
         let reason = |first: u32, last: u32| {
+            if let Some(&reason) = self.given.get(&first) {
+                return reason;
+            }
             let mut into = self.fused.range(first..=last).map(|(_, &user)| user).next_back();
             // Values only flow forward, but for loops, so the chain is short.
             for _ in 0..self.fused.len() {

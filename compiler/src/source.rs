@@ -66,6 +66,12 @@ impl<'a> Source<'a> {
         self.line_range(line).map_or("", |range| self.text[range].trim())
     }
 
+    /// The rest of the line, from `position` on.
+    pub fn text_from(&self, position: Position) -> &'a str {
+        let line = self.line_range(position.line).map_or("", |range| &self.text[range]);
+        line.get(position.column.saturating_sub(1) as usize..).unwrap_or_default()
+    }
+
     pub fn span_between(&self, start: Position, end: Position) -> Span {
         let offset = |position: Position| {
             self.line_range(position.line).map_or(TextSize::of(self.text), |line| {

@@ -5,7 +5,7 @@ pub mod pipe_net;
 mod preamble;
 
 pub use layout::{Tag, ZoneIds, lay_out};
-pub use preamble::{Preamble, preludes};
+pub use preamble::{Preamble, mentions, preludes};
 
 pub fn string_literal(text: &str) -> String {
     let escaped = text.chars().map(|c| match c {

@@ -25,7 +25,7 @@ const PRELUDES: &[(&[&str], &str)] = &[
 ];
 
 /// Whether the code of `body`, comments apart, has `name` as a whole word.
-fn mentions(body: &str, name: &str) -> bool {
+pub fn mentions(body: &str, name: &str) -> bool {
     let is_word = |c: char| c.is_alphanumeric() || c == '_';
     let code = body.lines().filter(|line| !line.trim_start().starts_with("//"));
     code.flat_map(|line| line.match_indices(name).map(move |(at, _)| &line[at + name.len()..]))

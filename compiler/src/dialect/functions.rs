@@ -114,6 +114,10 @@ pub fn find(table: &[(&str, SfpuCall)], function: &str) -> Option<SfpuCall> {
     table.iter().find(|(name, _)| *name == function).map(|&(_, call)| call)
 }
 
+pub fn all() -> impl Iterator<Item = SfpuCall> {
+    [PLAIN_UNARY, UNARY_WITH_SCALARS, BINARY_FUNCTIONS].into_iter().flatten().map(|&(_, call)| call)
+}
+
 pub fn unary(function: &str) -> Option<SfpuCall> {
     find(PLAIN_UNARY, function).or_else(|| find(UNARY_WITH_SCALARS, function))
 }

@@ -107,6 +107,11 @@ impl Builder {
             .result()
     }
 
+    /// Gives `op` this builder's location.
+    pub fn relocate(self, op: Op) {
+        op.mutable().set_location(self.location);
+    }
+
     /// A copy of `op`, with this builder's location.
     pub fn copy_of(self, op: Op) -> Op {
         let mut copy: Operation<'static> = (*op.0).clone();

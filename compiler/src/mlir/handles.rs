@@ -45,7 +45,7 @@ impl Op {
         Self(unsafe { OperationRef::from_raw(op.to_raw()) })
     }
 
-    fn mutable(self) -> OperationRefMut<'static, 'static> {
+    pub(super) fn mutable(self) -> OperationRefMut<'static, 'static> {
         // SAFETY: MLIR's mutators only need a live op.
         unsafe { OperationRefMut::from_raw(self.0.to_raw()) }
     }

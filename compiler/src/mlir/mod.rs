@@ -24,7 +24,7 @@ pub type Ty = Type<'static>;
 
 thread_local! {
     static CONTEXT: &'static Context = Box::leak(Box::new(new_context()));
-    static REPORTED: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
+    static REPORTED: RefCell<Vec<(u32, String)>> = const { RefCell::new(Vec::new()) };
 }
 
 fn context() -> &'static Context {
@@ -45,8 +45,11 @@ fn new_context() -> Context {
         unsafe { DialectHandle::from_raw(handle()) }.load_dialect(&context);
     }
     context.attach_diagnostic_handler(|diagnostic| {
-        let text = format!("{}: {diagnostic}", diagnostic.location());
-        REPORTED.with_borrow_mut(|reported| reported.push(text));
+        let location = diagnostic.location();
+        let line =
+            location.is_file_line_col_range().then(|| location.file_line_col_range_start_line());
+        REPORTED
+            .with_borrow_mut(|all| all.push((line.unwrap_or(1) as u32, diagnostic.to_string())));
         true
     });
     let definition = melior::ir::Module::parse(&context, crate::dialect::DEFINITION)
@@ -56,9 +59,9 @@ fn new_context() -> Context {
     context
 }
 
-/// The first thing that MLIR complained of since the last call.
-fn take_complaint() -> String {
-    REPORTED.take().into_iter().next().unwrap_or_else(|| "MLIR gave no reason".to_owned())
+/// The first thing that MLIR complained of since the last call, and its line.
+fn take_complaint() -> (u32, String) {
+    REPORTED.take().into_iter().next().unwrap_or_else(|| (1, "MLIR gave no reason".to_owned()))
 }
 
 pub fn int_type() -> Ty {

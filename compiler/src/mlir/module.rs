@@ -37,10 +37,11 @@ impl Module {
         Self(module)
     }
 
-    /// Parses another compiler's module, whose own dialects we do not know.
-    pub fn parse_foreign(text: &str) -> Result<Self, String> {
+    /// Parses another compiler's module, whose own dialects we do not know. Fails with a line and
+    /// a cause.
+    pub fn parse_foreign(text: &str) -> Result<Self, (u32, String)> {
         // Its attributes may be spelt `#ttl.…`, which a context that knows our `ttl` would refuse.
-        let text = text.replace("#ttl.", "#foreign_ttl.");
+        let text = text.replace("#ttl.", "#foreign_ttl.").replace('\0', "?");
         context().set_allow_unregistered_dialects(true);
         let module = melior::ir::Module::parse(context(), &text);
         module.map(Self).ok_or_else(take_complaint)
@@ -59,7 +60,7 @@ impl Module {
     pub fn verify(&self) -> Result<()> {
         match self.0.as_operation().verify() {
             true => Ok(()),
-            false => Err(Error::internal(take_complaint())),
+            false => Err(Error::internal(take_complaint().1)),
         }
     }
 
@@ -92,7 +93,7 @@ impl Module {
         manager.enable_verifier(true);
         manager
             .run(&mut self.0)
-            .map_err(|_| Error::internal(format!("{name}: {}", take_complaint())))
+            .map_err(|_| Error::internal(format!("{name}: {}", take_complaint().1)))
     }
 
     pub fn to_text(&self, with_locations: bool) -> String {
@@ -117,7 +118,7 @@ impl Op {
         // SAFETY: the op is live, and `text` outlives the call.
         match unsafe { ttlTranslateToCpp(self.0.to_raw(), Some(append), (&raw mut text).cast()) } {
             true => Ok(String::from_utf8_lossy(&text).into_owned()),
-            false => Err(Error::internal(take_complaint())),
+            false => Err(Error::internal(take_complaint().1)),
         }
     }
 }
