@@ -1,0 +1,9 @@
+//! Reads what TT-NN leaves on disk, and answers a model engineer's two questions: which op is
+//! slow, and why is L1 full.
+//!
+//! Each analysis returns a result that serialises as JSON and displays as text.
+
+mod error;
+pub mod ops;
+
+pub use error::{Error, Result};
