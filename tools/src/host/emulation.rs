@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use indicatif::ProgressBar;
+use indicatif::{ProgressBar, ProgressStyle};
 use ttl_emulator::ttnn::{self, GenericOp, Runtime};
 use ttl_emulator::{LaunchOptions, Launched, Profiler, Progress};
 
@@ -15,6 +15,7 @@ use super::request::Settings;
 
 /// A launch shorter than this shows no progress.
 const PATIENCE: Duration = Duration::from_secs(1);
+const STEPS: u64 = 10_000;
 
 pub fn launch(
     runtime: &mut Runtime,
@@ -23,13 +24,10 @@ pub fn launch(
     logs: &Path,
     settings: &Settings,
 ) -> ttnn::Result<Launched> {
-    let spinner = ProgressBar::new_spinner();
-    let mut progress = |Progress { cycles, fraction }| {
-        if spinner.elapsed() > PATIENCE {
-            let done = fraction.map(|f| format!(", {:.0}%", f * 100.0)).unwrap_or_default();
-            let millions = cycles.0 as f64 / 1e6;
-            spinner.set_message(format!("emulating {operation}: {millions:.1} M cycles{done}"));
-            spinner.tick();
+    let bar = ProgressBar::new(STEPS);
+    let mut progress = |progress| {
+        if bar.elapsed() > PATIENCE {
+            show(&bar, operation, progress);
         }
         match ABANDONED.load(Ordering::Relaxed) {
             true => ControlFlow::Break(()),
@@ -37,7 +35,7 @@ pub fn launch(
         }
     };
     // A closed pipe loses the line and nothing else.
-    let mut print = |line: &str| drop(spinner.suspend(|| writeln!(io::stdout(), "{line}")));
+    let mut print = |line: &str| drop(bar.suspend(|| writeln!(io::stdout(), "{line}")));
     let options = LaunchOptions {
         profiler: Profiler { zones: settings.device_profiler, noc_events: settings.noc_events },
         logs: logs.to_owned(),
@@ -47,6 +45,17 @@ pub fn launch(
         ..Default::default()
     };
     let launched = runtime.generic_op(op, options);
-    spinner.finish_and_clear();
+    bar.finish_and_clear();
     launched
+}
+
+/// A bar where the emulator can tell how far it is, else a spinner. Only a terminal shows either.
+fn show(bar: &ProgressBar, operation: &str, Progress { cycles, fraction }: Progress) {
+    let template = match fraction {
+        Some(_) => "{msg} {wide_bar} {percent}%, {eta} left",
+        None => "{msg} {spinner}",
+    };
+    bar.set_style(ProgressStyle::with_template(template).expect("the templates are valid"));
+    bar.set_position((fraction.unwrap_or(0.0) * STEPS as f64) as u64);
+    bar.set_message(format!("emulating {operation}: {:.1} M cycles", cycles.0 as f64 / 1e6));
 }

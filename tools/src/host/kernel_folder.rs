@@ -3,6 +3,7 @@
 use std::fs;
 
 use anyhow::Context;
+use ttl_compiler::CompiledOperation;
 use ttl_profile::run::Stored;
 use ttl_profile::run::launch_plan::{self, LaunchPlan};
 use ttl_profile::run::site_map::{self, SiteMap};
@@ -17,13 +18,10 @@ pub struct KernelFolder {
 }
 
 impl KernelFolder {
-    /// `files` are the kernels' names and texts.
-    pub fn write(
-        logs: &mut LogsFolder,
-        files: &[(String, String)],
-        plan: LaunchPlan,
-        site_map: SiteMap,
-    ) -> anyhow::Result<Self> {
+    /// Writes the folder, and prints the compiler's warnings.
+    pub fn write(logs: &mut LogsFolder, compiled: CompiledOperation) -> anyhow::Result<Self> {
+        let CompiledOperation { files, plan, site_map, warnings } = compiled;
+        warnings.iter().for_each(super::warn);
         let mut names = vec![launch_plan::FILE_NAME, site_map::FILE_NAME];
         names.extend(files.iter().map(|(name, _)| name.as_str()));
         let name = logs

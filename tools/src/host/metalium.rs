@@ -1,6 +1,7 @@
 //! Hand-written Metalium kernels, which have C++ lines where compiled ones have Python lines.
 
 use serde::Deserialize;
+use ttl_compiler::CompiledOperation;
 use ttl_profile::run::launch_plan::{Kernel, LaunchPlan};
 use ttl_profile::run::site_map::{
     self, LineRange, Mode, ProbeKind, Site, SiteKind, SiteMap, SourceFile, Thread, Work,
@@ -27,9 +28,16 @@ const KINDS: [(&str, SiteKind); 8] = [
     ("semaphore_wait_min(", SiteKind::NocWait),
 ];
 
+impl From<Handwritten> for CompiledOperation {
+    fn from(kernels: Handwritten) -> Self {
+        let (files, site_map) = (kernels.files(), kernels.site_map());
+        Self { files, plan: kernels.plan, site_map, warnings: Vec::new() }
+    }
+}
+
 impl Handwritten {
     /// Copies of the kernels, whose `__FILE__` is what the site map calls them.
-    pub fn files(&self) -> Vec<(String, String)> {
+    fn files(&self) -> Vec<(String, String)> {
         let copy = |(kernel, source): (&Kernel, &SourceFile)| {
             let text = source.text.trim_start_matches('\u{feff}');
             (kernel.source.clone(), format!("#line 1 \"{}\"\n{text}", kernel.source))
@@ -37,7 +45,7 @@ impl Handwritten {
         self.plan.kernels.iter().zip(&self.sources).map(copy).collect()
     }
 
-    pub fn site_map(&self) -> SiteMap {
+    fn site_map(&self) -> SiteMap {
         let kernels = self.plan.kernels.iter().zip(&self.sources).enumerate();
         SiteMap {
             version: site_map::VERSION,

@@ -24,6 +24,8 @@ use std::{io, process, thread};
 use anyhow::Context;
 use serde_json::json;
 
+pub use kernel_folder::KernelFolder;
+pub use logs_folder::LogsFolder;
 use session::Session;
 
 /// Python has ended or was interrupted, so work under way is for nobody.
@@ -65,7 +67,7 @@ pub fn run() -> anyhow::Result<()> {
     Ok(())
 }
 
-fn warn(message: impl std::fmt::Display) {
+pub fn warn(message: impl std::fmt::Display) {
     use io::Write;
     // With nobody reading, there is nobody to tell.
     let _ = writeln!(io::stderr(), "warning: {message}");

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use ttl_chip::Arch;
-use ttl_compiler::{Diagnostic, Instrumentation, OperationRequest};
+use ttl_compiler::{Diagnostic, ForeignRequest, Instrumentation, OperationRequest};
 use ttl_emulator::ttnn;
 use ttl_profile::run::site_map::Mode;
 
@@ -42,7 +42,9 @@ pub struct Settings {
 pub enum Request {
     Ttnn(ttnn::Request),
     GenericOp(ttnn::GenericOp),
-    Compile(Box<Compilation>),
+    Compile(Box<Compilation<OperationRequest>>),
+    /// Puts probes into what tt-lang has compiled.
+    Instrument(Box<Compilation<ForeignRequest>>),
     /// Gives hand-written kernels a kernel folder.
     Adopt(Handwritten),
     /// Comes before `generic_op`, with the name of a kernel folder.
@@ -56,9 +58,9 @@ pub enum Request {
 }
 
 #[derive(Debug, Deserialize)]
-pub struct Compilation {
+pub struct Compilation<T> {
     #[serde(flatten)]
-    pub operation: OperationRequest,
+    pub operation: T,
     pub instrumentation: Instrumentation,
 }
 

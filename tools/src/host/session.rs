@@ -6,10 +6,9 @@ use std::sync::atomic::Ordering;
 
 use anyhow::Context;
 use serde_json::{Value, json};
-use ttl_compiler::Compiler;
+use ttl_compiler::{CompiledOperation, Compiler};
 use ttl_emulator::ttnn::{GenericOp, Reply, Runtime};
-use ttl_profile::run::launch_plan::LaunchPlan;
-use ttl_profile::run::site_map::{Mode, SiteMap};
+use ttl_profile::run::site_map::Mode;
 
 use super::kernel_folder::KernelFolder;
 use super::launching::Launching;
@@ -45,12 +44,14 @@ impl Session {
             Request::GenericOp(op) => self.generic_op(op, settings)?,
             Request::Compile(job) => {
                 let compiled = self.compiler.compile(&job.operation, job.instrumentation)?;
-                compiled.warnings.iter().for_each(warn);
-                self.keep_kernels(&compiled.files, compiled.plan, compiled.site_map, settings)?
+                self.keep_kernels(compiled, settings)?
+            }
+            Request::Instrument(job) => {
+                let compiled = self.compiler.instrument(&job.operation, job.instrumentation)?;
+                self.keep_kernels(compiled, settings)?
             }
             Request::Adopt(kernels) => {
-                let (files, site_map) = (kernels.files(), kernels.site_map());
-                let kept = self.keep_kernels(&files, kernels.plan, site_map, settings)?;
+                let kept = self.keep_kernels(kernels.into(), settings)?;
                 self.handwritten.extend(kept["name"].as_str().map(String::from));
                 kept
             }
@@ -81,13 +82,11 @@ impl Session {
 
     fn keep_kernels(
         &mut self,
-        files: &[(String, String)],
-        plan: LaunchPlan,
-        site_map: SiteMap,
+        compiled: CompiledOperation,
         settings: &Settings,
     ) -> anyhow::Result<Value> {
         let logs = self.logs(settings)?;
-        let kernels = KernelFolder::write(logs, files, plan, site_map)?;
+        let kernels = KernelFolder::write(logs, compiled)?;
         let folder = logs.path().join(&kernels.name);
         let value = json!({"name": kernels.name, "folder": folder.to_str(), "plan": kernels.plan});
         self.kernels.insert(kernels.name.clone(), kernels);

@@ -71,8 +71,13 @@ impl Args {
             timeline.write(format, io::stdout(), "stdout".as_ref())?;
             return Ok((Vec::new(), warnings));
         }
-        let (zones, others) = (plural(timeline.zones, "zone"), plural(timeline.other_events, "other event"));
-        timeline.write(format, File::create(&self.out).map_err(Error::writing(&self.out))?, &self.out)?;
+        let (zones, others) =
+            (plural(timeline.zones, "zone"), plural(timeline.other_events, "other event"));
+        timeline.write(
+            format,
+            File::create(&self.out).map_err(Error::writing(&self.out))?,
+            &self.out,
+        )?;
         Ok((vec![format!("{}: {zones} and {others}", self.out.display())], warnings))
     }
 

@@ -5,12 +5,14 @@ use std::path::PathBuf;
 
 use clap::Parser;
 
+use crate::trace::default_logs_folder;
+
 const EXAMPLES: &str = "\
 Examples:
   ttlc --auto-profile program.py              cycles for each line and thread
   ttlc --signpost-profile --serve program.py  your ttl.signpost regions, then a timeline
   ttlc --perf-dump program.py -- --size 2048  DRAM and NoC traffic; the rest is the program's
-  ttlc --auto-profile --out kernels final.mlir  instrument tt-lang's final MLIR
+  ttlc --auto-profile --out logs final.mlir   instrument tt-lang's final MLIR
 
 The first four flags can also be set to 1 as TTLANG_AUTO_PROFILE, TTLANG_SIGNPOST_PROFILE,
 TTLANG_PERF_DUMP and TTLANG_PERF_SERV. `ttl-trace` reads the logs folder again later.";
@@ -99,6 +101,11 @@ impl Cli {
         };
         let kind = clap::error::ErrorKind::ArgumentConflict;
         <Self as clap::CommandFactory>::command().error(kind, problem).exit()
+    }
+
+    pub fn logs_folder(&self) -> PathBuf {
+        let variable = std::env::var_os("TTLC_OUT").filter(|value| !value.is_empty());
+        self.out.clone().or(variable.map(PathBuf::from)).unwrap_or_else(default_logs_folder)
     }
 
     pub fn is_module(&self) -> bool {

@@ -10,7 +10,6 @@ use anyhow::{Context, bail};
 
 use super::cli::Cli;
 use super::packages;
-use crate::trace::default_logs_folder;
 
 /// Only returns if Python could not be started.
 pub fn run(cli: &Cli) -> anyhow::Result<()> {
@@ -37,16 +36,11 @@ pub fn run(cli: &Cli) -> anyhow::Result<()> {
     ];
     command.envs(options.into_iter().filter_map(|(name, value)| Some((name, value?))));
     // Absolute, because the program may change its folder.
-    command.env("TTLC_OUT", path::absolute(logs_folder(cli)).context("--out is not a path")?);
+    command.env("TTLC_OUT", path::absolute(cli.logs_folder()).context("--out is not a path")?);
     command.env("TTLC_EXECUTABLE", env::current_exe()?);
 
     let error = command.exec();
     bail!("cannot run {}: {error}; name Python 3.10 or later with --python", python.display())
-}
-
-pub fn logs_folder(cli: &Cli) -> PathBuf {
-    let from_variable = || env::var_os("TTLC_OUT").filter(|v| !v.is_empty()).map(PathBuf::from);
-    cli.out.clone().or_else(from_variable).unwrap_or_else(default_logs_folder)
 }
 
 /// The activated environment's, else that of the one `ttlc` is installed in, else the PATH's.

@@ -70,7 +70,9 @@ impl<'a> Parser<'a> {
                 Some(row) => {
                     if row.new_run {
                         let run = self.fast.as_ref().and_then(FastReader::run);
-                        batch.runs.extend(run.map(|(track, launch)| (track, launch, batch.markers.len())));
+                        batch.runs.extend(
+                            run.map(|(track, launch)| (track, launch, batch.markers.len())),
+                        );
                     }
                     self.push(batch, row.time, row.data, row.site, row.kind);
                 }
@@ -82,14 +84,16 @@ impl<'a> Parser<'a> {
     /// Parses only the lines that may hold a frame, or the header of another log.
     fn parse_frames(&mut self, lines: &[u8], batch: &mut Batch) {
         let clues = ["-KERNEL", "-FW", "CHIP_FREQ", "core_x"];
-        let mut hits: Vec<usize> = clues.iter().flat_map(|clue| memchr::memmem::find_iter(lines, clue)).collect();
+        let mut hits: Vec<usize> =
+            clues.iter().flat_map(|clue| memchr::memmem::find_iter(lines, clue)).collect();
         hits.sort_unstable();
         let count = |text: &[u8]| memchr::memchr_iter(b'\n', text).count() as u64;
         let mut done = 0;
         for hit in hits {
             let Some(before) = lines.get(done..hit) else { continue };
             let start = done + memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
-            let end = memchr::memchr(b'\n', &lines[hit..]).map_or(lines.len(), |newline| hit + newline + 1);
+            let end = memchr::memchr(b'\n', &lines[hit..])
+                .map_or(lines.len(), |newline| hit + newline + 1);
             batch.lines += count(&lines[done..start]);
             self.parse_lines(&lines[start..end], batch);
             done = end;

@@ -56,16 +56,19 @@ impl Prefix {
     fn set(&mut self, bytes: &[u8]) {
         bytes.clone_into(&mut self.bytes);
         let mut word = [0; 16];
-        self.word = word.get_mut(..bytes.len()).map(|start| start.copy_from_slice(bytes)).map(|()| {
-            let mask = u128::MAX.checked_shr(128 - 8 * bytes.len() as u32).unwrap_or(0);
-            (u128::from_le_bytes(word), mask)
-        });
+        self.word =
+            word.get_mut(..bytes.len()).map(|start| start.copy_from_slice(bytes)).map(|()| {
+                let mask = u128::MAX.checked_shr(128 - 8 * bytes.len() as u32).unwrap_or(0);
+                (u128::from_le_bytes(word), mask)
+            });
     }
 
     #[inline(always)]
     fn strip<'a>(&self, text: &'a [u8]) -> Option<&'a [u8]> {
         match self.word.zip(text.first_chunk::<16>()) {
-            Some(((word, mask), start)) if u128::from_le_bytes(*start) & mask == word => text.get(self.bytes.len()..),
+            Some(((word, mask), start)) if u128::from_le_bytes(*start) & mask == word => {
+                text.get(self.bytes.len()..)
+            }
             Some(_) => None,
             None => text.strip_prefix(&self.bytes[..]),
         }

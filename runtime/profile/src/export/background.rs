@@ -24,7 +24,10 @@ impl Write for Background {
 }
 
 /// What `produce` writes, which should be in large pieces, goes to `out`.
-pub(super) fn write(mut out: impl Write + Send, produce: impl FnOnce(Background) -> io::Result<()>) -> io::Result<()> {
+pub(super) fn write(
+    mut out: impl Write + Send,
+    produce: impl FnOnce(Background) -> io::Result<()>,
+) -> io::Result<()> {
     let ((full, to_write), (written, empty)) = (mpsc::channel::<Vec<u8>>(), mpsc::channel());
     for _ in 0..BUFFERS {
         written.send(Vec::new()).ok();

@@ -63,15 +63,27 @@ impl<W: Write> Chrome<W> {
 }
 
 fn label_text(label: &Label) -> String {
-    let source = label.source.as_ref().map_or("unknown".to_owned(), |(file, line)| format!("{file}:{line}"));
-    let code = label.code.as_ref().map(|code| format!(",\"code\":{}", json!(code))).unwrap_or_default();
-    format!(",\"ph\":\"X\",\"name\":{},\"args\":{{\"source\":{}{code}", json!(label.name), json!(source))
+    let source =
+        label.source.as_ref().map_or("unknown".to_owned(), |(file, line)| format!("{file}:{line}"));
+    let code =
+        label.code.as_ref().map(|code| format!(",\"code\":{}", json!(code))).unwrap_or_default();
+    format!(
+        ",\"ph\":\"X\",\"name\":{},\"args\":{{\"source\":{}{code}",
+        json!(label.name),
+        json!(source)
+    )
 }
 
 impl<W: Write> TraceWriter for Chrome<W> {
     const OUTER_FIRST: bool = false;
 
-    fn begin(&mut self, title: &str, chips: &[u32], tracks: &BTreeSet<Track>, labels: &[Label]) -> io::Result<()> {
+    fn begin(
+        &mut self,
+        title: &str,
+        chips: &[u32],
+        tracks: &BTreeSet<Track>,
+        labels: &[Label],
+    ) -> io::Result<()> {
         self.labels = labels.iter().map(label_text).collect();
         let first =
             json!({"ph": "M", "name": "process_labels", "pid": 1, "args": {"labels": title}});

@@ -33,14 +33,26 @@ pub(super) struct Labels {
 impl Labels {
     /// `maps` has the site map of each launch record.
     pub fn new(maps: Vec<Option<Arc<SiteMap>>>) -> Self {
-        Self { maps, labels: Vec::new(), index: HashMap::default(), latest: PerSite::default(), notes: HashMap::default() }
+        Self {
+            maps,
+            labels: Vec::new(),
+            index: HashMap::default(),
+            latest: PerSite::default(),
+            notes: HashMap::default(),
+        }
     }
 
     /// The index of a label that is only a remark.
     pub fn note(&mut self, text: &'static str) -> usize {
         *self.notes.entry(text).or_insert_with(|| {
             let index = self.labels.len();
-            self.labels.push(Label { index, name: text.to_owned(), source: None, code: None, is_frame: false });
+            self.labels.push(Label {
+                index,
+                name: text.to_owned(),
+                source: None,
+                code: None,
+                is_frame: false,
+            });
             index
         })
     }

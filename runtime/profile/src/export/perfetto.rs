@@ -143,10 +143,7 @@ impl<W: Write> Perfetto<W> {
         self.out.write_all(&self.encoded)
     }
 
-    fn event(
-        &mut self,
-        time: u64,
-        event: TrackEvent) -> io::Result<()> {
+    fn event(&mut self, time: u64, event: TrackEvent) -> io::Result<()> {
         self.packet(TracePacket {
             timestamp: Some(time),
             track_event: Some(event),
@@ -186,14 +183,25 @@ impl<W: Write> Perfetto<W> {
 impl<W: Write> TraceWriter for Perfetto<W> {
     const OUTER_FIRST: bool = true;
 
-    fn begin(&mut self, title: &str, chips: &[u32], tracks: &BTreeSet<Track>, labels: &[Label]) -> io::Result<()> {
+    fn begin(
+        &mut self,
+        title: &str,
+        chips: &[u32],
+        tracks: &BTreeSet<Track>,
+        labels: &[Label],
+    ) -> io::Result<()> {
         let mut interned = InternedData::default();
         for (label, iid) in labels.iter().zip(1..) {
             interned.event_names.push(EventName { iid, name: label.name.clone() });
-            let location = |(file_name, line_number)| SourceLocation { iid, file_name, line_number };
+            let location =
+                |(file_name, line_number)| SourceLocation { iid, file_name, line_number };
             interned.source_locations.extend(label.source.clone().map(location));
         }
-        self.packet(TracePacket { sequence_flags: STATE_CLEARED, interned_data: Some(interned), ..TracePacket::default() })?;
+        self.packet(TracePacket {
+            sequence_flags: STATE_CLEARED,
+            interned_data: Some(interned),
+            ..TracePacket::default()
+        })?;
         for &chip in chips {
             let uuid = self.track(format!("Chip {chip}, {title}"), 0, false)?;
             self.uuids.insert(Owner::Chip(chip), (uuid, uuid));
@@ -244,9 +252,7 @@ impl<W: Write> TraceWriter for Perfetto<W> {
 
     fn instant(&mut self, name: &str, time: u64) -> io::Result<()> {
         let (track_uuid, name) = (self.selected, name.to_owned());
-        self.event(
-            time,
-            TrackEvent { kind: INSTANT, track_uuid, name, ..TrackEvent::default() })
+        self.event(time, TrackEvent { kind: INSTANT, track_uuid, name, ..TrackEvent::default() })
     }
 
     fn counter(&mut self, owner: Owner, name: &str, time: u64, value: f64) -> io::Result<()> {

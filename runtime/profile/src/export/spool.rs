@@ -33,7 +33,10 @@ pub(super) struct Spool {
 
 impl Spool {
     pub fn new() -> Self {
-        Self { file: BufWriter::with_capacity(BUFFER_BYTES, SpooledTempFile::new(MOST_IN_MEMORY)), items: 0 }
+        Self {
+            file: BufWriter::with_capacity(BUFFER_BYTES, SpooledTempFile::new(MOST_IN_MEMORY)),
+            items: 0,
+        }
     }
 
     #[inline]

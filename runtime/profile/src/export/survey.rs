@@ -59,7 +59,8 @@ impl Survey {
     fn add(&mut self, run: &RiscRun<'_>, logs: &Logs) -> io::Result<()> {
         // NoC events in the device log are packed numbers; the traces have them decoded.
         let data = || run.data.iter().filter(|record| !run.sites[record.site].is_noc_event());
-        let times = run.zones.iter().map(|zone| zone.span.start).chain(data().map(|record| record.time));
+        let times =
+            run.zones.iter().map(|zone| zone.span.start).chain(data().map(|record| record.time));
         let Some(first) = times.chain(run.kernel.map(|kernel| kernel.start)).min() else {
             return Ok(());
         };
@@ -76,13 +77,23 @@ impl Survey {
         self.zones += run.zones.len() as u64;
         for zone in run.zones {
             let index = self.labels.of(run, zone.site).index;
-            self.spool.push(Item { kind: Kind::Zone, index, time: zone.span.start, value: zone.span.duration.0 })?;
+            self.spool.push(Item {
+                kind: Kind::Zone,
+                index,
+                time: zone.span.start,
+                value: zone.span.duration.0,
+            })?;
         }
         for record in data() {
             let index = self.labels.of(run, record.site).index;
             let kind = if record.value.is_some() { Kind::Data } else { Kind::Instant };
             self.other_events += 1;
-            self.spool.push(Item { kind, index, time: record.time, value: record.value.unwrap_or(0) })?;
+            self.spool.push(Item {
+                kind,
+                index,
+                time: record.time,
+                value: record.value.unwrap_or(0),
+            })?;
         }
         if run.timeline_cut {
             let inner = run.zones.iter().filter(|zone| !run.sites[zone.site].class.is_frame());

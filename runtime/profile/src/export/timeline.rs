@@ -40,7 +40,13 @@ pub(super) trait TraceWriter {
     const OUTER_FIRST: bool;
 
     /// Called once, first.
-    fn begin(&mut self, title: &str, chips: &[u32], tracks: &BTreeSet<Track>, labels: &[Label]) -> io::Result<()>;
+    fn begin(
+        &mut self,
+        title: &str,
+        chips: &[u32],
+        tracks: &BTreeSet<Track>,
+        labels: &[Label],
+    ) -> io::Result<()>;
     /// What follows is on this track.
     fn select(&mut self, track: Track) -> io::Result<()>;
     /// `launch` describes the launch, on the zones that frame one.
@@ -87,14 +93,21 @@ impl Timeline {
         let (mut survey, mut curves) = (survey?, curves?);
         let mut starts = BTreeMap::new();
         let mut begins = |chip, time: i64| {
-            starts.entry(chip).and_modify(|first: &mut i64| *first = time.min(*first)).or_insert(time);
+            starts
+                .entry(chip)
+                .and_modify(|first: &mut i64| *first = time.min(*first))
+                .or_insert(time);
         };
         survey.launches.iter().for_each(|(&(_, chip), &(_, start))| begins(chip, start));
         let mut warnings = std::mem::take(&mut survey.warnings);
         for curve in &mut curves {
             if let Some(&(_, launch)) = survey.launches.get(&(curve.info.launch, curve.info.chip)) {
                 let relative = curve.info.relative_time;
-                curve.anchor = if relative { launch + curve.anchor } else { clock::unwrap(curve.anchor, launch) };
+                curve.anchor = if relative {
+                    launch + curve.anchor
+                } else {
+                    clock::unwrap(curve.anchor, launch)
+                };
             }
             curve.start().into_iter().for_each(|start| begins(curve.info.chip, start));
             curve.info.warnings.retain(|warning| !warnings.contains(warning));
@@ -106,7 +119,8 @@ impl Timeline {
             warnings.push(Warning::new("unknown_clock", message));
         }
         let axis = TimeAxis { chip, starts };
-        let (zones, other_events) = (survey.zones, survey.other_events + samples(&curves, &axis).count() as u64);
+        let (zones, other_events) =
+            (survey.zones, survey.other_events + samples(&curves, &axis).count() as u64);
         if zones + other_events == 0 {
             return Err(logs.lacks("zones or NoC transfers to show"));
         }
@@ -183,7 +197,9 @@ fn write_run<W: TraceWriter>(
                 let end = nanoseconds(event.time.saturating_add_unsigned(event.value));
                 writer.zone(label, time, end, label.is_frame.then_some(launch))?;
             }
-            Kind::Data => writer.counter(Owner::Risc(track), &label.name, time, event.value as f64)?,
+            Kind::Data => {
+                writer.counter(Owner::Risc(track), &label.name, time, event.value as f64)?
+            }
             Kind::Instant | Kind::Run => writer.instant(&label.name, time)?,
         }
     }
@@ -191,8 +207,12 @@ fn write_run<W: TraceWriter>(
 }
 
 /// Each change of bandwidth, as series, chip, time and rate.
-fn samples<'a>(curves: &'a [Curve], axis: &'a TimeAxis) -> impl Iterator<Item = (usize, u32, u64, f64)> + 'a {
-    let pairs = axis.starts.keys().flat_map(|&chip| (0..SERIES.len()).map(move |series| (series, chip)));
+fn samples<'a>(
+    curves: &'a [Curve],
+    axis: &'a TimeAxis,
+) -> impl Iterator<Item = (usize, u32, u64, f64)> + 'a {
+    let pairs =
+        axis.starts.keys().flat_map(|&chip| (0..SERIES.len()).map(move |series| (series, chip)));
     pairs.flat_map(move |(series, chip)| {
         // A launch's last bin may reach into the next launch, where the two add up.
         let mut changes: BTreeMap<i64, f64> = BTreeMap::new();

@@ -184,7 +184,8 @@ impl Decoder {
         if !self.processor.is_some_and(|last| last.is_named(&object.proc)) {
             self.processor = Processor::named(&object.proc);
         }
-        let processor = self.processor.ok_or_else(|| format!("`{}` is not the name of a RISC", object.proc))?;
+        let processor =
+            self.processor.ok_or_else(|| format!("`{}` is not the name of a RISC", object.proc))?;
         let place = Place { chip: self.info.chip, node: NocCoord { x: object.sx, y: object.sy } };
         let track = Track { place, processor };
         if !object.type_name.is_empty() {
