@@ -28,6 +28,8 @@ pub(crate) struct Costs {
 
     // The NoC (fitted to the microbenchmarks' issue intervals and lone transfers).
     pub read_issue: u64,
+    /// Through a `TensorAccessor`, beside working out the address.
+    pub page_read_issue: u64,
     pub write_issue: u64,
     /// The part of an issue that comes after the command is given.
     pub issue_tail: u64,
@@ -92,6 +94,7 @@ const WORMHOLE: Costs = Costs {
     buffer_advance: 14,
     buffer_field: 1,
     read_issue: 21,
+    page_read_issue: 18,
     write_issue: 19,
     issue_tail: 14,
     barrier_poll: 6,

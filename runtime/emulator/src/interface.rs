@@ -38,7 +38,7 @@ shared_enums! {
         Read, Write, Multicast, Increment, IncrementMulticast, Barrier, SemaphoreWait,
         UnpackFormats, UnpackInit, Unpack, UnpackBlock,
         MathInit, Math, MathBlock, VectorInit, Vector,
-        DstReset, DstAcquire, DstCommit, DstWait, DstRelease,
+        DstReset, DstAcquire, DstCommit, DstWait, DstRelease, DstWord,
         PackFormat, PackAccumulate, PackMask, Pack, Drain,
         ZoneStart, ZoneEnd, ZoneData, TraceNoc,
         Print, PrintTile, Arithmetic,

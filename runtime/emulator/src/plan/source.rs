@@ -1,6 +1,6 @@
 //! A kernel's text, and the way from its lines to those that its author wrote.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use ttl_profile::run::Stored;
 use ttl_profile::run::site_map::{self, ProbeKind, SiteMap};
@@ -25,7 +25,9 @@ pub(crate) struct Place {
 
 impl Source {
     pub fn load(kernel: &Kernel) -> Result<Self> {
-        let mut include_dirs = kernel.include_dirs.clone();
+        let absolute = |path: &PathBuf| std::path::absolute(path).map_err(Error::io(path));
+        let mut include_dirs: Vec<_> =
+            kernel.include_dirs.iter().map(absolute).collect::<Result<_>>()?;
         let path = match &kernel.source {
             KernelSource::Path(path) => path,
             KernelSource::Text(text) => {
@@ -40,7 +42,7 @@ impl Source {
             }
         };
         let bytes = std::fs::read(path).map_err(Error::io(path))?;
-        include_dirs.insert(0, Path::new(".").join(path.with_file_name("")));
+        include_dirs.insert(0, absolute(path)?.with_file_name(""));
         let map_path = path.with_file_name(site_map::FILE_NAME);
         let site_map = map_path.exists().then(|| SiteMap::load(&map_path)).transpose()?;
         Ok(Self {

@@ -7,7 +7,7 @@ use super::core::Core;
 use super::data_path::Location;
 
 use super::stop::{Step, Wait, count, fault};
-use super::world::{World, semaphore_offset};
+use super::world::World;
 use crate::interface::{
     AT_LEAST, COMMON_RUNTIME_ARGS, RUNTIME_ARGS, SEMAPHORES, WALL_CLOCK_HIGH, WALL_CLOCK_LATCHED,
     WALL_CLOCK_LOW,
@@ -62,12 +62,22 @@ impl Core<'_> {
         let bytes = self.instruction().op.width();
         let address = address & !(bytes - 1);
         check_l1(world.plan.map, address, bytes, Access::Write)?;
-        if self.may_race(address) {
-            world.scheduler.turn(self.hart.time)?;
-        }
         let time = self.hart.time.max(self.next_store);
-        let to = Location::L1 { node: self.node as u16, address };
-        world.write(to, &value.to_le_bytes()[..bytes as usize], time);
+        let scratch = world.nodes[self.node].scratch.as_mut();
+        // Part of a word is merged with the rest.
+        let shift = address % 4 * 8;
+        let whole = match bytes {
+            4 => Some(value),
+            _ => scratch.as_ref().and_then(|scratch| scratch.load(address)).map(|word| {
+                let mask = ((1 << (8 * bytes)) - 1) << shift;
+                word & !mask | value << shift & mask
+            }),
+        };
+        if !whole.zip(scratch).is_some_and(|(word, scratch)| scratch.store(address, word)) {
+            world.scheduler.turn(self.hart.time)?;
+            let to = Location::L1 { node: self.node as u16, address };
+            world.write(to, &value.to_le_bytes()[..bytes as usize], time);
+        }
         self.next_store = time + self.costs.l1_store_interval;
         self.hart.time = time + 1;
         self.hart.pc += 1;
@@ -129,8 +139,10 @@ impl Core<'_> {
     #[inline]
     fn load_l1(&mut self, world: &mut World, address: u32) -> Step<u32> {
         check_l1(world.plan.map, address, 4, Access::Read)?;
-        if !self.may_race(address) {
-            return Ok(world.l1_word(self.node, address));
+        if let Some(word) =
+            world.nodes[self.node].scratch.as_ref().and_then(|scratch| scratch.load(address))
+        {
+            return Ok(word);
         }
         world.scheduler.turn(self.hart.time)?;
         let value = world.l1_word(self.node, address);
@@ -141,13 +153,6 @@ impl Core<'_> {
         }
         self.polling.quiet = true;
         Ok(value)
-    }
-
-    /// Whether others may use a word at the same time. A kernel with `counters` probes touches
-    /// nothing but semaphores and its own counters, and the latter far too often to wait each time.
-    #[inline]
-    fn may_race(&self, address: u32) -> bool {
-        !self.keeps_counters || semaphore_offset(address, 1).is_some()
     }
 
     fn sleep_if_polling(&mut self, world: &mut World, address: u32, value: u32) -> Step {

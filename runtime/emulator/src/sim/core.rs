@@ -2,7 +2,6 @@
 //! part of the chip that does.
 
 use ttl_chip::Risc;
-use ttl_profile::run::site_map::ProbeKind;
 
 use super::bus::Polling;
 use super::exact::{Attribution, SiteTable};
@@ -38,7 +37,7 @@ pub(super) struct Core<'a> {
     /// When L1 takes the next store.
     pub next_store: u64,
     pub polling: Polling,
-    pub keeps_counters: bool,
+
     pub queue: Queue,
     pub recording: Recording,
     pub printer: Printer,
@@ -86,7 +85,7 @@ impl<'a> Core<'a> {
             latched_clock: 0,
             next_store: 0,
             polling: Polling::default(),
-            keeps_counters: thread.source.probes() == Some(ProbeKind::Counters),
+
             queue: Queue::new(costs.queue_slots[trisc]),
             recording: Recording::default(),
             printer: Printer::default(),
@@ -199,6 +198,7 @@ impl<'a> Core<'a> {
             Call::DstCommit => self.dst_commit(world)?,
             Call::DstWait => self.dst_wait(world)?,
             Call::DstRelease => self.dst_release(world)?,
+            Call::DstWord => self.dst_word(world, a0)?,
             Call::PackFormat => self.pack_format(world, variant, a0)?,
             Call::PackAccumulate => self.pack_accumulate(world, a0),
             Call::PackMask => self.pack_mask(world, a0),

@@ -200,6 +200,11 @@ impl DataPath {
         &mut self.data.memory
     }
 
+    pub fn registers(&mut self, node: usize) -> &mut Registers {
+        self.stop_helper();
+        &mut self.data.registers[node]
+    }
+
     #[cold]
     fn start_helper(&mut self) {
         let (batches, received) = sync_channel::<Vec<Work>>(BATCHES_AHEAD);

@@ -8,6 +8,7 @@ use super::pipeline::{Pipeline, matrix_op, missing_init};
 use super::stop::{Step, Wait, fault};
 use super::world::World;
 use crate::costs::Issue;
+use crate::format::{TILE_VALUES, to_bfloat16};
 use crate::tile::vector_ops::{OPS, Operands};
 use crate::tile::{Direction, MatrixOp};
 
@@ -27,7 +28,7 @@ impl Core<'_> {
         let (op, pipeline) = (matrix_op(variant)?, &mut world.nodes[self.node].pipeline);
         let pass = self.costs.elementwise_pass;
         let cycles = match op {
-            MatrixOp::Reduce(_, Direction::FirstRow) => pass * pipeline.fidelity_passes,
+            MatrixOp::Reduce(_, Direction::Row) => pass * pipeline.fidelity_passes,
             MatrixOp::Reduce(..) => pass * pipeline.fidelity_passes + ROW_REDUCTION_EXTRA,
             // DST is first moved to a source register.
             MatrixOp::Reuse(..) if op.multiplies() => pass * (2 + pipeline.fidelity_passes),
@@ -133,6 +134,17 @@ impl Core<'_> {
         let cycles = by_chip[usize::from(world.plan.grid.chip.arch == Arch::Blackhole)];
         self.enqueue_step(Issue { cycles: 1, slots: cycles.into() }, 0);
         world.data.push(Work::Vector { node: self.node as u16, op, inputs, dst, scalars });
+        Ok(())
+    }
+
+    /// Two neighbouring values of math's section of DST, as bfloat16.
+    pub(super) fn dst_word(&mut self, world: &mut World, word: u32) -> Step {
+        let (dst, first) = (&world.nodes[self.node].pipeline.dst, 2 * word as usize);
+        let place = dst.locate(dst.math_section(), (first / TILE_VALUES) as u32, 1)?;
+        let tile = world.data.registers(self.node).read(place);
+        let [low, high] = [0, 1].map(|at| u32::from(to_bfloat16(tile[first % TILE_VALUES + at])));
+        self.hart.set_result(0, high << 16 | low);
+        self.drain();
         Ok(())
     }
 

@@ -19,6 +19,7 @@ mod pipeline;
 mod print;
 mod recorder;
 mod scheduler;
+mod scratch;
 mod stop;
 mod unpack_calls;
 mod world;
@@ -89,7 +90,7 @@ pub(crate) fn run<'a>(
     }
 
     let result = run_to_end(&mut cores, &mut world, settings);
-    *memory = std::mem::take(world.data.memory());
+    *memory = world.take_memory();
 
     let finished = cores.into_iter().flatten().zip(threads.into_iter().flatten());
     let runs = finished.map(|(core, thread)| {

@@ -53,7 +53,15 @@ impl Core<'_> {
         let (position, from) = self.check_remote(world, command, Access::Read)?;
         self.check_local(world, command, Access::Write)?;
         let cargo = Cargo::Read { from, node: self.node as u16 };
-        self.issue(world, command, free_at, (Operation::Read { from: position }, 1), cargo)?;
+        let cycles =
+            if variant == OF_PAGE { self.costs.page_read_issue } else { self.costs.read_issue };
+        self.issue(
+            world,
+            command,
+            (free_at, cycles),
+            (Operation::Read { from: position }, 1),
+            cargo,
+        )?;
         Ok(())
     }
 
@@ -99,7 +107,7 @@ impl Core<'_> {
                 }
             }
         };
-        self.issue(world, command, free_at, route, cargo)?;
+        self.issue(world, command, (free_at, self.costs.write_issue), route, cargo)?;
         Ok(())
     }
 
@@ -138,7 +146,13 @@ impl Core<'_> {
         let small = semaphore_offset(local, bytes).is_some()
             || matches!(to, Target::L1 { .. }) && semaphore_offset(remote, bytes).is_some();
         let data = small.then(|| world.l1(self.node, local, bytes).to_vec());
-        let transfer = self.issue(world, command, free_at, route, Cargo::Write { to, data })?;
+        let transfer = self.issue(
+            world,
+            command,
+            (free_at, self.costs.write_issue),
+            route,
+            Cargo::Write { to, data },
+        )?;
         if !small {
             world.data.push(Work::Stage {
                 transfer,
@@ -155,12 +169,10 @@ impl Core<'_> {
         &mut self,
         world: &mut World,
         Command { local, bytes, noc, .. }: Command,
-        free_at: u64,
+        (free_at, cycles): (u64, u64),
         (operation, receivers): (Operation, u32),
         cargo: Cargo,
     ) -> Step<u32> {
-        let is_read = matches!(cargo, Cargo::Read { .. });
-        let cycles = if is_read { self.costs.read_issue } else { self.costs.write_issue };
         let given_at = (self.hart.time + cycles - self.costs.issue_tail).max(free_at);
         self.hart.time = given_at + self.costs.issue_tail;
         let issuer = world.plan.grid.physical(self.node);

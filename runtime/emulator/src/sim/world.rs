@@ -9,6 +9,7 @@ use super::data_path::{self, DataPath, Location};
 use super::flights::Flights;
 use super::pipeline::Pipeline;
 use super::scheduler::{CoreId, Scheduler};
+use super::scratch::Scratch;
 use crate::interface::{MAX_SEMAPHORES, SEMAPHORE_STRIDE, SEMAPHORES};
 use crate::memory::ChipMemory;
 use crate::plan::Plan;
@@ -33,6 +34,7 @@ pub(super) struct NodeState {
     pub pipeline: Pipeline,
     /// Kept out of the bulk memory, as they are the only data that timing depends on.
     pub semaphores: [u8; SEMAPHORE_BYTES],
+    pub scratch: Option<Scratch>,
     /// The RISCs that sleep until one of these addresses is written.
     pub watches: Vec<(Risc, std::ops::Range<u32>)>,
     /// When each RISC's watch last ended.
@@ -46,14 +48,16 @@ impl<'a> World<'a> {
             buffers: layouts.iter().map(|layout| layout.map(Buffer::new)).collect(),
             pipeline: Pipeline::default(),
             semaphores: [0; SEMAPHORE_BYTES],
+            scratch: None,
             watches: Vec::new(),
             woken_at: Default::default(),
         };
         let mut nodes: Vec<_> = plan.buffers.iter().map(node).collect();
         let mut registers: Vec<_> = nodes.iter().map(|_| Registers::default()).collect();
         for thread in &plan.threads {
-            if let KernelConfig::Compute(config) = &thread.kernel.config {
-                for &node in &thread.nodes {
+            for &node in &thread.nodes {
+                nodes[node].scratch = nodes[node].scratch.take().or_else(|| Scratch::of(thread));
+                if let KernelConfig::Compute(config) = &thread.kernel.config {
                     nodes[node].pipeline = Pipeline::new(config);
                     registers[node] = Registers::new(config.fp32_dest_acc_en);
                 }
@@ -75,6 +79,17 @@ impl<'a> World<'a> {
             pages_written: vec![0; plan.program.tensors.len()],
             warnings: BTreeSet::new(),
         })
+    }
+
+    /// The chip's memory as the launch leaves it.
+    pub fn take_memory(&mut self) -> ChipMemory {
+        let mut memory = std::mem::take(self.data.memory());
+        for (node, l1) in self.nodes.iter().zip(&mut memory.l1) {
+            if let Some(scratch) = &node.scratch {
+                scratch.write_back(l1);
+            }
+        }
+        memory
     }
 
     /// Bytes of a node's L1, which the caller has checked to lie in it.

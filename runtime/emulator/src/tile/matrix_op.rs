@@ -15,12 +15,12 @@ pub(crate) enum MatrixOp {
     Reduce(Pool, Direction),
 }
 
-/// What is repeated by a broadcast, or left by a reduction.
+/// What a broadcast repeats, or a reduction leaves: the first of these in a tile.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Direction {
-    FirstColumn,
-    FirstRow,
-    FirstValue,
+    Column,
+    Row,
+    Value,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,16 +46,16 @@ pub(crate) enum Source {
 impl Direction {
     /// From tt-metal's `ReduceDim`, or its `BroadcastType` less one.
     pub fn from_code(code: u32) -> Option<Self> {
-        [Self::FirstColumn, Self::FirstRow, Self::FirstValue].get(code as usize).copied()
+        [Self::Column, Self::Row, Self::Value].get(code as usize).copied()
     }
 
     /// The place that stands for a row and column.
     #[inline(always)]
     pub fn project(self, row: usize, column: usize) -> (usize, usize) {
         match self {
-            Self::FirstColumn => (row, 0),
-            Self::FirstRow => (0, column),
-            Self::FirstValue => (0, 0),
+            Self::Column => (row, 0),
+            Self::Row => (0, column),
+            Self::Value => (0, 0),
         }
     }
 

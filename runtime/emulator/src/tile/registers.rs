@@ -180,7 +180,7 @@ impl Registers {
     }
 
     /// A cleared tile reads as zeros.
-    fn read(&mut self, dst: u8) -> &Tile {
+    pub fn read(&mut self, dst: u8) -> &Tile {
         let written = self.mark_written(dst);
         let tile = self.dst.at(dst);
         if !written {
@@ -223,7 +223,7 @@ fn broadcast(tile: &mut Tile, direction: Direction) {
     for (row, half) in (0..64).map(|at| (at / 2, at % 2 * 16)) {
         let (from_row, from_column) = direction.project(row, half);
         let (from, to) = (face_index(from_row, from_column), face_index(row, half));
-        if direction == Direction::FirstRow {
+        if direction == Direction::Row {
             tile.copy_within(from..from + 16, to);
         } else {
             let value = tile[from];
@@ -245,7 +245,7 @@ fn reduce(out: &mut Tile, blank: bool, values: &Tile, scaler: &Tile, pool: Pool,
     for (at, values) in values.as_chunks::<16>().0.iter().enumerate() {
         let (face, row) = (at / 16, at / 32 * 16 + at % 16);
         let scale = scaler[face * 256];
-        if to == Direction::FirstRow {
+        if to == Direction::Row {
             for (result, value) in results[face % 2 * 16..].iter_mut().zip(values) {
                 *result = fold(*result, value * scale);
             }
@@ -254,7 +254,7 @@ fn reduce(out: &mut Tile, blank: bool, values: &Tile, scaler: &Tile, pool: Pool,
         }
     }
     let results = match to {
-        Direction::FirstValue => &[results.into_iter().fold(nothing, fold) * scaler[0]][..],
+        Direction::Value => &[results.into_iter().fold(nothing, fold) * scaler[0]][..],
         _ => &results,
     };
     if blank {

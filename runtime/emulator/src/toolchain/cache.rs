@@ -17,7 +17,8 @@ pub(super) struct Cache {
 
 impl Cache {
     pub fn open() -> Result<Self> {
-        let variable = |name| std::env::var_os(name).filter(|v| !v.is_empty()).map(PathBuf::from);
+        let variable =
+            |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
         let base = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
         let writable = |folder: &PathBuf| {
             fs::create_dir_all(folder).is_ok() && tempfile::tempfile_in(folder).is_ok()

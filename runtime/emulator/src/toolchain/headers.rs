@@ -112,3 +112,47 @@ fn vector_declarations(code: usize, op: &VectorOp) -> String {
     }
     text
 }
+
+#[cfg(test)]
+mod tests {
+    use ttl_chip::Arch;
+
+    use super::*;
+
+    /// The functions that a header gives kernels: those at the top level and in `ckernel`.
+    fn functions(header: &str) -> Vec<&str> {
+        let mut is_ours = false;
+        let mut names = Vec::new();
+        for line in header.lines() {
+            is_ours =
+                line == "namespace emulator {" || is_ours && line != "}  // namespace emulator";
+            let declaration = line.split_once("> ALWI").map_or(line, |(_, rest)| rest);
+            let name = if line.starts_with("EMULATOR_BROADCAST") {
+                line.split(['(', ',']).nth(1)
+            } else if ["ALWI", "FORCE_INLINE", " void"]
+                .iter()
+                .any(|start| declaration.starts_with(start))
+                && !line.starts_with(' ')
+            {
+                declaration.split('(').next().and_then(|before| before.rsplit(' ').next())
+            } else {
+                None
+            };
+            names.extend(name.filter(|name| !is_ours && !name.starts_with("operator")));
+        }
+        names
+    }
+
+    #[test]
+    fn the_manual_lists_every_call() {
+        let manual = include_str!("../../../../docs/emulator.md");
+        let files = device_files(&Grid::new(Arch::Wormhole.chip()));
+        let names: Vec<_> = files.values().flat_map(|header| functions(header)).collect();
+        assert!(names.len() > OPS.len());
+        let listed = |name: &&str| {
+            manual.contains(&format!("`{}`", name.trim_end_matches("_init")))
+                || manual.contains(&format!("`{name}`"))
+        };
+        assert_eq!(names.into_iter().filter(|name| !listed(name)).collect::<Vec<_>>(), [""; 0]);
+    }
+}

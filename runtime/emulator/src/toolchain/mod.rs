@@ -15,7 +15,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use xxhash_rust::xxh3::xxh3_128;
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use self::cache::Cache;
 pub(crate) use self::image::{Image, c_string};
@@ -24,13 +24,20 @@ use crate::costs::Costs;
 use crate::grid::Grid;
 use crate::{Error, Result};
 
+/// What tt-metal's wrappers include before a kernel.
+const PRELUDE: &str = r#"#include "tools/profiler/kernel_profiler.hpp"
+#ifdef NOC_INDEX
+#include "api/dataflow/dataflow_api.h"
+#endif
+"#;
+
 /// One kernel, to be built for one RISC.
 pub(crate) struct Unit<'a> {
     pub file_name: &'a str,
     pub text: &'a str,
     /// Each `NAME=value`.
     pub defines: Vec<String>,
-    /// Where the kernel's own headers are.
+    /// Where the kernel's own headers are, as absolute paths.
     pub include_dirs: &'a [PathBuf],
 }
 
@@ -48,7 +55,8 @@ impl Toolchain {
         let (tools, cache) = (Tools::find()?, Cache::open()?);
         let files = headers::device_files(grid);
         let versions = (env!("CARGO_PKG_VERSION"), inkwell::support::get_llvm_version());
-        let recipe = format!("{versions:?} {tools:?} {:?} {}", tools::FLAGS, codegen::PASSES);
+        let recipe =
+            format!("{versions:?} {tools:?} {:?} {} {PRELUDE}", tools::FLAGS, codegen::PASSES);
         let hash = xxh3_128(files.values().fold(recipe, |all, text| all + text).as_bytes());
         let device = cache.folder_of(&format!("device-{hash:032x}"), &files, |folder| {
             let mut clang = tools.compiler(folder);
@@ -64,54 +72,64 @@ impl Toolchain {
         if let Some(images) = keys.iter().map(|key| self.loaded.get(key).cloned()).collect() {
             return Ok(images);
         }
-        let built: Vec<_> =
-            units.par_iter().zip(&keys).map(|(unit, &key)| self.image(unit, key)).collect();
-        let mut images = Vec::new();
-        for (result, key) in built.into_iter().zip(keys) {
-            let (image, self_contained) = result?;
-            let image = Arc::new(image);
-            if self_contained {
-                self.loaded.insert(key, image.clone());
-            }
-            images.push(image);
-        }
-        Ok(images)
+        let image = |(unit, key): (&Unit, u128)| match self.load(unit, &self.entry(key)) {
+            Some(image) => Ok((key, image)),
+            None => self.build(unit),
+        };
+        let results: Vec<_> = units.par_iter().zip(keys).map(image).collect();
+        let keep = |result: Result<(u128, Image)>| {
+            let (key, image) = result?;
+            Ok(self.loaded.entry(key).or_insert(Arc::new(image)).clone())
+        };
+        results.into_iter().map(keep).collect()
     }
 
+    /// Covers all that the kernel is made of. Which headers of its own it reads is known from the
+    /// last time that it was built.
     fn key(&self, unit: &Unit<'_>) -> u128 {
-        let device = self.device.file_name();
-        xxh3_128(
-            format!("{device:?} {:?} {:?} {}", unit.file_name, unit.defines, unit.text).as_bytes(),
-        )
+        let mut hash = self.recipe(unit);
+        for header in fs::read_to_string(self.header_list(unit)).unwrap_or_default().lines() {
+            hash.update(header.as_bytes());
+            hash.update(&fs::read(header).unwrap_or_default());
+        }
+        hash.digest128()
     }
 
-    /// Also says whether the key covers all that the kernel read. One with headers of its own is
-    /// built afresh each time.
-    fn image(&self, unit: &Unit<'_>, key: u128) -> Result<(Image, bool)> {
-        let load = |path: &Path| Image::load(fs::read(path).ok()?, unit.file_name, self.costs);
-        let entry = self.cache.path(&format!("{key:032x}.elf"));
-        if let Some(image) = load(&entry) {
-            return Ok((image, true));
-        }
+    fn recipe(&self, Unit { file_name, text, defines, .. }: &Unit<'_>) -> Xxh3 {
+        let mut hash = Xxh3::new();
+        hash.update(format!("{:?} {file_name:?} {defines:?}", self.device.file_name()).as_bytes());
+        hash.update(text.as_bytes());
+        hash
+    }
+
+    fn header_list(&self, unit: &Unit<'_>) -> PathBuf {
+        let mut hash = self.recipe(unit);
+        hash.update(format!("{:?}", unit.include_dirs).as_bytes());
+        self.cache.path(&format!("{:032x}.headers", hash.digest128()))
+    }
+
+    fn entry(&self, key: u128) -> PathBuf {
+        self.cache.path(&format!("{key:032x}.elf"))
+    }
+
+    fn load(&self, unit: &Unit<'_>, elf: &Path) -> Option<Image> {
+        Image::load(fs::read(elf).ok()?, unit.file_name, self.costs)
+    }
+
+    fn build(&self, unit: &Unit<'_>) -> Result<(u128, Image)> {
         let scratch = self.cache.scratch()?;
-        let [source, headers, bitcode, object, elf] = ["cpp", "d", "bc", "o", "elf"]
+        let [source, rule, bitcode, object, elf] = ["cpp", "d", "bc", "o", "elf"]
             .map(|kind| scratch.path().join(format!("kernel.{kind}")));
         let failed = |diagnostics| Error::Compile { kernel: unit.file_name.into(), diagnostics };
 
-        // tt-metal's wrappers include this much before the kernel.
-        let text = format!(
-            "#include \"tools/profiler/kernel_profiler.hpp\"\n\
-             #ifdef NOC_INDEX\n#include \"api/dataflow/dataflow_api.h\"\n#endif\n\
-             #line 1 {:?}\n{}",
-            unit.file_name, unit.text
-        );
+        let text = format!("{PRELUDE}#line 1 {:?}\n{}", unit.file_name, unit.text);
         fs::write(&source, text).map_err(Error::io(&source))?;
         let mut clang = self.tools.compiler(&self.device);
         clang.args(unit.defines.iter().map(|define| format!("-D{define}")));
         for folder in unit.include_dirs {
             clang.arg("-idirafter").arg(folder);
         }
-        clang.args(["-Xclang", "-disable-llvm-passes", "-emit-llvm", "-MD", "-MF"]).arg(&headers);
+        clang.args(["-Xclang", "-disable-llvm-passes", "-emit-llvm", "-MD", "-MF"]).arg(&rule);
         tools::run(clang.arg(&source).arg("-o").arg(&bitcode), unit.file_name)?;
 
         codegen::emit(&bitcode, &object).map_err(failed)?;
@@ -122,23 +140,31 @@ impl Toolchain {
         lld.arg(&object).arg(self.device.join("library.o")).arg("-o").arg(&elf);
         tools::run(&mut lld, unit.file_name)?;
 
-        let image = load(&elf).ok_or_else(|| failed("lld's output cannot be read".into()))?;
-        let self_contained = self.reads_only_our_headers(&headers);
-        if self_contained {
-            // A cache that cannot be written only costs time.
-            let _ = fs::rename(&elf, &entry);
-        }
-        Ok((image, self_contained))
+        let image = self.load(unit, &elf);
+        let image = image.ok_or_else(|| failed("lld's output cannot be read".into()))?;
+        self.note_own_headers(unit, &rule).map_err(Error::io(&rule))?;
+        let key = self.key(unit);
+        fs::rename(&elf, self.entry(key)).map_err(Error::io(&elf))?;
+        Ok((key, image))
     }
 
-    fn reads_only_our_headers(&self, dependency_file: &Path) -> bool {
-        let Ok(rule) = fs::read_to_string(dependency_file) else { return false };
+    /// Keeps the files in clang's make rule that are neither ours nor clang's.
+    fn note_own_headers(&self, unit: &Unit<'_>, rule: &Path) -> std::io::Result<()> {
         let ours = self.cache.path("");
-        // Make's syntax escapes the spaces in a path.
-        let rule = rule.replace("\\ ", "\0");
-        let files = rule.split_whitespace().filter(|&word| word != "\\");
-        files
-            .map(|file| file.replace('\0', " "))
-            .all(|file| Path::new(&file).starts_with(&ours) || file.contains("/lib/clang/"))
+        // The rule escapes the spaces in a path.
+        let text =
+            fs::read_to_string(rule)?.replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
+        let files = text
+            .split_whitespace()
+            .filter(|&word| word != "\\")
+            .map(|file| file.replace('\0', " "));
+        let own = files
+            .filter(|file| !Path::new(file).starts_with(&ours) && !file.contains("/lib/clang/"));
+        let list: String = own.map(|file| file + "\n").collect();
+        if list.is_empty() {
+            return Ok(());
+        }
+        fs::write(rule, list)?;
+        fs::rename(rule, self.header_list(unit))
     }
 }

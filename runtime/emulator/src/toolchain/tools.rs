@@ -46,7 +46,7 @@ pub(super) const FLAGS: &[&str] = &[
     // An endless loop must stay one, to be reported.
     "-fno-finite-loops",
     "-O2", "-ffunction-sections", "-gline-tables-only", "-fdebug-compilation-dir=.",
-    "-w", "-ferror-limit=3", "-fno-spell-checking", "-fno-color-diagnostics", "-c",
+    "-w", "-ferror-limit=3", "-fno-spell-checking", "-fshow-overloads=best", "-fno-color-diagnostics", "-c",
 ];
 
 /// Runs a tool on behalf of `kernel`, and turns its complaints into the error.

@@ -134,6 +134,20 @@ fn both_kinds_of_print_come_in_the_order_of_time() {
     );
 }
 
+#[test]
+fn math_can_print_a_row_of_dst() {
+    let mut bench = Bench::new();
+    let input = bench.tensor(Bfloat16, &[tile(|row, column| (row * column) as f32)]);
+    let out = bench.empty(Bfloat16, 1);
+    let body = r#"init_sfpu(0, 16); tile_regs_acquire(); copy_tile(0, 0, 1);
+        uint32_t words[8];
+        dbg_read_dest_acc_row(64 + 16 + 2, words);
+        DPRINT_MATH(DPRINT << BF16(words[0]) << " " << BF16(words[7] >> 16));"#;
+    bench.compute(ComputeConfig::default(), &[input], out, "#include \"api/debug/dprint.h\"", body);
+    bench.run();
+    assert_eq!(bench.printed, ["0:(x=0,y=0):TR1: 32 62"]);
+}
+
 const MAPPED_KERNEL: &str = "#include \"helper.h\"
 void kernel_main() {
     for (int i = 0; i < get_common_arg_val<int>(0); ++i) {
@@ -233,4 +247,23 @@ fn a_change_in_a_kernels_own_header_is_not_hidden_by_the_cache() {
     let before = bench.run().cycles;
     std::fs::write(bench.folder.path().join("helper.h"), "void pause(int) {}").unwrap();
     assert!(before.0 - bench.run().cycles.0 >= 3000);
+}
+
+#[test]
+fn what_counters_probes_store_is_in_l1_after_the_launch() {
+    let mut bench = mapped("lines", &[], [0, 1_400_000]);
+    let map = bench.log("site_map.json").replace("exact", "counters");
+    std::fs::write(bench.folder.path().join("site_map.json"), map).unwrap();
+    let kernel = "void kernel_main() {
+        auto words = get_common_arg_val<volatile uint32_t*>(1);
+        words[2] = 0x1100;
+        words[2] = words[2] + words[1];
+        ((volatile uint8_t*)words)[10] = 0x33;
+    }";
+    std::fs::write(bench.folder.path().join("read.cpp"), kernel).unwrap();
+    bench.machine.write_l1(0, Node::default(), 1_400_004, &[0x22]).unwrap();
+    bench.run();
+    let mut bytes = [0; 8];
+    bench.machine.read_l1(0, Node::default(), 1_400_004, &mut bytes).unwrap();
+    assert_eq!(bytes, [0x22, 0, 0, 0, 0x22, 0x11, 0x33, 0]);
 }

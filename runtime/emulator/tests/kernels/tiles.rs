@@ -36,12 +36,8 @@ fn product(a: &Tile, b: &Tile) -> Tile {
 #[test]
 fn the_matrix_unit_computes_each_operation() {
     let (a, b) = (tiles(2, 1), [tiles(1, 2)[0], tile(|_, _| 0.5)]);
-    let (x, x1, y) = (|r, c| a[0][r * 32 + c], |r, c| a[1][r * 32 + c], |r, c| b[0][r * 32 + c]);
-    let (x, x1, y): (
-        &dyn Fn(usize, usize) -> f32,
-        &dyn Fn(usize, usize) -> f32,
-        &dyn Fn(usize, usize) -> f32,
-    ) = (&x, &x1, &y);
+    let [x, x1, y] =
+        [a[0], a[1], b[0]].map(|tile| move |row: usize, column: usize| tile[row * 32 + column]);
     let only = |keep: bool, value: f32| if keep { value } else { 0.0 };
     let reduce = |kind: &str| {
         format!(

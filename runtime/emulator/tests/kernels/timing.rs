@@ -74,7 +74,7 @@ fn calls(read: bool) -> (&'static str, &'static str) {
 }
 
 #[test]
-#[ignore = "being fitted"]
+
 fn batches_of_transfers_take_as_long_as_in_tt_metals_microbenchmarks() {
     let batches = [[1, 64], [1, 2048], [1, 8192], [256, 64], [256, 2048]];
     let series = [
@@ -89,7 +89,11 @@ fn batches_of_transfers_take_as_long_as_in_tt_metals_microbenchmarks() {
     ];
     let mut table = Table::within(0.10);
     for (arch, read, noc, far, measured) in series {
-        let (transfer, barrier) = calls(read);
+        let (mut transfer, barrier) = calls(read);
+        if matches!(far, Far::Dram) {
+            // tt-metal's DRAM series goes through a tensor's pages.
+            transfer = "noc_async_read_page(0, InterleavedAddrGen<true>{0, bytes}, here);";
+        }
         let zone = format!(
             "DeviceZoneScopedN(\"batch\"); for (uint32_t i = 0; i < count; ++i) {transfer} {barrier}"
         );

@@ -28,8 +28,10 @@ struct SliceRange {
     static SliceRange hw041() { return {0, 4, 1, 0, 4, 1}; }
 };
 
-enum dprint_tslice_cb_t { TSLICE_INPUT_CB, TSLICE_OUTPUT_CB };
-enum dprint_tslice_ptr_t { TSLICE_RD_PTR, TSLICE_WR_PTR };
+using dprint_tslice_cb_t = bool;
+using dprint_tslice_ptr_t = bool;
+constexpr bool TSLICE_INPUT_CB = true, TSLICE_OUTPUT_CB = false;
+constexpr bool TSLICE_RD_PTR = true, TSLICE_WR_PTR = false;
 
 template <int MAX_BYTES = 64>
 struct TileSlice {
