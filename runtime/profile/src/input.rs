@@ -74,7 +74,7 @@ fn peek(mut stream: Stream) -> io::Result<(Vec<u8>, Stream)> {
 /// Reads until `buffer` is full or the stream ends, and returns the length read.
 ///
 /// A compressed file that was cut short ends there too, and sets `cut`.
-pub(crate) fn fill(stream: &mut dyn Read, buffer: &mut [u8], cut: &mut bool) -> io::Result<usize> {
+pub fn fill(stream: &mut dyn Read, buffer: &mut [u8], cut: &mut bool) -> io::Result<usize> {
     let mut filled = 0;
     while filled < buffer.len() && !*cut {
         match stream.read(&mut buffer[filled..]) {
@@ -96,7 +96,7 @@ pub fn plain_name(path: &Path) -> String {
 }
 
 /// Describes the text that stood where something else was expected, as a clause after "but".
-pub(crate) fn describe(text: &[u8]) -> String {
+pub fn describe(text: &[u8]) -> String {
     let text = text.trim_ascii();
     let line = text.split(|&byte| byte == b'\n').next().unwrap_or_default();
     let start: String = String::from_utf8_lossy(line).trim().chars().take(60).collect();

@@ -17,7 +17,7 @@ impl Warning {
 
 /// Counts the occurrences of one kind of fault, and keeps the first few to show.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Examples {
+pub struct Examples {
     pub count: u64,
     first: Vec<String>,
 }

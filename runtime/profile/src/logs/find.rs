@@ -119,24 +119,15 @@ impl Files {
             return Ok(here);
         }
         let mut found = Vec::new();
-        let mut level = std::mem::take(&mut here.subfolders);
-        let mut allowance = MOST_FOLDERS;
-        for _ in 0..DEEPEST {
-            level.retain(|folder| !NEVER_SEARCHED.iter().any(|name| folder.ends_with(name)));
-            // In a large tree, tt-metal's own place must not be crowded out.
-            level.sort_by_key(|folder| !folder.iter().any(|part| part == "generated"));
-            level.truncate(allowance.max(100));
-            allowance = allowance.saturating_sub(level.len());
-            for folder in std::mem::take(&mut level) {
-                let Ok(mut files) = Self::list(&folder, false) else { continue };
-                here.ops_csv = here.ops_csv.or(files.ops_csv.take());
-                if files.is_empty() {
-                    level.append(&mut files.subfolders)
-                } else {
-                    found.push(files)
-                }
+        descend(std::mem::take(&mut here.subfolders), |folder| {
+            let Ok(mut files) = Self::list(folder, false) else { return Vec::new() };
+            here.ops_csv = here.ops_csv.take().or(files.ops_csv.take());
+            if files.is_empty() {
+                return files.subfolders;
             }
-        }
+            found.push(files);
+            Vec::new()
+        });
         found.sort_by_cached_key(|files| {
             let is_usual = files
                 .folder
@@ -164,6 +155,33 @@ impl Files {
         let file = self.device_log.as_ref().or(self.traces.last()).unwrap_or(&self.folder);
         file.metadata().ok()?.modified().ok()
     }
+}
+
+/// Visits folders a level at a time, within the limits. `visit` gives those to visit next.
+fn descend(mut level: Vec<PathBuf>, mut visit: impl FnMut(&Path) -> Vec<PathBuf>) {
+    let mut allowance = MOST_FOLDERS;
+    for _ in 0..DEEPEST {
+        level.retain(|folder| !NEVER_SEARCHED.iter().any(|name| folder.ends_with(name)));
+        // In a large tree, tt-metal's own place must not be crowded out.
+        level.sort_by_key(|folder| !folder.iter().any(|part| part == "generated"));
+        level.truncate(allowance.max(100));
+        allowance = allowance.saturating_sub(level.len());
+        level = level.iter().flat_map(|folder| visit(folder)).collect();
+    }
+}
+
+/// `top` and the folders below it in which a report may lie, the shallowest first.
+pub fn folders_below(top: &Path) -> Vec<PathBuf> {
+    let subfolders = |folder: &Path| {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        Vec::from_iter(entries.map(|entry| entry.path()).filter(|path| path.is_dir()))
+    };
+    let mut folders = vec![top.to_owned()];
+    descend(subfolders(top), |folder| {
+        folders.push(folder.to_owned());
+        subfolders(folder)
+    });
+    folders
 }
 
 fn passed_over(chosen: &Path, others: &[PathBuf]) -> Option<Warning> {

@@ -19,6 +19,7 @@ use foldhash::HashMap;
 use serde::Serialize;
 
 use self::find::Files;
+pub use self::find::folders_below;
 pub use self::site_maps::SiteMaps;
 use crate::device_log::{ChipInfo, DeviceLog, Rows};
 use crate::input::Progress;

@@ -1,0 +1,59 @@
+//! Writes CSV in which no text can become a spreadsheet's formula.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+
+use crate::Result;
+
+/// A cell that is safe to write.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Cell(String);
+
+/// What a spreadsheet takes for the start of a formula.
+pub(super) const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
+
+impl Cell {
+    /// An apostrophe marks as text what would otherwise be evaluated.
+    pub fn text<'a>(text: impl Into<Option<&'a str>>) -> Self {
+        let text = ttl_profile::text::printable(text.into().unwrap_or_default());
+        match text.trim_start().starts_with(FORMULA_STARTS) {
+            true => Self(format!("'{text}")),
+            false => Self(text),
+        }
+    }
+
+    pub fn number(number: Option<impl Display + Copy>) -> Self {
+        Self(number.map(|number| number.to_string()).unwrap_or_default())
+    }
+
+    /// As Python spells it.
+    pub fn flag(flag: Option<bool>) -> Self {
+        Self::text(flag.map(|flag| if flag { "True" } else { "False" }))
+    }
+}
+
+/// `line` gives the titles and cells of one item, and of `blank` for the header.
+pub(super) fn write<T>(
+    path: &Path,
+    blank: &T,
+    items: &[T],
+    line: impl Fn(&T) -> Vec<(std::borrow::Cow<'static, str>, Cell)>,
+) -> Result<()> {
+    write_file(path, |file| {
+        let mut out = csv::Writer::from_writer(file);
+        out.write_record(line(blank).iter().map(|(title, _)| title.as_bytes()))?;
+        for item in items {
+            out.write_record(line(item).iter().map(|(_, cell)| &cell.0))?;
+        }
+        out.flush()
+    })
+}
+
+pub(super) fn write_file(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
+    let written = std::fs::File::create(path).and_then(|mut file| fill(&mut file));
+    Ok(written.map_err(ttl_profile::Error::writing(path))?)
+}
