@@ -88,11 +88,18 @@ pub fn fill(stream: &mut dyn Read, buffer: &mut [u8], cut: &mut bool) -> io::Res
     Ok(filled)
 }
 
-/// A file's name without `.gz` or `.zst`.
+/// A file's name without `.gz` or `.zst`, and with its ending in lower case.
 pub fn plain_name(path: &Path) -> String {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let plain = [".gz", ".zst", ".zstd"].iter().find_map(|suffix| name.strip_suffix(suffix));
-    plain.unwrap_or(&name).to_owned()
+    let mut name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let ending = |name: &str, among: &[&str]| {
+        name.rfind('.')
+            .filter(|&dot| among.iter().any(|ending| name[dot..].eq_ignore_ascii_case(ending)))
+    };
+    name.truncate(ending(&name, &[".gz", ".zst", ".zstd"]).unwrap_or(name.len()));
+    if let Some(dot) = ending(&name, &[".csv", ".json"]) {
+        name[dot..].make_ascii_lowercase();
+    }
+    name
 }
 
 /// Describes the text that stood where something else was expected, as a clause after "but".

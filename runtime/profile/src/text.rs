@@ -78,6 +78,16 @@ pub fn percent(part: Cycles, whole: Cycles) -> f64 {
     if whole.0 == 0 { 0.0 } else { 100.0 * part.0 as f64 / whole.0 as f64 }
 }
 
+/// A percentage, with as many digits as are worth reading.
+pub fn share(percent: f64) -> String {
+    match percent {
+        0.0 => "0%".to_owned(),
+        ..0.1 => "<0.1%".to_owned(),
+        ..10.0 => format!("{percent:.1}%"),
+        _ => format!("{percent:.0}%"),
+    }
+}
+
 /// `a, b and c`, with those beyond `most` only counted.
 pub fn list<T: fmt::Display>(items: &[T], most: usize) -> String {
     let mut words: Vec<String> = items.iter().take(most).map(T::to_string).collect();

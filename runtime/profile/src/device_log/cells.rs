@@ -77,6 +77,15 @@ pub(super) fn whole_number(cell: &str) -> Option<u64> {
     if let Ok(number) = cell.parse() {
         return Some(number);
     }
+    // Scientific notation will do if it has kept every digit.
+    if let Some((mantissa, exponent)) = cell.split_once(['E', 'e']) {
+        let (first, decimals) = mantissa.split_once(['.', ',']).unwrap_or((mantissa, ""));
+        let (digits, beyond) = decimals.split_at_checked(exponent.parse().ok()?)?;
+        return format!("{first}{digits}")
+            .parse()
+            .ok()
+            .filter(|_| beyond.bytes().all(|digit| digit == b'0'));
+    }
     let zeros = [".0", ".00", ",0", ",00"].iter().find_map(|zeros| cell.strip_suffix(zeros));
     let mut groups = zeros.unwrap_or(cell).split([',', '.', ' ', '\'', '\u{a0}', '\u{202f}']);
     let first = groups.next()?.parse().ok()?;

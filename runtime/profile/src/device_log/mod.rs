@@ -34,6 +34,8 @@ const HEADER_BYTES: usize = 16 << 10;
 #[derive(Clone, Debug)]
 pub struct DeviceLog {
     pub path: PathBuf,
+    /// Our emulator wrote it, as its firmware zones show.
+    pub emulated: bool,
     header: Header,
     old_mac: bool,
 }
@@ -68,7 +70,8 @@ impl DeviceLog {
         if old_mac {
             chunks::mend_old_mac(&mut start);
         }
-        Ok(Self { path: path.to_owned(), header: Header::parse(&start, path)?, old_mac })
+        let emulated = memchr::memmem::find(&start, ",ttl-emulator/".as_bytes()).is_some();
+        Ok(Self { path: path.to_owned(), emulated, header: Header::parse(&start, path)?, old_mac })
     }
 
     pub fn chip_info(&self) -> &ChipInfo {

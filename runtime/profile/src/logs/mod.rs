@@ -149,6 +149,7 @@ impl Logs {
         match self.launches.first().map(|launch| launch.device) {
             Some(Device::Emulator) => Origin::Modelled,
             Some(Device::Card) => Origin::Measured,
+            None if self.device_log.as_ref().is_some_and(|log| log.emulated) => Origin::Modelled,
             None => Origin::Recorded,
         }
     }

@@ -1,16 +1,19 @@
 //! What to change. Each rule speaks only when the launch's figures support it.
 
 use serde::Serialize;
-use ttl_chip::Cycles;
 
 use super::Thread;
 use super::line_site::waits_for_buffer;
-use super::verdict::{Bound, Facts, Resource, Verdict};
+use super::verdict::{Bound, DRAM_SATURATED_PERCENT, Facts, Resource, Verdict};
 use crate::run::site_map::SiteKind;
 use crate::text::{self, percent, plural};
 
-/// With this many transfers in flight, a barrier's round trip no longer dominates.
-const DEEP_ENOUGH: f64 = 8.0;
+/// With this many transfers in flight, a barrier's round trip hardly matters.
+const DEEP_ENOUGH: u64 = 32;
+/// Barriers are worth a change when they are this many percent of the time that a thread is busy.
+const NOTABLE_BARRIER_PERCENT: f64 = 30.0;
+/// The share of L1 that advice may ask buffers to take.
+const L1_FOR_BUFFERS: f64 = 0.8;
 /// A wait is worth a change when it is this many percent of the limiting thread's time.
 const NOTABLE_PERCENT: f64 = 10.0;
 
@@ -25,7 +28,7 @@ pub struct Advice {
 pub(super) fn for_verdict(facts: &Facts<'_>, verdict: &Verdict, limiting: &Thread) -> Vec<Advice> {
     let rules = [
         ("uneven_work", uneven_work(facts, verdict)),
-        ("barrier_per_tile", shallow_barriers(verdict, limiting)),
+        ("barrier_per_tile", shallow_barriers(facts, verdict, limiting)),
         ("single_block", single_block(facts, verdict, limiting)),
         ("small_blocks", small_blocks(facts, verdict, limiting)),
         ("more_nodes", more_nodes(facts, verdict, limiting)),
@@ -47,23 +50,50 @@ fn uneven_work(facts: &Facts<'_>, verdict: &Verdict) -> Option<String> {
     ))
 }
 
-fn shallow_barriers(verdict: &Verdict, thread: &Thread) -> Option<String> {
+fn shallow_barriers(facts: &Facts<'_>, verdict: &Verdict, thread: &Thread) -> Option<String> {
     let waits = thread.parts().filter(|(_, part)| part.kind == SiteKind::NocWait);
-    let (line, wait) = waits.max_by_key(|(_, part)| part.cycles)?;
-    let depth = thread.work_done()?.transfers as f64 / thread.barriers()? as f64;
-    let applies = verdict.resource == Resource::DramLatency && depth > 0.0 && depth < DEEP_ENOUGH;
-    let each = match depth.round() as u64 {
-        ..=1 => "every tile".to_owned(),
-        tiles => format!("every {tiles} tiles"),
+    let (line, _) = waits.max_by_key(|(_, part)| part.cycles)?;
+    let (work, barriers, waited) = (thread.work_done()?, thread.barriers()?, thread.noc_wait?);
+    let depth = (work.transfers + barriers / 2).checked_div(barriers)?.max(1);
+    let share = percent(waited, waited + thread.work);
+    let is_latency = match verdict.resource {
+        Resource::DramLatency | Resource::TransferIssue => true,
+        // Where transfers queue anyway, only the shallowest pipelines gain.
+        Resource::DramBandwidth => depth == 1 && !is_saturated(verdict),
+        _ => false,
     };
-    applies.then_some(format!(
-        "Keep more transfers in flight: {} has a barrier for {each}, and line {} waits {} cycles \
-         each time. Copy blocks of {DEEP_ENOUGH} or more tiles, and start all copies before \
-         waiting for any.",
+    let has_dram = (work.dram_read + work.dram_written).0 > 0;
+    if !is_latency || !has_dram || depth >= DEEP_ENOUGH || share < NOTABLE_BARRIER_PERCENT {
+        return None;
+    }
+    let each = if depth == 1 { "every tile".to_owned() } else { format!("every {depth} tiles") };
+    let factor = [8, 4, 2]
+        .into_iter()
+        .find(|&factor| depth * factor <= DEEP_ENOUGH.max(2 * depth) && fits_l1(facts, factor));
+    let larger =
+        factor.map(|factor| format!("Copy blocks of {} tiles or more, and s", depth * factor));
+    Some(format!(
+        "Keep more transfers in flight: `{}` has a barrier for {each} and spends {share:.0}% of its \
+         busy time in them, most at line {}. {}tart all copies before waiting for any.",
         thread.kernel,
         line.line,
-        text::cycles(Cycles(wait.cycles.0.checked_div(wait.count?)?)),
+        larger.as_deref().unwrap_or("S"),
     ))
+}
+
+/// Whether the buffers could be `factor` times as large.
+fn fits_l1(facts: &Facts<'_>, factor: u64) -> bool {
+    let buffers = facts.map.iter().flat_map(|map| &map.buffers);
+    let bytes: f64 = buffers
+        .map(|b| f64::from(b.block_tiles) * f64::from(b.block_count) * b.tile_size.0 as f64)
+        .sum();
+    facts
+        .floor_plan()
+        .is_some_and(|chip| bytes * factor as f64 <= L1_FOR_BUFFERS * chip.l1_size.0 as f64)
+}
+
+fn is_saturated(verdict: &Verdict) -> bool {
+    verdict.dram.as_ref().and_then(|dram| dram.percent_of_peak) >= Some(DRAM_SATURATED_PERCENT)
 }
 
 /// With one block, a buffer's two ends take turns, so even the limiting thread waits.
@@ -82,11 +112,11 @@ fn single_block(facts: &Facts<'_>, verdict: &Verdict, limiting: &Thread) -> Opti
     let single = facts.map?.buffers.iter().filter(|b| b.block_count == 1 && !b.added_by_compiler);
     let names: Vec<&String> = single.map(|buffer| &buffer.name).collect();
     let share = names.iter().map(|name| waited(name)).fold(0.0, f64::max);
-    let applies = share >= NOTABLE_PERCENT && verdict.resource != Resource::DramBandwidth;
+    let applies = share >= NOTABLE_PERCENT && !is_saturated(verdict) && fits_l1(facts, 2);
     applies.then(|| {
         format!(
             "Give {} block_count=2: with one block the threads at a buffer's ends take turns, and \
-             {} waits {share:.0}% of its time.",
+             `{}` waits {share:.0}% of its time.",
             text::list(&names, 6),
             limiting.kernel
         )
@@ -105,7 +135,7 @@ fn small_blocks(facts: &Facts<'_>, verdict: &Verdict, limiting: &Thread) -> Opti
     let applies = by_instructions && largest <= 2 && share >= NOTABLE_PERCENT && limiting.complete;
     applies.then(|| {
         format!(
-            "Use larger blocks: with {} a block, {} spends {share:.0}% of its time on loop control \
+            "Use larger blocks: with {} a block, `{}` spends {share:.0}% of its time on loop control \
              and on releasing buffers.",
             plural(largest.into(), "tile"),
             limiting.kernel
@@ -115,21 +145,17 @@ fn small_blocks(facts: &Facts<'_>, verdict: &Verdict, limiting: &Thread) -> Opti
 
 fn more_nodes(facts: &Facts<'_>, verdict: &Verdict, limiting: &Thread) -> Option<String> {
     let (used, available) = (facts.nodes.count / facts.nodes.chips.max(1), facts.chip_nodes()?);
-    let repeats =
-        limiting.lines.iter().filter_map(|line| line.count).max()? / limiting.nodes.max(1);
-    let shared_limit = matches!(
+    let repeats = limiting.lines.iter().filter_map(|line| line.count).max();
+    let can_be_split = repeats.is_none_or(|repeats| repeats >= 2 * limiting.nodes);
+    let is_per_node = !matches!(
         verdict.resource,
-        Resource::DramBandwidth
-            | Resource::UnevenWork
-            | Resource::NocLatency
-            | Resource::DataMovement
+        Resource::UnevenWork | Resource::NocLatency | Resource::DataMovement
     );
     let dram = verdict.dram.as_ref()?.percent_of_peak?;
-    let has_room = dram < super::verdict::DRAM_SATURATED_PERCENT / 1.5;
-    (!shared_limit && has_room && 2 * used <= available && repeats >= 2).then(|| {
+    (is_per_node && !is_saturated(verdict) && 2 * used <= available && can_be_split).then(|| {
         format!(
-            "Use more nodes: the grid has {used} of the chip's {available}, and DRAM is at \
-             {dram:.0}% of its peak."
+            "Use more nodes: the grid has {used} of the chip's {available}, and DRAM is at {} of its peak.",
+            text::share(dram)
         )
     })
 }

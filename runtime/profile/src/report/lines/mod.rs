@@ -48,6 +48,8 @@ pub struct Program {
     pub probes: Option<Probes>,
     pub verdict: Option<Verdict>,
     pub nodes: Nodes,
+    /// NoC events were recorded too, at a cost that stays in the lines that cause them.
+    pub noc_traced: bool,
     /// `ttnn` functions that ran on the host before this launch, and were not profiled.
     pub host_ops: Vec<String>,
     pub threads: Vec<Thread>,
@@ -159,8 +161,9 @@ impl LinesReport {
         for (key, totals) in launches {
             let record = if let LaunchKey::Record(record) = key { Some(record) } else { None };
             let map = record.and_then(|record| maps[record].as_deref());
-            let traced = record.and_then(|record| *traced.as_ref()?.get(&record)?);
-            programs.push(builder.program(key, totals, map, traced));
+            let traced = record.and_then(|record| traced.as_ref()?.get(&record));
+            let program = builder.program(key, totals, map, traced.copied().flatten());
+            programs.push(Program { noc_traced: traced.is_some(), ..program });
         }
         warnings.extend(source_warnings(&programs, source.as_ref()));
         if programs.is_empty() && warnings.iter().all(|warning| warning.kind != "no_data") {
@@ -261,6 +264,7 @@ impl Builder<'_> {
             probes: totals.probes.finish(),
             verdict: facts.verdict(),
             nodes,
+            noc_traced: false,
             host_ops,
             threads,
             key,

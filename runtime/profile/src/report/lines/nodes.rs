@@ -89,6 +89,12 @@ impl RiscLoad {
         let busy = self.accounted().saturating_sub(self.wait_for_others + self.inferred_wait);
         Cycles((busy.0 as f64 * self.scale()).round() as u64)
     }
+
+    /// The same as a share of `node`'s run as it was, with this RISC's probes counted as its own.
+    pub fn busy_percent(&self, node: &[RiscLoad]) -> f64 {
+        let run = node.iter().map(|load| load.probed.max(load.recorded)).max().unwrap_or_default();
+        crate::text::percent(self.busy() + self.probe_total, run).min(100.0)
+    }
 }
 
 /// Every RISC of a launch, sorted by node.
@@ -164,36 +170,38 @@ impl NodeLoads {
             slow,
             idle: idle.map(name).collect(),
             imbalance: self.imbalance(),
+            equal_work: self.is_counted() && self.relative_work() < 1.02,
         }
     }
 
+    fn is_counted(&self) -> bool {
+        self.0.iter().all(|load| load.entries.is_some() && !load.overflowed)
+    }
+
+    /// The slowest node's share of something, over the average node's.
+    fn over_average(&self, measure: impl Fn(&[RiscLoad]) -> f64) -> f64 {
+        measure(self.slowest()) * self.nodes().count() as f64
+            / self.nodes().map(&measure).sum::<f64>()
+    }
+
+    /// Work is counted in entries where possible, since nodes far from DRAM take longer for it.
+    fn relative_work(&self) -> f64 {
+        let counted = self.is_counted();
+        let work = |load: &RiscLoad| match counted {
+            true => load.entries.unwrap_or(0) as f64,
+            false => load.work().0 as f64 * load.scale(),
+        };
+        self.over_average(|node| node.iter().map(work).sum())
+    }
+
     /// The slowest node's work over the average, if that is enough to be why it is the slowest.
-    ///
-    /// Work is counted in entries, since nodes far from DRAM take longer for the same work.
     fn imbalance(&self) -> Option<f64> {
-        let counted = self.0.iter().all(|load| load.entries.is_some() && !load.overflowed);
-        let work = |node: &[RiscLoad]| -> f64 {
-            let movers = node.iter().filter(|load| counted || !load.processor.is_compute());
-            movers
-                .map(|l| {
-                    if counted {
-                        l.entries.unwrap_or(0) as f64
-                    } else {
-                        l.work().0 as f64 * l.scale()
-                    }
-                })
-                .sum()
-        };
-        let over_average = |measure: &dyn Fn(&[RiscLoad]) -> f64| {
-            measure(self.slowest()) * self.nodes().count() as f64
-                / self.nodes().map(measure).sum::<f64>()
-        };
-        let in_time = over_average(&|node| time_of(node).0 as f64);
-        Some(over_average(&work)).filter(|&in_work| in_work >= UNEVEN && in_time >= SLOW)
+        let in_time = self.over_average(|node| time_of(node).0 as f64);
+        Some(self.relative_work()).filter(|&in_work| in_work >= UNEVEN && in_time >= SLOW)
     }
 }
 
-pub(super) fn time_of(node: &[RiscLoad]) -> Cycles {
+fn time_of(node: &[RiscLoad]) -> Cycles {
     node.iter().map(RiscLoad::cycles).max().unwrap_or_default()
 }
 
@@ -210,6 +218,8 @@ pub struct Nodes {
     pub idle: Vec<NodeTime>,
     /// The slowest node's work over the average node's, where that explains its time.
     pub imbalance: Option<f64>,
+    /// The slowest node is known to have no more work than the average one.
+    pub equal_work: bool,
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]

@@ -45,7 +45,7 @@ impl Program {
         let shares = ["CYCLES", "PER NODE", "WORK", "BUFFER WAIT", "NOC WAIT"].map(|t| (t, Right));
         let mut table = Table::new([("THREAD", Left), ("KERNEL", Wrap)].into_iter().chain(shares));
         for thread in &self.threads {
-            let accounted = thread.work + thread.buffer_wait + thread.noc_wait.unwrap_or_default();
+            let accounted = thread.accounted();
             let share = |part| format!("{:.1}%", percent(part, accounted));
             let inferred =
                 if percent(thread.inferred_buffer_wait, accounted) >= 0.05 { "~" } else { "" };
@@ -93,6 +93,11 @@ impl Program {
             self.probes.as_ref().map(|probes| probes.describe("subtracted")),
             (!host_ops.is_empty())
                 .then(|| format!("Ran on the host, not profiled: {}.", text::list(&host_ops, 8))),
+            self.noc_traced.then(|| {
+                "Recording NoC events adds to the lines that copy; profile without \
+                --perf-dump for their own cost."
+                    .to_owned()
+            }),
             (is_last && computes).then(|| ISSUE_NOTE.to_owned()),
             (!marks.is_empty()).then(|| marks.join(" ")),
         ];
@@ -140,7 +145,15 @@ impl Thread {
             );
             paragraph(f, "", &message, YELLOW)?;
         }
-        write!(f, "{}", self.table())
+        let stalled = percent(self.inferred_buffer_wait, self.accounted());
+        if stalled >= 5.0 {
+            let message = format!(
+                "~{stalled:.0}% of this is a stall while another compute RISC waits for a buffer, \
+                 and not the lines' own cost."
+            );
+            paragraph(f, "", &message, DIM)?;
+        }
+        write!(f, "{}", self.table().without_blank_columns())
     }
 
     fn table(&self) -> Table {
@@ -167,13 +180,9 @@ impl Thread {
             let style = rank.and_then(|rank| [RED, YELLOW].get(rank).copied()).unwrap_or(PLAIN);
             let indent = source.len() - source.trim_start().len();
             table.row(style, self.line_cells(line, source));
-            let shows_parts = line
-                .parts
-                .iter()
-                .any(|part| !matches!(part.kind, SiteKind::Work | SiteKind::NocWait))
-                || line.parts.len() > 1;
-            for (index, part) in line.parts.iter().enumerate().filter(|_| shows_parts) {
-                let branch = if index + 1 == line.parts.len() { "╰─" } else { "├─" };
+            let parts = line.parts_worth_showing();
+            for (index, part) in parts.iter().enumerate() {
+                let branch = if index + 1 == parts.len() { "╰─" } else { "├─" };
                 table.row(
                     DIM,
                     self.part_cells(part, format!("{:indent$}{branch} {}", "", describe(part))),
@@ -203,13 +212,18 @@ impl Thread {
         format!("{:.1}%", percent(part, self.cycles))
     }
 
-    fn line_cells(&self, line: &Line, source: String) -> [String; 7] {
+    fn line_cells(&self, line: &Line, source: String) -> Vec<String> {
         let about = if line.exact_range { "" } else { "~" };
+        if line.count.is_none() {
+            let [number, share, total] =
+                [line.line.to_string(), self.share(line.cycles), cycles(line.cycles)];
+            return vec![number, share, total, source];
+        }
         let (mean, range) = match line.resolved {
             true => (cycles(line.mean()), range(line.min, line.max, about)),
             false => ("tiny".to_owned(), String::new()),
         };
-        [
+        vec![
             line.line.to_string(),
             self.share(line.cycles),
             at_least(cycles(line.cycles), self.complete),
@@ -220,10 +234,10 @@ impl Thread {
         ]
     }
 
-    fn part_cells(&self, part: &Part, description: String) -> [String; 7] {
+    fn part_cells(&self, part: &Part, description: String) -> Vec<String> {
         let mean =
             part.count.filter(|&n| n > 0).map(|n| (part.cycles.0 as f64 / n as f64).round() as u64);
-        [
+        let mut cells = vec![
             String::new(),
             String::new(),
             at_least(cycles(part.cycles), self.complete),
@@ -231,7 +245,21 @@ impl Thread {
             at_least(count(part.count), self.complete),
             count(mean),
             range(part.min, part.max, ""),
-        ]
+        ];
+        cells.truncate(if part.count.is_some() { 7 } else { 4 });
+        cells
+    }
+}
+
+impl Line {
+    /// Buffer operations that are another compute RISC's cost nothing here, and are left out.
+    fn parts_worth_showing(&self) -> Vec<&Part> {
+        let parts: Vec<&Part> = self.parts.iter().filter(|part| part.cycles.0 > 0).collect();
+        match parts[..] {
+            [only] if matches!(only.kind, SiteKind::Work | SiteKind::NocWait) => Vec::new(),
+            _ if !self.resolved => Vec::new(),
+            _ => parts,
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use ttl_chip::{Bytes, Chip, Cycles, noc::Timing};
 
 use super::advice::{self, Advice};
 use super::line_site::waits_for_buffer;
-use super::nodes::{NodeLoads, Nodes, RiscLoad, time_of};
+use super::nodes::{NodeLoads, Nodes, RiscLoad};
 use super::thread::add_work;
 use super::{Line, Part, Thread};
 use crate::device_log::ChipInfo;
@@ -13,8 +13,11 @@ use crate::run::site_map::{SiteKind, SiteMap, Work};
 use crate::text::percent;
 use crate::track::Processor;
 
-/// Interleaved tensors reach about 70% of the DRAM's peak on a card, so this is near the limit.
-pub(super) const DRAM_SATURATED_PERCENT: f64 = 60.0;
+/// The NoC congests before DRAM reaches its peak: on interleaved tensors a full grid gets about
+/// 60% of it in the emulator and 70% on a card.
+pub(super) const DRAM_SATURATED_PERCENT: f64 = 55.0;
+/// A thread that is this nearly as busy as the limiting one would be the limit next.
+const CLOSE_BEHIND: f64 = 0.85;
 /// From here on, barriers that outlast a round trip are queueing for DRAM.
 const DRAM_CONTENDED_PERCENT: f64 = 35.0;
 /// The share of a node's NoC link above which the link, and not latency, sets the pace.
@@ -36,6 +39,8 @@ pub struct Verdict {
     pub kernel: String,
     /// The share of the slowest node's time in which it was not waiting for another thread.
     pub busy_percent: f64,
+    /// Other threads that are nearly as busy, so that they must get faster too.
+    pub close_behind: Vec<String>,
     /// The busiest data mover's and the busiest compute RISC's time there, without such waits.
     pub memory_cycles: Cycles,
     pub compute_cycles: Cycles,
@@ -113,6 +118,11 @@ pub(super) struct Facts<'a> {
 }
 
 impl Thread {
+    /// `cycles`, or after an overflow the part of them that was recorded.
+    pub(super) fn accounted(&self) -> Cycles {
+        self.work + self.buffer_wait + self.noc_wait.unwrap_or_default()
+    }
+
     pub(super) fn parts(&self) -> impl Iterator<Item = (&Line, &Part)> {
         self.lines.iter().flat_map(|line| line.parts.iter().map(move |part| (line, part)))
     }
@@ -177,16 +187,26 @@ impl Facts<'_> {
             Bound::Compute => Resource::Math,
             Bound::Memory => self.memory_resource(thread, dram_percent),
         };
+        let is_close =
+            |other: &&RiscLoad| other.busy().0 as f64 >= CLOSE_BEHIND * load.busy().0 as f64;
+        let close =
+            node.iter().filter(is_close).filter_map(|other| match other.processor.is_compute() {
+                true => self.math_thread(),
+                false => self.thread(other.processor),
+            });
+        let mut close: Vec<&Thread> = close.filter(|other| other.thread != thread.thread).collect();
+        close.dedup_by_key(|other| other.thread);
         let mut verdict = Verdict {
             bound,
             resource,
             thread: thread.thread,
             kernel: thread.kernel.clone(),
-            busy_percent: percent(load.busy(), time_of(node)),
+            busy_percent: load.busy_percent(node),
+            close_behind: close.iter().map(|other| other.kernel.clone()).collect(),
             memory_cycles: busy(mover),
             compute_cycles: busy(compute),
             complete: self.threads.iter().all(|thread| thread.complete),
-            lines: self.hot_lines(thread),
+            lines: self.hot_lines(thread, &close, resource),
             dram,
             math: self.math(),
             advice: Vec::new(),
@@ -213,8 +233,14 @@ impl Facts<'_> {
         let barrier = thread.barriers().and_then(|barriers| noc_wait.0.checked_div(barriers));
         let uses_dram =
             mapped.sites.iter().any(|site| (site.work.dram_read + site.work.dram_written).0 > 0);
-        if uses_dram && dram_percent >= DRAM_CONTENDED_PERCENT && barrier >= Some(QUEUEING_BARRIER)
-        {
+        // A congested NoC also holds up the issue of transfers, which then looks like work.
+        let is_queueing = barrier >= Some(QUEUEING_BARRIER)
+            || (noc_wait < thread.work && link_use < LINK_SATURATED / 2.0);
+        let is_plain_latency =
+            noc_wait >= thread.work && barrier.is_some_and(|wait| wait < QUEUEING_BARRIER);
+        if moved.is_none() && !is_plain_latency {
+            Resource::DataMovement
+        } else if uses_dram && dram_percent >= DRAM_CONTENDED_PERCENT && is_queueing {
             Resource::DramBandwidth
         } else if link_use >= LINK_SATURATED {
             Resource::NocBandwidth
@@ -227,14 +253,17 @@ impl Facts<'_> {
         }
     }
 
-    /// The limiting thread's costliest lines; if it has fewer than three, then the others'.
-    fn hot_lines(&self, limiting: &Thread) -> Vec<HotLine> {
-        let others = self
-            .threads
-            .iter()
-            .filter(|thread| thread.kernel != limiting.kernel && !thread.thread.is_compute());
+    /// The costliest lines of the limiting thread and those `close` to it; then the others'.
+    fn hot_lines(&self, limiting: &Thread, close: &[&Thread], resource: Resource) -> Vec<HotLine> {
+        let shares_dram =
+            |thread: &Thread| resource == Resource::DramBandwidth && !thread.thread.is_compute();
+        let matters = |thread: &Thread| {
+            shares_dram(thread)
+                || close.iter().chain([&limiting]).any(|t| t.thread == thread.thread)
+        };
+        let movers = self.threads.iter().filter(|thread| !thread.thread.is_compute());
         let mut lines: Vec<(bool, HotLine)> = Vec::new();
-        for thread in [limiting].into_iter().chain(others) {
+        for thread in movers.chain(self.math_thread().filter(|math| matters(math))) {
             for line in &thread.lines {
                 let own = line.parts.iter().filter(|part| {
                     let on_itself = part.other_end.iter().any(|end| end.kernel == thread.kernel);
@@ -245,9 +274,9 @@ impl Facts<'_> {
                     kernel: thread.kernel.clone(),
                     line: line.line,
                     source: line.source.clone(),
-                    percent: percent(own.map(|part| part.cycles).sum(), thread.cycles),
+                    percent: percent(own.map(|part| part.cycles).sum(), thread.accounted()),
                 };
-                lines.push((thread.thread == limiting.thread && hot.percent >= 1.0, hot));
+                lines.push((matters(thread) && hot.percent >= 1.0, hot));
             }
         }
         lines.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.percent.total_cmp(&a.1.percent)));

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Bound, Dram, Math, Nodes, Program, Resource, Verdict};
 use crate::device_log::ChipInfo;
-use crate::text::{self, BOLD, GREEN, PLAIN, WIDTH, paragraph, plural, thousands};
+use crate::text::{self, BOLD, GREEN, PLAIN, WIDTH, paragraph, plural, share, thousands};
 
 const NODES_NAMED: usize = 3;
 
@@ -23,15 +23,14 @@ impl Program {
         paragraph(f, &label("Verdict"), &self.headline(verdict), BOLD)?;
         paragraph(f, &label("Time"), &time, PLAIN)?;
         write_hot_lines(f, verdict)?;
-        let unknown = if verdict.complete {
-            "unknown: it needs the counts of our compiler's kernels"
-        } else {
-            "unknown: zones were dropped"
-        };
         let dram = verdict.dram.as_ref().map(|dram| describe_dram(dram, chip));
         let math = verdict.math.as_ref().map(|math| describe_math(math, &self.nodes));
-        if self.threads.iter().any(|thread| thread.thread.is_compute()) || dram.is_some() {
-            paragraph(f, &label("DRAM"), dram.as_deref().unwrap_or(unknown), PLAIN)?;
+        let unknown = match verdict.complete {
+            true => "unknown: the logs do not say what each line does",
+            false => "unknown: zones were dropped",
+        };
+        paragraph(f, &label("DRAM"), dram.as_deref().unwrap_or(unknown), PLAIN)?;
+        if self.threads.iter().any(|thread| thread.thread.is_compute()) {
             paragraph(f, &label("Math"), math.as_deref().unwrap_or(unknown), PLAIN)?;
         }
         if let Some(nodes) = describe_nodes(&self.nodes) {
@@ -66,10 +65,18 @@ impl Program {
             Some(node) if verdict.resource == Resource::UnevenWork => format!(" on node {node}"),
             _ => String::new(),
         };
+        let close: Vec<String> =
+            verdict.close_behind.iter().map(|name| format!("`{name}`")).collect();
+        let close = if close.is_empty() {
+            String::new()
+        } else {
+            format!(", with {} close behind", text::list(&close, 4))
+        };
         let basis =
             if verdict.complete { "" } else { " This is inferred from the zones that were kept." };
         format!(
-            "{bound} bound, limited by {resource}: the {role} `{}` ({}) is busy {:.0}% of the time{place}.{basis}",
+            "{bound} bound, limited by {resource}: the {role} `{}` ({}) is busy {:.0}% of the \
+             time{place}{close}.{basis}",
             verdict.kernel, verdict.thread, verdict.busy_percent
         )
     }
@@ -122,21 +129,13 @@ fn describe_math(math: &Math, nodes: &Nodes) -> String {
     format!("{chip} of the chip's peak{} (inferred from {tiles} tiles)", used.unwrap_or_default())
 }
 
-fn share(percent: f64) -> String {
-    match percent {
-        0.0 => "0%".to_owned(),
-        ..0.1 => "<0.1%".to_owned(),
-        ..10.0 => format!("{percent:.1}%"),
-        _ => format!("{percent:.0}%"),
-    }
-}
-
 fn describe_nodes(nodes: &Nodes) -> Option<String> {
     let slow = nodes.slow.first().map(|slowest| {
         let times = slowest.cycles.0 as f64 / nodes.median_cycles.0.max(1) as f64;
+        let work = if nodes.equal_work { " with no more work" } else { "" };
         let up_to = if nodes.slow.len() > 1 { "up to " } else { "" };
         format!(
-            "Slow, at {up_to}{times:.1} times the median: {}.",
+            "Slow, at {up_to}{times:.1} times the median{work}: {}.",
             text::list(&nodes.slow, NODES_NAMED)
         )
     });

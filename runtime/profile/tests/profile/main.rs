@@ -1,0 +1,70 @@
+//! Tests through the crate's public interface.
+#![cfg(feature = "export")]
+
+mod device_log_properties;
+mod line_report;
+mod stored_formats;
+mod trace_properties;
+
+use std::path::{Path, PathBuf};
+
+use ttl_profile::export::{Format, Timeline};
+use ttl_profile::logs::Logs;
+use ttl_profile::report::diff::DiffReport;
+use ttl_profile::report::lines::LinesReport;
+use ttl_profile::report::signposts::SignpostsReport;
+use ttl_profile::report::summary::SummaryReport;
+use ttl_profile::report::zones::ZonesReport;
+
+/// A run in version 1 of every stored format, written out by hand.
+fn fixture() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/version-1")
+}
+
+fn copy_folder(from: &Path, to: &Path) {
+    std::fs::create_dir_all(to).unwrap();
+    for entry in from.read_dir().unwrap().map(Result::unwrap) {
+        let target = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), &target);
+        } else {
+            std::fs::copy(entry.path(), target).unwrap();
+        }
+    }
+}
+
+/// Changes, drops, repeats or inserts a few bytes.
+fn damage(text: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
+    let inserts: [&[u8]; 9] =
+        [b",", b"\n", b"\"", b"-", b"\xff", b"{", b"e9", b"0", b"99999999999999999"];
+    let mut text = text.to_vec();
+    for _ in 0..random.usize(1..4) {
+        let start = random.usize(..=text.len());
+        let end = text.len().min(start + random.usize(..40));
+        let replacement = match random.u8(..4) {
+            0 => Vec::new(),
+            1 => text[start..end].repeat(2),
+            _ => [inserts[random.usize(..inserts.len())], &text[start..end]].concat(),
+        };
+        text.splice(start..end, replacement);
+    }
+    text
+}
+
+/// Runs every report. Bad input may fail, but only with a message that names a file.
+fn every_report_survives(folder: &Path) {
+    let reports = |logs: Logs| {
+        LinesReport::new(&logs, None)?.to_string();
+        SignpostsReport::new(&logs)?.to_string();
+        SummaryReport::new(&logs, &[])?.to_string();
+        ZonesReport::new(&logs, Default::default(), &Default::default())?.to_string();
+        DiffReport::new(&logs, &logs)?.to_string();
+        let mut trace = Vec::new();
+        Timeline::survey(&logs)?.write(Format::Chrome, &mut trace, folder)?;
+        serde_json::from_slice::<serde_json::Value>(&trace).expect("the export is JSON");
+        Timeline::survey(&logs)?.write(Format::Perfetto, std::io::sink(), folder)
+    };
+    if let Err(error) = Logs::open(folder).and_then(reports) {
+        assert!(error.to_string().contains(folder.to_str().unwrap()), "{error}");
+    }
+}

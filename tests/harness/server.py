@@ -1,0 +1,53 @@
+"""Starts a command that serves on loopback, and asks it for pages."""
+
+import http.client
+import re
+import signal
+import subprocess
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from harness.commands import environment
+
+
+@dataclass
+class Served:
+    process: subprocess.Popen
+    banner: str
+    port: int
+    token: str
+
+    def ask(self, route, method="GET", **headers):
+        """The status and the body."""
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+        try:
+            connection.request(method, route, headers=headers)
+            response = connection.getresponse()
+            return response.status, response.read()
+        finally:
+            connection.close()
+
+
+@contextmanager
+def serving(workspace, *command, stdin=subprocess.DEVNULL, env=None):
+    """Yields once the banner is out, and afterwards stops the command with Ctrl-C."""
+    with subprocess.Popen(
+        [str(word) for word in command],
+        cwd=workspace.folder,
+        env=environment(**(env or {})),
+        stdin=stdin,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as process:
+        try:
+            banner = ""
+            while "to stop" not in banner:
+                line = process.stdout.readline()
+                assert line, f"the server did not start:\n{banner}"
+                banner += line
+            port, token = re.search(r"http://localhost:(\d+)/\?token=(\w+)", banner).groups()
+            yield Served(process, banner, int(port), token)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(timeout=30) == 0
+        finally:
+            process.kill()
