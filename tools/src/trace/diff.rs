@@ -1,15 +1,18 @@
 //! `ttl-trace diff`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ttl_profile::logs::Logs;
-use ttl_profile::report::diff::DiffReport;
+use ttl_profile::report::diff::{DiffReport, Gate};
+use ttl_ttnn::ops::diff::OpsDiff;
+use ttl_ttnn::ops::report::{OpsReport, Options};
+use ttl_ttnn::ops::{self, OpsTable};
 
 use super::console;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The earlier run: a log, its folder, or a folder above it
+    /// The earlier run: a log or an ops CSV, its folder, or a folder above it
     before: PathBuf,
     /// The later run
     after: PathBuf,
@@ -19,6 +22,9 @@ pub struct Args {
     /// Exit with status 1 if an operation got slower by more than this
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     fail_above: Option<f64>,
+    /// Compare the whole of two ops CSVs, not only what follows their last signposts
+    #[arg(long)]
+    ignore_signposts: bool,
 }
 
 fn parse_percent(text: &str) -> Result<f64, &'static str> {
@@ -30,6 +36,31 @@ fn parse_percent(text: &str) -> Result<f64, &'static str> {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
+        if self.names_ops_csvs() { self.compare_ops() } else { self.compare_logs() }
+    }
+
+    /// A folder may hold both kinds. Our own runs then compare by line, and others' by op.
+    fn names_ops_csvs(&self) -> bool {
+        let sides = [&self.before, &self.after];
+        let is_our_run = |path: &Path| Logs::open(path).is_ok_and(|logs| !logs.launches.is_empty());
+        sides.iter().any(|path| path.is_file() && ops::is_at(path))
+            || (sides.iter().all(|path| ops::is_at(path))
+                && !sides.iter().all(|path| is_our_run(path)))
+    }
+
+    fn compare_ops(&self) -> anyhow::Result<()> {
+        let options = Options { ignore_signposts: self.ignore_signposts, ..Options::default() };
+        let analyse =
+            |path: &Path| OpsTable::open(path).map(|table| OpsReport::new(&table, &options));
+        let mut report = OpsDiff::new(&analyse(&self.before)?, &analyse(&self.after)?);
+        if let Some(percent) = self.fail_above {
+            report.apply_gate(percent);
+        }
+        console::print(&report, &report.warnings, self.json)?;
+        enforce(report.gate)
+    }
+
+    fn compare_logs(&self) -> anyhow::Result<()> {
         let (before, mut after) = (Logs::open(&self.before)?, Logs::open(&self.after)?);
         after.progress = before.progress.clone();
         let mut report =
@@ -38,11 +69,15 @@ impl Args {
             report.apply_gate(percent);
         }
         console::print(&report, &report.warnings, self.json)?;
-        match report.gate.filter(|gate| !gate.passed) {
-            Some(gate) => {
-                anyhow::bail!("the gate failed: {}", ttl_profile::text::list(&gate.failures, 3))
-            }
-            None => Ok(()),
+        enforce(report.gate)
+    }
+}
+
+fn enforce(gate: Option<Gate>) -> anyhow::Result<()> {
+    match gate.filter(|gate| !gate.passed) {
+        Some(gate) => {
+            anyhow::bail!("the gate failed: {}", ttl_profile::text::list(&gate.failures, 3))
         }
+        None => Ok(()),
     }
 }

@@ -5,6 +5,7 @@ pub mod console;
 mod diff;
 mod export;
 mod noc;
+mod ops;
 pub mod options;
 mod reports;
 mod serve;
@@ -36,11 +37,13 @@ enum Command {
     Zones(zones::Args),
     /// Each launch's grid, duration, NoC traffic and kernel times
     Summary(reports::SummaryArgs),
+    /// Which op of a model is slow, what bounds it, and what to try, from an ops CSV
+    Ops(Box<ops::Args>),
     /// Time a trace's NoC traffic on a model of the chip: hot links, congestion, DRAM use
     Noc(noc::Args),
     /// Write the timeline for Perfetto, or tables for DuckDB and Spark
     Export(export::Args),
-    /// Compare two runs by kernel, line and signpost
+    /// Compare two runs by kernel, line and signpost, or two ops CSVs by op
     Diff(diff::Args),
     /// Serve the timeline to a browser, and hand it to the Perfetto UI
     Serve(serve::Args),
@@ -53,6 +56,7 @@ impl Cli {
             Command::Signposts(args) => args.run(),
             Command::Zones(args) => args.run(),
             Command::Summary(args) => args.run(),
+            Command::Ops(args) => args.run(),
             Command::Noc(args) => args.run(),
             Command::Export(args) => args.run(),
             Command::Diff(args) => args.run(),

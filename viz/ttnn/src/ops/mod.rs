@@ -1,19 +1,25 @@
 //! The ops CSV (`ops_perf_results_*.csv`): a row for each op on each chip.
 //!
+//! An [`OpsTable`] holds the rows. [`report`] and [`diff`] analyse them, and [`write()`] writes them.
+//!
 //! ```no_run
-//! let table = ttl_ttnn::ops::OpsTable::open("generated/profiler/reports".as_ref())?;
-//! for row in &table.rows {
-//!     println!("{} took {:?} ns", row.op_code, row.kernel_ns);
-//! }
+//! use ttl_ttnn::ops::OpsTable;
+//! use ttl_ttnn::ops::report::{OpsReport, Options};
+//!
+//! let table = OpsTable::open("generated/profiler/reports".as_ref())?;
+//! println!("{}", OpsReport::new(&table, &Options::default()));
 //! # Ok::<(), ttl_ttnn::Error>(())
 //! ```
 
 mod cell;
 mod columns;
 mod decode;
+pub mod diff;
+mod figures;
 mod find;
 mod header;
 mod read;
+pub mod report;
 mod row;
 mod sheet;
 mod table;

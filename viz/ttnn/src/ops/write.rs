@@ -110,3 +110,46 @@ fn program(row: &Row) -> Vec<(&'static str, Cell)> {
         (c::ORIGIN, Cell::text(row.modelled.then_some(c::MODELLED))),
     ]
 }
+
+#[cfg(test)]
+mod tests {
+    use ttl_profile::logs::Origin;
+
+    use super::*;
+    use crate::ops::OpsTable;
+    use crate::ops::report::{OpsReport, Options};
+
+    #[test]
+    fn the_emulators_rows_read_back_and_are_called_modelled() {
+        let tensor = Tensor::new(&[2, 3, 4, 5, 40], "TILE", "BFLOAT16", "DEV_0_DRAM_INTERLEAVED");
+        assert_eq!(tensor.padded, Some([6, 4, 32, 64]));
+        let kernel = Row {
+            id: 2,
+            op_code: "=add".into(),
+            call_count: Some(1024),
+            device: Some(0),
+            arch: Some("blackhole".into()),
+            modelled: true,
+            cores: Some(4),
+            host_start_ns: Some(70),
+            gap_ns: Some(-3.0),
+            kernel_ns: Some(1500.0),
+            risc_ns: [Some(1.0), Some(2.0), None, Some(4.0), Some(5.0)],
+            inputs: vec![tensor.clone(); 3],
+            outputs: vec![tensor],
+            ..Row::default()
+        };
+        let host = Row { op_code: "ttnn.add".into(), kind: OpKind::Host, ..Row::default() };
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("ops_perf_results.csv");
+        write(&path, &[kernel.clone(), host.clone()]).unwrap();
+        assert!(std::fs::read_to_string(&path).unwrap().contains("\n'=add,tt_dnn_device,1024,0,"));
+
+        let table = OpsTable::open(folder.path()).unwrap();
+        let op_code = "(torch) ttnn.add".into();
+        assert_eq!(table.rows, [kernel, Row { id: 3, op_code, host_start_ns: Some(71), ..host }]);
+        let report = OpsReport::new(&table, &Options::default());
+        assert_eq!(report.origin, Origin::Modelled);
+        assert!(report.to_string().contains("OPS, modelled by the emulator"));
+    }
+}

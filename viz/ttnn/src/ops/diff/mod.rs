@@ -1,0 +1,225 @@
+//! `ttl-trace diff` of two ops CSVs: the totals, each kind of op, and each op.
+
+mod align;
+mod text;
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use ttl_profile::logs::Origin;
+use ttl_profile::report::diff::Gate;
+use ttl_profile::warning::Warning;
+
+use super::report::{Op, OpsReport, Totals, sum};
+use super::{OpKind, Tensor};
+
+/// A kernel's time varies by up to this much from run to run, however short it is.
+const JITTER_US: f64 = 1.0;
+
+#[derive(Debug, Serialize)]
+pub struct OpsDiff {
+    pub before: Run,
+    pub after: Run,
+    pub device_time: Change,
+    pub gaps: Change,
+    pub elapsed: Change,
+    /// The largest difference first.
+    pub op_codes: Vec<OpCodeDiff>,
+    /// The device ops, the largest difference first.
+    pub ops: Vec<OpDiff>,
+    /// Set by [`OpsDiff::apply_gate`].
+    pub gate: Option<Gate>,
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Run {
+    pub path: String,
+    pub origin: Origin,
+    pub totals: Totals,
+}
+
+/// A time on both sides. `None` means that the side does not have it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Change {
+    pub before_us: Option<f64>,
+    pub after_us: Option<f64>,
+    /// Both are `None` where a time is missing, rather than the op.
+    pub difference_us: Option<f64>,
+    pub change_percent: Option<f64>,
+}
+
+impl Change {
+    /// `comparable` says that neither side lacks a time that it should have.
+    fn new(before_us: Option<f64>, after_us: Option<f64>, comparable: bool) -> Self {
+        let difference_us = sum([after_us, before_us.map(|time| -time)]).filter(|_| comparable);
+        let base = before_us.filter(|&time| time > 0.0 && after_us.is_some());
+        let change_percent = difference_us.zip(base).map(|(more, base)| 100.0 * more / base);
+        Self { before_us, after_us, difference_us, change_percent }
+    }
+
+    fn of_ops(before: &[&Op], after: &[&Op]) -> Self {
+        let total = |ops: &[&Op]| sum(ops.iter().map(|op| op.device_time_us));
+        let comparable = before.iter().chain(after).all(|op| op.device_time_us.is_some());
+        Self::new(total(before), total(after), comparable)
+    }
+
+    fn size(&self) -> f64 {
+        self.difference_us.map_or(0.0, f64::abs)
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct OpCodeDiff {
+    /// Without `DeviceOperation`, which newer releases add.
+    pub name: String,
+    /// Before and after.
+    pub counts: [usize; 2],
+    #[serde(flatten)]
+    pub time: Change,
+}
+
+#[derive(Debug, Serialize)]
+pub struct OpDiff {
+    pub id_before: Option<u64>,
+    pub id_after: Option<u64>,
+    pub name: String,
+    #[serde(flatten)]
+    pub time: Change,
+    /// What else is different, such as `cores 8 -> 64`.
+    pub changes: Vec<String>,
+}
+
+impl OpsDiff {
+    pub fn new(before: &OpsReport, after: &OpsReport) -> Self {
+        let [old, new] = [before, after]
+            .map(|side| Vec::from_iter(side.ops.iter().filter(|op| op.kind == OpKind::Device)));
+        let mut ops = Vec::from_iter(align::align(&old, &new).into_iter().map(compare));
+        ops.sort_by(|a, b| b.time.size().total_cmp(&a.time.size()));
+        let of_totals = |time: fn(&Totals) -> Option<f64>| {
+            let (old, new) = (time(&before.totals), time(&after.totals));
+            let complete = before.totals.is_complete() && after.totals.is_complete();
+            Change::new(old, new, complete && old.is_some() && new.is_some())
+        };
+        let run = |side: &OpsReport| Run {
+            path: side.files.join(", "),
+            origin: side.origin,
+            totals: side.totals.clone(),
+        };
+        Self {
+            before: run(before),
+            after: run(after),
+            device_time: of_totals(|totals| totals.device_time_us),
+            gaps: of_totals(|totals| totals.gap_us),
+            elapsed: of_totals(|totals| totals.elapsed_us),
+            op_codes: by_op_code(&old, &new),
+            warnings: warnings(before, after, &ops),
+            ops,
+            gate: None,
+        }
+    }
+
+    /// Fails if the device time, or any op, grew by more than `percent`. What has lost its time
+    /// fails too, since nothing shows that it did not.
+    pub fn apply_gate(&mut self, percent: f64) {
+        let growth = |time: &Change| time.change_percent.filter(|&growth| growth > percent);
+        let mut failures = Vec::new();
+        if self.device_time.before_us.is_none() || self.device_time.after_us.is_none() {
+            failures.push("a run has no device time".to_owned());
+        }
+        // An op that lacks its time on both sides does not hide what the others did.
+        let known = sum(self.ops.iter().map(|op| op.time.difference_us));
+        let before = self.device_time.before_us;
+        let total = Change::new(before, before.zip(known).map(|(time, more)| time + more), true);
+        failures.extend(growth(&total).map(|growth| format!("the device time {growth:+.1}%")));
+        for op in &self.ops {
+            let Some(id) = op.id_after else { continue };
+            if let Some(growth) = growth(&op.time).filter(|_| op.time.size() > JITTER_US) {
+                failures.push(format!("{} (ID {id}) {growth:+.1}%", op.name));
+            } else if op.time.before_us.is_some() && op.time.after_us.is_none() {
+                failures.push(format!("{} (ID {id}) has no time", op.name));
+            }
+        }
+        self.gate =
+            Some(Gate { fail_above_percent: percent, passed: failures.is_empty(), failures });
+    }
+}
+
+fn compare((old, new): align::Pair<'_>) -> OpDiff {
+    OpDiff {
+        id_before: old.map(|op| op.id),
+        id_after: new.map(|op| op.id),
+        name: new.or(old).map(|op| op.label(false)).unwrap_or_default(),
+        time: Change::of_ops(old.as_slice(), new.as_slice()),
+        changes: old.zip(new).map(|(old, new)| changes(old, new)).unwrap_or_default(),
+    }
+}
+
+fn changes(old: &Op, new: &Op) -> Vec<String> {
+    fn memory(tensor: Option<&Tensor>) -> Option<String> {
+        Some(tensor?.placement()?.to_owned())
+    }
+    type Aspect = fn(&Op) -> Option<String>;
+    let aspects: [(&str, Aspect); 9] = [
+        ("sizes", |op| Some(op.detail.clone())),
+        ("cores", |op| Some(op.cores?.to_string())),
+        ("fidelity", |op| Some(op.math_fidelity.as_ref()?.to_string())),
+        ("types", |op| Some(op.datatypes())),
+        ("input 0", |op| memory(op.inputs.first())),
+        ("input 1", |op| memory(op.inputs.get(1))),
+        ("output", |op| memory(op.outputs.first())),
+        ("in0_block_w", |op| Some(op.matmul?.inner_block?.to_string())),
+        ("subblock", |op| {
+            Some(format!("{}x{}", op.matmul?.subblock_height?, op.matmul?.subblock_width?))
+        }),
+    ];
+    let changed = |(name, of): (&str, Aspect)| {
+        let (old, new) = (of(old), of(new));
+        let shown = |side: &Option<String>| side.clone().unwrap_or_else(|| "none".to_owned());
+        (old != new).then(|| format!("{name} {} -> {}", shown(&old), shown(&new)))
+    };
+    aspects.into_iter().filter_map(changed).collect()
+}
+
+fn by_op_code(old: &[&Op], new: &[&Op]) -> Vec<OpCodeDiff> {
+    let mut sides: BTreeMap<&str, [Vec<&Op>; 2]> = BTreeMap::new();
+    for (side, ops) in [old, new].into_iter().enumerate() {
+        for &op in ops {
+            sides.entry(op.short_name()).or_default()[side].push(op);
+        }
+    }
+    let mut all = Vec::from_iter(sides.into_iter().map(|(name, [old, new])| OpCodeDiff {
+        name: name.to_owned(),
+        counts: [old.len(), new.len()],
+        time: Change::of_ops(&old, &new),
+    }));
+    all.sort_by(|a, b| b.time.size().total_cmp(&a.time.size()));
+    all
+}
+
+fn warnings(before: &OpsReport, after: &OpsReport, ops: &[OpDiff]) -> Vec<Warning> {
+    // No figure here is taken of a peak.
+    let about_peaks =
+        ["assumed_arch", "unknown_arch", "beyond_peak", "sparse_matmul", "unknown_fidelity"];
+    let mut warnings = Vec::new();
+    for (name, side) in [("before", before), ("after", after)] {
+        let own = side.warnings.iter().filter(|warning| !about_peaks.contains(&warning.kind));
+        warnings.extend(own.map(|w| Warning::new(w.kind, format!("{name}: {}", w.message))));
+        warnings.extend(side.selection.after.as_ref().map(|signpost| {
+            let signpost = ttl_profile::text::printable(&signpost.name);
+            let message = format!("{name}: only the ops after the signpost `{signpost}` count");
+            Warning::new("after_signpost", message)
+        }));
+    }
+    if before.origin != after.origin {
+        let message = "one run is modelled and the other measured, so a change may be the model's";
+        warnings.push(Warning::new("mixed_origin", message));
+    }
+    let paired = ops.iter().filter(|op| op.id_before.is_some() && op.id_after.is_some()).count();
+    let fewer = before.totals.device_ops.min(after.totals.device_ops);
+    if 2 * paired < fewer {
+        let message = format!("only {paired} of {fewer} ops pair up; are these runs of one model?");
+        warnings.push(Warning::new("unlike_runs", message));
+    }
+    warnings
+}

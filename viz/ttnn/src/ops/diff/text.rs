@@ -1,0 +1,129 @@
+//! The text of a comparison of two ops CSVs.
+
+use std::fmt;
+
+use anstyle::Style;
+use ttl_profile::text::Align::{self, Left, Right, Wrap};
+use ttl_profile::text::{self, BOLD, GREEN, PLAIN, RED, Table, paragraph, plural, thousands};
+
+use super::{Change, OpDiff, OpsDiff};
+use crate::ops::figures::{microseconds, or_blank, time};
+
+const FIGURES: [(&str, Align); 4] =
+    [("BEFORE", Right), ("AFTER", Right), ("DIFFERENCE", Right), ("CHANGE", Right)];
+/// Smaller changes are not coloured, and ops that change by less are not listed.
+const NOTABLE_PERCENT: f64 = 1.0;
+const MOST_OPS: usize = 20;
+
+impl Change {
+    fn cells(&self) -> [String; 4] {
+        let change = match (self.before_us, self.after_us, self.change_percent) {
+            (.., Some(percent)) => format!("{percent:+.1}%"),
+            (None, ..) if self.difference_us.is_some() => "added".to_owned(),
+            (_, None, _) if self.difference_us.is_some() => "removed".to_owned(),
+            _ => text::UNKNOWN.to_owned(),
+        };
+        let sign = if self.difference_us > Some(0.0) { "+" } else { "" };
+        let difference = format!("{sign}{}", microseconds(self.difference_us));
+        [microseconds(self.before_us), microseconds(self.after_us), difference, change]
+    }
+
+    fn is_notable(&self) -> bool {
+        self.change_percent.map_or(self.size() > 0.0, |percent| percent.abs() >= NOTABLE_PERCENT)
+    }
+
+    fn style(&self) -> Style {
+        match self.difference_us {
+            _ if !self.is_notable() => PLAIN,
+            Some(0.0..) => RED,
+            _ => GREEN,
+        }
+    }
+
+    fn sentence(&self, complete: [bool; 2]) -> String {
+        let side = |us: Option<f64>, complete| {
+            us.map_or("unknown".to_owned(), |us| text::at_least(time(us), complete))
+        };
+        let change = or_blank(self.change_percent.map(|percent| format!(" ({percent:+.1}%)")));
+        let (before, after) = (side(self.before_us, complete[0]), side(self.after_us, complete[1]));
+        format!("{before} -> {after}{change}")
+    }
+}
+
+impl fmt::Display for OpsDiff {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        text::heading(f, "DIFF of ops, in us")?;
+        let complete = [&self.before, &self.after].map(|run| run.totals.is_complete());
+        paragraph(
+            f,
+            "Device   ",
+            &self.device_time.sentence(complete),
+            self.device_time.style().bold(),
+        )?;
+        for (label, change) in [("Gaps     ", &self.gaps), ("Elapsed  ", &self.elapsed)] {
+            paragraph(f, label, &change.sentence(complete), PLAIN)?;
+        }
+        writeln!(f)?;
+        for (label, run) in [("Before   ", &self.before), ("After    ", &self.after)] {
+            let ops = plural(run.totals.device_ops as u64, "device op");
+            paragraph(f, label, &format!("{}: {ops}, {}", run.path, run.origin.describe()), PLAIN)?;
+        }
+        self.write_ops(f)?;
+        if !self.op_codes.is_empty() {
+            write!(f, "\n{BOLD}BY OP CODE{BOLD:#}, summed\n{}", self.op_code_table())?;
+        }
+        let Some(gate) = &self.gate else { return Ok(()) };
+        let (outcome, style) = match gate.passed {
+            true => ("passed".to_owned(), GREEN),
+            false => (format!("FAILED: {}", text::list(&gate.failures, 8)), RED),
+        };
+        writeln!(f)?;
+        paragraph(f, "", &format!("Gate at {}%: {outcome}.", gate.fail_above_percent), style)
+    }
+}
+
+impl OpsDiff {
+    fn write_ops(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let changed = Vec::from_iter(self.ops.iter().filter(|op| op.time.is_notable()));
+        let shown = match changed.len() > MOST_OPS {
+            true => format!("; the {MOST_OPS} largest differences"),
+            false => String::new(),
+        };
+        writeln!(
+            f,
+            "\n{BOLD}OPS{BOLD:#}: {} of {} came, went or changed by {NOTABLE_PERCENT}% or more{shown}",
+            thousands(changed.len() as u64),
+            thousands(self.ops.len() as u64)
+        )?;
+        let names = [("ID", Left), ("OP", Wrap)];
+        let mut table =
+            Table::new(names.into_iter().chain(FIGURES).chain([("ALSO CHANGED", Wrap)]));
+        for op in changed.iter().take(MOST_OPS) {
+            let cells = [op.ids(), op.name.clone()].into_iter().chain(op.time.cells());
+            table.row(op.time.style(), cells.chain([op.changes.join("; ")]));
+        }
+        if changed.is_empty() { Ok(()) } else { write!(f, "{}", table.without_blank_columns()) }
+    }
+
+    fn op_code_table(&self) -> Table {
+        let mut table = Table::new([("OP", Wrap), ("OPS", Right)].into_iter().chain(FIGURES));
+        for group in &self.op_codes {
+            let counts = match group.counts.map(|count| thousands(count as u64)) {
+                [before, after] if before == after => after,
+                [before, after] => format!("{before} -> {after}"),
+            };
+            let cells = [group.name.clone(), counts].into_iter().chain(group.time.cells());
+            table.row(group.time.style(), cells);
+        }
+        table
+    }
+}
+
+impl OpDiff {
+    fn ids(&self) -> String {
+        match (self.id_before, self.id_after) {
+            (Some(before), Some(after)) if before != after => format!("{before}->{after}"),
+            (before, after) => or_blank(after.or(before)),
+        }
+    }
+}

@@ -1,0 +1,298 @@
+//! What to try on each op, and the most that it could save.
+//!
+//! A saving is an upper bound: the op's time less what the roofline would still ask for after the
+//! change. Those of several pieces of advice on one op overlap, and do not add up.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::op::BOUND_PERCENT;
+use super::peaks::Fidelity;
+use super::{Bound, Category, MatmulConfig, Op, Peaks};
+use crate::ops::{OpKind, Tensor};
+
+/// A gap above the first is worth removing; a trace brings it down to about the second.
+const LONG_GAP_US: f64 = 6.5;
+const TRACED_GAP_US: f64 = 6.0;
+const FEW_CORES: u32 = 10;
+/// Below this, the time is that of starting a kernel, which neither cores nor L1 shorten.
+const SHORT_KERNEL_US: f64 = 10.0;
+/// Buffers and other tensors need the rest of L1.
+const USABLE_L1: f64 = 0.5;
+/// Below this share of the peak, a DRAM-bound matmul can afford a higher fidelity.
+const SPARE_COMPUTE_PERCENT: f64 = 40.0;
+const TILE_ELEMENTS: f64 = 1024.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum AdviceKind {
+    MoveToDevice,
+    Trace,
+    ShardInDram,
+    LargerGrid,
+    InputInL1,
+    ProgramConfig,
+    LargerInnerBlock,
+    LargerSubblock,
+    UseHifi2,
+    UseLofi,
+    TryHifi2,
+    TryLofi,
+    RaiseFidelity,
+    KeepInL1,
+    MoreCores,
+}
+
+impl AdviceKind {
+    /// A word for a table's cell, and the advice in full.
+    pub fn words(self) -> (&'static str, &'static str) {
+        match self {
+            Self::MoveToDevice => ("host", "Move these host ops to the device."),
+            Self::Trace => (
+                "trace",
+                "The chip waits for the host before these ops. Time a second run, which compiles \
+                 nothing, and replay the model as a trace (ttnn.begin_trace_capture).",
+            ),
+            Self::ShardInDram => (
+                "shard",
+                "These matmuls wait for DRAM. Shard their weights in DRAM, with \
+                 MatmulMultiCoreReuseMultiCastDRAMShardedProgramConfig.",
+            ),
+            Self::LargerGrid => (
+                "grid",
+                "These matmuls keep their cores busy and leave others idle. Enlarge the grid.",
+            ),
+            Self::InputInL1 => ("in0", "Place input 0 of these slow matmuls in L1; it would fit."),
+            Self::ProgramConfig => (
+                "config",
+                "Give these slow matmuls a program config, and choose their block and subblock sizes.",
+            ),
+            Self::LargerInnerBlock => {
+                ("block", "Raise in0_block_w of these slow matmuls to 2 or more.")
+            }
+            Self::LargerSubblock => (
+                "subblock",
+                "Make out_subblock_h x out_subblock_w of these slow matmuls 2 or more.",
+            ),
+            Self::UseHifi2 => ("hifi2", "Use HiFi2: these matmuls' types hold no bits for more."),
+            Self::UseLofi => ("lofi", "Use LoFi: it covers every bit of BFP4 weights."),
+            Self::TryHifi2 => (
+                "hifi2?",
+                "Try HiFi2, if accuracy allows: it doubles the rate and drops the activations' last bit.",
+            ),
+            Self::TryLofi => ("lofi?", "Try LoFi, if accuracy allows: the output is only BFP4."),
+            Self::RaiseFidelity => (
+                "accuracy",
+                "These matmuls drop bits of their inputs and have compute to spare. For accuracy, \
+                 use HiFi4 with BF16 activations and HiFi2 with BFP8.",
+            ),
+            Self::KeepInL1 => (
+                "l1",
+                "These ops wait for DRAM, and their tensors would fit in L1. Keep them there, or \
+                 fuse each op with its neighbour.",
+            ),
+            Self::MoreCores => (
+                "cores",
+                "These ops run on a few cores, though their tensors have tiles for more. Shard or \
+                 reshape the input so that the work spreads.",
+            ),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct OpAdvice {
+    pub kind: AdviceKind,
+    /// An upper bound. `None` if it is unknown, or the advice is not about time.
+    pub saving_us: Option<f64>,
+}
+
+/// One piece of advice, over all the ops that it applies to.
+#[derive(Clone, Debug, Serialize)]
+pub struct Advice {
+    pub kind: AdviceKind,
+    pub message: &'static str,
+    /// An upper bound.
+    pub saving_us: Option<f64>,
+    /// The largest saving first.
+    pub op_ids: Vec<u64>,
+}
+
+/// The largest saving first.
+pub(super) fn gather(ops: &[Op]) -> Vec<Advice> {
+    let mut by_kind: BTreeMap<AdviceKind, Vec<(Option<f64>, u64)>> = BTreeMap::new();
+    for op in ops {
+        for advice in &op.advice {
+            by_kind.entry(advice.kind).or_default().push((advice.saving_us, op.id));
+        }
+    }
+    let larger_first =
+        |a: Option<f64>, b: Option<f64>| b.unwrap_or(-1.0).total_cmp(&a.unwrap_or(-1.0));
+    let mut all = Vec::from_iter(by_kind.into_iter().map(|(kind, mut savings)| {
+        savings.sort_by(|a, b| larger_first(a.0, b.0));
+        Advice {
+            kind,
+            message: kind.words().1,
+            saving_us: super::sum(savings.iter().map(|(saving, _)| *saving)),
+            op_ids: savings.into_iter().map(|(_, id)| id).collect(),
+        }
+    }));
+    all.sort_by(|a, b| larger_first(a.saving_us, b.saving_us));
+    all
+}
+
+pub(super) fn advise(op: &Op, peaks: &Peaks) -> Vec<OpAdvice> {
+    if op.kind == OpKind::Host {
+        return vec![OpAdvice { kind: AdviceKind::MoveToDevice, saving_us: op.host_time_us }];
+    }
+    let mut adviser = Adviser { op, peaks, advice: Vec::new() };
+    if op.device_time_us.is_some() {
+        match op.matmul {
+            Some(config) => adviser.matmul(config),
+            None => adviser.other(),
+        }
+    }
+    if let Some(gap) = op.gap_us.filter(|&gap| gap > LONG_GAP_US) {
+        adviser
+            .advice
+            .push(OpAdvice { kind: AdviceKind::Trace, saving_us: Some(gap - TRACED_GAP_US) });
+    }
+    adviser.advice
+}
+
+struct Adviser<'a> {
+    op: &'a Op,
+    peaks: &'a Peaks,
+    advice: Vec<OpAdvice>,
+}
+
+impl Adviser<'_> {
+    /// `floors` are what the op would still need, in percent of its time now.
+    fn give(&mut self, kind: AdviceKind, floors: [f64; 2]) {
+        let saved = (100.0 - floors[0].max(floors[1])).max(0.0) / 100.0;
+        let saving_us = self.op.device_time_us.map(|time| time * saved);
+        self.advice.push(OpAdvice { kind, saving_us });
+    }
+
+    fn fits_in_l1(&self, bytes: f64) -> bool {
+        let room = self.peaks.l1_bytes_per_core.zip(self.op.available_cores);
+        room.is_some_and(|(each, cores)| bytes <= USABLE_L1 * each * f64::from(cores))
+    }
+
+    fn matmul(&mut self, config: MatmulConfig) {
+        let Some(compute) = self.op.flops_percent else { return };
+        let dram = self.op.dram_percent.unwrap_or(0.0);
+        let (dram_bound, flop_bound) = (dram >= BOUND_PERCENT, compute >= BOUND_PERCENT);
+        if dram_bound && !config.dram_sharded && !config.sparse {
+            self.give(AdviceKind::ShardInDram, [dram, compute]);
+        }
+        if let Some((cores, available)) = self.op.cores.zip(self.op.available_cores)
+            && flop_bound
+            && !dram_bound
+            && !config.dram_sharded
+            && cores < available
+        {
+            self.give(
+                AdviceKind::LargerGrid,
+                [dram, 100.0 * f64::from(cores) / f64::from(available)],
+            );
+        }
+        if !dram_bound && !flop_bound {
+            self.slow_matmul(config, dram, compute);
+        }
+        self.fidelity(dram, compute);
+    }
+
+    fn slow_matmul(&mut self, config: MatmulConfig, dram: f64, compute: f64) {
+        let input = self.op.inputs.first().and_then(|t| super::traffic::in_dram(t, t.elements()));
+        if let Some((input, all)) = input.zip(self.op.dram_bytes)
+            && input > 0.0
+            && self.fits_in_l1(input)
+        {
+            self.give(AdviceKind::InputInL1, [dram * (1.0 - input / all), compute]);
+        }
+        let subblock = config.subblock_height.zip(config.subblock_width);
+        if config.inner_block.is_none() && subblock.is_none() && !config.dram_sharded {
+            self.give(AdviceKind::ProgramConfig, [dram, compute]);
+        }
+        if config.inner_block.is_some_and(|block| block < 2) {
+            self.give(AdviceKind::LargerInnerBlock, [dram, compute]);
+        }
+        if subblock.is_some_and(|(height, width)| height.saturating_mul(width) < 2) {
+            self.give(AdviceKind::LargerSubblock, [dram, compute]);
+        }
+    }
+
+    fn fidelity(&mut self, dram: f64, compute: f64) {
+        let Some((now, needed)) = self.op.fidelity.zip(needed_fidelity(self.op)) else { return };
+        let dram_bound = dram >= BOUND_PERCENT;
+        if now < needed {
+            if compute < if dram_bound { SPARE_COMPUTE_PERCENT } else { BOUND_PERCENT } {
+                self.advice.push(OpAdvice { kind: AdviceKind::RaiseFidelity, saving_us: None });
+            }
+            return;
+        }
+        let has = |tensors: &[Tensor], name| tensors[0].short_datatype() == Some(name);
+        let (kind, lower) = match needed {
+            Fidelity::LoFi if now > needed => (AdviceKind::UseLofi, needed),
+            Fidelity::HiFi2 if now > needed => (AdviceKind::UseHifi2, needed),
+            _ if dram_bound => return,
+            Fidelity::HiFi4 if has(&self.op.inputs, "BF16") => {
+                (AdviceKind::TryHifi2, Fidelity::HiFi2)
+            }
+            Fidelity::HiFi2 if has(&self.op.outputs, "BFP4") => {
+                (AdviceKind::TryLofi, Fidelity::LoFi)
+            }
+            _ => return,
+        };
+        // Only the time in the matrix unit shrinks.
+        if let Some((slow, fast)) = self.peaks.tflops(now, 1).zip(self.peaks.tflops(lower, 1)) {
+            self.give(kind, [dram, 100.0 - compute * (1.0 - slow / fast)]);
+        }
+    }
+
+    fn other(&mut self) {
+        let op = self.op;
+        if op.category == Some(Category::Collective) || op.device_time_us < Some(SHORT_KERNEL_US) {
+            return;
+        }
+        let compute = op.flops_percent.unwrap_or(0.0);
+        if op.bound == Some(Bound::Dram) {
+            // The tensors must fit whole, however little of them is touched.
+            let tensors = op.inputs.iter().chain(&op.outputs);
+            let bytes: Option<f64> =
+                tensors.map(|t| super::traffic::in_dram(t, t.elements())).sum();
+            if bytes.is_some_and(|bytes| self.fits_in_l1(bytes)) {
+                self.give(AdviceKind::KeepInL1, [0.0, compute]);
+            }
+        } else if let Some((cores, available)) = op.cores.zip(op.available_cores) {
+            let tensors = op.inputs.iter().take(1).chain(&op.outputs).filter_map(Tensor::elements);
+            let tiles = tensors.fold(0.0, f64::max) / TILE_ELEMENTS;
+            let usable = f64::from(available).min(tiles.floor());
+            if cores < FEW_CORES && f64::from(cores) < usable / 2.0 {
+                let dram = op.dram_percent.unwrap_or(0.0);
+                self.give(AdviceKind::MoreCores, [dram, 100.0 * f64::from(cores) / usable]);
+            }
+        }
+    }
+}
+
+/// The lowest fidelity that loses nothing that the types could keep. The first pass multiplies
+/// five bits of a weight by seven of an activation, the second adds the rest of the weight, and
+/// the last two the rest of the activation.
+fn needed_fidelity(op: &Op) -> Option<Fidelity> {
+    let bits = |tensor: &Tensor| match tensor.short_datatype()? {
+        "FP32" => Some(24),
+        "BF16" => Some(8),
+        "BFP8" => Some(7),
+        "BFP4" => Some(3),
+        _ => None,
+    };
+    let (activations, weights) = (bits(op.inputs.first()?)?, bits(op.inputs.get(1)?)?);
+    Some(match (activations, weights, bits(op.outputs.first()?)?) {
+        (8.., _, 7..) => Fidelity::HiFi4,
+        (8.., ..) | (_, 7.., _) => Fidelity::HiFi2,
+        _ => Fidelity::LoFi,
+    })
+}

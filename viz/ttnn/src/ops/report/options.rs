@@ -1,0 +1,75 @@
+//! What a report covers, and what it assumes.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use super::Card;
+
+/// Named after tt-perf-report's flags.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    pub start_signpost: Option<String>,
+    pub end_signpost: Option<String>,
+    pub ignore_signposts: bool,
+    pub print_signposts: bool,
+    pub id_range: Option<IdRange>,
+    pub arch: Option<Card>,
+    /// For each batch of a sparse matmul whose row does not count them.
+    pub active_experts: Option<u32>,
+    /// Keeps the file's order instead of sorting by the host's time stamps.
+    pub tracing_mode: bool,
+    pub no_merge_devices: bool,
+    pub no_host_ops: bool,
+    pub no_advice: bool,
+    pub no_summary: bool,
+    pub group_by: GroupBy,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum GroupBy {
+    Op,
+    /// The op and the memory of its first input.
+    #[default]
+    Memory,
+    Category,
+}
+
+impl FromStr for GroupBy {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text {
+            "op" => Ok(Self::Op),
+            "memory" => Ok(Self::Memory),
+            "category" => Ok(Self::Category),
+            _ => Err("expected op, memory or category"),
+        }
+    }
+}
+
+/// Both ends count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub struct IdRange {
+    pub first: u64,
+    pub last: u64,
+}
+
+impl FromStr for IdRange {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let end = |text: &str, open: u64| match text.trim() {
+            "" => Some(open),
+            number => number.replace(',', "").parse().ok(),
+        };
+        let (first, last) = text.split_once('-').unwrap_or((text, text));
+        match end(first, 0).zip(end(last, u64::MAX)) {
+            Some((first, last)) if first <= last => Ok(Self { first, last }),
+            Some(_) => Err("the first ID is larger than the last"),
+            None => Err("expected IDs such as 5-10, 31-, -12 or 7"),
+        }
+    }
+}
