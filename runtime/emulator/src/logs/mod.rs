@@ -41,6 +41,7 @@ pub(crate) fn write_counters(log: &ChipLog) -> Result<Option<String>> {
             start: Cycles(log.epoch + run.start),
             kernel: Cycles(run.end - run.start),
             probe_cost: None,
+            observed: Some(run.observed),
             sites: attributed.sites.clone(),
             intervals: attributed.intervals.clone(),
             intervals_complete: attributed.intervals_complete,

@@ -20,12 +20,13 @@ impl Zone {
         Self { name: name.into(), file: file.into(), line, id: zone_id(name, file, line) }
     }
 
-    /// A RISC's built-in zones: around its firmware, and around its kernel.
+    /// A RISC's built-in zones: around its firmware, and around its kernel. Their files'
+    /// folder is how readers know a modelled log from a measured one.
     pub fn built_in(risc: Risc) -> [Self; 2] {
         let name = risc.name().split('_').next().unwrap_or_default();
         let file = name.to_lowercase();
         [("FW", ""), ("KERNEL", "k")].map(|(part, suffix)| {
-            Self::new(&format!("{name}-{part}"), &format!("{file}{suffix}.cc"), 1)
+            Self::new(&format!("{name}-{part}"), &format!("ttl-emulator/{file}{suffix}.cc"), 1)
         })
     }
 }

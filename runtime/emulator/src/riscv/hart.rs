@@ -7,7 +7,7 @@ use crate::interface::LOCAL_RAM;
 /// The return address that a kernel starts with.
 const FIRMWARE: u32 = 0x100;
 /// Taken branches between two [`Exit::Pause`]s.
-const SLICE: u32 = 1 << 14;
+const SLICE: u32 = 1 << 12;
 const FIRST_ARGUMENT: usize = 10;
 
 pub(crate) struct Hart {
@@ -35,7 +35,7 @@ pub(crate) enum Exit {
         address: u32,
         value: u32,
     },
-    /// The core has run for a while; others should get a turn.
+    /// The core has run for a while, and may be in an endless loop.
     Pause,
     Returned,
     Trap,

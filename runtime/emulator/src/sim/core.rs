@@ -2,6 +2,7 @@
 //! part of the chip that does.
 
 use ttl_chip::Risc;
+use ttl_profile::run::counters::Observed;
 
 use super::bus::Polling;
 use super::exact::{Attribution, SiteTable};
@@ -42,6 +43,8 @@ pub(super) struct Core<'a> {
     pub recording: Recording,
     pub printer: Printer,
     pub attribution: Option<Attribution<'a>>,
+    /// What it has issued, which stands in for the counts that `exact` probes lack.
+    pub observed: Observed,
     last_work: u64,
 }
 
@@ -90,6 +93,7 @@ impl<'a> Core<'a> {
             recording: Recording::default(),
             printer: Printer::default(),
             attribution: sites.map(|table| Attribution::new(table, start)),
+            observed: Observed::default(),
             last_work: start,
         }
     }
@@ -104,6 +108,7 @@ impl<'a> Core<'a> {
         match self.run_until_stopped(world) {
             Ok(()) => self.state = State::Finished,
             Err(Stop::Turn(time)) => world.scheduler.wake_at(time, self.id),
+            Err(Stop::Pause) => world.scheduler.resume(self.id),
             Err(Stop::Wait(wait)) => self.state = State::Waiting(wait),
             Err(Stop::Fault(cause)) => return Err(cause),
         }
@@ -133,7 +138,7 @@ impl<'a> Core<'a> {
                 Exit::Store { address, value } => self.store(world, address, value)?,
                 Exit::Pause => {
                     self.check_progress()?;
-                    return Err(Stop::Turn(self.hart.time));
+                    return Err(Stop::Pause);
                 }
                 Exit::Returned => return Ok(()),
                 Exit::Trap => fault!("{}", self.trap_cause()),

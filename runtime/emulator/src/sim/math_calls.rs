@@ -87,6 +87,11 @@ impl Core<'_> {
         let end = |start: u64| (start + cycles).max(bank.filled_at + latency);
         bank.freed_at = self.enqueue(issue, bank.first_data_at, end).1;
         pipeline.consumed += 1;
+        match op {
+            MatrixOp::Copy | MatrixOp::Transpose => {}
+            MatrixOp::Matmul => self.observed.work.matmul_tiles += u64::from(rows * columns),
+            _ => self.observed.work.fpu_tiles += 1,
+        }
         Ok((number as u8, dst))
     }
 
@@ -133,6 +138,7 @@ impl Core<'_> {
         let by_chip = if variant & APPROXIMATE != 0 { op.approximate_cycles } else { op.cycles };
         let cycles = by_chip[usize::from(world.plan.grid.chip.arch == Arch::Blackhole)];
         self.enqueue_step(Issue { cycles: 1, slots: cycles.into() }, 0);
+        self.observed.work.sfpu_tiles += 1;
         world.data.push(Work::Vector { node: self.node as u16, op, inputs, dst, scalars });
         Ok(())
     }

@@ -28,6 +28,7 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use ttl_chip::{Cycles, Risc};
+use ttl_profile::run::counters::Observed;
 
 use self::core::{Core, State};
 pub(crate) use self::exact::Attributed;
@@ -68,6 +69,7 @@ pub(crate) struct Run<'a> {
     pub recording: Recording,
     pub printed: Vec<(u64, String)>,
     pub attributed: Option<Attributed>,
+    pub observed: Observed,
 }
 
 pub(crate) fn run<'a>(
@@ -101,6 +103,7 @@ pub(crate) fn run<'a>(
             start: plan.costs.firmware_before,
             end,
             firmware_end: core.unit_time() + plan.costs.firmware_after,
+            observed: core.observed,
             recording: core.recording,
             printed: core.printer.finish(end),
             attributed: core.attribution.map(|attribution| attribution.finish(end)),

@@ -119,6 +119,7 @@ impl Core<'_> {
             _ => Counter::UnsentWrites,
         };
         let settled = world.flights.settled(self.id, noc(number)?, counter)?;
+        self.observed.barriers += u64::from(matches!(variant, READS | WRITES));
         self.hart.time = self.hart.time.max(settled) + self.costs.barrier_poll;
         Ok(())
     }
@@ -175,8 +176,15 @@ impl Core<'_> {
     ) -> Step<u32> {
         let given_at = (self.hart.time + cycles - self.costs.issue_tail).max(free_at);
         self.hart.time = given_at + self.costs.issue_tail;
+        let (work, size) = (&mut self.observed.work, Bytes(bytes.into()));
+        match cargo {
+            Cargo::Read { from: Location::Dram { .. }, .. } => work.dram_read += size,
+            Cargo::Write { to: Target::Dram { .. }, .. } => work.dram_written += size,
+            _ => work.l1_moved += size,
+        }
+        work.transfers += 1;
         let issuer = world.plan.grid.physical(self.node);
-        let transfer = Transfer { noc, issuer, operation, bytes: Bytes(bytes.into()) };
+        let transfer = Transfer { noc, issuer, operation, bytes: size };
         let flight = Flight { core: self.id, noc, local: local..local + bytes, cargo, receivers };
         world.flights.launch(given_at, &transfer, flight)
     }

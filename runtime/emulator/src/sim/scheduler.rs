@@ -61,6 +61,12 @@ impl Scheduler {
         }
     }
 
+    /// Keeps the core running, so that one in an endless loop reaches its limit without the
+    /// others having to keep pace.
+    pub fn resume(&mut self, core: CoreId) {
+        self.ready.push_front(core);
+    }
+
     pub fn wake_at(&mut self, time: u64, core: CoreId) {
         self.timed.push(Reverse((time, core)));
     }

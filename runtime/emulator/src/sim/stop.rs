@@ -7,6 +7,8 @@ pub(super) type Step<T = ()> = Result<T, Stop>;
 pub(super) enum Stop {
     /// Until the rest of the chip has reached this time.
     Turn(u64),
+    /// Only so that progress can be reported; the core goes on at once.
+    Pause,
     Wait(Wait),
     /// The cause, as a clause whose subject is the thread.
     Fault(Box<str>),

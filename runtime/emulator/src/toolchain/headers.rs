@@ -147,7 +147,8 @@ mod tests {
     fn the_manual_lists_every_call() {
         let manual = include_str!("../../../../docs/emulator.md");
         let files = device_files(&Grid::new(Arch::Wormhole.chip()));
-        let names: Vec<_> = files.values().flat_map(|header| functions(header)).collect();
+        let headers = files.iter().filter(|(path, _)| path.starts_with("include"));
+        let names: Vec<_> = headers.flat_map(|(_, text)| functions(text)).collect();
         assert!(names.len() > OPS.len());
         let listed = |name: &&str| {
             manual.contains(&format!("`{}`", name.trim_end_matches("_init")))

@@ -126,6 +126,19 @@ fn a_deadlock_names_each_wait_once_for_the_nodes_that_agree() {
 }
 
 #[test]
+fn a_loop_whose_exit_is_never_taken_ends_on_a_full_grid() {
+    let mut bench = Bench::on(Arch::Wormhole, 8, 8);
+    let body = "volatile uint32_t n = -1, three = 3;
+        while (n != 7) n = n / three / three | 1u << 31;";
+    bench.kernel(Reader, &[], body);
+    assert_eq!(
+        bench.error(),
+        "`reader.cpp` (NCRISC) on node (0, 0) seems to be in an endless loop: it has done no work \
+         for a billion cycles\n  reader.cpp:2: while (n != 7) n = n / three / three | 1u << 31;"
+    );
+}
+
+#[test]
 fn what_the_emulator_lacks_is_refused_by_name() {
     for (headers, body, name) in [
         ("", "noc_async_read_set_trid(1);", "noc_async_read_set_trid"),

@@ -223,6 +223,23 @@ fn exact_probes_charge_each_line_its_own_cycles_and_those_of_its_callees() {
 }
 
 #[test]
+fn exact_probes_say_what_was_issued() {
+    let mut bench = mapped("lines", &[], [0, 0]);
+    let kernel = "void kernel_main() {
+        const uint32_t here = get_write_ptr(0);
+        for (int i = 0; i < 3; ++i) noc_async_read(get_noc_addr_from_bank_id<true>(i, 0), here, 64);
+        noc_async_read_barrier();
+        noc_async_write(here, get_noc_addr(19, 18, here), 16);
+        noc_async_write_barrier();
+    }";
+    std::fs::write(bench.folder.path().join("read.cpp"), kernel).unwrap();
+    let observed = counters(&mut bench).observed.unwrap();
+    let work = observed.work;
+    let bytes = [work.dram_read, work.dram_written, work.l1_moved].map(|bytes| bytes.0);
+    assert_eq!((bytes, work.transfers, observed.barriers), ([192, 0, 16], 4, 2));
+}
+
+#[test]
 fn exact_signposts_include_those_inside_them() {
     let sites = [(4, 6, "signpost", None), (4, 4, "work", Some(0)), (5, 5, "signpost", Some(0))];
     assert_totals(

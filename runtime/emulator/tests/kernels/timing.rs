@@ -118,20 +118,20 @@ fn batches_of_transfers_take_as_long_as_in_tt_metals_microbenchmarks() {
 
 #[test]
 fn lone_transfers_take_as_long_as_in_traces_of_silicon() {
-    // From a transfer's event to the end of its barrier, for 256 and 4,096 bytes.
+    // The median from a transfer's event to the end of its barrier, for 256 and 4,096 bytes.
     let series = [
         (Wormhole, true, 1, Far::Dram, [387, 547]),
         (Wormhole, true, 0, Far::Dram, [387, 547]),
         (Wormhole, false, 0, Far::Dram, [406, 574]),
-        (Wormhole, false, 1, Far::Dram, [406, 572]),
-        (Wormhole, true, 1, Far::Diagonal, [304, 442]),
-        (Wormhole, false, 0, Far::Diagonal, [298, 426]),
+        (Wormhole, false, 1, Far::Dram, [406, 574]),
+        (Wormhole, true, 1, Far::Diagonal, [303, 439]),
+        (Wormhole, false, 0, Far::Diagonal, [296, 424]),
         (Blackhole, true, 1, Far::Dram, [487, 575]),
         (Blackhole, true, 0, Far::Dram, [487, 575]),
         (Blackhole, false, 0, Far::Dram, [375, 447]),
         (Blackhole, false, 1, Far::Dram, [375, 447]),
-        (Blackhole, true, 1, Far::Diagonal, [371, 427]),
-        (Blackhole, false, 0, Far::Diagonal, [370, 426]),
+        (Blackhole, true, 1, Far::Diagonal, [371, 435]),
+        (Blackhole, false, 0, Far::Diagonal, [370, 430]),
     ];
     let mut table = Table::within(0.10);
     for (arch, read, noc, far, measured) in series {

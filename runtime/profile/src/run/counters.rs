@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use ttl_chip::{Cycles, NocCoord, Risc};
 
+use super::site_map::Work;
+
 pub const VERSION: u32 = 1;
 pub const FOLDER: &str = "counters";
 
@@ -30,6 +32,17 @@ pub struct RiscCounters {
     pub intervals: Vec<(usize, Cycles, Cycles)>,
     /// Whether `intervals` holds all of them.
     pub intervals_complete: bool,
+    /// Only the emulator knows this, under `exact`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observed: Option<Observed>,
+}
+
+/// What a RISC issued in the whole launch. Tile operations count on the math RISC.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Observed {
+    pub work: Work,
+    /// For reads and for writes.
+    pub barriers: u64,
 }
 
 /// What the probes cost, measured on the same RISC in the same launch.

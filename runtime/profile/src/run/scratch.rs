@@ -78,6 +78,7 @@ impl Layout {
             intervals.chunks_exact(INTERVAL_WORDS).take((kept as usize).min(self.intervals));
         let since_start = |low: u32| cycles(low.wrapping_sub(start as u32));
         Some(RiscCounters {
+            observed: None,
             node,
             risc,
             start: Cycles(start),
