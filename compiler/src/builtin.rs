@@ -12,7 +12,7 @@ use crate::kernel::{Dst, Kernel};
 use crate::mlir::Module;
 use crate::nets::{self, Net};
 use crate::passes::PIPELINE;
-use crate::request::{Instrumentation, OperationRequest};
+use crate::request::{Instrumentation, OperationRequest, Threads};
 use crate::silence::Silences;
 use crate::source::Source;
 use crate::{CompiledOperation, Observer};
@@ -30,24 +30,45 @@ pub fn compile(
     ids: &mut ZoneIds,
     observe: Observer<'_>,
 ) -> Result<CompiledOperation> {
-    request.validate()?;
     let sources = Source::parse_all(&request.sources)?;
-    let nets: Vec<_> = request.nets.iter().map(|pipes| Net::new(pipes, request.grid)).collect();
-    let active_nodes = nets::active_nodes(&nets, request);
-    let warnings = Vec::from_iter(nets::idle_nodes_warning(active_nodes.as_deref(), request));
-    let mut shared =
-        Shared { request, sources: &sources, buffers: Buffers::new(request)?, nets, active_nodes };
-    let functions = request.threads;
-    let roles = [
-        (Role::Reader, functions.reader),
-        (Role::Compute, functions.compute),
-        (Role::Writer, functions.writer),
-    ];
-    let translations = roles
-        .iter()
-        .map(|&(role, function)| Ok((role, frontend::translate(&mut shared, role, function)?)));
-    let translations = translations.collect::<Result<Vec<_>>>()?;
-    shared.nets.iter().try_for_each(Net::check_ends)?;
+    let definition =
+        request.definition.and_then(|(source, line)| Some(sources.get(source)?.line_span(line)));
+    compile_sources(request, &sources, wanted, ids, observe).map_err(|error| match definition {
+        Some(span) => error.or_at(span),
+        None => error,
+    })
+}
+
+fn compile_sources(
+    request: &OperationRequest,
+    sources: &[Source<'_>],
+    wanted: Instrumentation,
+    ids: &mut ZoneIds,
+    observe: Observer<'_>,
+) -> Result<CompiledOperation> {
+    request.validate()?;
+    let mut shared = Shared {
+        request,
+        sources,
+        buffers: Buffers::new(request)?,
+        nets: request.nets.iter().map(|pipes| Net::new(pipes, request.grid)).collect(),
+        active_nodes: None,
+        decides_at_run_time: false,
+    };
+    let mut translations = translate_all(&mut shared)?;
+    let mut warnings = Vec::new();
+    // tt-lang's compiler runs every node, and its simulator skips those on no pipe. A program that
+    // never tells nodes apart can only have been written for the simulator.
+    if let Some(active) = nets::active_nodes(&shared.nets).filter(|_| !shared.decides_at_run_time) {
+        let (idle, all) = (active.iter().filter(|&&active| !active).count(), active.len());
+        warnings.push(format!(
+            "{idle} of the {all} nodes of `{}` are on no pipe, so they run nothing; to give them \
+             work, guard the rest with `if net.is_active():`",
+            request.name
+        ));
+        shared.active_nodes = Some(active);
+        translations = translate_all(&mut shared)?;
+    }
 
     let mut compute = ComputeConfig {
         dst_full_sync_en: request.options.dst_full_sync_en,
@@ -107,6 +128,15 @@ pub fn compile(
         threads: described,
     };
     Ok(CompiledOperation { files, plan, site_map, warnings })
+}
+
+fn translate_all(shared: &mut Shared<'_>) -> Result<Vec<(Role, Translation)>> {
+    let Threads { reader, compute, writer } = shared.request.threads;
+    let roles = [(Role::Reader, reader), (Role::Compute, compute), (Role::Writer, writer)];
+    let translate = |(role, function)| Ok((role, frontend::translate(shared, role, function)?));
+    let translations = roles.into_iter().map(translate).collect::<Result<_>>()?;
+    shared.nets.iter().try_for_each(Net::check_ends)?;
+    Ok(translations)
 }
 
 fn lower(

@@ -7,7 +7,7 @@
 use ttl_profile::run::site_map::Role;
 
 use crate::diagnostic::{Error, Result};
-use crate::request::{OperationRequest, Pipe};
+use crate::request::Pipe;
 use crate::source::Span;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -115,21 +115,10 @@ impl Net {
     }
 }
 
-/// The nodes that run the threads, where that is not all of them.
-///
-/// tt-lang's simulator skips the nodes that are on no pipe. Its compiler runs them and has the
-/// program keep them out with `is_active()`, so a program that calls that is left to itself.
-pub fn active_nodes(nets: &[Net], request: &OperationRequest) -> Option<Vec<bool>> {
-    let members = nets.iter().map(|net| net.membership(&[End::Source, End::Destination]));
+/// For each node, whether it is on a pipe that is used; `None` if all are, or no pipe is.
+pub fn active_nodes(nets: &[Net]) -> Option<Vec<bool>> {
+    let used = nets.iter().filter(|net| net.sender.is_some());
+    let members = used.map(|net| net.membership(&[End::Source, End::Destination]));
     let active = members.reduce(|a, b| a.iter().zip(b).map(|(&a, b)| a || b).collect())?;
-    (active.contains(&false) && !request.asks_if_active).then_some(active)
-}
-
-pub fn idle_nodes_warning(active: Option<&[bool]>, request: &OperationRequest) -> Option<String> {
-    let (idle, all) = (active?.iter().filter(|&&active| !active).count(), active?.len());
-    Some(format!(
-        "{idle} of the {all} nodes of `{}` are on no pipe, so they run nothing; to give them work, \
-         guard the rest with `if net.is_active():`",
-        request.name
-    ))
+    active.contains(&false).then_some(active)
 }

@@ -19,6 +19,9 @@ pub struct Instrumentation {
 #[derive(Clone, Debug, Deserialize)]
 pub struct OperationRequest {
     pub name: String,
+    /// The source and line of the operation itself, for errors that concern no one statement.
+    #[serde(default)]
+    pub definition: Option<(usize, u32)>,
     /// Columns and rows.
     pub grid: [u32; 2],
     pub sources: Vec<SourceFile>,
@@ -28,9 +31,6 @@ pub struct OperationRequest {
     pub buffers: Vec<BufferRequest>,
     #[serde(default)]
     pub nets: Vec<Vec<Pipe>>,
-    /// Whether any of the functions names `is_active`.
-    #[serde(default)]
-    pub asks_if_active: bool,
     #[serde(default)]
     pub options: Options,
     pub tensors: Vec<Tensor>,
@@ -39,6 +39,9 @@ pub struct OperationRequest {
 
 /// tt-metal's limit for a program. Each net takes one.
 const MOST_SEMAPHORES: usize = 16;
+
+/// A net's pipes are a table in a RISC's 4 KiB of local RAM.
+const MOST_PIPES: usize = 255;
 
 impl OperationRequest {
     /// Checks what the compiler would otherwise have to trust.
@@ -57,6 +60,13 @@ impl OperationRequest {
             return Err(Error::new(format!(
                 "`{name}` has {count} pipe nets, and a node has {MOST_SEMAPHORES} semaphores"
             )));
+        }
+        if let Some(count) = self.nets.iter().map(Vec::len).find(|&count| count > MOST_PIPES) {
+            let message =
+                format!("a net of `{name}` has {count} pipes, and at most {MOST_PIPES} fit");
+            return Err(
+                Error::new(message).help("one multicast pipe can stand for many unicast ones")
+            );
         }
         let fits = |pipe: &Pipe| {
             (0..2).all(|axis| {

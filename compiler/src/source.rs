@@ -72,6 +72,14 @@ impl<'a> Source<'a> {
         line.get(position.column.saturating_sub(1) as usize..).unwrap_or_default()
     }
 
+    /// A line, without its indentation.
+    pub fn line_span(&self, line: u32) -> Span {
+        let whole = self.text_from(Position { line, column: 1 });
+        let column = (whole.len() - whole.trim_start().len()) as u32 + 1;
+        let end = Position { line, column: column + self.line_text(line).len() as u32 };
+        self.span_between(Position { line, column }, end)
+    }
+
     pub fn span_between(&self, start: Position, end: Position) -> Span {
         let offset = |position: Position| {
             self.line_range(position.line).map_or(TextSize::of(self.text), |line| {

@@ -83,8 +83,13 @@ pub fn lay_out(
     let mut lines = vec![format!("#line 2 {}", super::string_literal(file))];
     lines.extend(preamble.lines().map(String::from));
     let (mut depth, mut open_signposts, mut control_lines) = (0_usize, Vec::new(), Vec::new());
-    for line in body.trim_end().lines() {
-        let (code, tag) = Tag::split(line.trim_matches(' '));
+    let mut rest = body.trim_end().lines().map(|line| line.trim_matches(' ')).peekable();
+    while let Some(line) = rest.next() {
+        // Every branch has an `else` in MLIR.
+        if line == "} else {" && rest.peek() == Some(&"}") {
+            continue;
+        }
+        let (code, tag) = Tag::split(line);
         let zone =
             code.split_once("DeviceZoneScopedN(\"").and_then(|(_, rest)| rest.split_once('"'));
         if let Some((name, _)) = zone.filter(|_| tag.is_some()) {

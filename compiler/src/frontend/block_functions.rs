@@ -250,10 +250,21 @@ impl<'a> Evaluator<'a, '_> {
             Some(scaler) if scaler.is_block() => operands.push(self.tiles(&scaler)?.value),
             Some(scalar) => operands.push(self.filled(&scalar, &[1, 1])?.value),
         }
-        let dims: Vec<_> = dims.into_iter().map(|dim| dim as i64).collect();
         let function = name.trim_start_matches("reduce_");
-        let attrs = [("function", Attr::Text(function)), ("dims", Attr::Ints(&dims))];
-        Ok(self.shaped("ttl.reduce", &operands, &attrs, &shape))
+        let reduce = |operands: &[Val], dims: &[usize], shape: &[i64]| {
+            let dims: Vec<_> = dims.iter().map(|&dim| dim as i64).collect();
+            let attrs = [("function", Attr::Text(function)), ("dims", Attr::Ints(&dims))];
+            self.at_expression().value("ttl.reduce", operands, &attrs, dialect::value_type(shape))
+        };
+        let last = own.len() - 1;
+        // The hardware applies the scaler once for each of the two dimensions of a tile.
+        let value = if operands.len() == 2 && dims.ends_with(&[last - 1, last]) {
+            let rows = reduce(&operands, &[last], &[&own[..last], &[1]].concat());
+            reduce(&[rows], &dims[..dims.len() - 1], &shape)
+        } else {
+            reduce(&operands, &dims, &shape)
+        };
+        Ok(Value::Tiles(Tiles::new(value)))
     }
 
     fn change_rank(&self, name: &str, arguments: Arguments<'a>) -> Result<Value<'a>> {

@@ -109,6 +109,7 @@ impl<'a> Evaluator<'a, '_> {
             Truth::Known(true) => self.suite(body),
             Truth::Known(false) => otherwise(self),
             Truth::Runtime(condition) => {
+                self.shared.decides_at_run_time = true;
                 self.branch(self.at_statement(), &condition, |then| then.suite(body), otherwise)
             }
         }

@@ -146,6 +146,7 @@ impl<'a> Evaluator<'a, '_> {
         if exact.is_some_and(|distance| distance <= 0) {
             return Ok(None);
         }
+        self.shared.decides_at_run_time |= exact.is_none();
         let bounds = [self.int_value(&from)?, self.int_value(&until)?, self.int_value(&by)?];
         let distance = exact.map_or(last.corners(first, |a, b| a - b), Interval::exactly);
         let most_trips = trips(distance.high, self.interval(&by).low.max(1));

@@ -56,6 +56,8 @@ pub struct Shared<'a> {
     pub nets: Vec<Net>,
     /// For each node, whether it runs the threads; `None` if all do.
     pub active_nodes: Option<Vec<bool>>,
+    /// Whether a thread has an `if`, or a loop's length, that only the running kernel knows.
+    pub decides_at_run_time: bool,
 }
 
 struct Evaluator<'a, 's> {

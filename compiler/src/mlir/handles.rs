@@ -6,9 +6,11 @@ use std::iter::successors;
 use melior::ir::attribute::{DenseI64ArrayAttribute, IntegerAttribute, StringAttribute};
 use melior::ir::operation::{OperationLike, OperationMutLike, OperationRefMut, OperationResult};
 use melior::ir::r#type::{RankedTensorType, ShapedTypeLike};
-use melior::ir::{Attribute, BlockLike, BlockRef, OperationRef, RegionLike, Value, ValueLike};
+use melior::ir::{
+    Attribute, AttributeLike, BlockLike, BlockRef, OperationRef, RegionLike, Value, ValueLike,
+};
 
-use super::{Attr, Place, Ty};
+use super::{Attr, Place, Ty, interned};
 
 #[derive(Clone, Copy)]
 pub struct Op(pub(super) OperationRef<'static, 'static>);
@@ -51,12 +53,10 @@ impl Op {
     }
 
     pub fn name(self) -> &'static str {
-        // SAFETY: names are interned in the context, which is never dropped.
-        let name = unsafe {
-            let raw = mlir_sys::mlirIdentifierStr(mlir_sys::mlirOperationGetName(self.0.to_raw()));
-            std::slice::from_raw_parts(raw.data.cast::<u8>(), raw.length)
-        };
-        std::str::from_utf8(name).unwrap_or_default()
+        // SAFETY: names are interned in the context.
+        unsafe {
+            interned(mlir_sys::mlirIdentifierStr(mlir_sys::mlirOperationGetName(self.0.to_raw())))
+        }
     }
 
     pub fn is(self, name: &str) -> bool {
@@ -108,7 +108,11 @@ impl Op {
 
     /// A string attribute, or nothing.
     pub fn text(self, name: &str) -> &'static str {
-        self.attribute::<StringAttribute>(name).map_or("", |value| value.value())
+        // SAFETY: the attribute is a string, and so is interned in the context.
+        let read = |text: StringAttribute| unsafe {
+            interned(mlir_sys::mlirStringAttrGetValue(text.to_raw()))
+        };
+        self.attribute(name).map_or("", read)
     }
 
     /// An array attribute, or nothing.

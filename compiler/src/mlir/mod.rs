@@ -64,6 +64,19 @@ fn take_complaint() -> (u32, String) {
     REPORTED.take().into_iter().next().unwrap_or_else(|| (1, "MLIR gave no reason".to_owned()))
 }
 
+/// melior's own conversion panics on an empty string.
+///
+/// # Safety
+/// `text` must live in the context, which is never dropped.
+unsafe fn interned(text: mlir_sys::MlirStringRef) -> &'static str {
+    if text.length == 0 {
+        return "";
+    }
+    // SAFETY: as the caller promises.
+    let bytes = unsafe { std::slice::from_raw_parts(text.data.cast::<u8>(), text.length) };
+    std::str::from_utf8(bytes).unwrap_or_default()
+}
+
 pub fn int_type() -> Ty {
     IntegerType::new(context(), 32).into()
 }

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::ffi::c_void;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use melior::ir::operation::{OperationLike, OperationPrintingFlags};
 use melior::ir::r#type::TypeId;
@@ -69,7 +70,10 @@ impl Module {
         let pass = RefCell::new(pass);
         let refusal = RefCell::new(None);
         let run = |function: OperationRef<'_, '_>, external: ExternalPass<'_>| {
-            if let Err(error) = pass.borrow_mut()(Op::detach_lifetime(function)) {
+            // A panic must not unwind into MLIR, which would abort the process.
+            let call = AssertUnwindSafe(|| pass.borrow_mut()(Op::detach_lifetime(function)));
+            let panicked = |_| Err(Error::internal(format!("the pass {name} failed")));
+            if let Err(error) = catch_unwind(call).unwrap_or_else(panicked) {
                 refusal.replace(Some(error));
                 external.signal_failure();
             }

@@ -1,8 +1,8 @@
 //! Python locations, as ops carry them.
 
-use melior::ir::Location;
+use melior::ir::{Identifier, Location};
 
-use super::context;
+use super::{context, interned};
 use crate::source::Position;
 
 /// Where in its thread's source file an op comes from.
@@ -12,6 +12,11 @@ pub struct Place {
     pub end: Position,
     /// Which evaluation of the statement made the op: unrolling and inlining make several.
     pub instance: u32,
+}
+
+fn text(identifier: Identifier<'static>) -> &'static str {
+    // SAFETY: identifiers are interned in the context.
+    unsafe { interned(mlir_sys::mlirIdentifierStr(identifier.to_raw())) }
 }
 
 impl Place {
@@ -41,7 +46,7 @@ impl Place {
     pub(super) fn from_location(location: Location<'static>) -> Option<(String, Self)> {
         if location.is_name() {
             let (file, place) = Self::from_location(location.name_child_location())?;
-            let instance = location.name_value().as_string_ref().as_str().ok()?.parse();
+            let instance = text(location.name_value()).parse();
             Some((file, Self { instance: instance.unwrap_or(0), ..place }))
         } else if location.is_call_site() {
             Self::from_location(location.call_site_callee())
@@ -58,8 +63,7 @@ impl Place {
                 location.file_line_col_range_end_line(),
                 location.file_line_col_range_end_column(),
             );
-            let file = location.file_line_col_range_filename();
-            let file = file.as_string_ref().as_str().ok()?.to_owned();
+            let file = text(location.file_line_col_range_filename()).to_owned();
             (start.line > 0).then_some((file, Self { start, end, instance: 0 }))
         } else {
             None

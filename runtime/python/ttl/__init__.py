@@ -4,6 +4,7 @@ An operation's body is ordinary Python. Its threads are never run: their source 
 they can see go to the compiler.
 """
 
+import pkgutil
 from typing import Annotated, Any, TypeVar
 
 from ttl import block, math
@@ -22,6 +23,9 @@ from ttl._options import CompilerOptions
 from ttl._pipes import DstPipeIdentity, Pipe, PipeNet, SrcPipeIdentity
 from ttl_tools.descriptors import ttnn as _ttnn
 from ttl_tools.errors import MissingName
+
+# Where tt-lang-sim is installed too, programs still find its `ttl.utils`.
+__path__ = pkgutil.extend_path(__path__, __name__)
 
 TILE_SHAPE = (32, 32)
 

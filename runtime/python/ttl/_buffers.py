@@ -17,9 +17,7 @@ class DataflowBuffer:
     def __init__(self, tensor: Any, shape: Sequence[int], block_count: int = 2) -> None:
         body = _context.current("ttl.make_dataflow_buffer_like")
         if not hasattr(tensor, "dtype"):
-            raise CallError(
-                f"a dataflow buffer is made like a tensor, not a {type(tensor).__name__}"
-            )
+            raise CallError(f"a dataflow buffer is made like a tensor, not like {tensor!r}")
         try:
             self.shape = tuple(map(operator.index, shape))
             self.block_count = operator.index(block_count)

@@ -91,6 +91,14 @@ class Capture:
             described[key] = {name: self._value(value, name, 0) for name, value in values.items()}
         return index
 
+    def definition(self, operation: Any) -> tuple[int, int] | None:
+        """The source and line of an operation, if it is in the file of one of its threads."""
+        code = getattr(operation, "__code__", None)
+        paths = [source["path"] for source in self.sources]
+        if code is None or _shown(code.co_filename) not in paths:
+            return None
+        return paths.index(_shown(code.co_filename)), code.co_firstlineno
+
     def _source(self, function: FunctionType) -> int:
         file = function.__code__.co_filename
         text = "".join(linecache.getlines(file, function.__globals__))

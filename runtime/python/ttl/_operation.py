@@ -66,7 +66,8 @@ def _extents(grid: Any, tensors: Sequence[Any]) -> tuple[int, int]:
     return columns, rows
 
 
-def _request(name: str, body: _context.Body, capture: Capture) -> dict[str, Any]:
+def _request(function: Callable[..., Any], body: _context.Body, capture: Capture) -> dict[str, Any]:
+    name = function.__name__
     if (len(body.compute), len(body.datamovement)) != (1, 2):
         raise CallError(
             f"`{name}` defines {len(body.compute)} compute and {len(body.datamovement)} "
@@ -85,13 +86,13 @@ def _request(name: str, body: _context.Body, capture: Capture) -> dict[str, Any]
     ]
     return {
         "name": name,
+        "definition": capture.definition(function),
         "grid": body.grid,
         "threads": indices,
         "functions": capture.functions,
         "sources": capture.sources,
         "buffers": buffers,
         "nets": [[pipe.describe(body.grid) for pipe in net.pipes] for net in capture.nets],
-        "asks_if_active": "is_active" in capture.attributes,
     }
 
 
@@ -133,7 +134,7 @@ def operation(
             finally:
                 _context.running.reset(token)
             capture = Capture(tensors, body.buffers)
-            request = _request(function.__name__, body, capture) | {"options": chosen}
+            request = _request(function, body, capture) | {"options": chosen}
             key = json.dumps([request, launcher.describe(capture.tensors)])
             if key not in compiled:
                 compiled[key] = launcher.compile_operation(request, capture.tensors)
