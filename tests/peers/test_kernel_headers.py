@@ -1,11 +1,12 @@
 """The C++ of every example is valid against tt-metal's real headers."""
 
 import sys
+from pathlib import Path
 
 import pytest
 
 from harness import EXAMPLES, TOOLS
-from harness.programs import TT_LANG_EXAMPLES, example_name, kernel_folders
+from harness.programs import TT_LANG_EXAMPLES, example_name, kernel_folders, with_torch
 
 # `exact` has the C++ of an unprofiled run.
 PROFILES = {
@@ -23,9 +24,9 @@ CASES = [
 ]
 
 
-def check(workspace, arch, kernel, source, with_zones):
+def check(workspace, arch, kernel, source, with_zones, versions=("0.69.0", "0.81.1")):
     arguments = ",".join(map(str, kernel["compile_time_args"]))
-    for version in ("0.69.0", "0.81.1"):
+    for version in versions:
         options = ["--ttnn", version, "--arch", arch, f"--args={arguments}"]
         options += ["--profile"] * with_zones
         checker = [sys.executable, TOOLS / "check_kernel.py"]
@@ -51,3 +52,19 @@ def test_handwritten_kernels(workspace):
         original = EXAMPLES / "metalium" / kernel["source"]
         source = workspace.write("kernel.cpp", f'#define TILE_BYTES 2048\n#include "{original}"\n')
         check(workspace, "wormhole", kernel, source, with_zones=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "probes"), [("pipes.py", "zones"), ("reduce_transpose.py", "counters")]
+)
+def test_tt_langs_kernels_with_our_probes(workspace, name, probes):
+    """At a launch they keep tt-lang's includes and helpers; from a module alone they get ours."""
+    program = Path(__file__).parent / "programs" / name
+    keep = {"TTLANG_FINAL_MLIR": "final.mlir"}
+    with_torch(workspace, "--probes", probes, program, installed=["tt-lang-1.1.1"], env=keep)
+    workspace.ttlc("--probes", probes, "--out", "alone", "final.mlir")
+    for logs in (workspace.logs, workspace.folder / "alone"):
+        for folder, plan, _ in kernel_folders(logs):
+            for kernel in plan["kernels"]:
+                source = folder / kernel["source"]
+                check(workspace, "wormhole", kernel, source, probes == "zones", ["0.69.0"])

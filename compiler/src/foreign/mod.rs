@@ -116,6 +116,7 @@ fn instrument_module(
     ids: &mut ZoneIds,
 ) -> Result<CompiledOperation> {
     let sources = Source::parse_all(files)?;
+    let name = recover::operation(roles[0].0, &sources[0]).unwrap_or_else(|| "module".into());
     let mut usage = calls::Usage::default();
     let (mut threads, mut cut_signposts, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
     for &(function, role) in roles {
@@ -125,6 +126,7 @@ fn instrument_module(
             .find(|source| path.as_deref() == Some(source.path))
             .unwrap_or(&sources[0]);
         calls::remove_zones(function);
+        recover::columns(function, source);
         calls::mark_all(function, source, &request.tensors, &mut usage);
         let recovered = recover::thread(function, source);
         if !recovered.has_source {
@@ -144,8 +146,7 @@ fn instrument_module(
             wanted.mode,
         ));
     }
-    let mut plan =
-        request.plan.clone().unwrap_or_else(|| plan_from_module(&threads, &usage, &request.path));
+    let mut plan = request.plan.clone().unwrap_or_else(|| plan_from_module(&threads, &usage, name));
     let buffers: u64 = plan.buffers.iter().map(|buffer| buffer.total_size.0).sum();
     let room = match &request.target {
         Some(target) => Room {
@@ -209,7 +210,7 @@ fn integers(op: Op, attribute: &str) -> Vec<u32> {
 }
 
 /// What the module alone says of its launch. Its tensors are taken to be interleaved in DRAM.
-fn plan_from_module(threads: &[Thread], usage: &calls::Usage, path: &str) -> LaunchPlan {
+fn plan_from_module(threads: &[Thread], usage: &calls::Usage, operation: String) -> LaunchPlan {
     const INTERLEAVED_IN_DRAM: u32 = 2;
     let tensors = |thread: &Thread| integers(thread.function, "ttl.crta_indices");
     let tensor_count =
@@ -235,10 +236,9 @@ fn plan_from_module(threads: &[Thread], usage: &calls::Usage, path: &str) -> Lau
         .parent()
         .map(|module| integers(module, "ttl.launch_grid"))
         .unwrap_or_default();
-    let stem = std::path::Path::new(path).file_stem().and_then(|stem| stem.to_str());
     LaunchPlan {
         version: launch_plan::VERSION,
-        operation: stem.unwrap_or("module").to_owned(),
+        operation,
         grid: grid.try_into().unwrap_or([1, 1]),
         kernels: threads.iter().map(kernel).collect(),
         buffers: Vec::new(),

@@ -13,7 +13,7 @@ use ttl_profile::run::site_map::{InseparableSignpost, LineRange, Silence};
 use crate::mlir::{Builder, Op, Place};
 use crate::outline::{Outline, each_statement};
 use crate::silence::Silences;
-use crate::source::Source;
+use crate::source::{Position, Source};
 
 pub struct Recovered {
     pub outline: Outline,
@@ -21,6 +21,33 @@ pub struct Recovered {
     /// The signposts with a part of a fused group inside them, and a part outside.
     pub cut_signposts: Vec<InseparableSignpost>,
     pub has_source: bool,
+}
+
+/// tt-lang counts columns from the thread's `def`, not from the start of the line.
+pub fn columns(function: Op, source: &Source<'_>) {
+    let Some(Place { start, .. }) = function.place() else { return };
+    let header = source.text_from(Position { column: 1, ..start });
+    let indentation = (header.len() - header.trim_start().len()) as u32;
+    for op in function.walk() {
+        if let Some(mut place) = op.place() {
+            place.start.column = place.start.column.saturating_add(indentation);
+            place.end.column = place.end.column.saturating_add(indentation);
+            Builder::before(op).at(source.path, place).relocate(op);
+        }
+    }
+}
+
+/// The name of the function that defines a thread.
+pub fn operation(function: Op, source: &Source<'_>) -> Option<String> {
+    let (line, mut around) = (function.place()?.line(), None);
+    each_statement(&source.module.body, |statement| {
+        if let Some(found) = statement.as_function_def_stmt()
+            && (source.line_of(found.name.end()) + 1..=source.line_of(found.end())).contains(&line)
+        {
+            around = Some(found.name.to_string());
+        }
+    });
+    around
 }
 
 pub fn thread(function: Op, source: &Source<'_>) -> Recovered {

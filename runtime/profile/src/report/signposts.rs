@@ -150,7 +150,10 @@ fn silent_signposts(
         threads.flat_map(|thread| &thread.inseparable_signposts).map(|signpost| SilentSignpost {
             line: signpost.line,
             name: signpost.name.clone(),
-            reason: format!("its work is fused into line {}", signpost.fused_into),
+            reason: format!(
+                "it is not separable, as its work is fused into line {}",
+                signpost.fused_into
+            ),
         });
     let reason = match zones.iter().all(|zone| zone.complete) {
         true => "it was never entered",
