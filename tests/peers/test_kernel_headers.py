@@ -30,8 +30,9 @@ def check(workspace, arch, kernel, source, with_zones, versions=("0.69.0", "0.81
         options = ["--ttnn", version, "--arch", arch, f"--args={arguments}"]
         options += ["--profile"] * with_zones
         checker = [sys.executable, TOOLS / "check_kernel.py"]
-        # The real build treats warnings as errors.
-        assert workspace.run(*checker, *options, kernel["role"], source).stderr == ""
+        warnings = workspace.run(*checker, *options, kernel["role"], source).stderr.splitlines()
+        # The real build treats warnings as errors, but for the one that tt-lang's own code draws.
+        assert [line for line in warnings if "'noc_async_" not in line] == []
 
 
 @pytest.mark.parametrize("arch", ["wormhole", "blackhole"])
