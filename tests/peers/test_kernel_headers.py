@@ -22,6 +22,9 @@ CASES = [
     for profile, flags in PROFILES.items()
     if "signpost" not in profile or "ttl.signpost" in example.read_text()
 ]
+# The real build treats warnings as errors. It is C++17, which has no quarrel with `volatile`, and
+# it takes tt-lang's kernels, which call the deprecated `noc_async_read_tile`.
+HARMLESS = ["[-Wdeprecated-volatile]", "'noc_async_"]
 
 
 def check(workspace, arch, kernel, source, with_zones, versions=("0.69.0", "0.81.1")):
@@ -31,8 +34,7 @@ def check(workspace, arch, kernel, source, with_zones, versions=("0.69.0", "0.81
         options += ["--profile"] * with_zones
         checker = [sys.executable, TOOLS / "check_kernel.py"]
         warnings = workspace.run(*checker, *options, kernel["role"], source).stderr.splitlines()
-        # The real build treats warnings as errors, but for the one that tt-lang's own code draws.
-        assert [line for line in warnings if "'noc_async_" not in line] == []
+        assert [line for line in warnings if not any(text in line for text in HARMLESS)] == []
 
 
 @pytest.mark.parametrize("arch", ["wormhole", "blackhole"])
