@@ -11,7 +11,7 @@ PROGRAM = Path(__file__).parent / "programs" / "bottlenecks.py"
 SOURCE = PROGRAM.read_text().splitlines()
 
 
-@pytest.fixture(params=["auto"])
+@pytest.fixture(params=["auto", "exact"])
 def profile(request, workspace):
     """Runs the program with some arguments, and gives its entry in the line report."""
 
@@ -102,6 +102,12 @@ def test_waits_name_their_other_end_and_time_adds_up(profile):
     [end] = wait["other_end"]
     assert (wait["buffer"], end["kernel"]) == ("x_dfb", "read")
     assert "x_dfb.reserve()" in SOURCE[end["line"] - 1]
+
+
+def test_waiting_on_pipes_is_not_taken_for_dram_latency(workspace):
+    workspace.ttlc("--auto-profile", EXAMPLES / "matmul_multicast.py")
+    [program] = workspace.trace_json("lines")["programs"]
+    assert program["verdict"]["resource"] == "pipes" and "barrier_per_tile" not in advice(program)
 
 
 def test_diff_follows_lines_that_moved(workspace):

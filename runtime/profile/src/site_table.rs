@@ -5,7 +5,7 @@
 
 use ttl_chip::Cycles;
 
-use crate::run::counters::ProbeCost;
+use crate::run::counters::{Observed, ProbeCost};
 use crate::run::site_map::ProbeKind;
 use crate::track::{LaunchId, Track};
 use crate::zone_site::{SiteId, ZoneSites};
@@ -20,6 +20,8 @@ pub struct RiscRun<'a> {
     pub probes: ProbeKind,
     pub kernel: Option<Span>,
     pub probe_cost: Option<ProbeCost>,
+    /// What the emulator saw the RISC issue, which makes up for sites that were not counted.
+    pub observed: Option<Observed>,
     /// The marker buffer filled up, so later zones may be missing.
     pub overflowed: bool,
     /// `zones` stops before the kernel does, though under counters `totals` does not.

@@ -76,6 +76,7 @@ pub(super) fn scan(
                     .unwrap_or(ProbeKind::Counters),
                 kernel: Some(kernel),
                 probe_cost: risc.probe_cost,
+                observed: risc.observed,
                 overflowed: false,
                 timeline_cut: !risc.intervals_complete,
                 totals: &totals,

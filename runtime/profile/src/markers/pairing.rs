@@ -308,6 +308,7 @@ impl<'a> Pairing<'a> {
                 probes: ProbeKind::Zones,
                 kernel: piece.kernel,
                 probe_cost: piece.probe_cost(sites),
+                observed: None,
                 overflowed: piece.overflowed,
                 timeline_cut: piece.overflowed,
                 totals: &piece.totals,

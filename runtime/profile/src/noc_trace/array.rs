@@ -5,7 +5,8 @@
 
 use std::path::Path;
 
-use super::decode::Object;
+use super::flat_object;
+use super::object::Object;
 use crate::error::json_cause;
 use crate::input::{self, Stream};
 use crate::{Error, Result};
@@ -41,18 +42,18 @@ pub(super) fn read(
                 b',' if opened && !closed => at += 1,
                 b']' if opened && !closed => (closed, at) = (true, at + 1),
                 b'{' if opened && !closed => {
-                    let mut objects = serde_json::Deserializer::from_str(&text[at..]).into_iter();
-                    match objects.next() {
-                        Some(Ok(object)) => visit(&object).map_err(|found| {
-                            Error::malformed(path, line_at(at), "a NoC event or a zone", found)
-                        })?,
-                        Some(Err(error)) if !error.is_eof() => {
+                    let (object, length) = match read_object(&text[at..]) {
+                        Ok(found) => found,
+                        Err(error) if error.is_eof() => break,
+                        Err(error) => {
                             let line = line_at(at) + (error.line() as u64).saturating_sub(1);
                             return Err(Error::malformed(path, line, EXPECTED, json_cause(&error)));
                         }
-                        _ => break,
-                    }
-                    at += objects.byte_offset();
+                    };
+                    visit(&object).map_err(|found| {
+                        Error::malformed(path, line_at(at), "a NoC event or a zone", found)
+                    })?;
+                    at += length;
                 }
                 _ => {
                     let found = input::describe(&text.as_bytes()[at..]);
@@ -75,6 +76,17 @@ pub(super) fn read(
         window.copy_within(at..filled, 0);
         kept = filled - at;
     }
+}
+
+/// The object that `text` begins with, and its length.
+#[inline]
+fn read_object(text: &str) -> serde_json::Result<(Object<'_>, usize)> {
+    if let Some(found) = flat_object::read(text) {
+        return Ok(found);
+    }
+    let mut objects = serde_json::Deserializer::from_str(text).into_iter();
+    let object = objects.next().unwrap_or_else(|| serde_json::from_str(""))?;
+    Ok((object, objects.byte_offset()))
 }
 
 /// `bytes` up to a character that its end cuts in two, with `?` for bytes that are not UTF-8.

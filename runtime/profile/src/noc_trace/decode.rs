@@ -1,95 +1,18 @@
 //! Turns a trace's JSON objects into records, following each RISC's stored NoC state.
 
-use std::borrow::Cow;
 use std::path::Path;
 
 use foldhash::HashMap;
-use serde::Deserialize;
 use ttl_chip::{Bytes, Cycles, Noc, NocCoord};
 
 use super::event::{Action, Direction, Edge, Event, Fabric, Record, Target, Transfer, ZoneMarker};
+use super::object::{Object, coord};
 use super::{TraceInfo, TraceName};
 use crate::track::{LaunchId, Place, Processor, Track};
 use crate::warning::{Examples, Warning};
 
 /// The sizes at which the 8-bit and the 12-bit count of 32-byte chunks stop.
 const SATURATED_SIZES: [u64; 2] = [8_160, 131_040];
-
-/// The keys of every generation.
-#[derive(Deserialize)]
-pub(super) struct Object<'a> {
-    #[serde(borrow, default)]
-    proc: Cow<'a, str>,
-    #[serde(borrow, default)]
-    op_name: Cow<'a, str>,
-    #[serde(borrow, default)]
-    zone: Cow<'a, str>,
-    #[serde(borrow, default)]
-    zone_phase: Cow<'a, str>,
-    #[serde(borrow, default, rename = "type")]
-    type_name: Cow<'a, str>,
-    #[serde(borrow, default)]
-    noc: Cow<'a, str>,
-    sx: u16,
-    sy: u16,
-    timestamp: u64,
-    run_host_id: Option<u64>,
-    src_device_id: Option<u32>,
-    vc: Option<i32>,
-    num_bytes: Option<u32>,
-    dx: Option<i32>,
-    dy: Option<i32>,
-    mcast_start_x: Option<i32>,
-    mcast_start_y: Option<i32>,
-    mcast_end_x: Option<i32>,
-    mcast_end_y: Option<i32>,
-    fabric_send: Option<Box<FabricSend>>,
-    dst: Option<Vec<Destination>>,
-}
-
-#[derive(Deserialize)]
-struct FabricSend {
-    eth_chan: Option<u32>,
-    hops: Option<u32>,
-    start_distance: Option<u16>,
-    range: Option<u16>,
-    ns_hops: Option<u16>,
-    e_hops: Option<u16>,
-    w_hops: Option<u16>,
-}
-
-impl FabricSend {
-    fn fabric(&self) -> Fabric {
-        let wide = |hops: Option<u16>| u32::from(hops.unwrap_or(0));
-        let line = self.start_distance.map(|start| u32::from(start) + wide(self.range).max(1) - 1);
-        let mesh = self.ns_hops.map(|ns| u32::from(ns) + wide(self.e_hops.max(self.w_hops)));
-        Fabric { eth_channel: self.eth_chan, hops: self.hops.or(line).or(mesh) }
-    }
-}
-
-#[derive(Deserialize)]
-struct Destination {
-    dx: Option<i32>,
-    dy: Option<i32>,
-    num_bytes: Option<u32>,
-}
-
-fn coord(x: Option<i32>, y: Option<i32>) -> Option<NocCoord> {
-    Some(NocCoord { x: x?.try_into().ok()?, y: y?.try_into().ok()? })
-}
-
-impl Object<'_> {
-    fn target(&self) -> Target {
-        let start = coord(self.mcast_start_x, self.mcast_start_y);
-        match start.zip(coord(self.mcast_end_x, self.mcast_end_y).or(start)) {
-            Some((a, b)) => Target::Rectangle(
-                NocCoord { x: a.x.min(b.x), y: a.y.min(b.y) },
-                NocCoord { x: a.x.max(b.x), y: a.y.max(b.y) },
-            ),
-            None => coord(self.dx, self.dy).map_or(Target::Unknown, Target::Node),
-        }
-    }
-}
 
 /// What an event type does, before its operands are looked at.
 enum Kind {

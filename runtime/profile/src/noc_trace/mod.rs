@@ -18,6 +18,8 @@ mod array;
 mod decode;
 mod event;
 mod file_name;
+mod flat_object;
+mod object;
 
 use std::io::Read;
 use std::path::Path;

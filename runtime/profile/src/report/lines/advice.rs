@@ -51,11 +51,10 @@ fn uneven_work(facts: &Facts<'_>, verdict: &Verdict) -> Option<String> {
 }
 
 fn shallow_barriers(facts: &Facts<'_>, verdict: &Verdict, thread: &Thread) -> Option<String> {
-    let waits = thread.parts().filter(|(_, part)| part.kind == SiteKind::NocWait);
-    let (line, _) = waits.max_by_key(|(_, part)| part.cycles)?;
-    let (work, barriers, waited) = (thread.work_done()?, thread.barriers()?, thread.noc_wait?);
+    let (line, _) = thread.barrier_parts().max_by_key(|(_, part)| part.cycles)?;
+    let (work, barriers) = (thread.work_done()?, thread.barriers()?);
     let depth = (work.transfers + barriers / 2).checked_div(barriers)?.max(1);
-    let share = percent(waited, waited + thread.work);
+    let share = percent(thread.barrier_wait(), thread.noc_wait? + thread.work);
     let is_latency = match verdict.resource {
         Resource::DramLatency | Resource::TransferIssue => true,
         // Where transfers queue anyway, only the shallowest pipelines gain.
@@ -149,7 +148,7 @@ fn more_nodes(facts: &Facts<'_>, verdict: &Verdict, limiting: &Thread) -> Option
     let can_be_split = repeats.is_none_or(|repeats| repeats >= 2 * limiting.nodes);
     let is_per_node = !matches!(
         verdict.resource,
-        Resource::UnevenWork | Resource::NocLatency | Resource::DataMovement
+        Resource::UnevenWork | Resource::Pipes | Resource::NocLatency | Resource::DataMovement
     );
     let dram = verdict.dram.as_ref()?.percent_of_peak?;
     (is_per_node && !is_saturated(verdict) && 2 * used <= available && can_be_split).then(|| {
@@ -169,7 +168,7 @@ fn at_limit(facts: &Facts<'_>, verdict: &Verdict) -> Option<String> {
                 .to_owned(),
         ),
         Resource::Math
-            if verdict.bound == Bound::Compute && fills_chip && verdict.busy_percent >= 80.0 =>
+            if verdict.bound == Bound::Compute && fills_chip && verdict.busy_percent >= 60.0 =>
         {
             Some(format!(
                 "This is at the limit of the compute units. Only less or cheaper arithmetic will \

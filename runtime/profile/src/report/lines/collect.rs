@@ -7,10 +7,12 @@ use ttl_chip::Cycles;
 
 use super::line_site::{LineSite, waits_for_buffer};
 use super::nodes::RiscLoad;
+use super::thread::add_work;
 use crate::Result;
 use crate::logs::{Detail, Logs, Scan};
 use crate::report::coverage::LaunchKey;
 use crate::report::probes::ProbesSeen;
+use crate::run::counters::Observed;
 use crate::run::site_map::{Mode, ProbeKind, SiteKind, SiteMap, SourceFile};
 use crate::site_table::{RiscRun, SiteTotal, Tally};
 use crate::track::Processor;
@@ -37,6 +39,7 @@ pub(super) struct ThreadTotals {
     /// Sorted by id; without the probes' cost.
     pub sites: Vec<(SiteId, Option<LineSite>, Tally)>,
     pub probe_costs: Tally,
+    pub observed: Option<Observed>,
     pub matched: bool,
 }
 
@@ -84,6 +87,7 @@ impl LaunchTotals {
                 kernel: thread.map(|thread| thread.name.clone()).unwrap_or_default(),
                 sites: Vec::new(),
                 probe_costs: Tally::EMPTY,
+                observed: None,
                 matched: true,
             });
             self.threads.len() - 1
@@ -91,6 +95,11 @@ impl LaunchTotals {
         let thread = &mut self.threads[index];
         self.probes.add(run, map);
         thread.probe_costs.add(run.probe_cost.map_or(Cycles(0), |cost| cost.per_interval));
+        if let Some(observed) = run.observed {
+            let sum = thread.observed.get_or_insert_default();
+            add_work(&mut sum.work, &observed.work, 1);
+            sum.barriers = sum.barriers.saturating_add(observed.barriers);
+        }
 
         let mut load = RiscLoad::new(run);
         for total in run.totals {

@@ -82,6 +82,8 @@ pub struct Thread {
     pub lines: Vec<Line>,
     /// Statements that have no figures.
     pub silent_lines: Vec<SilentLine>,
+    #[serde(skip)]
+    observed: Option<crate::run::counters::Observed>,
     /// The source lines to show, with their numbers.
     #[serde(skip)]
     listing: std::sync::Arc<[(u32, String)]>,
@@ -108,6 +110,8 @@ pub struct Line {
 pub struct Part {
     pub kind: SiteKind,
     pub implicit: bool,
+    /// A NoC wait that is a send or a receive on a pipe, and not a barrier.
+    pub pipe: bool,
     pub buffer: Option<String>,
     /// Entries into the sites.
     pub count: Option<u64>,

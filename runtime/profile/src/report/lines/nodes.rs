@@ -90,10 +90,10 @@ impl RiscLoad {
         Cycles((busy.0 as f64 * self.scale()).round() as u64)
     }
 
-    /// The same as a share of `node`'s run as it was, with this RISC's probes counted as its own.
+    /// The same as a share of `node`'s run, without this RISC's probes.
     pub fn busy_percent(&self, node: &[RiscLoad]) -> f64 {
         let run = node.iter().map(|load| load.probed.max(load.recorded)).max().unwrap_or_default();
-        crate::text::percent(self.busy() + self.probe_total, run).min(100.0)
+        crate::text::percent(self.busy(), run.saturating_sub(self.probe_total)).min(100.0)
     }
 }
 

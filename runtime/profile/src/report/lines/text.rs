@@ -274,6 +274,7 @@ fn range(min: Option<Cycles>, max: Option<Cycles>, about: &str) -> String {
 fn describe(part: &Part) -> String {
     let (name, ended) = match part.kind {
         SiteKind::Work | SiteKind::Signpost => return "work".to_owned(),
+        SiteKind::NocWait if part.pipe => return "pipe".to_owned(),
         SiteKind::NocWait => return "NoC wait".to_owned(),
         SiteKind::CbReserve => ("cb_reserve", "freed by"),
         SiteKind::CbWait => ("cb_wait", "filled by"),

@@ -77,6 +77,7 @@ pub(super) fn build(
             silent_lines(thread, &lines, complete, resolution == 0)
         }),
         lines,
+        observed: totals.observed,
         listing,
     }
 }
@@ -115,7 +116,9 @@ fn line(
         max: ranges.iter().map(|range| range.1).max(),
         exact_range: instances()
             .all(|sites| matches!(sites, [(site, _)] if site.entries_per_execution == 1)),
-        resolved: all.count.is_none_or(|entries| all.total.0 >= entries.saturating_mul(resolution)),
+        resolved: entries
+            .iter()
+            .any(|(_, tally)| tally.mean().is_none_or(|mean| mean.0 >= resolution)),
         parts: groups.iter().map(|group| part(group, mapped)).collect(),
     }
 }
@@ -156,6 +159,8 @@ fn part(group: &[Entry<'_>], mapped: Option<(&SiteMap, &site_map::Thread)>) -> P
     Part {
         kind: first.kind,
         implicit: first.implicit,
+        pipe: first.kind == SiteKind::NocWait
+            && in_map(first).is_some_and(|site| site.work.l1_moved.0 > 0),
         buffer: buffer.map(|buffer| buffer.name.clone()),
         count: all.count,
         cycles: all.total,

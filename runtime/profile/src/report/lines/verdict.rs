@@ -64,8 +64,10 @@ pub enum Bound {
 pub enum Resource {
     DramLatency,
     DramBandwidth,
-    /// Waiting for L1 transfers or for other nodes.
+    /// Waiting for transfers between L1s.
     NocLatency,
+    /// Waiting for the node at a pipe's other end.
+    Pipes,
     /// A node's own link.
     NocBandwidth,
     /// The data mover's own instructions.
@@ -129,6 +131,9 @@ impl Thread {
 
     /// What the thread did on all nodes, if its lines were counted in full.
     pub(super) fn work_done(&self) -> Option<Work> {
+        if let Some(observed) = self.observed {
+            return Some(observed.work);
+        }
         let mut work = Work::default();
         for (_, part) in self.parts() {
             part.count?;
@@ -137,8 +142,20 @@ impl Thread {
         self.complete.then_some(work)
     }
 
+    pub(super) fn barrier_parts(&self) -> impl Iterator<Item = (&Line, &Part)> {
+        self.parts().filter(|(_, part)| part.kind == SiteKind::NocWait && !part.pipe)
+    }
+
+    /// The NoC waits other than those on pipes.
+    pub(super) fn barrier_wait(&self) -> Cycles {
+        self.barrier_parts().map(|(_, part)| part.cycles).sum()
+    }
+
     pub(super) fn barriers(&self) -> Option<u64> {
-        let waits = self.parts().filter(|(_, part)| part.kind == SiteKind::NocWait);
+        if let Some(observed) = self.observed {
+            return Some(observed.barriers);
+        }
+        let waits = self.barrier_parts();
         waits
             .map(|(_, part)| part.count)
             .try_fold(0u64, |sum, count| Some(sum.saturating_add(count?)))
@@ -224,13 +241,17 @@ impl Facts<'_> {
         else {
             return Resource::DataMovement;
         };
+        if noc_wait.saturating_sub(thread.barrier_wait()) > thread.barrier_wait().max(thread.work) {
+            return Resource::Pipes;
+        }
         let moved =
             thread.work_done().map(|work| work.dram_read + work.dram_written + work.l1_moved);
         let link = self.chip.arch.and_then(|arch| Timing::of(arch).ok()).map(|timing| timing.flit);
         let busy = (thread.work + noc_wait).0.max(1) as f64;
         let link_use =
             moved.zip(link).map_or(0.0, |(moved, link)| moved.0 as f64 / busy / link.0 as f64);
-        let barrier = thread.barriers().and_then(|barriers| noc_wait.0.checked_div(barriers));
+        let barrier =
+            thread.barriers().and_then(|barriers| thread.barrier_wait().0.checked_div(barriers));
         let uses_dram =
             mapped.sites.iter().any(|site| (site.work.dram_read + site.work.dram_written).0 > 0);
         // A congested NoC also holds up the issue of transfers, which then looks like work.

@@ -54,7 +54,8 @@ impl Program {
         let resource = match verdict.resource {
             Resource::DramLatency => "DRAM latency",
             Resource::DramBandwidth => "DRAM bandwidth",
-            Resource::NocLatency => "waiting for the NoC or for other nodes",
+            Resource::NocLatency => "NoC latency",
+            Resource::Pipes => "pipes, whose ends wait for each other",
             Resource::NocBandwidth => "the bandwidth of a node's NoC link",
             Resource::TransferIssue => "the instructions that issue transfers",
             Resource::DataMovement => "data movement",
@@ -74,6 +75,14 @@ impl Program {
         };
         let basis =
             if verdict.complete { "" } else { " This is inferred from the zones that were kept." };
+        // On a shared resource, how long one thread is busy depends on where its node lies.
+        if verdict.resource == Resource::DramBandwidth {
+            return format!(
+                "{bound} bound, limited by {resource}, which all nodes share. The {role} `{}` ({}) \
+                 is the busiest thread of the slowest node.{basis}",
+                verdict.kernel, verdict.thread
+            );
+        }
         format!(
             "{bound} bound, limited by {resource}: the {role} `{}` ({}) is busy {:.0}% of the \
              time{place}{close}.{basis}",
