@@ -107,6 +107,14 @@ def test_every_op_has_a_dram_roofline_of_what_it_touches(report):
     assert column(result, "bound") == ["DRAM"] + [None] * 6
 
 
+def test_sizes_copied_from_an_earlier_launch_are_not_believed(report):
+    times = [25_000, 26_000, 900_000, 2000]
+    result = report([op("BinaryNg", ns, [SQUARE] * 2, [SQUARE], program=7) for ns in times])
+    assert column(result, "dram_bytes") == [6 * MIB, 6 * MIB, None, None]
+    assert column(result, "device_time_us") == [25, 26, 900, 2]
+    assert "ID 4 and 5" in warnings(result)["stale_sizes"]
+
+
 def test_each_piece_of_advice_says_what_it_could_save(report):
     small_blocks = "{'program_config': 'C(in0_block_w=1;out_subblock_h=1;out_subblock_w=1)'}"
     compute_us = 2 * 1024**3 / CORE_PEAK / 1000
@@ -114,7 +122,7 @@ def test_each_piece_of_advice_says_what_it_could_save(report):
     slow = savings(report([matmul(1024, 1024, 1024, 100_000, attributes=small_blocks)]))
     to_the_roof = approx(100 - compute_us / 64)
     assert slow == {
-        "input_in_l1": to_the_roof,
+        "input_in_l1": approx(100 / 3),
         "larger_inner_block": to_the_roof,
         "larger_subblock": to_the_roof,
         "try_hifi2": approx(compute_us / 64 / 2),
@@ -298,6 +306,12 @@ def test_chips_merge_to_the_slowest_and_collectives_to_the_mean(report, workspac
     assert "uneven_chips" in warnings(report(rows[:-1]))
 
 
+def test_a_wait_for_another_chip_is_no_gap(report):
+    rows = [op("A", 1000), op("A", 9000, device=1)]
+    rows += [op("B", 2000, gap=8500), op("B", 1000, device=1, gap=500)]
+    assert column(report(rows), "gap_us") == [None, 0.5]
+
+
 def test_the_chip_comes_from_the_device_log_or_is_said_to_be_assumed(report, workspace):
     blackhole_clock = {"first_cycle": 0, "last_cycle": 135_000, "firmware_ns": 100_000}
     rows = [matmul(1024, 1024, 1024, 100_000, arch=None, **blackhole_clock)]
@@ -355,10 +369,11 @@ def test_written_files_hold_no_formulas_and_spare_the_input(report, workspace):
         assert "is being read" in workspace.trace("ops", NAME, flag, NAME, status=1).stderr
 
 
-def test_a_damaged_row_costs_only_itself(workspace):
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_damaged_row_costs_only_itself(workspace, newline):
     path = ops_csv.write(workspace.folder / NAME, [op(name, 4321) for name in "ABCD"])
     header, a, b, c, d = path.read_text().splitlines()
-    path.write_text("\n".join([header, a.replace("4321", "soon"), b + ",1,2", c, d[:-30]]))
+    path.write_text(newline.join([header, a.replace("4321", "soon"), b + ",1,2", c, d[:-30]]))
     result = workspace.trace_json("ops", NAME)
     assert [(o["id"], o["device_time_us"]) for o in result["ops"]] == [(2, None), (4, 4.321)]
     found = warnings(result)

@@ -39,7 +39,7 @@ def test_an_op_is_followed_through_a_new_size_and_a_new_spelling(workspace, side
     after = [BEFORE[0], matmul(64, 128, 64, 90_000, "MatmulDeviceOperation", cores=8), BEFORE[2]]
     first = workspace.trace_json("diff", *sides(after))["ops"][0]
     assert first["change_percent"] == 12.5
-    assert first["changes"] == ["sizes 64 x 64 x 64 -> 64 x 128 x 64"]
+    assert first["changes"] == ["sizes 64x64x64 -> 64x128x64"]
 
 
 @pytest.mark.parametrize(
@@ -55,6 +55,11 @@ def test_the_gate(workspace, sides, last, failure):
     paths = sides(BEFORE[:2] + last)
     result = workspace.trace_json("diff", *paths, "--fail-above", 5, status=int(bool(failure)))
     assert result["gate"]["failures"] == ([failure] if failure else [])
+
+
+def test_a_change_in_every_layer_is_listed_once(workspace, sides):
+    result = workspace.trace_json("diff", *sides(BEFORE + [op("Tilize", 2000)] * 3))
+    assert [(o["name"], o["count"], o["after_us"]) for o in result["notable"]] == [("Tilize", 3, 6)]
 
 
 def test_a_missing_time_is_no_speed_up(workspace, sides):

@@ -17,6 +17,7 @@ _SPELLINGS = {
     "attributes": "ATTRIBUTES",
     "host_start": "HOST START TS",
     "host_ns": "HOST DURATION [ns]",
+    "program": "PROGRAM HASH",
     "replay": "METAL TRACE REPLAY SESSION ID",
     "first_cycle": "DEVICE FW START CYCLE",
     "last_cycle": "DEVICE FW END CYCLE",

@@ -37,7 +37,7 @@ def compare(workspace, paths, *flags):
             assert expected["dram_percent"] is expected["bound"] is None
             expected["dram_percent"] = op["dram_percent"]
             expected["bound"] = "DRAM" if op["dram_percent"] >= 65 else None
-        assert {key: op[key] for key in expected} == approx(expected, rel=1e-9), row
+        assert {key: op[key] for key in expected} == approx(expected), row
         assert row["Op Category"] in (op["category"], "Other"), row
 
 

@@ -22,6 +22,8 @@ pub(super) struct Header {
     /// The lines and bytes above it.
     pub lines_above: u64,
     pub bytes_above: usize,
+    /// Whether a carriage return ends it.
+    pub has_return: bool,
     /// Up to the last that has a name.
     pub names: Vec<String>,
     positions: HashMap<String, usize>,
@@ -38,7 +40,8 @@ impl Header {
             let names = names(line, delimiter);
             if names.iter().any(|name| key(name) == key(c::OP_CODE)) {
                 let positions = HashMap::default();
-                return Self { delimiter, lines_above, bytes_above, names, positions }
+                let has_return = line.ends_with(b"\r");
+                return Self { delimiter, lines_above, bytes_above, has_return, names, positions }
                     .indexed()
                     .map_err(|found| Error::malformed(path, lines_above + 1, EXPECTED, found));
             }

@@ -63,7 +63,10 @@ pub(super) fn read(
     let mut record = ByteRecord::new();
     let failed = |error: csv::Error| Error::reading(path)(error.into());
     while reader.read_byte_record(&mut record).map_err(failed)? {
-        let line = header.lines_above + record.position().map_or(0, csv::Position::line);
+        // A record's own position lies before any blank lines, and before the LF of a CRLF.
+        let ended_on = reader.position().line() - u64::from(!header.has_return);
+        let line =
+            header.lines_above + ended_on.max(record.position().map_or(0, csv::Position::line));
         let is_filled = |cell: &[u8]| !cell.trim_ascii().is_empty();
         if !record.iter().any(is_filled) {
             continue;

@@ -15,6 +15,8 @@ use super::{OpKind, Tensor};
 
 /// A kernel's time varies by up to this much from run to run, however short it is.
 const JITTER_US: f64 = 1.0;
+/// Smaller changes are not coloured, and ops that change by less are not listed.
+const NOTABLE_PERCENT: f64 = 1.0;
 
 #[derive(Debug, Serialize)]
 pub struct OpsDiff {
@@ -27,6 +29,8 @@ pub struct OpsDiff {
     pub op_codes: Vec<OpCodeDiff>,
     /// The device ops, the largest difference first.
     pub ops: Vec<OpDiff>,
+    /// The ops that came, went or changed notably, summed over those that did so alike.
+    pub notable: Vec<OpDiff>,
     /// Set by [`OpsDiff::apply_gate`].
     pub gate: Option<Gate>,
     pub warnings: Vec<Warning>,
@@ -64,6 +68,10 @@ impl Change {
         Self::new(total(before), total(after), comparable)
     }
 
+    fn is_notable(&self) -> bool {
+        self.change_percent.map_or(self.size() > 0.0, |percent| percent.abs() >= NOTABLE_PERCENT)
+    }
+
     fn size(&self) -> f64 {
         self.difference_us.map_or(0.0, f64::abs)
     }
@@ -79,10 +87,12 @@ pub struct OpCodeDiff {
     pub time: Change,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct OpDiff {
     pub id_before: Option<u64>,
     pub id_after: Option<u64>,
+    /// How many ops the times are summed over; the ids are those of the largest difference.
+    pub count: usize,
     pub name: String,
     #[serde(flatten)]
     pub time: Change,
@@ -114,6 +124,7 @@ impl OpsDiff {
             elapsed: of_totals(|totals| totals.elapsed_us),
             op_codes: by_op_code(&old, &new),
             warnings: warnings(before, after, &ops),
+            notable: fold_notable(&ops),
             ops,
             gate: None,
         }
@@ -149,10 +160,29 @@ fn compare((old, new): align::Pair<'_>) -> OpDiff {
     OpDiff {
         id_before: old.map(|op| op.id),
         id_after: new.map(|op| op.id),
+        count: 1,
         name: new.or(old).map(|op| op.label(false)).unwrap_or_default(),
         time: Change::of_ops(old.as_slice(), new.as_slice()),
         changes: old.zip(new).map(|(old, new)| changes(old, new)).unwrap_or_default(),
     }
+}
+
+/// A change to a model shows in each of its layers, and would fill the list on its own.
+fn fold_notable(ops: &[OpDiff]) -> Vec<OpDiff> {
+    let mut alike: BTreeMap<_, OpDiff> = BTreeMap::new();
+    for op in ops.iter().filter(|op| op.time.is_notable()) {
+        let is_slower = op.time.difference_us > Some(0.0);
+        let key = (&op.name, &op.changes, op.id_before.is_some(), op.id_after.is_some(), is_slower);
+        let add = |all: &mut OpDiff| {
+            let before = sum([all.time.before_us, op.time.before_us]);
+            all.time = Change::new(before, sum([all.time.after_us, op.time.after_us]), true);
+            all.count += 1;
+        };
+        alike.entry(key).and_modify(add).or_insert_with(|| op.clone());
+    }
+    let mut folded = Vec::from_iter(alike.into_values());
+    folded.sort_by(|a, b| b.time.size().total_cmp(&a.time.size()));
+    folded
 }
 
 fn changes(old: &Op, new: &Op) -> Vec<String> {
@@ -161,7 +191,7 @@ fn changes(old: &Op, new: &Op) -> Vec<String> {
     }
     type Aspect = fn(&Op) -> Option<String>;
     let aspects: [(&str, Aspect); 9] = [
-        ("sizes", |op| Some(op.detail.clone())),
+        ("sizes", |op| Some(op.detail.replace(" x ", "x")).filter(|_| !op.stale_sizes)),
         ("cores", |op| Some(op.cores?.to_string())),
         ("fidelity", |op| Some(op.math_fidelity.as_ref()?.to_string())),
         ("types", |op| Some(op.datatypes())),
@@ -175,7 +205,7 @@ fn changes(old: &Op, new: &Op) -> Vec<String> {
     ];
     let changed = |(name, of): (&str, Aspect)| {
         let (old, new) = (of(old), of(new));
-        let shown = |side: &Option<String>| side.clone().unwrap_or_else(|| "none".to_owned());
+        let shown = |side: &Option<String>| side.clone().unwrap_or_else(|| "unknown".to_owned());
         (old != new).then(|| format!("{name} {} -> {}", shown(&old), shown(&new)))
     };
     aspects.into_iter().filter_map(changed).collect()
@@ -199,8 +229,14 @@ fn by_op_code(old: &[&Op], new: &[&Op]) -> Vec<OpCodeDiff> {
 
 fn warnings(before: &OpsReport, after: &OpsReport, ops: &[OpDiff]) -> Vec<Warning> {
     // No figure here is taken of a peak.
-    let about_peaks =
-        ["assumed_arch", "unknown_arch", "beyond_peak", "sparse_matmul", "unknown_fidelity"];
+    let about_peaks = [
+        "assumed_arch",
+        "unknown_arch",
+        "beyond_peak",
+        "sparse_matmul",
+        "unknown_fidelity",
+        "stale_sizes",
+    ];
     let mut warnings = Vec::new();
     for (name, side) in [("before", before), ("after", after)] {
         let own = side.warnings.iter().filter(|warning| !about_peaks.contains(&warning.kind));

@@ -6,13 +6,12 @@ use anstyle::Style;
 use ttl_profile::text::Align::{self, Left, Right, Wrap};
 use ttl_profile::text::{self, BOLD, GREEN, PLAIN, RED, Table, paragraph, plural, thousands};
 
-use super::{Change, OpDiff, OpsDiff};
+use super::{Change, NOTABLE_PERCENT, OpDiff, OpsDiff};
 use crate::ops::figures::{microseconds, or_blank, time};
 
 const FIGURES: [(&str, Align); 4] =
     [("BEFORE", Right), ("AFTER", Right), ("DIFFERENCE", Right), ("CHANGE", Right)];
-/// Smaller changes are not coloured, and ops that change by less are not listed.
-const NOTABLE_PERCENT: f64 = 1.0;
+
 const MOST_OPS: usize = 20;
 
 impl Change {
@@ -26,10 +25,6 @@ impl Change {
         let sign = if self.difference_us > Some(0.0) { "+" } else { "" };
         let difference = format!("{sign}{}", microseconds(self.difference_us));
         [microseconds(self.before_us), microseconds(self.after_us), difference, change]
-    }
-
-    fn is_notable(&self) -> bool {
-        self.change_percent.map_or(self.size() > 0.0, |percent| percent.abs() >= NOTABLE_PERCENT)
     }
 
     fn style(&self) -> Style {
@@ -84,7 +79,7 @@ impl fmt::Display for OpsDiff {
 
 impl OpsDiff {
     fn write_ops(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let changed = Vec::from_iter(self.ops.iter().filter(|op| op.time.is_notable()));
+        let changed = &self.notable;
         let shown = match changed.len() > MOST_OPS {
             true => format!("; the {MOST_OPS} largest differences"),
             false => String::new(),
@@ -92,14 +87,16 @@ impl OpsDiff {
         writeln!(
             f,
             "\n{BOLD}OPS{BOLD:#}: {} of {} came, went or changed by {NOTABLE_PERCENT}% or more{shown}",
-            thousands(changed.len() as u64),
+            thousands(changed.iter().map(|op| op.count as u64).sum()),
             thousands(self.ops.len() as u64)
         )?;
-        let names = [("ID", Left), ("OP", Wrap)];
+        let names = [("ID", Left), ("OP", Wrap), ("OPS", Right)];
         let mut table =
             Table::new(names.into_iter().chain(FIGURES).chain([("ALSO CHANGED", Wrap)]));
         for op in changed.iter().take(MOST_OPS) {
-            let cells = [op.ids(), op.name.clone()].into_iter().chain(op.time.cells());
+            let cells = [op.ids(), op.name.clone(), thousands(op.count as u64)]
+                .into_iter()
+                .chain(op.time.cells());
             table.row(op.time.style(), cells.chain([op.changes.join("; ")]));
         }
         if changed.is_empty() { Ok(()) } else { write!(f, "{}", table.without_blank_columns()) }

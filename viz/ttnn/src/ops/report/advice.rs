@@ -1,7 +1,7 @@
-//! What to try on each op, and the most that it could save.
+//! What to try on each op, and what it could save at best.
 //!
-//! A saving is an upper bound: the op's time less what the roofline would still ask for after the
-//! change. Those of several pieces of advice on one op overlap, and do not add up.
+//! A saving is a modelled best case, mostly the op's time less what the roofline would still ask
+//! for after the change. Those of several pieces of advice on one op overlap, and do not add up.
 
 use std::collections::BTreeMap;
 
@@ -23,6 +23,8 @@ const USABLE_L1: f64 = 0.5;
 /// Below this share of the peak, a DRAM-bound matmul can afford a higher fidelity.
 const SPARE_COMPUTE_PERCENT: f64 = 40.0;
 const TILE_ELEMENTS: f64 = 1024.0;
+/// torch calls that only ask about a tensor, and have no work to move.
+const HOST_QUERIES: [&str; 6] = ["__get__", "data_ptr", "dim", "numel", "size", "storage_type"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -104,7 +106,7 @@ impl AdviceKind {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct OpAdvice {
     pub kind: AdviceKind,
-    /// An upper bound. `None` if it is unknown, or the advice is not about time.
+    /// At best. `None` if it is unknown, or the advice is not about time.
     pub saving_us: Option<f64>,
 }
 
@@ -113,7 +115,7 @@ pub struct OpAdvice {
 pub struct Advice {
     pub kind: AdviceKind,
     pub message: &'static str,
-    /// An upper bound.
+    /// At best.
     pub saving_us: Option<f64>,
     /// The largest saving first.
     pub op_ids: Vec<u64>,
@@ -144,7 +146,10 @@ pub(super) fn gather(ops: &[Op]) -> Vec<Advice> {
 
 pub(super) fn advise(op: &Op, peaks: &Peaks) -> Vec<OpAdvice> {
     if op.kind == OpKind::Host {
-        return vec![OpAdvice { kind: AdviceKind::MoveToDevice, saving_us: op.host_time_us }];
+        let only_asks =
+            op.op_code.rsplit(' ').next().is_some_and(|name| HOST_QUERIES.contains(&name));
+        let advice = OpAdvice { kind: AdviceKind::MoveToDevice, saving_us: op.host_time_us };
+        return Vec::from_iter((!only_asks).then_some(advice));
     }
     let mut adviser = Adviser { op, peaks, advice: Vec::new() };
     if op.device_time_us.is_some() {
@@ -210,7 +215,8 @@ impl Adviser<'_> {
             && input > 0.0
             && self.fits_in_l1(input)
         {
-            self.give(AdviceKind::InputInL1, [dram * (1.0 - input / all), compute]);
+            // The op would still wait as long for its other tensors.
+            self.give(AdviceKind::InputInL1, [100.0 * (1.0 - input / all), compute]);
         }
         let subblock = config.subblock_height.zip(config.subblock_width);
         if config.inner_block.is_none() && subblock.is_none() && !config.dram_sharded {

@@ -37,6 +37,8 @@ impl<'a> Merged<'a> {
                 }
             }
         }
+        // Any gap beyond the shortest is a wait for another chip, not for the host.
+        shown.gap_ns = members.iter().filter_map(|member| member.gap_ns).reduce(f64::min);
         Self { members, shown }
     }
 }

@@ -13,6 +13,7 @@ mod op;
 mod options;
 mod peaks;
 mod select;
+mod stale;
 mod summary;
 mod tables;
 mod text;
@@ -75,7 +76,7 @@ impl OpsReport {
         };
         merged.retain(|op| is_wanted(op, options));
 
-        let mut ops = analyse(&merged, &peaks, options);
+        let mut ops = analyse(table, &merged, &peaks, options);
         let totals = Totals::new(&ops, &merged, &peaks);
         let ranking = rank(&mut ops, &totals);
         warnings.extend(totals::caveats(&ops, &merged, &peaks));
@@ -111,14 +112,16 @@ fn is_wanted(op: &Merged<'_>, options: &Options) -> bool {
         }
 }
 
-fn analyse(merged: &[Merged<'_>], peaks: &Peaks, options: &Options) -> Vec<Op> {
+fn analyse(table: &OpsTable, merged: &[Merged<'_>], peaks: &Peaks, options: &Options) -> Vec<Op> {
+    let stale = stale::stale_sizes(&table.rows);
     let mut categories = HashMap::default();
     let mut started = std::collections::BTreeSet::new();
     let analyse_one = |merged: &Merged<'_>| {
         let row = merged.shown.row;
         let key = (row.op_code.clone(), row.kind);
         let category = *categories.entry(key).or_insert_with(|| Category::of(row));
-        let mut op = Op::new(merged, category, peaks, options.active_experts);
+        let mut op =
+            Op::new(merged, category, stale.contains(&row.id), peaks, options.active_experts);
         if row.kind == OpKind::Device {
             // The gap before a chip's first op lies outside what is reported.
             op.gap_us.take_if(|_| !started.contains(&row.device));

@@ -1,12 +1,14 @@
 //! One line of the report: an op held against the chip's roofline.
 
+use std::borrow::Cow;
+
 use serde::Serialize;
 
 use super::merge::Merged;
 use super::peaks::Fidelity;
 use super::work::Work;
 use super::{Category, MatmulConfig, OpAdvice, Peaks, TimeFault};
-use crate::ops::{OpKind, Tensor, Text};
+use crate::ops::{OpKind, Row, Tensor, Text};
 
 /// From this share of a peak on, that peak is what holds an op back.
 pub(super) const BOUND_PERCENT: f64 = 65.0;
@@ -45,7 +47,7 @@ pub struct Op {
 
     pub device_time_us: Option<f64>,
     pub time_fault: Option<TimeFault>,
-    /// How long the chip stood idle before it.
+    /// How long the chip stood idle before it; of several chips, the shortest time.
     pub gap_us: Option<f64>,
     pub host_time_us: Option<f64>,
     /// 1 for the longest device time.
@@ -71,6 +73,8 @@ pub struct Op {
     pub math_fidelity: Option<Text>,
     pub inputs: Vec<Tensor>,
     pub outputs: Vec<Tensor>,
+    /// The CSV gives an earlier launch's sizes, so they are left out here.
+    pub stale_sizes: bool,
     pub matmul: Option<MatmulConfig>,
     pub advice: Vec<OpAdvice>,
 
@@ -86,10 +90,19 @@ impl Op {
     pub(super) fn new(
         merged: &Merged<'_>,
         category: Category,
+        stale_sizes: bool,
         peaks: &Peaks,
         active_experts: Option<u32>,
     ) -> Self {
-        let (timed, row) = (merged.shown, merged.shown.row);
+        let timed = merged.shown;
+        let mut row = Cow::Borrowed(timed.row);
+        if stale_sizes {
+            let Row { inputs, outputs, .. } = row.to_mut();
+            for tensor in inputs.iter_mut().chain(outputs) {
+                (tensor.padded, tensor.logical) = (None, None);
+            }
+        }
+        let row = &*row;
         let named = Self {
             id: row.id,
             op_code: row.op_code.clone(),
@@ -101,6 +114,7 @@ impl Op {
             bound: (row.kind == OpKind::Host).then_some(Bound::Host),
             inputs: row.inputs.clone(),
             outputs: row.outputs.clone(),
+            stale_sizes,
             ..Self::default()
         };
         if row.kind != OpKind::Device {
@@ -163,13 +177,14 @@ impl Op {
         }
     }
 
-    /// The name with the detail.
+    /// The name with the detail: short, or with the raw op code and tt-perf-report's spacing.
     pub fn label(&self, raw_op_code: bool) -> String {
         let name = if raw_op_code { &self.op_code } else { self.short_name() };
         match self.kind {
             OpKind::Signpost => format!("{name} (signpost)"),
             _ if self.detail.is_empty() => name.to_owned(),
-            _ => format!("{name} {}", self.detail),
+            _ if raw_op_code => format!("{name} {}", self.detail),
+            _ => format!("{name} {}", self.detail.replace("} x ", "} ").replace(" x ", "x")),
         }
     }
 

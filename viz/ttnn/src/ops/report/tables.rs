@@ -140,7 +140,7 @@ pub(super) fn ops(report: &OpsReport) -> Table {
                 _ => microseconds(op.device_time_us),
             },
             share(op.kernel_percent),
-            or_blank(op.gap_us.map(|gap| microseconds(Some(gap)))),
+            or_blank(op.gap_us.map(time)),
         ];
         let fidelity = or_blank(op.math_fidelity.as_ref().filter(|_| view.wide || multiplies));
         let wide = view.wide.then(|| {

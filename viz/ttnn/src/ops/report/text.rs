@@ -3,6 +3,7 @@
 use std::fmt::{self, Formatter};
 
 use foldhash::HashMap;
+use ttl_profile::logs::Origin;
 use ttl_profile::text::{self, BOLD, DIM, PLAIN, YELLOW, paragraph, plural, thousands};
 
 use super::{GroupBy, Op, OpsReport, PeaksSource, percent, sum, tables};
@@ -47,11 +48,12 @@ impl fmt::Display for OpsReport {
         writeln!(f)?;
         self.write_sources(f)?;
         if self.ranking.len() > 1 && self.view.top > 0 {
-            let title = "by device time in us; ops that are alike stand once, as their slowest";
+            let title =
+                "in us; ops that are ALIKE stand once, with the slowest TIME and their joint SHARE";
             write!(f, "\n{BOLD}SLOWEST{BOLD:#}, {title}\n{}", tables::ranking(self, &by_id))?;
         }
         if !self.advice.is_empty() {
-            let title = "with the most that each could save; savings on one op overlap";
+            let title = "with what each could save at best (modelled; savings on one op overlap)";
             write!(f, "\n{BOLD}ADVICE{BOLD:#}, {title}\n{}", tables::advice(self))?;
         }
         if !self.summary.is_empty() {
@@ -67,7 +69,7 @@ impl fmt::Display for OpsReport {
             return Ok(());
         }
         let order = if self.view.slowest_first { "the slowest first" } else { "as they ran" };
-        let title = format!("{order}, in us; SHARE is of the device time");
+        let title = format!("{order}; TIME is in us, and SHARE is of the device time");
         write!(f, "\n{BOLD}ALL OPS{BOLD:#}, {title}\n{}", tables::ops(self))?;
         if self.ops.len() > SCREEN_ROWS {
             writeln!(f)?;
@@ -89,7 +91,7 @@ impl OpsReport {
                 Some(why) => format!("Nothing to report: {}.", why.message),
                 None if totals.device_ops == 0 => "Every op ran on the host.".to_owned(),
                 None => format!(
-                    "Nothing can be ranked: 0 of {} have a device time.",
+                    "Nothing can be ranked: there is a device time for 0 of {}.",
                     plural(totals.device_ops as u64, "device op")
                 ),
             };
@@ -224,7 +226,10 @@ impl OpsReport {
         );
         if let Some(arch) = peaks.suggested_arch() {
             line += &format!(". But the clock is {arch}'s: pass --arch {}", arch.name());
-        } else if peaks.arch == "blackhole" && peaks.source != PeaksSource::Flag {
+        } else if peaks.arch == "blackhole"
+            && peaks.source != PeaksSource::Flag
+            && self.origin != Origin::Modelled
+        {
             line += ". A P100 needs --arch p100";
         }
         line + "."

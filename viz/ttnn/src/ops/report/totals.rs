@@ -100,6 +100,12 @@ pub(super) fn caveats(ops: &[Op], merged: &[Merged<'_>], peaks: &Peaks) -> Vec<W
             ops_with(|op| op.flops.is_some() && op.fidelity.is_none()),
             "with a math fidelity that is missing or unknown, so FLOPs % is blank",
         ),
+        (
+            "stale_sizes",
+            ops_with(|op| op.stale_sizes),
+            "with the sizes of an earlier launch of the same program, as their times show; tt-metal \
+             records sizes once a program, so theirs and their DRAM % are left blank",
+        ),
         ("beyond_peak", ops_with(Op::beats_a_peak), &beyond_peak),
     ];
     let found = caveats.into_iter().filter(|(_, ids, _)| !ids.is_empty());
