@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use ttl_profile::logs::Logs;
 use ttl_profile::report::diff::{DiffReport, Gate};
+use ttl_ttnn::memory::diff::MemoryDiff;
+use ttl_ttnn::memory::{self, MemoryReport};
 use ttl_ttnn::ops::diff::OpsDiff;
 use ttl_ttnn::ops::report::{OpsReport, Options};
 use ttl_ttnn::ops::{self, OpsTable};
@@ -12,14 +14,14 @@ use super::console;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// The earlier run: a log or an ops CSV, its folder, or a folder above it
+    /// The earlier run: a log, an ops CSV or a db.sqlite, its folder, or a folder above it
     before: PathBuf,
     /// The later run
     after: PathBuf,
     /// Print JSON instead of text
     #[arg(long)]
     json: bool,
-    /// Exit with status 1 if an operation got slower by more than this
+    /// Exit with status 1 if an operation got slower, or a memory peak rose, by more than this
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     fail_above: Option<f64>,
     /// Compare the whole of two ops CSVs, not only what follows their last signposts
@@ -36,7 +38,28 @@ fn parse_percent(text: &str) -> Result<f64, &'static str> {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
+        if self.names_memory_reports() {
+            return self.compare_memory();
+        }
         if self.names_ops_csvs() { self.compare_ops() } else { self.compare_logs() }
+    }
+
+    /// A folder above both a memory report and a run's times stands for the times.
+    fn names_memory_reports(&self) -> bool {
+        [&self.before, &self.after].into_iter().any(|path| {
+            let is_named = path.is_file() || path.join(memory::FILE_NAME).exists();
+            memory::is_at(path) && (is_named || !(ops::is_at(path) || Logs::open(path).is_ok()))
+        })
+    }
+
+    fn compare_memory(&self) -> anyhow::Result<()> {
+        let open = |path| MemoryReport::open(path, None);
+        let mut report = MemoryDiff::new(&open(&self.before)?, &open(&self.after)?);
+        if let Some(percent) = self.fail_above {
+            report.apply_gate(percent);
+        }
+        console::print(&report, &report.warnings, self.json)?;
+        enforce(report.gate)
     }
 
     /// A folder may hold both kinds. Our own runs then compare by line, and others' by op.

@@ -4,6 +4,7 @@ mod after_launch;
 pub mod console;
 mod diff;
 mod export;
+mod memory;
 mod noc;
 mod ops;
 pub mod options;
@@ -39,6 +40,8 @@ enum Command {
     Summary(reports::SummaryArgs),
     /// Which op of a model is slow, what bounds it, and what to try, from an ops CSV
     Ops(Box<ops::Args>),
+    /// Why L1 is full: the peak, what to free and where, and why an allocation failed
+    Memory(memory::Args),
     /// Time a trace's NoC traffic on a model of the chip: hot links, congestion, DRAM use
     Noc(noc::Args),
     /// Write the timeline for Perfetto, or tables for DuckDB and Spark
@@ -57,6 +60,7 @@ impl Cli {
             Command::Zones(args) => args.run(),
             Command::Summary(args) => args.run(),
             Command::Ops(args) => args.run(),
+            Command::Memory(args) => args.run(),
             Command::Noc(args) => args.run(),
             Command::Export(args) => args.run(),
             Command::Diff(args) => args.run(),

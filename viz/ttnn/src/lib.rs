@@ -4,6 +4,7 @@
 //! Each analysis returns a result that serialises as JSON and displays as text.
 
 mod error;
+pub mod memory;
 pub mod ops;
 
 pub use error::{Error, Result};

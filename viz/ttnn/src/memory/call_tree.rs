@@ -1,0 +1,116 @@
+//! The C++ functions inside one operation, with what each allocated.
+
+use serde::Serialize;
+use ttl_chip::Bytes;
+
+use super::activity::Launch;
+use super::circular::{Basis, CircularBuffer};
+use super::memory_config::Memory;
+use super::read::graph::{Graph, Kind, Node, Value};
+use super::{Device, TensorId};
+
+/// One line of the tree, which is kept as a list in the order of events.
+#[derive(Clone, Debug, Serialize)]
+pub struct Entry {
+    pub depth: usize,
+    #[serde(flatten)]
+    pub what: What,
+    /// The running total of L1 buffers, without circular ones.
+    pub l1_buffers: Bytes,
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum What {
+    Function(Function),
+    Allocate { memory: Memory, address: u64, bytes: Bytes },
+    Free { memory: Memory, address: u64, bytes: Bytes },
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Function {
+    pub name: String,
+    pub arguments: Vec<String>,
+    pub inputs: Vec<TensorId>,
+    pub outputs: Vec<TensorId>,
+    pub host_ns: Option<u64>,
+    /// False if it threw.
+    pub completed: bool,
+    /// Anything but `no_program` marks a device operation.
+    pub circular_basis: Basis,
+    pub circular_buffers: Vec<CircularBuffer>,
+    /// On the fullest core.
+    pub circular_bytes: Option<Bytes>,
+}
+
+/// `l1_buffers` is what was held when the operation began.
+pub(super) fn build(
+    graph: &Graph<'_>,
+    launches: &[Launch],
+    device: &Device,
+    devices: &[Device],
+    mut l1_buffers: Bytes,
+) -> Vec<Entry> {
+    let (mut entries, mut open) = (Vec::<Entry>::new(), Vec::<usize>::new());
+    let ids = |numbers: Value<'_>| {
+        graph.tensors(numbers).filter_map(|t| t.params().tensor_id.number()).collect()
+    };
+    for (index, node) in graph.nodes.iter().enumerate() {
+        let (depth, kind) = (open.len(), node.kind());
+        let what = match kind {
+            Kind::FunctionStart => {
+                open.push(entries.len());
+                let launch = launches.iter().find(|launch| launch.nodes.start == index);
+                What::Function(Function { inputs: ids(node.input_tensors), ..start(node, launch) })
+            }
+            Kind::FunctionEnd => {
+                let name = node.params().name.text();
+                let is_named =
+                    |&at: &usize| matches!(&entries[at].what, What::Function(f) if f.name == name);
+                open.truncate(open.iter().rposition(is_named).map_or(depth, |found| found + 1));
+                if let Some(What::Function(function)) = open.pop().map(|at| &mut entries[at].what) {
+                    function.outputs = ids(node.connections);
+                    function.host_ns = node.duration_ns.number();
+                    function.completed = !node.params().aborted.is_true();
+                }
+                continue;
+            }
+            Kind::Allocate | Kind::Deallocate => {
+                let Some(buffer) = graph.allocation(index) else { continue };
+                let (memory, address) = (buffer.memory, buffer.address);
+                let bytes = Bytes(buffer.bytes_per_bank(device.banks(memory)));
+                let is_counted = memory == Memory::L1
+                    && buffer.device.is_none_or(|id| device.answers_to(id, devices));
+                let in_l1 = if is_counted { bytes } else { Bytes(0) };
+                if kind == Kind::Allocate {
+                    l1_buffers += in_l1;
+                    What::Allocate { memory, address, bytes }
+                } else {
+                    l1_buffers = l1_buffers.saturating_sub(in_l1);
+                    What::Free { memory, address, bytes }
+                }
+            }
+            _ => continue,
+        };
+        entries.push(Entry { depth, what, l1_buffers });
+    }
+    entries
+}
+
+fn start(node: &Node<'_>, launch: Option<&Launch>) -> Function {
+    let circular_buffers = launch.map(|launch| launch.circular.clone()).unwrap_or_default();
+    let circular_basis = launch.map_or(Basis::NoProgram, |launch| launch.basis);
+    Function {
+        name: node.params().name.text().into_owned(),
+        arguments: node.arguments.items().iter().map(|value| value.text().into_owned()).collect(),
+        inputs: Vec::new(),
+        outputs: Vec::new(),
+        host_ns: None,
+        completed: false,
+        circular_basis,
+        circular_bytes: launch
+            .filter(|_| circular_basis != Basis::Unknown)
+            .map(|launch| launch.fullest),
+        circular_buffers,
+    }
+}

@@ -1,0 +1,57 @@
+//! Circular buffers, which a program holds at the bottom of L1 on the cores that it runs on.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use ttl_chip::{Bytes, LogicalCoord};
+
+use super::cores::CoreSet;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct CircularBuffer {
+    pub chip: u64,
+    pub address: Option<u64>,
+    /// On each of its cores.
+    pub bytes: Bytes,
+    /// Empty if unreadable; it is then taken to be on every core.
+    pub cores: CoreSet,
+    /// `globally_allocated`: it is a tensor's memory, and takes none of its own.
+    pub aliases_tensor: bool,
+}
+
+/// How a program's circular buffers are known, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Basis {
+    /// No program ran.
+    NoProgram,
+    Recorded,
+    /// Taken from an identical launch.
+    Inferred,
+    Unknown,
+}
+
+impl CircularBuffer {
+    pub(super) fn takes_room_on(&self, core: LogicalCoord) -> bool {
+        !self.aliases_tensor && (self.cores.0.is_empty() || self.cores.contains(core))
+    }
+}
+
+/// The bytes on the fullest core of the fullest of the chips that `counts` allows.
+pub(super) fn fullest_core(buffers: &[CircularBuffer], counts: impl Fn(u64) -> bool) -> Bytes {
+    // Where rectangles overlap most, some left edge meets some top edge.
+    let corners = || buffers.iter().flat_map(|buffer| &buffer.cores.0).map(|range| range.start);
+    let xs: BTreeSet<u16> = corners().map(|corner| corner.x).chain([0]).collect();
+    let ys: BTreeSet<u16> = corners().map(|corner| corner.y).chain([0]).collect();
+    let chips: BTreeSet<u64> =
+        buffers.iter().map(|b| b.chip).filter(|&chip| counts(chip)).collect();
+    let on_chip = |chip| {
+        let cores = xs.iter().flat_map(|&x| ys.iter().map(move |&y| LogicalCoord { x, y }));
+        cores.map(move |core| on_core(buffers, chip, core))
+    };
+    chips.into_iter().flat_map(on_chip).max().unwrap_or_default()
+}
+
+pub(super) fn on_core(buffers: &[CircularBuffer], chip: u64, core: LogicalCoord) -> Bytes {
+    buffers.iter().filter(|b| b.chip == chip && b.takes_room_on(core)).map(|b| b.bytes).sum()
+}

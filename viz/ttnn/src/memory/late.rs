@@ -1,0 +1,98 @@
+//! Tensors that are kept past their last use, and what freeing them there would gain.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use serde::Serialize;
+use ttl_chip::Bytes;
+
+use super::buffer::{Buffer, Freed};
+use super::memory_config::Memory;
+use super::{MemoryReport, OperationId, OperationRef, TensorId, TensorSpec};
+
+/// Like tensors that one line makes and one line reads last, as in the layers of a model. One
+/// `ttnn.deallocate` mends them all, and mending only one layer's would not lower the peak.
+#[derive(Clone, Debug, Serialize)]
+pub struct LateTensors {
+    pub memory: Memory,
+    /// The one that is kept longest comes first, and is the one that the other fields describe.
+    pub tensor_ids: Vec<TensorId>,
+    pub tensor: Option<Arc<TensorSpec>>,
+    /// Of each, in each bank.
+    pub bytes: Bytes,
+    pub made_by: Option<OperationRef>,
+    /// Where to free them: just after this call.
+    pub last_use: Option<OperationRef>,
+    pub idle_operations: u64,
+    pub never_freed: bool,
+    /// How far the run's peak would fall, with another operation perhaps becoming the fullest.
+    pub off_peak: Bytes,
+}
+
+impl MemoryReport {
+    /// Those that lower the peak most come first, and then those that idle most.
+    pub fn late_tensors(&self, memory: Memory) -> Vec<LateTensors> {
+        let site = |id: Option<OperationId>| self.operation(id?).map(|o| (&o.name, &o.location));
+        let mut groups = HashMap::<_, Vec<&Buffer>>::default();
+        for buffer in self.late_buffers(memory) {
+            let spec = self.main_tensor(buffer).map(|tensor| &tensor.spec);
+            let key = (site(buffer.made_by), site(buffer.last_use), buffer.bytes, spec);
+            groups.entry(key).or_default().push(buffer);
+        }
+        let peak = self.peak(memory).map(|usage| usage.moment);
+        let describe = |mut buffers: Vec<&Buffer>| {
+            buffers.sort_by_key(|buffer| Reverse(buffer.idle_operations));
+            let (longest, mut seen) = (buffers[0], foldhash::HashSet::default());
+            let is_in_peak =
+                buffers.iter().any(|b| peak.is_some_and(|moment| b.is_held_at(moment)));
+            let ids = buffers.iter().filter_map(|buffer| Some(self.main_tensor(buffer)?.id));
+            LateTensors {
+                memory,
+                tensor_ids: ids.filter(|&id| seen.insert(id)).collect(),
+                tensor: self.main_tensor(longest).map(|tensor| tensor.spec.clone()),
+                bytes: longest.bytes,
+                made_by: self.reference(longest.made_by),
+                last_use: self.reference(longest.last_use),
+                idle_operations: longest.idle_operations,
+                never_freed: longest.freed == Freed::Never,
+                off_peak: if is_in_peak { self.off_peak(memory, &buffers) } else { Bytes(0) },
+            }
+        };
+        let mut groups: Vec<_> = groups.into_values().collect();
+        groups.sort_by_key(|buffers| buffers[0].id);
+        let mut late: Vec<_> = groups.into_iter().map(describe).collect();
+        late.sort_by_key(|l| Reverse((l.off_peak, l.bytes.0.saturating_mul(l.idle_operations))));
+        late
+    }
+
+    /// How far the peak would fall if every tensor were freed just after its last use.
+    pub fn off_peak_if_all_freed(&self, memory: Memory) -> Bytes {
+        self.off_peak(memory, &self.late_buffers(memory).collect::<Vec<_>>())
+    }
+
+    fn late_buffers(&self, memory: Memory) -> impl Iterator<Item = &Buffer> {
+        self.buffers.iter().filter(move |b| b.memory == memory && b.idle_operations > 0)
+    }
+
+    fn off_peak(&self, memory: Memory, freed: &[&Buffer]) -> Bytes {
+        let (mut before, mut after) = (0, 0);
+        for (device, usage) in self.devices.iter().zip(self.usage_by_device(memory)) {
+            // How the saving changes from one operation to the next.
+            let mut steps = vec![0_i64; usage.len() + 1];
+            for buffer in freed.iter().filter(|buffer| buffer.device == device.id) {
+                let first = usage.partition_point(|u| Some(u.operation_id) <= buffer.last_use);
+                let end = usage.partition_point(|u| u.moment < buffer.until).max(first);
+                steps[first] += buffer.bytes.0 as i64;
+                steps[end] -= buffer.bytes.0 as i64;
+            }
+            let mut saved = 0;
+            for (usage, step) in usage.iter().zip(steps) {
+                saved += step;
+                before = before.max(usage.bytes.0);
+                after = after.max(usage.bytes.0.saturating_add_signed(-saved));
+            }
+        }
+        Bytes(before.saturating_sub(after))
+    }
+}

@@ -1,0 +1,61 @@
+//! Python stack traces, as TT-NN stores them: the innermost frame first.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Frame {
+    pub file: String,
+    pub line: u64,
+    pub function: String,
+    /// The line's text, if Python could find it.
+    pub code: String,
+}
+
+/// The file's name without its folders, and the line.
+impl fmt::Display for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file.rsplit('/').next().unwrap_or_default(), self.line)
+    }
+}
+
+pub fn frames(trace: &str) -> impl Iterator<Item = Frame> {
+    trace.split("File \"").skip(1).filter_map(|entry| {
+        let mut lines = entry.lines();
+        let (file, rest) = lines.next()?.rsplit_once("\", line ")?;
+        let (line, function) = rest.split_once(", in ").unwrap_or((rest, ""));
+        Some(Frame {
+            file: file.to_owned(),
+            line: line.trim().parse().ok()?,
+            function: function.to_owned(),
+            code: lines.next().unwrap_or_default().trim().to_owned(),
+        })
+    })
+}
+
+/// The innermost frame that is the program's own.
+pub fn call_site(trace: &str) -> Option<Frame> {
+    let is_library = |frame: &Frame| {
+        ["/site-packages/", "/ttnn/ttnn/", "ttnn/decorators.py"]
+            .iter()
+            .any(|p| frame.file.contains(p))
+    };
+    frames(trace).find(|frame| !is_library(frame)).or_else(|| frames(trace).next())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_call_site_is_the_innermost_frame_outside_libraries() {
+        let trace = "  File \"/v/site-packages/ttnn/x.py\", line 3, in go\n    f()\n\n  \
+                     File \"a/model.py\", line 12, in block\n    y = ttnn.exp(x)\n\n  \
+                     File \"main.py\", line 1, in <module>\n";
+        let site = call_site(trace).unwrap();
+        assert_eq!((site.to_string(), &*site.code), ("model.py:12".to_owned(), "y = ttnn.exp(x)"));
+        assert_eq!(frames(trace).count(), 3);
+        assert_eq!(call_site("no frames"), None);
+    }
+}
