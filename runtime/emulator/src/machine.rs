@@ -135,7 +135,8 @@ impl Machine {
         let outcomes = dispatch::run_chips(&plan, memories, epoch, options.progress)?;
         self.launches += 1;
 
-        let mut launched = Launched::default();
+        let buffer_addresses = plan.buffer_addresses();
+        let mut launched = Launched { buffer_addresses, ..Launched::default() };
         for (chip, Outcome { runs, warnings, result }) in chips.into_iter().zip(outcomes) {
             if let Some(print) = &mut options.print {
                 printed_lines(&self.grid, chip, &runs).iter().for_each(|line| print(line));

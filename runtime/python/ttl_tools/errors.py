@@ -38,9 +38,12 @@ def install_hook() -> None:
 
 
 def _is_ours(entry: TracebackType) -> bool:
-    """Whether a frame is in one of our packages, which lie side by side."""
+    return is_our_file(entry.tb_frame.f_code.co_filename)
+
+
+def is_our_file(file: str) -> bool:
+    """Whether a file is in one of our packages, which lie side by side."""
     here = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-    file = entry.tb_frame.f_code.co_filename
     return any(
         file.startswith(os.path.join(parent, package, ""))
         for package in ("ttl", "ttnn", "ttl_tools")

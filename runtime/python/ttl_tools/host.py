@@ -15,7 +15,7 @@ import sys
 import threading
 from typing import Any
 
-from ttl_tools import card, errors, executables, settings
+from ttl_tools import card, errors, executables, report, settings
 from ttl_tools.errors import Error
 
 _LENGTHS = struct.Struct("<QQ")
@@ -123,8 +123,11 @@ def _settings() -> dict[str, Any]:
     now = settings.current()
     return now._asdict() | {
         # The emulator honours tt-metal's switches, and needs none.
-        "device_profiler": now.profiling or settings.is_on(settings.DEVICE_PROFILER),
+        "device_profiler": now.profiling
+        or settings.is_on(settings.DEVICE_PROFILER)
+        or report.wanted() is not None,
         "noc_events": now.perf_dump or settings.is_on(settings.NOC_EVENTS),
+        "report": report.wanted(),
         "card_logs": card.logs_folder() if card.in_use() else None,
     }
 

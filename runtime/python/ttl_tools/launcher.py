@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ttl_tools import card, descriptors, host, settings
 from ttl_tools.descriptors import ttnn
 from ttl_tools.errors import CallError
+from ttl_tools.recording import recorded
 from ttl_tools.scratch import Scratch
 
 # Set during our own call of `generic_op`, which must not be taken for someone else's.
@@ -99,7 +100,9 @@ def run(
         recording.append(lambda: run(compiled, tensors, make_program))
         return tensors[-1]
     has_profiler = card.in_use() and settings.is_on(settings.DEVICE_PROFILER)
-    with host.lock, Scratch(device, compiled.plan) as scratch:
+    name = compiled.plan["operation"]
+    call = recorded(f"ttnn.{name}" if name == "generic_op" else name, tensors, {}, is_launch=True)
+    with host.lock, call as results, Scratch(device, compiled.plan) as scratch:
         program = make_program([tensor.buffer_address() for tensor in scratch.tensors])
         host.flush_output()
         if has_profiler:
@@ -113,6 +116,7 @@ def run(
             result = ttnn().generic_op(inputs if len(inputs) > 1 else inputs * 2, program)
         finally:
             is_launching.reset(token)
+        results.append(result)
         if has_profiler:
             ttnn().ReadDeviceProfiler(device)
         ending = {

@@ -10,6 +10,7 @@ from typing import Any, NoReturn, ParamSpec, TypeVar
 
 from ttl_tools import host
 from ttl_tools.errors import CallError, MissingName
+from ttl_tools.recording import recorded
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -40,7 +41,9 @@ def call(hints: str = "", computes: bool = False) -> Callable[[Callable[P, R]], 
                 keywords.pop(hint, None)
             token = _inside.set(True)
             try:
-                result = function(*arguments, **keywords)
+                with recorded(name, arguments, keywords, computes=computes) as results:
+                    result = function(*arguments, **keywords)
+                    results.append(result)
             except CallError as error:
                 raise type(error)(f"{name}: {error}") from None
             except TypeError:

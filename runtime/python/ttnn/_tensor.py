@@ -7,6 +7,7 @@ from typing import Any
 import ttnn
 from ttl_tools import host
 from ttl_tools.errors import CallError
+from ttl_tools.recording import recorded
 from ttnn._device import MeshDevice
 from ttnn._enums import DataType, Layout, StorageType
 from ttnn._geometry import TILE_SIZE, Shape
@@ -49,7 +50,9 @@ class Tensor:
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         """From an array, or from a list and a shape, as the real overloads."""
-        made = ttnn._conversion.construct(*arguments, **keywords)
+        with recorded("ttnn.Tensor", arguments, keywords) as results:
+            made = ttnn._conversion.construct(*arguments, **keywords)
+            results.append(made)
         vars(self).update(vars(made))
         del made._id
 

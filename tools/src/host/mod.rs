@@ -9,6 +9,7 @@ mod kernel_folder;
 mod launching;
 mod logs_folder;
 mod metalium;
+mod report;
 mod request;
 mod scratch;
 mod session;

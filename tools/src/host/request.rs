@@ -10,6 +10,7 @@ use ttl_emulator::ttnn;
 use ttl_profile::run::site_map::Mode;
 
 use super::metalium::Handwritten;
+use super::report;
 
 #[derive(Debug, Deserialize)]
 pub struct Message {
@@ -35,6 +36,7 @@ pub struct Settings {
     pub noc_events: bool,
     /// Where the real tt-metal writes its files. `None` on the emulator.
     pub card_logs: Option<PathBuf>,
+    pub report: Option<report::Wanted>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -51,6 +53,9 @@ pub enum Request {
     BeginLaunch(String),
     /// Comes after it, with the words of the counters' scratch if there is one.
     EndLaunch(EndLaunch),
+    /// These two enclose each call that may belong in the memory report.
+    BeginCall,
+    EndCall(Box<report::EndCall>),
     /// The program has ended. With the server on, there is no answer.
     Finish {
         serve: bool,

@@ -7,12 +7,14 @@ use std::sync::atomic::Ordering;
 use anyhow::Context;
 use serde_json::{Value, json};
 use ttl_compiler::{CompiledOperation, Compiler};
+use ttl_emulator::ttnn::journal::Event;
 use ttl_emulator::ttnn::{GenericOp, Reply, Runtime};
 use ttl_profile::run::site_map::Mode;
 
 use super::kernel_folder::KernelFolder;
 use super::launching::Launching;
 use super::logs_folder::LogsFolder;
+use super::report::Recorder;
 use super::request::{EndLaunch, Message, Request, Settings};
 use super::{FINISHED, emulation, warn};
 use crate::trace::{self, Reports};
@@ -30,6 +32,7 @@ pub struct Session {
     handwritten: Vec<String>,
     launching: Option<Launching>,
     launches: usize,
+    recorder: Option<Recorder>,
 }
 
 impl Session {
@@ -60,6 +63,10 @@ impl Session {
                 Value::Null
             }
             Request::EndLaunch(end) => self.end_launch(end, bytes, settings)?,
+            Request::BeginCall => self.record(settings, Recorder::begin_call)?,
+            Request::EndCall(end) => {
+                self.record(settings, |to, events| to.end_call(&end, events))?
+            }
             Request::Finish { serve } => self.finish(serve, settings)?,
         };
         Ok(Reply { value, bytes: Vec::new() })
@@ -68,8 +75,30 @@ impl Session {
     fn runtime(&mut self, settings: &Settings) -> anyhow::Result<&mut Runtime> {
         Ok(match &mut self.runtime {
             Some(runtime) => runtime,
-            none => none.insert(Runtime::new(settings.arch)?),
+            none => {
+                let runtime = none.insert(Runtime::new(settings.arch)?);
+                if settings.report.is_some() {
+                    runtime.journal.start();
+                }
+                runtime
+            }
         })
+    }
+
+    /// Hands the memory report what has happened on the devices since the last time.
+    fn record(
+        &mut self,
+        settings: &Settings,
+        step: impl FnOnce(&mut Recorder, &[Event]) -> anyhow::Result<()>,
+    ) -> anyhow::Result<Value> {
+        let events = self.runtime(settings)?.journal.take();
+        let wanted = settings.report.as_ref().context("no report was asked for")?;
+        let logs = || settings.out.clone().unwrap_or_else(trace::default_logs_folder);
+        let recorder = match &mut self.recorder {
+            Some(recorder) => recorder,
+            none => none.insert(Recorder::create(wanted, &logs())?),
+        };
+        step(recorder, &events).and(Ok(Value::Null))
     }
 
     fn logs(&mut self, settings: &Settings) -> anyhow::Result<&mut LogsFolder> {
@@ -141,6 +170,9 @@ impl Session {
         let folder: Option<PathBuf> = self.logs.as_ref().map(|logs| logs.path().to_owned());
         if let Some(logs) = &mut self.logs {
             logs.seal()?;
+        }
+        if let Some(recorder) = self.recorder.take() {
+            recorder.finish(folder.as_deref())?;
         }
         FINISHED.store(true, Ordering::Relaxed);
         match folder.filter(|_| self.launches > 0) {

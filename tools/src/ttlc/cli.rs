@@ -30,6 +30,9 @@ pub struct Cli {
     /// Report DRAM and NoC traffic, and each RISC's kernel time
     #[arg(long)]
     pub perf_dump: bool,
+    /// Write a memory report and an ops CSV of an emulator run, where TT-NN would
+    #[arg(long)]
+    pub report: bool,
     /// Open the viewer on the logs when the program ends
     #[arg(long)]
     pub serve: bool,
@@ -94,6 +97,8 @@ impl Cli {
             "--host and --port are the viewer's, and need --serve"
         } else if on_card && self.probes.as_deref() == Some("exact") {
             "--probes exact needs the emulator; on a card use counters or zones"
+        } else if self.report && (on_card || self.is_module()) {
+            "--report needs a run on the emulator; on a card, TT-NN writes its own"
         } else if self.is_module() && (self.serve || self.perf_dump) {
             "a module is only compiled, so --serve and --perf-dump have nothing to show"
         } else {

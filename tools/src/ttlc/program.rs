@@ -27,7 +27,9 @@ pub fn run(cli: &Cli) -> anyhow::Result<()> {
         ("TTLANG_PERF_SERV", cli.serve),
     ];
     command.envs(switches.into_iter().filter(|(_, on)| *on).map(|(name, _)| (name, "1")));
+    let name = cli.program.file_stem().unwrap_or_default().to_string_lossy();
     let options = [
+        ("TTLC_REPORT", cli.report.then(|| name.into_owned())),
         ("TTLC_HOST", cli.host.clone()),
         ("TTLC_PORT", cli.port.map(|port| port.to_string())),
         ("TTLC_PROBES", cli.probes.clone()),

@@ -45,6 +45,16 @@ pub(crate) struct Thread<'a> {
 }
 
 impl<'a> Plan<'a> {
+    /// Of each of the program's circular buffers; 0 for one that is on no node.
+    pub fn buffer_addresses(&self) -> Vec<u64> {
+        let address = |buffer: &crate::CircularBuffer| {
+            let node = self.grid.index(buffer.nodes.first()?.start).ok()?;
+            let layout = (*self.buffers[node].get(buffer.formats.first()?.index as usize)?)?;
+            Some(layout.address.into())
+        };
+        self.program.circular_buffers.iter().map(|buffer| address(buffer).unwrap_or(0)).collect()
+    }
+
     pub fn new(
         program: &'a Program,
         (grid, map): (&'a Grid, &'a MemoryMap),

@@ -30,6 +30,10 @@ impl Allocator {
         self.taken.remove(&address);
     }
 
+    pub fn space(&self) -> Range<u64> {
+        self.space.clone()
+    }
+
     pub fn size(&self) -> u64 {
         self.space.end - self.space.start
     }

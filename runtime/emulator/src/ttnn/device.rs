@@ -92,6 +92,10 @@ impl Device {
         }
     }
 
+    pub fn l1_space(&self) -> std::ops::Range<u64> {
+        self.l1.space()
+    }
+
     /// The address below which circular buffers must end.
     pub fn lowest_l1_in_use(&self) -> Option<u32> {
         self.l1.lowest_taken().or(self.l1_small).map(|address| address as u32)

@@ -25,6 +25,7 @@ mod buffer;
 mod descriptor;
 mod device;
 mod error;
+pub mod journal;
 mod layout;
 mod ops;
 mod pages;

@@ -10,6 +10,7 @@ use super::buffer::{Bank, Buffer};
 use super::descriptor::GenericOp;
 use super::device::Device;
 use super::error::{Error, Result, require};
+use super::journal::{Event, Journal};
 use super::layout::Paging;
 use super::ops::{Op, Parts};
 use super::raw;
@@ -22,6 +23,7 @@ use crate::{LaunchOptions, Launched, Machine, Node, TensorExtent};
 const MOST_CHIPS: usize = 32;
 
 pub struct Runtime {
+    pub journal: Journal,
     machine: Machine,
     devices: BTreeMap<DeviceId, Device>,
     tensors: BTreeMap<TensorId, Tensor>,
@@ -31,7 +33,13 @@ pub struct Runtime {
 impl Runtime {
     pub fn new(arch: Arch) -> Result<Self> {
         let machine = Machine::new(arch, 1)?;
-        Ok(Self { machine, devices: BTreeMap::new(), tensors: BTreeMap::new(), last_id: 0 })
+        Ok(Self {
+            journal: Journal::default(),
+            machine,
+            devices: BTreeMap::new(),
+            tensors: BTreeMap::new(),
+            last_id: 0,
+        })
     }
 
     /// `bytes` are those that came with the request.
@@ -42,7 +50,9 @@ impl Runtime {
                 self.open_device(chips, l1_small_size, worker_l1_size)?
             }
             Call::CloseDevice { device } => {
-                self.devices.remove(&device);
+                if let Some(closed) = self.devices.remove(&device) {
+                    self.journal.note(|| Event::Closed { device: closed.chips[0] });
+                }
                 Value::Null
             }
             Call::MemoryView { device } => self.device(device)?.memory_view(&self.machine),
@@ -78,6 +88,9 @@ impl Runtime {
             && (force || Rc::strong_count(buffer) == 1)
             && let Some(device) = self.devices.get_mut(&buffer.device)
         {
+            if !buffer.freed.get() {
+                self.journal.note(|| Event::freed(buffer, device));
+            }
             device.free(buffer);
         }
     }
@@ -105,7 +118,10 @@ impl Runtime {
         let mut program = op.into_program();
         program.tensors = extents;
         program.lowest_l1_tensor = self.device(device)?.lowest_l1_in_use();
-        Ok(self.machine.launch(&program, options)?)
+        let (device, chips) = (self.device(device)?.chips[0], options.chips.clone());
+        let launched = self.machine.launch(&program, options)?;
+        self.journal.note(|| Event::launched(&program, device, &chips, &launched));
+        Ok(launched)
     }
 
     fn open_device(&mut self, chips: Vec<usize>, l1_small: u64, worker_l1: u64) -> Result<Value> {
@@ -118,6 +134,7 @@ impl Runtime {
         self.last_id += 1;
         let id = self.last_id;
         self.devices.insert(id, Device::new(id, chips, &self.machine, l1_small, worker_l1)?);
+        self.journal.note(|| Event::opened(&self.devices[&id], &self.machine));
         Ok(id.into())
     }
 
@@ -162,6 +179,7 @@ impl Runtime {
             Some((device, memory)) => {
                 let device = self.devices.get_mut(device).ok_or(Error::Closed)?;
                 let buffer = Rc::new(device.allocate(&self.machine, &paging, memory)?);
+                self.journal.note(|| Event::allocated(&buffer, device, &self.machine));
                 Storage::Device { buffer, chips: device.chips.clone() }
             }
         };

@@ -1,0 +1,77 @@
+"""The memory report and ops CSV that an emulator run writes."""
+
+import json
+import re
+
+import pytest
+
+from harness import EXAMPLES
+
+EXAMPLE = EXAMPLES / "memory.py"
+# 256 tiles of 2,048 B, over 8 cores and over all 64; and two buffers of two blocks of four tiles.
+SHARDED, INTERLEAVED, CIRCULAR = 65_536, 8_192, 32_768
+
+FRAGMENTING = """
+    import ttnn
+
+    device = ttnn.open_device(device_id=0)
+
+    def fill(tiles_a_core):
+        shape = ttnn.Shape([64 * 32, tiles_a_core * 32])
+        return ttnn.allocate_tensor_on_device(
+            shape, ttnn.bfloat16, ttnn.TILE_LAYOUT, device, ttnn.L1_MEMORY_CONFIG
+        )
+
+    first, second = fill(250), fill(100)
+    del first
+    fill(400)
+"""
+
+
+def logging(**more):
+    config = {"enable_fast_runtime_mode": False, "enable_logging": True} | more
+    return {"TTNN_CONFIG_OVERRIDES": json.dumps(config)}
+
+
+@pytest.mark.parametrize("flags", [[], ["--probes", "counters", "--perf-dump"]])
+def test_a_run_leaves_a_linked_set_without_the_counters_scratch(workspace, flags):
+    workspace.ttlc("--report", *flags, EXAMPLE)
+    summary = workspace.trace_json("memory")
+    assert (summary["origin"], summary["operations"], summary["buffers"]) == ("modelled", 9, 5)
+    peak = summary["peak_l1"]
+    assert (peak["operation_id"], peak["bytes"]) == (6, SHARDED + 2 * INTERLEAVED + CIRCULAR)
+    late = summary["late_tensors"][0]
+    assert late["last_use"]["location"]["code"] == "square(sharded, squares)"
+    assert late["off_peak"] == INTERLEAVED
+    assert (summary["link"]["method"], summary["link"]["linked_rows"]) == ("call_count", 2)
+
+    detail = workspace.trace_json("memory", "--op", "4")
+    first, second = detail["circular_buffers"]
+    assert first["address"] == detail["device"]["l1"]["start"] == second["address"] - CIRCULAR // 2
+    assert max(core["bytes"] for core in detail["cores"]) == SHARDED + INTERLEAVED + CIRCULAR
+    [row] = detail["link"]["rows"]
+    assert (row["op_code"], row["cores"]) == ("square", 4)
+    assert [row["call_count"]] == workspace.launches()[0]["run_host_ids"]
+    kernels = [zone["max"] for zone in detail["link"]["zones"] if zone["name"].endswith("KERNEL")]
+    # A cycle is a nanosecond at Wormhole's 1,000 MHz.
+    assert max(kernels) <= row["kernel_ns"] < 1.2 * max(kernels)
+    assert len(detail["link"]["noc_traces"]) == ("--perf-dump" in flags)
+
+
+def test_a_program_that_runs_out_of_memory_leaves_its_report(workspace):
+    workspace.program(FRAGMENTING, env=logging(report_name="My Run"), status=1)
+    [folder] = (workspace.folder / "generated/ttnn/reports").iterdir()
+    assert re.fullmatch(r"my_run_[a-z]{3}\d\d_\d{4}", folder.name)
+    summary = workspace.trace_json("memory")
+    [failure] = summary["failures"]
+    assert (summary["name"], failure["cause"]) == ("My Run", "fragmentation")
+    assert [(b["bytes"], b["made_by"]["id"]) for b in failure["blockers"]] == [(100 * 2048, 2)]
+
+
+def test_no_report_is_written_unless_it_is_asked_for_properly(workspace):
+    opening = "import ttnn\nttnn.open_device(device_id=0)\n"
+    workspace.program(opening)
+    assert "no report_name" in workspace.program(opening, env=logging()).stderr
+    broken = workspace.program(opening, env={"TTNN_CONFIG_OVERRIDES": "{oops"}, status=1)
+    assert "TTNN_CONFIG_OVERRIDES is not JSON" in broken.stderr
+    assert not (workspace.folder / "generated/ttnn").exists()

@@ -1,0 +1,105 @@
+//! The performance report: an ops CSV with a row for each launch and chip, and a copy of the logs
+//! that its call counts lead to, since the next run replaces the originals.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+use std::path::Path;
+use std::{fs, io};
+
+use anyhow::Context;
+use ttl_chip::NocCoord;
+use ttl_emulator::ttnn::journal::Launch;
+use ttl_profile::logs::{Detail, Logs};
+use ttl_profile::run::{counters, launch};
+use ttl_ttnn::memory::memory_config::{Memory, MemoryLayout};
+use ttl_ttnn::memory::write::{Call, TensorRecord};
+use ttl_ttnn::ops::{self, Row, Tensor};
+
+/// Without their times, which [`write`] takes from the device log.
+pub fn rows(name: &str, call: &Call, launch: &Launch) -> Vec<Row> {
+    let is_input =
+        |tensor: &&TensorRecord| call.outputs.iter().all(|output| output.id != tensor.id);
+    let row = |(&chip, &call_count): (&usize, &u64)| Row {
+        op_code: name.into(),
+        call_count: Some(call_count),
+        device: Some(chip as u32),
+        modelled: true,
+        fidelity: launch.fidelity.map(|fidelity| format!("{fidelity:?}").into()),
+        inputs: call.inputs.iter().filter(is_input).map(|t| tensor(t, chip)).collect(),
+        outputs: call.outputs.iter().map(|t| tensor(t, chip)).collect(),
+        ..Row::default()
+    };
+    launch.chips.iter().zip(&launch.run_host_ids).map(row).collect()
+}
+
+fn tensor(tensor: &TensorRecord, chip: usize) -> Tensor {
+    let config = tensor.place.as_ref().map(|place| &place.config);
+    let memory = config.and_then(|config| config.memory).unwrap_or(Memory::Dram);
+    let layout = config.and_then(|config| config.layout).unwrap_or(MemoryLayout::Interleaved);
+    let place = format!("DEV_{chip}_{memory}_{}", layout.name());
+    Tensor::new(&tensor.shape, &tensor.layout, &tensor.dtype, &place)
+}
+
+/// When one launch's kernels ran on one chip, in cycles.
+#[derive(Default)]
+struct Times {
+    by_risc: [Option<Range<i64>>; 5],
+    nodes: BTreeSet<NocCoord>,
+}
+
+fn union(a: Range<i64>, b: Range<i64>) -> Range<i64> {
+    a.start.min(b.start)..a.end.max(b.end)
+}
+
+pub fn write(folder: &Path, logs: &Path, mut rows: Vec<Row>) -> anyhow::Result<()> {
+    let opened = Logs::open(logs)?;
+    let mut launches = HashMap::<u64, Times>::new();
+    opened.scan(Detail::Frames, |run| {
+        if let Some((kernel, risc)) = run.kernel.zip(run.track.processor.risc()) {
+            let times = launches.entry(run.launch.run_host_id).or_default();
+            let (all, this) = (&mut times.by_risc[risc as usize], kernel.start..kernel.end());
+            *all = Some(all.take().into_iter().fold(this, union));
+            times.nodes.insert(run.track.place.node);
+        }
+    })?;
+    let arch = opened.launches.first().context("no launch was recorded")?.arch;
+    let nanoseconds =
+        |span: &Range<i64>| (span.end - span.start) as f64 * 1e3 / f64::from(arch.chip().clock_mhz);
+    let grid = arch.chip().worker_grid();
+    for row in &mut rows {
+        row.arch = Some(arch.log_name().into());
+        row.available_cores = Some(grid.node_count() as u32);
+        let Some(times) = row.call_count.and_then(|count| launches.get(&count)) else { continue };
+        row.cores = Some(times.nodes.len() as u32);
+        row.risc_ns = times.by_risc.each_ref().map(|span| span.as_ref().map(nanoseconds));
+        row.kernel_ns =
+            times.by_risc.iter().flatten().cloned().reduce(union).as_ref().map(nanoseconds);
+    }
+
+    let failed = || format!("cannot copy the logs to {}", folder.display());
+    fs::create_dir_all(folder).with_context(failed)?;
+    let named =
+        [ttl_profile::device_log::FILE_NAME, launch::FILE_NAME, counters::FOLDER, "topology.json"];
+    let kernels: BTreeSet<_> =
+        opened.launches.iter().map(|launch| Path::new(&launch.kernels)).collect();
+    let traces = opened.traces.iter().filter_map(|trace| trace.file_name().map(Path::new));
+    for name in named.into_iter().map(Path::new).chain(kernels).chain(traces) {
+        copy(&logs.join(name), &folder.join(name)).with_context(failed)?;
+    }
+    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    Ok(ops::write(&folder.join(format!("ops_perf_results_{name}.csv")), &rows)?)
+}
+
+/// A file or a folder, if it is there.
+fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    if from.is_dir() {
+        fs::create_dir_all(to)?;
+        for entry in fs::read_dir(from)? {
+            let name = entry?.file_name();
+            copy(&from.join(&name), &to.join(&name))?;
+        }
+    } else if from.is_file() {
+        fs::copy(from, to)?;
+    }
+    Ok(())
+}
