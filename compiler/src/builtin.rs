@@ -13,7 +13,6 @@ use crate::mlir::Module;
 use crate::nets::{self, Net};
 use crate::passes::PIPELINE;
 use crate::request::{Instrumentation, OperationRequest, Threads};
-use crate::silence::Silences;
 use crate::source::Source;
 use crate::{CompiledOperation, Observer};
 
@@ -141,7 +140,7 @@ fn translate_all(shared: &mut Shared<'_>) -> Result<Vec<(Role, Translation)>> {
 
 fn lower(
     role: Role,
-    Translation { mut module, outline, reached, deferred }: Translation,
+    Translation { mut module, outline, silences }: Translation,
     shared: &mut Shared<'_>,
     compute: &mut ComputeConfig,
     wanted: Instrumentation,
@@ -155,7 +154,7 @@ fn lower(
         dst: Dst::for_function(module.kernel(), shared.request, &shared.buffers),
         buffers: &mut shared.buffers,
         nets: &shared.nets,
-        silences: Silences::new(reached, deferred),
+        silences,
         preamble: Preamble::default(),
         tensors: Vec::new(),
         unpack_to_dest: Default::default(),

@@ -20,8 +20,12 @@ pub struct Silences {
 }
 
 impl Silences {
-    pub fn new(reached: BTreeSet<u32>, deferred: BTreeMap<u32, u32>) -> Self {
-        Self { reached, fused: deferred, ..Self::default() }
+    pub fn new(
+        reached: BTreeSet<u32>,
+        unread: BTreeSet<u32>,
+        deferred: BTreeMap<u32, u32>,
+    ) -> Self {
+        Self { reached, dead: unread, fused: deferred, ..Self::default() }
     }
 
     pub fn given(given: BTreeMap<u32, Silence>) -> Self {
@@ -30,9 +34,9 @@ impl Silences {
 
     /// Notes an op whose result nothing uses.
     pub fn note_dead(&mut self, op: Op) {
-        // These are left by any assignment or mention, and say nothing of the line.
-        let is_incidental = matches!(op.name(), "arith.constant" | "ttl.load" | "ttl.get");
-        self.dead.extend(op.place().filter(|_| !is_incidental).map(|place| place.line()));
+        // An integer may have served at compile time, as the end of a slice does.
+        let is_work = dialect::gives_value(op) && !dialect::is_view(op) && !op.is("ttl.fill");
+        self.dead.extend(op.place().filter(|_| is_work).map(|place| place.line()));
     }
 
     /// Notes where each block value goes, for the lines that will be left without code.

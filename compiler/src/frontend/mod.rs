@@ -35,6 +35,7 @@ use crate::mlir::{Body, Builder, Module, Place};
 use crate::nets::Net;
 use crate::outline::Outline;
 use crate::request::OperationRequest;
+use crate::silence::Silences;
 use crate::source::{Source, Span};
 use calls::{Code, Frame};
 
@@ -42,10 +43,7 @@ use calls::{Code, Frame};
 pub struct Translation {
     pub module: Module,
     pub outline: Outline,
-    /// The lines whose statements were evaluated.
-    pub reached: BTreeSet<u32>,
-    /// Lines whose work was left to a later line.
-    pub deferred: BTreeMap<u32, u32>,
+    pub silences: Silences,
 }
 
 /// What the three threads of an operation have in common.
@@ -64,7 +62,9 @@ struct Evaluator<'a, 's> {
     shared: &'s mut Shared<'a>,
     role: Role,
     outline: Outline,
+    /// The lines whose statements were evaluated.
     reached: BTreeSet<u32>,
+    /// Lines whose work was left to a later line.
     deferred: BTreeMap<u32, u32>,
     /// Never popped, since a closure may outlive its function's call.
     frames: Vec<Frame<'a>>,
@@ -122,8 +122,15 @@ pub fn translate(shared: &mut Shared<'_>, role: Role, function: usize) -> Result
         .map_err(|error| error.or_at(source.span(definition.name.range())))?;
     evaluator.definitions.resolve()?;
     module.verify()?;
-    let Evaluator { outline, reached, deferred, .. } = evaluator;
-    Ok(Translation { module, outline, reached, deferred })
+    let Evaluator { outline, reached, deferred, definitions, .. } = evaluator;
+    let lines_where = |is_read: bool| -> BTreeSet<u32> {
+        let own = definitions
+            .assignments()
+            .filter(|&(span, read)| span.source == source.index && read == is_read);
+        own.map(|(span, _)| source.line_of(span.range.start())).collect()
+    };
+    let unread = &lines_where(false) - &lines_where(true);
+    Ok(Translation { module, outline, silences: Silences::new(reached, unread, deferred) })
 }
 
 impl<'a> Evaluator<'a, '_> {

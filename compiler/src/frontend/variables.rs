@@ -143,6 +143,16 @@ impl<'a> Definitions<'a> {
         .needs_constant()
     }
 
+    /// The place of each assignment of the program's, and whether anything reads it.
+    pub fn assignments(&self) -> impl Iterator<Item = (Span, bool)> {
+        self.all.iter().filter_map(|definition| match definition.origin {
+            Origin::Assignment { span, .. } if !definition.name.starts_with('$') => {
+                Some((span, definition.was_read))
+            }
+            _ => None,
+        })
+    }
+
     /// Gives one variable to each web of assignments that share a read, and erases the other sets.
     pub fn resolve(&self) -> Result<()> {
         let mut webs = DisjointSets((0..self.all.len()).collect());

@@ -121,6 +121,20 @@ fn a_site_says_what_one_entry_does() {
 }
 
 #[test]
+fn the_end_of_a_slice_is_not_dead_code() {
+    let source = "\
+def reader():
+    for top in range(2):
+        bottom = top + 2
+        spare = top + 3
+        ttl.copy(x[top:bottom, 0:2], a.reserve())
+";
+    let silent = &compile(source, Mode::Lines, None).site_map.threads[0].silent_lines;
+    let silent: Vec<_> = silent.iter().map(|silent| (silent.line, silent.reason)).collect();
+    assert_eq!(silent, [(3, Silence::Constant), (4, Silence::Dead)]);
+}
+
+#[test]
 fn lines_without_code_say_why() {
     let source = "\
 def compute():
