@@ -123,11 +123,11 @@ pub fn choose(threads: &[Thread], wanted: Instrumentation, room: &Room) -> Resul
 fn counters_start(thread: &Thread, choice: &Choice) -> String {
     let Some(layout) = choice.scratch else { return String::new() };
     let slices = thread.role.riscs().iter().map(|&risc| format!(", {}", layout.first_word(risc)));
-    let (nested, sites, intervals) =
-        (choice.mode == Mode::Signposts, thread.sites.runs.len(), layout.intervals);
+    let (nested, sites, records) =
+        (choice.mode == Mode::Signposts, thread.sites.runs.len(), layout.records);
     let (slices, argument) = (slices.collect::<String>(), thread.arguments);
     format!(
-        "ttl::counters::begin<{nested}, {sites}, {intervals}{slices}>(get_common_arg_val<uint32_t>({argument}));"
+        "ttl::counters::begin<{nested}, {sites}, {records}{slices}>(get_common_arg_val<uint32_t>({argument}));"
     )
 }
 

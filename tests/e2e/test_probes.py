@@ -1,10 +1,12 @@
 """Each kind of probe, from a program to its report: counts, cycles and completeness."""
 
+import json
 import re
 
 import pytest
 
 from harness import EXAMPLES
+from harness.shares import MOST_ERROR, share_errors
 
 # `trips` copies of one tile on each node, through `steps` lines of compute.
 STREAM = """\
@@ -95,6 +97,22 @@ def test_a_wait_for_dram_takes_hundreds_of_cycles(workspace, probes):
     assert 300 < wait["cycles"] / 12 < 600
 
 
+@pytest.mark.parametrize("profiler", ["lines", "signposts"])
+def test_counters_read_the_same_when_their_log_is_full(workspace, profiler):
+    copy = "arrival = ttl.copy(x[row, 0], block)"
+    source = stream(3000).replace(copy, f'with ttl.signpost("copy"): {copy}')
+    workspace.program(source, "--auto-profile" if profiler == "lines" else "--signpost-profile")
+    [counters] = (workspace.logs / name for name in workspace.launches()[0]["counters"])
+    [reader] = [one for one in json.loads(counters.read_text())["riscs"] if one["risc"] == "NCRISC"]
+    assert not reader["intervals_complete"]
+    for site in reader["sites"]:
+        logged = [cycles for index, _, cycles in reader["intervals"] if index == site["site"]]
+        assert site["count"] == 3000
+        # All but the wait for DRAM do the same each time.
+        if max(logged) < 200:
+            assert site["total"] / 3000 == pytest.approx(sum(logged) / len(logged), abs=6)
+
+
 def test_zones_that_overflow_are_lower_bounds(workspace):
     # The reader runs 5 zones an iteration, and the writer 3.5.
     report = workspace.program(stream(28), "--auto-profile", "--probes", "zones")
@@ -130,14 +148,6 @@ def test_signposts_in_a_fused_expression_have_their_own_work(workspace, probes):
     assert parts <= math["math"] < parts * 1.05
 
 
-def shares(program):
-    return {
-        (thread["thread"], line["line"]): 100 * line["cycles"] / thread["cycles"]
-        for thread in program["threads"]
-        for line in thread["lines"]
-    }
-
-
 @pytest.mark.parametrize(
     "example",
     ["eltwise", "softmax", "rms_norm", "attention", "matmul_multicast", "signposts", None],
@@ -149,12 +159,9 @@ def test_the_default_probes_agree_with_exact_ones(workspace, example):
     for thread in exact["threads"]:
         assert sum(line["cycles"] for line in thread["lines"]) + thread["other"] == thread["cycles"]
     workspace.ttlc("--auto-profile", path)
-    probed = shares(profile(workspace))
-    errors = {
-        key: abs(probed.get(key, 0) - share) for key, share in shares(exact).items() if share >= 5
-    }
+    errors = share_errors(exact, profile(workspace))
     # With blocks of one tile the probes take as long as the work, and hide some of the waiting.
-    assert max(errors.values()) < (5 if example else 20), errors
+    assert max(errors.values()) < (MOST_ERROR if example else 20), errors
 
 
 def test_a_mistake_is_one_message_with_a_caret(workspace):

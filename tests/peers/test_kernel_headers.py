@@ -22,9 +22,8 @@ CASES = [
     for profile, flags in PROFILES.items()
     if "signpost" not in profile or "ttl.signpost" in example.read_text()
 ]
-# The real build treats warnings as errors. It is C++17, which has no quarrel with `volatile`, and
-# it takes tt-lang's kernels, which call the deprecated `noc_async_read_tile`.
-HARMLESS = ["[-Wdeprecated-volatile]", "'noc_async_"]
+# The real build treats warnings as errors, but takes tt-lang's deprecated `noc_async_read_tile`.
+HARMLESS = ["'noc_async_"]
 
 
 def check(workspace, arch, kernel, source, with_zones, versions=("0.69.0", "0.81.1")):
