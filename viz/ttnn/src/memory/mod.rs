@@ -33,6 +33,8 @@ mod read;
 mod refusal;
 mod replay;
 pub mod summary;
+#[cfg(test)]
+mod tests;
 mod text;
 pub mod usage;
 pub mod write;
