@@ -124,6 +124,7 @@ impl Database {
         let Layout { path, metadata, rank, ranks, .. } = &self.layout;
         let folder = path.parent().unwrap_or(path);
         let is_ours = metadata.get(WRITER_KEY).is_some_and(|writer| writer == WRITER);
+        let performance_report = metadata.get(PERFORMANCE_KEY);
         Source {
             path: path.clone(),
             name: report_name(path),
@@ -132,7 +133,8 @@ impl Database {
             chips,
             rank: *rank,
             ranks: ranks.clone(),
-            performance_report: metadata.get(PERFORMANCE_KEY).map(|other| folder.join(other)),
+            performance_report: performance_report
+                .and_then(|other| folder.join(other).canonicalize().ok()),
         }
     }
 
