@@ -153,6 +153,23 @@ fn what_the_emulator_lacks_is_refused_by_name() {
 }
 
 #[test]
+fn what_only_llvm_or_the_linker_can_refuse_is_an_error_too() {
+    for (headers, body, cause) in [
+        ("", "asm volatile(\"sfpnop\");", "unrecognized instruction mnemonic"),
+        ("void elsewhere();", "elsewhere();", "undefined symbol: elsewhere()"),
+        ("#define kernel_main other", "", "it does not define `void kernel_main()`"),
+    ] {
+        let mut bench = Bench::new();
+        bench.kernel_with(Reader, &[], headers, body);
+        let error = bench.error();
+        assert!(
+            error.starts_with("reader.cpp does not compile:") && error.contains(cause),
+            "{error}"
+        );
+    }
+}
+
+#[test]
 fn memories_have_their_real_sizes() {
     let error = |body: &str| {
         let mut bench = Bench::new();
