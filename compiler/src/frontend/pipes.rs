@@ -33,12 +33,8 @@ impl<'a> Evaluator<'a, '_> {
         self.compare_ints(Predicate::NotEqual, &entry, &Int::Known(0))
     }
 
-    fn on_nodes(
-        &mut self,
-        members: &[bool],
-        run: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        match self.is_member(members)? {
+    fn only_if(&mut self, holds: Truth, run: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        match holds {
             Truth::Known(true) => run(self),
             Truth::Known(false) => Ok(()),
             Truth::Runtime(condition) => {
@@ -55,7 +51,7 @@ impl<'a> Evaluator<'a, '_> {
             thread(evaluator).map(|()| evaluator.finish_receives_of_this_body())
         };
         match self.shared.active_nodes.clone() {
-            Some(active) => self.on_nodes(&active, run),
+            Some(active) => self.is_member(&active).and_then(|is| self.only_if(is, run)),
             None => run(self),
         }
     }
@@ -81,20 +77,22 @@ impl<'a> Evaluator<'a, '_> {
 
     fn for_each_pipe(&mut self, net: usize, end: End, callback: &Value<'a>) -> Result<()> {
         let table = self.shared.nets[net].by_node(end);
-        let call = |evaluator: &mut Self, position: &Int| {
-            let pipe =
-                Value::Pipe(PipeEnd { net, end, pipe: evaluator.lookup(&table.pipes, position)? });
-            evaluator
-                .call(callback, Arguments { positional: vec![pipe], keywords: Vec::new() })
-                .map(drop)
+        let call = |evaluator: &mut Self, pipe: Int| {
+            let positional = vec![Value::Pipe(PipeEnd { net, end, pipe })];
+            evaluator.call(callback, Arguments { positional, keywords: Vec::new() }).map(drop)
         };
         let most = table.first.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap_or(0);
         let node = self.node_number()?;
-        let first = self.lookup(&table.first[..table.first.len() - 1], &node)?;
         if most == 1 {
-            let members = self.shared.nets[net].membership(&[end]);
-            return self.on_nodes(&members, |evaluator| call(evaluator, &first));
+            // Each node's pipe, or a number past the last.
+            let none = self.shared.nets[net].pipes.len() as i64;
+            let own =
+                |pair: &[i64]| if pair[0] < pair[1] { table.pipes[pair[0] as usize] } else { none };
+            let pipe = self.lookup(&table.first.windows(2).map(own).collect::<Vec<_>>(), &node)?;
+            let has_pipe = self.compare_ints(Predicate::Less, &pipe, &Int::Known(none))?;
+            return self.only_if(has_pipe, |evaluator| call(evaluator, pipe));
         }
+        let first = self.lookup(&table.first[..table.first.len() - 1], &node)?;
         let stop = self.lookup(&table.first[1..], &node)?;
         let at = self.at_statement();
         let body = at.for_loop(self.int_value(&first)?, self.int_value(&stop)?, at.int(1)).body();
@@ -102,7 +100,8 @@ impl<'a> Evaluator<'a, '_> {
         self.branch_depth += 1;
         let outcome = self.inside(body, |evaluator| {
             let position = evaluator.runtime_int(body.argument(0), None, Interval::NATURAL);
-            call(evaluator, &position)
+            let pipe = evaluator.lookup(&table.pipes, &position)?;
+            call(evaluator, pipe)
         });
         self.branch_depth -= 1;
         outcome

@@ -142,7 +142,10 @@ fn use_pipe(op: Op, kernel: &Kernel<'_>) {
     let buffer = dialect::buffer_of(block);
     let net = at.literal(&format!("net{}", op.int("net")));
     let callee = if op.is("ttl.send") { "ttl::send" } else { "ttl::receive" };
-    let call = at.call(callee, &[net, op.operand(1), address(at, block, kernel)]);
+    let address = address(at, block, kernel);
+    // In the site of the handshake, which spares a probe.
+    Mark::new(SiteKind::NocWait).put_on(address.op());
+    let call = at.call(callee, &[net, op.operand(1), address]);
     let work = Work {
         l1_moved: Bytes(kernel.buffers[buffer].block_bytes()),
         transfers: 1,
