@@ -8,9 +8,10 @@ BENCH := *
 
 .PHONY: build demo test test-peers bench lint venv
 
+# With the examples, libraries get the features that they have under `cargo test`.
 build:
 	@tools/setup.sh build
-	cargo build --release --workspace
+	cargo build --release --workspace --bins --examples
 
 demo: build
 	target/release/ttlc --auto-profile $(DEMO)
@@ -20,7 +21,7 @@ venv:
 
 test: build venv
 	cargo test --release --workspace
-	$(PYTEST) tests/e2e
+	$(PYTEST) tests/e2e tests/browser
 
 test-peers: build venv
 	@tools/setup.sh peers
@@ -33,10 +34,11 @@ bench: build venv
 		echo "== $$script"; PYTHONPATH=tests $(BIN)/python $$script || status=1; \
 	done; exit $$status
 
-lint: venv
-	@tools/setup.sh build
+lint: build venv
 	cargo fmt --all --check
 	cargo clippy --release --workspace --all-targets -- --deny warnings
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check
 	$(BIN)/mypy
+	target/release/examples/typescript viz/web/src/api/generated
+	npm --prefix viz/web run lint

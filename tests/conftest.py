@@ -6,7 +6,7 @@ from harness import SHARED_DATA
 
 # Any new file under runtime/python makes cargo build `ttlc` again.
 sys.dont_write_bytecode = True
-pytest.register_assert_rewrite("harness.commands")
+pytest.register_assert_rewrite("harness.browser", "harness.commands")
 
 from harness.commands import Workspace  # noqa: E402
 

@@ -4,14 +4,15 @@
 #   tools/setup.sh [build] [test] [peers]      (default: build)
 #
 # build  LLVM, MLIR and clang 22
-# test   .venv, with numpy, pytest and the linters
+# test   Chromium, OpenSSH, and .venv with numpy, pytest, Playwright and the linters
 # peers  the system packages that the checks against other tools need
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 BUILD_PACKAGES=(build-essential pkg-config clang-22 lld-22 llvm-22-dev libclang-22-dev
     libmlir-22-dev mlir-22-tools libpolly-22-dev libzstd-dev zlib1g-dev libxml2-dev libffi-dev)
-PEER_PACKAGES=(libnewlib-dev libstdc++-arm-none-eabi-dev chromium time)
+TEST_PACKAGES=(chromium fonts-dejavu-core openssh-client openssh-server)
+PEER_PACKAGES=(libnewlib-dev libstdc++-arm-none-eabi-dev time)
 
 say() { echo "setup: $*" >&2; }
 fail() { say "$*"; exit 1; }
@@ -53,6 +54,7 @@ setup_build() {
 }
 
 setup_test() {
+    install_packages "${TEST_PACKAGES[@]}"
     # The copy of the list is made last, so an install that was cut short is done again.
     cmp -s tests/requirements.txt .venv/requirements.txt && return
     python3 -c 'import ensurepip' 2>/dev/null || install_packages python3-venv

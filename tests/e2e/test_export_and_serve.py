@@ -84,11 +84,11 @@ def test_the_server_gives_the_page_and_the_trace_to_parallel_connections(workspa
     with serving(workspace, *SERVE) as server:
         count = sum(event["ph"] != "M" for event in expected)
         assert f"{count} trace events" in server.banner and "ssh -N -L" in server.banner
-        assert b"ui.perfetto.dev" in server.ask("/")[1]
+        assert b"<title>ttl-trace</title>" in server.ask("/")[1]
         with ThreadPoolExecutor(6) as pool:
             answers = list(pool.map(server.ask, ["/trace.json"] * 6))
         assert [json.loads(body)["traceEvents"] for _, body in answers] == [expected] * 6
-        assert server.ask("/trace.json?run=1")[0] == server.ask("/" + log.name)[0] == 404
+        assert server.ask("/trace.json?report=1")[0] == server.ask("/" + log.name)[0] == 404
         taken = workspace.trace("serve", "--port", server.port, status=1)
         assert f"port {server.port} is in use" in taken.stderr
         log.write_text("")
@@ -101,8 +101,8 @@ def test_the_server_checks_host_origin_and_token(workspace, log):
         assert server.ask("/trace.json", Host="localhost:1")[0] == 200
         assert server.ask("/trace.json", Host="example.test")[0] == 403
         assert server.ask("/trace.json", Origin="http://example.test")[0] == 403
-        assert server.ask("/api/runs", "POST")[0] == 403
-        assert server.ask(f"/api/runs?token={server.token}", "POST")[0] == 405
+        assert server.ask("/api/catalog/list", "POST")[0] == 403
+        assert server.ask(f"/api/catalog/list?token={server.token}", "POST")[0] == 405
 
 
 def test_enter_stops_the_server_on_a_terminal(workspace, log):

@@ -1,10 +1,11 @@
 """What the tests and the benchmarks share: where things are, the commands, and the peers."""
 
+import os
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = ROOT / "examples"
 TOOLS = ROOT / "tests" / "tools"
-BINARIES = ROOT / "target" / "release"
+BINARIES = Path(os.environ.get("TTL_BINARIES") or ROOT / "target" / "release")
 # Real logs and reports, which are not ours to commit. Checks that need them skip without them.
 SHARED_DATA = ROOT.parent / "shared" / "data"

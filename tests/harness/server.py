@@ -34,7 +34,7 @@ def serving(workspace, *command, stdin=subprocess.DEVNULL, env=None):
     with subprocess.Popen(
         [str(word) for word in command],
         cwd=workspace.folder,
-        env=environment(**(env or {})),
+        env=environment(**{"XDG_DATA_HOME": workspace.folder / "data", **(env or {})}),
         stdin=stdin,
         stdout=subprocess.PIPE,
         text=True,

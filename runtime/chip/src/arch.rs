@@ -1,11 +1,12 @@
 //! The chip generations.
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use crate::{Chip, ChipError, floor_plans};
 
 /// A chip generation. Grayskull's logs can be read, but it has no timing model.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Arch {
     Grayskull,

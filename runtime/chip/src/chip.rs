@@ -1,11 +1,12 @@
 //! What a chip generation consists of.
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use crate::{Arch, Bytes, Cycles, Noc, NocCoord, Risc, WorkerGrid};
 
 /// What sits at a position of the NoC.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case", tag = "kind")]
 pub enum NodeKind {
     Tensix,

@@ -1,9 +1,10 @@
 //! Positions on a chip.
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 /// A node's physical NoC 0 position, as device logs and NoC traces give it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
 pub struct NocCoord {
     pub x: u16,
     pub y: u16,
@@ -22,21 +23,21 @@ impl std::fmt::Display for NocCoord {
 }
 
 /// A node's position in the worker grid, counted from (0,0) without gaps, as programs give it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
 pub struct LogicalCoord {
     pub x: u16,
     pub y: u16,
 }
 
 /// A node's position as kernels put it in a NoC address. tt-metal also calls it "virtual".
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
 pub struct TranslatedCoord {
     pub x: u16,
     pub y: u16,
 }
 
 /// One of the two networks. NoC 0 runs east, then south; NoC 1 runs north, then west.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
 pub enum Noc {
     #[serde(rename = "NOC_0")]
     Noc0,

@@ -1,9 +1,10 @@
 //! The five processors of a Tensix node.
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 /// One of a Tensix node's RISC-V cores, in tt-metal's order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
 pub enum Risc {
     /// Runs the writer.
     #[serde(rename = "BRISC")]

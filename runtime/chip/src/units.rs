@@ -1,12 +1,14 @@
 //! Units, each a type of its own so that they cannot be mixed up.
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 macro_rules! unit {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
         #[derive(
             Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+            TS,
         )]
         #[serde(transparent)]
         pub struct $name(pub u64);

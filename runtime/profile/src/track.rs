@@ -3,12 +3,14 @@
 use std::fmt;
 
 use serde::{Serialize, Serializer};
+use ts_rs::TS;
 use ttl_chip::{NocCoord, Risc};
 
 /// A processor as logs name it: a Tensix RISC, an Ethernet core, or one that we have never seen.
 ///
 /// The name is held inline, so that this is `Copy` and reading a row allocates nothing.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, TS)]
+#[ts(type = "string")]
 pub struct Processor {
     length: u8,
     name: [u8; Self::LONGEST],
@@ -87,7 +89,7 @@ impl Serialize for Processor {
 }
 
 /// A node of a chip.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, TS)]
 pub struct Place {
     pub chip: u32,
     #[serde(flatten)]
@@ -115,17 +117,18 @@ impl fmt::Display for Track {
 }
 
 /// tt-metal's identity of a launch on one chip. Sorts in dispatch order.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, TS)]
 pub struct LaunchId {
     /// The replay of a metal trace that this launch was a part of.
     #[serde(flatten)]
+    #[ts(skip)]
     pub replay: Option<Replay>,
     pub run_host_id: u64,
     /// Counts from 0 the launches that share the other ids, as all do whose id is unassigned.
     pub repeat: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, TS)]
 pub struct Replay {
     pub trace_id: u32,
     pub trace_id_counter: u32,

@@ -1,8 +1,9 @@
 //! What a reader of a report should know before trusting it.
 
 use serde::Serialize;
+use ts_rs::TS;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 pub struct Warning {
     /// A stable word for scripts, such as `marker_overflow`.
     pub kind: &'static str,

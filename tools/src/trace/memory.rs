@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use ttl_profile::warning::Warning;
 use ttl_ttnn::memory::MemoryReport;
-use ttl_ttnn::memory::link::Link;
+use ttl_ttnn::memory::link::{Link, ops_csv_near};
 use ttl_ttnn::ops::{self, OpsTable};
 
 use super::console;
@@ -67,7 +67,9 @@ impl Args {
         warnings: &mut Vec<Warning>,
     ) -> anyhow::Result<Option<(Link, OpsTable)>> {
         let below = || (path.is_dir() && ops::is_at(path)).then(|| path.to_owned());
-        let Some(csv) = self.ops.clone().or_else(|| report.ops_csv_nearby()).or_else(below) else {
+        let Some(csv) =
+            self.ops.clone().or_else(|| ops_csv_near(&report.source.path)).or_else(below)
+        else {
             return Ok(None);
         };
         let mut table = match OpsTable::open(&csv) {

@@ -48,7 +48,7 @@ enum Command {
     Export(export::Args),
     /// Compare two runs by kernel, line and signpost, or two ops CSVs by op
     Diff(diff::Args),
-    /// Serve the timeline to a browser, and hand it to the Perfetto UI
+    /// Open the viewer: kernels, timeline, memory, ops and the NoC, in a browser
     Serve(serve::Args),
 }
 

@@ -3,8 +3,10 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use ttl_profile::export::Timeline;
 use ttl_profile::logs::Logs;
-use ttl_server::{Run, Server, Surroundings};
+use ttl_profile::text::plural;
+use ttl_server::{Catalog, Report, Server, Surroundings};
 
 use super::{console, default_logs_folder};
 
@@ -30,16 +32,24 @@ impl Args {
 /// Serves `paths`, or the default logs folder, until Enter or Ctrl-C.
 pub fn serve(paths: &[PathBuf], host: Option<&str>, port: Option<u16>) -> anyhow::Result<()> {
     let default = [default_logs_folder()];
-    let mut runs = Vec::new();
+    let mut reports = Vec::new();
+    let mut opened = String::new();
     for path in if paths.is_empty() { &default } else { paths } {
-        let logs = Logs::open(path)?;
-        let run = console::with_progress(&logs.progress, || Run::survey(&logs))?;
-        console::warn(&run.warnings);
-        runs.push(run);
+        let report = Report::open(path)?;
+        opened += &format!("{}: {}\n", path.display(), report.contents());
+        if let Some(logs) = report.logs() {
+            let logs = Logs::open(logs)?;
+            let timeline = console::with_progress(&logs.progress, || Timeline::survey(&logs))?;
+            console::warn(&timeline.warnings);
+            let events = plural(timeline.events(), "trace event");
+            opened += &format!("    {events} ready, {}\n", logs.origin().describe());
+        }
+        reports.push(report);
     }
-    let server = Server::bind(runs, host, port)?;
+    let server = Server::bind(Catalog::new(reports), host, port)?;
     let surroundings = Surroundings::detect();
     let mut out = std::io::stdout();
-    out.write_all(server.banner(&surroundings).as_bytes()).and_then(|()| out.flush())?;
+    out.write_all((opened + &server.banner(&surroundings)).as_bytes())
+        .and_then(|()| out.flush())?;
     Ok(server.serve(surroundings.has_terminal)?)
 }

@@ -2,9 +2,10 @@
 //!
 //! On loopback, anyone on the machine may read, but a web page from elsewhere may not: `Origin`
 //! gives away its scripts, and `Host` a name of its own that it has pointed at loopback. Changing
-//! anything, and everything on another address, needs the token.
+//! anything, and everything on another address, needs the token. There a cookie holds it for
+//! reading, since a page cannot add it to the requests for its own scripts.
 
-use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
 
 use crate::Error;
 
@@ -21,10 +22,11 @@ const FOREIGN_HOST: Refusal = (
 );
 const FOREIGN_ORIGIN: Refusal =
     (StatusCode::FORBIDDEN, "Pages from other sites may not use this server.\n");
+const CLIMBS: Refusal = (StatusCode::BAD_REQUEST, "A path may not hold `..`.\n");
 const NO_TOKEN: Refusal = (StatusCode::FORBIDDEN, "This needs the token in the printed URL.\n");
 
 /// 128 bits, in hexadecimal.
-pub(crate) fn random_word() -> Result<String, Error> {
+fn random_word() -> Result<String, Error> {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).map_err(Error::Token)?;
     Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
@@ -51,15 +53,28 @@ impl Access {
         if !text(header::ORIGIN).is_none_or(is_own) {
             return Err(FOREIGN_ORIGIN);
         }
-        let in_query = uri
-            .query()
-            .unwrap_or_default()
-            .split('&')
-            .filter_map(|pair| pair.strip_prefix("token="));
+        if uri.path().to_ascii_lowercase().replace("%2e", ".").contains("..") {
+            return Err(CLIMBS);
+        }
         let in_header = text(header::AUTHORIZATION).and_then(|value| value.strip_prefix("Bearer "));
-        let has_token = in_query.chain(in_header).any(|offered| self.is_token(offered));
+        let has_token = self.is_in(uri) || in_header.is_some_and(|offered| self.is_token(offered));
         let only_reads = matches!(*method, Method::GET | Method::HEAD);
-        if has_token || (self.loopback && only_reads) { Ok(()) } else { Err(NO_TOKEN) }
+        let mut cookies = text(header::COOKIE).unwrap_or_default().split(';');
+        let may_read = self.loopback
+            || cookies.any(|cookie| cookie.split_once('=').is_some_and(|(_, v)| self.is_token(v)));
+        if has_token || (may_read && only_reads) { Ok(()) } else { Err(NO_TOKEN) }
+    }
+
+    /// Cookies know no ports, so each server's has a name of its own.
+    pub fn cookie_for(&self, uri: &Uri) -> Option<HeaderValue> {
+        let Self { token, loopback } = self;
+        let cookie = format!("ttl-{}={token}; Path=/; HttpOnly; SameSite=Strict", &token[..6]);
+        (!loopback && self.is_in(uri)).then(|| cookie.parse().ok())?
+    }
+
+    fn is_in(&self, uri: &Uri) -> bool {
+        let pairs = uri.query().unwrap_or_default().split('&');
+        pairs.filter_map(|pair| pair.strip_prefix("token=")).any(|offered| self.is_token(offered))
     }
 
     /// Takes as long wherever the first difference is.
@@ -117,6 +132,13 @@ mod tests {
         for origin in ["http://localhost:2", "https://example.test", "null"] {
             assert_eq!(from(origin), Err(FOREIGN_ORIGIN), "{origin}");
         }
+    }
+
+    #[test]
+    fn the_cookie_only_lets_one_read() {
+        let headers = [("host", "box:1"), ("cookie", "other=1; ttl-secret=secret")];
+        assert_eq!(check(false, Method::GET, "/", &headers), Ok(()));
+        assert_eq!(check(false, Method::POST, "/", &headers), Err(NO_TOKEN));
     }
 
     #[test]

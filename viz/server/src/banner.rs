@@ -5,10 +5,6 @@ use std::io::IsTerminal;
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
-use ttl_profile::text::plural;
-
-use crate::Run;
-
 /// The facts about this machine that the advice depends on.
 #[derive(Clone, Debug, Default)]
 pub struct Surroundings {
@@ -43,7 +39,7 @@ impl Surroundings {
     }
 }
 
-pub(crate) fn text(runs: &[Run], bound: SocketAddr, token: &str, here: &Surroundings) -> String {
+pub(crate) fn text(bound: SocketAddr, token: &str, here: &Surroundings) -> String {
     let port = bound.port();
     let login = here.login.as_deref().unwrap_or("<user>@<server>");
     let tunnel = |address: IpAddr| {
@@ -53,16 +49,7 @@ pub(crate) fn text(runs: &[Run], bound: SocketAddr, token: &str, here: &Surround
     let local_url = url(&format!("localhost:{port}"));
     let loopback = IpAddr::from([127, 0, 0, 1]);
 
-    let mut lines: Vec<String> = (runs.iter())
-        .map(|run| {
-            format!(
-                "{} ready from {}, {}",
-                plural(run.events, "trace event"),
-                run.name,
-                run.description
-            )
-        })
-        .collect();
+    let mut lines = Vec::new();
     let is_localhost = bound.ip().is_unspecified() || bound.ip() == loopback;
     lines.extend([
         "\nOpen".into(),
@@ -100,7 +87,7 @@ mod tests {
             address: "172.17.0.2".parse().ok(),
             ..Surroundings::default()
         };
-        text(&[], bound.parse().unwrap(), "T", &here)
+        text(bound.parse().unwrap(), "T", &here)
     }
 
     #[test]

@@ -1,21 +1,23 @@
-//! Serves profiles to a browser: a page, the Chrome trace, and JSON about the opened runs.
+//! Serves the viewer: the web app, JSON about the opened reports, and their Chrome traces.
 //!
 //! ```no_run
-//! use ttl_profile::logs::Logs;
-//! use ttl_server::{Run, Server, Surroundings};
+//! use ttl_server::{Catalog, Report, Server, Surroundings};
 //!
-//! let run = Run::survey(&Logs::open("generated/profiler/.logs".as_ref())?)?;
-//! let server = Server::bind(vec![run], None, None)?;
+//! let report = Report::open("generated".as_ref())?;
+//! let server = Server::bind(Catalog::new(vec![report]), None, None)?;
 //! print!("{}", server.banner(&Surroundings::detect()));
 //! server.serve(false)?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod access;
+mod api;
+mod assets;
 mod banner;
 mod error;
+mod failure;
+mod reports;
 mod routes;
-mod run;
 mod trace_stream;
 
 use std::io::{self, BufRead};
@@ -28,11 +30,17 @@ use tokio::sync::mpsc;
 use self::access::Access;
 pub use self::banner::Surroundings;
 pub use self::error::Error;
-pub use self::run::Run;
+pub use self::failure::Failure;
+pub use self::reports::{Catalog, Report};
+
+/// The types of the JSON routes for the web app: each file's name and text.
+pub fn typescript() -> Result<Vec<(String, String)>, String> {
+    api::all().typescript()
+}
 
 /// What every request can see.
 struct State {
-    runs: Vec<Run>,
+    catalog: Arc<Catalog>,
     access: Access,
 }
 
@@ -47,7 +55,7 @@ pub struct Server {
 
 impl Server {
     /// Listens on loopback and on a free port, unless told otherwise.
-    pub fn bind(runs: Vec<Run>, host: Option<&str>, port: Option<u16>) -> Result<Self, Error> {
+    pub fn bind(catalog: Catalog, host: Option<&str>, port: Option<u16>) -> Result<Self, Error> {
         let (host, port) =
             (host.unwrap_or("127.0.0.1").trim_matches(['[', ']']), port.unwrap_or(0));
         let listener = TcpListener::bind((host, port)).map_err(|cause| match cause.kind() {
@@ -56,7 +64,10 @@ impl Server {
         })?;
         listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
-        let state = Arc::new(State { runs, access: Access::new(address.ip().is_loopback())? });
+        let state = Arc::new(State {
+            catalog: Arc::new(catalog),
+            access: Access::new(address.ip().is_loopback())?,
+        });
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
 
         // From now on, so that a signal sent on seeing the banner is not lost.
@@ -72,9 +83,9 @@ impl Server {
         Ok(Self { runtime, listener, address, state, stop })
     }
 
-    /// What to tell the user: the event count, the URL, and how to reach it from another machine.
+    /// What to tell the user: the URL, and how to reach it from another machine.
     pub fn banner(&self, surroundings: &Surroundings) -> String {
-        banner::text(&self.state.runs, self.address, self.state.access.token(), surroundings)
+        banner::text(self.address, self.state.access.token(), surroundings)
     }
 
     /// Answers until SIGINT or SIGTERM, or with `stop_on_enter` until a line comes on stdin.

@@ -2,82 +2,60 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Query, Request, State as Shared};
+use axum::Router;
+use axum::extract::{RawQuery, Request, State as Shared};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{self, Next};
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use axum::{Json, Router};
-use serde::Deserialize;
 use ttl_profile::export::Format;
 
-use crate::{State, access, trace_stream};
+use crate::failure::{Answer, Failure};
+use crate::reports::Kind;
+use crate::{State, api, assets, trace_stream};
 
 pub(crate) fn router(state: Arc<State>) -> Router {
-    Router::new()
-        .route("/", get(page))
-        .route("/api/runs", get(runs))
+    api::all()
+        .into_router()
         .route("/trace.json", get(|state, query| trace(state, query, Format::Chrome)))
         .route("/trace.pftrace", get(|state, query| trace(state, query, Format::Perfetto)))
-        .fallback((StatusCode::NOT_FOUND, "There is no such page.\n"))
+        .fallback_service(get(assets::serve))
         .layer(middleware::from_fn_with_state(state.clone(), guard))
         .with_state(state)
 }
 
 async fn guard(Shared(state): Shared<Arc<State>>, request: Request, next: Next) -> Response {
+    let cookie = state.access.cookie_for(request.uri());
     let mut response = match state.access.check(request.method(), request.uri(), request.headers())
     {
         Ok(()) => next.run(request).await,
         Err(refusal) => refusal.into_response(),
     };
+    let headers = response.headers_mut();
+    headers.extend(cookie.map(|cookie| (header::SET_COOKIE, cookie)));
     for (name, value) in [
         ("cache-control", "no-store"),
         ("cross-origin-resource-policy", "same-origin"),
-        // The URL holds the token.
-        ("referrer-policy", "no-referrer"),
+        // The URL may hold the token.
+        ("referrer-policy", "same-origin"),
         ("x-content-type-options", "nosniff"),
     ] {
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
+        headers.entry(name).or_insert(HeaderValue::from_static(value));
     }
     response
 }
 
-async fn page() -> Response {
-    let Ok(nonce) = access::random_word() else {
-        return StatusCode::INTERNAL_SERVER_ERROR.into_response();
-    };
-    let policy = format!(
-        "default-src 'none'; script-src 'nonce-{nonce}'; style-src 'nonce-{nonce}'; \
-         connect-src 'self'; img-src data:; frame-ancestors 'none'"
-    );
-    let html = include_str!("page.html").replace("{nonce}", &nonce);
-    ([(header::CONTENT_SECURITY_POLICY, policy)], Html(html)).into_response()
-}
-
-async fn runs(Shared(state): Shared<Arc<State>>) -> Response {
-    Json(&state.runs).into_response()
-}
-
-#[derive(Deserialize)]
-struct WhichRun {
-    #[serde(default)]
-    run: usize,
-}
-
 async fn trace(
     Shared(state): Shared<Arc<State>>,
-    Query(which): Query<WhichRun>,
+    RawQuery(query): RawQuery,
     format: Format,
-) -> Response {
-    let Some(run) = state.runs.get(which.run) else {
-        return (StatusCode::NOT_FOUND, "There is no run with that number.\n").into_response();
-    };
+) -> Answer<Response> {
+    let selection = api::select(&state, &query.unwrap_or_default())?;
     let content_type = match format {
         Format::Chrome => "application/json",
         Format::Perfetto => "application/octet-stream",
     };
-    match trace_stream::start(run.path.clone(), format).await {
-        Ok(body) => ([(header::CONTENT_TYPE, content_type)], body).into_response(),
-        Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, format!("{error}\n")).into_response(),
-    }
+    let body = trace_stream::start(selection.path(Kind::Logs)?.to_owned(), format).await;
+    let body = body.map_err(|error| Failure::new(StatusCode::INTERNAL_SERVER_ERROR, error))?;
+    Ok(([(header::CONTENT_TYPE, content_type)], body).into_response())
 }

@@ -1,11 +1,12 @@
 //! The links of the two tori and the paths that packets take over them.
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use crate::{Chip, Noc, NocCoord};
 
 /// Which of a router's connections a link is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Port {
     /// From the node into its router.
@@ -19,7 +20,7 @@ pub enum Port {
 }
 
 /// A one-way connection that carries a flit a cycle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
 pub struct Link {
     pub noc: Noc,
     pub node: NocCoord,

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::{Arch, Cycles};
 
 use super::cells::Cells;
@@ -12,7 +13,7 @@ use crate::{Error, Result, input};
 const SEARCHED_LINES: usize = 50;
 
 /// What the log says about the chip.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
 pub struct ChipInfo {
     /// As the log spells it, also for a chip that we do not know.
     #[serde(rename = "arch")]

@@ -17,6 +17,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 use serde::Serialize;
+use ts_rs::TS;
 
 use self::find::Files;
 pub use self::find::folders_below;
@@ -32,7 +33,7 @@ use crate::zone_site::ZoneSites;
 use crate::{Error, Result};
 
 /// Where the figures come from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Origin {
     /// From the emulator.

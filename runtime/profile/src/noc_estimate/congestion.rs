@@ -1,11 +1,12 @@
 //! What a trace loses because its nodes are in each other's way.
 
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::{ChipError, Cycles};
 
 use super::replay::Replay;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
 pub struct Congestion {
     /// How much sooner the last transfer would end if each node had the NoC and DRAM to itself.
     pub congestion_cycles: Cycles,

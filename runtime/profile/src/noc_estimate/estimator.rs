@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::noc::{Operation, Timing, Transfer};
 use ttl_chip::{Arch, Noc, NocCoord, TranslatedCoord};
 
@@ -18,7 +19,7 @@ use crate::{Error, Result};
 const MODELLED: [Arch; 2] = [Arch::Wormhole, Arch::Blackhole];
 
 /// What told the chip.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum ArchSource {
     Option,

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::noc::{Link, Operation, Port, Transfer};
 use ttl_chip::{Bytes, Chip, Noc, NocCoord};
 
@@ -16,7 +17,7 @@ use crate::track::Processor;
 const LISTED: usize = 8;
 
 /// A link, or a straight run of links that carry the same data.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct HotLink {
     pub noc: Noc,
     pub from: NocCoord,
@@ -38,7 +39,7 @@ pub struct HotLink {
     pub destination_count: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct SourceLoad {
     #[serde(flatten)]
     pub node: NocCoord,
@@ -46,7 +47,7 @@ pub struct SourceLoad {
 }
 
 /// The transfers of one type that one RISC of any node issues in one zone.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct ZoneLoad {
     pub thread: Processor,
     /// The innermost zone, if the trace has any.
@@ -58,7 +59,7 @@ pub struct ZoneLoad {
 }
 
 /// The transfers from one node's memory to another's.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct FlowLoad {
     pub from: NocCoord,
     pub to: NocCoord,

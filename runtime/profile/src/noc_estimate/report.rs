@@ -5,6 +5,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::noc::{Link, Port};
 use ttl_chip::{Arch, Bytes, Cycles, Noc, NocCoord};
 
@@ -31,7 +32,7 @@ impl Default for Options {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct NocReport {
     /// Of the traces, and so of `measured_cycles`. Every other figure is modelled.
     pub origin: Origin,
@@ -39,7 +40,7 @@ pub struct NocReport {
     pub warnings: Vec<Warning>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct TraceEstimate {
     /// The file's name, without its folder.
     pub file: String,
@@ -68,7 +69,7 @@ pub struct TraceEstimate {
 }
 
 /// Of the links between one NoC's routers, over the estimated cycles.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct NocUse {
     pub noc: Noc,
     pub mean_utilisation_percent: f64,
@@ -76,7 +77,7 @@ pub struct NocUse {
 }
 
 /// Against the peak bandwidth, over the estimated cycles.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct DramUse {
     pub bytes: Bytes,
     pub utilisation_percent: f64,
@@ -85,7 +86,7 @@ pub struct DramUse {
     pub banks: Vec<BankUse>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct BankUse {
     pub bank: usize,
     pub controller: u8,
@@ -94,7 +95,7 @@ pub struct BankUse {
 }
 
 /// What leaves the chip through one Ethernet node for one other chip.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct FabricUse {
     pub eth_channel: Option<u32>,
     pub node: NocCoord,

@@ -4,6 +4,7 @@ use std::fmt;
 
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
+use ts_rs::TS;
 
 use crate::site_table::RiscRun;
 use crate::text::plural;
@@ -42,7 +43,7 @@ impl LaunchKey {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, TS)]
 pub struct Coverage {
     pub launches: u64,
     pub chips: u64,

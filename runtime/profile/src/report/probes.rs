@@ -1,6 +1,7 @@
 //! Which probes produced a report's figures, and what they cost.
 
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::Cycles;
 
 use crate::run::site_map::{ProbeKind, SiteMap};
@@ -10,7 +11,7 @@ use crate::text;
 pub(super) const ISSUE_NOTE: &str = "Compute RISCs (TRISC_0 unpack, TRISC_1 math, TRISC_2 pack) time \
     the issue of work: queued work shows up in whichever later statement has to wait for it.";
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 pub struct Probes {
     /// `None` if the launches differ.
     pub kind: Option<ProbeKind>,

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::Cycles;
 
 use super::coverage::{Coverage, CoverageCounter};
@@ -18,7 +19,7 @@ use crate::track::Processor;
 use crate::warning::Warning;
 use crate::zone_site::{PerSite, SIGNPOST_PREFIX};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct SignpostsReport {
     pub origin: Origin,
     /// The operations that have signposts, if `ttlc` made the run.
@@ -32,7 +33,7 @@ pub struct SignpostsReport {
     pub warnings: Vec<Warning>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Signpost {
     pub name: String,
     pub thread: Processor,
@@ -48,7 +49,7 @@ pub struct Signpost {
     pub complete: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 pub struct SilentSignpost {
     pub line: u32,
     pub name: String,

@@ -1,13 +1,14 @@
 //! `launches.jsonl`: which kernels produced which rows. Reports join through it.
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use super::site_map::ProbeKind;
 
 pub const VERSION: u32 = 1;
 pub const FILE_NAME: &str = "launches.jsonl";
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Launch {
     pub version: u32,
     pub operation: String,
@@ -28,7 +29,7 @@ pub struct Launch {
 }
 
 /// What ran the kernels, which decides whether figures are modelled or measured.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Device {
     Emulator,

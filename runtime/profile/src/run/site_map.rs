@@ -4,12 +4,13 @@
 //! a logs folder can be read on another machine.
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 use ttl_chip::{Bytes, Risc};
 
 pub const VERSION: u32 = 1;
 pub const FILE_NAME: &str = "site_map.json";
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct SiteMap {
     pub version: u32,
     pub operation: String,
@@ -24,7 +25,7 @@ pub struct SiteMap {
 }
 
 /// What the probes measure.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Mode {
     Off,
@@ -34,7 +35,7 @@ pub enum Mode {
     Signposts,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum ProbeKind {
     Zones,
@@ -42,14 +43,14 @@ pub enum ProbeKind {
     Exact,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct SourceFile {
     pub path: String,
     pub text: String,
 }
 
 /// A dataflow buffer.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Buffer {
     /// tt-metal's circular-buffer index.
     pub index: u32,
@@ -61,7 +62,7 @@ pub struct Buffer {
     pub added_by_compiler: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     Reader,
@@ -81,7 +82,7 @@ impl Role {
 }
 
 /// A range of 1-based lines that includes both ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct LineRange {
     pub first: u32,
     pub last: u32,
@@ -93,7 +94,7 @@ impl LineRange {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Thread {
     /// The Python function's name.
     pub name: String,
@@ -117,7 +118,7 @@ pub struct Thread {
 }
 
 /// One contiguous run of C++ with one source line and kind.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Site {
     /// The zone's name. Several sites may share it; `cpp_lines.first` tells them apart.
     pub zone: String,
@@ -142,7 +143,7 @@ pub struct Site {
     pub work: Work,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum SiteKind {
     /// Arithmetic, tile operations, or the issue of transfers.
@@ -158,7 +159,7 @@ pub enum SiteKind {
 }
 
 /// The work of one entry into a site, counted from the code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(default)]
 pub struct Work {
     pub dram_read: Bytes,
@@ -174,14 +175,14 @@ pub struct Work {
     pub sfpu_tiles: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct SilentLine {
     pub line: u32,
     pub reason: Silence,
 }
 
 /// Why a statement has no code of its own.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Silence {
     /// Never reached, or its result is never used.
@@ -194,7 +195,7 @@ pub enum Silence {
     FusedInto(u32),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct InseparableSignpost {
     pub name: String,
     pub line: u32,

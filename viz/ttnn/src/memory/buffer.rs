@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::Bytes;
 
 use super::memory_config::Memory;
@@ -22,7 +23,7 @@ pub(crate) struct Place {
     pub address: u64,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct Buffer {
     pub id: BufferId,
     pub device: u64,
@@ -50,7 +51,7 @@ pub struct Buffer {
 }
 
 /// When a buffer was freed, relative to its last operation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Freed {
     During,
@@ -60,7 +61,7 @@ pub enum Freed {
 }
 
 /// What a buffer is to an operation during which it is held.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     /// Past its last use.
@@ -75,7 +76,7 @@ pub enum Role {
 }
 
 /// A buffer as one operation finds it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct Resident {
     pub buffer: BufferId,
     pub address: u64,

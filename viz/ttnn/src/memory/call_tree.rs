@@ -1,6 +1,7 @@
 //! The C++ functions inside one operation, with what each allocated.
 
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::Bytes;
 
 use super::activity::Launch;
@@ -10,7 +11,7 @@ use super::read::graph::{Graph, Kind, Node, Value};
 use super::{Device, TensorId};
 
 /// One line of the tree, which is kept as a list in the order of events.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct Entry {
     pub depth: usize,
     #[serde(flatten)]
@@ -19,7 +20,7 @@ pub struct Entry {
     pub l1_buffers: Bytes,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum What {
     Function(Function),
@@ -27,7 +28,7 @@ pub enum What {
     Free { memory: Memory, address: u64, bytes: Bytes },
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct Function {
     pub name: String,
     pub arguments: Vec<String>,

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 use ttl_chip::{Bytes, LogicalCoord};
 
 use super::cores::CoreSet;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct CircularBuffer {
     pub chip: u64,
     pub address: Option<u64>,
@@ -20,7 +21,7 @@ pub struct CircularBuffer {
 }
 
 /// How a program's circular buffers are known, from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
     /// No program ran.

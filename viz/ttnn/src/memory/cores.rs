@@ -3,19 +3,20 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 use ttl_chip::LogicalCoord;
 
 /// No chip has a coordinate this large, which bounds the work on a damaged set.
 const BEYOND_ANY_GRID: u16 = 256;
 
 /// A rectangle of cores, with both corners included.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 pub struct CoreRange {
     pub start: LogicalCoord,
     pub end: LogicalCoord,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(transparent)]
 pub struct CoreSet(pub Vec<CoreRange>);
 

@@ -1,10 +1,11 @@
 //! The operation graph: which operation's result each operation reads.
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::{MemoryReport, OperationId, Tensor, TensorId};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 pub struct Edge {
     /// `None` for what came from outside the capture, such as a weight.
     pub from: Option<OperationId>,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_profile::warning::Warning;
 
 use super::buffer::Resident;
@@ -21,7 +22,7 @@ use super::{
 };
 use crate::Result;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Detail {
     #[serde(flatten)]
     pub source: Source,
@@ -54,13 +55,13 @@ pub struct Detail {
     pub warnings: Vec<Warning>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct Argument {
     pub name: String,
     pub value: String,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Maps {
     pub memory: Memory,
     pub before: Map,
@@ -70,13 +71,13 @@ pub struct Maps {
 }
 
 /// One bank at one moment, by address.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Map {
     pub buffers: Vec<Resident>,
     pub gaps: Vec<Range<u64>>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct SourceFile {
     pub path: String,
     pub text: String,

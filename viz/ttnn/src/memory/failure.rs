@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::Bytes;
 
 use super::buffer::{BufferId, Moment, Resident, Role};
@@ -20,7 +21,7 @@ const ALIGNMENT: u64 = 64;
 /// All that TT-NN 0.69 records of an operation that throws.
 const NEVER_ENDED: &str = "incomplete_operation";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
     /// Enough was free, but not in one piece.
@@ -36,7 +37,7 @@ pub enum Cause {
 }
 
 /// Sizes are for one bank.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct Failure {
     /// `None` if the operation is not in the report.
     pub operation_id: Option<OperationId>,

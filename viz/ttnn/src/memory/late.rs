@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::Bytes;
 
 use super::buffer::{Buffer, Freed};
@@ -13,7 +14,7 @@ use super::{MemoryReport, OperationId, OperationRef, TensorId, TensorSpec};
 
 /// Like tensors that one line makes and one line reads last, as in the layers of a model. One
 /// `ttnn.deallocate` mends them all, and mending only one layer's would not lower the peak.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct LateTensors {
     pub memory: Memory,
     /// The one that is kept longest comes first, and is the one that the other fields describe.

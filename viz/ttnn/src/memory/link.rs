@@ -5,17 +5,19 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_profile::logs::Logs;
 use ttl_profile::noc_trace::TraceName;
 use ttl_profile::report::zones::{Filter, GroupBy, ZoneRow, ZonesReport};
 use ttl_profile::warning::Warning;
 
+use super::read::database::Database;
 use super::{MemoryReport, OperationId, align};
 use crate::ops::{self, OpKind, OpsTable, Row};
 
 const MOST_ZONES: usize = 50;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Method {
     /// By the global call count that both record: certain.
@@ -25,7 +27,7 @@ pub enum Method {
 }
 
 /// How much of each report found its counterpart.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct Coverage {
     pub ops_csv: String,
     pub method: Method,
@@ -45,7 +47,7 @@ pub struct Link {
 }
 
 /// One operation's way down to its kernels.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct LinkDetail {
     #[serde(flatten)]
     pub coverage: Coverage,
@@ -65,14 +67,15 @@ struct Program {
     end: (OperationId, usize),
 }
 
-impl MemoryReport {
-    /// Where the same run's ops CSV may be: where the report says, or beside it.
-    pub fn ops_csv_nearby(&self) -> Option<PathBuf> {
-        let folder = self.source.path.parent().filter(|folder| *folder != Path::new(""));
-        let beside = folder.unwrap_or(".".as_ref()).to_owned();
-        self.source.performance_report.clone().into_iter().chain([beside]).find(|p| ops::is_at(p))
-    }
+/// Where the ops CSV of the same run as `database` may be: where the report says, or beside it.
+pub fn ops_csv_near(database: &Path) -> Option<PathBuf> {
+    let folder = database.parent().filter(|folder| *folder != Path::new(""));
+    let beside = folder.unwrap_or(".".as_ref()).to_owned();
+    let named = Database::open(database, None).ok().and_then(|(d, _)| d.performance_report());
+    named.into_iter().chain([beside]).find(|path| ops::is_at(path))
+}
 
+impl MemoryReport {
     pub fn link(&self, table: &OpsTable) -> Link {
         let programs = self.programs();
         let on_device = |&at: &usize| table.rows[at].kind == OpKind::Device;

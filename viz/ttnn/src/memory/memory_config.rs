@@ -3,11 +3,12 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 
 use super::cores::{CoreRange, CoreSet};
 
 /// tt-metal's buffer types, with its numbers for them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Memory {
     Dram = 0,
@@ -18,7 +19,7 @@ pub enum Memory {
 }
 
 /// In the order of tt-metal's numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum MemoryLayout {
     Interleaved,
@@ -29,14 +30,14 @@ pub enum MemoryLayout {
     NdSharded,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 pub struct MemoryConfig {
     pub memory: Option<Memory>,
     pub layout: Option<MemoryLayout>,
     pub shard_spec: Option<ShardSpec>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 pub struct ShardSpec {
     pub grid: CoreSet,
     /// Of one shard, in elements.

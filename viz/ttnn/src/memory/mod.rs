@@ -43,6 +43,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::Bytes;
 use ttl_profile::logs::Origin;
 use ttl_profile::text::{list, plural, thousands};
@@ -84,9 +85,10 @@ pub struct MemoryReport {
 }
 
 /// Which report this is.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct Source {
     #[serde(serialize_with = "lossy")]
+    #[ts(type = "string")]
     pub path: PathBuf,
     pub name: String,
     /// `None` before TT-NN numbered its schemas.
@@ -96,9 +98,6 @@ pub struct Source {
     pub rank: u64,
     /// All the ranks in the file.
     pub ranks: Vec<u64>,
-    /// The same run's performance report, if the emulator wrote the two.
-    #[serde(skip)]
-    pub performance_report: Option<PathBuf>,
 }
 
 fn lossy<S: serde::Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {

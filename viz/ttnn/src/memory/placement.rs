@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::{Bytes, LogicalCoord};
 
 use super::buffer::{Buffer, BufferId};
@@ -15,7 +16,7 @@ use super::usage::Usage;
 use super::{MemoryReport, OperationId};
 use crate::Result;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct CoreUsage {
     #[serde(flatten)]
     pub core: LogicalCoord,
@@ -27,7 +28,7 @@ pub struct CoreUsage {
 }
 
 /// A buffer's part on one core.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, TS)]
 pub struct Piece {
     pub buffer: BufferId,
     pub address: u64,

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::Bytes;
 use ttl_profile::warning::Warning;
 
@@ -23,7 +24,7 @@ const TIGHTEST: usize = 10;
 const MOST_LATE_TENSORS: usize = 100;
 const MOST_RESIDENTS: usize = 100;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Summary {
     #[serde(flatten)]
     pub source: Source,
@@ -51,7 +52,7 @@ pub struct Summary {
 }
 
 /// The whole run.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Listing {
     pub devices: Vec<Device>,
     pub operations: Vec<Operation>,
@@ -64,7 +65,7 @@ pub struct Listing {
 }
 
 /// The fullest moment of one bank. All is `None` if the report records no allocation.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Peak {
     pub memory: Memory,
     pub bytes: Option<Bytes>,
@@ -86,7 +87,7 @@ pub struct Peak {
 }
 
 /// The fullest of the calls from one line, or without stack traces of those with one name.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Tight {
     pub operation: OperationRef,
     /// How many of these calls are as full.
@@ -96,7 +97,7 @@ pub struct Tight {
 }
 
 /// How many of the operations that ran a program have their circular buffers known in each way.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, TS)]
 pub struct CircularCoverage {
     pub recorded: usize,
     pub inferred: usize,

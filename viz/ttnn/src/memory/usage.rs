@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::Bytes;
 
 use super::activity::Activities;
@@ -14,7 +15,7 @@ use super::replay::{Replayed, Step};
 use super::{Device, MemoryReport, Operation, OperationId};
 
 /// One bank of one device at an operation's fullest moment.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct Usage {
     pub operation_id: OperationId,
     pub device: u64,
@@ -34,7 +35,7 @@ pub struct Usage {
 }
 
 /// Bytes by [`Role`], and circular buffers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, TS)]
 pub struct Parts {
     pub operands: Bytes,
     pub temporaries: Bytes,
@@ -45,7 +46,7 @@ pub struct Parts {
     pub unread: Bytes,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, TS)]
 pub struct Occupancy {
     pub bytes: Bytes,
     /// The number of free ranges. Like the largest, `None` if the memory's extent is unknown.

@@ -27,7 +27,7 @@ fn has_usual_name(path: &Path) -> bool {
 }
 
 /// The ops CSVs in `folder`, whatever their names, or else below it; the newest first.
-fn candidates(folder: &Path) -> Vec<PathBuf> {
+pub fn find_all(folder: &Path) -> Vec<PathBuf> {
     let mut found = files_in(folder);
     found.retain(|file| plain_name(file).ends_with(".csv") && is_ops_csv(file));
     if found.is_empty() {
@@ -45,7 +45,7 @@ fn candidates(folder: &Path) -> Vec<PathBuf> {
 /// Whether `path` is an ops CSV, or a folder with one in or below it.
 pub fn is_at(path: &Path) -> bool {
     if path.is_dir() {
-        !candidates(path).is_empty()
+        !find_all(path).is_empty()
     } else {
         has_usual_name(path) || is_ops_csv(path)
     }
@@ -58,7 +58,7 @@ pub(super) fn find(path: &Path, warnings: &mut Vec<Warning>) -> Result<PathBuf, 
     if !path.is_dir() {
         return Ok(path.to_owned());
     }
-    match &candidates(path)[..] {
+    match &find_all(path)[..] {
         [] => {
             let has_log = path.join(ttl_profile::device_log::FILE_NAME).exists();
             let log = if has_log { "`ttl-trace zones` reads its device log. " } else { "" };

@@ -26,7 +26,7 @@ mod table;
 mod tensor;
 mod write;
 
-pub use find::is_at;
+pub use find::{find_all, is_at};
 pub use row::{OpKind, Row, Text};
 pub use table::OpsTable;
 pub use tensor::Tensor;

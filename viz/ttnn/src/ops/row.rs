@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::Tensor;
 
 /// Text that rows share: a model repeats a few names and attributes thousands of times.
 pub type Text = Arc<str>;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum OpKind {
     #[default]
@@ -21,7 +22,7 @@ pub enum OpKind {
 }
 
 /// One op on one chip. `None` is a cell that is blank, absent or unreadable.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
 pub struct Row {
     /// tt-perf-report's ID: 2 for the first row. It is not written.
     pub id: u64,

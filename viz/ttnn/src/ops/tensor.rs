@@ -1,12 +1,13 @@
 //! An op's input or output, as the CSV describes it.
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::Text;
 
 const TILE_SIDE: u64 = 32;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, TS)]
 pub struct Tensor {
     /// W, Z, Y and X as stored, with the padding to whole tiles.
     pub padded: Option<[u64; 4]>,

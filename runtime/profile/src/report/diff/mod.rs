@@ -8,6 +8,7 @@ mod side;
 mod text;
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use self::align::{LineMatch, match_lines, pair_by_key};
 use self::side::{Operation, Side};
@@ -16,7 +17,7 @@ use crate::logs::{Logs, Origin};
 use crate::track::Processor;
 use crate::warning::Warning;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct DiffReport {
     pub before: Run,
     pub after: Run,
@@ -27,14 +28,14 @@ pub struct DiffReport {
     pub warnings: Vec<Warning>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Run {
     pub path: String,
     pub origin: Origin,
 }
 
 /// A figure in cycles on both sides. `None` means that the side does not have it.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
 pub struct Change {
     pub before: Option<f64>,
     pub after: Option<f64>,
@@ -53,7 +54,7 @@ impl Change {
 }
 
 /// Figures are means over the operation's launches.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct OperationDiff {
     pub name: String,
     /// The earlier name, if it was another.
@@ -66,7 +67,7 @@ pub struct OperationDiff {
     pub threads: Vec<ThreadDiff>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct ThreadDiff {
     pub thread: Processor,
     pub kernel: Option<String>,
@@ -78,7 +79,7 @@ pub struct ThreadDiff {
     pub lines: Vec<LineDiff>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct LineDiff {
     pub line_before: Option<u32>,
     pub line_after: Option<u32>,
@@ -90,7 +91,7 @@ pub struct LineDiff {
     pub cycles: Change,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct SignpostDiff {
     pub name: String,
     pub thread: Processor,
@@ -100,7 +101,7 @@ pub struct SignpostDiff {
     pub complete: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Gate {
     pub fail_above_percent: f64,
     pub passed: bool,

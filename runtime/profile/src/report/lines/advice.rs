@@ -1,6 +1,7 @@
 //! What to change. Each rule speaks only when the launch's figures support it.
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::Thread;
 use super::line_site::waits_for_buffer;
@@ -17,7 +18,7 @@ const L1_FOR_BUFFERS: f64 = 0.8;
 /// A wait is worth a change when it is this many percent of the limiting thread's time.
 const NOTABLE_PERCENT: f64 = 10.0;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 pub struct Advice {
     /// A stable word for scripts.
     pub kind: &'static str,

@@ -13,6 +13,7 @@ use std::io::Read;
 use std::path::Path;
 
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::{Bytes, Cycles};
 
 pub use self::advice::Advice;
@@ -29,7 +30,7 @@ use crate::track::Processor;
 use crate::warning::Warning;
 use crate::{Error, Result};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct LinesReport {
     pub origin: Origin,
     #[serde(flatten)]
@@ -39,7 +40,7 @@ pub struct LinesReport {
     pub warnings: Vec<Warning>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Program {
     pub name: String,
     pub run_host_ids: Vec<u64>,
@@ -58,7 +59,7 @@ pub struct Program {
 }
 
 /// One RISC's time, summed over nodes, without the probes' cost.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Thread {
     pub thread: Processor,
     /// The Python function.
@@ -89,7 +90,7 @@ pub struct Thread {
     listing: std::sync::Arc<[(u32, String)]>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Line {
     pub line: u32,
     pub source: Option<String>,
@@ -106,7 +107,7 @@ pub struct Line {
 }
 
 /// The sites of a line that are of one kind and concern one buffer.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Part {
     pub kind: SiteKind,
     pub implicit: bool,
@@ -125,13 +126,13 @@ pub struct Part {
     work: Work,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 pub struct OtherEnd {
     pub kernel: String,
     pub line: u32,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct SilentLine {
     pub line: u32,
     pub reason: String,

@@ -5,6 +5,7 @@
 //! long as the one that waits longest for another thread.
 
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::{Cycles, LogicalCoord};
 
 use crate::site_table::RiscRun;
@@ -205,7 +206,7 @@ fn time_of(node: &[RiscLoad]) -> Cycles {
     node.iter().map(RiscLoad::cycles).max().unwrap_or_default()
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Nodes {
     pub count: u64,
     pub chips: u64,
@@ -222,7 +223,7 @@ pub struct Nodes {
     pub equal_work: bool,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, TS)]
 pub struct NodeTime {
     #[serde(flatten)]
     pub place: Place,

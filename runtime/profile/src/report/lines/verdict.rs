@@ -1,6 +1,7 @@
 //! What limits a launch: which thread, which resource, and at which lines.
 
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::{Bytes, Chip, Cycles, noc::Timing};
 
 use super::advice::{self, Advice};
@@ -30,7 +31,7 @@ const FIDELITY_PHASES: u32 = 4;
 const FPU_TILE_CYCLES: u64 = 8;
 const SFPU_TILE_CYCLES: u64 = 32;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Verdict {
     pub bound: Bound,
     pub resource: Resource,
@@ -52,14 +53,14 @@ pub struct Verdict {
     pub advice: Vec<Advice>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Bound {
     Memory,
     Compute,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Resource {
     DramLatency,
@@ -78,7 +79,7 @@ pub enum Resource {
     UnevenWork,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct HotLine {
     pub thread: Processor,
     pub kernel: String,
@@ -88,7 +89,7 @@ pub struct HotLine {
     pub percent: f64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Dram {
     pub bytes: Bytes,
     /// From NoC traces; otherwise inferred from the number of copies.
@@ -100,7 +101,7 @@ pub struct Dram {
 }
 
 /// Inferred from the number of tile operations, each at the least time that it can take.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Math {
     pub matmul_tiles: u64,
     pub fpu_tiles: u64,

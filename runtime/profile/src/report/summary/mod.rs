@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use serde::{Serialize, Serializer};
+use ts_rs::TS;
 use ttl_chip::{Arch, Cycles, NocCoord};
 
 use self::traffic::TraceSums;
@@ -24,7 +25,7 @@ use crate::warning::{Examples, Warning};
 const HOW_TO_TRACE: &str =
     "record them with `ttlc --perf-dump` or TT_METAL_DEVICE_PROFILER_NOC_EVENTS=1";
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct SummaryReport {
     pub origin: Origin,
     #[serde(flatten)]
@@ -34,12 +35,13 @@ pub struct SummaryReport {
     pub warnings: Vec<Warning>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Program {
     pub program_id: u64,
     pub name: Option<String>,
     pub chip: u32,
     #[serde(flatten)]
+    #[ts(skip)]
     pub replay: Option<Replay>,
     /// Columns and rows of the nodes that used the NoC, or without a trace, that ran a kernel.
     pub grid: [u64; 2],
@@ -49,6 +51,7 @@ pub struct Program {
     pub duration_cycles: Option<Cycles>,
     pub duration_us: Option<f64>,
     #[serde(flatten, serialize_with = "nulls_if_untraced")]
+    #[ts(skip)]
     pub traffic: Option<Box<Traffic>>,
     /// All bytes over the duration.
     pub bytes_per_cycle: Option<f64>,
@@ -57,9 +60,11 @@ pub struct Program {
     pub complete: bool,
     /// On the slowest node.
     #[serde(serialize_with = "as_map")]
+    #[ts(type = "Record<string, number>")]
     pub kernel_cycles: Vec<(Processor, Cycles)>,
     /// On the fastest node.
     #[serde(serialize_with = "as_map")]
+    #[ts(type = "Record<string, number>")]
     pub kernel_cycles_min: Vec<(Processor, Cycles)>,
     /// The trace's file name.
     pub file: Option<String>,

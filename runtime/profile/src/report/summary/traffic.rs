@@ -5,6 +5,7 @@ use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::{Arch, Bytes, Cycles, Noc, NocCoord};
 
 use crate::Result;
@@ -251,7 +252,7 @@ impl RiscActivity {
 }
 
 /// The NoC traffic of one launch on one chip. The first names are those of TT-Lang's summary.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, TS)]
 pub struct Traffic {
     pub dram_bytes_read: Bytes,
     pub dram_bytes_written: Bytes,

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::{Cycles, NocCoord};
 
 use self::distribution::Distributions;
@@ -64,7 +65,7 @@ fn allows<T>(list: &[T], matches: impl FnMut(&T) -> bool) -> bool {
     list.is_empty() || list.iter().any(matches)
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct ZonesReport {
     pub origin: Origin,
     #[serde(flatten)]
@@ -77,7 +78,7 @@ pub struct ZonesReport {
 }
 
 /// The parts of a row's identity that were asked for.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, TS)]
 pub struct Scope {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub launch: Option<LaunchId>,
@@ -93,7 +94,7 @@ impl From<Group> for Scope {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct ZoneRow {
     pub name: String,
     pub thread: Processor,
@@ -120,7 +121,7 @@ pub struct ZoneRow {
     pub slowest_node: Option<SlowestNode>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, TS)]
 pub struct SlowestNode {
     #[serde(flatten)]
     pub place: Place,
@@ -128,7 +129,7 @@ pub struct SlowestNode {
 }
 
 /// Timestamped data, events and performance counters of one name.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct DataRow {
     pub name: String,
     pub thread: Processor,

@@ -122,9 +122,7 @@ impl Database {
 
     pub fn source(&self, chips: usize) -> Source {
         let Layout { path, metadata, rank, ranks, .. } = &self.layout;
-        let folder = path.parent().unwrap_or(path);
         let is_ours = metadata.get(WRITER_KEY).is_some_and(|writer| writer == WRITER);
-        let performance_report = metadata.get(PERFORMANCE_KEY);
         Source {
             path: path.clone(),
             name: report_name(path),
@@ -133,9 +131,13 @@ impl Database {
             chips,
             rank: *rank,
             ranks: ranks.clone(),
-            performance_report: performance_report
-                .and_then(|other| folder.join(other).canonicalize().ok()),
         }
+    }
+
+    /// The same run's performance report, if the emulator wrote the two.
+    pub fn performance_report(&self) -> Option<PathBuf> {
+        let Layout { path, metadata, .. } = &self.layout;
+        path.parent()?.join(metadata.get(PERFORMANCE_KEY)?).canonicalize().ok()
     }
 
     pub fn has(&self, table: &str, column: &str) -> bool {

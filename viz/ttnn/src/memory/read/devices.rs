@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::{Arch, Bytes};
 
 use super::database::{Database, Rows};
@@ -11,7 +12,7 @@ use crate::Result;
 use crate::memory::buffer::Buffer;
 use crate::memory::memory_config::Memory;
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, TS)]
 pub struct Device {
     /// As the `buffers` table has it.
     pub id: u64,

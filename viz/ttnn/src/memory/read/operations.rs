@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::database::{Database, Rows};
 use super::stack::{self, Frame};
@@ -14,7 +15,7 @@ use crate::memory::buffer::{BufferId, Moment};
 /// Ids rise with time, and may have gaps.
 pub type OperationId = u64;
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, TS)]
 pub struct Operation {
     pub id: OperationId,
     pub name: String,
@@ -33,14 +34,14 @@ pub struct Operation {
 }
 
 /// Enough of an operation to name it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct OperationRef {
     pub id: OperationId,
     pub name: String,
     pub location: Option<Arc<Frame>>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct RecordedError {
     /// `None` if the operation is not in the report, as when it never ended.
     pub operation_id: Option<OperationId>,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::Bytes;
 
 use super::database::{Cells, Database, Rows};
@@ -18,7 +19,7 @@ pub type TensorId = u64;
 /// A tensor with more consumers than this is flagged, as in TT-NN Visualizer.
 const MANY_CONSUMERS: usize = 6;
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, TS)]
 pub struct Tensor {
     pub id: TensorId,
     #[serde(flatten)]
@@ -42,7 +43,7 @@ pub struct Tensor {
     pub(crate) places: Vec<(Option<u64>, u64)>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, TS)]
 pub struct TensorSpec {
     /// Such as `[1, 32, 64]`.
     pub shape: String,
@@ -54,7 +55,7 @@ pub struct TensorSpec {
 }
 
 /// A check of a tensor against torch's result.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct Comparison {
     /// Against the whole model run in torch; else against this one operation.
     pub global: bool,

@@ -6,6 +6,7 @@ mod text;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_profile::logs::Origin;
 use ttl_profile::report::diff::Gate;
 use ttl_profile::warning::Warning;
@@ -18,7 +19,7 @@ const JITTER_US: f64 = 1.0;
 /// Smaller changes are not coloured, and ops that change by less are not listed.
 const NOTABLE_PERCENT: f64 = 1.0;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct OpsDiff {
     pub before: Run,
     pub after: Run,
@@ -36,7 +37,7 @@ pub struct OpsDiff {
     pub warnings: Vec<Warning>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct Run {
     pub path: String,
     pub origin: Origin,
@@ -44,7 +45,7 @@ pub struct Run {
 }
 
 /// A time on both sides. `None` means that the side does not have it.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
 pub struct Change {
     pub before_us: Option<f64>,
     pub after_us: Option<f64>,
@@ -77,7 +78,7 @@ impl Change {
     }
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, TS)]
 pub struct OpCodeDiff {
     /// Without `DeviceOperation`, which newer releases add.
     pub name: String,
@@ -87,7 +88,7 @@ pub struct OpCodeDiff {
     pub time: Change,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct OpDiff {
     pub id_before: Option<u64>,
     pub id_after: Option<u64>,

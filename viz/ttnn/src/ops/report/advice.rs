@@ -6,6 +6,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::op::BOUND_PERCENT;
 use super::peaks::Fidelity;
@@ -26,7 +27,7 @@ const TILE_ELEMENTS: f64 = 1024.0;
 /// torch calls that only ask about a tensor, and have no work to move.
 const HOST_QUERIES: [&str; 6] = ["__get__", "data_ptr", "dim", "numel", "size", "storage_type"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum AdviceKind {
     MoveToDevice,
@@ -103,7 +104,7 @@ impl AdviceKind {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
 pub struct OpAdvice {
     pub kind: AdviceKind,
     /// At best. `None` if it is unknown, or the advice is not about time.
@@ -111,7 +112,7 @@ pub struct OpAdvice {
 }
 
 /// One piece of advice, over all the ops that it applies to.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct Advice {
     pub kind: AdviceKind,
     pub message: &'static str,

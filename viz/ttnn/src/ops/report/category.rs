@@ -1,10 +1,11 @@
 //! What kind of work an op does, told from the words in its name, so that new ops find a place.
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use crate::ops::{OpKind, Row};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, TS)]
 pub enum Category {
     Compute,
     /// Traffic between chips.

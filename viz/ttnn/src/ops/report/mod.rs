@@ -26,6 +26,7 @@ use std::path::PathBuf;
 
 use foldhash::HashMap;
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_profile::logs::Origin;
 use ttl_profile::warning::Warning;
 
@@ -43,7 +44,7 @@ pub use self::totals::Totals;
 pub use self::work::MatmulConfig;
 use super::{OpKind, OpsTable};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct OpsReport {
     pub files: Vec<String>,
     pub not_read: Vec<String>,

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::merge::Merged;
 use super::peaks::Fidelity;
@@ -13,7 +14,7 @@ use crate::ops::{OpKind, Row, Tensor, Text};
 /// From this share of a peak on, that peak is what holds an op back.
 pub(super) const BOUND_PERCENT: f64 = 65.0;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Bound {
     Dram,
@@ -30,7 +31,7 @@ impl Bound {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, TS)]
 pub struct Op {
     /// That of the row that stands for the op; `OpsTable::row` has the rest of its cells.
     pub id: u64,

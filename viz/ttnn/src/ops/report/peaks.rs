@@ -3,13 +3,14 @@
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use ts_rs::TS;
 use ttl_chip::Arch;
 use ttl_profile::warning::Warning;
 
 use crate::ops::{OpsTable, Row};
 
 /// A chip as it is sold or emulated. The CSV names only its generation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Card {
     Grayskull,
@@ -41,7 +42,7 @@ impl FromStr for Card {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 pub enum Fidelity {
     LoFi,
     HiFi2,
@@ -58,7 +59,7 @@ impl Fidelity {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum PeaksSource {
     Flag,
@@ -67,7 +68,7 @@ pub enum PeaksSource {
     Assumed,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Peaks {
     /// As in `--arch`, or as the file spells a chip that we do not know.
     pub arch: String,

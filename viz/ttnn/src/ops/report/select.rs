@@ -3,20 +3,21 @@
 use std::ops::Range;
 
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_profile::text;
 use ttl_profile::warning::Warning;
 
 use super::Options;
 use crate::ops::{OpKind, Row, Text};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 pub struct Signpost {
     pub id: u64,
     pub name: Text,
 }
 
 /// Which part of the file the report covers.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, TS)]
 pub struct Selection {
     /// Without signposts; an op on eight chips is eight rows.
     pub rows_in_file: usize,

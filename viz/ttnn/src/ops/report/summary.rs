@@ -2,11 +2,12 @@
 
 use foldhash::HashMap;
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::{Category, GroupBy, Op, Options, percent, sum};
 use crate::ops::{OpKind, Tensor};
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct Group {
     /// The op code, or the category's name.
     pub name: String,
@@ -24,7 +25,7 @@ pub struct Group {
     pub flops_percent: Option<Spread>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
 pub struct Spread {
     pub min: f64,
     pub max: f64,
@@ -125,7 +126,7 @@ fn memory_words(tensor: &Tensor) -> Option<&str> {
 }
 
 /// Ops with the same name, tensors, cores and fidelity: one op of a model, in every layer.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct Alike {
     /// The slowest of them.
     pub id: u64,

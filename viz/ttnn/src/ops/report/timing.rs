@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use ts_rs::TS;
 
 use crate::ops::{OpKind, Row};
 
@@ -10,7 +11,7 @@ use crate::ops::{OpKind, Row};
 const SUSPECT_GAP_NS: f64 = 1e6;
 
 /// Why a device op has no time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum TimeFault {
     /// The cell is blank.

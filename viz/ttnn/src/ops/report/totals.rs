@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
+use ts_rs::TS;
 use ttl_profile::text::{self, plural};
 use ttl_profile::warning::Warning;
 
@@ -11,7 +12,7 @@ use super::timing::{self, TimeFault};
 use super::{Op, Peaks, percent, sum};
 use crate::ops::OpKind;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct Totals {
     pub device_ops: usize,
     /// The device ops that have a time. If some have none, the times below are lower bounds.

@@ -1,0 +1,16 @@
+//! The JSON routes, a module for each page. They choose and page; the libraries compute.
+
+mod catalog;
+mod context;
+mod table;
+mod typescript;
+mod window;
+
+pub(crate) use self::table::{Api, Area, NoQuery, select};
+
+pub(crate) fn all() -> Api {
+    let mut api = Api::default();
+    catalog::add(api.area("catalog"));
+    context::add(api.area("context"));
+    api
+}

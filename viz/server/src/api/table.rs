@@ -1,0 +1,116 @@
+//! The table of routes, from which both the router and the app's types are made.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{RawQuery, State as Shared};
+use axum::http::header;
+use axum::routing::{MethodRouter, get};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::typescript::Module;
+use crate::State;
+use crate::failure::{Answer, Failure, blocking};
+use crate::reports::Selection;
+
+#[derive(Default)]
+pub(crate) struct Api {
+    areas: BTreeMap<&'static str, Area>,
+}
+
+/// The routes under `/api/<area>/`.
+#[derive(Default)]
+pub(crate) struct Area {
+    routes: Vec<(&'static str, MethodRouter<Arc<State>>)>,
+    types: Module,
+}
+
+/// For a route that takes no parameters of its own.
+#[derive(Deserialize, TS)]
+pub(crate) struct NoQuery {}
+
+/// What every route takes beside its own parameters.
+#[derive(Deserialize)]
+struct Which {
+    report: Option<String>,
+    rank: Option<u64>,
+}
+
+type Handler = dyn Fn(&Selection, &str) -> Answer<Vec<u8>> + Send + Sync;
+
+pub(crate) fn parse_query<Q: DeserializeOwned>(query: &str) -> Answer<Q> {
+    serde_html_form::from_str(query)
+        .map_err(|cause| Failure::bad_request(format!("the address has a fault: {cause}")))
+}
+
+/// The reports that a query's `report` and `rank` name.
+pub(crate) fn select(state: &State, query: &str) -> Answer<Selection> {
+    let Which { report, rank } = parse_query(query)?;
+    state.catalog.select(report.as_deref(), rank)
+}
+
+impl Area {
+    /// Adds a route that reads the selected reports. It may take its time.
+    pub fn get<Q: DeserializeOwned + TS + 'static, A: Serialize + TS + 'static>(
+        &mut self,
+        name: &'static str,
+        answer: fn(&Selection, Q) -> Answer<A>,
+    ) -> &mut Self {
+        let handler = move |selection: &Selection, query: &str| {
+            serde_json::to_vec(&answer(selection, parse_query(query)?)?).map_err(Failure::internal)
+        };
+        self.route::<Q, A>(name, reading(Arc::new(handler)))
+    }
+
+    /// Adds any other route, which takes a `Q` and answers with an `A`.
+    pub fn route<Q: TS + 'static, A: TS + 'static>(
+        &mut self,
+        name: &'static str,
+        route: MethodRouter<Arc<State>>,
+    ) -> &mut Self {
+        self.types.add_route::<Q, A>(name);
+        self.routes.push((name, route));
+        self
+    }
+}
+
+/// Not generic, so that axum's machinery is compiled once for all routes.
+fn reading(handler: Arc<Handler>) -> MethodRouter<Arc<State>> {
+    get(|Shared(state): Shared<Arc<State>>, RawQuery(query): RawQuery| async move {
+        let query = query.unwrap_or_default();
+        let json = blocking(move || handler(&select(&state, &query)?, &query)).await;
+        json.map(|json| ([(header::CONTENT_TYPE, "application/json")], json))
+    })
+}
+
+impl Api {
+    pub fn area(&mut self, name: &'static str) -> &mut Area {
+        self.areas.entry(name).or_default()
+    }
+
+    pub fn into_router(self) -> Router<Arc<State>> {
+        let mut router = Router::new();
+        for (area, Area { routes, .. }) in self.areas {
+            for (name, route) in routes {
+                router = router.route(&format!("/api/{area}/{name}"), route);
+            }
+        }
+        router
+    }
+
+    /// The name and text of a TypeScript file for each area, and of one that lists all routes.
+    pub fn typescript(&self) -> Result<Vec<(String, String)>, String> {
+        let (mut files, mut imports, mut all) = (Vec::new(), String::new(), Vec::new());
+        for (name, area) in &self.areas {
+            files.push((format!("{name}.ts"), area.types.text(name)?));
+            imports += &format!("import type * as {name} from \"./{name}\";\n");
+            all.push(format!("{name}.Routes"));
+        }
+        let routes = format!("{imports}export type Routes = {};\n", all.join(" & "));
+        files.push(("routes.ts".to_owned(), routes));
+        Ok(files)
+    }
+}

@@ -1,0 +1,89 @@
+//! Long tables are filtered and sorted here, and sent a window at a time.
+
+use std::cmp::Ordering;
+
+use serde::Serialize;
+use ts_rs::TS;
+
+const USUAL_ROWS: usize = 200;
+const MOST_ROWS: usize = 1000;
+
+/// Some rows of a table.
+#[derive(Serialize, TS)]
+pub(crate) struct RowWindow<T> {
+    /// How many rows pass the filters.
+    pub matching: usize,
+    /// The position among those of the first row here.
+    pub offset: usize,
+    pub rows: Vec<T>,
+    /// The position of the row that the request asked to find.
+    pub found: Option<usize>,
+}
+
+impl<T> RowWindow<T> {
+    /// Makes rows of those of `items` that lie in the window.
+    pub fn of<I>(
+        items: &[I],
+        offset: Option<usize>,
+        limit: Option<usize>,
+        row: impl FnMut(&I) -> T,
+    ) -> Self {
+        let offset = offset.unwrap_or(0).min(items.len());
+        let limit = limit.unwrap_or(USUAL_ROWS).min(MOST_ROWS);
+        let rows = items[offset..].iter().take(limit).map(row).collect();
+        Self { matching: items.len(), offset, rows, found: None }
+    }
+}
+
+/// Keeps the order of equals. What is unknown comes last in either direction.
+pub(crate) fn sort_by<I, K: PartialOrd>(
+    items: &mut [I],
+    descending: bool,
+    key: impl Fn(&I) -> Option<K>,
+) {
+    // NaN is unknown too, and would break the sort's total order.
+    let known = |item: &I| key(item).filter(|key| key.partial_cmp(key).is_some());
+    items.sort_by(|a, b| match (known(a), known(b)) {
+        (Some(a), Some(b)) if descending => b.partial_cmp(&a).unwrap_or(Ordering::Equal),
+        (Some(a), Some(b)) => a.partial_cmp(&b).unwrap_or(Ordering::Equal),
+        (a, b) => b.is_some().cmp(&a.is_some()),
+    });
+}
+
+/// What was typed into a filter box: every word must occur, in any case.
+pub(crate) struct Words(Vec<String>);
+
+impl Words {
+    pub fn new(typed: Option<&str>) -> Self {
+        Self(typed.unwrap_or_default().split_whitespace().map(str::to_lowercase).collect())
+    }
+
+    /// `text` is only made if there is a word to look for.
+    pub fn occur_in(&self, text: impl FnOnce() -> String) -> bool {
+        self.0.is_empty() || {
+            let text = text().to_lowercase();
+            self.0.iter().all(|word| text.contains(word))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn unknown_values_sort_last_either_way() {
+        for (descending, expected) in [(false, "cdab"), (true, "dcab")] {
+            let mut items =
+                [('a', None), ('b', Some(f64::NAN)), ('c', Some(1.0)), ('d', Some(2.0))];
+            sort_by(&mut items, descending, |item| item.1);
+            assert_eq!(String::from_iter(items.map(|item| item.0)), expected);
+        }
+    }
+
+    #[test]
+    fn a_window_past_the_end_is_empty() {
+        let window = RowWindow::of(&[1, 2, 3], Some(7), None, |&item| item);
+        assert_eq!((window.matching, window.offset, window.rows), (3, 3, vec![]));
+    }
+}

@@ -1,0 +1,62 @@
+//! The web app's files, embedded at build time.
+
+use std::borrow::Cow;
+
+use axum::http::{StatusCode, Uri, header};
+use axum::response::{IntoResponse, Response};
+use include_dir::{Dir, include_dir};
+
+static FILES: Dir<'_> = include_dir!("$OUT_DIR/web");
+
+/// No script runs but ours, whatever a report holds. Charts bring styles of their own.
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; \
+    connect-src 'self'; img-src 'self' data: blob:; base-uri 'none'; form-action 'none'; \
+    frame-ancestors 'none'";
+
+/// The first part of each path that the app shows a page for.
+const PAGES: [&str; 12] = [
+    "",
+    "buffers",
+    "graph",
+    "kernel",
+    "npe",
+    "operations",
+    "overview",
+    "performance",
+    "reports",
+    "tensors",
+    "timeline",
+    "topology",
+];
+
+pub(crate) async fn serve(uri: Uri) -> Response {
+    let path = uri.path().trim_start_matches('/');
+    let is_page = PAGES.contains(&path.split('/').next().unwrap_or_default());
+    let name = if is_page { "index.html" } else { path };
+    let Some(contents) = read(name) else {
+        return (StatusCode::NOT_FOUND, "There is no such page.\n").into_response();
+    };
+    // The name of every file but the page holds a hash of its contents.
+    let for_good = "private, max-age=31536000, immutable";
+    let (content_type, caching) = match name.rsplit('.').next() {
+        Some("html") => ("text/html; charset=utf-8", "no-store"),
+        Some("js") => ("text/javascript", for_good),
+        Some("css") => ("text/css", for_good),
+        _ => ("application/octet-stream", for_good),
+    };
+    let headers = [
+        (header::CONTENT_TYPE, content_type),
+        (header::CACHE_CONTROL, caching),
+        (header::CONTENT_SECURITY_POLICY, POLICY),
+    ];
+    (headers, contents).into_response()
+}
+
+fn read(name: &str) -> Option<Cow<'static, [u8]>> {
+    // So that a change to a page needs no Rust build.
+    #[cfg(debug_assertions)]
+    if let Some(folder) = std::env::var_os("TTL_VIEWER_FILES") {
+        return std::fs::read(std::path::Path::new(&folder).join(name)).ok().map(Cow::Owned);
+    }
+    FILES.get_file(name).map(|file| file.contents().into())
+}

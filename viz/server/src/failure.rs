@@ -1,0 +1,66 @@
+//! Why a request has no answer. The message is shown to the user as it is.
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+
+pub(crate) type Answer<T> = Result<T, Failure>;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    status: StatusCode,
+    message: String,
+}
+
+impl Failure {
+    pub(crate) fn new(status: StatusCode, message: impl ToString) -> Self {
+        Self { status, message: message.to_string() }
+    }
+
+    pub(crate) fn not_found(message: impl ToString) -> Self {
+        Self::new(StatusCode::NOT_FOUND, message)
+    }
+
+    pub(crate) fn bad_request(message: impl ToString) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, message)
+    }
+
+    /// The request was right, but a report's file is not.
+    pub(crate) fn unreadable(message: impl ToString) -> Self {
+        Self::new(StatusCode::UNPROCESSABLE_ENTITY, message)
+    }
+
+    pub(crate) fn internal(cause: impl std::fmt::Display) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, format!("the server failed: {cause}"))
+    }
+}
+
+impl From<ttl_profile::Error> for Failure {
+    fn from(error: ttl_profile::Error) -> Self {
+        Self::unreadable(error)
+    }
+}
+
+impl From<ttl_ttnn::Error> for Failure {
+    fn from(error: ttl_ttnn::Error) -> Self {
+        use ttl_ttnn::Error::{NoSuchOperation, NoSuchRank};
+        match error {
+            NoSuchOperation { .. } | NoSuchRank { .. } => Self::not_found(error),
+            _ => Self::unreadable(error),
+        }
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        (self.status, Json(serde_json::json!({ "error": self.message }))).into_response()
+    }
+}
+
+/// Runs `work` off the thread that answers requests. A panic fails only this request.
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Answer<T> + Send + 'static,
+) -> Answer<T> {
+    tokio::task::spawn_blocking(work).await.map_err(Failure::internal)?
+}

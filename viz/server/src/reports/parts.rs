@@ -1,0 +1,76 @@
+//! Finds the kinds of file that a path holds.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use ts_rs::TS;
+use ttl_profile::Error;
+use ttl_profile::logs::Logs;
+use ttl_ttnn::{memory, ops};
+
+/// A report has at most one part of each kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+#[ts(rename = "PartKind")]
+pub(crate) enum Kind {
+    /// `db.sqlite`.
+    Memory,
+    /// An ops CSV.
+    Ops,
+    /// A device log, or what `ttlc` wrote.
+    Logs,
+    /// NoC traces, or tt-npe's timelines.
+    Noc,
+    /// Cluster descriptors.
+    Cluster,
+}
+
+impl Kind {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Memory => "memory report",
+            Self::Ops => "ops CSV",
+            Self::Logs => "device log",
+            Self::Noc => "NoC trace or timeline",
+            Self::Cluster => "cluster descriptor",
+        }
+    }
+}
+
+/// For each kind, the path to hand to its reader.
+pub(super) type Parts = BTreeMap<Kind, PathBuf>;
+
+/// A memory report brings the ops CSV of its run, and that the logs beside it.
+pub(super) fn find(path: &Path) -> Parts {
+    let mut parts = Parts::new();
+    let is_folder = path.is_dir();
+    if memory::is_at(path) {
+        let database = memory::find_all(path).into_iter().next().unwrap_or(path.to_owned());
+        parts.extend(memory::link::ops_csv_near(&database).map(|csv| (Kind::Ops, csv)));
+        parts.insert(Kind::Memory, path.to_owned());
+    }
+    if ops::is_at(path) {
+        parts.entry(Kind::Ops).or_insert(path.to_owned());
+    }
+
+    let beside_ops = parts.get(&Kind::Ops).and_then(|at| folder_of_csv(at));
+    let own = (is_folder || parts.is_empty()).then(|| path.to_owned());
+    for candidate in own.into_iter().chain(beside_ops) {
+        match Logs::open(&candidate) {
+            Err(Error::Missing { .. } | Error::NotFound { .. }) => continue,
+            Ok(logs) if !logs.traces.is_empty() => drop(parts.insert(Kind::Noc, candidate.clone())),
+            // Logs that cannot be read are there all the same, and their pages say why.
+            _ => {}
+        }
+        parts.insert(Kind::Logs, candidate);
+        break;
+    }
+    parts
+}
+
+fn folder_of_csv(at: &Path) -> Option<PathBuf> {
+    let file = if at.is_dir() { ops::find_all(at).into_iter().next()? } else { at.to_owned() };
+    let folder = file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(".".as_ref());
+    folder.join(ttl_profile::device_log::FILE_NAME).exists().then(|| folder.to_owned())
+}

@@ -1,0 +1,100 @@
+import { Component, Suspense, useEffect } from "react";
+import type { ReactNode } from "react";
+import { Redirect } from "wouter";
+import { usePathname } from "wouter/use-browser-location";
+
+import type { Listing } from "../api/generated/catalog";
+import { addressOf, toSearch, useParams } from "../state/address";
+import { JOINER, useCatalog, useSelectedReports } from "../state/shared";
+import { PageLink } from "../ui/links";
+import { Message } from "../ui/marks";
+import { Empty, Loaded, Loading, Problem } from "../ui/states";
+import styles from "./App.module.css";
+import { ContextBar } from "./ContextBar";
+import { hasContent, PAGES } from "./pages";
+import type { PageEntry } from "./pages";
+import { PARTS } from "./parts";
+import { TopBar } from "./TopBar";
+
+export function App(): ReactNode {
+  const path = `/${usePathname().split("/")[1]}`;
+  const page = PAGES.find((page) => page.path === path);
+  const names = useSelectedReports().map((report) => report.name);
+  const title = [page?.title, names.join(" + "), "ttl-trace"].filter(Boolean).join(" · ");
+  useEffect(() => {
+    document.title = title;
+  }, [title]);
+  return (
+    <div className={styles.app}>
+      <TopBar current={page} />
+      <Loaded query={useCatalog()} what="the list of reports">
+        {(listing) => <Content page={page} listing={listing} />}
+      </Loaded>
+    </div>
+  );
+}
+
+function Content({ page, listing }: { page?: PageEntry; listing: Listing }): ReactNode {
+  const params = useParams();
+  const ids = params.get("report");
+  const reports = useSelectedReports();
+  const parts = reports.flatMap((report) => report.parts);
+  if (!ids && listing.default) {
+    return (
+      <Redirect replace to={location.pathname + toSearch({ report: listing.default }, params)} />
+    );
+  }
+  if (!page || (!ids && page.path !== "/reports")) {
+    return <Redirect replace to={addressOf(ids ? "/overview" : "/reports")} />;
+  }
+  if (page.path !== "/reports" && reports.length !== ids?.split(JOINER).length) {
+    return (
+      <Empty>
+        The report that this link names is not open here.{" "}
+        <PageLink to="/reports" params={{ report: null }}>
+          Choose a report
+        </PageLink>
+      </Empty>
+    );
+  }
+  if (!hasContent(page, parts)) {
+    return (
+      <Empty>
+        {page.needs.map((kind) => (
+          <p key={kind}>
+            <b>This report has no {PARTS[kind].name}.</b>
+            <br />
+            <Message text={PARTS[kind].recipe} />
+          </p>
+        ))}
+      </Empty>
+    );
+  }
+  // With other reports a page starts afresh, and so never shows one's figures under another's name.
+  const key = [page.path, page.path !== "/reports" && [ids, params.get("rank")]].join();
+  return (
+    <>
+      {parts.includes("memory") && !["/reports", "/topology"].includes(page.path) && <ContextBar />}
+      <main className={styles.main}>
+        <Boundary key={key}>
+          <Suspense fallback={<Loading what="the page" />}>
+            <page.component />
+          </Suspense>
+        </Boundary>
+      </main>
+    </>
+  );
+}
+
+/** A page that fails says so, and leaves the others usable. */
+class Boundary extends Component<{ children: ReactNode }, { error: Error | null }> {
+  state: { error: Error | null } = { error: null };
+
+  static getDerivedStateFromError(cause: Error): { error: Error } {
+    return { error: new Error(`This page failed: ${cause.message}`) };
+  }
+
+  render(): ReactNode {
+    return this.state.error ? <Problem error={this.state.error} /> : this.props.children;
+  }
+}

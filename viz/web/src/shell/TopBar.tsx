@@ -1,0 +1,60 @@
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+import { navigate } from "wouter/use-browser-location";
+
+import { classes } from "../format";
+import { addressOf, goTo, toSearch, useText } from "../state/address";
+import { useKeys } from "../state/keys";
+import { useCatalog, useSelectedReports } from "../state/shared";
+import { toggleTheme, useTheme } from "../state/theme";
+import { Select } from "../ui/controls";
+import { Help } from "./Help";
+import { hasContent, PAGES } from "./pages";
+import type { PageEntry } from "./pages";
+import styles from "./TopBar.module.css";
+
+export function TopBar({ current }: { current?: PageEntry }): ReactNode {
+  const parts = useSelectedReports().flatMap((report) => report.parts);
+  const otherTheme = useTheme() === "dark" ? "light" : "dark";
+  const byDigit = PAGES.slice(0, 10).map(({ path }, at) => [(at + 1) % 10, () => goTo(path)]);
+  useKeys({ ...Object.fromEntries(byDigit), r: () => goTo("/reports"), t: toggleTheme });
+  return (
+    <header className={styles.bar}>
+      <b className={styles.name}>ttl-trace</b>
+      <nav aria-label="Pages">
+        {PAGES.map((page) => (
+          <Link
+            key={page.path}
+            href={addressOf(page.path)}
+            aria-current={page === current ? "page" : undefined}
+            className={classes(!hasContent(page, parts) && styles.lacking)}
+          >
+            {page.title}
+          </Link>
+        ))}
+      </nav>
+      <ReportPicker path={current?.path ?? "/"} />
+      <button
+        className="plain"
+        aria-label={`Use the ${otherTheme} theme`}
+        title={`Use the ${otherTheme} theme`}
+        onClick={toggleTheme}
+      >
+        ◐
+      </button>
+      <Help page={current} />
+    </header>
+  );
+}
+
+function ReportPicker({ path }: { path: string }): ReactNode {
+  const [ids] = useText("report");
+  const name = useSelectedReports()
+    .map((report) => report.name)
+    .join(" + ");
+  const choices = (useCatalog().data?.reports ?? []).map(({ id, name }) => [id, name] as const);
+  if (choices.length === 0) return null;
+  if (!choices.some(([id]) => id === ids)) choices.unshift([ids, name || "No report"]);
+  const open = (report: string) => navigate(path + toSearch({ report }));
+  return <Select label="Report" value={ids} choices={choices} onChange={open} />;
+}

@@ -1,0 +1,70 @@
+/** The address holds the view, so that links and Back work. */
+
+import { useCallback, useMemo } from "react";
+import { navigate, useSearch } from "wouter/use-browser-location";
+
+type Value = string | number | boolean;
+/** Null, false and the empty string leave a parameter out; an array repeats it. */
+export type Params = Record<string, Value | readonly Value[] | null | undefined>;
+
+/** What stays in the address from page to page. */
+const SHARED = ["report", "rank", "first", "last", "tensor", "buffer"];
+
+export function toSearch(params: Params, base = new URLSearchParams()): string {
+  const search = new URLSearchParams(base);
+  for (const [name, value] of Object.entries(params)) {
+    search.delete(name);
+    for (const item of [value ?? []].flat()) {
+      if (item !== false && item !== "") search.append(name, String(item));
+    }
+  }
+  return search.size ? `?${search}` : "";
+}
+
+export function useParams(): URLSearchParams {
+  const search = useSearch();
+  return useMemo(() => new URLSearchParams(search), [search]);
+}
+
+/** Changes this page's address. Only with `push` does Back undo it. */
+export function setParams(params: Params, { push = false } = {}): void {
+  const search = toSearch(params, new URLSearchParams(location.search));
+  if (search !== location.search) navigate(location.pathname + search, { replace: !push });
+}
+
+/** The address of a page, with the reports, range and followed tensor of this one. */
+export function addressOf(path: string, params: Params = {}): string {
+  const current = [...new URLSearchParams(location.search)];
+  const shared = new URLSearchParams(current.filter(([name]) => SHARED.includes(name)));
+  return path + toSearch(params, shared);
+}
+
+export function goTo(path: string, params: Params = {}): void {
+  navigate(addressOf(path, params));
+}
+
+export function useText(name: string): [string, (value: string | null) => void] {
+  const set = useCallback((value: string | null) => setParams({ [name]: value }), [name]);
+  return [useParams().get(name) ?? "", set];
+}
+
+export function useNumber(name: string): [number | null, (value: number | null) => void] {
+  const [text, setText] = useText(name);
+  const set = useCallback((value: number | null) => setText(value?.toString() ?? null), [setText]);
+  return [text !== "" && Number.isFinite(Number(text)) ? Number(text) : null, set];
+}
+
+export function useFlag(name: string): [boolean, (value: boolean) => void] {
+  const [text, setText] = useText(name);
+  const set = useCallback((value: boolean) => setText(value ? "1" : null), [setText]);
+  return [text === "1", set];
+}
+
+/** One of `choices`; the first unless the address names another. */
+export function useChoice<const T extends string>(
+  name: string,
+  choices: readonly [T, ...T[]],
+): [T, (value: T) => void] {
+  const [text, setText] = useText(name);
+  return [choices.find((choice) => choice === text) ?? choices[0], setText];
+}

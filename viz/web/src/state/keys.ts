@@ -1,0 +1,20 @@
+import { useEffect, useEffectEvent } from "react";
+
+/** Single keys that work anywhere on the page, unless the user is typing. */
+export function useKeys(actions: Record<string, (() => void) | undefined>): void {
+  const onKey = useEffectEvent((event: KeyboardEvent) => {
+    const isTyping =
+      event.target instanceof Element &&
+      event.target.closest("input:not([type=checkbox], [type=range]), select, textarea, dialog");
+    const action = actions[event.key];
+    if (!action || isTyping || event.defaultPrevented) return;
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    action();
+  });
+  useEffect(() => {
+    const listener = (event: KeyboardEvent) => onKey(event);
+    addEventListener("keydown", listener);
+    return () => removeEventListener("keydown", listener);
+  }, []);
+}

@@ -1,0 +1,73 @@
+/** What all pages share: the reports, the range of operations, and what is being followed. */
+
+import { useQuery } from "@tanstack/react-query";
+import type { UseQueryResult } from "@tanstack/react-query";
+import { useMemo } from "react";
+
+import { queryOptions, useApi } from "../api/client";
+import type { ListedReport, Listing, PartKind } from "../api/generated/catalog";
+import type { Followed } from "../api/generated/context";
+import { setParams, useNumber, useText } from "./address";
+
+/** Between the ids of reports that are viewed as one. */
+export const JOINER = "~";
+
+export function useCatalog(): UseQueryResult<Listing> {
+  return useQuery(queryOptions("catalog/list", {}));
+}
+
+export function useSelectedReports(): ListedReport[] {
+  const reports = useCatalog().data?.reports;
+  const [ids] = useText("report");
+  return useMemo(
+    () => ids.split(JOINER).flatMap((id) => reports?.find((report) => report.id === id) ?? []),
+    [ids, reports],
+  );
+}
+
+export function useHas(kind: PartKind): boolean {
+  return useSelectedReports().some((report) => report.parts.includes(kind));
+}
+
+export interface OperationRange {
+  first: number | null;
+  last: number | null;
+}
+
+/** Ids of the memory report's operations, both included. Spread it into a query. */
+export function useRange(): OperationRange {
+  const [[first], [last]] = [useNumber("first"), useNumber("last")];
+  return useMemo(() => ({ first, last }), [first, last]);
+}
+
+export function follow(what: { tensor?: number; buffer?: number } | null): void {
+  setParams({ tensor: what?.tensor, buffer: what?.buffer }, { push: true });
+}
+
+export interface Following {
+  /** As the address names them; at most one is set. */
+  tensor: number | null;
+  buffer: number | null;
+  details: Followed | undefined;
+  hasTensor: (id: number) => boolean;
+  hasBuffer: (id: number) => boolean;
+  /** Whether the operation makes or takes what is followed. */
+  isTouchedBy: (operation: number) => boolean;
+}
+
+export function useFollowing(): Following {
+  const [[tensor], [buffer]] = [useNumber("tensor"), useNumber("buffer")];
+  const enabled = useHas("memory") && (tensor !== null || buffer !== null);
+  const details = useApi("context/followed", { tensor, buffer }, { enabled }).data;
+  return useMemo(() => {
+    const touching = new Set(details && [...details.producers, ...details.consumers]);
+    return {
+      tensor,
+      buffer,
+      details,
+      hasTensor: (id) => id === tensor || !!details?.tensors.includes(id),
+      hasBuffer: (id) => id === buffer || !!details?.buffers.some((held) => held.id === id),
+      isTouchedBy: (operation) => touching.has(operation),
+    };
+  }, [tensor, buffer, details]);
+}

@@ -1,0 +1,62 @@
+/** The ways from one page to another. */
+
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+
+import { classes } from "../format";
+import { addressOf, useParams } from "../state/address";
+import type { Params } from "../state/address";
+import { useFollowing } from "../state/shared";
+import styles from "./links.module.css";
+
+/** What a link may ask of each page. Pages keep other parameters of their own. */
+interface Entrances {
+  "/overview": object;
+  /** `launch` counts the programs of `ttl-trace lines` from 0; `call` is a run host ID. */
+  "/kernel": { launch?: number; call?: number; line?: number; risc?: string };
+  "/timeline": { call?: number; search?: string };
+  "/operations": object;
+  "/tensors": { late?: 1 };
+  "/buffers": { memory?: "l1" | "dram"; op?: number };
+  "/graph": { op?: number };
+  /** `row` is the id that `ttl-trace ops` prints. */
+  "/performance": { row?: number };
+  "/npe": { call?: number };
+  "/topology": object;
+  "/reports": object;
+}
+
+type Path = keyof Entrances | `/operations/${number}`;
+
+interface PageLinkProps<P extends Path> {
+  to: P;
+  params?: (P extends keyof Entrances ? Entrances[P] : object) & Params;
+  title?: string;
+  className?: string;
+  children: ReactNode;
+}
+
+export function PageLink<P extends Path>({ to, params, ...rest }: PageLinkProps<P>): ReactNode {
+  // The link holds shared parameters, and so changes with the address.
+  useParams();
+  return <Link href={addressOf(to, params)} {...rest} />;
+}
+
+export function OperationLink({ id, name }: { id: number; name?: string }): ReactNode {
+  return (
+    <PageLink to={`/operations/${id}`} title={name}>
+      <span className={classes(name !== undefined && "quiet")}>{id}</span>
+      {name !== undefined && ` ${name}`}
+    </PageLink>
+  );
+}
+
+/** Opens a tensor, and follows it from then on. */
+export function TensorLink({ id, children }: { id: number; children?: ReactNode }): ReactNode {
+  const className = classes(useFollowing().hasTensor(id) && styles.followed);
+  return (
+    <PageLink to="/tensors" params={{ tensor: id, buffer: null }} className={className}>
+      {children ?? `tensor ${id}`}
+    </PageLink>
+  );
+}

@@ -1,0 +1,92 @@
+/** One direction of a plane: all that there is, the part in view, and where that is on screen. */
+
+import { useEffect, useMemo, useState } from "react";
+
+import { useText } from "../../state/address";
+
+export type Span = readonly [number, number];
+
+export interface Axis {
+  bounds: Span;
+  view: Span;
+  /** The narrowest view. */
+  least: number;
+  /** Without it the axis is fixed. */
+  onChange?: (view: Span) => void;
+}
+
+export function clamp([from, to]: Span, [low, high]: Span, least: number): Span {
+  const length = Math.min(high - low, Math.max(least, to - from));
+  const start = Math.max(low, Math.min(high - length, (from + to - length) / 2));
+  return [start, start + length];
+}
+
+/** Multiplies the view's length, keeping still what is at the share `about` of it. */
+export function zoom(axis: Axis, factor: number, about = 0.5): void {
+  const [from, to] = axis.view;
+  const length = Math.max(axis.least, (to - from) * factor);
+  const start = from + (to - from - length) * about;
+  axis.onChange?.(clamp([start, start + length], axis.bounds, axis.least));
+}
+
+/** Moves the view by a share of its length. */
+export function pan(axis: Axis, share: number): void {
+  const [from, to] = axis.view;
+  const by = (to - from) * share;
+  axis.onChange?.(clamp([from + by, to + by], axis.bounds, axis.least));
+}
+
+/** A value that follows `value` once that has stood still for a moment. */
+export function useSettled<T>(value: T, milliseconds: number): T {
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(value), milliseconds);
+    return () => clearTimeout(timer);
+  }, [value, milliseconds]);
+  return settled;
+}
+
+/** An axis whose view is kept in the address, which browsers let change only so often. */
+export function useAxis(name: string, [low, high]: Span, least: number): Required<Axis> {
+  const [text, setText] = useText(name);
+  const [moving, setMoving] = useState<Span | null>(null);
+  useEffect(() => {
+    if (!moving) return;
+    const timer = setTimeout(() => {
+      const digits = Math.max(0, 3 - Math.floor(Math.log10(moving[1] - moving[0] || 1)));
+      const isWhole = moving[0] <= low && moving[1] >= high;
+      setText(isWhole ? null : moving.map((end) => end.toFixed(Math.min(digits, 20))).join("_"));
+      setMoving(null);
+    }, 200);
+    return () => clearTimeout(timer);
+  }, [moving, low, high, setText]);
+  return useMemo(() => {
+    const [from = NaN, to = NaN] = text.split("_").map(Number);
+    const bounds = [low, high] as const;
+    const view = clamp(moving ?? (from < to ? [from, to] : bounds), bounds, least);
+    return { bounds, view, least, onChange: setMoving };
+  }, [text, moving, low, high, least]);
+}
+
+/** About `count` round values within a span. With base 2 they suit addresses. */
+export function ticks([from, to]: Span, count: number, base: 2 | 10 = 10, least = 1): number[] {
+  const rough = Math.max(least, (to - from) / Math.max(1, count));
+  const power = base ** Math.floor(Math.log(rough) / Math.log(base));
+  const step = power * ((base === 2 ? [1, 2] : [1, 2, 5, 10]).find((m) => m * power >= rough) ?? 1);
+  const first = Math.ceil(from / step);
+  const length = Math.max(0, Math.floor(to / step) - first + 1);
+  return Array.from({ length }, (_, index) => (first + index) * step + 0);
+}
+
+export interface Scale {
+  /** From a value to a pixel, and back. */
+  (value: number): number;
+  invert: (pixel: number) => number;
+}
+
+export function scale([from, to]: Span, [start, end]: Span): Scale {
+  const ratio = (end - start) / (to - from || 1);
+  return Object.assign((value: number) => start + (value - from) * ratio, {
+    invert: (pixel: number) => from + (pixel - start) / (ratio || 1),
+  });
+}
