@@ -26,7 +26,8 @@ interface Entrances {
   "/reports": object;
 }
 
-type Path = keyof Entrances | `/operations/${number}`;
+/** `unlisted` shows the errors of operations that are not in the report. */
+type Path = keyof Entrances | `/operations/${number | "unlisted"}`;
 
 interface PageLinkProps<P extends Path> {
   to: P;
