@@ -3,10 +3,11 @@
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses auto
 DEMO := examples/eltwise.py
+VIEW := examples/memory.py
 # `make bench BENCH=name` runs tests/bench/name.py alone.
 BENCH := *
 
-.PHONY: build demo test test-peers bench lint venv
+.PHONY: build demo view wheel test test-peers test-install bench lint venv
 
 # With the examples, libraries get the features that they have under `cargo test`.
 build:
@@ -15,6 +16,13 @@ build:
 
 demo: build
 	target/release/ttlc --auto-profile $(DEMO)
+
+view: build
+	target/release/ttlc --auto-profile --perf-dump --report --serve $(VIEW)
+
+wheel: venv
+	@tools/setup.sh build
+	$(BIN)/pip wheel --no-deps --wheel-dir target/wheels .
 
 venv:
 	@tools/setup.sh test
@@ -27,6 +35,10 @@ test-peers: build venv
 	@tools/setup.sh peers
 	PYTHONPATH=tests $(BIN)/python -m harness.peers
 	$(PYTEST) tests/peers
+
+test-install: venv
+	@tools/setup.sh build
+	$(BIN)/pytest tests/install
 
 bench: build venv
 	@tools/setup.sh peers

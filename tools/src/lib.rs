@@ -1,5 +1,6 @@
 //! The code behind `ttlc` and `ttl-trace`.
 
+mod completions;
 #[cfg(feature = "compiler")]
 mod host;
 pub mod trace;

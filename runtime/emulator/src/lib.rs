@@ -46,4 +46,4 @@ pub use program::{
     CircularBuffer, CircularBufferFormat, ComputeConfig, Kernel, KernelConfig, KernelSource,
     MathFidelity, Node, NodeRange, Processor, Program, Semaphore, TensorExtent,
 };
-pub use toolchain::Tools;
+pub use toolchain::{Tools, cache_folder};

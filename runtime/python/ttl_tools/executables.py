@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import sysconfig
 from pathlib import Path
 
 from ttl_tools.errors import Error
@@ -12,13 +11,10 @@ def find(name: str) -> str:
     """The command that belongs with these packages, else the one on the PATH."""
     package = Path(__file__).resolve().parent
     folders = [
-        # The `ttlc` that started this program.
+        # The `ttlc` that started this program, or that came in the wheel.
         os.path.dirname(os.environ.get("TTLC_EXECUTABLE", "")),
-        # A checkout, `pip install --target`, and a wheel in an environment or in the user's home.
+        # A checkout.
         package / "../../../target/release",
-        package / "../bin",
-        package / "../../../../bin",
-        sysconfig.get_path("scripts"),
         os.environ.get("PATH", ""),
     ]
     found = shutil.which(name, path=os.pathsep.join(str(folder) for folder in folders if folder))

@@ -1,13 +1,12 @@
 """Runs a program as `python` would, with the device and the compiler that `ttlc` was asked for."""
 
 import importlib.machinery
-import importlib.util
 import os
 import sys
 import types
 from pathlib import Path
 
-from ttl_tools import card, errors, settings
+from ttl_tools import card, errors, installed, settings
 from ttl_tools.errors import Error
 
 # `ttlc` unpacks each package into a folder of its own name here.
@@ -37,16 +36,15 @@ def _choose_packages(device: str, compiler: str) -> list[str]:
         packages.append("ttnn")
         settings.switch_tt_metal_on()
     else:
-        real_ttnn = _installed("ttnn")
-        if real_ttnn is None or (real_ttnn / "_stand_in.py").exists():
+        real_ttnn = installed.real_ttnn()
+        if real_ttnn is None:
             raise Error(
                 f"a card needs Tenstorrent's ttnn, which {sys.executable} cannot import; "
                 "install it, name another Python with --python, or use --device emulator"
             )
         card.prepare(real_ttnn)
 
-    real_ttl = _installed("ttl")
-    has_tt_lang = real_ttl is not None and (real_ttl / "_mlir_libs").is_dir()
+    has_tt_lang = installed.tt_lang() is not None
     if compiler == "tt-lang" and not has_tt_lang:
         raise Error(
             f"tt-lang's compiler is not installed for {sys.executable} (tt-lang-sim has none); "
@@ -59,9 +57,3 @@ def _choose_packages(device: str, compiler: str) -> list[str]:
     else:
         packages.append("ttl")
     return packages
-
-
-def _installed(package: str) -> Path | None:
-    """The folder of a package, found without importing it."""
-    spec = importlib.util.find_spec(package)
-    return Path(spec.origin).parent if spec and spec.origin else None

@@ -3,6 +3,7 @@
 mod after_launch;
 pub mod console;
 mod diff;
+mod examples;
 mod export;
 mod memory;
 mod noc;
@@ -14,7 +15,7 @@ mod zones;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 pub use after_launch::{Reports, print_launch_reports};
 pub use options::default_logs_folder;
@@ -22,7 +23,7 @@ pub use serve::serve;
 
 /// Reads what tt-metal, TT-NN or ttlc left on disk, and prints it or serves it.
 #[derive(Debug, Parser)]
-#[command(name = "ttl-trace", version)]
+#[command(name = "ttl-trace", version, after_help = examples::ALL)]
 pub struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -31,25 +32,37 @@ pub struct Cli {
 #[derive(Debug, Subcommand)]
 enum Command {
     /// Cycles per source line and RISC, and what limits each launch
+    #[command(after_help = examples::LINES)]
     Lines(reports::LinesArgs),
     /// The time in each `with ttl.signpost("name")` region
+    #[command(after_help = examples::SIGNPOSTS)]
     Signposts(reports::SignpostsArgs),
     /// Every zone's time and spread, by launch, chip, node or RISC
+    #[command(after_help = examples::ZONES)]
     Zones(zones::Args),
     /// Each launch's grid, duration, NoC traffic and kernel times
+    #[command(after_help = examples::SUMMARY)]
     Summary(reports::SummaryArgs),
     /// Which op of a model is slow, what bounds it, and what to try, from an ops CSV
+    #[command(after_help = examples::OPS)]
     Ops(Box<ops::Args>),
     /// Why L1 is full: the peak, what to free and where, and why an allocation failed
+    #[command(after_help = examples::MEMORY)]
     Memory(memory::Args),
     /// Time a trace's NoC traffic on a model of the chip: hot links, congestion, DRAM use
+    #[command(after_help = examples::NOC)]
     Noc(noc::Args),
     /// Write the timeline for Perfetto, or tables for DuckDB and Spark
+    #[command(after_help = examples::EXPORT)]
     Export(export::Args),
-    /// Compare two runs by kernel, line and signpost, or two ops CSVs by op
+    /// Compare two runs by kernel, line and signpost, or two ops CSVs or memory reports
+    #[command(after_help = examples::DIFF)]
     Diff(diff::Args),
     /// Open the viewer: kernels, timeline, memory, ops and the NoC, in a browser
     Serve(serve::Args),
+    /// Print a script that completes this command in a shell
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions(crate::completions::Args),
 }
 
 impl Cli {
@@ -65,6 +78,7 @@ impl Cli {
             Command::Export(args) => args.run(),
             Command::Diff(args) => args.run(),
             Command::Serve(args) => args.run(),
+            Command::Completions(args) => args.run(Self::command()),
         };
         outcome.map_or_else(|error| console::fail(&error), |()| ExitCode::SUCCESS)
     }

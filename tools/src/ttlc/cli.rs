@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::Parser;
+use clap::{Parser, Subcommand};
 
 use crate::trace::default_logs_folder;
 
@@ -13,6 +13,7 @@ Examples:
   ttlc --signpost-profile --serve program.py  your ttl.signpost regions, then a timeline
   ttlc --perf-dump program.py -- --size 2048  DRAM and NoC traffic; the rest is the program's
   ttlc --auto-profile --out logs final.mlir   instrument tt-lang's final MLIR
+  ttlc doctor                                 what is installed, and what is missing
 
 The first four flags can also be set to 1 as TTLANG_AUTO_PROFILE, TTLANG_SIGNPOST_PROFILE,
 TTLANG_PERF_DUMP and TTLANG_PERF_SERV. `ttl-trace` reads the logs folder again later.";
@@ -20,6 +21,24 @@ TTLANG_PERF_DUMP and TTLANG_PERF_SERV. `ttl-trace` reads the logs folder again l
 /// Compiles, instruments, runs and reports on a TT-Lang program.
 #[derive(Debug, Parser)]
 #[command(name = "ttlc", version, after_help = EXAMPLES, arg_required_else_help = true)]
+#[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
+pub struct Invocation {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub run: Option<Cli>,
+}
+
+#[derive(Debug, Subcommand)]
+pub enum Command {
+    /// Say what was found on this machine, and how to get what is missing
+    Doctor(super::doctor::Args),
+    /// Print a script that completes this command in a shell
+    #[command(after_help = "Example:\n  source <(ttlc completions bash)")]
+    Completions(crate::completions::Args),
+}
+
+#[derive(Debug, clap::Args)]
 pub struct Cli {
     /// Report the cycles of every source line
     #[arg(long)]
@@ -105,7 +124,7 @@ impl Cli {
             return self;
         };
         let kind = clap::error::ErrorKind::ArgumentConflict;
-        <Self as clap::CommandFactory>::command().error(kind, problem).exit()
+        <Invocation as clap::CommandFactory>::command().error(kind, problem).exit()
     }
 
     pub fn logs_folder(&self) -> PathBuf {

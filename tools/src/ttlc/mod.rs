@@ -4,27 +4,42 @@
 //! and the exit status need no passing on. That Python starts `ttlc` again as its host.
 
 mod cli;
+mod doctor;
 mod module;
 mod packages;
 mod program;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::error::ErrorKind;
+use clap::{CommandFactory, Parser};
 use ttl_compiler::Diagnostic;
 
+use self::cli::{Cli, Command, Invocation};
 use crate::host;
 use crate::trace::console;
 
-/// The only argument of the child that Python starts. It is no part of the public interface.
+/// The only arguments of the children that Python starts. They are no part of the public interface.
 const HOST_FLAG: &str = "--host-for-python";
+const PACKAGES_FLAG: &str = "--packages-for-python";
+
+fn run(invocation: Invocation) -> anyhow::Result<()> {
+    match (invocation.command, invocation.run.map(Cli::check)) {
+        (Some(Command::Doctor(args)), _) => args.run(),
+        (Some(Command::Completions(args)), _) => args.run(Invocation::command()),
+        (None, Some(cli)) if cli.is_module() => module::run(&cli),
+        (None, Some(cli)) => program::run(&cli),
+        (None, None) => {
+            Invocation::command().error(ErrorKind::MissingRequiredArgument, "name a program").exit()
+        }
+    }
+}
 
 pub fn main() -> ExitCode {
-    let outcome = if std::env::args_os().nth(1).is_some_and(|first| first == HOST_FLAG) {
-        host::run()
-    } else {
-        let cli = cli::Cli::parse().check();
-        if cli.is_module() { module::run(&cli) } else { program::run(&cli) }
+    let outcome = match std::env::args_os().nth(1) {
+        Some(first) if first == HOST_FLAG => host::run(),
+        Some(first) if first == PACKAGES_FLAG => packages::print_folder(),
+        _ => run(Invocation::parse()),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

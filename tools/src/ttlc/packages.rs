@@ -1,6 +1,7 @@
 //! The Python packages that `ttlc` carries, unpacked once into the user's cache.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
@@ -10,14 +11,17 @@ const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/python_files.
 
 /// The folder in which package `p` is `p/p`, so that each can go on `sys.path` by itself.
 pub fn unpack() -> anyhow::Result<PathBuf> {
-    let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-    let cache = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
-    match cache.map(|cache| unpack_into_cache(&cache.join("ttl-tools"))) {
+    match ttl_emulator::cache_folder().map(|cache| unpack_into_cache(&cache)) {
         Some(Ok(folder)) => Ok(folder),
         _ => write_all(&env::temp_dir())
             .map(tempfile::TempDir::keep)
             .context("cannot unpack ttlc's Python files; set XDG_CACHE_HOME to a writable folder"),
     }
+}
+
+/// For the wheel's import hook.
+pub fn print_folder() -> anyhow::Result<()> {
+    Ok(io::stdout().write_all(unpack()?.as_os_str().as_encoded_bytes())?)
 }
 
 fn unpack_into_cache(cache: &Path) -> io::Result<PathBuf> {

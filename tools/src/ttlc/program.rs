@@ -46,7 +46,7 @@ pub fn run(cli: &Cli) -> anyhow::Result<()> {
 }
 
 /// The activated environment's, else that of the one `ttlc` is installed in, else the PATH's.
-fn active_python() -> OsString {
+pub fn active_python() -> OsString {
     let installed_in = || {
         let prefix = env::current_exe().ok()?.parent()?.parent()?.to_owned();
         // pipx's environment has none of the program's packages.

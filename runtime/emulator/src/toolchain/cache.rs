@@ -9,6 +9,13 @@ use tempfile::TempDir;
 
 use crate::{Error, Result};
 
+/// Where ttl-tools keeps what it can make again.
+pub fn cache_folder() -> Option<PathBuf> {
+    let variable = |name| std::env::var_os(name).map(PathBuf::from).filter(|p| p.is_absolute());
+    let base = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
+    base.map(|base| base.join("ttl-tools"))
+}
+
 pub(super) struct Cache {
     folder: PathBuf,
     /// Stands in for the user's cache folder when that cannot be written.
@@ -17,13 +24,10 @@ pub(super) struct Cache {
 
 impl Cache {
     pub fn open() -> Result<Self> {
-        let variable =
-            |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
-        let base = variable("XDG_CACHE_HOME").or_else(|| Some(variable("HOME")?.join(".cache")));
         let writable = |folder: &PathBuf| {
             fs::create_dir_all(folder).is_ok() && tempfile::tempfile_in(folder).is_ok()
         };
-        if let Some(folder) = base.map(|base| base.join("ttl-tools/kernels")).filter(writable) {
+        if let Some(folder) = cache_folder().map(|cache| cache.join("kernels")).filter(writable) {
             return Ok(Self { folder, _temporary: None });
         }
         let temporary = TempDir::new().map_err(Error::io(&std::env::temp_dir()))?;

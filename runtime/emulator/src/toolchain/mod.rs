@@ -18,6 +18,7 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use self::cache::Cache;
+pub use self::cache::cache_folder;
 pub(crate) use self::image::{Image, c_string};
 pub use self::tools::Tools;
 use crate::costs::Costs;

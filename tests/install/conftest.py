@@ -1,0 +1,41 @@
+"""Builds the last commit in each way that a user can, outside the checkout.
+
+Only the installs are under test, so nothing is optimised, and all builds share their libraries.
+"""
+
+import subprocess
+import sys
+
+import pytest
+
+from harness import ROOT
+from harness.commands import Workspace
+
+BUILD_SECONDS = 3600
+
+
+@pytest.fixture(scope="session")
+def build(tmp_path_factory):
+    """Runs a command that compiles the project."""
+    builder = Workspace(tmp_path_factory.mktemp("build"))
+    settings = {"CARGO_TARGET_DIR": ROOT / "target/install", "CARGO_PROFILE_RELEASE_OPT_LEVEL": 0}
+    return lambda *command, env=None: builder.run(
+        *command, env=settings | (env or {}), timeout=BUILD_SECONDS
+    )
+
+
+@pytest.fixture(scope="session")
+def repository(tmp_path_factory):
+    """The URL of a clone."""
+    clone = tmp_path_factory.mktemp("clone") / "ttl-tools"
+    subprocess.run(["git", "clone", "--quiet", ROOT, clone], check=True)
+    return clone.as_uri()
+
+
+@pytest.fixture(scope="session")
+def wheel(build, repository, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    source = repository.removeprefix("file://")
+    build(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, source)
+    [wheel] = folder.iterdir()
+    return wheel
