@@ -2,6 +2,7 @@
 
 mod catalog;
 mod context;
+mod performance;
 mod table;
 mod typescript;
 mod window;
@@ -12,5 +13,6 @@ pub(crate) fn all() -> Api {
     let mut api = Api::default();
     catalog::add(api.area("catalog"));
     context::add(api.area("context"));
+    performance::add(api.area("performance"));
     api
 }

@@ -25,6 +25,7 @@ pub mod dataflow;
 pub mod detail;
 pub mod diff;
 pub mod failure;
+pub mod fallback;
 pub mod late;
 pub mod link;
 pub mod memory_config;

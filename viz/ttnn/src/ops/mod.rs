@@ -1,6 +1,7 @@
 //! The ops CSV (`ops_perf_results_*.csv`): a row for each op on each chip.
 //!
-//! An [`OpsTable`] holds the rows. [`report`] and [`diff`] analyse them, and [`write()`] writes them.
+//! An [`OpsTable`] holds the rows. [`report`] and [`diff`] analyse them, [`explore`] filters
+//! and groups a report for the viewer, and [`write()`] writes them.
 //!
 //! ```no_run
 //! use ttl_ttnn::ops::OpsTable;
@@ -15,6 +16,7 @@ mod cell;
 mod columns;
 mod decode;
 pub mod diff;
+pub mod explore;
 mod figures;
 mod find;
 mod header;

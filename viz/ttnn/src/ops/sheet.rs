@@ -33,21 +33,30 @@ impl Cell {
     }
 }
 
+type Line = Vec<(std::borrow::Cow<'static, str>, Cell)>;
+
 /// `line` gives the titles and cells of one item, and of `blank` for the header.
 pub(super) fn write<T>(
     path: &Path,
     blank: &T,
     items: &[T],
-    line: impl Fn(&T) -> Vec<(std::borrow::Cow<'static, str>, Cell)>,
+    line: impl Fn(&T) -> Line,
 ) -> Result<()> {
-    write_file(path, |file| {
-        let mut out = csv::Writer::from_writer(file);
-        out.write_record(line(blank).iter().map(|(title, _)| title.as_bytes()))?;
-        for item in items {
-            out.write_record(line(item).iter().map(|(_, cell)| &cell.0))?;
-        }
-        out.flush()
-    })
+    write_file(path, |file| write_to(file, blank, items, line))
+}
+
+pub(super) fn write_to<'a, T: 'a>(
+    to: &mut dyn Write,
+    blank: &T,
+    items: impl IntoIterator<Item = &'a T>,
+    line: impl Fn(&T) -> Line,
+) -> io::Result<()> {
+    let mut out = csv::Writer::from_writer(to);
+    out.write_record(line(blank).iter().map(|(title, _)| title.as_bytes()))?;
+    for item in items {
+        out.write_record(line(item).iter().map(|(_, cell)| &cell.0))?;
+    }
+    out.flush()
 }
 
 pub(super) fn write_file(

@@ -1,6 +1,7 @@
 //! `ttl-trace diff` of two ops CSVs: the totals, each kind of op, and each op.
 
 mod align;
+pub mod several;
 mod text;
 
 use std::collections::BTreeMap;
@@ -69,6 +70,11 @@ impl Change {
         Self::new(total(before), total(after), comparable)
     }
 
+    fn of_totals(before: &Totals, after: &Totals, time: fn(&Totals) -> Option<f64>) -> Self {
+        let (old, new) = (time(before), time(after));
+        Self::new(old, new, before.is_complete() && after.is_complete() && old.and(new).is_some())
+    }
+
     fn is_notable(&self) -> bool {
         self.change_percent.map_or(self.size() > 0.0, |percent| percent.abs() >= NOTABLE_PERCENT)
     }
@@ -108,10 +114,9 @@ impl OpsDiff {
         let mut ops = Vec::from_iter(align::align(&old, &new).into_iter().map(compare));
         ops.sort_by(|a, b| b.time.size().total_cmp(&a.time.size()));
         let of_totals = |time: fn(&Totals) -> Option<f64>| {
-            let (old, new) = (time(&before.totals), time(&after.totals));
-            let complete = before.totals.is_complete() && after.totals.is_complete();
-            Change::new(old, new, complete && old.is_some() && new.is_some())
+            Change::of_totals(&before.totals, &after.totals, time)
         };
+        let paired = ops.iter().filter(|op| op.id_before.and(op.id_after).is_some()).count();
         let run = |side: &OpsReport| Run {
             path: side.files.join(", "),
             origin: side.origin,
@@ -124,7 +129,7 @@ impl OpsDiff {
             gaps: of_totals(|totals| totals.gap_us),
             elapsed: of_totals(|totals| totals.elapsed_us),
             op_codes: by_op_code(&old, &new),
-            warnings: warnings(before, after, &ops),
+            warnings: warnings([("before", before), ("after", after)], paired),
             notable: fold_notable(&ops),
             ops,
             gate: None,
@@ -228,7 +233,9 @@ fn by_op_code(old: &[&Op], new: &[&Op]) -> Vec<OpCodeDiff> {
     all
 }
 
-fn warnings(before: &OpsReport, after: &OpsReport, ops: &[OpDiff]) -> Vec<Warning> {
+/// `sides` are the two runs with their names, of whose ops so many are `paired`.
+fn warnings(sides: [(&str, &OpsReport); 2], paired: usize) -> Vec<Warning> {
+    let [(_, before), (_, after)] = sides;
     // No figure here is taken of a peak.
     let about_peaks = [
         "assumed_arch",
@@ -239,7 +246,7 @@ fn warnings(before: &OpsReport, after: &OpsReport, ops: &[OpDiff]) -> Vec<Warnin
         "stale_sizes",
     ];
     let mut warnings = Vec::new();
-    for (name, side) in [("before", before), ("after", after)] {
+    for (name, side) in sides {
         let own = side.warnings.iter().filter(|warning| !about_peaks.contains(&warning.kind));
         warnings.extend(own.map(|w| Warning::new(w.kind, format!("{name}: {}", w.message))));
         warnings.extend(side.selection.after.as_ref().map(|signpost| {
@@ -252,7 +259,6 @@ fn warnings(before: &OpsReport, after: &OpsReport, ops: &[OpDiff]) -> Vec<Warnin
         let message = "one run is modelled and the other measured, so a change may be the model's";
         warnings.push(Warning::new("mixed_origin", message));
     }
-    let paired = ops.iter().filter(|op| op.id_before.is_some() && op.id_after.is_some()).count();
     let fewer = before.totals.device_ops.min(after.totals.device_ops);
     if 2 * paired < fewer {
         let message = format!("only {paired} of {fewer} ops pair up; are these runs of one model?");

@@ -10,7 +10,7 @@ use ts_rs::TS;
 
 use super::op::BOUND_PERCENT;
 use super::peaks::Fidelity;
-use super::{Bound, Category, MatmulConfig, Op, Peaks};
+use super::{Bound, Category, MatmulConfig, Op, Peaks, Totals};
 use crate::ops::{OpKind, Tensor};
 
 /// A gap above the first is worth removing; a trace brings it down to about the second.
@@ -48,6 +48,11 @@ pub enum AdviceKind {
 }
 
 impl AdviceKind {
+    /// The others save the host's time, which is no part of the device's.
+    pub fn is_about_the_device(self) -> bool {
+        !matches!(self, Self::Trace | Self::MoveToDevice)
+    }
+
     /// A word for a table's cell, and the advice in full.
     pub fn words(self) -> (&'static str, &'static str) {
         match self {
@@ -122,27 +127,35 @@ pub struct Advice {
     pub op_ids: Vec<u64>,
 }
 
-/// The largest saving first.
-pub(super) fn gather(ops: &[Op]) -> Vec<Advice> {
-    let mut by_kind: BTreeMap<AdviceKind, Vec<(Option<f64>, u64)>> = BTreeMap::new();
-    for op in ops {
-        for advice in &op.advice {
-            by_kind.entry(advice.kind).or_default().push((advice.saving_us, op.id));
+impl Advice {
+    /// The largest saving first.
+    pub fn gather<'a>(ops: impl IntoIterator<Item = &'a Op>) -> Vec<Self> {
+        let mut by_kind: BTreeMap<AdviceKind, Vec<(Option<f64>, u64)>> = BTreeMap::new();
+        for op in ops {
+            for advice in &op.advice {
+                by_kind.entry(advice.kind).or_default().push((advice.saving_us, op.id));
+            }
         }
+        let larger_first =
+            |a: Option<f64>, b: Option<f64>| b.unwrap_or(-1.0).total_cmp(&a.unwrap_or(-1.0));
+        let mut all = Vec::from_iter(by_kind.into_iter().map(|(kind, mut savings)| {
+            savings.sort_by(|a, b| larger_first(a.0, b.0));
+            Self {
+                kind,
+                message: kind.words().1,
+                saving_us: super::sum(savings.iter().map(|(saving, _)| *saving)),
+                op_ids: savings.into_iter().map(|(_, id)| id).collect(),
+            }
+        }));
+        all.sort_by(|a, b| larger_first(a.saving_us, b.saving_us));
+        all
     }
-    let larger_first =
-        |a: Option<f64>, b: Option<f64>| b.unwrap_or(-1.0).total_cmp(&a.unwrap_or(-1.0));
-    let mut all = Vec::from_iter(by_kind.into_iter().map(|(kind, mut savings)| {
-        savings.sort_by(|a, b| larger_first(a.0, b.0));
-        Advice {
-            kind,
-            message: kind.words().1,
-            saving_us: super::sum(savings.iter().map(|(saving, _)| *saving)),
-            op_ids: savings.into_iter().map(|(_, id)| id).collect(),
-        }
-    }));
-    all.sort_by(|a, b| larger_first(a.saving_us, b.saving_us));
-    all
+
+    /// The saving's share of the device time, unless it is the host's time that is saved.
+    pub fn percent_of(&self, totals: &Totals) -> Option<f64> {
+        super::percent(self.saving_us, totals.device_time_us)
+            .filter(|_| self.kind.is_about_the_device())
+    }
 }
 
 pub(super) fn advise(op: &Op, peaks: &Peaks) -> Vec<OpAdvice> {

@@ -53,9 +53,56 @@ impl<'a> Attributes<'a> {
     }
 }
 
+/// The parts of `{a; b}` or `[a; b]`, split where no quote or bracket is open.
+fn parts(text: &str) -> Vec<&str> {
+    let inner = text.strip_prefix(['{', '[']).and_then(|text| text.strip_suffix(['}', ']']));
+    let Some(inner) = inner else { return vec![text] };
+    let (mut quote, mut depth) = (None, 0usize);
+    let is_separator = |c: char| {
+        match (quote, c) {
+            (Some(open), _) => quote = (c != open).then_some(open),
+            (None, '\'' | '"') => quote = Some(c),
+            (None, '(' | '[' | '{') => depth += 1,
+            (None, ')' | ']' | '}') => depth = depth.saturating_sub(1),
+            (None, _) => return depth == 0 && (c == ';' || c == ','),
+        }
+        false
+    };
+    inner.split(is_separator).map(str::trim).filter(|part| !part.is_empty()).collect()
+}
+
+fn unquoted(text: &str) -> &str {
+    let text = text.trim();
+    let within = |quote| text.strip_prefix(quote)?.strip_suffix(quote);
+    within('\'').or(within('"')).unwrap_or(text)
+}
+
+/// The items of a cell such as `['a.cpp'; 'b.cpp']`.
+pub fn listed_items(cell: &str) -> Vec<&str> {
+    parts(cell).into_iter().map(unquoted).collect()
+}
+
+/// The names and values of a row's attributes. What is no dictionary is one value with no name.
+pub fn attribute_pairs(cell: &str) -> Vec<(&str, &str)> {
+    fn pair(part: &str) -> (&str, &str) {
+        let named = part.split_once(':').filter(|(name, _)| name.ends_with(['\'', '"']));
+        named.map_or(("", part), |(name, value)| (unquoted(name), unquoted(value)))
+    }
+    parts(cell).into_iter().map(pair).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn cells_split_only_between_their_items() {
+        let pairs = attribute_pairs("{'a': 'C(x=1;y=T::B)'; 'grid': '{[(x=0;y=0)}'; 'n': [1; 2]}");
+        assert_eq!(pairs, [("a", "C(x=1;y=T::B)"), ("grid", "{[(x=0;y=0)}"), ("n", "[1; 2]")]);
+        assert_eq!(attribute_pairs("T::free; text"), [("", "T::free; text")]);
+        assert_eq!(listed_items("['a;b.cpp'; 'c.cpp']"), ["a;b.cpp", "c.cpp"]);
+        assert!(listed_items("[]").is_empty());
+    }
 
     #[test]
     fn a_name_is_matched_whole() {

@@ -1,6 +1,7 @@
 //! The report as CSV files, with tt-perf-report's columns first, so that its readers read ours.
 
 use std::borrow::Cow;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Bound, Category, Group, GroupBy, Op, OpsReport, Spread, chart};
@@ -18,7 +19,17 @@ impl OpsReport {
     /// Writes a line for each op.
     pub fn write_csv(&self, path: &Path, with_advice: bool) -> Result<()> {
         self.spare_the_input(path)?;
-        sheet::write(path, &Op::default(), &self.ops, |op| {
+        sheet::write_file(path, |file| self.write_csv_of(&self.ops, with_advice, file))
+    }
+
+    /// The same for some of its ops.
+    pub fn write_csv_of<'a>(
+        &self,
+        ops: impl IntoIterator<Item = &'a Op>,
+        with_advice: bool,
+        to: &mut dyn Write,
+    ) -> io::Result<()> {
+        sheet::write_to(to, &Op::default(), ops, |op| {
             let mut cells = tt_perf_report_columns(op);
             if with_advice {
                 let messages = Vec::from_iter(op.advice.iter().map(|advice| advice.kind.words().1));
@@ -64,7 +75,7 @@ impl OpsReport {
 fn tt_perf_report_columns(op: &Op) -> Line {
     let datatype = |tensor: Option<&Tensor>| Cell::text(tensor.and_then(|t| t.datatype.as_deref()));
     let config = op.matmul.unwrap_or_default();
-    let multiplies = op.matmul.is_some() || op.is_convolution;
+    let multiplies = op.multiplies();
     let fidelity = op.math_fidelity.as_deref().filter(|_| multiplies).unwrap_or_default();
     let analysis = match (multiplies, op.dram_bytes) {
         (true, _) => "full",

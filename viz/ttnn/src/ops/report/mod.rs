@@ -31,6 +31,7 @@ use ttl_profile::logs::Origin;
 use ttl_profile::warning::Warning;
 
 pub use self::advice::{Advice, AdviceKind, OpAdvice};
+pub use self::attributes::{attribute_pairs, listed_items};
 pub use self::category::Category;
 use self::merge::Merged;
 pub use self::op::{Bound, Op};
@@ -38,11 +39,12 @@ pub use self::options::{GroupBy, IdRange, Options};
 pub use self::peaks::{Card, Peaks, PeaksSource};
 pub use self::select::{Selection, Signpost};
 pub use self::summary::{Alike, Group, Spread};
+pub(super) use self::summary::{partition, total_time};
 pub use self::text::View;
 pub use self::timing::TimeFault;
 pub use self::totals::Totals;
 pub use self::work::MatmulConfig;
-use super::{OpKind, OpsTable};
+use super::{OpKind, OpsTable, Row};
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct OpsReport {
@@ -67,6 +69,15 @@ pub struct OpsReport {
 
 impl OpsReport {
     pub fn new(table: &OpsTable, options: &Options) -> Self {
+        Self::narrowed(table, options, |_| Some(true))
+    }
+
+    /// Only the ops with a row that `is_inside`, and between them those of which it cannot tell.
+    pub(super) fn narrowed(
+        table: &OpsTable,
+        options: &Options,
+        is_inside: impl Fn(&Row) -> Option<bool>,
+    ) -> Self {
         let mut warnings = table.warnings.clone();
         let peaks = Peaks::new(table, options.arch, &mut warnings);
         let (rows, selection) = select::select(&table.rows, options, &mut warnings);
@@ -75,7 +86,11 @@ impl OpsReport {
             true => timed.into_iter().map(Merged::alone).collect(),
             false => merge::merge(&timed, &mut warnings),
         };
-        merged.retain(|op| is_wanted(op, options));
+        let verdict = |op: &Merged<'_>| op.members.iter().filter_map(|m| is_inside(m.row)).max();
+        let is_known_inside = |op: &Merged<'_>| verdict(op) == Some(true);
+        merged.truncate(merged.iter().rposition(is_known_inside).map_or(0, |last| last + 1));
+        merged.drain(..merged.iter().position(is_known_inside).unwrap_or(0));
+        merged.retain(|op| verdict(op) != Some(false) && is_wanted(op, options));
 
         let mut ops = analyse(table, &merged, &peaks, options);
         let totals = Totals::new(&ops, &merged, &peaks);
@@ -89,7 +104,7 @@ impl OpsReport {
             files: names(&table.files),
             not_read: names(&table.not_read),
             origin: table.origin(),
-            advice: advice::gather(&ops),
+            advice: Advice::gather(&ops),
             group_by: options.group_by,
             summary: if options.no_summary { Vec::new() } else { summary::groups(&ops, options) },
             peaks,
@@ -150,7 +165,7 @@ fn rank(ops: &mut [Op], totals: &Totals) -> Vec<Alike> {
     summary::fold_alike(&Vec::from_iter(ranked.into_iter().map(|op| &*op)))
 }
 
-fn why_empty(selection: &Selection, rows: &[&super::Row], options: &Options) -> Warning {
+fn why_empty(selection: &Selection, rows: &[&Row], options: &Options) -> Warning {
     let ids = || rows.iter().map(|row| row.id);
     let message = match ids().min().zip(ids().max()) {
         _ if selection.rows_in_file == 0 => {
@@ -176,6 +191,6 @@ pub(super) fn sum(figures: impl IntoIterator<Item = Option<f64>>) -> Option<f64>
     figures.into_iter().flatten().reduce(|sum, figure| sum + figure)
 }
 
-fn percent(part: Option<f64>, whole: Option<f64>) -> Option<f64> {
+pub(super) fn percent(part: Option<f64>, whole: Option<f64>) -> Option<f64> {
     Some(100.0 * part? / whole.filter(|&whole| whole > 0.0)?)
 }

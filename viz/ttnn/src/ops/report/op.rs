@@ -87,6 +87,8 @@ pub struct Op {
     pub(super) lacks_active_count: bool,
 }
 
+type Likeness<'a> = (&'a str, &'a str, &'a [Tensor], &'a [Tensor], Option<u32>, Option<&'a str>);
+
 impl Op {
     pub(super) fn new(
         merged: &Merged<'_>,
@@ -166,8 +168,19 @@ impl Op {
     }
 
     /// Whether its figures pass a peak, which shows the peak or the inferred work to be wrong.
-    pub(super) fn beats_a_peak(&self) -> bool {
+    pub fn beats_a_peak(&self) -> bool {
         [self.dram_percent, self.flops_percent].into_iter().flatten().any(|percent| percent > 100.0)
+    }
+
+    /// Whether it is a matmul or a convolution.
+    pub fn multiplies(&self) -> bool {
+        self.matmul.is_some() || self.is_convolution
+    }
+
+    /// What ops that are [`Alike`](super::Alike) share.
+    pub(crate) fn likeness(&self) -> Likeness<'_> {
+        let fidelity = self.math_fidelity.as_deref();
+        (&self.op_code, &self.detail, &self.inputs, &self.outputs, self.cores, fidelity)
     }
 
     /// The op code without `DeviceOperation` and the like.
@@ -191,9 +204,8 @@ impl Op {
 
     /// `BF16 x BFP8 => BF16`.
     pub fn datatypes(&self) -> String {
-        let multiplies = self.matmul.is_some() || self.is_convolution;
         let inputs = self.inputs.iter().take(2).filter_map(Tensor::short_datatype);
-        let mut text = Vec::from_iter(inputs).join(if multiplies { " x " } else { ", " });
+        let mut text = Vec::from_iter(inputs).join(if self.multiplies() { " x " } else { ", " });
         let output = self.outputs.first().and_then(Tensor::short_datatype);
         text.extend(output.map(|output| format!(" => {output}")));
         text.trim_start().to_owned()

@@ -156,7 +156,7 @@ impl Peaks {
     }
 
     /// Another generation than the assumed one, if the rows' clock is that generation's.
-    pub(super) fn suggested_arch(&self) -> Option<Arch> {
+    pub fn suggested_arch(&self) -> Option<Arch> {
         let clock = self.clock_mhz.filter(|_| self.source == PeaksSource::Assumed)?;
         let runs_at_it =
             |arch: &Arch| (clock / f64::from(arch.chip().clock_mhz) - 1.0).abs() < 0.01;

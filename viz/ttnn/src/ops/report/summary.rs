@@ -37,7 +37,7 @@ pub struct Spread {
 }
 
 impl Spread {
-    fn of(ops: &[&Op], figure: fn(&Op) -> Option<f64>) -> Option<Self> {
+    pub(crate) fn of(ops: &[&Op], figure: fn(&Op) -> Option<f64>) -> Option<Self> {
         let points = Vec::from_iter(ops.iter().filter_map(|op| figure(op).zip(op.device_time_us)));
         let values = || points.iter().map(|(value, _)| *value);
         let count = points.len() as f64;
@@ -66,12 +66,12 @@ impl Group {
 }
 
 /// The ops that share a key, in the order in which the keys first come.
-fn partition<'a, K: std::hash::Hash + Eq + Clone>(
-    ops: impl Iterator<Item = &'a Op>,
-    key: impl Fn(&'a Op) -> K,
-) -> Vec<(K, Vec<&'a Op>)> {
+pub(crate) fn partition<T: Copy, K: std::hash::Hash + Eq + Clone>(
+    ops: impl Iterator<Item = T>,
+    key: impl Fn(T) -> K,
+) -> Vec<(K, Vec<T>)> {
     let mut places: HashMap<K, usize> = HashMap::default();
-    let mut parts: Vec<(K, Vec<&Op>)> = Vec::new();
+    let mut parts: Vec<(K, Vec<T>)> = Vec::new();
     for op in ops {
         let place = *places.entry(key(op)).or_insert_with_key(|key| {
             parts.push((key.clone(), Vec::new()));
@@ -82,7 +82,7 @@ fn partition<'a, K: std::hash::Hash + Eq + Clone>(
     parts
 }
 
-fn total_time(ops: &[&Op]) -> Option<f64> {
+pub(crate) fn total_time(ops: &[&Op]) -> Option<f64> {
     sum(ops.iter().map(|op| op.device_time_us))
 }
 
@@ -138,9 +138,7 @@ pub struct Alike {
 /// `ranked` has the slowest op first, and so has the result.
 pub(super) fn fold_alike(ranked: &[&Op]) -> Vec<Alike> {
     let whole = total_time(ranked);
-    let parts = partition(ranked.iter().copied(), |op| {
-        (&op.op_code, &op.detail, &op.inputs, &op.outputs, op.cores, &op.math_fidelity)
-    });
+    let parts = partition(ranked.iter().copied(), Op::likeness);
     let alike = parts.into_iter().map(|(_, ops)| Alike {
         id: ops[0].id,
         count: ops.len(),

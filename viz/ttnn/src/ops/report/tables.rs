@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use ttl_profile::text::Align::{self, Left, Right, Wrap};
 use ttl_profile::text::{self, BOLD, DIM, GREEN, PLAIN, RED, Table, YELLOW, thousands};
 
-use super::{AdviceKind, Bound, Op, OpsReport, TimeFault, percent};
+use super::{Bound, Op, OpsReport, TimeFault};
 use crate::ops::OpKind;
 use crate::ops::figures::{microseconds, or_blank, share, time};
 
@@ -39,7 +39,7 @@ fn style(op: &Op, min_percentage: f64) -> Style {
 /// The words of its advice. A long gap shows in its own column.
 fn advice_words(op: &Op) -> String {
     let kinds = op.advice.iter().map(|advice| advice.kind);
-    let own = kinds.filter(|kind| ![AdviceKind::Trace, AdviceKind::MoveToDevice].contains(kind));
+    let own = kinds.filter(|kind| kind.is_about_the_device());
     Vec::from_iter(own.map(|kind| kind.words().0)).join(" ")
 }
 
@@ -66,9 +66,7 @@ pub(super) fn advice(report: &OpsReport) -> Table {
     let columns = [("ADVICE", Left), ("SAVES", Right), ("SHARE", Right), ("OPS", Right)];
     let mut table = Table::new(columns.into_iter().chain([("WHAT TO DO", Wrap)]));
     for advice in &report.advice {
-        // These two save the host's time, which is no part of the device's.
-        let on_device = ![AdviceKind::Trace, AdviceKind::MoveToDevice].contains(&advice.kind);
-        let part = percent(advice.saving_us, report.totals.device_time_us).filter(|_| on_device);
+        let part = advice.percent_of(&report.totals);
         let cells = [
             advice.kind.words().0.to_owned(),
             advice.saving_us.map_or(text::UNKNOWN.to_owned(), time),
@@ -128,7 +126,6 @@ pub(super) fn ops(report: &OpsReport) -> Table {
     }
     let with_budget = view.wide || budgets_vary(report);
     for op in ops {
-        let multiplies = op.matmul.is_some() || op.is_convolution;
         let cells = [
             op.id.to_string(),
             op.label(view.raw_op_codes),
@@ -142,7 +139,7 @@ pub(super) fn ops(report: &OpsReport) -> Table {
             share(op.kernel_percent),
             or_blank(op.gap_us.map(time)),
         ];
-        let fidelity = or_blank(op.math_fidelity.as_ref().filter(|_| view.wide || multiplies));
+        let fidelity = or_blank(op.math_fidelity.as_ref().filter(|_| view.wide || op.multiplies()));
         let wide = view.wide.then(|| {
             let figure =
                 |figure: Option<f64>| or_blank(figure.map(|figure| format!("{figure:.1}")));
