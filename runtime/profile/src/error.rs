@@ -31,6 +31,9 @@ pub enum Error {
     #[error("{path} holds no {wanted}. {remedy}")]
     Missing { path: PathBuf, wanted: &'static str, remedy: String },
 
+    #[error("{path} leads out of {folder}, and is not read; put the file itself there")]
+    Outside { path: PathBuf, folder: PathBuf },
+
     #[error("cannot estimate {path}: {problem}")]
     CannotEstimate { path: PathBuf, problem: String },
 

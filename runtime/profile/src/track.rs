@@ -134,6 +134,13 @@ pub struct Replay {
     pub trace_id_counter: u32,
 }
 
+impl LaunchId {
+    /// The ids as the log has them, which all repeats share.
+    pub(crate) fn first(self) -> Self {
+        Self { repeat: 0, ..self }
+    }
+}
+
 impl fmt::Display for LaunchId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.run_host_id)?;

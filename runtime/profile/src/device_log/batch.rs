@@ -17,6 +17,7 @@ pub(super) struct Batch {
     pub runs: Vec<(Track, LaunchId, usize)>,
     /// The sites that the parser has not reported before, in the order of their ids.
     pub new_sites: Vec<ZoneSite>,
+    pub bytes: u64,
     pub lines: u64,
     pub rows: u64,
     pub lost_rows: u64,
@@ -38,7 +39,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn parse(&mut self, chunk: &[u8]) -> Batch {
-        let mut batch = Batch::default();
+        let mut batch = Batch { bytes: chunk.len() as u64, ..Batch::default() };
         batch.markers.reserve(if self.frames_only { 0 } else { chunk.len() / 64 });
         if let Some(fast) = &mut self.fast {
             fast.forget_run();

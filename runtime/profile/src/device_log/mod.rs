@@ -15,6 +15,8 @@ use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
+
 use self::batch::{Batch, Parser};
 use self::chunks::{CHUNK_BYTES, ChunkError, Chunks};
 pub use self::header::ChipInfo;
@@ -23,6 +25,7 @@ use self::row::Fault;
 use crate::input::{self, Progress, Stream};
 use crate::markers::{Collector, Marker};
 use crate::site_table::RiscRun;
+use crate::track::LaunchId;
 use crate::warning::{Examples, Warning};
 use crate::zone_site::{SiteId, ZoneSites};
 use crate::{Error, Result};
@@ -47,9 +50,16 @@ pub struct Rows<'a> {
     pub frames_only: bool,
     /// Only these run host IDs.
     pub run_host_ids: Option<&'a [u64]>,
+    /// Only this launch, and its repeats, on this chip.
+    pub launch: Option<(LaunchId, u32)>,
+    /// Fills [`Outcome::stretches`].
+    pub locate: bool,
     /// Only this part of the file, which must be whole lines of a plain one.
     pub bytes: Option<Range<u64>>,
 }
+
+/// For a launch with its repeats, and a chip: whole lines of the log that hold all its rows.
+pub type Stretches = HashMap<(LaunchId, u32), Range<u64>>;
 
 /// How a read went.
 #[derive(Debug, Default)]
@@ -57,6 +67,8 @@ pub struct Outcome {
     pub warnings: Vec<Warning>,
     /// Rows were unreadable, other than a half-written last one, so any zone may be short.
     pub lost_rows: bool,
+    /// Empty for a file that must be decoded from its start.
+    pub stretches: Stretches,
 }
 
 impl DeviceLog {
@@ -91,7 +103,9 @@ impl DeviceLog {
         let limited = !layout.streaming && layout.name_and_type.is_some();
         let mut reading = Reading {
             path: &self.path,
-            run_host_ids: rows.run_host_ids,
+            wanted: rows,
+            offset: self.header.bytes as u64,
+            stretches: Stretches::default(),
             collector: Collector::new(limited, sink),
             sites,
             site_ids: Vec::new(),
@@ -144,7 +158,10 @@ impl DeviceLog {
 /// The calling thread's side of a read.
 struct Reading<'a> {
     path: &'a Path,
-    run_host_ids: Option<&'a [u64]>,
+    wanted: &'a Rows<'a>,
+    /// Of the next batch, when the whole file is read.
+    offset: u64,
+    stretches: Stretches,
     collector: Collector<'a>,
     sites: &'a mut ZoneSites,
     /// For each worker, our ids of its sites.
@@ -184,7 +201,13 @@ impl Reading<'_> {
         ids.extend(batch.new_sites.iter().map(|s| self.sites.intern(&s.name, &s.file, s.line)));
         let ends = batch.runs.iter().skip(1).map(|run| run.2).chain([batch.markers.len()]);
         for (&(track, launch, start), end) in batch.runs.iter().zip(ends) {
-            if self.run_host_ids.is_none_or(|wanted| wanted.contains(&launch.run_host_id)) {
+            let key = (launch, track.place.chip);
+            if self.wanted.locate {
+                self.stretches.entry(key).or_insert(self.offset..0).end = self.offset + batch.bytes;
+            }
+            if self.wanted.run_host_ids.is_none_or(|wanted| wanted.contains(&launch.run_host_id))
+                && self.wanted.launch.is_none_or(|(id, chip)| (id.first(), chip) == key)
+            {
                 let markers = batch.markers[start..end].iter().map(|marker| Marker {
                     site: ids[marker.site.index()],
                     line: self.lines + marker.line,
@@ -194,6 +217,7 @@ impl Reading<'_> {
             }
         }
         self.collector.end_batch(self.sites);
+        self.offset += batch.bytes;
         self.lines += batch.lines;
         self.rows += batch.rows;
         Ok(())
@@ -212,6 +236,8 @@ impl Reading<'_> {
             warnings.push(Warning::new("truncated", message));
         }
         warnings.extend(self.collector.finish(self.sites, label));
-        Ok(Outcome { warnings, lost_rows: lost_rows || cut })
+        let is_plain = self.path.metadata().is_ok_and(|file| file.len() == self.offset);
+        let stretches = if is_plain { self.stretches } else { Stretches::default() };
+        Ok(Outcome { warnings, lost_rows: lost_rows || cut, stretches })
     }
 }

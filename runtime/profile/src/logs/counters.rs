@@ -4,9 +4,9 @@ use ttl_chip::Cycles;
 
 use super::{Logs, Scan};
 use crate::clock::{self, LATEST_TIME};
-use crate::run::Stored;
 use crate::run::counters::{Counters, RiscCounters};
 use crate::run::site_map::{ProbeKind, Thread};
+use crate::run::{Stored, inside};
 use crate::site_table::{RiscRun, SiteTotal, Span, Tally, Zone};
 use crate::track::{LaunchId, Place, Processor, Track};
 use crate::warning::Warning;
@@ -23,7 +23,7 @@ pub(super) fn scan(
 ) -> Result<()> {
     let launch = &logs.launches[record];
     for (position, file) in launch.counters.iter().enumerate() {
-        let path = logs.folder.join(file);
+        let path = inside(&logs.folder, file.as_ref())?;
         let damaged = |problem: String| Error::Inconsistent { path: path.clone(), problem };
         let counters = Counters::load(&path)?;
         if counters.riscs.is_empty() {

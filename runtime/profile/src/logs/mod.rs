@@ -10,9 +10,11 @@
 
 mod counters;
 mod find;
+mod narrow;
 mod site_maps;
 mod trace_zones;
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
@@ -22,12 +24,13 @@ use ts_rs::TS;
 use self::find::Files;
 pub use self::find::folders_below;
 pub use self::site_maps::SiteMaps;
-use crate::device_log::{ChipInfo, DeviceLog, Rows};
+use crate::device_log::{ChipInfo, DeviceLog, Rows, Stretches};
 use crate::input::Progress;
 use crate::noc_trace::TraceName;
 use crate::run::launch::{self, Device, Launch};
 use crate::run::site_map;
 use crate::site_table::RiscRun;
+use crate::track::LaunchId;
 use crate::warning::Warning;
 use crate::zone_site::ZoneSites;
 use crate::{Error, Result};
@@ -59,6 +62,8 @@ impl Origin {
 pub enum Detail {
     /// Only the firmware and kernel zones.
     Frames,
+    /// All of the device log, with [`Scan::stretches`]; counters only where it has no rows.
+    Index,
     Everything,
 }
 
@@ -70,6 +75,7 @@ pub struct Scan {
     pub warnings: Vec<Warning>,
     /// Rows were unreadable, so any total may be short.
     pub lost_rows: bool,
+    pub stretches: Stretches,
 }
 
 #[derive(Debug)]
@@ -88,6 +94,10 @@ pub struct Logs {
     pub warnings: Vec<Warning>,
     /// Everything but the one launch in `launches` is to be passed over.
     single_launch: bool,
+    /// The same for a launch that has no record, with its chip.
+    only: Option<(LaunchId, u32)>,
+    /// The part of the device log that should hold the one launch.
+    stretch: Option<Range<u64>>,
     records: HashMap<u64, usize>,
 }
 
@@ -115,7 +125,8 @@ impl Logs {
             TraceName::of(trace).run_host_id.is_some_and(|id| launch.run_host_ids.contains(&id))
         });
         files.device_log.take_if(|_| launch.run_host_ids.is_empty());
-        Self::new(files, vec![launch.clone()], true)
+        let stretch = launch.device_log_bytes.clone();
+        Ok(Self { stretch, ..Self::new(files, vec![launch.clone()], true)? })
     }
 
     fn new(files: Files, launches: Vec<Launch>, single_launch: bool) -> Result<Self> {
@@ -134,6 +145,8 @@ impl Logs {
             progress: Progress::default(),
             warnings: files.warnings,
             single_launch,
+            only: None,
+            stretch: None,
         })
     }
 
@@ -180,6 +193,9 @@ impl Logs {
         let mut scan = Scan { warnings: self.warnings.clone(), ..Scan::default() };
         let mut zoned = vec![false; self.launches.len()];
         let mut joined = |run: RiscRun<'_>| {
+            if self.only.is_some_and(|only| only != (run.launch, run.track.place.chip)) {
+                return;
+            }
             let record = self.record_of(run.launch.run_host_id);
             if let Some(record) = record {
                 zoned[record] = true;
@@ -210,7 +226,9 @@ impl Logs {
         let mut rows = Rows {
             frames_only: detail == Detail::Frames,
             run_host_ids: only.map(|launch| &launch.run_host_ids[..]),
-            bytes: only.and_then(|launch| launch.device_log_bytes.clone()),
+            launch: self.only,
+            locate: detail == Detail::Index,
+            bytes: self.stretch.clone(),
         };
         let mut found = false;
         let mut outcome = log.read(&rows, &self.progress, &mut scan.sites, &mut |run| {
@@ -223,6 +241,7 @@ impl Logs {
         }
         let outcome = outcome?;
         scan.lost_rows = outcome.lost_rows;
+        scan.stretches = outcome.stretches;
         scan.warnings.extend(outcome.warnings);
         Ok(())
     }

@@ -6,9 +6,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use foldhash::HashMap;
 
 use crate::Result;
-use crate::run::Stored;
 use crate::run::launch::Launch;
 use crate::run::site_map::{self, Site, SiteMap, Thread};
+use crate::run::{Stored, inside};
 use crate::track::Processor;
 use crate::zone_site::ZoneSite;
 
@@ -29,8 +29,9 @@ impl SiteMaps {
         if let Some(map) = loaded.get(&launch.kernels) {
             return Ok(map.clone());
         }
-        let path = self.folder.join(&launch.kernels).join(site_map::FILE_NAME);
-        let map = path.exists().then(|| SiteMap::load(&path)).transpose()?.map(Arc::new);
+        let file = Path::new(&launch.kernels).join(site_map::FILE_NAME);
+        let load = || SiteMap::load(&inside(&self.folder, &file)?);
+        let map = self.folder.join(&file).exists().then(load).transpose()?.map(Arc::new);
         loaded.insert(launch.kernels.clone(), map.clone());
         Ok(map)
     }

@@ -4,6 +4,7 @@
 mod coverage;
 pub mod diff;
 mod kernel_times;
+pub mod launches;
 pub mod lines;
 pub mod probes;
 pub mod signposts;

@@ -9,6 +9,7 @@
 //! ```
 
 pub mod counters;
+mod inside;
 pub mod launch;
 pub mod launch_plan;
 pub mod scratch;
@@ -16,4 +17,5 @@ pub mod site_map;
 mod stored;
 pub mod zone_id;
 
+pub use inside::inside;
 pub use stored::{Launches, Stored};

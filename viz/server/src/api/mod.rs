@@ -3,6 +3,7 @@
 mod catalog;
 mod context;
 mod performance;
+mod kernel;
 mod table;
 mod typescript;
 mod window;
@@ -14,5 +15,6 @@ pub(crate) fn all() -> Api {
     catalog::add(api.area("catalog"));
     context::add(api.area("context"));
     performance::add(api.area("performance"));
+    kernel::add(api.area("kernel"));
     api
 }

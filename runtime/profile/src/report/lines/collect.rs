@@ -56,15 +56,12 @@ pub(super) fn collect(
         runs += 1;
         let key = LaunchKey::of(run);
         let map = run.record.and_then(|record| maps[record].as_deref());
-        let has_counters = run.record.is_some_and(|r| !logs.launches[r].counters.is_empty());
         let mut is_line = |total: &SiteTotal| {
             let parses = || LineSite::from_name(&run.sites[total.site].name).is_some();
             *named_like_a_line.get_or(total.site, parses)
         };
         let wanted = match map {
-            Some(map) => {
-                map.mode == Mode::Lines && has_counters != (run.probes == ProbeKind::Zones)
-            }
+            Some(map) => has_lines(logs, run, map),
             None => run.totals.iter().any(&mut is_line) || launches.contains_key(&key),
         };
         if wanted {
@@ -74,6 +71,20 @@ pub(super) fn collect(
     let mut launches = Vec::from_iter(launches);
     launches.sort_by_key(|(key, _)| *key);
     Ok(Collected { launches, scan, runs })
+}
+
+/// Under counters a RISC arrives twice, and its run from the device log has only the frames.
+pub(super) fn has_lines(logs: &Logs, run: &RiscRun<'_>, map: &SiteMap) -> bool {
+    let has_counters = run.record.is_some_and(|r| !logs.launches[r].counters.is_empty());
+    map.mode == Mode::Lines && has_counters != (run.probes == ProbeKind::Zones)
+}
+
+/// A line's time without the probes' cost. Whatever lies inside its zone is another line's, or
+/// the profiler's.
+pub(super) fn line_time(run: &RiscRun<'_>, total: &SiteTotal) -> Tally {
+    let mut net = SiteTotal { nested: 0, ..*total }.net(run.probe_cost);
+    net.total = net.total.saturating_sub(total.tally.total.saturating_sub(total.own));
+    net
 }
 
 impl LaunchTotals {
@@ -105,9 +116,7 @@ impl LaunchTotals {
         for total in run.totals {
             let position = thread.position_of(total.site, &run.sites[total.site], map, source);
             let (_, Some(site), sum) = &mut thread.sites[position] else { continue };
-            let mut net = SiteTotal { nested: 0, ..*total }.net(run.probe_cost);
-            // Whatever lies inside a line's zone is another line's, or the profiler's.
-            net.total = net.total.saturating_sub(total.tally.total.saturating_sub(total.own));
+            let net = line_time(run, total);
             sum.merge(&net);
             thread.matched &= total.matched;
             load.recorded += net.total;

@@ -3,7 +3,7 @@
 use crate::run::site_map::{Site, SiteKind, SiteMap, Thread, Work};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct LineSite {
+pub(crate) struct LineSite {
     pub line: u32,
     pub kind: SiteKind,
     pub implicit: bool,

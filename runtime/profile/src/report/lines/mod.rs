@@ -1,8 +1,10 @@
 //! `ttl-trace lines`: cycles per source line and RISC, and what limits each launch.
 
 mod advice;
+mod annotated;
 mod collect;
 mod line_site;
+mod node_map;
 mod nodes;
 mod text;
 mod thread;
@@ -17,7 +19,10 @@ use ts_rs::TS;
 use ttl_chip::{Bytes, Cycles};
 
 pub use self::advice::Advice;
+pub use self::annotated::{Annotated, Listing, SourceRow};
 use self::collect::{Collected, LaunchTotals};
+pub(super) use self::line_site::LineSite;
+pub use self::node_map::{Measure, NodeMap};
 pub use self::nodes::{NodeTime, Nodes};
 pub use self::verdict::{Bound, Dram, HotLine, Math, Resource, Verdict};
 use super::coverage::LaunchKey;

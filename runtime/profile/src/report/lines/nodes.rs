@@ -127,7 +127,7 @@ impl NodeLoads {
         self.0.iter().filter(move |load| load.processor == processor)
     }
 
-    fn nodes(&self) -> impl Iterator<Item = &[RiscLoad]> + Clone {
+    pub fn nodes(&self) -> impl Iterator<Item = &[RiscLoad]> + Clone {
         self.0.chunk_by(|a, b| a.place == b.place)
     }
 

@@ -66,9 +66,8 @@ impl Program {
         self.verdict.as_ref().map_or(Ok(()), |verdict| write_roofline(f, verdict))
     }
 
-    /// `is_last` also gives the notes that are the same for every launch.
-    fn write_notes(&self, f: &mut fmt::Formatter<'_>, is_last: bool) -> fmt::Result {
-        let lines = || self.threads.iter().flat_map(|thread| &thread.lines);
+    /// How the figures were taken. `is_last` also gives what is the same for every launch.
+    pub(super) fn notes(&self, is_last: bool) -> Vec<String> {
         let mut host_ops: BTreeMap<&str, u64> = BTreeMap::new();
         self.host_ops.iter().for_each(|name| *host_ops.entry(name).or_default() += 1);
         let host_ops: Vec<String> = (host_ops.into_iter())
@@ -78,16 +77,6 @@ impl Program {
                 },
             )
             .collect();
-        let marks = [
-            (self.threads.iter().any(|thread| !thread.complete), ">= marks a lower bound."),
-            (lines().any(|line| !line.resolved), "\"tiny\" is less than the probes can resolve."),
-            (
-                lines().any(|line| !line.exact_range && line.max.is_some())
-                    || self.threads.iter().any(|thread| thread.inferred_buffer_wait.0 > 0),
-                "~ marks an inferred figure.",
-            ),
-        ];
-        let marks: Vec<&str> = marks.iter().filter(|mark| mark.0).map(|mark| mark.1).collect();
         let computes = self.threads.iter().any(|thread| thread.thread.is_compute());
         let notes = [
             self.probes.as_ref().map(|probes| probes.describe("subtracted")),
@@ -99,10 +88,26 @@ impl Program {
                     .to_owned()
             }),
             (is_last && computes).then(|| ISSUE_NOTE.to_owned()),
-            (!marks.is_empty()).then(|| marks.join(" ")),
         ];
+        notes.into_iter().flatten().collect()
+    }
+
+    fn write_notes(&self, f: &mut fmt::Formatter<'_>, is_last: bool) -> fmt::Result {
+        let lines = || self.threads.iter().flat_map(|thread| &thread.lines);
+        let marks = [
+            (self.threads.iter().any(|thread| !thread.complete), ">= marks a lower bound."),
+            (lines().any(|line| !line.resolved), "\"tiny\" is less than the probes can resolve."),
+            (
+                lines().any(|line| !line.exact_range && line.max.is_some())
+                    || self.threads.iter().any(|thread| thread.inferred_buffer_wait.0 > 0),
+                "~ marks an inferred figure.",
+            ),
+        ];
+        let marks: Vec<&str> = marks.iter().filter(|mark| mark.0).map(|mark| mark.1).collect();
+        let mut notes = self.notes(is_last);
+        notes.extend((!marks.is_empty()).then(|| marks.join(" ")));
         writeln!(f)?;
-        notes.iter().flatten().try_for_each(|note| paragraph(f, "", note, DIM))?;
+        notes.iter().try_for_each(|note| paragraph(f, "", note, DIM))?;
         writeln!(f)
     }
 }

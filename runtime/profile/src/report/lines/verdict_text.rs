@@ -23,18 +23,8 @@ impl Program {
         paragraph(f, &label("Verdict"), &self.headline(verdict), BOLD)?;
         paragraph(f, &label("Time"), &time, PLAIN)?;
         write_hot_lines(f, verdict)?;
-        let dram = verdict.dram.as_ref().map(|dram| describe_dram(dram, chip));
-        let math = verdict.math.as_ref().map(|math| describe_math(math, &self.nodes));
-        let unknown = match verdict.complete {
-            true => "unknown: the logs do not say what each line does",
-            false => "unknown: zones were dropped",
-        };
-        paragraph(f, &label("DRAM"), dram.as_deref().unwrap_or(unknown), PLAIN)?;
-        if self.threads.iter().any(|thread| thread.thread.is_compute()) {
-            paragraph(f, &label("Math"), math.as_deref().unwrap_or(unknown), PLAIN)?;
-        }
-        if let Some(nodes) = describe_nodes(&self.nodes) {
-            paragraph(f, &label("Nodes"), &nodes, PLAIN)?;
+        for (name, finding) in self.findings(verdict, chip) {
+            paragraph(f, &label(name), &finding, PLAIN)?;
         }
         for (index, advice) in verdict.advice.iter().enumerate() {
             let title = label(if index == 0 { "Advice" } else { "" });
@@ -44,7 +34,27 @@ impl Program {
         Ok(())
     }
 
-    fn headline(&self, verdict: &Verdict) -> String {
+    /// What the verdict rests on, each with its label.
+    pub(super) fn findings(
+        &self,
+        verdict: &Verdict,
+        chip: &ChipInfo,
+    ) -> Vec<(&'static str, String)> {
+        let dram = verdict.dram.as_ref().map(|dram| describe_dram(dram, chip));
+        let math = verdict.math.as_ref().map(|math| describe_math(math, &self.nodes));
+        let unknown = || match verdict.complete {
+            true => "unknown: the logs do not say what each line does".to_owned(),
+            false => "unknown: zones were dropped".to_owned(),
+        };
+        let mut findings = vec![("DRAM", dram.unwrap_or_else(unknown))];
+        if self.threads.iter().any(|thread| thread.thread.is_compute()) {
+            findings.push(("Math", math.unwrap_or_else(unknown)));
+        }
+        findings.extend(describe_nodes(&self.nodes).map(|nodes| ("Nodes", nodes)));
+        findings
+    }
+
+    pub(super) fn headline(&self, verdict: &Verdict) -> String {
         let (bound, role) = match (verdict.bound, verdict.thread.risc()) {
             (Bound::Compute, _) => ("Compute", "compute thread"),
             (_, Some(ttl_chip::Risc::Ncrisc)) => ("Memory", "reader"),
