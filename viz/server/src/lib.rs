@@ -16,6 +16,7 @@ mod assets;
 mod banner;
 mod error;
 mod failure;
+mod preload;
 mod reports;
 mod routes;
 mod trace_stream;
@@ -68,6 +69,7 @@ impl Server {
             catalog: Arc::new(catalog),
             access: Access::new(address.ip().is_loopback())?,
         });
+        preload::begin(&state.catalog);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
 
         // From now on, so that a signal sent on seeing the banner is not lost.

@@ -4,10 +4,12 @@ mod catalog;
 mod context;
 mod performance;
 mod kernel;
+mod operations;
 mod table;
 mod typescript;
 mod window;
 
+pub(crate) use self::operations::on_device;
 pub(crate) use self::table::{Api, Area, NoQuery, select};
 
 pub(crate) fn all() -> Api {
@@ -16,5 +18,6 @@ pub(crate) fn all() -> Api {
     context::add(api.area("context"));
     performance::add(api.area("performance"));
     kernel::add(api.area("kernel"));
+    operations::add(api.area("operations"));
     api
 }

@@ -162,7 +162,7 @@ impl MemoryReport {
     }
 
     /// The first of a buffer's tensors that the program saw, and not only the C++ inside a call.
-    pub(super) fn main_tensor(&self, buffer: &Buffer) -> Option<&super::Tensor> {
+    pub fn main_tensor(&self, buffer: &Buffer) -> Option<&super::Tensor> {
         let tensors = buffer.tensors.iter().filter_map(|&id| self.tensor(id));
         tensors.min_by_key(|tensor| tensor.producers.is_empty() && tensor.consumers.is_empty())
     }

@@ -37,6 +37,8 @@ pub struct Function {
     pub host_ns: Option<u64>,
     /// False if it threw.
     pub completed: bool,
+    /// A reshape whose result is just like its input, and which may be removable.
+    pub idle_reshape: bool,
     /// Anything but `no_program` marks a device operation.
     pub circular_basis: Basis,
     pub circular_buffers: Vec<CircularBuffer>,
@@ -56,11 +58,19 @@ pub(super) fn build(
     let ids = |numbers: Value<'_>| {
         graph.tensors(numbers).filter_map(|t| t.params().tensor_id.number()).collect()
     };
+    let spec = |numbers: Value<'_>| {
+        let params = graph.tensors(numbers).next()?.params();
+        let spec = [params.shape, params.dtype, params.layout, params.memory_config];
+        (!params.shape.raw().is_empty()).then(|| spec.map(Value::raw))
+    };
+    // For each function's entry, its first input's spec.
+    let mut first_inputs = foldhash::HashMap::default();
     for (index, node) in graph.nodes.iter().enumerate() {
         let (depth, kind) = (open.len(), node.kind());
         let what = match kind {
             Kind::FunctionStart => {
                 open.push(entries.len());
+                first_inputs.insert(entries.len(), spec(node.input_tensors));
                 let launch = launches.iter().find(|launch| launch.nodes.start == index);
                 What::Function(Function { inputs: ids(node.input_tensors), ..start(node, launch) })
             }
@@ -69,7 +79,13 @@ pub(super) fn build(
                 let is_named =
                     |&at: &usize| matches!(&entries[at].what, What::Function(f) if f.name == name);
                 open.truncate(open.iter().rposition(is_named).map_or(depth, |found| found + 1));
-                if let Some(What::Function(function)) = open.pop().map(|at| &mut entries[at].what) {
+                if let Some(at) = open.pop()
+                    && let What::Function(function) = &mut entries[at].what
+                {
+                    let input = first_inputs.remove(&at).flatten();
+                    function.idle_reshape = is_reshape(&function.name)
+                        && input.is_some()
+                        && input == spec(node.connections);
                     function.outputs = ids(node.connections);
                     function.host_ns = node.duration_ns.number();
                     function.completed = !node.params().aborted.is_true();
@@ -98,6 +114,11 @@ pub(super) fn build(
     entries
 }
 
+pub(super) fn is_reshape(name: &str) -> bool {
+    let name = name.rsplit(['.', ':']).next().unwrap_or(name);
+    name.get(.."reshape".len()).is_some_and(|start| start.eq_ignore_ascii_case("reshape"))
+}
+
 fn start(node: &Node<'_>, launch: Option<&Launch>) -> Function {
     let circular_buffers = launch.map(|launch| launch.circular.clone()).unwrap_or_default();
     let circular_basis = launch.map_or(Basis::NoProgram, |launch| launch.basis);
@@ -108,6 +129,7 @@ fn start(node: &Node<'_>, launch: Option<&Launch>) -> Function {
         outputs: Vec::new(),
         host_ns: None,
         completed: false,
+        idle_reshape: false,
         circular_basis,
         circular_bytes: launch
             .filter(|_| circular_basis != Basis::Unknown)

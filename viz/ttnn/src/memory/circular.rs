@@ -33,8 +33,12 @@ pub enum Basis {
 }
 
 impl CircularBuffer {
+    pub fn lies_on(&self, core: LogicalCoord) -> bool {
+        self.cores.0.is_empty() || self.cores.contains(core)
+    }
+
     pub(super) fn takes_room_on(&self, core: LogicalCoord) -> bool {
-        !self.aliases_tensor && (self.cores.0.is_empty() || self.cores.contains(core))
+        !self.aliases_tensor && self.lies_on(core)
     }
 }
 

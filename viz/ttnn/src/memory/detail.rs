@@ -1,24 +1,23 @@
 //! `ttl-trace memory --op N`: all that the report knows of one operation.
 
-use std::ops::Range;
-
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_profile::warning::Warning;
 
-use super::buffer::Resident;
+use super::activity::Launch;
 use super::call_tree::{self, Entry};
-use super::circular::CircularBuffer;
+use super::circular::{Basis, CircularBuffer};
 use super::failure::Failure;
+use super::invocation::Invocation;
 use super::link::LinkDetail;
+use super::map::Maps;
 use super::memory_config::Memory;
 use super::placement::CoreUsage;
-use super::read::database::Rows;
 use super::read::graph::Graph;
-use super::read::stack;
-use super::usage::{self, Usage};
+use super::read::on_demand::Table;
+use super::usage::Usage;
 use super::{
-    Device, Frame, MemoryReport, Operation, OperationId, RecordedError, Source, Tensor, TensorId,
+    Device, MemoryReport, Operation, OperationId, RecordedError, Source, Tensor, TensorId,
 };
 use crate::Result;
 
@@ -29,11 +28,8 @@ pub struct Detail {
     pub operation: Operation,
     pub previous: Option<OperationId>,
     pub next: Option<OperationId>,
-    pub arguments: Vec<Argument>,
-    /// The innermost frame first.
-    pub stack: Vec<Frame>,
-    /// For [`MemoryReport::source_file`].
-    pub source_file_id: Option<u64>,
+    #[serde(flatten)]
+    pub invocation: Invocation,
     pub inputs: Vec<Tensor>,
     pub outputs: Vec<Tensor>,
     pub errors: Vec<RecordedError>,
@@ -55,89 +51,30 @@ pub struct Detail {
     pub warnings: Vec<Warning>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
-pub struct Argument {
-    pub name: String,
-    pub value: String,
-}
-
-#[derive(Debug, Serialize, TS)]
-pub struct Maps {
-    pub memory: Memory,
-    pub before: Map,
-    /// Only where the operation's fullest moment is known.
-    pub fullest: Option<Map>,
-    pub after: Map,
-}
-
-/// One bank at one moment, by address.
-#[derive(Debug, Serialize, TS)]
-pub struct Map {
-    pub buffers: Vec<Resident>,
-    pub gaps: Vec<Range<u64>>,
-}
-
-#[derive(Debug, Serialize, TS)]
-pub struct SourceFile {
-    pub path: String,
-    pub text: String,
-}
-
 impl MemoryReport {
     /// Finds where each operation's rows lie, which the first [`Self::detail`] otherwise does.
     pub fn prepare_details(&self) -> Result<()> {
-        self.on_demand().index_all()
+        self.on_demand.index(&Table::ALL)
     }
 
     /// On the device whose L1 is fullest.
     pub fn detail(&self, id: OperationId) -> Result<Detail> {
-        self.detail_on(id, None)
-    }
-
-    pub fn detail_on(&self, id: OperationId, device: Option<u64>) -> Result<Detail> {
         let at = self.position_or_error(id)?;
-        let operation = &self.operations[at];
-        let fullest = self.usage_at(at, Memory::L1).map(|usage| usage.device);
-        let slot = self.devices.iter().position(|d| Some(d.id) == device.or(fullest)).unwrap_or(0);
-        let device = &self.devices[slot];
-        let usage = |memory| self.usage_by_device(memory).get(slot).map(|usage| &usage[at]);
-
-        let (mut arguments, mut graph) = (Vec::new(), String::new());
-        let (mut stack, mut source_file_id) = (Vec::new(), None);
-        let mut tables = self.on_demand();
-        tables.rows("operation_arguments", &["name", "value"], id, |row| {
-            arguments.push(Argument { name: row.string(0), value: row.string(1) });
-        })?;
-        tables.rows("stack_traces", &["stack_trace", "source_file_id"], id, |row| {
-            (stack, source_file_id) = (stack::frames(&row.string(0)).collect(), row.number(1));
-        })?;
-        tables.rows("captured_graph", &["captured_graph"], id, |row| graph = row.string(0))?;
-        drop(tables);
-
-        let launches = self.activities.all[at].as_ref().map(|activity| &activity.launches[..]);
-        let held = launches.zip(usage(Memory::L1).and_then(|usage| usage.held.clone()));
-        let held =
-            held.map_or(&[][..], |(launches, (launch, range))| &launches[launch].circular[range]);
-        let circular_buffers: Vec<_> =
-            held.iter().filter(|b| device.answers_to(b.chip, &self.devices)).cloned().collect();
-        let l1_before = self.held_at(operation.start, device.id, Memory::L1).map(|b| b.bytes).sum();
-        let calls = launches.zip(Graph::parse(&graph).ok()).map(|(launches, graph)| {
-            call_tree::build(&graph, launches, device, &self.devices, l1_before)
-        });
+        let (operation, device) = (&self.operations[at], self.device_for(id, None));
+        let usage = |memory| self.usage_on(id, device, memory);
+        let circular_buffers = usage(Memory::L1).map(|u| self.held_circular(u)).unwrap_or_default();
         let cores = usage(Memory::L1).map(|usage| self.cores(usage, &circular_buffers));
         let errors: Vec<_> =
             self.errors.iter().filter(|e| e.operation_id == Some(id)).cloned().collect();
         let tensors =
             |ids: &[TensorId]| ids.iter().filter_map(|&id| self.tensor(id)).cloned().collect();
-        let maps = [Memory::L1, Memory::L1Small, Memory::Dram];
+        let maps = [Memory::L1, Memory::L1Small, Memory::Dram].map(|m| self.maps_of(id, device, m));
         Ok(Detail {
             source: self.source.clone(),
             operation: operation.clone(),
             previous: at.checked_sub(1).map(|before| self.operations[before].id),
             next: self.operations.get(at + 1).map(|next| next.id),
-            arguments,
-            stack,
-            source_file_id,
+            invocation: self.invocation(id)?,
             inputs: tensors(&operation.inputs),
             outputs: tensors(&operation.outputs),
             failures: errors.iter().filter_map(|error| self.failure(error)).collect(),
@@ -146,41 +83,77 @@ impl MemoryReport {
             l1: usage(Memory::L1).cloned(),
             dram: usage(Memory::Dram).cloned(),
             circular_buffers,
-            maps: maps.map(|memory| self.maps(at, device, memory, usage(memory))).into(),
+            maps: maps.into_iter().collect::<Result<_>>()?,
             cores: cores.transpose()?.unwrap_or_default(),
-            calls,
+            calls: self.calls(id, device)?,
             link: None,
             warnings: self.warnings.clone(),
         })
     }
 
-    /// A file that the report holds a copy of. Nothing is read from outside the report.
-    pub fn source_file(&self, id: u64) -> Result<Option<SourceFile>> {
-        let mut file = None;
-        self.on_demand().database.scan(
-            "source_files",
-            &["path", "contents"],
-            Rows::WithId(id),
-            |row| {
-                file = Some(SourceFile { path: row.string(0), text: row.string(1) });
-            },
-        )?;
-        Ok(file)
+    /// The operation, or an error that says which there are.
+    pub fn operation_or_error(&self, id: OperationId) -> Result<&Operation> {
+        Ok(&self.operations[self.position_or_error(id)?])
     }
 
-    fn maps(&self, at: usize, device: &Device, memory: Memory, usage: Option<&Usage>) -> Maps {
-        let map = |moment, circular: u64| {
-            let buffers = self.residents(at, moment, device.id, memory);
-            let window = device.window(memory).unwrap_or_default();
-            let taken = buffers.iter().map(|b| b.address..b.address + b.bytes.0);
-            Map { gaps: usage::gaps(window.start + circular..window.end, taken).collect(), buffers }
-        };
-        let operation = &self.operations[at];
-        Maps {
-            memory,
-            before: map(operation.start, 0),
-            fullest: usage.map(|u| map(u.moment, u.parts.circular_buffers.unwrap_or_default().0)),
-            after: map(operation.end, 0),
-        }
+    /// The device that is `wanted` if there is such a one, else the one whose L1 is fullest.
+    pub fn device_for(&self, id: OperationId, wanted: Option<u64>) -> &Device {
+        let fullest = self.position(id).and_then(|at| self.usage_at(at, Memory::L1));
+        let find = |id: Option<u64>| self.devices.iter().find(|device| Some(device.id) == id);
+        find(wanted).or(find(fullest.map(|usage| usage.device))).unwrap_or(&self.devices[0])
+    }
+
+    pub fn usage_on(&self, id: OperationId, device: &Device, memory: Memory) -> Option<&Usage> {
+        let slot = self.devices.iter().position(|other| other.id == device.id)?;
+        self.usage_by_device(memory).get(slot)?.get(self.position(id)?)
+    }
+
+    /// Whether `usage` is exact, and not a lower bound.
+    pub fn is_complete(&self, usage: &Usage, memory: Memory) -> bool {
+        usage.circular_basis != Basis::Unknown && self.lists_all(memory)
+    }
+
+    /// False if operations read tensors there whose buffers the report does not list.
+    pub fn lists_all(&self, memory: Memory) -> bool {
+        !self.partly_listed.contains(&memory)
+    }
+
+    /// The circular buffers that are held at the moment that `usage` describes.
+    pub fn held_circular(&self, usage: &Usage) -> Vec<CircularBuffer> {
+        let held = usage.held.clone().map_or(&[][..], |(launch, range)| {
+            &self.launches(usage.operation_id)[launch].circular[range]
+        });
+        let device = self.device(usage.device);
+        held.iter().filter(|b| device.answers_to(b.chip, &self.devices)).cloned().collect()
+    }
+
+    /// The names of an operation's device operations, in the order of their starts.
+    pub fn device_operations(&self, id: OperationId) -> impl Iterator<Item = &str> {
+        self.launches(id).iter().map(|launch| &*launch.name)
+    }
+
+    /// `None` without a readable captured graph.
+    pub fn calls(&self, id: OperationId, device: &Device) -> Result<Option<Vec<Entry>>> {
+        let at = self.position_or_error(id)?;
+        let Some(activity) = &self.activities.all[at] else { return Ok(None) };
+        let mut graph = String::new();
+        self.on_demand.rows(Table::Graphs, &["captured_graph"], id, |row| graph = row.string(0))?;
+        let before = self.held_at(self.operations[at].start, device.id, Memory::L1);
+        let before = before.map(|buffer| buffer.bytes).sum();
+        let build =
+            |graph| call_tree::build(&graph, &activity.launches, device, &self.devices, before);
+        Ok(Graph::parse(&graph).ok().map(build))
+    }
+
+    /// Whether it is a reshape whose result is just like its input.
+    pub fn is_idle_reshape(&self, operation: &Operation) -> bool {
+        let spec = |ids: &[TensorId]| Some(&self.tensor(*ids.first()?)?.spec);
+        call_tree::is_reshape(&operation.name)
+            && spec(&operation.inputs).is_some_and(|input| Some(input) == spec(&operation.outputs))
+    }
+
+    fn launches(&self, id: OperationId) -> &[Launch] {
+        let activity = self.position(id).and_then(|at| self.activities.all[at].as_ref());
+        activity.map_or(&[], |activity| &activity.launches)
     }
 }

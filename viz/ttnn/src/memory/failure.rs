@@ -12,7 +12,7 @@ use super::buffer::{BufferId, Moment, Resident, Role};
 use super::memory_config::Memory;
 use super::refusal::Refusal;
 use super::usage::gaps;
-use super::{Frame, MemoryReport, OperationId, RecordedError, text};
+use super::{Device, Frame, MemoryReport, OperationId, RecordedError, text};
 
 /// Beyond those to free, only so many blockers are listed: the largest.
 const MOST_BLOCKERS: usize = 64;
@@ -60,6 +60,9 @@ pub struct Failure {
     pub unlisted: Bytes,
     pub explanation: String,
     pub cure: String,
+    /// The position of the operation whose buffers are listed, and the moment in it.
+    #[serde(skip)]
+    pub(super) when: Option<(usize, Moment)>,
 }
 
 impl MemoryReport {
@@ -68,8 +71,20 @@ impl MemoryReport {
         self.errors.iter().filter_map(|error| self.failure(error)).collect()
     }
 
-    pub(super) fn failure(&self, error: &RecordedError) -> Option<Failure> {
-        let refusal = Refusal::parse(&error.reason);
+    /// `None` if the error is not about memory.
+    pub fn failure(&self, error: &RecordedError) -> Option<Failure> {
+        self.diagnose(error, Refusal::parse(&error.reason))
+    }
+
+    /// For an error that the report has no figures of. `told` is the program's own message, or
+    /// the bytes that it wanted in each bank of L1; `None` if it is neither.
+    pub fn failure_as_told(&self, error: &RecordedError, told: &str) -> Option<Failure> {
+        let told = Vec::from_iter(told.split_whitespace()).join(" ");
+        let refusal = Refusal::parse(&told).or_else(|| Refusal::of_size(&told))?;
+        self.diagnose(error, Some(refusal))
+    }
+
+    fn diagnose(&self, error: &RecordedError, refusal: Option<Refusal>) -> Option<Failure> {
         if refusal.is_none()
             && error.kind != NEVER_ENDED
             && !Refusal::is_about_memory(&error.reason)
@@ -82,7 +97,9 @@ impl MemoryReport {
             }
             _ => (Memory::L1, None),
         };
-        let (device, blockers) = self.scene(error.operation_id, memory, held);
+        let (device, when) = self.scene(error.operation_id, memory, held);
+        let residents = |(at, moment)| self.residents(at, moment, device, memory);
+        let blockers = when.map(residents).unwrap_or_default();
         let window = self.device(device).window(memory);
         let listed: u64 = blockers.iter().map(|blocker| blocker.bytes.0).sum();
         let unlisted = held.unwrap_or(0).saturating_sub(listed);
@@ -109,6 +126,7 @@ impl MemoryReport {
             blockers,
             explanation: String::new(),
             cure: String::new(),
+            when,
         };
         refusal.into_iter().for_each(|refusal| failure.diagnose(refusal, window.clone()));
         (failure.explanation, failure.cure) = text::failure::explain(&failure, error);
@@ -116,7 +134,7 @@ impl MemoryReport {
         Some(failure)
     }
 
-    /// The device and its buffers when the operation failed. Unwinding frees its temporaries, so
+    /// Where and when the operation failed. Unwinding frees its temporaries, so
     /// that is the moment at which they add up to what the allocator said was `held`, or else the
     /// fullest. An operation that is not in the report is taken to have come last.
     fn scene(
@@ -124,10 +142,10 @@ impl MemoryReport {
         id: Option<OperationId>,
         memory: Memory,
         held: Option<u64>,
-    ) -> (u64, Vec<Resident>) {
+    ) -> (u64, Option<(usize, Moment)>) {
         let known = id.and_then(|id| self.position(id));
         let Some(at) = known.or(self.operations.len().checked_sub(1)) else {
-            return (self.devices[0].id, Vec::new());
+            return (self.devices[0].id, None);
         };
         let operation = &self.operations[at];
         let moments = if known.is_some() { operation.start } else { operation.end }..=operation.end;
@@ -137,11 +155,17 @@ impl MemoryReport {
         };
         let candidates = self.devices.iter().flat_map(|d| moments.clone().map(|at| (d.id, at)));
         let (device, moment) = candidates.min_by_key(misfit).unwrap_or_default();
-        (device, self.residents(at, moment, device, memory))
+        (device, Some((at, moment)))
     }
 }
 
 impl Failure {
+    /// Where what was wanted would lie: in the room that the cure opens, else from the bottom.
+    pub fn wanted_range(&self, device: &Device) -> Option<Range<u64>> {
+        let start = self.room.clone().or(device.window(self.memory)).map_or(0, |room| room.start);
+        Some(start..start + self.wanted?.0)
+    }
+
     fn diagnose(&mut self, refusal: Refusal, window: Option<Range<u64>>) {
         let base = window.as_ref().map(|window| window.start);
         match refusal {

@@ -26,13 +26,17 @@ pub mod detail;
 pub mod diff;
 pub mod failure;
 pub mod fallback;
+pub mod invocation;
 pub mod late;
 pub mod link;
+pub mod map;
 pub mod memory_config;
+pub mod on_device;
 pub mod placement;
 mod read;
 mod refusal;
 mod replay;
+pub mod shards;
 pub mod summary;
 #[cfg(test)]
 mod tests;
@@ -41,7 +45,6 @@ pub mod usage;
 pub mod write;
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use serde::Serialize;
 use ts_rs::TS;
@@ -56,7 +59,7 @@ use self::memory_config::Memory;
 use self::read::database::Database;
 pub use self::read::devices::Device;
 pub use self::read::find::{FILE_NAME, find_all, is_at};
-use self::read::on_demand::OnDemand;
+use self::read::on_demand::{OnDemand, Table};
 pub use self::read::operations::{Operation, OperationId, OperationRef, RecordedError};
 use self::read::snapshots::Snapshots;
 pub use self::read::stack::Frame;
@@ -82,7 +85,7 @@ pub struct MemoryReport {
     dram: Vec<Vec<Usage>>,
     /// The memories that hold tensors whose buffers the report does not list.
     partly_listed: Vec<Memory>,
-    on_demand: Mutex<OnDemand>,
+    on_demand: OnDemand,
 }
 
 /// Which report this is.
@@ -135,16 +138,19 @@ impl MemoryReport {
         let errors = read::operations::read_errors(&database, &mut operations)?;
 
         let second = database.reopen()?;
+        let on_demand = OnDemand::new(database);
         let (snapshots, activities) = std::thread::scope(|scope| {
             let (operations, tensors) = (&operations, &tensors);
-            let snapshots = scope.spawn(move || Snapshots::read(&second, operations, tensors));
-            let activities = Activities::read(&database, operations, tensors);
-            (snapshots.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), activities)
+            let snapshots = scope.spawn(move || Snapshots::read(second, operations, tensors));
+            let activities = Activities::read(&on_demand.database(), operations, tensors);
+            // While the buffers are still being read. A fault shows when the rows are asked for.
+            on_demand.index(&[Table::Arguments, Table::Graphs, Table::Stacks]).ok();
+            (read::join(snapshots), activities)
         });
         let (snapshots, activities) = (snapshots?, activities?);
         warnings.extend(snapshots.warnings.iter().chain(&activities.warnings).cloned());
 
-        let mut devices = read::devices::read(&database, &snapshots.devices)?;
+        let mut devices = read::devices::read(&on_demand.database(), &snapshots.devices)?;
         let replayed =
             replay::run(&mut operations, &mut tensors, &devices, &snapshots, &activities);
         devices.iter_mut().for_each(|device| device.locate_dram(&replayed.buffers));
@@ -161,15 +167,20 @@ impl MemoryReport {
             let of = |device| {
                 usage::over_run(device, memory, &operations, &replayed, &activities, &devices)
             };
-            devices.iter().filter(|_| is_known).map(of).collect()
+            Vec::from_iter(devices.iter().filter(|_| is_known).map(of))
         };
+        let (l1, dram) = std::thread::scope(|scope| {
+            let dram = scope.spawn(|| usage(Memory::Dram));
+            (usage(Memory::L1), read::join(dram))
+        });
+        let source = on_demand.database().source(devices.len().max(activities.chips.len()));
         Ok(Self {
-            source: database.source(devices.len().max(activities.chips.len())),
-            l1: usage(Memory::L1),
-            dram: usage(Memory::Dram),
+            source,
+            l1,
+            dram,
             partly_listed: replayed.unlisted.into_keys().collect(),
             buffers: replayed.buffers,
-            on_demand: Mutex::new(OnDemand::new(database)),
+            on_demand,
             devices,
             operations,
             tensors,
@@ -220,9 +231,5 @@ impl MemoryReport {
 
     fn device(&self, id: u64) -> &Device {
         self.devices.iter().find(|device| device.id == id).unwrap_or(&self.devices[0])
-    }
-
-    fn on_demand(&self) -> std::sync::MutexGuard<'_, OnDemand> {
-        self.on_demand.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 }

@@ -12,6 +12,7 @@ use super::circular::{self, CircularBuffer};
 use super::cores::{CoreRange, CoreSet};
 use super::memory_config::Memory;
 use super::read::database::Cells;
+use super::read::on_demand::Table;
 use super::usage::Usage;
 use super::{MemoryReport, OperationId};
 use crate::Result;
@@ -42,7 +43,7 @@ type Recorded = BTreeMap<u64, BTreeMap<LogicalCoord, (u64, u64)>>;
 
 impl MemoryReport {
     /// At the moment that `usage` describes, row by row.
-    pub(super) fn cores(&self, usage: &Usage, held: &[CircularBuffer]) -> Result<Vec<CoreUsage>> {
+    pub fn cores(&self, usage: &Usage, held: &[CircularBuffer]) -> Result<Vec<CoreUsage>> {
         let grid =
             self.device(usage.device).grid.map(|[x, y]| CoreRange::new([0, 0, x - 1, y - 1]));
         let everywhere = CoreSet(grid.into_iter().collect());
@@ -106,11 +107,11 @@ impl MemoryReport {
             })
         };
         for (table, start, bytes) in [
-            ("buffer_chunks", "chunk_address", "chunk_size"),
-            ("buffer_pages", "page_address", "page_size"),
+            (Table::Chunks, "chunk_address", "chunk_size"),
+            (Table::Pages, "page_address", "page_size"),
         ] {
             let columns = ["buffer_type", "device_id", "address", "core_x", "core_y", start, bytes];
-            self.on_demand().rows(table, &columns, id, |row| _ = add(row))?;
+            self.on_demand.rows(table, &columns, id, |row| _ = add(row))?;
         }
         Ok(recorded)
     }

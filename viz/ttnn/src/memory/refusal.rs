@@ -62,6 +62,14 @@ impl Refusal {
         beyond.or_else(|| number(tensor).map(|limit| Self::Clash { end, limit }))
     }
 
+    /// From a size in each bank of L1, such as `700,416 B`.
+    pub fn of_size(text: &str) -> Option<Self> {
+        let digits = text.trim_end_matches(['B', ' ']).replace(',', "");
+        let wanted = digits.parse().ok().filter(|n| (1..LARGEST_AMOUNT).contains(n))?;
+        let memory = Memory::L1;
+        Some(Self::Buffer { memory, wanted, capacity: None, free: None, largest_free: None })
+    }
+
     /// Whether a message is about memory, though its figures may be in unknown words.
     pub fn is_about_memory(message: &str) -> bool {
         PATTERNS.last().is_some_and(|pattern| pattern.is_match(message))

@@ -12,7 +12,8 @@ use super::activity::{Activities, Activity, Event};
 use super::buffer::{Buffer, BufferId, Freed, Moment, Place};
 use super::memory_config::Memory;
 use super::read::graph::Allocation;
-use super::read::snapshots::{Changes, Listing, Snapshots};
+use super::read::listings::{Changes, Listing};
+use super::read::snapshots::Snapshots;
 use super::read::tensors::position;
 use super::{Device, Operation, OperationId, Tensor, TensorId};
 

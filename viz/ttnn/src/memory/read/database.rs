@@ -28,6 +28,8 @@ pub const PERFORMANCE_KEY: &str = "performance_report";
 pub const LARGEST_AMOUNT: u64 = 1 << 40;
 
 const PATIENCE: Duration = Duration::from_secs(1);
+/// Rowids may be sparse, and so promise more rows than there are.
+const MOST_PARTS: usize = 1024;
 const HEADER_BYTES: u64 = 100;
 const REQUIRED: [(&str, &[&str]); 3] = [
     ("operations", &["operation_id", "name"]),
@@ -55,6 +57,7 @@ struct Layout {
 pub enum Rows {
     All,
     ByOperation,
+    Within { rowids: RangeInclusive<i64> },
     Of { operation: u64, rowids: RangeInclusive<u64> },
     WithId(u64),
 }
@@ -63,6 +66,7 @@ pub enum Rows {
 pub struct Cells<'a>(&'a rusqlite::Row<'a>);
 
 impl Cells<'_> {
+    #[inline]
     pub fn number(&self, column: usize) -> Option<u64> {
         match self.0.get_ref(column).ok()? {
             ValueRef::Integer(number) => number.try_into().ok(),
@@ -153,7 +157,7 @@ impl Database {
         mut visit: impl FnMut(&Cells<'_>),
     ) -> Result<()> {
         let needed = match rows {
-            Rows::All => columns[0],
+            Rows::All | Rows::Within { .. } => columns[0],
             Rows::ByOperation | Rows::Of { .. } => "operation_id",
             Rows::WithId(_) => "id",
         };
@@ -176,6 +180,9 @@ impl Database {
                 let (first, last) = rowids.into_inner();
                 format!("AND rowid BETWEEN {first} AND {last} AND +operation_id = {operation}")
             }
+            Rows::Within { rowids } => {
+                format!("AND rowid BETWEEN {} AND {}", rowids.start(), rowids.end())
+            }
             Rows::WithId(id) => format!("AND id = {id}"),
         };
         let mut run = || {
@@ -188,6 +195,35 @@ impl Database {
             Ok(())
         };
         run().map_err(|cause| explain(&self.layout.path, cause))
+    }
+
+    /// Cuts a table into at most so many parts of about `least_rows` or more, each of which
+    /// begins where the operation changes. A table that cannot be cut is one part.
+    pub fn split(&self, table: &'static str, most_parts: usize, least_rows: u64) -> Vec<Rows> {
+        let number = |query: String| self.connection.query_row(&query, [], |row| row.get(0)).ok();
+        let [first, last]: [i64; 2] = ["min", "max"]
+            .map(|end| number(format!("SELECT {end}(rowid) FROM {table}")).unwrap_or(0));
+        let length = last.abs_diff(first);
+        let parts = (length / least_rows).min(most_parts.min(MOST_PARTS) as u64);
+        if parts < 2 {
+            return vec![Rows::All];
+        }
+        let mut starts = vec![first];
+        for part in 1..parts {
+            let near = first.saturating_add_unsigned(length / parts * part);
+            if starts.last().is_some_and(|&start| start > near) {
+                continue;
+            }
+            let Some(start) = number(format!(
+                "SELECT rowid FROM {table} WHERE rowid > {near} AND +operation_id IS NOT (SELECT \
+                 operation_id FROM {table} WHERE rowid >= {near} ORDER BY rowid) ORDER BY rowid"
+            )) else {
+                break;
+            };
+            starts.push(start);
+        }
+        let ends = starts.iter().skip(1).map(|next| next - 1).chain([last]);
+        starts.iter().zip(ends).map(|(&start, end)| Rows::Within { rowids: start..=end }).collect()
     }
 
     fn columns(&self) -> rusqlite::Result<BTreeMap<String, Vec<String>>> {

@@ -4,8 +4,14 @@ pub mod database;
 pub mod devices;
 pub mod find;
 pub mod graph;
+pub mod listings;
 pub mod on_demand;
 pub mod operations;
 pub mod snapshots;
 pub mod stack;
 pub mod tensors;
+
+/// A thread's result. Its panic becomes this thread's.
+pub fn join<T>(thread: std::thread::ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}

@@ -1,7 +1,7 @@
 //! The rows that only one operation's detail needs. The tables have no index, so the first use of
 //! each notes where every operation's rows lie.
 
-use std::collections::hash_map::Entry;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
 
@@ -9,51 +9,84 @@ use super::database::{Cells, Database, Rows};
 use super::operations::OperationId;
 use crate::Result;
 
-const TABLES: [&str; 5] =
-    ["operation_arguments", "captured_graph", "stack_traces", "buffer_chunks", "buffer_pages"];
+#[derive(Clone, Copy)]
+pub enum Table {
+    Arguments,
+    Graphs,
+    Stacks,
+    Chunks,
+    /// May have millions of rows.
+    Pages,
+}
+
+impl Table {
+    pub const ALL: [Self; 5] =
+        [Self::Arguments, Self::Graphs, Self::Stacks, Self::Chunks, Self::Pages];
+
+    fn name(self) -> &'static str {
+        ["operation_arguments", "captured_graph", "stack_traces", "buffer_chunks", "buffer_pages"]
+            [self as usize]
+    }
+}
 
 /// The first and last rowid of each operation.
 type Spans = HashMap<OperationId, (u64, u64)>;
 
 #[derive(Debug)]
 pub struct OnDemand {
-    pub database: Database,
-    spans: HashMap<&'static str, Spans>,
+    database: Mutex<Database>,
+    /// A lock each, so that going through a long table holds up nobody who wants another.
+    spans: [Mutex<Option<Arc<Spans>>>; Table::ALL.len()],
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl OnDemand {
     pub fn new(database: Database) -> Self {
-        Self { database, spans: HashMap::default() }
+        Self { database: Mutex::new(database), spans: Default::default() }
     }
 
-    pub fn index_all(&mut self) -> Result<()> {
-        TABLES.into_iter().try_for_each(|table| self.spans(table).map(drop))
+    pub fn database(&self) -> MutexGuard<'_, Database> {
+        lock(&self.database)
     }
 
     pub fn rows(
-        &mut self,
-        table: &'static str,
+        &self,
+        table: Table,
         columns: &[&'static str],
         operation: OperationId,
         visit: impl FnMut(&Cells<'_>),
     ) -> Result<()> {
         let Some(&(first, last)) = self.spans(table)?.get(&operation) else { return Ok(()) };
-        self.database.scan(table, columns, Rows::Of { operation, rowids: first..=last }, visit)
+        let rows = Rows::Of { operation, rowids: first..=last };
+        self.database().scan(table.name(), columns, rows, visit)
     }
 
-    fn spans(&mut self, table: &'static str) -> Result<&Spans> {
-        Ok(match self.spans.entry(table) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(unknown) => {
-                let mut spans = Spans::default();
-                self.database.scan(table, &["operation_id", "rowid"], Rows::All, |row| {
-                    if let Some((id, rowid)) = row.number(0).zip(row.number(1)) {
-                        let (first, last) = spans.entry(id).or_insert((rowid, rowid));
-                        (*first, *last) = (rowid.min(*first), rowid.max(*last));
-                    }
-                })?;
-                unknown.insert(spans)
+    pub fn index(&self, tables: &[Table]) -> Result<()> {
+        tables.iter().try_for_each(|&table| self.spans(table).map(drop))
+    }
+
+    fn spans(&self, table: Table) -> Result<Arc<Spans>> {
+        let mut known = lock(&self.spans[table as usize]);
+        if let Some(spans) = &*known {
+            return Ok(spans.clone());
+        }
+        let mut spans = Spans::default();
+        let mut note = |row: &Cells<'_>| {
+            if let Some((id, rowid)) = row.number(0).zip(row.number(1)) {
+                let (first, last) = spans.entry(id).or_insert((rowid, rowid));
+                (*first, *last) = (rowid.min(*first), rowid.max(*last));
             }
-        })
+        };
+        // In stretches, between which others get their turn at the one connection. A second
+        // connection would not do: the file may have been replaced since it was opened.
+        let stretches = self.database().split(table.name(), usize::MAX, 20_000);
+        for rows in stretches {
+            self.database().scan(table.name(), &["operation_id", "rowid"], rows, &mut note)?;
+            std::thread::yield_now();
+        }
+        Ok(known.insert(Arc::new(spans)).clone())
     }
 }

@@ -1,27 +1,16 @@
-//! The `buffers` table, which lists all that is alive after each operation, boiled down as it
-//! streams by to what changed.
+//! What changed in memory with each operation, those without rows in `buffers` included.
 
-use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use ttl_profile::text::plural;
 use ttl_profile::warning::Warning;
 
-use super::database::{Cells, Database, Rows};
-use super::operations::{self, Operation};
+use super::database::Database;
+use super::listings::{Changes, Listed, Listing, Listings};
+use super::operations::Operation;
 use super::tensors::{self, Tensor};
 use crate::Result;
 use crate::memory::buffer::Place;
-use crate::memory::memory_config::Memory;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Listing {
-    pub bytes: u64,
-    pub sharded: Option<bool>,
-}
-
-/// What a place now holds, where that is not what it held before.
-pub type Changes = Vec<(Place, Option<Listing>)>;
 
 #[derive(Debug, Default)]
 pub struct Snapshots {
@@ -35,95 +24,44 @@ struct Builder<'a> {
     operations: &'a [Operation],
     tensors: &'a [Tensor],
     result: Snapshots,
-    previous: Vec<(Place, Listing)>,
-    current: Vec<(Place, Listing)>,
-    /// The position of the operation whose rows are arriving.
-    at: Option<usize>,
-    in_order: bool,
-    unusable: u64,
+    /// After the last operation that has rows.
+    alive: BTreeMap<Place, Listing>,
 }
 
 impl Snapshots {
-    pub fn read(database: &Database, operations: &[Operation], tensors: &[Tensor]) -> Result<Self> {
-        let columns = [
-            "operation_id",
-            "device_id",
-            "address",
-            "max_size_per_bank",
-            "buffer_type",
-            "buffer_layout",
-        ];
-        let scan = |rows| -> Result<_> {
-            let mut builder = Builder::new(operations, tensors);
-            database.scan("buffers", &columns, rows, |row| builder.add(row))?;
-            Ok(builder)
-        };
-        // TT-NN writes the rows in order, and sorting millions of them takes seconds.
-        let builder = scan(Rows::All)?;
-        Ok(if builder.in_order { builder } else { scan(Rows::ByOperation)? }.finish())
+    pub fn read(database: Database, operations: &[Operation], tensors: &[Tensor]) -> Result<Self> {
+        let Listings { listed, unusable_rows, .. } = Listings::read(database, operations)?;
+        let mut builder =
+            Builder { operations, tensors, result: Self::default(), alive: BTreeMap::new() };
+        let has_no_rows = listed.is_empty();
+        listed.into_iter().for_each(|listed| builder.add(listed));
+        builder.pass_empty(operations.len(), has_no_rows);
+        Ok(builder.finish(unusable_rows))
     }
 }
 
-impl<'a> Builder<'a> {
-    fn new(operations: &'a [Operation], tensors: &'a [Tensor]) -> Self {
-        Self {
-            operations,
-            tensors,
-            result: Snapshots::default(),
-            previous: Vec::new(),
-            current: Vec::new(),
-            at: None,
-            in_order: true,
-            unusable: 0,
+impl Builder<'_> {
+    fn add(&mut self, Listed { at, buffers, mut changes }: Listed) {
+        let new = changes.iter().flat_map(|change| change.1).count();
+        let was_emptied = self.pass_empty(at, buffers - new > self.operations[at].outputs.len());
+        for &(place, listing) in &changes {
+            self.result.devices.insert(place.device);
+            match listing {
+                Some(listing) => self.alive.insert(place, listing),
+                None => self.alive.remove(&place),
+            };
         }
-    }
-
-    fn add(&mut self, row: &Cells<'_>) {
-        let id = row.number(0);
-        let same = self.at.filter(|&at| Some(self.operations[at].id) == id);
-        let at = same.or_else(|| operations::position(self.operations, id?));
-        let memory = match row.number(4) {
-            Some(code) => Memory::from_code(code),
-            None => row.text(4).and_then(|name| Memory::parse(&name)),
-        };
-        let (Some(at), Some(memory), Some(address), Some(bytes)) =
-            (at, memory, row.amount(2), row.amount(3))
-        else {
-            self.unusable += 1;
-            return;
-        };
-        self.in_order &= self.at <= Some(at);
-        if !self.in_order {
-            return;
+        if was_emptied {
+            changes = self.alive.iter().map(|(&place, &listing)| (place, Some(listing))).collect();
         }
-        if same.is_none() {
-            self.end_operation();
-            self.at = Some(at);
-        }
-        let place = Place { device: row.number(1).unwrap_or(0), memory, address };
-        let sharded = row.number(5).map(|layout| layout != 0);
-        self.current.push((place, Listing { bytes, sharded }));
-    }
-
-    fn end_operation(&mut self) {
-        let Some(at) = self.at else { return };
-        let mut current = std::mem::take(&mut self.current);
-        current.sort_unstable_by_key(|&(place, listing)| (place, Reverse(listing.bytes)));
-        current.dedup_by_key(|(place, _)| *place);
-        if self.result.changes.len() < at {
-            let new = differences(&self.previous, &current).iter().flat_map(|c| c.1).count();
-            self.pass_empty(at, current.len() - new > self.operations[at].outputs.len());
-        }
-        let changes = differences(&self.previous, &current);
-        self.result.devices.extend(changes.iter().map(|(place, _)| place.device));
         self.result.changes.push(Some(changes));
-        self.current = std::mem::replace(&mut self.previous, current);
-        self.current.clear();
     }
 
     /// Accounts for the operations before `next` that have no rows. Either nothing was alive, or
     /// the rows are lost, as they must be if buffers `survive` them or they made a tensor.
-    fn pass_empty(&mut self, next: usize, survive: bool) {
+    /// Returns whether memory was empty after any.
+    fn pass_empty(&mut self, next: usize, survive: bool) -> bool {
+        let mut was_emptied = false;
         for operation in &self.operations[self.result.changes.len()..next] {
             let mut outputs = operation.outputs.iter();
             let allocates = outputs.any(|&id| {
@@ -131,14 +69,14 @@ impl<'a> Builder<'a> {
                     .is_some_and(|t| self.tensors[t].address.is_some())
             });
             let is_lost = survive || allocates || operation.failed;
-            let emptied = (!is_lost).then(|| differences(&std::mem::take(&mut self.previous), &[]));
-            self.result.changes.push(emptied);
+            let freed = self.alive.keys().take_while(|_| !was_emptied).map(|&place| (place, None));
+            self.result.changes.push((!is_lost).then(|| freed.collect()));
+            was_emptied |= !is_lost;
         }
+        was_emptied
     }
 
-    fn finish(mut self) -> Snapshots {
-        self.end_operation();
-        self.pass_empty(self.operations.len(), self.at.is_none());
+    fn finish(mut self, unusable_rows: u64) -> Snapshots {
         let pairs = self.result.changes.iter().zip(self.operations);
         let lost =
             pairs.filter(|(changes, operation)| changes.is_none() && !operation.failed).count();
@@ -150,30 +88,14 @@ impl<'a> Builder<'a> {
             );
             self.result.warnings.push(Warning::new("missing_buffers", message));
         }
-        if self.unusable > 0 {
+        if unusable_rows > 0 {
             let message = format!(
                 "left out {} of the table `buffers` without a known operation, buffer type, \
                  address or size",
-                plural(self.unusable, "row")
+                plural(unusable_rows, "row")
             );
             self.result.warnings.push(Warning::new("unreadable_rows", message));
         }
         self.result
     }
-}
-
-/// Both lists are sorted by place.
-fn differences(before: &[(Place, Listing)], after: &[(Place, Listing)]) -> Changes {
-    let mut changes = Vec::new();
-    let mut before = before.iter().peekable();
-    for &(place, listing) in after {
-        while let Some((gone, _)) = before.next_if(|old| old.0 < place) {
-            changes.push((*gone, None));
-        }
-        if before.next_if(|old| old.0 == place).is_none_or(|old| old.1 != listing) {
-            changes.push((place, Some(listing)));
-        }
-    }
-    changes.extend(before.map(|(gone, _)| (*gone, None)));
-    changes
 }

@@ -15,7 +15,8 @@ use super::{
 use crate::memory::Tensor;
 use crate::memory::call_tree::{Entry, Function, What};
 use crate::memory::circular::Basis;
-use crate::memory::detail::{Detail, Map};
+use crate::memory::detail::Detail;
+use crate::memory::map::Map;
 use crate::memory::memory_config::Memory;
 
 const MOST_MAP_ROWS: usize = 40;
@@ -110,7 +111,7 @@ impl Detail {
 
     fn write_l1_map(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let maps = self.maps.iter().find(|maps| maps.memory == Memory::L1);
-        let Some(Map { buffers, gaps }) = maps.and_then(|maps| maps.fullest.as_ref()) else {
+        let Some(Map { buffers, gaps, .. }) = maps.and_then(|maps| maps.fullest.as_ref()) else {
             return Ok(());
         };
         let circular = self.l1.as_ref().and_then(|usage| usage.parts.circular_buffers);
@@ -161,20 +162,20 @@ impl Detail {
     }
 
     fn write_call(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        if !self.arguments.is_empty() {
+        if !self.invocation.arguments.is_empty() {
             section(f, "Arguments")?;
         }
-        for argument in &self.arguments {
+        for argument in &self.invocation.arguments {
             let mut value: String = argument.value.chars().take(LONGEST_ARGUMENT).collect();
             let is_cut = value.len() < argument.value.len();
             value += if is_cut { "..." } else { "" };
             let name: String = text::printable(&argument.name).chars().take(40).collect();
             paragraph(f, &format!("  {name} = "), &value, PLAIN)?;
         }
-        if !self.stack.is_empty() {
+        if !self.invocation.stack.is_empty() {
             section(f, "Called from")?;
         }
-        for frame in self.stack.iter().take(MOST_FRAMES) {
+        for frame in self.invocation.stack.iter().take(MOST_FRAMES) {
             paragraph(
                 f,
                 "  ",
@@ -231,6 +232,7 @@ fn write_calls(f: &mut Formatter<'_>, calls: &[Entry]) -> fmt::Result {
 fn add_function(table: &mut Table, indent: &str, function: &Function) {
     let (style, end) = match (function.completed, function.circular_basis) {
         (false, _) => (RED, " (threw)"),
+        _ if function.idle_reshape => (PLAIN, " (changes nothing)"),
         (true, Basis::NoProgram) => (PLAIN, ""),
         (true, _) => (BOLD, ""),
     };
