@@ -1,11 +1,13 @@
 //! The JSON routes, a module for each page. They choose and page; the libraries compute.
 
+mod buffers;
 mod catalog;
 mod context;
 mod performance;
 mod kernel;
 mod operations;
 mod table;
+mod tensors;
 mod typescript;
 mod window;
 
@@ -14,6 +16,8 @@ pub(crate) use self::table::{Api, Area, NoQuery, select};
 
 pub(crate) fn all() -> Api {
     let mut api = Api::default();
+    buffers::add(api.area("buffers"));
+    tensors::add(api.area("tensors"));
     catalog::add(api.area("catalog"));
     context::add(api.area("context"));
     performance::add(api.area("performance"));

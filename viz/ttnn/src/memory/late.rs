@@ -8,8 +8,9 @@ use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::Bytes;
 
-use super::buffer::{Buffer, Freed};
+use super::buffer::{Buffer, BufferId, Freed};
 use super::memory_config::Memory;
+use super::scope::Scope;
 use super::{MemoryReport, OperationId, OperationRef, TensorId, TensorSpec};
 
 /// Like tensors that one line makes and one line reads last, as in the layers of a model. One
@@ -19,6 +20,7 @@ pub struct LateTensors {
     pub memory: Memory,
     /// The one that is kept longest comes first, and is the one that the other fields describe.
     pub tensor_ids: Vec<TensorId>,
+    pub buffer: BufferId,
     pub tensor: Option<Arc<TensorSpec>>,
     /// Of each, in each bank.
     pub bytes: Bytes,
@@ -34,14 +36,19 @@ pub struct LateTensors {
 impl MemoryReport {
     /// Those that lower the peak most come first, and then those that idle most.
     pub fn late_tensors(&self, memory: Memory) -> Vec<LateTensors> {
+        self.late_tensors_in(self.whole_run(memory))
+    }
+
+    /// Those that idle within the scope, and what they add to its peak.
+    pub fn late_tensors_in(&self, scope: Scope) -> Vec<LateTensors> {
         let site = |id: Option<OperationId>| self.operation(id?).map(|o| (&o.name, &o.location));
         let mut groups = HashMap::<_, Vec<&Buffer>>::default();
-        for buffer in self.late_buffers(memory) {
+        for buffer in self.late_buffers(scope) {
             let spec = self.main_tensor(buffer).map(|tensor| &tensor.spec);
             let key = (site(buffer.made_by), site(buffer.last_use), buffer.bytes, spec);
             groups.entry(key).or_default().push(buffer);
         }
-        let peak = self.peak(memory).map(|usage| usage.moment);
+        let peak = self.peak_in(scope).map(|usage| usage.moment);
         let describe = |mut buffers: Vec<&Buffer>| {
             buffers.sort_by_key(|buffer| Reverse(buffer.idle_operations));
             let (longest, mut seen) = (buffers[0], foldhash::HashSet::default());
@@ -49,7 +56,8 @@ impl MemoryReport {
                 buffers.iter().any(|b| peak.is_some_and(|moment| b.is_held_at(moment)));
             let ids = buffers.iter().filter_map(|buffer| Some(self.main_tensor(buffer)?.id));
             LateTensors {
-                memory,
+                memory: scope.memory,
+                buffer: longest.id,
                 tensor_ids: ids.filter(|&id| seen.insert(id)).collect(),
                 tensor: self.main_tensor(longest).map(|tensor| tensor.spec.clone()),
                 bytes: longest.bytes,
@@ -57,7 +65,7 @@ impl MemoryReport {
                 last_use: self.reference(longest.last_use),
                 idle_operations: longest.idle_operations,
                 never_freed: longest.freed == Freed::Never,
-                off_peak: if is_in_peak { self.off_peak(memory, &buffers) } else { Bytes(0) },
+                off_peak: if is_in_peak { self.off_peak(scope, &buffers) } else { Bytes(0) },
             }
         };
         let mut groups: Vec<_> = groups.into_values().collect();
@@ -69,19 +77,24 @@ impl MemoryReport {
 
     /// How far the peak would fall if every tensor were freed just after its last use.
     pub fn off_peak_if_all_freed(&self, memory: Memory) -> Bytes {
-        self.off_peak(memory, &self.late_buffers(memory).collect::<Vec<_>>())
+        self.off_peak_if_all_freed_in(self.whole_run(memory))
     }
 
-    fn late_buffers(&self, memory: Memory) -> impl Iterator<Item = &Buffer> {
-        self.buffers.iter().filter(move |b| b.memory == memory && b.idle_operations > 0)
+    pub fn off_peak_if_all_freed_in(&self, scope: Scope) -> Bytes {
+        self.off_peak(scope, &self.late_buffers(scope).collect::<Vec<_>>())
     }
 
-    fn off_peak(&self, memory: Memory, freed: &[&Buffer]) -> Bytes {
+    fn late_buffers(&self, scope: Scope) -> impl Iterator<Item = &Buffer> {
+        let last = self.operations[scope.positions()].last().map(|operation| operation.id);
+        self.buffers_in(scope).filter(move |b| b.idle_operations > 0 && b.last_use < last)
+    }
+
+    pub(super) fn off_peak(&self, scope: Scope, freed: &[&Buffer]) -> Bytes {
         let (mut before, mut after) = (0, 0);
-        for (device, usage) in self.devices.iter().zip(self.usage_by_device(memory)) {
+        for (device, usage) in self.usage_by_device_in(scope) {
             // How the saving changes from one operation to the next.
             let mut steps = vec![0_i64; usage.len() + 1];
-            for buffer in freed.iter().filter(|buffer| buffer.device == device.id) {
+            for buffer in freed.iter().filter(|buffer| buffer.device == device) {
                 let first = usage.partition_point(|u| Some(u.operation_id) <= buffer.last_use);
                 let end = usage.partition_point(|u| u.moment < buffer.until).max(first);
                 steps[first] += buffer.bytes.0 as i64;

@@ -28,6 +28,7 @@ pub mod failure;
 pub mod fallback;
 pub mod invocation;
 pub mod late;
+pub mod lifetime;
 pub mod link;
 pub mod map;
 pub mod memory_config;
@@ -37,7 +38,10 @@ mod read;
 mod refusal;
 mod replay;
 pub mod shards;
+pub mod run_map;
+pub mod scope;
 pub mod summary;
+pub mod tensor_story;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -83,6 +87,9 @@ pub struct MemoryReport {
     /// For each device, a figure for each operation. Empty if no allocation was recorded.
     l1: Vec<Vec<Usage>>,
     dram: Vec<Vec<Usage>>,
+    /// These two are empty unless the run has a buffer there.
+    l1_small: Vec<Vec<Usage>>,
+    trace: Vec<Vec<Usage>>,
     /// The memories that hold tensors whose buffers the report does not list.
     partly_listed: Vec<Memory>,
     on_demand: OnDemand,
@@ -178,6 +185,16 @@ impl MemoryReport {
             source,
             l1,
             dram,
+        let if_used = |memory| {
+            let is_used = replayed.buffers.iter().any(|buffer| buffer.memory == memory);
+            if is_used { usage(memory) } else { Vec::new() }
+        };
+        Ok(Self {
+            source: database.source(devices.len().max(activities.chips.len())),
+            l1: usage(Memory::L1),
+            dram: usage(Memory::Dram),
+            l1_small: if_used(Memory::L1Small),
+            trace: if_used(Memory::Trace),
             partly_listed: replayed.unlisted.into_keys().collect(),
             buffers: replayed.buffers,
             on_demand,

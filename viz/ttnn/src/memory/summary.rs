@@ -15,6 +15,7 @@ use super::failure::Failure;
 use super::late::LateTensors;
 use super::link::Coverage;
 use super::memory_config::Memory;
+use super::scope::Scope;
 use super::usage::{Parts, Usage};
 use super::{
     Device, MemoryReport, Operation, OperationId, OperationRef, RecordedError, Source, Tensor,
@@ -141,8 +142,13 @@ impl MemoryReport {
 
     /// The operations with the most in L1.
     pub fn tightest(&self, count: usize) -> Vec<Tight> {
+        self.tightest_in(self.whole_run(Memory::L1), count)
+    }
+
+    pub fn tightest_in(&self, scope: Scope, count: usize) -> Vec<Tight> {
+        let operations = &self.operations[scope.positions()];
         let mut by_site = HashMap::<_, (&Usage, usize)>::default();
-        for (operation, usage) in self.operations.iter().zip(self.usage(Memory::L1)) {
+        for (operation, usage) in operations.iter().zip(self.usage_in(scope)) {
             if usage.bytes.0 > 0 && !operation.is_deallocation() {
                 let fullest =
                     by_site.entry((&operation.name, &operation.location)).or_insert((usage, 0));
@@ -178,7 +184,12 @@ impl MemoryReport {
     }
 
     pub(super) fn describe_peak(&self, memory: Memory, late: &[LateTensors]) -> Peak {
-        let usage = self.peak(memory);
+        self.describe_peak_in(self.whole_run(memory), late)
+    }
+
+    /// `late` is the scope's [`Self::late_tensors_in`].
+    pub fn describe_peak_in(&self, scope: Scope, late: &[LateTensors]) -> Peak {
+        let (memory, usage) = (scope.memory, self.peak_in(scope));
         let at = usage.and_then(|usage| self.position(usage.operation_id));
         let residents =
             |(usage, at): (&Usage, _)| self.residents(at, usage.moment, usage.device, memory);
@@ -194,16 +205,14 @@ impl MemoryReport {
             operation: self.reference(operation_id),
             device: usage.map(|usage| usage.device),
             capacity: self.device(usage.map_or(0, |usage| usage.device)).capacity(memory),
-            complete: usage.is_some()
-                && !self.partly_listed.contains(&memory)
-                && self.usage(memory).all(|usage| usage.circular_basis != Basis::Unknown),
+            complete: usage.is_some() && self.usage_in(scope).all(|u| self.is_complete(memory, u)),
             parts: usage.map(|usage| usage.parts),
             circular_basis: usage.map(|usage| usage.circular_basis),
             largest_free: usage.and_then(|usage| usage.largest_free),
             buffer_count,
             buffers,
             late_tensors: late.iter().map(|late| late.tensor_ids.len().max(1)).sum(),
-            off_peak_if_all_freed: self.off_peak_if_all_freed(memory),
+            off_peak_if_all_freed: self.off_peak_if_all_freed_in(scope),
         }
     }
 }

@@ -54,6 +54,13 @@ pub struct Occupancy {
     pub largest_free: Option<Bytes>,
 }
 
+impl Usage {
+    /// Whether the device holds a buffer, of whichever memory, at this moment.
+    pub fn counts(&self, buffer: &Buffer) -> bool {
+        buffer.device == self.device && buffer.is_held_at(self.moment)
+    }
+}
+
 impl Parts {
     fn add(&mut self, role: Role, bytes: Bytes) {
         *match role {
@@ -171,12 +178,14 @@ pub(super) fn over_run(
 }
 
 impl MemoryReport {
-    /// For each of [`Self::devices`], the usage during each operation. Only L1 and DRAM have any.
+    /// For each of [`Self::devices`], the usage during each operation.
     pub fn usage_by_device(&self, memory: Memory) -> &[Vec<Usage>] {
         match memory {
             Memory::L1 => &self.l1,
             Memory::Dram => &self.dram,
-            _ => &[],
+            Memory::L1Small => &self.l1_small,
+            Memory::Trace => &self.trace,
+            Memory::System => &[],
         }
     }
 
@@ -187,7 +196,7 @@ impl MemoryReport {
 
     /// The first of the fullest operations.
     pub fn peak(&self, memory: Memory) -> Option<&Usage> {
-        self.usage(memory).rev().max_by_key(|usage| usage.bytes)
+        self.peak_in(self.whole_run(memory))
     }
 
     pub(super) fn usage_at(&self, at: usize, memory: Memory) -> Option<&Usage> {

@@ -1,0 +1,231 @@
+//! The table of tensors.
+
+use std::fmt::Write;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+use ttl_ttnn::memory::memory_config::{Memory, MemoryLayout};
+use ttl_ttnn::memory::tensor_story::TensorEntry;
+use ttl_ttnn::memory::{MemoryReport, OperationId, Tensor, TensorId};
+
+use super::in_range;
+use crate::api::window::{RowWindow, Words, sort_by};
+use crate::failure::Answer;
+use crate::reports::{Kind, Selection};
+
+#[derive(Deserialize, TS)]
+pub(super) struct RowsQuery {
+    first: Option<OperationId>,
+    last: Option<OperationId>,
+    filter: Option<String>,
+    memory: Option<Place>,
+    layout: Option<Layout>,
+    #[serde(default)]
+    high_consumers: bool,
+    #[serde(default)]
+    late: bool,
+    #[serde(default)]
+    mismatched: bool,
+    sort: Option<TensorOrder>,
+    #[serde(default)]
+    descending: bool,
+    offset: Option<usize>,
+    limit: Option<usize>,
+    /// Asks for its row's position.
+    tensor: Option<TensorId>,
+}
+
+/// A buffer type, or the host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Place {
+    L1,
+    Dram,
+    L1Small,
+    Trace,
+    System,
+    Host,
+}
+
+/// How a tensor is spread over banks, or how its elements are ordered.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Layout {
+    Interleaved,
+    Sharded,
+    HeightSharded,
+    WidthSharded,
+    BlockSharded,
+    NdSharded,
+    Tile,
+    RowMajor,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+enum TensorOrder {
+    Id,
+    Shape,
+    Dtype,
+    Memory,
+    Address,
+    Size,
+    Producer,
+    Consumers,
+    LastConsumer,
+    Lifetime,
+    Idle,
+    Pcc,
+}
+
+/// What a row is sorted by.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub(crate) enum Key<'a> {
+    Count(u64),
+    Real(f64),
+    Text(&'a str),
+}
+
+/// Positions among the report's tensors.
+struct Listed(Vec<usize>);
+
+impl Place {
+    pub const ALL: [Self; 6] =
+        [Self::L1, Self::Dram, Self::L1Small, Self::Trace, Self::System, Self::Host];
+
+    pub fn of(tensor: &Tensor) -> Self {
+        match tensor.memory {
+            Some(Memory::L1) => Self::L1,
+            Some(Memory::Dram) => Self::Dram,
+            Some(Memory::L1Small) => Self::L1Small,
+            Some(Memory::Trace) => Self::Trace,
+            Some(Memory::System) => Self::System,
+            None => Self::Host,
+        }
+    }
+}
+
+impl Layout {
+    pub const ALL: [Self; 8] = [
+        Self::Interleaved,
+        Self::Sharded,
+        Self::HeightSharded,
+        Self::WidthSharded,
+        Self::BlockSharded,
+        Self::NdSharded,
+        Self::Tile,
+        Self::RowMajor,
+    ];
+
+    pub fn fits(self, tensor: &Tensor) -> bool {
+        let is = |layout| memory_layout(tensor) == Some(layout);
+        match self {
+            Self::Interleaved => is(MemoryLayout::Interleaved),
+            Self::Sharded => tensor.spec.is_sharded(),
+            Self::HeightSharded => is(MemoryLayout::HeightSharded),
+            Self::WidthSharded => is(MemoryLayout::WidthSharded),
+            Self::BlockSharded => is(MemoryLayout::BlockSharded),
+            Self::NdSharded => is(MemoryLayout::NdSharded),
+            Self::Tile => tensor.spec.layout == "TILE",
+            Self::RowMajor => tensor.spec.layout == "ROW_MAJOR",
+        }
+    }
+}
+
+/// A tensor on the host may still be given a config, which then means nothing.
+fn memory_layout(tensor: &Tensor) -> Option<MemoryLayout> {
+    tensor.memory.and(tensor.spec.memory_config.as_ref())?.layout
+}
+
+pub(super) fn rows(selection: &Selection, query: RowsQuery) -> Answer<RowWindow<TensorEntry>> {
+    let report = selection.memory()?;
+    let RowsQuery { first, last, filter, memory, layout, sort, .. } = &query;
+    let flags = [query.high_consumers, query.late, query.mismatched, query.descending];
+    let key = format!("{:?}", (first, last, filter, memory, layout, sort, flags));
+    let listed = selection.keep(Kind::Memory, &key, || Ok(list(&report, &query)))?;
+    let entry = |&at: &usize| report.tensor_entry(&report.tensors[at]);
+    let mut window = RowWindow::of(&listed.0, query.offset, query.limit, entry);
+    let is_wanted = |id| listed.0.iter().position(|&at| report.tensors[at].id == id);
+    window.found = query.tensor.and_then(is_wanted);
+    Ok(window)
+}
+
+fn list(report: &MemoryReport, query: &RowsQuery) -> Listed {
+    let words = Words::new(query.filter.as_deref());
+    let text = |tensor: &Tensor| {
+        let operations = [report.origin_of(tensor), report.last_consumer(tensor)];
+        searchable(report, Some(tensor), tensor.address, operations)
+    };
+    let passes = |&(_, tensor): &(usize, &Tensor)| {
+        query.memory.is_none_or(|place| Place::of(tensor) == place)
+            && query.layout.is_none_or(|layout| layout.fits(tensor))
+            && (!query.high_consumers || tensor.high_consumer)
+            && (!query.late || tensor.late_deallocation)
+            && (!query.mismatched || tensor.worst_comparison().is_some_and(|c| !c.matches))
+            && words.occur_in(|| text(tensor))
+    };
+    let rows = in_range(report, [query.first, query.last]).filter(passes).map(|(at, _)| at);
+    let order = query.sort.unwrap_or(TensorOrder::Id);
+    Listed(sorted(rows.collect(), query.descending, |&at| key(report, &report.tensors[at], order)))
+}
+
+fn key<'a>(report: &MemoryReport, tensor: &'a Tensor, order: TensorOrder) -> Option<Key<'a>> {
+    let listed_lifetime = || report.tensor_lifetime(tensor).filter(|life| life.freed.is_some());
+    Some(Key::Count(match order {
+        TensorOrder::Dtype => return Some(Key::Text(&tensor.spec.dtype)),
+        TensorOrder::Pcc => return tensor.worst_comparison()?.actual_pcc.map(Key::Real),
+        TensorOrder::Id => tensor.id,
+        TensorOrder::Shape => elements(&tensor.spec.shape)?,
+        TensorOrder::Memory => {
+            ((Place::of(tensor) as u64) << 8) | memory_layout(tensor).map_or(0, |l| l as u64 + 1)
+        }
+        TensorOrder::Address => tensor.address?,
+        TensorOrder::Size => tensor.bytes?.0,
+        TensorOrder::Producer => report.origin_of(tensor)?,
+        TensorOrder::Consumers => tensor.consumers.len() as u64,
+        TensorOrder::LastConsumer => report.last_consumer(tensor)?,
+        TensorOrder::Lifetime => report.tensor_lifetime(tensor)?.operations() as u64,
+        TensorOrder::Idle => listed_lifetime()?.idle_operations,
+    }))
+}
+
+/// Of `[1, 20[32], 64]`, where an inner bracket holds a padded extent.
+fn elements(shape: &str) -> Option<u64> {
+    let extents = shape.split(',').map(|extent| extent.trim_matches([' ', '[', ']']));
+    let mut logical = extents.filter_map(|e| e.split('[').next()).filter(|e| !e.is_empty());
+    logical.try_fold(1_u64, |product, extent| Some(product.saturating_mul(extent.parse().ok()?)))
+}
+
+/// Works each row's key out once.
+pub(crate) fn sorted<'a, R>(
+    rows: Vec<R>,
+    descending: bool,
+    key: impl Fn(&R) -> Option<Key<'a>>,
+) -> Vec<R> {
+    let mut keyed = Vec::from_iter(rows.into_iter().map(|row| (key(&row), row)));
+    sort_by(&mut keyed, descending, |(key, _)| *key);
+    keyed.into_iter().map(|(_, row)| row).collect()
+}
+
+/// What a filter's words are looked for in, for a tensor or a buffer.
+pub(crate) fn searchable(
+    report: &MemoryReport,
+    tensor: Option<&Tensor>,
+    address: Option<u64>,
+    operations: [Option<OperationId>; 2],
+) -> String {
+    let mut text = String::new();
+    if let Some(tensor @ Tensor { id, spec, .. }) = tensor {
+        let memory = tensor.memory.map_or("host", Memory::name);
+        let layout = memory_layout(tensor).map_or("", MemoryLayout::name);
+        _ = write!(text, "{id} {} {spec} {} {memory} {layout}", spec.shape, spec.layout);
+    }
+    if let Some(address) = address {
+        _ = write!(text, " {address} {address:#x}");
+    }
+    for operation in operations.into_iter().filter_map(|id| report.operation(id?)) {
+        _ = write!(text, " {} {}", operation.id, operation.name);
+        operation.location.iter().for_each(|line| _ = write!(text, " {line}"));
+    }
+    text
+}

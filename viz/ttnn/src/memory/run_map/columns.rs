@@ -1,0 +1,74 @@
+//! Usage over the run, at no more detail than a screen can show.
+
+use serde::Serialize;
+use ts_rs::TS;
+use ttl_chip::Bytes;
+
+use super::{AddressMap, Area};
+use crate::memory::circular::Basis;
+use crate::memory::usage::{Parts, Usage};
+use crate::memory::{MemoryReport, OperationId};
+
+/// Neighbouring operations, with the worst of each figure, so that merging loses no peak.
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct Column {
+    pub position: usize,
+    pub operations: usize,
+    pub first: OperationId,
+    pub last: OperationId,
+    /// The operation that `bytes` and `parts` describe.
+    pub fullest: OperationId,
+    pub bytes: Bytes,
+    pub parts: Parts,
+    /// False if `bytes` is a lower bound, and `largest_free` an upper one.
+    pub complete: bool,
+    pub largest_free: Option<Bytes>,
+    /// The most that circular buffers take on a core, and how that figure is known.
+    pub circular: Bytes,
+    pub circular_basis: Basis,
+}
+
+impl AddressMap {
+    /// At most about `most` of them.
+    pub fn columns(&self, report: &MemoryReport, area: &Area, most: usize) -> Vec<Column> {
+        let Some((_, usage)) = report.usage_by_device_in(self.scope).next() else {
+            return Vec::new();
+        };
+        let offset = self.scope.positions().start;
+        let inside = |at: f64| (at as usize).saturating_sub(offset).min(usage.len());
+        let (start, end) = (inside(area.from.floor()), inside(area.until.ceil()));
+        let each = end.saturating_sub(start).div_ceil(most.max(1)).max(1);
+        // At multiples of their width, so that they keep their shape while the view is panned.
+        let starts = (start - start % each..end).step_by(each);
+        let column = |at: usize| {
+            let these = at..(at + each).min(usage.len());
+            self.column(report, offset + at, &usage[these.clone()], &self.circular[these])
+        };
+        starts.filter_map(column).collect()
+    }
+
+    fn column(
+        &self,
+        report: &MemoryReport,
+        position: usize,
+        usage: &[Usage],
+        circular: &[Bytes],
+    ) -> Option<Column> {
+        let fullest = usage.iter().rev().max_by_key(|usage| usage.bytes)?;
+        let bases = usage.iter().map(|usage| usage.circular_basis);
+        let (circular, circular_basis) = circular.iter().copied().zip(bases).max()?;
+        Some(Column {
+            position,
+            operations: usage.len(),
+            first: usage.first()?.operation_id,
+            last: usage.last()?.operation_id,
+            fullest: fullest.operation_id,
+            bytes: fullest.bytes,
+            parts: fullest.parts,
+            complete: usage.iter().all(|usage| report.is_complete(self.scope.memory, usage)),
+            largest_free: usage.iter().filter_map(|usage| usage.largest_free).min(),
+            circular,
+            circular_basis,
+        })
+    }
+}

@@ -1,0 +1,184 @@
+//! One tensor from its making to the next use of its address.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+use ts_rs::TS;
+use ttl_chip::Bytes;
+
+use super::buffer::Buffer;
+use super::late::LateTensors;
+use super::lifetime::{BufferEntry, Lifetime};
+use super::memory_config::Memory;
+use super::{Comparison, MemoryReport, OperationId, OperationRef, Tensor, TensorId, TensorSpec};
+
+/// Of a longer list, so many from each end are named.
+const EACH_END: usize = 20;
+const MOST_VIEWS: usize = 40;
+
+/// A tensor in a line.
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct TensorEntry {
+    pub id: TensorId,
+    pub spec: Arc<TensorSpec>,
+    /// `None` is the host.
+    pub memory: Option<Memory>,
+    pub address: Option<u64>,
+    /// In each bank.
+    pub bytes: Option<Bytes>,
+    pub producer: Option<OperationRef>,
+    /// For a tensor that is no operation's output: the operation that made its buffer.
+    pub allocated_by: Option<OperationRef>,
+    /// Deallocations too.
+    pub consumers: usize,
+    /// Never a deallocation.
+    pub last_consumer: Option<OperationRef>,
+    pub high_consumer: bool,
+    pub lifetime: Option<Lifetime>,
+    /// The worst of its checks against torch.
+    pub comparison: Option<Comparison>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct TensorStory {
+    pub tensor: TensorEntry,
+    pub comparisons: Vec<Comparison>,
+    pub producers: Uses,
+    pub consumers: Uses,
+    pub buffer: Option<BufferEntry>,
+    /// The first of the other tensors in its buffer, and how many there are.
+    pub views: Vec<TensorEntry>,
+    pub view_count: usize,
+    /// `None` unless it is kept past its last use.
+    pub saving: Option<Saving>,
+    /// The first buffer to take any of its addresses after it.
+    pub next_use: Option<BufferEntry>,
+}
+
+/// Operations in order, without the middle of a long list.
+#[derive(Debug, Serialize, TS)]
+pub struct Uses {
+    pub first: Vec<OperationRef>,
+    pub left_out: usize,
+    pub last: Vec<OperationRef>,
+}
+
+/// What a deallocation just after the buffer's last use would take off its memory's peak.
+#[derive(Debug, Serialize, TS)]
+pub struct Saving {
+    pub alone: Bytes,
+    /// How many tensors, this one included, the same lines make and read last.
+    pub alike: usize,
+    pub with_alike: Bytes,
+    pub peak_operation: Option<OperationRef>,
+    /// Whether it lies idle at the peak. If so and nothing is saved, others are as full.
+    pub idle_at_peak: bool,
+}
+
+impl Tensor {
+    /// A failed check, else the one with the lowest PCC.
+    pub fn worst_comparison(&self) -> Option<&Comparison> {
+        let pcc = |c: &Comparison| c.actual_pcc.unwrap_or(f64::INFINITY);
+        let order = |a: &&Comparison, b: &&Comparison| {
+            a.matches.cmp(&b.matches).then(pcc(a).total_cmp(&pcc(b)))
+        };
+        self.comparisons.iter().min_by(order)
+    }
+}
+
+impl MemoryReport {
+    pub fn last_consumer(&self, tensor: &Tensor) -> Option<OperationId> {
+        let reads = |&id: &OperationId| self.operation(id).is_some_and(|o| !o.is_deallocation());
+        tensor.consumers.iter().copied().rfind(reads)
+    }
+
+    /// Its producer, or without one the maker of its buffer.
+    pub fn origin_of(&self, tensor: &Tensor) -> Option<OperationId> {
+        tensor.producers.first().copied().or_else(|| self.main_buffer(tensor)?.made_by)
+    }
+
+    pub fn tensor_entry(&self, tensor: &Tensor) -> TensorEntry {
+        let origin = self.reference(self.origin_of(tensor));
+        let (producer, allocated_by) =
+            if tensor.producers.is_empty() { (None, origin) } else { (origin, None) };
+        TensorEntry {
+            id: tensor.id,
+            spec: tensor.spec.clone(),
+            memory: tensor.memory,
+            address: tensor.address,
+            bytes: tensor.bytes,
+            producer,
+            allocated_by,
+            consumers: tensor.consumers.len(),
+            last_consumer: self.reference(self.last_consumer(tensor)),
+            high_consumer: tensor.high_consumer,
+            lifetime: self.tensor_lifetime(tensor),
+            comparison: tensor.worst_comparison().cloned(),
+        }
+    }
+
+    /// `late` is [`Self::late_tensors`] of the tensor's memory.
+    pub fn tensor_story(&self, tensor: &Tensor, late: &[LateTensors]) -> TensorStory {
+        let buffer = self.main_buffer(tensor);
+        let sharing = buffer.map_or(&[][..], |buffer| &buffer.tensors);
+        let views = || sharing.iter().filter(|&&id| id != tensor.id);
+        let known_views = views().filter_map(|&id| self.tensor(id));
+        let on_each_device = |buffer: &Buffer| {
+            let mut devices =
+                Vec::from_iter(tensor.buffers.iter().map(|&id| self.buffers[id].device));
+            devices.sort_unstable();
+            devices.dedup();
+            BufferEntry { devices, ..self.buffer_entry(buffer) }
+        };
+        TensorStory {
+            tensor: self.tensor_entry(tensor),
+            comparisons: tensor.comparisons.iter().take(EACH_END).cloned().collect(),
+            producers: self.uses(&tensor.producers),
+            consumers: self.uses(&tensor.consumers),
+            buffer: buffer.map(on_each_device),
+            views: known_views.take(MOST_VIEWS).map(|view| self.tensor_entry(view)).collect(),
+            view_count: views().count(),
+            saving: buffer.filter(|b| b.idle_operations > 0).map(|b| self.saving(tensor, b, late)),
+            next_use: buffer.and_then(|b| self.next_use(b)).map(|next| self.buffer_entry(next)),
+        }
+    }
+
+    fn uses(&self, ids: &[OperationId]) -> Uses {
+        let named = |ids: &[OperationId]| {
+            ids.iter().filter_map(|&id| self.reference(Some(id))).collect::<Vec<_>>()
+        };
+        let (first, rest) = ids.split_at(ids.len().min(EACH_END));
+        let (middle, last) = rest.split_at(rest.len().saturating_sub(EACH_END));
+        Uses { first: named(first), left_out: middle.len(), last: named(last) }
+    }
+
+    fn saving(&self, tensor: &Tensor, buffer: &Buffer, late: &[LateTensors]) -> Saving {
+        let scope = self.whole_run(buffer.memory);
+        let all = tensor.buffers.iter().map(|&id| &self.buffers[id]);
+        let idle =
+            Vec::from_iter(all.filter(|b| b.memory == buffer.memory && b.idle_operations > 0));
+        let alone = self.off_peak(scope, &idle);
+        let name = self.main_tensor(buffer).map_or(tensor.id, |main| main.id);
+        let group = late.iter().find(|group| group.tensor_ids.contains(&name));
+        let peak = self.peak_in(scope);
+        Saving {
+            alone,
+            alike: group.map_or(1, |group| group.tensor_ids.len()),
+            with_alike: group.map_or(alone, |group| group.off_peak),
+            peak_operation: self.reference(peak.map(|peak| peak.operation_id)),
+            idle_at_peak: peak.is_some_and(|peak| {
+                idle.iter()
+                    .any(|b| b.is_held_at(peak.moment) && b.last_use < Some(peak.operation_id))
+            }),
+        }
+    }
+
+    fn next_use(&self, buffer: &Buffer) -> Option<&Buffer> {
+        let later = &self.buffers[self.buffers.partition_point(|b| b.from <= buffer.until)..];
+        later.iter().find(|next| {
+            (next.device, next.memory) == (buffer.device, buffer.memory)
+                && next.address < buffer.end()
+                && buffer.address < next.end()
+        })
+    }
+}
