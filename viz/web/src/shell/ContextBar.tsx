@@ -124,13 +124,12 @@ function Followed(): ReactNode {
   useKeys({ Escape: isFollowing ? () => follow(null) : undefined });
   if (!isFollowing) return null;
   const [held] = details?.buffers ?? [];
-  const memory = held?.memory === "dram" ? "dram" : "l1";
   return (
     <span className={styles.followed} data-testid="followed">
       {tensor !== null ? (
         <TensorLink id={tensor}>Tensor {tensor}</TensorLink>
       ) : (
-        <PageLink to="/buffers" params={{ memory }}>
+        <PageLink to="/buffers" params={{ memory: held?.memory }}>
           Buffer {buffer}
         </PageLink>
       )}

@@ -3,6 +3,7 @@
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 
+import type { Memory } from "../api/generated/context";
 import { classes } from "../format";
 import { addressOf, useParams } from "../state/address";
 import type { Params } from "../state/address";
@@ -17,7 +18,7 @@ interface Entrances {
   "/timeline": { call?: number; search?: string };
   "/operations": object;
   "/tensors": { late?: 1 };
-  "/buffers": { memory?: "l1" | "dram"; op?: number };
+  "/buffers": { memory?: Memory; op?: number };
   "/graph": { op?: number };
   /** `row` is the id that `ttl-trace ops` prints. */
   "/performance": { row?: number };

@@ -40,6 +40,10 @@ pub(super) struct Outline {
     memories: Vec<Memory>,
     device: u64,
     devices: Vec<DevicePeak>,
+    /// As they were asked for.
+    first: Option<OperationId>,
+    last: Option<OperationId>,
+    to_scale: bool,
     /// In the whole run, and in the range.
     run_operations: usize,
     operations: usize,
@@ -119,6 +123,9 @@ pub(super) fn outline(selection: &Selection, query: OutlineQuery) -> Answer<Outl
         memories: all.into_iter().filter(is_offered).collect(),
         device,
         devices: report.devices.iter().map(|device| device_peak(device.id)).collect(),
+        first: query.first,
+        last: query.last,
+        to_scale: query.to_scale,
         run_operations: report.operations.len(),
         operations: scope.positions().len(),
         buffers: map.buffer_count(),

@@ -16,8 +16,8 @@ pub struct Column {
     pub operations: usize,
     pub first: OperationId,
     pub last: OperationId,
-    /// The operation that `bytes` and `parts` describe.
-    pub fullest: OperationId,
+    /// Of the operation that `bytes` and `parts` describe.
+    pub fullest_position: usize,
     pub bytes: Bytes,
     pub parts: Parts,
     /// False if `bytes` is a lower bound, and `largest_free` an upper one.
@@ -54,7 +54,7 @@ impl AddressMap {
         usage: &[Usage],
         circular: &[Bytes],
     ) -> Option<Column> {
-        let fullest = usage.iter().rev().max_by_key(|usage| usage.bytes)?;
+        let (at, fullest) = usage.iter().enumerate().rev().max_by_key(|(_, usage)| usage.bytes)?;
         let bases = usage.iter().map(|usage| usage.circular_basis);
         let (circular, circular_basis) = circular.iter().copied().zip(bases).max()?;
         Some(Column {
@@ -62,7 +62,7 @@ impl AddressMap {
             operations: usage.len(),
             first: usage.first()?.operation_id,
             last: usage.last()?.operation_id,
-            fullest: fullest.operation_id,
+            fullest_position: position + at,
             bytes: fullest.bytes,
             parts: fullest.parts,
             complete: usage.iter().all(|usage| report.is_complete(self.scope.memory, usage)),

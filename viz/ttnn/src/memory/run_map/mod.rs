@@ -23,6 +23,7 @@ pub use self::window::{Area, Mark, Overlays, Paint, Picture};
 use super::activity::Event;
 use super::buffer::{Buffer, BufferId, Moment};
 use super::failure::{Cause, Failure};
+use super::lifetime::BufferEntry;
 use super::memory_config::Memory;
 use super::scope::Scope;
 use super::usage::Usage;
@@ -75,6 +76,7 @@ pub struct FailureMark {
 /// A buffer that is being followed, and the positions of the operations that read it.
 #[derive(Debug, Serialize, TS)]
 pub struct Trail {
+    pub buffer: BufferEntry,
     pub mark: Mark,
     pub reads: Vec<usize>,
 }
@@ -150,12 +152,13 @@ impl AddressMap {
 
     pub fn trail(&self, report: &MemoryReport, id: BufferId) -> Option<Trail> {
         let mark = self.mark(id)?;
-        let life = report.lifetime(&report.buffers[id]);
+        let buffer = report.buffer_entry(&report.buffers[id]);
+        let life = buffer.lifetime;
         let reads = |&at: &usize| report.operations[at].reads.binary_search(&id).is_ok();
         let all = Vec::from_iter((life.from..life.until).filter(reads));
         // From the end, so that the last use is among them.
         let some = all.iter().rev().step_by(all.len().div_ceil(MOST_READS).max(1));
-        Some(Trail { mark, reads: some.copied().collect() })
+        Some(Trail { buffer, mark, reads: some.copied().collect() })
     }
 }
 

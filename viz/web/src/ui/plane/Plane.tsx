@@ -45,7 +45,7 @@ interface Props {
   draw: (context: CanvasRenderingContext2D, frame: Frame) => void;
   /** What is under the pointer. The point is in pixels. */
   tip?: (point: Point, frame: Frame) => ReactNode;
-  onPick?: (point: Point, frame: Frame) => void;
+  onPick?: (point: Point, frame: Frame, event: PointerEvent) => void;
 }
 
 /** A press that moves less than this is a click. */
@@ -176,7 +176,7 @@ export function Plane(props: Props): ReactNode {
       }}
       onPointerMove={onPointerMove}
       onPointerUp={(event) => {
-        if (drag.current && !drag.current.moved) onPick?.(pointOf(event), frame);
+        if (drag.current && !drag.current.moved) onPick?.(pointOf(event), frame, event);
         drag.current = null;
       }}
       onPointerCancel={() => (drag.current = null)}

@@ -1,0 +1,120 @@
+/** The lines above the map and below the usage chart. They name only what is drawn. */
+
+import { useMemo } from "react";
+import type { ReactNode } from "react";
+
+import type { Column, Outline, Paint, Picture } from "../../api/generated/buffers";
+import { bytes, count, plural } from "../../format";
+import { Spacer } from "../../ui/layout";
+import { Legend } from "../../ui/marks";
+import { zoom as zoomAxis } from "../../ui/plane/axis";
+import styles from "./buffers.module.css";
+import { showsCapacity } from "./drawUsage";
+import { CIRCULAR, KINDS, PAINTS } from "./paints";
+import { isZoomed } from "./usePictures";
+import type { Zoom } from "./zoom";
+
+interface MapProps {
+  zoom: Zoom;
+  picture: Picture | undefined;
+}
+
+function meaningsIn({ marks, raster, columns }: Picture): (readonly [string, string])[] {
+  const used = new Set<Paint | undefined>(marks.map((mark) => mark.paint));
+  if (marks.some((mark) => mark.idle_from !== null)) used.add("idle");
+  raster?.runs.forEach((run) => run & 15 && used.add(raster.paints[(run & 15) - 1]));
+  const meanings = Object.entries(PAINTS).filter(([paint]) => used.has(paint as Paint));
+  const circular = columns.filter((column) => column.circular > 0);
+  const isInferred = circular.some((column) => column.circular_basis === "inferred");
+  const words = `${CIRCULAR[1]}${isInferred ? " (pale: inferred)" : ""}`;
+  return [
+    ...meanings.map(([, meaning]) => meaning),
+    ...(circular.length > 0 ? [[CIRCULAR[0], words] as const] : []),
+  ];
+}
+
+export function MapLegend({ zoom, picture }: MapProps): ReactNode {
+  const { x, y } = zoom;
+  const meanings = useMemo(() => (picture ? meaningsIn(picture) : []), [picture]);
+  const buttons = (axis: Zoom["x"], what: string, sign: string) => (
+    <span className={styles.zoom}>
+      <span className="quiet">{sign}</span>
+      <button
+        className="plain"
+        aria-label={`Zoom in on ${what}`}
+        onClick={() => zoomAxis(axis, 0.5)}
+      >
+        +
+      </button>
+      <button
+        className="plain"
+        aria-label={`Zoom out of ${what}`}
+        disabled={!isZoomed(axis)}
+        onClick={() => zoomAxis(axis, 2)}
+      >
+        −
+      </button>
+    </span>
+  );
+  return (
+    <div className={styles.legend} data-testid="map-legend">
+      <Legend of={meanings} />
+      <Spacer />
+      {picture && picture.merged > 0 && (
+        <span className="quiet" title="Each still colours every pixel that it touches">
+          {count(picture.merged)} merged
+        </span>
+      )}
+      {buttons(x, "operations", "Operations")}
+      {buttons(y, "addresses", "Addresses")}
+      <button className="plain" disabled={!isZoomed(x) && !isZoomed(y)} onClick={zoom.toAll}>
+        Fit
+      </button>
+    </div>
+  );
+}
+
+export function UsageLegend({
+  outline,
+  columns,
+}: {
+  outline: Outline;
+  columns: Column[];
+}): ReactNode {
+  const { capacity, least_free, incomplete, memory } = outline;
+  const kinds = KINDS.filter(([kind]) => columns.some((column) => column.parts[kind]));
+  const lines: [string, string, string][] = [];
+  const room = `capacity ${bytes(capacity)}${memory === "dram" ? " (inferred)" : ""}`;
+  if (showsCapacity(outline)) {
+    lines.push(["1px dashed var(--bad)", room, "What the allocator can hand out"]);
+    lines.push([
+      "1px solid var(--text)",
+      "largest free block",
+      `At its least, ${bytes(least_free)}`,
+    ]);
+  }
+  if (incomplete > 0) {
+    const why = "Circular buffers are not recorded, or the report leaves buffers out";
+    lines.push([
+      "2px solid var(--warn)",
+      "lower bound",
+      `${plural(incomplete, "operation")}. ${why}`,
+    ]);
+  }
+  return (
+    <div className={styles.legend} data-testid="usage-legend">
+      <Legend of={kinds.map(([, token, words]) => [token, words] as const)} />
+      {lines.map(([borderTop, words, title]) => (
+        <span key={words} className="quiet" title={title}>
+          <span className={styles.line} style={{ borderTop }} />
+          {words}
+        </span>
+      ))}
+      {capacity !== null && !showsCapacity(outline) && (
+        <span className="quiet">
+          Above the chart: {room}; largest free block {bytes(least_free)} at its least
+        </span>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,204 @@
+/** What the peak consists of, what to free where, and where else it is tight. */
+
+import type { ReactNode } from "react";
+
+import { useApi } from "../../api/client";
+import type { LateGroup, Outline, Peak, Pressure, Role } from "../../api/generated/buffers";
+import { atLeast, bytes, count, exactBytes, percent, plural, UNKNOWN } from "../../format";
+import { Section } from "../../ui/layout";
+import { Called } from "../../ui/lifetime/Called";
+import { specText } from "../../ui/lifetime/words";
+import { PageLink } from "../../ui/links";
+import { Message, Swatch } from "../../ui/marks";
+import { Loaded } from "../../ui/states";
+import styles from "./buffers.module.css";
+import { KINDS } from "./paints";
+import { followBuffer } from "./view";
+import type { MapName } from "./view";
+
+const MOST_RESIDENTS = 5;
+const MOST_LATE = 5;
+
+const ROLE_KINDS: Record<Role, (typeof KINDS)[number][0]> = {
+  operand: "operands",
+  temporary: "temporaries",
+  needed_later: "needed_later",
+  stale: "stale",
+  unread: "unread",
+};
+
+export function PressurePanel({ name, outline }: { name: MapName; outline: Outline }): ReactNode {
+  const cure = outline.failures[0]?.cure;
+  return (
+    <>
+      {cure && (
+        <Section title="To make room">
+          <p>
+            <Message text={cure} />
+          </p>
+        </Section>
+      )}
+      <Loaded query={useApi("buffers/pressure", name)} what="the peak">
+        {(pressure) => (
+          <>
+            <Composition peak={pressure.peak} outline={outline} />
+            <WhatToFree pressure={pressure} outline={outline} />
+            <Tightest pressure={pressure} />
+          </>
+        )}
+      </Loaded>
+    </>
+  );
+}
+
+function Composition({ peak, outline }: { peak: Peak; outline: Outline }): ReactNode {
+  const { parts, bytes: total, buffers, buffer_count, circular_basis } = peak;
+  if (!parts || !total) return null;
+  const kinds = KINDS.filter(([kind]) => parts[kind] !== 0);
+  const caveat = {
+    inferred: " (inferred)",
+    unknown: " (not recorded)",
+    recorded: "",
+    no_program: "",
+  };
+  return (
+    <Section title="At the peak" note={plural(buffer_count, "buffer")}>
+      <div className={styles.stack} role="img" aria-label="The peak by kind">
+        {kinds.map(([kind, token]) => (
+          <span
+            key={kind}
+            style={{ flex: (parts[kind] ?? 0) / total, background: `var(--${token})` }}
+          />
+        ))}
+      </div>
+      <table className={styles.list} aria-label="Kinds">
+        <tbody>
+          {kinds.map(([kind, token, words]) => (
+            <tr key={kind}>
+              <td className="clip">
+                <Swatch color={token} />
+                {words}
+                {kind === "circular_buffers" && circular_basis && caveat[circular_basis]}
+              </td>
+              <td className="number">{exactBytes(parts[kind])}</td>
+              <td className="number quiet">
+                {percent(parts[kind] && (100 * parts[kind]) / total)}
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      <table className={styles.list} aria-label="Largest buffers at the peak">
+        <tbody>
+          {buffers
+            .slice(0, MOST_RESIDENTS)
+            .map(({ buffer, bytes: size, role, tensor, tensor_id }) => (
+              <tr key={buffer}>
+                <td className="clip">
+                  <Swatch
+                    color={KINDS.find(([kind]) => kind === ROLE_KINDS[role])?.[1] ?? "faint"}
+                  />
+                  <button
+                    className={`plain ${styles.link}`}
+                    onClick={() => followBuffer(outline, buffer)}
+                  >
+                    {tensor ? `tensor ${tensor_id}` : `buffer ${buffer}`}
+                  </button>{" "}
+                  <span className="quiet">{tensor && specText(tensor)}</span>
+                </td>
+                <td className="number">{bytes(size)}</td>
+              </tr>
+            ))}
+        </tbody>
+      </table>
+    </Section>
+  );
+}
+
+function WhatToFree({ pressure, outline }: { pressure: Pressure; outline: Outline }): ReactNode {
+  const { peak, late } = pressure;
+  const gain = peak.off_peak_if_all_freed;
+  const all = peak.late_tensors > 0 && (
+    <PageLink to="/tensors" params={{ late: 1, memory: peak.memory }}>
+      List all
+    </PageLink>
+  );
+  return (
+    <Section title="What to free" note={all}>
+      {peak.late_tensors === 0 ? (
+        <p className="quiet">Nothing is kept past its last use.</p>
+      ) : (
+        <p>
+          {plural(peak.late_tensors, "tensor")} kept past the last use. Freeing in time{" "}
+          {gain > 0 ? `takes ${exactBytes(gain)} off the peak` : "leaves the peak as it is"}.
+        </p>
+      )}
+      {late.slice(0, MOST_LATE).map((group) => (
+        <Late key={group.tensors.buffer} group={group} outline={outline} />
+      ))}
+    </Section>
+  );
+}
+
+function Late({ group, outline }: { group: LateGroup; outline: Outline }): ReactNode {
+  const { buffer, tensor_ids, tensor, last_use, off_peak, idle_operations } = group.tensors;
+  const [id] = tensor_ids;
+  return (
+    <div className={styles.late} data-testid="late">
+      <span className="clip" title={tensor ? specText(tensor) : undefined}>
+        <button className={`plain ${styles.link}`} onClick={() => followBuffer(outline, buffer)}>
+          {id === undefined ? `buffer ${buffer}` : `tensor ${id}`}
+        </button>
+        {group.alike > 1 && ` and ${count(group.alike - 1)} alike`}
+        <span className="quiet">, {bytes(group.tensors.bytes)}</span>
+      </span>
+      <span className={off_peak > 0 ? "number good" : "number quiet"}>
+        {off_peak > 0 ? `peak −${bytes(off_peak)}` : `idle ${plural(idle_operations, "op")}`}
+      </span>
+      <span className="clip">
+        <span className="quiet">free after</span> <Called operation={last_use} line />
+      </span>
+    </div>
+  );
+}
+
+function Tightest({ pressure: { tightest } }: { pressure: Pressure }): ReactNode {
+  if (tightest.length === 0) return null;
+  return (
+    <Section title="Tightest operations" note="one for each line">
+      <table className={styles.list}>
+        <thead>
+          <tr>
+            <th>Operation</th>
+            <th className="number">In use</th>
+            <th className="number" title="The largest allocation that would still have fitted">
+              Largest free
+            </th>
+          </tr>
+        </thead>
+        <tbody>
+          {tightest.map(({ tight, complete }) => (
+            <tr key={tight.operation.id}>
+              <td className="clip">
+                {tight.calls > 1 && (
+                  <span className="quiet" title="So many calls are as full">
+                    {count(tight.calls)}×{" "}
+                  </span>
+                )}
+                <Called operation={tight.operation} line />
+              </td>
+              <td className="number" title={exactBytes(tight.bytes)}>
+                {atLeast(bytes(tight.bytes), complete)}
+              </td>
+              <td className="number quiet">
+                {tight.largest_free === null
+                  ? UNKNOWN
+                  : `${complete ? "" : "≤ "}${bytes(tight.largest_free)}`}
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Section>
+  );
+}

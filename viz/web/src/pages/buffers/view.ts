@@ -1,0 +1,56 @@
+/** What the address says about the page. */
+
+import type { Memory, Only, Outline, Ranking } from "../../api/generated/buffers";
+import { count, hex } from "../../format";
+import { setParams, useChoice, useFlag, useNumber } from "../../state/address";
+
+/** The parameters by which every route knows the map. */
+export interface MapName {
+  memory: Memory;
+  device: number;
+  first: number | null;
+  last: number | null;
+  to_scale: boolean;
+}
+
+export interface View {
+  layout: boolean;
+  late: boolean;
+  top: Ranking | "";
+  topCount: number;
+  only: Only | "";
+  merge: boolean;
+  decimal: boolean;
+  panes: "both" | "map" | "table";
+}
+
+export const TOP_COUNTS = ["5", "10", "20", "50"] as const;
+
+export function useView(): View {
+  const rankings = ["largest", "idle", "fullest", "device_time", "gap"] as const;
+  return {
+    layout: useFlag("layout")[0],
+    late: useNumber("late")[0] !== 0,
+    top: useChoice("top", ["", ...rankings, "dram_percent", "flops_percent"])[0],
+    topCount: Number(useChoice("n", ["10", ...TOP_COUNTS])[0]),
+    only: useChoice("only", ["", "late", "temporary", "unread", "peak"])[0],
+    merge: useFlag("merge")[0],
+    decimal: useFlag("decimal")[0],
+    panes: useChoice("show", ["both", "map", "table"])[0],
+  };
+}
+
+export function addressText(address: number, decimal: boolean): string {
+  return decimal ? count(address) : hex(address);
+}
+
+/** Heights mean other addresses on another map, so the zoom into them is dropped. */
+export function showMap(memory: Memory, device: number | null): void {
+  setParams({ memory, device, y: null }, { push: true });
+}
+
+/** Names the map too, which would otherwise be chosen anew when the following ends. */
+export function followBuffer({ memory, device, devices }: Outline, buffer: number): void {
+  const where = { memory, device: devices.length > 1 ? device : null };
+  setParams({ ...where, buffer, tensor: null }, { push: true });
+}

@@ -1,0 +1,211 @@
+/** The followed tensor, from its making to the next use of its address. */
+
+import type { ReactNode } from "react";
+
+import { useApi } from "../../api/client";
+import type { CoreRange, OperationRef, TensorStory, Uses } from "../../api/generated/tensors";
+import { bytes, count, exactBytes, hex, plural, UNKNOWN } from "../../format";
+import { setParams } from "../../state/address";
+import { Facts, Section } from "../../ui/layout";
+import { Called } from "../../ui/lifetime/Called";
+import { LifetimeBar } from "../../ui/lifetime/LifetimeBar";
+import { bankOf, lifetimeText, MEMORY_NAMES, specText } from "../../ui/lifetime/words";
+import { PageLink, TensorLink } from "../../ui/links";
+import { Loaded } from "../../ui/states";
+import { memoryText, Pcc } from "./columns";
+import { NO_FILTERS } from "./Filters";
+import styles from "./tensors.module.css";
+
+interface Props {
+  id: number;
+  /** How many operations the run has. */
+  run: number;
+  isListed: boolean;
+}
+
+export function TensorPanel({ id, run, isListed }: Props): ReactNode {
+  const showAll = () => setParams({ ...NO_FILTERS, first: null, last: null }, { push: true });
+  return (
+    <Loaded query={useApi("tensors/story", { tensor: id })} what={`tensor ${id}`}>
+      {(story) => (
+        <>
+          <Description story={story} />
+          {!isListed && (
+            <p className="quiet">
+              The filters or the range keep it out of the table.{" "}
+              <button onClick={showAll}>Show all</button>
+            </p>
+          )}
+          <Life story={story} run={run} />
+          <UseList title="Producers" uses={story.producers} />
+          <UseList title="Consumers" uses={story.consumers} />
+          <Views story={story} />
+          <NextUse story={story} />
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function coresText({ start, end }: CoreRange): string {
+  const first = `(${start.x},${start.y})`;
+  return start.x === end.x && start.y === end.y ? first : `${first}–(${end.x},${end.y})`;
+}
+
+function Description({ story }: { story: TensorStory }): ReactNode {
+  const { tensor, buffer, comparisons } = story;
+  const { id, spec, address } = tensor;
+  const shards = tensor.memory && spec.memory_config?.shard_spec;
+  const note = buffer && (
+    <PageLink to="/buffers" params={{ memory: buffer.memory }}>
+      Show on the buffer map
+    </PageLink>
+  );
+  const size = buffer
+    ? `${exactBytes(tensor.bytes)} a ${bankOf(buffer.memory)}`
+    : tensor.memory && "unknown: the report lists no buffer for it";
+  const checks = comparisons.map((check): [string, ReactNode] => [
+    check.global ? "PCC, whole model" : "PCC, this operation",
+    <>
+      <Pcc of={check} /> <span className="quiet">wanted {check.desired_pcc ?? UNKNOWN}</span>
+    </>,
+  ]);
+  return (
+    <Section title={`Tensor ${id}`} note={note}>
+      <Facts
+        of={[
+          ["Shape", spec.shape],
+          ["Type", [spec.dtype, spec.layout].filter(Boolean).join(", ").toLowerCase()],
+          ["Memory", memoryText(tensor)],
+          [
+            "Shard",
+            shards &&
+              `${shards.shape.join(" × ")}, ${shards.column_major ? "column" : "row"}-major`,
+          ],
+          ["Cores", shards && (shards.grid.map(coresText).join(" ") || UNKNOWN)],
+          ["Size", size],
+          ["Address", address !== null && `${hex(address)} (${count(address)})`],
+          ["Devices", buffer && buffer.devices.length > 1 && buffer.devices.join(", ")],
+          ["Allocated in", tensor.allocated_by && <Called operation={tensor.allocated_by} line />],
+          ...checks,
+        ]}
+      />
+    </Section>
+  );
+}
+
+function Life({ story, run }: { story: TensorStory; run: number }): ReactNode {
+  const { tensor, buffer, saving } = story;
+  if (!tensor.lifetime) return null;
+  return (
+    <Section title="Lifetime">
+      <LifetimeBar life={tensor.lifetime} run={run} />
+      <p>{lifetimeText(tensor.lifetime)}.</p>
+      {saving && buffer?.last_use && (
+        <div className={styles.advice} data-testid="advice">
+          <b>Free it after</b>
+          <Use operation={buffer.last_use} />
+          <p>
+            {buffer.last_use.id !== tensor.last_consumer?.id &&
+              "That is the last to read its buffer. "}
+            {gainText(story, `${MEMORY_NAMES[buffer.memory]} peak`)}
+          </p>
+        </div>
+      )}
+    </Section>
+  );
+}
+
+function gainText({ saving }: TensorStory, peak: string): string {
+  if (!saving) return "";
+  const { alone, alike, with_alike, idle_at_peak, peak_operation } = saving;
+  if (with_alike > alone) {
+    const single = alone > 0 ? `takes off ${exactBytes(alone)}` : "leaves it as it is";
+    return `The same line frees ${count(alike)} like tensors, which takes ${exactBytes(with_alike)} off the ${peak}. This one alone ${single}.`;
+  }
+  if (alone > 0) return `That takes ${exactBytes(alone)} off the ${peak}.`;
+  const why = idle_at_peak
+    ? "another operation is as full"
+    : `it does not lie idle in operation ${peak_operation?.id}`;
+  return `That leaves the ${peak} as it is, since ${why}.`;
+}
+
+function Use({ operation }: { operation: OperationRef }): ReactNode {
+  const code = operation.location?.code;
+  return (
+    <div className={styles.use}>
+      <div className="clip">
+        <Called operation={operation} line />
+      </div>
+      {code && (
+        <code className="clip quiet" title={code}>
+          {code}
+        </code>
+      )}
+    </div>
+  );
+}
+
+function UseList({ title, uses }: { title: string; uses: Uses }): ReactNode {
+  const { first, left_out, last } = uses;
+  const total = first.length + left_out + last.length;
+  const list = (some: OperationRef[]) => some.map((one) => <Use key={one.id} operation={one} />);
+  return (
+    <Section title={title} note={total === 0 ? "none in the report" : total > 1 && count(total)}>
+      {list(first)}
+      {left_out > 0 && <p className="quiet">… {plural(left_out, "more operation")} …</p>}
+      {list(last)}
+    </Section>
+  );
+}
+
+function Views({ story: { views, view_count } }: { story: TensorStory }): ReactNode {
+  if (view_count === 0) return null;
+  return (
+    <Section title="Sharing its buffer" note="a read of any is a use of all">
+      {views.map(({ id, spec }) => (
+        <div key={id} className="clip">
+          <TensorLink id={id} /> {specText(spec)}
+        </div>
+      ))}
+      {view_count > views.length && (
+        <p className="quiet">and {count(view_count - views.length)} more</p>
+      )}
+    </Section>
+  );
+}
+
+function NextUse({ story: { buffer, next_use: next } }: { story: TensorStory }): ReactNode {
+  if (!buffer || buffer.lifetime.freed === "never") return null;
+  if (!next) {
+    return (
+      <Section title="Next use of its address" note="none in the report">
+        {null}
+      </Section>
+    );
+  }
+  const what =
+    next.tensor && next.tensor_id !== null ? (
+      <>
+        <TensorLink id={next.tensor_id} /> {specText(next.tensor)}
+      </>
+    ) : (
+      <PageLink to="/buffers" params={{ memory: next.memory, buffer: next.id, tensor: null }}>
+        buffer {next.id}
+      </PageLink>
+    );
+  return (
+    <Section title="Next use of its address">
+      <Facts
+        of={[
+          ["By", what],
+          ["Place", `${bytes(next.bytes)} at ${hex(next.address)}`],
+          [
+            "Made by",
+            <Called operation={next.made_by} line otherwise="no operation of the report" />,
+          ],
+        ]}
+      />
+    </Section>
+  );
+}
