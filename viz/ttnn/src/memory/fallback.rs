@@ -19,7 +19,7 @@ impl MemoryReport {
     pub fn dram_fallbacks(&self) -> Result<BTreeSet<OperationId>> {
         let mut only_l1 = HashMap::<OperationId, bool>::default();
         let columns = ["operation_id", "value"];
-        self.on_demand().database.scan("operation_arguments", &columns, Rows::All, |row| {
+        self.on_demand.database().scan("operation_arguments", &columns, Rows::All, |row| {
             if let Some((id, value)) = row.number(0).zip(row.text(1))
                 && let Some(memory) = requested_memory(&value)
             {
