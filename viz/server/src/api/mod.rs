@@ -3,9 +3,9 @@
 mod buffers;
 mod catalog;
 mod context;
-mod performance;
 mod kernel;
 mod operations;
+mod performance;
 mod table;
 mod tensors;
 mod typescript;

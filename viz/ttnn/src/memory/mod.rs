@@ -37,9 +37,9 @@ pub mod placement;
 mod read;
 mod refusal;
 mod replay;
-pub mod shards;
 pub mod run_map;
 pub mod scope;
+pub mod shards;
 pub mod summary;
 pub mod tensor_story;
 #[cfg(test)]
@@ -181,18 +181,14 @@ impl MemoryReport {
             (usage(Memory::L1), read::join(dram))
         });
         let source = on_demand.database().source(devices.len().max(activities.chips.len()));
-        Ok(Self {
-            source,
-            l1,
-            dram,
         let if_used = |memory| {
             let is_used = replayed.buffers.iter().any(|buffer| buffer.memory == memory);
             if is_used { usage(memory) } else { Vec::new() }
         };
         Ok(Self {
-            source: database.source(devices.len().max(activities.chips.len())),
-            l1: usage(Memory::L1),
-            dram: usage(Memory::Dram),
+            source,
+            l1,
+            dram,
             l1_small: if_used(Memory::L1Small),
             trace: if_used(Memory::Trace),
             partly_listed: replayed.unlisted.into_keys().collect(),

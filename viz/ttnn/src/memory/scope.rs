@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::buffer::Buffer;
-use super::circular::Basis;
 use super::memory_config::Memory;
 use super::usage::Usage;
 use super::{MemoryReport, OperationId};
@@ -71,11 +70,6 @@ impl MemoryReport {
     /// The first of its fullest operations.
     pub fn peak_in(&self, scope: Scope) -> Option<&Usage> {
         self.usage_in(scope).rev().max_by_key(|usage| usage.bytes)
-    }
-
-    /// False if the figure is a lower bound.
-    pub fn is_complete(&self, memory: Memory, usage: &Usage) -> bool {
-        usage.circular_basis != Basis::Unknown && !self.partly_listed.contains(&memory)
     }
 
     pub(super) fn usage_by_device_in(&self, scope: Scope) -> impl Iterator<Item = (u64, &[Usage])> {

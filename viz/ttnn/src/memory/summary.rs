@@ -205,7 +205,7 @@ impl MemoryReport {
             operation: self.reference(operation_id),
             device: usage.map(|usage| usage.device),
             capacity: self.device(usage.map_or(0, |usage| usage.device)).capacity(memory),
-            complete: usage.is_some() && self.usage_in(scope).all(|u| self.is_complete(memory, u)),
+            complete: usage.is_some() && self.usage_in(scope).all(|u| self.is_complete(u, memory)),
             parts: usage.map(|usage| usage.parts),
             circular_basis: usage.map(|usage| usage.circular_basis),
             largest_free: usage.and_then(|usage| usage.largest_free),

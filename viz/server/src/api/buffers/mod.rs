@@ -93,7 +93,7 @@ fn pressure(selection: &Selection, query: PressureQuery) -> Answer<Pressure> {
         LateGroup { tensors, alike }
     };
     let tight = |tight: Tight| TightOperation {
-        complete: report.is_complete(scope.memory, &tight.usage),
+        complete: report.is_complete(&tight.usage, scope.memory),
         tight,
     };
     Ok(Pressure {

@@ -135,7 +135,7 @@ pub(super) fn outline(selection: &Selection, query: OutlineQuery) -> Answer<Outl
         capacity: capacity(&report, scope),
         peak,
         least_free: report.usage_in(scope).filter_map(|usage| usage.largest_free).min(),
-        incomplete: report.usage_in(scope).filter(|u| !report.is_complete(memory, u)).count(),
+        incomplete: report.usage_in(scope).filter(|u| !report.is_complete(u, memory)).count(),
         failures: map.failures.clone(),
         failures_elsewhere,
         followed: trails.take(MOST_TRAILS).collect(),

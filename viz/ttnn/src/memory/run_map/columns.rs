@@ -65,7 +65,7 @@ impl AddressMap {
             fullest_position: position + at,
             bytes: fullest.bytes,
             parts: fullest.parts,
-            complete: usage.iter().all(|usage| report.is_complete(self.scope.memory, usage)),
+            complete: usage.iter().all(|usage| report.is_complete(usage, self.scope.memory)),
             largest_free: usage.iter().filter_map(|usage| usage.largest_free).min(),
             circular,
             circular_basis,
