@@ -34,6 +34,10 @@ pub enum Error {
     )]
     NewerSchema { path: PathBuf, found: String, known: String },
 
+    /// Names the file and the cause.
+    #[error("{0}")]
+    BadCluster(String),
+
     #[error("{path} has no rank {rank}, only {known}")]
     NoSuchRank { path: PathBuf, rank: u64, known: String },
 

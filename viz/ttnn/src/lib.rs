@@ -3,6 +3,7 @@
 //!
 //! Each analysis returns a result that serialises as JSON and displays as text.
 
+pub mod cluster;
 mod error;
 pub mod memory;
 pub mod ops;

@@ -8,6 +8,9 @@ mod operations;
 mod performance;
 mod table;
 mod tensors;
+mod performance;
+mod table;
+mod topology;
 mod typescript;
 mod window;
 
@@ -23,5 +26,6 @@ pub(crate) fn all() -> Api {
     performance::add(api.area("performance"));
     kernel::add(api.area("kernel"));
     operations::add(api.area("operations"));
+    topology::add(api.area("topology"));
     api
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use ts_rs::TS;
 use ttl_profile::Error;
 use ttl_profile::logs::Logs;
-use ttl_ttnn::{memory, ops};
+use ttl_ttnn::{cluster, memory, ops};
 
 /// A report has at most one part of each kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
@@ -49,6 +49,11 @@ pub(super) fn find(path: &Path) -> Parts {
         let database = memory::find_all(path).into_iter().next().unwrap_or(path.to_owned());
         parts.extend(memory::link::ops_csv_near(&database).map(|csv| (Kind::Ops, csv)));
         parts.insert(Kind::Memory, path.to_owned());
+        let folder = Some(folder_of(&database)).filter(|folder| cluster::is_at(folder));
+        parts.extend(folder.map(|folder| (Kind::Cluster, folder.to_owned())));
+    }
+    if cluster::is_at(path) {
+        parts.entry(Kind::Cluster).or_insert(path.to_owned());
     }
     if ops::is_at(path) {
         parts.entry(Kind::Ops).or_insert(path.to_owned());
@@ -66,11 +71,19 @@ pub(super) fn find(path: &Path) -> Parts {
         parts.insert(Kind::Logs, candidate);
         break;
     }
+    // Below a run's folder, as in a checkout of tt-metal, they would be other machines'.
+    if is_folder && parts.is_empty() && !cluster::find_all(path).is_empty() {
+        parts.insert(Kind::Cluster, path.to_owned());
+    }
     parts
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(".".as_ref())
 }
 
 fn folder_of_csv(at: &Path) -> Option<PathBuf> {
     let file = if at.is_dir() { ops::find_all(at).into_iter().next()? } else { at.to_owned() };
-    let folder = file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(".".as_ref());
+    let folder = folder_of(&file);
     folder.join(ttl_profile::device_log::FILE_NAME).exists().then(|| folder.to_owned())
 }

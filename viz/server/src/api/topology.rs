@@ -1,0 +1,62 @@
+//! The Topology page: the clusters that a report holds, and one of them in full.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+use ttl_chip::{Arch, NocCoord, NodeKind};
+use ttl_ttnn::cluster::{Cluster, Clusters, Topology};
+
+use super::{Area, NoQuery};
+use crate::failure::{Answer, Failure};
+use crate::reports::{Kind, Selection};
+
+#[derive(Serialize, TS)]
+struct ListedCluster {
+    name: String,
+    /// `None` if it cannot be read.
+    hosts: Option<usize>,
+    chips: Option<usize>,
+}
+
+#[derive(Deserialize, TS)]
+struct ClusterQuery {
+    /// The first, unless one is named.
+    cluster: Option<String>,
+}
+
+#[derive(Serialize, TS)]
+struct ClusterView {
+    topology: Topology,
+    /// By a chip's `arch`.
+    floor_plans: BTreeMap<String, Vec<(NocCoord, NodeKind)>>,
+}
+
+pub(super) fn add(area: &mut Area) {
+    area.get("clusters", clusters).get("cluster", cluster);
+}
+
+fn open(selection: &Selection) -> Answer<Arc<Clusters>> {
+    let path = selection.path(Kind::Cluster)?;
+    selection.keep(Kind::Cluster, "", || Ok(Clusters::open(path)?))
+}
+
+fn clusters(selection: &Selection, _: NoQuery) -> Answer<Vec<ListedCluster>> {
+    let listed = |cluster: &Cluster| {
+        let (hosts, chips) = cluster.size().unzip();
+        ListedCluster { name: cluster.name.clone(), hosts, chips }
+    };
+    Ok(open(selection)?.all.iter().map(listed).collect())
+}
+
+fn cluster(selection: &Selection, query: ClusterQuery) -> Answer<ClusterView> {
+    let (clusters, name) = (open(selection)?, query.cluster);
+    let cluster = clusters.all.iter().find(|c| name.as_ref().is_none_or(|name| *name == c.name));
+    let lack = || Failure::not_found("this report has no cluster of that name; choose another");
+    let floor_plan = |arch: Arch| (arch.to_string(), arch.chip().nodes().collect());
+    Ok(ClusterView {
+        topology: cluster.ok_or_else(lack)?.topology()?,
+        floor_plans: Arch::ALL.map(floor_plan).into(),
+    })
+}
