@@ -13,7 +13,7 @@ import styles from "./links.module.css";
 /** What a link may ask of each page. Pages keep other parameters of their own. */
 interface Entrances {
   "/overview": object;
-  /** `launch` counts the programs of `ttl-trace lines` from 0; `call` is a run host ID. */
+  /** `launch` counts the launches in dispatch order from 0; `call` is a run host ID. */
   "/kernel": { launch?: number; call?: number; line?: number; risc?: string };
   "/timeline": { call?: number; search?: string };
   "/operations": object;

@@ -1,0 +1,201 @@
+import type { ReactNode } from "react";
+
+import { useApi } from "../../api/client";
+import type { Chosen, LaunchRow, LaunchView } from "../../api/generated/kernel";
+import { count } from "../../format";
+import { setParams, useChoice, useFlag, useNumber } from "../../state/address";
+import { useKeys } from "../../state/keys";
+import { useFollowing, useRange } from "../../state/shared";
+import { Checkbox, Segments } from "../../ui/controls";
+import { Page, Spacer } from "../../ui/layout";
+import { PageLink } from "../../ui/links";
+import { Badge } from "../../ui/marks";
+import { Empty, Loading, Problem, Warnings } from "../../ui/states";
+import { NO_SELECTION, selectLaunch, useSelectedLine } from "./address";
+import { Compare } from "./Compare";
+import styles from "./Kernel.module.css";
+import { LaunchList } from "./LaunchList";
+import { Nodes, NodesAtAGlance } from "./Nodes";
+import { KernelTimes, RiscSplits } from "./RiscSplits";
+import { Source } from "./Source";
+import { Summary } from "./Summary";
+import { Verdict } from "./Verdict";
+import { Signposts, Zones } from "./Zones";
+
+const VIEWS = {
+  source: "Source",
+  signposts: "Signposts",
+  zones: "Zones",
+  nodes: "Nodes",
+  summary: "Summary",
+  compare: "Compare",
+  launches: "Launches",
+};
+type View = keyof typeof VIEWS;
+
+export default function KernelPage(): ReactNode {
+  const [[launch], [call]] = [useNumber("launch"), useNumber("call")];
+  const query = useApi("kernel/launch", { launch, call, ...useRange() }, { keepPrevious: true });
+  if (query.error) {
+    return (
+      <Page>
+        <Problem error={query.error} />
+        {(launch !== null || call !== null) && (
+          <PageLink to="/kernel">Show the slowest launch</PageLink>
+        )}
+      </Page>
+    );
+  }
+  if (!query.data) return <Loading what="the device log" />;
+  const { chosen, launches, warnings } = query.data;
+  if (chosen) return <Launch run={query.data} chosen={chosen} />;
+  return (
+    <Page>
+      <Warnings of={warnings} />
+      <Empty>
+        {launches ? "No operation in this range launched a kernel." : "These logs hold no launch."}
+      </Empty>
+    </Page>
+  );
+}
+
+function Launch({ run, chosen }: { run: LaunchView; chosen: Chosen }): ReactNode {
+  const { row, source, previous, next } = chosen;
+  const has: Partial<Record<View, boolean>> = {
+    source: source.listings.length > 0,
+    signposts: row.has_signposts,
+    launches: run.launches > 1,
+  };
+  const views = (Object.keys(VIEWS) as View[]).filter((view) => has[view] ?? true);
+  const selected = useSelectedLine(source.listings);
+  const usual = row.has_lines || selected ? "source" : row.has_signposts ? "signposts" : "zones";
+  const [view] = useChoice<View>("view", [views.includes(usual) ? usual : "zones", ...views]);
+  const [hidesCpp, setHidesCpp] = useFlag("nocpp");
+  const hasCpp = view === "source" && source.listings.some(({ generated }) => generated !== null);
+  const step = (to: number | null) =>
+    to === null ? undefined : () => selectLaunch(to, { keepLine: true });
+  useKeys({
+    "[": step(previous),
+    "]": step(next),
+    c: hasCpp ? () => setHidesCpp(!hidesCpp) : undefined,
+  });
+  const own = source.warnings;
+  const warnings = [
+    ...own,
+    ...run.warnings.filter(({ kind }) => own.every((w) => w.kind !== kind)),
+  ];
+  const { launch } = row;
+  return (
+    <Page
+      fill
+      answer={
+        <div className={styles.top}>
+          <Verdict row={row} source={source} origin={run.origin} />
+          {row.has_lines ? (
+            <RiscSplits listings={source.listings} />
+          ) : (
+            <KernelTimes launch={launch} />
+          )}
+          <NodesAtAGlance launch={launch} selected={selected} />
+        </div>
+      }
+      tools={
+        <>
+          <Segments
+            label="View"
+            value={view}
+            choices={views.map((view) => [view, VIEWS[view]] as const)}
+            onChange={(view) => setParams({ view, sort: null, down: null }, { push: true })}
+          />
+          {run.launches > 1 && (
+            <span className={styles.stepper}>
+              <button
+                aria-label="Previous launch"
+                disabled={previous === null}
+                onClick={step(previous)}
+              >
+                ‹
+              </button>
+              <button aria-label="Next launch" disabled={next === null} onClick={step(next)}>
+                ›
+              </button>
+              Launch {launch} <span className="quiet">of 0–{count(run.launches - 1)}</span>
+            </span>
+          )}
+          {hasCpp && <Checkbox label="C++" value={!hidesCpp} onChange={(on) => setHidesCpp(!on)} />}
+          <RangeNote applies={run.range_applies} holds={chosen.in_range} />
+          <Spacer />
+          <Links row={row} />
+        </>
+      }
+    >
+      <Warnings of={warnings} />
+      {view === "source" && (
+        <Source
+          launch={launch}
+          source={source}
+          selected={selected}
+          showsCpp={hasCpp && !hidesCpp}
+        />
+      )}
+      {view === "signposts" && <Signposts launch={launch} listings={source.listings} />}
+      {view === "zones" && <Zones row={row} />}
+      {view === "nodes" && <Nodes row={row} selected={selected} />}
+      {view === "summary" && <Summary launch={launch} />}
+      {view === "compare" && <Compare row={row} launches={run.launches} />}
+      {view === "launches" && (
+        <LaunchList
+          selected={launch}
+          onOpen={(launch) =>
+            setParams({ launch, call: null, view: null, on: null, ...NO_SELECTION }, { push: true })
+          }
+        />
+      )}
+    </Page>
+  );
+}
+
+function RangeNote({ applies, holds }: { applies: boolean; holds: boolean }): ReactNode {
+  const { first, last } = useRange();
+  if (first === null && last === null) return null;
+  if (!applies) {
+    return (
+      <Badge tone="warn" title="Nothing joins these launches to the memory report's operations">
+        the range does not apply here
+      </Badge>
+    );
+  }
+  return !holds && <Badge tone="warn">outside the range</Badge>;
+}
+
+function Links({ row }: { row: LaunchRow }): ReactNode {
+  const call = row.call ?? undefined;
+  const following = useFollowing();
+  return (
+    <>
+      {row.nodes > 0 && (
+        <PageLink to="/timeline" params={{ call }}>
+          Timeline
+        </PageLink>
+      )}
+      {row.has_trace && (
+        <PageLink to="/npe" params={{ call }}>
+          NoC traffic
+        </PageLink>
+      )}
+      {row.row !== null && (
+        <PageLink to="/performance" params={{ row: row.row }}>
+          Ops row {row.row}
+        </PageLink>
+      )}
+      {row.operation !== null && (
+        <PageLink
+          to={`/operations/${row.operation}`}
+          className={following.isTouchedBy(row.operation) ? styles.followed : undefined}
+        >
+          Operation {row.operation}
+        </PageLink>
+      )}
+    </>
+  );
+}

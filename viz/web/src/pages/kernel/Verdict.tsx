@@ -1,0 +1,88 @@
+/** The answer: what limits the launch, and what to change. */
+
+import type { ReactNode } from "react";
+
+import type { Annotated, LaunchRow } from "../../api/generated/kernel";
+import { count, micros, percent, plural } from "../../format";
+import { Badge, Message, OriginBadge } from "../../ui/marks";
+import { launchName, selectLine } from "./address";
+import styles from "./Kernel.module.css";
+
+interface Props {
+  row: LaunchRow;
+  source: Annotated;
+  origin: string;
+}
+
+export function Verdict({ row, source, origin }: Props): ReactNode {
+  const { headline, verdict, findings } = source;
+  return (
+    <div className={styles.verdict}>
+      <div className={styles.title}>
+        <h1 className="clip">{launchName(row)}</h1>
+        <span title="The longest kernel on any node, with the probes in it">{duration(row)}</span>
+        {!!row.chip && <Badge>chip {row.chip}</Badge>}
+        {row.replay !== null && <Badge>replay {row.replay}</Badge>}
+        <OriginBadge origin={origin} />
+      </div>
+      {headline ? (
+        <p className={styles.headline}>
+          <Message text={headline} />
+        </p>
+      ) : (
+        <p className="quiet">
+          <Message text={whyNoVerdict(row)} />
+        </p>
+      )}
+      <dl className={styles.findings}>
+        {verdict?.advice.map(({ kind, message }, index) => (
+          <Finding key={kind} name={index ? "" : "Advice"}>
+            <span className="good">
+              <Message text={message} />
+            </span>
+          </Finding>
+        ))}
+        {!!verdict?.lines.length && (
+          <Finding name="Hottest">
+            {verdict.lines.map((hot) => (
+              <button
+                key={`${hot.kernel} ${hot.line} ${hot.thread}`}
+                className={`plain ${styles.jump}`}
+                title={`Of ${hot.thread}'s time, without waits for other threads: ${hot.source ?? ""}`}
+                onClick={() => selectLine(hot.kernel, hot.line, { push: true })}
+              >
+                {hot.kernel} line {hot.line} <b>{percent(hot.percent)}</b>
+              </button>
+            ))}
+          </Finding>
+        )}
+        {findings.map(([name, text]) => (
+          <Finding key={name} name={name}>
+            {text}
+          </Finding>
+        ))}
+      </dl>
+    </div>
+  );
+}
+
+function Finding({ name, children }: { name: string; children: ReactNode }): ReactNode {
+  return (
+    <>
+      <dt>{name}</dt>
+      <dd>{children}</dd>
+    </>
+  );
+}
+
+function duration(row: LaunchRow): string {
+  const nodes = row.nodes ? ` on ${plural(row.nodes, "node")}` : "";
+  if (row.cycles === null) return `kernel time not recorded${nodes}`;
+  const time = row.micros === null ? "" : ` (${micros(row.micros)})`;
+  return `${count(row.cycles)} cycles${time}${nodes}`;
+}
+
+function whyNoVerdict(row: LaunchRow): string {
+  if (row.has_lines) return "No line of this launch took any time, so there is no verdict.";
+  return "No line was profiled, so there is no verdict. `ttlc --auto-profile` gives one for TT-Lang, and `ttlc --probes exact` for Metalium kernels on the emulator.";
+}
