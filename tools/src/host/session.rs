@@ -171,14 +171,17 @@ impl Session {
         if let Some(logs) = &mut self.logs {
             logs.seal()?;
         }
+        let mut shown = Vec::new();
         if let Some(recorder) = self.recorder.take() {
+            shown.push(recorder.folder().to_owned());
             recorder.finish(folder.as_deref())?;
         }
         FINISHED.store(true, Ordering::Relaxed);
-        match folder.filter(|_| self.launches > 0) {
+        shown.extend(folder.filter(|_| self.launches > 0));
+        match shown.len() {
             _ if !(serve && settings.serve) => {}
-            Some(folder) => trace::serve(&[folder], settings.host.as_deref(), settings.port)?,
-            None => warn("no operation was launched, so there is nothing to serve"),
+            0 => warn("no operation was launched, so there is nothing to serve"),
+            _ => trace::serve(&shown, settings.host.as_deref(), settings.port)?,
         }
         Ok(Value::Null)
     }

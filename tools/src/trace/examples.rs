@@ -55,6 +55,18 @@ Examples:
   ttl-trace diff BEFORE AFTER                       two folders of ttlc --out
   ttl-trace diff BEFORE AFTER --fail-above 5        as a gate in CI";
 
+pub const SERVE: &str = "\
+Examples:
+  ttl-trace serve                         the newest run, with the others in a list
+  ttl-trace serve --path before --path after
+  ttl-trace serve --profiler-path MEMORY_REPORT --performance-path PERFORMANCE_REPORT";
+
+pub const SYNC: &str = "\
+Examples:
+  ttl-trace sync me@box:tt-metal/generated --list       the reports there
+  ttl-trace sync me@box:tt-metal/generated --save box   copy them all, and remember the way
+  ttl-trace sync box                                    again, only what changed";
+
 pub const COMPLETIONS: &str = "\
 Examples:
   source <(ttl-trace completions bash)

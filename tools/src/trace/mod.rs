@@ -11,6 +11,7 @@ mod ops;
 pub mod options;
 mod reports;
 mod serve;
+mod sync;
 mod zones;
 
 use std::process::ExitCode;
@@ -59,7 +60,11 @@ enum Command {
     #[command(after_help = examples::DIFF)]
     Diff(diff::Args),
     /// Open the viewer: kernels, timeline, memory, ops and the NoC, in a browser
+    #[command(after_help = examples::SERVE)]
     Serve(serve::Args),
+    /// Copy reports from another machine over SSH, for the viewer; only what changed is sent
+    #[command(after_help = examples::SYNC)]
+    Sync(sync::Args),
     /// Print a script that completes this command in a shell
     #[command(after_help = examples::COMPLETIONS)]
     Completions(crate::completions::Args),
@@ -78,6 +83,7 @@ impl Cli {
             Command::Export(args) => args.run(),
             Command::Diff(args) => args.run(),
             Command::Serve(args) => args.run(),
+            Command::Sync(args) => args.run(),
             Command::Completions(args) => args.run(Self::command()),
         };
         outcome.map_or_else(|error| console::fail(&error), |()| ExitCode::SUCCESS)

@@ -1,20 +1,30 @@
 //! `ttl-trace serve`, and `ttlc --serve`.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ttl_profile::export::Timeline;
 use ttl_profile::logs::Logs;
-use ttl_profile::text::plural;
-use ttl_server::{Catalog, Report, Server, Surroundings};
+use ttl_profile::text::{plural, printable};
+use ttl_server::{Catalog, Server, Source, Store, Surroundings};
 
-use super::{console, default_logs_folder};
+use super::console;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// A log or trace, its folder, or a folder above it; may be given several times
+    /// A report's file or folder, or a folder above several; may be given several times
+    /// [default: the runs in generated/ under $TT_METAL_HOME, else under the current folder]
     #[arg(long, value_name = "PATH")]
     path: Vec<PathBuf>,
+    /// A memory report, as TT-NN Visualizer takes it
+    #[arg(long, value_name = "PATH")]
+    profiler_path: Option<PathBuf>,
+    /// A performance report to show with it
+    #[arg(long, value_name = "PATH")]
+    performance_path: Option<PathBuf>,
+    /// List the runs in generated/ttnn/reports and generated/profiler under this folder
+    #[arg(long, value_name = "DIR")]
+    tt_metal_home: Option<PathBuf>,
     /// The address to listen on [default: 127.0.0.1]
     #[arg(long)]
     host: Option<String>,
@@ -25,31 +35,89 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
-        serve(&self.path, self.host.as_deref(), self.port)
+        let mut sources = Vec::from_iter(self.profiler_path.map(Source::Path));
+        sources.extend(self.performance_path.map(Source::Performance));
+        sources.extend(self.path.into_iter().map(Source::Path));
+        sources.extend(self.tt_metal_home.map(Source::Home));
+        if sources.is_empty() {
+            sources.push(Source::Home(usual_home()));
+        }
+        serve_sources(sources, self.host.as_deref(), self.port)
     }
 }
 
-/// Serves `paths`, or the default logs folder, until Enter or Ctrl-C.
-pub fn serve(paths: &[PathBuf], host: Option<&str>, port: Option<u16>) -> anyhow::Result<()> {
-    let default = [default_logs_folder()];
-    let mut reports = Vec::new();
-    let mut opened = String::new();
-    for path in if paths.is_empty() { &default } else { paths } {
-        let report = Report::open(path)?;
-        opened += &format!("{}: {}\n", path.display(), report.contents());
-        if let Some(logs) = report.logs() {
-            let logs = Logs::open(logs)?;
-            let timeline = console::with_progress(&logs.progress, || Timeline::survey(&logs))?;
-            console::warn(&timeline.warnings);
-            let events = plural(timeline.events(), "trace event");
-            opened += &format!("    {events} ready, {}\n", logs.origin().describe());
-        }
-        reports.push(report);
+/// A stale variable is no reason not to serve uploads.
+fn usual_home() -> PathBuf {
+    match std::env::var_os("TT_METAL_HOME").filter(|home| !home.is_empty()).map(PathBuf::from) {
+        Some(home) if home.is_dir() => return home,
+        Some(home) => anstream::eprintln!(
+            "warning: TT_METAL_HOME is {}, which is no folder, so the current one is searched",
+            home.display()
+        ),
+        None => {}
     }
-    let server = Server::bind(Catalog::new(reports), host, port)?;
+    ".".into()
+}
+
+/// Serves `paths` until Enter or Ctrl-C.
+pub fn serve(paths: &[PathBuf], host: Option<&str>, port: Option<u16>) -> anyhow::Result<()> {
+    serve_sources(paths.iter().cloned().map(Source::Path).collect(), host, port)
+}
+
+fn serve_sources(
+    sources: Vec<Source>,
+    host: Option<&str>,
+    port: Option<u16>,
+) -> anyhow::Result<()> {
+    let catalog = Catalog::new(sources, Store::of_user())?;
+    let opened = describe(&catalog)?;
+    if let Some(problem) = catalog.store_problem() {
+        anstream::eprintln!("warning: uploads and synced reports are not available: {problem}");
+    }
+    let server = Server::bind(catalog, host, port)?;
     let surroundings = Surroundings::detect();
     let mut out = std::io::stdout();
     out.write_all((opened + &server.banner(&surroundings)).as_bytes())
         .and_then(|()| out.flush())?;
     Ok(server.serve(surroundings.has_terminal)?)
+}
+
+/// What was opened. Logs that cannot be read are an error only if there is nothing else to show.
+fn describe(catalog: &Catalog) -> anyhow::Result<String> {
+    let (mut text, mut failures, mut has_more) = (String::new(), Vec::new(), false);
+    for (source, reports, others) in catalog.newest_runs() {
+        if reports.is_empty() {
+            let generated = source.path().join("generated");
+            text += &format!(
+                "{} has no report yet. The Reports page takes uploads, and syncs over SSH.\n",
+                generated.display()
+            );
+        }
+        for report in reports {
+            let path = printable(&report.path().to_string_lossy());
+            text += &format!("{path}: {}\n", report.contents());
+            let events = report.logs().map(count_events).transpose();
+            has_more |= events.is_ok() || !report.is_only_logs();
+            match events {
+                Ok(line) => text.extend(line),
+                Err(error) => failures.push(error),
+            }
+        }
+        if others > 0 {
+            has_more = true;
+            text +=
+                &format!("    and {} on the Reports page\n", plural(others as u64, "other report"));
+        }
+    }
+    let fatal = if has_more { None } else { failures.pop() };
+    failures.iter().for_each(|error| anstream::eprintln!("warning: {error:#}"));
+    fatal.map_or(Ok(text), Err)
+}
+
+fn count_events(path: &Path) -> anyhow::Result<String> {
+    let logs = Logs::open(path)?;
+    let timeline = console::with_progress(&logs.progress, || Timeline::survey(&logs))?;
+    console::warn(&timeline.warnings);
+    let events = plural(timeline.events(), "trace event");
+    Ok(format!("    {events} ready, {}\n", logs.origin().describe()))
 }

@@ -1,10 +1,10 @@
 //! Serves the viewer: the web app, JSON about the opened reports, and their Chrome traces.
 //!
 //! ```no_run
-//! use ttl_server::{Catalog, Report, Server, Surroundings};
+//! use ttl_server::{Catalog, Server, Source, Store, Surroundings};
 //!
-//! let report = Report::open("generated".as_ref())?;
-//! let server = Server::bind(Catalog::new(vec![report]), None, None)?;
+//! let catalog = Catalog::new(vec![Source::Path("generated".into())], Store::of_user())?;
+//! let server = Server::bind(catalog, None, None)?;
 //! print!("{}", server.banner(&Surroundings::detect()));
 //! server.serve(false)?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -19,11 +19,14 @@ mod failure;
 mod preload;
 mod reports;
 mod routes;
+pub mod ssh;
+mod store;
 mod trace_stream;
 
 use std::io::{self, BufRead};
 use std::net::{SocketAddr, TcpListener};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
 
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
@@ -32,7 +35,8 @@ use self::access::Access;
 pub use self::banner::Surroundings;
 pub use self::error::Error;
 pub use self::failure::Failure;
-pub use self::reports::{Catalog, Report};
+pub use self::reports::{Catalog, Report, Source};
+pub use self::store::{Connection, Store};
 
 /// The types of the JSON routes for the web app: each file's name and text.
 pub fn typescript() -> Result<Vec<(String, String)>, String> {
@@ -43,6 +47,16 @@ pub fn typescript() -> Result<Vec<(String, String)>, String> {
 struct State {
     catalog: Arc<Catalog>,
     access: Access,
+}
+
+/// Clears away what killed processes left in the store, and from then on what nobody looks at.
+fn keep_house(catalog: &Weak<Catalog>) {
+    if let Some(Ok(store)) = catalog.upgrade().as_deref().map(Catalog::store) {
+        store.sweep();
+    }
+    while catalog.upgrade().map(|catalog| catalog.unload_idle(Instant::now())).is_some() {
+        std::thread::sleep(Duration::from_secs(10));
+    }
 }
 
 /// A server that listens, but does not yet answer.
@@ -101,6 +115,8 @@ impl Server {
                 }
             });
         }
+        let catalog = Arc::downgrade(&state.catalog);
+        std::thread::spawn(move || keep_house(&catalog));
         let served = runtime.block_on(async {
             let listener = tokio::net::TcpListener::from_std(listener)?;
             tokio::spawn(axum::serve(listener, routes::router(state)).into_future());

@@ -52,6 +52,11 @@ impl Recorder {
         Ok(Self { writer, folder, performance_folder, rows: Vec::new() })
     }
 
+    /// The memory report's, which names the performance report's.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     /// `events` happened outside any call.
     pub fn begin_call(&mut self, events: &[Event]) -> anyhow::Result<()> {
         let changes = self.changes(events, "")?;

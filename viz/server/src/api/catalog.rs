@@ -1,22 +1,33 @@
-//! Which reports are open.
+//! Which reports there are, and changes to that list.
 
 use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
 use axum::Json;
 use axum::extract::State as Shared;
+use axum::http::{HeaderMap, Method, Uri};
 use axum::routing::get;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Area, NoQuery};
+use super::{Area, NoQuery, upload};
 use crate::State;
-use crate::reports::{Kind, Report};
+use crate::failure::{Answer, blocking};
+use crate::reports::{Catalog, Kind, Report};
+use crate::ssh::Remote;
+use crate::store::{Entry, Limits};
 
 #[derive(Serialize, TS)]
 struct Listing {
     reports: Vec<ListedReport>,
     /// The ids to show where the address names none.
     default: Option<String>,
+    copies: Vec<StoredCopy>,
+    store: StoreState,
+    /// Whether this request had the token.
+    may_change: bool,
+    /// Paths and stored copies that cannot be read.
+    problems: Vec<String>,
 }
 
 #[derive(Serialize, TS)]
@@ -25,21 +36,106 @@ struct ListedReport {
     name: String,
     path: String,
     parts: Vec<Kind>,
+    /// The id of the stored copy that holds it. A folder that was opened by its path has none.
+    copy: Option<String>,
+    /// Seconds since 1970.
+    modified: Option<u64>,
+    /// When it changes, earlier answers about the report no longer hold.
+    revision: u64,
+}
+
+/// An upload or a synced path, which holds one report or several.
+#[derive(Serialize, TS)]
+struct StoredCopy {
+    id: String,
+    name: String,
+    remote: Option<Remote>,
+    /// Seconds since 1970.
+    saved: u64,
+    files: u64,
+    bytes: u64,
+    /// The ids of its newest run.
+    default: Option<String>,
+}
+
+#[derive(Serialize, TS)]
+struct StoreState {
+    path: Option<String>,
+    /// Why it cannot be used.
+    problem: Option<String>,
+    limits: Limits,
+}
+
+#[derive(Deserialize, TS)]
+struct Refresh {
+    /// Those to read again even if they seem unchanged.
+    report: Option<String>,
+}
+
+#[derive(Deserialize, TS)]
+struct Rename {
+    copy: String,
+    name: String,
+}
+
+#[derive(Deserialize, TS)]
+struct Delete {
+    copy: String,
 }
 
 pub(super) fn add(area: &mut Area) {
-    area.route::<NoQuery, Listing>("list", get(list));
+    area.route::<NoQuery, Listing>("list", get(list))
+        .post("refresh", refresh)
+        .post("rename", |catalog, to: Rename| catalog.store()?.rename(&to.copy, &to.name))
+        .post("delete", |catalog, which: Delete| catalog.store()?.delete(&which.copy));
+    upload::add(area);
 }
 
-async fn list(Shared(state): Shared<Arc<State>>) -> Json<Listing> {
+fn refresh(catalog: &Catalog, which: Refresh) -> Answer<()> {
+    catalog.refresh(&which.report.unwrap_or_default());
+    Ok(())
+}
+
+async fn list(
+    Shared(state): Shared<Arc<State>>,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Answer<Json<Listing>> {
+    let may_change = state.access.check(&Method::POST, &uri, &headers).is_ok();
+    blocking(move || Ok(Json(listing(&state.catalog, may_change)))).await
+}
+
+fn listing(catalog: &Catalog, may_change: bool) -> Listing {
+    let snapshot = catalog.snapshot();
     let listed = |report: &Arc<Report>| ListedReport {
         id: report.id.clone(),
-        name: report.name.clone(),
-        path: report.path.display().to_string(),
-        parts: report.parts().map(|(kind, _)| kind).collect(),
+        name: report.name(),
+        path: report.path().display().to_string(),
+        parts: report.kinds().collect(),
+        copy: report.entry.clone(),
+        modified: (report.modified())
+            .and_then(|time| Some(time.duration_since(UNIX_EPOCH).ok()?.as_secs())),
+        revision: report.revision,
     };
-    Json(Listing {
-        reports: state.catalog.all().iter().map(listed).collect(),
-        default: state.catalog.default_ids().map(str::to_owned),
-    })
+    let copy = |(Entry { id, name, remote, saved, files, bytes, .. }, default)| StoredCopy {
+        id,
+        name,
+        remote,
+        saved,
+        files,
+        bytes,
+        default,
+    };
+    Listing {
+        reports: snapshot.reports.iter().map(listed).collect(),
+        default: snapshot.default,
+        copies: snapshot.entries.into_iter().rev().map(copy).collect(),
+        store: StoreState {
+            path: catalog.store().ok().map(|store| store.root().display().to_string()),
+            problem: catalog.store_problem().map(|failure| failure.to_string()),
+            limits: Limits::USUAL,
+        },
+        may_change,
+        problems: snapshot.problems,
+    }
 }

@@ -2,16 +2,19 @@
 
 mod buffers;
 mod catalog;
+mod change;
 mod context;
 mod kernel;
 mod operations;
 mod performance;
+mod ssh;
 mod table;
 mod tensors;
 mod performance;
 mod table;
 mod topology;
 mod typescript;
+mod upload;
 mod window;
 
 pub(crate) use self::operations::on_device;
@@ -27,5 +30,6 @@ pub(crate) fn all() -> Api {
     kernel::add(api.area("kernel"));
     operations::add(api.area("operations"));
     topology::add(api.area("topology"));
+    ssh::add(api.area("ssh"));
     api
 }

@@ -1,41 +1,127 @@
-//! The list of open reports.
+//! The list of reports: those at the server's paths, and those in the store.
 
-use std::sync::{Arc, Mutex};
+use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
 
 use super::cache::lock;
-use super::{Report, Selection};
+use super::names::distinct;
+use super::shelf::Shelf;
+use super::source::{first_view, newest_run};
+use super::{Report, Selection, Source};
 use crate::failure::{Answer, Failure};
+use crate::store::{Entry, Store};
 
 /// Between the ids of reports that are viewed as one.
 const JOINER: &str = "~";
+/// This many of the reports last used stay in memory. The others go once they have been idle.
+const KEPT_LOADED: usize = 3;
+const IDLE: Duration = Duration::from_secs(60);
 
 pub struct Catalog {
-    reports: Mutex<Vec<Arc<Report>>>,
-    /// What a tab shows until it chooses.
-    default: Option<String>,
+    sources: Vec<Source>,
+    store: Answer<Store>,
+    shelves: Mutex<Shelves>,
+}
+
+#[derive(Default)]
+struct Shelves {
+    /// One for each source, with why its last search failed.
+    opened: Vec<Shelf<Option<Failure>>>,
+    /// The oldest first.
+    stored: Vec<Shelf<Entry>>,
+    unreadable: Vec<Failure>,
+}
+
+/// The catalog at one moment.
+pub(crate) struct Snapshot {
+    pub reports: Vec<Arc<Report>>,
+    /// Each with the ids of its newest run, if it has one.
+    pub entries: Vec<(Entry, Option<String>)>,
+    pub default: Option<String>,
+    pub problems: Vec<String>,
+}
+
+fn joined(view: &[Arc<Report>]) -> Option<String> {
+    let ids = Vec::from_iter(view.iter().map(|report| &*report.id));
+    (!ids.is_empty()).then(|| ids.join(JOINER))
 }
 
 impl Catalog {
-    /// The default view is the first report, with each later one whose parts it lacks.
-    pub fn new(reports: Vec<Report>) -> Self {
-        let mut joined: Vec<&Report> = Vec::new();
-        for report in &reports {
-            let has = |kind| joined.iter().any(|other| other.parts.contains_key(kind));
-            if !report.parts.keys().any(has) {
-                joined.push(report);
-            }
+    /// Searches the sources. A path with no report is an error, but an unusable store is not.
+    pub fn new(sources: Vec<Source>, store: Answer<Store>) -> Answer<Self> {
+        let mut shelves = Shelves::default();
+        for source in &sources {
+            let reports = source.scan()?.into_iter().map(Arc::new).collect();
+            shelves.opened.push(Shelf { origin: None, reports });
         }
-        let ids = Vec::from_iter(joined.iter().map(|report| &*report.id));
-        let default = (!ids.is_empty()).then(|| ids.join(JOINER));
-        Self { reports: Mutex::new(reports.into_iter().map(Arc::new).collect()), default }
+        shelves.assign_names();
+        Ok(Self { sources, store, shelves: Mutex::new(shelves) })
     }
 
-    pub(crate) fn all(&self) -> Vec<Arc<Report>> {
-        lock(&self.reports).clone()
+    /// For each source, the reports of its newest run, and how many others it has.
+    pub fn newest_runs(&self) -> Vec<(&Source, Vec<Arc<Report>>, usize)> {
+        let shelves = lock(&self.shelves);
+        let describe = |(source, shelf): (_, &Shelf<_>)| {
+            let run = newest_run(&shelf.reports);
+            let others = shelf.reports.len() - run.len();
+            (source, run, others)
+        };
+        self.sources.iter().zip(&shelves.opened).map(describe).collect()
     }
 
-    pub(crate) fn default_ids(&self) -> Option<&str> {
-        self.default.as_deref()
+    pub(crate) fn store(&self) -> Answer<&Store> {
+        self.store.as_ref().map_err(Failure::clone)
+    }
+
+    /// Why the store cannot be used, if that is so.
+    pub fn store_problem(&self) -> Option<Failure> {
+        self.store().and_then(Store::entries).err()
+    }
+
+    /// With whatever this or any other process has done to the store.
+    fn current(&self, stale: &[&str]) -> MutexGuard<'_, Shelves> {
+        let mut shelves = lock(&self.shelves);
+        if let Ok(store) = self.store() {
+            shelves.follow(store, stale);
+        }
+        shelves
+    }
+
+    fn default_ids(&self, shelves: &Shelves) -> Option<String> {
+        let reports = shelves.opened.iter().map(|shelf| &shelf.reports[..]);
+        joined(&first_view(self.sources.iter().zip(reports)))
+    }
+
+    pub(crate) fn snapshot(&self) -> Snapshot {
+        let shelves = self.current(&[]);
+        let empty = shelves.stored.iter().filter(|shelf| shelf.reports.is_empty());
+        let empty = empty.map(|shelf| {
+            format!("the stored files of {} are gone; delete it, or sync again", shelf.origin.name)
+        });
+        let failed = shelves.opened.iter().flat_map(|shelf| &shelf.origin);
+        let failed = failed.chain(&shelves.unreadable).map(Failure::to_string);
+        let entry =
+            |shelf: &Shelf<Entry>| (shelf.origin.clone(), joined(&newest_run(&shelf.reports)));
+        Snapshot {
+            reports: shelves.all().cloned().collect(),
+            entries: shelves.stored.iter().map(entry).collect(),
+            default: self.default_ids(&shelves),
+            problems: failed.chain(empty).collect(),
+        }
+    }
+
+    /// Searches the sources again, and forgets what was read of the reports that `ids` names.
+    pub(crate) fn refresh(&self, ids: &str) {
+        let stale = Vec::from_iter(ids.split(JOINER));
+        let found = Vec::from_iter(self.sources.iter().map(Source::scan));
+        let mut shelves = self.current(&stale);
+        for (shelf, found) in shelves.opened.iter_mut().zip(found) {
+            shelf.origin = found.as_ref().err().cloned();
+            shelf.restock(found.unwrap_or_default(), &stale);
+        }
+        shelves.assign_names();
     }
 
     /// `ids` names one report, or several, of which the first with a kind of part provides it.
@@ -44,15 +130,121 @@ impl Catalog {
         ids: Option<&str>,
         rank: Option<u64>,
     ) -> Answer<Selection> {
-        let ids = ids.or(self.default_ids());
+        let mut shelves = lock(&self.shelves);
+        let ids = ids.map(str::to_owned).or_else(|| self.default_ids(&shelves));
         let ids = ids.ok_or_else(|| Failure::not_found("no report is open"))?;
-        let all = self.all();
+        let is_by_path = |id| shelves.find(id).is_some_and(|report| report.entry.is_none());
+        if !ids.split(JOINER).all(is_by_path) {
+            drop(shelves);
+            shelves = self.current(&[]);
+        }
         let find = |id: &str| {
-            all.iter().find(|report| report.id == id).cloned().ok_or_else(|| {
+            let report = shelves.find(id).ok_or_else(|| {
                 Failure::not_found(format!("no report with the id {id} is open; choose another"))
-            })
+            })?;
+            *lock(&report.used) = Some(Instant::now());
+            Ok(report.clone())
         };
         let reports = ids.split(JOINER).map(find).collect::<Answer<_>>()?;
         Ok(Selection { catalog: self.clone(), reports, rank })
+    }
+
+    /// Frees the memory of reports that nobody is looking at. They are read again when asked for.
+    pub(crate) fn unload_idle(&self, now: Instant) {
+        let mut shelves = lock(&self.shelves);
+        let Shelves { opened, stored, .. } = &mut *shelves;
+        let all = opened.iter_mut().flat_map(|shelf| &mut shelf.reports);
+        let all = all.chain(stored.iter_mut().flat_map(|shelf| &mut shelf.reports));
+        let mut loaded = Vec::from_iter(all.filter_map(|report| {
+            let used = *lock(&report.used);
+            Some((used?, report))
+        }));
+        loaded.sort_by_key(|(used, _)| Reverse(*used));
+        for (used, report) in loaded.into_iter().skip(KEPT_LOADED) {
+            // A request that is still at work holds a reference.
+            if now.duration_since(used) >= IDLE && Arc::strong_count(report) == 1 {
+                *report = Arc::new(report.unloaded());
+            }
+        }
+    }
+}
+
+impl Shelves {
+    /// Two sources may reach one report.
+    fn all(&self) -> impl Iterator<Item = &Arc<Report>> {
+        let opened = self.opened.iter().flat_map(|shelf| &shelf.reports);
+        let stored = self.stored.iter().rev().flat_map(|shelf| &shelf.reports);
+        let mut seen = HashSet::new();
+        opened.chain(stored).filter(move |&report| seen.insert(&report.id))
+    }
+
+    fn find(&self, id: &str) -> Option<&Arc<Report>> {
+        self.all().find(|report| report.id == id)
+    }
+
+    fn follow(&mut self, store: &Store, stale: &[&str]) {
+        let mut earlier = std::mem::take(&mut self.stored);
+        self.unreadable.clear();
+        for entry in store.entries().unwrap_or_default() {
+            match entry {
+                Ok(entry) => {
+                    let known = earlier.iter().position(|shelf| shelf.origin.id == entry.id);
+                    let known = known.map(|at| earlier.swap_remove(at));
+                    let is_current = known.as_ref().is_some_and(|shelf| {
+                        let is_stale = |report: &Arc<Report>| stale.contains(&&*report.id);
+                        shelf.origin.copy == entry.copy && !shelf.reports.iter().any(is_stale)
+                    });
+                    let reports = known.map(|shelf| shelf.reports).unwrap_or_default();
+                    let mut shelf = Shelf { origin: entry, reports };
+                    if !is_current {
+                        shelf.scan(store, stale);
+                    }
+                    self.stored.push(shelf);
+                }
+                Err(failure) => self.unreadable.push(failure),
+            }
+        }
+        self.assign_names();
+    }
+
+    /// Of two reports that want one name, the older keeps it.
+    fn assign_names(&self) {
+        let opened = self.all().filter(|report| report.entry.is_none());
+        let opened = opened.map(|report| (report, report.names.clone()));
+        let stored = (self.stored.iter())
+            .flat_map(|shelf| shelf.reports.iter().map(|report| (report, shelf.names(report))));
+        let (reports, wishes): (Vec<_>, Vec<_>) = opened.chain(stored).unzip();
+        for (report, name) in reports.into_iter().zip(distinct(&wishes)) {
+            *lock(&report.name) = name;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::reports::Kind;
+
+    #[test]
+    fn idle_reports_leave_memory_but_for_the_three_last_used() {
+        let folder = tempfile::tempdir().unwrap();
+        for run in 0..5 {
+            std::fs::write(folder.path().join(format!("ops_perf_results_{run}.csv")), "").unwrap();
+        }
+        let sources = vec![Source::Path(folder.path().to_owned())];
+        let catalog = Arc::new(Catalog::new(sources, Err(Failure::not_found("none"))).unwrap());
+        let ids = Vec::from_iter(catalog.snapshot().reports.iter().map(|report| report.id.clone()));
+        let held = Vec::from_iter(ids.iter().map(|id| {
+            std::thread::sleep(Duration::from_millis(1));
+            let selection = catalog.select(Some(id), None).unwrap();
+            Arc::downgrade(&selection.keep(Kind::Ops, "", || Ok(1)).unwrap())
+        }));
+        let loaded = || Vec::from_iter(held.iter().map(|value| value.strong_count()));
+        catalog.unload_idle(Instant::now());
+        assert_eq!(loaded(), [1; 5]);
+        catalog.unload_idle(Instant::now() + IDLE);
+        assert_eq!(loaded(), [0, 0, 1, 1, 1]);
+        let again = catalog.select(Some(&ids[0]), None).unwrap();
+        assert_eq!(*again.keep(Kind::Ops, "", || Ok(2)).unwrap(), 2);
     }
 }

@@ -9,6 +9,8 @@ use ttl_profile::Error;
 use ttl_profile::logs::Logs;
 use ttl_ttnn::{cluster, memory, ops};
 
+use super::discover::Fence;
+
 /// A report has at most one part of each kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -42,12 +44,12 @@ impl Kind {
 pub(super) type Parts = BTreeMap<Kind, PathBuf>;
 
 /// A memory report brings the ops CSV of its run, and that the logs beside it.
-pub(super) fn find(path: &Path) -> Parts {
+pub(super) fn find(path: &Path, fence: Fence<'_>) -> Parts {
     let mut parts = Parts::new();
     let is_folder = path.is_dir();
     if memory::is_at(path) {
         let database = memory::find_all(path).into_iter().next().unwrap_or(path.to_owned());
-        parts.extend(memory::link::ops_csv_near(&database).map(|csv| (Kind::Ops, csv)));
+        parts.extend(memory::link::ops_csv_within(&database, fence).map(|csv| (Kind::Ops, csv)));
         parts.insert(Kind::Memory, path.to_owned());
         let folder = Some(folder_of(&database)).filter(|folder| cluster::is_at(folder));
         parts.extend(folder.map(|folder| (Kind::Cluster, folder.to_owned())));

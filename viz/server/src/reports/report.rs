@@ -1,81 +1,99 @@
-//! What one path holds.
+//! One run's files, and what has been worked out from them.
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Instant, SystemTime};
 
-use super::cache::Cache;
-use super::parts::{self, Kind, Parts};
-use crate::failure::{Answer, Failure};
+use super::cache::{Cache, lock};
+use super::discover::Run;
+use super::parts::Kind;
 
 static OPENED: AtomicU64 = AtomicU64::new(0);
 
+/// The files are read when a page first needs them.
 pub struct Report {
     /// The same for a path in every server, so that links outlast a restart.
     pub(crate) id: String,
-    pub(crate) name: String,
-    pub(crate) path: PathBuf,
-    pub(super) parts: Parts,
-    /// Tells this opening of the path from any other.
+    /// The id of the store's entry that holds it.
+    pub(crate) entry: Option<String>,
+    /// Changes when the files may have.
+    pub(crate) revision: u64,
+    /// Tells this reading of the files from any other.
     pub(super) serial: u64,
+    pub(super) run: Run,
+    /// Its run's sources, from the top of the search. They tell which run it is in a later search.
+    pub(super) roots: Vec<PathBuf>,
+    /// The names to choose from, and the one that the catalog chose.
+    pub(super) names: Vec<String>,
+    pub(super) name: Mutex<String>,
+    pub(super) used: Mutex<Option<Instant>>,
     pub(super) cache: Cache,
 }
 
 impl Report {
-    /// Finds what `path` holds. The files are read when a page first needs them.
-    pub fn open(path: &Path) -> Answer<Self> {
-        let full = path.canonicalize().map_err(ttl_profile::Error::reading(path))?;
-        let parts = parts::find(path);
-        if parts.is_empty() {
-            return Err(Failure::not_found(format!(
-                "{} holds no memory report, ops CSV, device log, NoC trace or cluster descriptor. \
-                 Record a run with `ttlc --report --auto-profile PROGRAM.py`, or pass the folder \
-                 of one as --path",
-                path.display()
-            )));
-        }
-        Ok(Self {
-            id: id_of(&full),
-            name: name_of(&full),
-            path: path.to_owned(),
-            parts,
-            serial: OPENED.fetch_add(1, Ordering::Relaxed),
+    pub(super) fn new(
+        id: String,
+        names: Vec<String>,
+        run: Run,
+        top: &Path,
+        entry: Option<String>,
+    ) -> Self {
+        let serial = OPENED.fetch_add(1, Ordering::Relaxed);
+        let from_top = |path: &PathBuf| path.strip_prefix(top).unwrap_or(path).to_owned();
+        Self {
+            id,
+            entry,
+            revision: serial,
+            serial,
+            roots: run.sources.iter().map(from_top).collect(),
+            run,
+            names,
+            name: Mutex::default(),
+            used: Mutex::default(),
             cache: Cache::default(),
-        })
+        }
+    }
+
+    /// The same report, with nothing of it in memory.
+    pub(super) fn unloaded(&self) -> Self {
+        let (id, names, entry) = (self.id.clone(), self.names.clone(), self.entry.clone());
+        Self {
+            revision: self.revision,
+            roots: self.roots.clone(),
+            name: Mutex::new(self.name()),
+            ..Self::new(id, names, self.run.clone(), &self.run.path, entry)
+        }
+    }
+
+    pub fn name(&self) -> String {
+        lock(&self.name).clone()
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.run.path
     }
 
     /// Where its device log or traces are.
     pub fn logs(&self) -> Option<&Path> {
-        self.parts.get(&Kind::Logs).map(|path| &**path)
+        self.run.parts.get(&Kind::Logs).map(|path| &**path)
+    }
+
+    /// Whether it would be empty without its logs.
+    pub fn is_only_logs(&self) -> bool {
+        self.logs().is_some() && self.kinds().all(|kind| matches!(kind, Kind::Logs | Kind::Noc))
     }
 
     /// What it holds, in words.
     pub fn contents(&self) -> String {
-        Vec::from_iter(self.parts.keys().map(|kind| kind.title())).join(", ")
+        Vec::from_iter(self.kinds().map(Kind::title)).join(", ")
     }
 
-    pub(crate) fn parts(&self) -> impl Iterator<Item = (Kind, &Path)> {
-        self.parts.iter().map(|(&kind, path)| (kind, &**path))
+    pub(crate) fn kinds(&self) -> impl Iterator<Item = Kind> {
+        self.run.parts.keys().copied()
     }
-}
 
-/// FNV-1a, which unlike the standard library's hash is the same in every release.
-fn id_of(path: &Path) -> String {
-    let step = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    let hash = path.as_os_str().as_encoded_bytes().iter().fold(0xcbf2_9ce4_8422_2325, step);
-    format!("{:012x}", (hash ^ (hash >> 48)) & 0xffff_ffff_ffff)
-}
-
-/// The last part of the path that is not the same for every run.
-fn name_of(path: &Path) -> String {
-    const USUAL: [&str; 7] = [
-        ".logs",
-        "db.sqlite",
-        "generated",
-        "profile_log_device.csv",
-        "profiler",
-        "reports",
-        "ttnn",
-    ];
-    let mut parts = path.iter().rev().map(|part| part.to_string_lossy());
-    parts.find(|part| !USUAL.contains(&&**part)).unwrap_or_default().into_owned()
+    pub(crate) fn modified(&self) -> Option<SystemTime> {
+        self.run.modified
+    }
 }

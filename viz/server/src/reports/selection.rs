@@ -27,7 +27,7 @@ impl Selection {
     }
 
     pub fn name(&self) -> String {
-        Vec::from_iter(self.reports.iter().map(|report| &*report.name)).join(" + ")
+        Vec::from_iter(self.reports.iter().map(|report| report.name())).join(" + ")
     }
 
     pub fn has(&self, kind: Kind) -> bool {
@@ -35,11 +35,11 @@ impl Selection {
     }
 
     pub fn path(&self, kind: Kind) -> Answer<&Path> {
-        Ok(&self.owner(kind)?.parts[&kind])
+        Ok(&self.owner(kind)?.run.parts[&kind])
     }
 
     fn owner(&self, kind: Kind) -> Answer<&Report> {
-        let owner = self.reports.iter().find(|report| report.parts.contains_key(&kind));
+        let owner = self.reports.iter().find(|report| report.run.parts.contains_key(&kind));
         let lack = || Failure::not_found(format!("{} has no {}", self.name(), kind.title()));
         owner.map(|report| &**report).ok_or_else(lack)
     }

@@ -69,10 +69,19 @@ struct Program {
 
 /// Where the ops CSV of the same run as `database` may be: where the report says, or beside it.
 pub fn ops_csv_near(database: &Path) -> Option<PathBuf> {
+    ops_csv_within(database, &|_| true)
+}
+
+/// The same, but the place that the report names is not looked at unless it is allowed.
+pub fn ops_csv_within(database: &Path, is_allowed: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
     let folder = database.parent().filter(|folder| *folder != Path::new(""));
     let beside = folder.unwrap_or(".".as_ref()).to_owned();
     let named = Database::open(database, None).ok().and_then(|(d, _)| d.performance_report());
-    named.into_iter().chain([beside]).find(|path| ops::is_at(path))
+    named
+        .filter(|place| is_allowed(place))
+        .into_iter()
+        .chain([beside])
+        .find(|path| ops::is_at(path))
 }
 
 impl MemoryReport {

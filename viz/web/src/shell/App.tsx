@@ -71,7 +71,8 @@ function Content({ page, listing }: { page?: PageEntry; listing: Listing }): Rea
     );
   }
   // With other reports a page starts afresh, and so never shows one's figures under another's name.
-  const key = [page.path, page.path !== "/reports" && [ids, params.get("rank")]].join();
+  const shown = [ids, params.get("rank"), reports.map((report) => report.revision)];
+  const key = [page.path, page.path !== "/reports" && shown].join();
   return (
     <>
       {parts.includes("memory") && !["/reports", "/topology"].includes(page.path) && <ContextBar />}

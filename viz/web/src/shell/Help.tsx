@@ -11,6 +11,7 @@ const EVERYWHERE: [string, string][] = [
   ["/", "Filter or search"],
   ["j, k, Enter", "Move through a table, and open a row"],
   ["Esc", "Stop following the tensor or buffer"],
+  ["R", "Read the report again, and look for new ones"],
   ["t", "Light or dark"],
 ];
 

@@ -11,6 +11,7 @@ import { Select } from "../ui/controls";
 import { Help } from "./Help";
 import { hasContent, PAGES } from "./pages";
 import type { PageEntry } from "./pages";
+import { RefreshButton } from "./RefreshButton";
 import styles from "./TopBar.module.css";
 
 export function TopBar({ current }: { current?: PageEntry }): ReactNode {
@@ -34,6 +35,7 @@ export function TopBar({ current }: { current?: PageEntry }): ReactNode {
         ))}
       </nav>
       <ReportPicker path={current?.path ?? "/"} />
+      <RefreshButton />
       <button
         className="plain"
         aria-label={`Use the ${otherTheme} theme`}

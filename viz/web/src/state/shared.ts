@@ -4,7 +4,7 @@ import { useQuery } from "@tanstack/react-query";
 import type { UseQueryResult } from "@tanstack/react-query";
 import { useMemo } from "react";
 
-import { queryOptions, useApi } from "../api/client";
+import { queryClient, queryOptions, useApi } from "../api/client";
 import type { ListedReport, Listing, PartKind } from "../api/generated/catalog";
 import type { Followed } from "../api/generated/context";
 import { setParams, useNumber, useText } from "./address";
@@ -12,8 +12,22 @@ import { setParams, useNumber, useText } from "./address";
 /** Between the ids of reports that are viewed as one. */
 export const JOINER = "~";
 
+const CATALOG = queryOptions("catalog/list", {});
+
+/** Drops the answers about each report that was refreshed or synced, here or anywhere else. */
+async function fetchCatalog(context: { signal: AbortSignal }): Promise<Listing> {
+  const listing = await CATALOG.queryFn(context);
+  const before = queryClient.getQueryData<Listing>(CATALOG.queryKey)?.reports ?? [];
+  const now = new Map(listing.reports.map(({ id, revision }) => [id, revision]));
+  const changed = before.filter(({ id, revision }) => (now.get(id) ?? revision) !== revision);
+  queryClient.resetQueries({
+    predicate: ({ queryHash }) => changed.some(({ id }) => queryHash.includes(id)),
+  });
+  return listing;
+}
+
 export function useCatalog(): UseQueryResult<Listing> {
-  return useQuery(queryOptions("catalog/list", {}));
+  return useQuery({ ...CATALOG, queryFn: fetchCatalog, refetchOnWindowFocus: "always" });
 }
 
 export function useSelectedReports(): ListedReport[] {

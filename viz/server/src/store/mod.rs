@@ -1,0 +1,163 @@
+//! Our own copies of reports, in the user's data folder. docs/reports.md gives the format.
+//!
+//! Any number of processes may use one store. Whoever changes it holds its lock. Readers take
+//! none, since each change shows by the renaming of one file.
+
+mod archive;
+mod connections;
+mod draft;
+mod entry;
+mod limits;
+#[cfg(test)]
+mod tests;
+mod upload;
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+use axum::http::StatusCode;
+use serde::{Deserialize, Serialize};
+use ttl_profile::run::Stored;
+
+pub(crate) use self::archive::unpack_tar;
+pub use self::connections::Connection;
+pub(crate) use self::draft::{Draft, Stamps};
+pub(crate) use self::entry::Entry;
+pub(crate) use self::limits::Limits;
+use crate::failure::{Answer, Failure};
+
+/// Of the layout and of every file in it.
+const VERSION: u32 = 1;
+const MARK: &str = "store.json";
+const LOCK: &str = "lock";
+const REPORTS: &str = "reports";
+const WORK: &str = "work";
+const LONGEST_NAME: usize = 200;
+
+#[derive(Clone, Debug)]
+pub struct Store {
+    root: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Mark {
+    version: u32,
+}
+
+impl Stored for Mark {
+    const VERSION: u32 = VERSION;
+    const DESCRIPTION: &'static str = "the version of the store";
+}
+
+/// Proof that the store exists, is of our version, and is being changed by nobody else.
+struct Locked {
+    _file: File,
+}
+
+impl Store {
+    /// Nothing is made until something is stored.
+    pub fn of_user() -> Answer<Self> {
+        let lack = "there is no data folder to keep reports in; set XDG_DATA_HOME or HOME";
+        let data = dirs::data_dir().ok_or_else(|| Failure::not_found(lack))?;
+        Ok(Self { root: data.join("ttl-tools") })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Whether there is a store yet. One of a later release is an error.
+    fn exists(&self) -> Answer<bool> {
+        Ok(load::<Mark>(&self.root.join(MARK))?.is_some())
+    }
+
+    fn lock(&self) -> Answer<Locked> {
+        self.exists()?;
+        let take = || {
+            DirBuilder::new().recursive(true).mode(0o700).create(&self.root)?;
+            let file = lock_file(&self.root)?;
+            file.lock().and(Ok(file))
+        };
+        let locked = Locked { _file: take().map_err(writing(&self.root))? };
+        if !self.exists()? {
+            save(&locked, &self.root.join(MARK), &Mark { version: VERSION })?;
+        }
+        for folder in [REPORTS, WORK].map(|name| self.root.join(name)) {
+            fs::create_dir_all(&folder).map_err(writing(&folder))?;
+        }
+        Ok(locked)
+    }
+
+    /// Removes what killed processes have left. What cannot be removed waits for the next time.
+    pub(crate) fn sweep(&self) {
+        if let Ok(true) = self.exists()
+            && let Ok(locked) = self.lock()
+        {
+            self.sweep_work(&locked);
+            self.sweep_entries(&locked);
+        }
+    }
+
+    /// A draft's lock ends with its process, however that ends.
+    fn sweep_work(&self, _: &Locked) {
+        for folder in children(&self.root.join(WORK)) {
+            if lock_file(&folder).is_ok_and(|file| file.try_lock().is_ok()) {
+                fs::remove_dir_all(&folder).ok();
+            }
+        }
+    }
+}
+
+fn lock_file(folder: &Path) -> io::Result<File> {
+    File::options().create(true).append(true).open(folder.join(LOCK))
+}
+
+/// The folders in `folder`, without links.
+fn children(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+    folders.map(|entry| entry.path()).collect()
+}
+
+/// `None` if there is no such file.
+fn load<T: Stored>(path: &Path) -> Answer<Option<T>> {
+    match T::load(path) {
+        Ok(value) => Ok(Some(value)),
+        Err(_) if matches!(path.try_exists(), Ok(false)) => Ok(None),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Replaces a file in one step.
+fn save(_: &Locked, path: &Path, value: &impl Serialize) -> Answer<()> {
+    let partial = path.with_extension("partial");
+    let write = || {
+        let mut file = File::create(&partial)?;
+        file.write_all((serde_json::to_string_pretty(value)? + "\n").as_bytes())?;
+        file.sync_all()?;
+        fs::rename(&partial, path)
+    };
+    write().map_err(writing(path))
+}
+
+fn writing(path: &Path) -> impl Fn(io::Error) -> Failure {
+    move |cause| {
+        let message = format!(
+            "cannot write {}: {cause}. Make room there, or set XDG_DATA_HOME to another folder",
+            path.display()
+        );
+        Failure::new(StatusCode::INSUFFICIENT_STORAGE, message)
+    }
+}
+
+/// What the user calls a report or a connection.
+pub(crate) fn checked_name(name: &str) -> Answer<String> {
+    let name = name.trim();
+    if name.is_empty() || name.chars().count() > LONGEST_NAME || name.contains(char::is_control) {
+        let rule = format!("a name has 1 to {LONGEST_NAME} characters, on one line");
+        return Err(Failure::bad_request(rule));
+    }
+    Ok(name.to_owned())
+}

@@ -1,0 +1,30 @@
+//! Stores an archive as a new entry.
+
+use std::io::Read;
+
+use ttl_profile::warning::Warning;
+
+use super::archive::unpack;
+use super::entry::random_id;
+use super::{Entry, Limits, Store, checked_name};
+use crate::failure::{Answer, Failure};
+
+impl Store {
+    /// Gives the entry, and warnings. `is_wanted` is asked last, since a zip takes time to unpack.
+    pub(crate) fn upload(
+        &self,
+        name: &str,
+        archive: &mut dyn Read,
+        limits: Limits,
+        is_wanted: impl FnOnce() -> bool,
+    ) -> Answer<(Entry, Vec<Warning>)> {
+        let name = checked_name(name)?;
+        let mut draft = self.draft(limits)?;
+        unpack(archive, &mut draft)?;
+        if !is_wanted() {
+            return Err(Failure::bad_request("the upload was cancelled"));
+        }
+        let warnings = draft.warnings();
+        Ok((draft.commit(&random_id()?, &name, None)?, warnings))
+    }
+}

@@ -1,0 +1,33 @@
+/** Requests that change something, and so need the token. */
+
+import { useMutation } from "@tanstack/react-query";
+import type { UseMutationResult } from "@tanstack/react-query";
+
+import { queryClient, request } from "./client";
+import type { Answer, Query, Route } from "./client";
+
+export const NO_TOKEN =
+  "This tab lacks the access token, so it can look but not upload, sync, refresh, rename or delete. Open the URL that `ttl-trace serve` printed.";
+
+export function post<R extends Route>(
+  route: R,
+  body: Query<R>,
+  signal?: AbortSignal,
+): Promise<Response> {
+  return request(`/api/${route}`, { method: "POST", body: JSON.stringify(body), signal });
+}
+
+export function reloadCatalog(): Promise<void> {
+  return queryClient.invalidateQueries({ queryKey: ["catalog/list"] });
+}
+
+/** It is pending until `afterwards` has finished too. */
+export function usePost<R extends Route>(
+  route: R,
+  afterwards?: () => Promise<void>,
+): UseMutationResult<Answer<R>, Error, Query<R>> {
+  return useMutation({
+    mutationFn: async (body: Query<R>): Promise<Answer<R>> => (await post(route, body)).json(),
+    onSettled: afterwards,
+  });
+}

@@ -1,0 +1,171 @@
+import { useState } from "react";
+import type { ReactNode } from "react";
+import { Link } from "wouter";
+
+import type { ListedReport, Listing, StoredCopy } from "../../api/generated/catalog";
+import { bytes, plural } from "../../format";
+import { useSelectedReports } from "../../state/shared";
+import { DataTable } from "../../ui/table/DataTable";
+import type { Column } from "../../ui/table/DataTable";
+import { localRows, useSort } from "../../ui/table/rows";
+import { DeleteDialog, RenameDialog } from "./dialogs";
+import { Parts } from "./Parts";
+import styles from "./Reports.module.css";
+import { idsOf, open, overviewOf, paired, select } from "./selection";
+import { dateAndTime } from "./time";
+import { describe, sync } from "./transfers";
+
+/** A copy whose files are gone has no report, but can still be deleted. */
+interface Row {
+  report?: ListedReport;
+  copy?: StoredCopy;
+  name: string;
+  from: string;
+  time: number | null;
+}
+
+type Key = "name" | "from" | "time";
+
+function rowsOf({ reports, copies }: Listing): Row[] {
+  const byId = new Map(copies.map((copy) => [copy.id, copy]));
+  const origin = ({ remote }: StoredCopy) => (remote ? describe(remote) : "Upload");
+  const whole = reports.map((report) => {
+    const copy = byId.get(report.copy ?? "");
+    const from = copy ? origin(copy) : report.path;
+    return { report, copy, name: report.name, from, time: copy?.saved ?? report.modified };
+  });
+  const empty = copies.filter((copy) => copy.default === null);
+  return [
+    ...whole,
+    ...empty.map((c) => ({ copy: c, name: c.name, from: origin(c), time: c.saved })),
+  ];
+}
+
+interface Props {
+  listing: Listing;
+  search: string;
+  mayChange: boolean;
+}
+
+export function ReportTable({ listing, search, mayChange }: Props): ReactNode {
+  const selected = useSelectedReports();
+  const [sort, setSort] = useSort<Key>({ sort: "time", descending: true });
+  const [asking, setAsking] = useState<["rename" | "delete", StoredCopy] | null>(null);
+  const isSelected = ({ report }: Row) => selected.some(({ id }) => id === report?.id);
+  const order = (a: Row, b: Row) =>
+    sort.sort === "name" || sort.sort === "from"
+      ? a[sort.sort].localeCompare(b[sort.sort], "en", { numeric: true })
+      : (a.time ?? 0) - (b.time ?? 0);
+  const rows = rowsOf(listing)
+    .filter(({ name, from }) => `${name}\n${from}`.toLowerCase().includes(search.toLowerCase()))
+    .sort((a, b) => (sort.descending ? order(b, a) : order(a, b)));
+
+  const pairing = (row: Row) => {
+    const { report } = row;
+    if (!report) return null;
+    if (isSelected(row)) {
+      const rest = idsOf(selected.filter(({ id }) => id !== report.id));
+      return rest && <Action name="Unpair" row={row} onClick={() => select(rest)} />;
+    }
+    const ids = paired(selected, report);
+    const help = "Show it together with what this tab shows, as one run";
+    return ids && <Action name="Pair" row={row} help={help} onClick={() => select(ids)} />;
+  };
+  const changes = (row: Row) => {
+    const { copy } = row;
+    if (!copy || !mayChange) return null;
+    const { remote } = copy;
+    return (
+      <>
+        {remote && <Action name="Sync" row={row} onClick={() => sync(remote)} />}
+        <Action name="Rename" row={row} onClick={() => setAsking(["rename", copy])} />
+        <Action name="Delete" row={row} onClick={() => setAsking(["delete", copy])} />
+      </>
+    );
+  };
+  const widest = rows.some((row) => row.copy?.remote)
+    ? 172
+    : rows.some((row) => row.copy)
+      ? 132
+      : 0;
+  const columns: Column<Row, Key>[] = [
+    { title: "Name", width: 150, grow: 3, sort: "name", cell: nameCell },
+    { title: "Holds", width: 196, cell: (row) => <Parts of={row.report?.parts ?? []} /> },
+    { title: "From", width: 80, grow: 2, sort: "from", cell: fromCell },
+    {
+      title: "Date",
+      help: "When its files were last written, or when it was uploaded or synced",
+      width: 136,
+      numeric: true,
+      sort: "time",
+      cell: (row) => dateAndTime(row.time),
+    },
+    {
+      title: "",
+      width: 64 + (mayChange ? widest : 0),
+      numeric: true,
+      cell: (row) => (
+        <>
+          {pairing(row)}
+          {changes(row)}
+        </>
+      ),
+    },
+  ];
+  const [question, copy] = asking ?? [];
+  const held = listing.reports.filter((report) => report.copy === copy?.id);
+  const Dialog = question === "rename" ? RenameDialog : DeleteDialog;
+  return (
+    <>
+      <DataTable
+        label="Reports"
+        columns={columns}
+        rows={localRows(rows)}
+        sort={sort}
+        onSort={setSort}
+        onOpen={({ report }) => report && open(report.id)}
+        mark={(row) => (row.report ? isSelected(row) && "selected" : "failed")}
+        empty="No report's name or place holds that text."
+      />
+      {copy && <Dialog copy={copy} reports={held} onClose={() => setAsking(null)} />}
+    </>
+  );
+}
+
+function nameCell({ report, name }: Row): ReactNode {
+  if (!report) return name;
+  return (
+    <Link href={overviewOf(report.id)} title={name}>
+      {name}
+    </Link>
+  );
+}
+
+function fromCell({ copy, from }: Row): ReactNode {
+  const size = copy && `${plural(copy.files, "file")}, ${bytes(copy.bytes)}`;
+  return (
+    <span className={styles.place} title={size ? `${from}\n${size}` : from}>
+      <bdi>{copy && !copy.remote ? `${from}, ${bytes(copy.bytes)}` : from}</bdi>
+    </span>
+  );
+}
+
+interface ActionProps {
+  name: string;
+  row: Row;
+  help?: string;
+  onClick: () => void;
+}
+
+function Action({ name, row, help, onClick }: ActionProps): ReactNode {
+  return (
+    <button
+      className={`plain ${styles.action}`}
+      aria-label={`${name} ${row.name}`}
+      title={help}
+      onClick={onClick}
+    >
+      {name}
+    </button>
+  );
+}

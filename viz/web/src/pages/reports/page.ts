@@ -1,0 +1,11 @@
+import { lazy } from "react";
+
+import type { PageEntry } from "../../shell/pages";
+
+export const page: PageEntry = {
+  order: 11,
+  path: "/reports",
+  title: "Reports",
+  needs: [],
+  component: lazy(() => import("./ReportsPage")),
+};
