@@ -100,3 +100,41 @@ fn cut(
     let needed = rows.div_ceil(height).checked_mul(columns.div_ceil(width))?;
     (parts.iter().flatten().count() as u64 == needed).then_some(parts)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::memory::memory_config::MemoryConfig;
+
+    /// For each core of (0,0)-(1,2), row by row: where its part begins.
+    fn origins(shape: &str, layout: &str, shard: &str, order: &str) -> Vec<Option<[u64; 2]>> {
+        let memory_config = MemoryConfig::parse(&format!(
+            "MemoryConfig(memory_layout={layout}_SHARDED,buffer_type=L1,shard_spec=ShardSpec(\
+             grid={{[(x=0,y=0) - (x=1,y=2)]}},shape={{{shard}}},orientation={order}_MAJOR))"
+        ));
+        let (shape, layout) = (shape.to_owned(), "TILE".to_owned());
+        let spec = TensorSpec { shape, layout, memory_config, ..TensorSpec::default() };
+        let mut shards = spec.sharding().unwrap().shards;
+        shards.sort_by_key(|shard| (shard.core.y, shard.core.x));
+        shards.into_iter().map(|shard| shard.part.map(|part| part.map(|at| at.start))).collect()
+    }
+
+    #[test]
+    fn each_layout_deals_its_shards_in_the_order_of_its_orientation() {
+        // Five padded tiles, one above the other.
+        let rows = [Some(0), Some(96), Some(32), Some(128), Some(64), None];
+        assert_eq!(origins("[5, 1, 32]", "HEIGHT", "32, 32", "COL"), rows.map(|r| Some([r?, 0])));
+        let blocks = [[0, 0], [0, 32], [32, 0], [32, 32], [64, 0], [64, 32]];
+        assert_eq!(origins("[96, 64]", "BLOCK", "32, 32", "ROW"), blocks.map(Some));
+        assert_eq!(
+            origins("[64, 96]", "BLOCK", "32, 32", "COL"),
+            blocks.map(|[y, x]| Some([x, y]))
+        );
+    }
+
+    #[test]
+    fn shards_that_do_not_cover_the_tensor_say_nothing() {
+        assert_eq!(origins("[32, 224]", "WIDTH", "32, 32", "ROW"), [None; 6]);
+        assert_eq!(origins("[32, 32]", "WIDTH", "0, 32", "ROW"), [None; 6]);
+    }
+}

@@ -112,6 +112,10 @@ export function Plane(props: Props): ReactNode {
 
   const onWheel = useEffectEvent((event: WheelEvent) => {
     if (!x.onChange && !y.onChange) return;
+    const isPlain = !event.ctrlKey && !event.metaKey && !event.shiftKey;
+    // With nothing of its own to scroll, it lets the page scroll.
+    if (scrolls && !y.onChange && isPlain && Math.abs(event.deltaY) >= Math.abs(event.deltaX))
+      return;
     event.preventDefault();
     const unit = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
     const [across, down] = [event.deltaX * unit, event.deltaY * unit];

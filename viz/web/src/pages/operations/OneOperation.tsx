@@ -1,0 +1,157 @@
+import type { ReactNode } from "react";
+
+import { useApi } from "../../api/client";
+import type { Call, Memory, One } from "../../api/generated/operations";
+import { bytes, exactBytes, fileName, seconds } from "../../format";
+import { goTo, setParams, useNumber, useParams } from "../../state/address";
+import { useKeys } from "../../state/keys";
+import { useRange } from "../../state/shared";
+import { Select } from "../../ui/controls";
+import { Page, Spacer, Toolbar } from "../../ui/layout";
+import { PageLink } from "../../ui/links";
+import { OriginBadge } from "../../ui/marks";
+import { Loaded } from "../../ui/states";
+import { CallTree } from "./CallTree";
+import { CoresSection } from "./CoresSection";
+import { Faults, useFailure } from "./Faults";
+import { Arguments, Stack } from "./Invocation";
+import { Kernels } from "./Kernels";
+import { MemorySection } from "./map/MemorySection";
+import { Operands } from "./Operands";
+import styles from "./operations.module.css";
+import { HeldText, IdleReshape, shortName } from "./parts";
+import { Shardings } from "./Shardings";
+import { Source, useFrameChoice } from "./Source";
+
+/** How the page is set, which stays so from one operation to the next. */
+const SETTINGS = "device memory stage extent at hex colour late on inside".split(" ");
+
+export function OneOperation({ id }: { id: number }): ReactNode {
+  const [device] = useNumber("device");
+  const one = useApi("operations/one", { id, device, ...useRange() }, { keepPrevious: true });
+  return (
+    <Loaded query={one} what="the operation">
+      {(one) => <Sections one={one} isCurrent={one.id === id} />}
+    </Loaded>
+  );
+}
+
+function Sections({ one, isCurrent }: { one: One; isCurrent: boolean }): ReactNode {
+  const fault = one.faults.shown.find((fault) => fault.failure);
+  const { failure } = useFailure(fault);
+  const [frame, chooseFrame] = useFrameChoice(one);
+  const stack = one.stack.total > 0 ? one.stack : (one.faults.shown[0]?.stack ?? one.stack);
+  const isOnlyInDram = one.l1?.[0].bytes === 0 && !!one.dram?.[0].bytes;
+  const usual = failure?.memory ?? (isOnlyInDram ? "dram" : "l1");
+  const memories: Memory[] = one.device.l1_small ? ["l1", "l1_small", "dram"] : ["l1", "dram"];
+  if (!memories.includes(usual)) memories.push(usual);
+  return (
+    <Page
+      answer={
+        <div className={styles.stack}>
+          <Title one={one} isCurrent={isCurrent} />
+          <Figures one={one} />
+          <Faults faults={one.faults} />
+        </div>
+      }
+      aside={
+        (stack.total > 0 || one.arguments.total > 0) && (
+          <>
+            <Stack frames={stack} files={one.source_files} chosen={frame} onChoose={chooseFrame} />
+            <Arguments of={one.arguments} />
+          </>
+        )
+      }
+    >
+      <Kernels id={one.id} />
+      <MemorySection
+        id={one.id}
+        device={one.device.id}
+        error={fault?.index}
+        memories={memories}
+        usual={usual}
+      />
+      <Operands one={one} />
+      <CoresSection one={one} />
+      <Shardings one={one} />
+      <CallTree key={one.id} one={one} />
+      <Source one={one} frame={frame} />
+    </Page>
+  );
+}
+
+function Title({ one, isCurrent }: { one: One; isCurrent: boolean }): ReactNode {
+  const params = useParams();
+  const settings = Object.fromEntries(SETTINGS.map((name) => [name, params.get(name)]));
+  // Until the operation that the address names has come, its neighbours are not known.
+  const step = (to: Call | null) => () => to && isCurrent && goTo(`/operations/${to.id}`, settings);
+  const [back, on] = [step(one.previous), step(one.next)];
+  const up = () => goTo("/operations", { op: one.id });
+  useKeys({ p: back, ArrowLeft: back, n: on, ArrowRight: on, u: up });
+  const stepper = (label: string, to: Call | null, go: () => void, arrow: string) => (
+    <button aria-label={label} title={to ? `${to.id} ${to.name}` : ""} disabled={!to} onClick={go}>
+      {arrow}
+    </button>
+  );
+  const { location: at } = one;
+  return (
+    <Toolbar>
+      <span className={styles.steppers}>
+        {stepper("Previous operation", one.previous, back, "←")}
+        {stepper("Next operation", one.next, on, "→")}
+      </span>
+      <h1 title={one.name}>
+        <span className="quiet">{one.id}</span> {shortName(one.name)}
+      </h1>
+      {at && <span className="quiet" title={at.file}>{`${fileName(at.file)}:${at.line}`}</span>}
+      {one.idle_reshape && <IdleReshape />}
+      <OriginBadge origin={one.origin} />
+      {one.devices.length > 1 && (
+        <Select
+          label="Device"
+          value={String(one.device.id)}
+          choices={one.devices.map(
+            ([id, held]) => [String(id), `Device ${id}: ${bytes(held?.bytes)} of L1`] as const,
+          )}
+          onChange={(device) => setParams({ device })}
+        />
+      )}
+      <Spacer />
+      <span className={styles.links}>
+        <PageLink to="/operations" params={{ op: one.id }}>
+          In the list
+        </PageLink>
+        <PageLink to="/buffers" params={{ op: one.id }}>
+          In the run's map
+        </PageLink>
+        <PageLink to="/graph" params={{ op: one.id }}>
+          In the graph
+        </PageLink>
+      </span>
+    </Toolbar>
+  );
+}
+
+function Figures({ one: { l1, dram, host_seconds } }: { one: One }): ReactNode {
+  const isBounded = l1?.[0].complete === false;
+  return (
+    <p>
+      {l1 ? (
+        <>
+          L1 reaches <HeldText held={l1[0]} memory="l1" />
+          {l1[1].largest_free !== null &&
+            `, with ${isBounded ? "at most " : ""}${exactBytes(l1[1].largest_free)} free in one piece`}
+          .{" "}
+        </>
+      ) : (
+        "The report records no allocation. "
+      )}
+      {dram && (
+        <>
+          DRAM reaches <HeldText held={dram[0]} memory="dram" />.{" "}
+        </>
+      )}
+      {host_seconds !== null && `It took ${seconds(host_seconds)} on the host.`}
+    </p>
+  );
+}

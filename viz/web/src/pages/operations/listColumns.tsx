@@ -1,0 +1,108 @@
+import type { ReactNode } from "react";
+
+import type { Held, OperationOrder, OperationRow } from "../../api/generated/operations";
+import { atLeast, bytes, exactBytes, fileName, seconds, UNKNOWN } from "../../format";
+import { PageLink } from "../../ui/links";
+import { Bar } from "../../ui/marks";
+import type { Column } from "../../ui/table/DataTable";
+import { IdleReshape, kernelTime, More, shortName } from "./parts";
+
+type ListColumn = Column<OperationRow, OperationOrder>;
+
+interface Contents {
+  hasTimes: boolean;
+  hasLocations: boolean;
+  onPeek: (id: number) => void;
+}
+
+export function listColumns({ hasTimes, hasLocations, onPeek }: Contents): ListColumn[] {
+  const columns: (ListColumn | false)[] = [
+    { title: "ID", width: 58, sort: "id", cell: (row) => <span className="quiet">{row.id}</span> },
+    { title: "Operation", width: 170, grow: 3, sort: "name", cell: (row) => <Name row={row} /> },
+    hasLocations && {
+      title: "Called at",
+      width: 130,
+      grow: 2,
+      cell: ({ location: at }) =>
+        at && <span title={`${at.file}\n${at.code}`}>{`${fileName(at.file)}:${at.line}`}</span>,
+    },
+    {
+      title: "Device operations",
+      width: 110,
+      grow: 2,
+      cell: ({ device_operations: launched }) => (
+        <span className="quiet" title={launched.shown.join("\n")}>
+          {launched.shown.map(shortName).join(", ")}
+          <More of={launched} />
+        </span>
+      ),
+    },
+    { title: "Result", width: 110, grow: 2, cell: (row) => row.result },
+    {
+      title: "Host time",
+      help: "Time on the host, with any compilation",
+      width: 88,
+      numeric: true,
+      sort: "host",
+      cell: (row) => seconds(row.host_seconds),
+    },
+    hasTimes && {
+      title: "Device time",
+      help: "The kernel times of its rows in the ops CSV",
+      width: 102,
+      numeric: true,
+      sort: "device",
+      cell: (row) => kernelTime(row.device_time),
+    },
+    {
+      title: "L1",
+      help: "On one core at its fullest moment, with circular buffers. ≥ marks a lower bound",
+      width: 108,
+      numeric: true,
+      sort: "l1",
+      cell: (row) => <Fullness held={row.l1} />,
+    },
+    {
+      title: "DRAM",
+      help: "In one bank at its fullest moment",
+      width: 108,
+      numeric: true,
+      sort: "dram",
+      cell: (row) => <Fullness held={row.dram} />,
+    },
+    {
+      title: "",
+      width: 50,
+      cell: ({ id }) => (
+        <button
+          className="plain quiet"
+          aria-label={`Peek at operation ${id}`}
+          title="Show its arguments, errors and kernels beside the list"
+          onClick={() => onPeek(id)}
+        >
+          peek
+        </button>
+      ),
+    },
+  ];
+  return columns.filter((column) => column !== false);
+}
+
+function Name({ row }: { row: OperationRow }): ReactNode {
+  return (
+    <span title={row.error ?? row.name}>
+      <PageLink to={`/operations/${row.id}`}>{shortName(row.name)}</PageLink>{" "}
+      {row.idle_reshape && <IdleReshape />}
+      {row.error !== null && <span className="bad">{row.error || "failed"}</span>}
+    </span>
+  );
+}
+
+function Fullness({ held }: { held: Held | null }): ReactNode {
+  if (!held) return UNKNOWN;
+  return (
+    <Bar share={held.percent === null ? null : held.percent / 100}>
+      <span title={exactBytes(held.bytes)}>{atLeast(bytes(held.bytes), held.complete)}</span>
+    </Bar>
+  );
+}
