@@ -7,12 +7,13 @@ use ts_rs::TS;
 use ttl_ttnn::memory::failure::Failure as FailedAllocation;
 use ttl_ttnn::memory::lifetime::BufferEntry;
 use ttl_ttnn::memory::memory_config::Memory;
-use ttl_ttnn::memory::run_map::top::{Ranked, Ranking, Timings};
+use ttl_ttnn::memory::run_map::top::{Ranked, Ranking};
 use ttl_ttnn::memory::run_map::{AddressMap, Area, Column, Overlays, Picture};
 use ttl_ttnn::memory::scope::Scope;
 use ttl_ttnn::memory::{OperationId, OperationRef};
 
 use super::scope_of;
+use crate::api::on_device;
 use crate::failure::{Answer, Failure};
 use crate::reports::{Kind, Selection};
 
@@ -118,14 +119,9 @@ pub(super) fn top(selection: &Selection, query: TopQuery) -> Answer<Vec<Ranked>>
     let report = selection.memory()?;
     let scope = scope_of(&report, query.memory, query.device, [query.first, query.last])?;
     let map = address_map(selection, scope, query.to_scale)?;
-    let timings = if query.by.needs_timings() { timings(selection)? } else { Arc::default() };
+    let unlinked = || Failure::not_found("this ranking needs an ops CSV of the same run");
+    let times = query.by.needs_ops_csv().then(|| on_device(selection).ok_or_else(unlinked));
+    let times = times.transpose()?;
     let count = query.count.unwrap_or(USUAL_RANKED).min(MOST_RANKED);
-    Ok(map.top(&report, query.by, count, &timings))
-}
-
-fn timings(selection: &Selection) -> Answer<Arc<Timings>> {
-    let ops = selection.ops()?;
-    let unlinked = || Failure::not_found("the ops CSV does not seem to be of this run");
-    let link = selection.link().ok_or_else(unlinked)?;
-    selection.keep_joint("", || Ok(Timings::new(&link, &ops)))
+    Ok(map.top(&report, query.by, count, times.as_deref()))
 }

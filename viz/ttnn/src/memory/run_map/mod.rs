@@ -101,10 +101,16 @@ impl AddressMap {
         };
         let failures = Vec::from_iter(failures.iter().filter(is_here).take(MOST_FAILURES));
 
+        // Without a room it would fit nowhere, and may be far larger than the bank.
+        let wanted_range =
+            |failure: &Failure| failure.wanted_range(device).filter(|_| failure.room.is_some());
         let mut used = Vec::from_iter(report.buffers_in(scope).map(|b| b.address..b.end()));
-        used.extend(reach.map(|reach| base..base.saturating_add(reach.0)));
         used.extend(failures.iter().filter_map(|failure| wanted_range(failure)));
-        let bands = if to_scale { Bands::whole(used, window) } else { Bands::fitted(used) };
+        let at_bottom = reach.map(|reach| base..base.saturating_add(reach.0));
+        let bands = match to_scale {
+            true => Bands::whole(used.into_iter().chain(at_bottom).collect(), window),
+            false => Bands::fitted(used, at_bottom),
+        };
 
         let shape = |buffer: &Buffer| Shape {
             buffer: buffer.id,
@@ -160,16 +166,6 @@ impl AddressMap {
         let some = all.iter().rev().step_by(all.len().div_ceil(MOST_READS).max(1));
         Some(Trail { buffer, mark, reads: some.copied().collect() })
     }
-}
-
-/// What a failed allocation would have taken, had there been room.
-fn wanted_range(failure: &Failure) -> Option<Range<u64>> {
-    let (room, wanted) = (failure.room.as_ref()?, failure.wanted?.0);
-    Some(match failure.memory {
-        // L1 is handed out from the top.
-        Memory::L1 | Memory::L1Small => room.end.saturating_sub(wanted).max(room.start)..room.end,
-        _ => room.start..room.start.saturating_add(wanted).min(room.end),
-    })
 }
 
 /// Where the change numbered `step` begins (`side` 0) or ends (1).

@@ -1,14 +1,12 @@
 //! The few buffers or operations that rank highest by some figure, to be picked out on the map.
 
-use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{AddressMap, Mark};
-use crate::memory::link::Link;
+use crate::memory::on_device::OnDevice;
 use crate::memory::{MemoryReport, OperationId, OperationRef, TensorId};
-use crate::ops::OpsTable;
-use crate::ops::report::{Op, OpsReport, Options};
+use crate::ops::report::Op;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -38,64 +36,21 @@ pub struct Ranked {
     pub tensor_id: Option<TensorId>,
 }
 
-/// The ops CSV's figures for each operation that is linked to it.
-#[derive(Debug, Default)]
-pub struct Timings(HashMap<OperationId, Timing>);
-
-/// Of several programs, times are summed and shares are the highest.
-#[derive(Clone, Copy, Debug, Default)]
-struct Timing {
-    device_time_us: Option<f64>,
-    gap_us: Option<f64>,
-    dram_percent: Option<f64>,
-    flops_percent: Option<f64>,
-    lacks_a_time: bool,
-}
-
 impl Ranking {
-    pub fn needs_timings(self) -> bool {
+    pub fn needs_ops_csv(self) -> bool {
         !matches!(self, Self::Largest | Self::Idle | Self::Fullest)
     }
-}
 
-impl Timings {
-    pub fn new(link: &Link, table: &OpsTable) -> Self {
-        let rows = link.rows.iter().flat_map(|(&id, rows)| rows.iter().map(move |&at| (at, id)));
-        let owners: HashMap<_, _> = rows.map(|(at, id)| (table.rows[at].id, id)).collect();
-        let options = Options {
-            ignore_signposts: true,
-            no_advice: true,
-            no_summary: true,
-            ..Options::default()
-        };
-        let mut timings = Self::default();
-        for op in OpsReport::new(table, &options).ops {
-            if let Some(&id) = op.row_ids.iter().find_map(|row| owners.get(row)) {
-                timings.0.entry(id).or_default().add(&op);
-            }
-        }
-        timings
-    }
-}
-
-impl Timing {
-    fn add(&mut self, op: &Op) {
-        let join = |a: Option<f64>, b, how: fn(f64, f64) -> f64| a.into_iter().chain(b).reduce(how);
-        self.device_time_us = join(self.device_time_us, op.device_time_us, |a, b| a + b);
-        self.gap_us = join(self.gap_us, op.gap_us, |a, b| a + b);
-        self.dram_percent = join(self.dram_percent, op.dram_percent, f64::max);
-        self.flops_percent = join(self.flops_percent, op.flops_percent, f64::max);
-        self.lacks_a_time |= op.device_time_us.is_none();
-    }
-
-    /// The figure, and whether it is complete.
-    fn figure(&self, by: Ranking) -> Option<(f64, bool)> {
-        match by {
-            Ranking::DeviceTime => Some((self.device_time_us?, !self.lacks_a_time)),
-            Ranking::Gap => Some((self.gap_us?, true)),
-            Ranking::DramPercent => Some((self.dram_percent?, false)),
-            Ranking::FlopsPercent => Some((self.flops_percent?, true)),
-            Ranking::Largest | Ranking::Idle | Ranking::Fullest => None,
+    /// The figure, and whether it is complete. Of an operation's several programs, times are summed
+    /// and shares are the highest.
+    fn on_device(self, times: &OnDevice, id: OperationId) -> Option<(f64, bool)> {
+        let each = |figure: fn(&Op) -> Option<f64>| times.ops(id).filter_map(figure);
+        match self {
+            Self::DeviceTime => times.time(id).map(|time| (time.us, time.complete)),
+            Self::Gap => Some((each(|op| op.gap_us).reduce(|sum, gap| sum + gap)?, true)),
+            Self::DramPercent => Some((each(|op| op.dram_percent).reduce(f64::max)?, false)),
+            Self::FlopsPercent => Some((each(|op| op.flops_percent).reduce(f64::max)?, true)),
+            Self::Largest | Self::Idle | Self::Fullest => None,
         }
     }
 }
@@ -107,7 +62,7 @@ impl AddressMap {
         report: &MemoryReport,
         by: Ranking,
         count: usize,
-        timings: &Timings,
+        times: Option<&OnDevice>,
     ) -> Vec<Ranked> {
         let scope = self.scope;
         let buffers = || report.buffers_in(scope);
@@ -120,7 +75,7 @@ impl AddressMap {
                 .map(|(at, u)| (at, (u.bytes.0 as f64, report.is_complete(u, scope.memory))))
                 .collect(),
             _ => (scope.positions())
-                .filter_map(|at| Some((at, timings.0.get(&report.operations[at].id)?.figure(by)?)))
+                .filter_map(|at| Some((at, by.on_device(times?, report.operations[at].id)?)))
                 .collect(),
         };
         figures.retain(|(_, (value, _))| *value > 0.0);

@@ -51,7 +51,7 @@ function columnsOf(outline: Outline, view: View, matching: number | undefined) {
     {
       title: matching === undefined ? "Tensor" : `Tensor (${count(matching)} listed)`,
       width: 170,
-      grow: 2,
+      grow: 3,
       sort: "tensor",
       cell: ({ id, tensor, tensor_id }) =>
         tensor && tensor_id !== null ? (
@@ -64,7 +64,7 @@ function columnsOf(outline: Outline, view: View, matching: number | undefined) {
     },
     {
       title: "Layout",
-      width: 108,
+      width: 116,
       sort: "layout",
       cell: ({ layout, sharded }) =>
         layout ? LAYOUT_NAMES[layout] : sharded ? "sharded" : UNKNOWN,

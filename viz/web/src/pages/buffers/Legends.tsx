@@ -16,7 +16,10 @@ import type { Zoom } from "./zoom";
 
 interface MapProps {
   zoom: Zoom;
+  /** The whole map, so that the line keeps its length while the view moves. */
   picture: Picture | undefined;
+  /** How many buffers in view are not drawn one by one. */
+  merged: number;
 }
 
 function meaningsIn({ marks, raster, columns }: Picture): (readonly [string, string])[] {
@@ -33,11 +36,11 @@ function meaningsIn({ marks, raster, columns }: Picture): (readonly [string, str
   ];
 }
 
-export function MapLegend({ zoom, picture }: MapProps): ReactNode {
+export function MapLegend({ zoom, picture, merged }: MapProps): ReactNode {
   const { x, y } = zoom;
   const meanings = useMemo(() => (picture ? meaningsIn(picture) : []), [picture]);
   const buttons = (axis: Zoom["x"], what: string, sign: string) => (
-    <span className={styles.zoom}>
+    <span className={styles.zoom} title={`Zoom the ${what}`}>
       <span className="quiet">{sign}</span>
       <button
         className="plain"
@@ -57,16 +60,16 @@ export function MapLegend({ zoom, picture }: MapProps): ReactNode {
     </span>
   );
   return (
-    <div className={styles.legend} data-testid="map-legend">
+    <div className={styles.mapLegend} data-testid="map-legend">
       <Legend of={meanings} />
       <Spacer />
-      {picture && picture.merged > 0 && (
+      {merged > 0 && (
         <span className="quiet" title="Each still colours every pixel that it touches">
-          {count(picture.merged)} merged
+          {count(merged)} merged
         </span>
       )}
-      {buttons(x, "operations", "Operations")}
-      {buttons(y, "addresses", "Addresses")}
+      {buttons(x, "operations", "↔")}
+      {buttons(y, "addresses", "↕")}
       <button className="plain" disabled={!isZoomed(x) && !isZoomed(y)} onClick={zoom.toAll}>
         Fit
       </button>
@@ -84,14 +87,11 @@ export function UsageLegend({
   const { capacity, least_free, incomplete, memory } = outline;
   const kinds = KINDS.filter(([kind]) => columns.some((column) => column.parts[kind]));
   const lines: [string, string, string][] = [];
+  const least = `${incomplete > 0 ? "≤ " : ""}${bytes(least_free)}`;
   const room = `capacity ${bytes(capacity)}${memory === "dram" ? " (inferred)" : ""}`;
   if (showsCapacity(outline)) {
     lines.push(["1px dashed var(--bad)", room, "What the allocator can hand out"]);
-    lines.push([
-      "1px solid var(--text)",
-      "largest free block",
-      `At its least, ${bytes(least_free)}`,
-    ]);
+    lines.push(["1px solid var(--text)", "largest free block", `At its least, ${least}`]);
   }
   if (incomplete > 0) {
     const why = "Circular buffers are not recorded, or the report leaves buffers out";
@@ -112,7 +112,7 @@ export function UsageLegend({
       ))}
       {capacity !== null && !showsCapacity(outline) && (
         <span className="quiet">
-          Above the chart: {room}; largest free block {bytes(least_free)} at its least
+          {room}; largest free block {least} at its least
         </span>
       )}
     </div>

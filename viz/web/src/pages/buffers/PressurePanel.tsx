@@ -4,11 +4,11 @@ import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
 import type { LateGroup, Outline, Peak, Pressure, Role } from "../../api/generated/buffers";
-import { atLeast, bytes, count, exactBytes, percent, plural, UNKNOWN } from "../../format";
+import { atLeast, bytes, count, exactBytes, fileName, percent, plural } from "../../format";
+import { setParams } from "../../state/address";
 import { Section } from "../../ui/layout";
 import { Called } from "../../ui/lifetime/Called";
 import { specText } from "../../ui/lifetime/words";
-import { PageLink } from "../../ui/links";
 import { Message, Swatch } from "../../ui/marks";
 import { Loaded } from "../../ui/states";
 import styles from "./buffers.module.css";
@@ -18,6 +18,7 @@ import type { MapName } from "./view";
 
 const MOST_RESIDENTS = 5;
 const MOST_LATE = 5;
+const LIST_LATE = { only: "late", sort: "idle", down: 1, filter: null, show: null };
 
 const ROLE_KINDS: Record<Role, (typeof KINDS)[number][0]> = {
   operand: "operands",
@@ -119,9 +120,9 @@ function WhatToFree({ pressure, outline }: { pressure: Pressure; outline: Outlin
   const { peak, late } = pressure;
   const gain = peak.off_peak_if_all_freed;
   const all = peak.late_tensors > 0 && (
-    <PageLink to="/tensors" params={{ late: 1, memory: peak.memory }}>
+    <button className={`plain ${styles.link}`} onClick={() => setParams(LIST_LATE, { push: true })}>
       List all
-    </PageLink>
+    </button>
   );
   return (
     <Section title="What to free" note={all}>
@@ -144,7 +145,7 @@ function Late({ group, outline }: { group: LateGroup; outline: Outline }): React
   const { buffer, tensor_ids, tensor, last_use, off_peak, idle_operations } = group.tensors;
   const [id] = tensor_ids;
   return (
-    <div className={styles.late} data-testid="late">
+    <div className={styles.entry} data-testid="late">
       <span className="clip" title={tensor ? specText(tensor) : undefined}>
         <button className={`plain ${styles.link}`} onClick={() => followBuffer(outline, buffer)}>
           {id === undefined ? `buffer ${buffer}` : `tensor ${id}`}
@@ -165,40 +166,29 @@ function Late({ group, outline }: { group: LateGroup; outline: Outline }): React
 function Tightest({ pressure: { tightest } }: { pressure: Pressure }): ReactNode {
   if (tightest.length === 0) return null;
   return (
-    <Section title="Tightest operations" note="one for each line">
-      <table className={styles.list}>
-        <thead>
-          <tr>
-            <th>Operation</th>
-            <th className="number">In use</th>
-            <th className="number" title="The largest allocation that would still have fitted">
-              Largest free
-            </th>
-          </tr>
-        </thead>
-        <tbody>
-          {tightest.map(({ tight, complete }) => (
-            <tr key={tight.operation.id}>
-              <td className="clip">
-                {tight.calls > 1 && (
-                  <span className="quiet" title="So many calls are as full">
-                    {count(tight.calls)}×{" "}
-                  </span>
-                )}
-                <Called operation={tight.operation} line />
-              </td>
-              <td className="number" title={exactBytes(tight.bytes)}>
-                {atLeast(bytes(tight.bytes), complete)}
-              </td>
-              <td className="number quiet">
-                {tight.largest_free === null
-                  ? UNKNOWN
-                  : `${complete ? "" : "≤ "}${bytes(tight.largest_free)}`}
-              </td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
+    <Section title="Tightest operations" note="and their largest free block">
+      {tightest.map(({ tight, complete }) => {
+        const { operation, calls, largest_free } = tight;
+        const line =
+          operation.location && `${fileName(operation.location.file)}:${operation.location.line}`;
+        const remarks = [line, calls > 1 && `${count(calls)} calls are as full`].filter(Boolean);
+        return (
+          <div key={operation.id} className={styles.entry}>
+            <span className="clip">
+              <Called operation={operation} />
+            </span>
+            <span className="number" title={exactBytes(tight.bytes)} data-testid="held">
+              {atLeast(bytes(tight.bytes), complete)}
+            </span>
+            <span className="clip quiet" title={operation.location?.code}>
+              {remarks.join("; ")}
+            </span>
+            <span className="number quiet">
+              {largest_free !== null && `${complete ? "" : "≤ "}${bytes(largest_free)} free`}
+            </span>
+          </div>
+        );
+      })}
     </Section>
   );
 }

@@ -24,7 +24,7 @@ import type { MapName, View } from "./view";
 import type { Zoom } from "./zoom";
 
 const MAP_MARGIN = [18, RIGHT, 1, LEFT] as const;
-const USAGE_MARGIN = [2, RIGHT, 18, LEFT] as const;
+const USAGE_MARGIN = [4, RIGHT, 20, LEFT] as const;
 /** In pixels: how near the pointer must be to a buffer. */
 const REACH = 2;
 
@@ -59,10 +59,10 @@ export function RunMap({ name, outline, view, zoom, top }: Props): ReactNode {
       within(context, plotOf(frame), () => {
         const sharp = detail && boxOf(frame, detail.picture.area);
         const isCovered = sharp && sharp[2] * sharp[3] >= plotOf(frame)[2] * plotOf(frame)[3];
-        if (whole && !isCovered) drawLayer(context, frame, whole, outline.floor);
+        if (whole && !isCovered) drawLayer(context, frame, whole, outline);
         if (sharp) {
           context.clearRect(...sharp);
-          within(context, sharp, () => drawLayer(context, frame, detail, outline.floor));
+          within(context, sharp, () => drawLayer(context, frame, detail, outline));
         }
         drawFolds(context, frame, outline.bands);
       });
@@ -106,7 +106,11 @@ export function RunMap({ name, outline, view, zoom, top }: Props): ReactNode {
   return (
     <div className={styles.planes} data-testid="planes" aria-busy={!isSharp && !error}>
       {error && <Problem error={error} />}
-      <MapLegend zoom={zoom} picture={(detail ?? whole)?.picture} />
+      <MapLegend
+        zoom={zoom}
+        picture={whole?.picture}
+        merged={(detail ?? whole)?.picture.merged ?? 0}
+      />
       <div ref={holder} className={styles.map}>
         <Plane
           label="Buffer map"
@@ -131,7 +135,7 @@ export function RunMap({ name, outline, view, zoom, top }: Props): ReactNode {
           onPick={(point, frame) => void open(underChart(point, frame), false)}
         />
       </div>
-      <UsageLegend outline={outline} columns={columns} />
+      <UsageLegend outline={outline} columns={whole?.picture.columns ?? []} />
     </div>
   );
 }

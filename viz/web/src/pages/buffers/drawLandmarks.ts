@@ -72,12 +72,18 @@ export function drawLandmarks(
   top: readonly Ranked[],
 ): void {
   within(context, plotOf(frame), () => {
+    const tags: [string, number, number][] = [];
     top.forEach(({ mark }, rank) => {
       const box = mark && boxOf(frame, mark);
       if (!box) return;
       const [x, y, width, height] = ring(context, box, frame.colors("heat"));
-      tag(context, frame, `#${rank + 1}`, "heat", [x + width, y + height / 2]);
+      const [right, middle] = [width > 60 ? x + width : x, y + height / 2];
+      const isFree = tags.every(
+        ([, x, y]) => Math.abs(x - right) > 28 || Math.abs(y - middle) > 14,
+      );
+      if (isFree) tags.push([`#${rank + 1}`, right, middle]);
     });
+    tags.forEach(([words, ...end]) => tag(context, frame, words, "heat", end));
     outline.failures.forEach((failure) => drawFailure(context, frame, failure));
     outline.followed.forEach((trail) => drawTrail(context, frame, trail));
   });
@@ -123,7 +129,7 @@ function drawFailure(context: Context, frame: Frame, failure: FailureMark): void
   Object.assign(context, { fillStyle: frame.colors("bad"), globalAlpha: 0.25 });
   context.fillRect(x, y, width, height);
   context.globalAlpha = 1;
-  const end = width > 120 ? x + width : x;
+  const end = width > 100 ? x + width : x;
   tag(context, frame, `wanted ${bytes(wanted)}`, "bad", [end, y + height / 2]);
 }
 

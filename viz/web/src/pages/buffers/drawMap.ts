@@ -1,6 +1,6 @@
 /** The buffers and circular buffers of one answer, and the address axis. */
 
-import type { Band, Column, Mark, Picture, Raster } from "../../api/generated/buffers";
+import type { Band, Column, Mark, Outline, Picture, Raster } from "../../api/generated/buffers";
 import { bytes } from "../../format";
 import type { Colors } from "../../state/theme";
 import { ticks } from "../../ui/plane/axis";
@@ -38,14 +38,9 @@ function imageOf({ columns, rows, paints, runs }: Raster, colors: Colors): HTMLC
   return canvas;
 }
 
-export function drawLayer(
-  context: Context,
-  frame: Frame,
-  layer: Layer,
-  floor: number | null,
-): void {
+export function drawLayer(context: Context, frame: Frame, layer: Layer, outline: Outline): void {
   const { picture, image } = layer;
-  if (floor !== null) drawCircular(context, frame, picture.columns, floor);
+  drawCircular(context, frame, picture.columns, outline);
   for (const mark of picture.marks) drawMark(context, frame, mark);
   context.globalAlpha = 1;
   if (!image) return;
@@ -59,13 +54,14 @@ export function drawLayer(
   context.restore();
 }
 
-function drawCircular(context: Context, frame: Frame, columns: Column[], low: number): void {
+function drawCircular(context: Context, frame: Frame, columns: Column[], outline: Outline): void {
+  const [low, squeeze] = [outline.floor ?? 0, outline.bands[0]?.squeeze ?? 1];
   context.fillStyle = frame.colors(CIRCULAR[0]);
   for (const { position: from, operations, circular, circular_basis } of columns) {
-    const extent = { from, until: from + operations, low, high: low + circular };
+    const extent = { from, until: from + operations, low, high: low + circular / squeeze };
     const box = circular > 0 && boxOf(frame, extent);
     if (!box) continue;
-    context.globalAlpha = circular_basis === "inferred" ? 0.5 : 0.85;
+    context.globalAlpha = circular_basis === "inferred" ? 0.45 : 0.8;
     context.fillRect(box[0], box[1], box[2] > 5 ? box[2] - 1 : box[2], box[3]);
   }
 }
@@ -97,15 +93,20 @@ export function drawFolds(context: Context, frame: Frame, bands: Band[]): void {
   const [from, until] = [frame.x.invert(frame.left), frame.x.invert(frame.right)];
   bands.forEach((below, index) => {
     const above = bands[index + 1];
-    const low = below.height + below.end - below.start;
+    const low = below.height + (below.end - below.start) / below.squeeze;
     const box = above && boxOf(frame, { from, until, low, high: above.height });
     if (!box) return;
     context.fillStyle = frame.colors("hover");
     context.fillRect(...box);
     if (box[3] < 9) return;
     context.fillStyle = frame.colors("quiet");
-    const words = `${bytes(above.start - below.end)} never used, folded`;
-    context.fillText(words, frame.left + 6, box[1] + box[3] / 2 + 0.5);
+    const scale = below.squeeze > 1 ? `; circular buffers at 1:${below.squeeze}` : "";
+    const words = `${bytes(above.start - below.end)} without a listed buffer, folded${scale}`;
+    context.fillText(
+      words,
+      frame.right - context.measureText(words).width - 16,
+      box[1] + box[3] / 2 + 0.5,
+    );
   });
 }
 
@@ -118,16 +119,16 @@ export function drawAddresses(
   const [low, high] = [frame.y.invert(frame.bottom), frame.y.invert(frame.top)];
   let taken = Infinity;
   context.textAlign = "right";
-  for (const { start, end, height } of bands) {
+  for (const { start, end, height, squeeze } of bands) {
     const span = [
-      Math.max(start, start + low - height),
-      Math.min(end, start + high - height),
+      Math.max(start, start + (low - height) * squeeze),
+      Math.min(end, start + (high - height) * squeeze),
     ] as const;
     if (span[0] >= span[1]) continue;
-    const pixels = ((span[1] - span[0]) / (high - low)) * (frame.bottom - frame.top);
+    const pixels = ((span[1] - span[0]) / squeeze / (high - low)) * (frame.bottom - frame.top);
     const round = ticks(span, pixels / 28, decimal ? 10 : 2);
     for (const address of span[0] === start ? [start, ...round] : round) {
-      const y = Math.round(frame.y(height + address - start));
+      const y = Math.round(frame.y(height + (address - start) / squeeze));
       if (y > taken - 18) continue;
       taken = y;
       context.fillStyle = frame.colors("line-strong");

@@ -15,7 +15,7 @@ export function showsCapacity({ capacity, peak }: Outline): boolean {
 
 export function usageCeiling(outline: Outline): number {
   const capacity = showsCapacity(outline) ? (outline.capacity ?? 0) : 0;
-  return Math.max(1, capacity, outline.peak?.usage.bytes ?? 0) * 1.06;
+  return Math.max(1, capacity, outline.peak?.usage.bytes ?? 0) * 1.02;
 }
 
 export function drawUsage(context: Context, frame: Frame, outline: Outline, all: Column[]): void {
@@ -40,9 +40,6 @@ export function drawUsage(context: Context, frame: Frame, outline: Outline, all:
         context.fillStyle = frame.colors(token);
         context.fillRect(left, top, width, bottom - top);
       }
-      if (column.complete) continue;
-      context.fillStyle = frame.colors("warn");
-      context.fillRect(left, frame.top, width, 2);
     }
     if (!showsCapacity(outline)) return;
     context.beginPath();
@@ -50,13 +47,17 @@ export function drawUsage(context: Context, frame: Frame, outline: Outline, all:
       const free = column.largest_free;
       if (free !== null) edges(column).forEach((x) => context.lineTo(x, frame.y(free)));
     }
-    Object.assign(context, { strokeStyle: frame.colors("text"), lineWidth: 1, globalAlpha: 0.6 });
+    Object.assign(context, { strokeStyle: frame.colors("text"), lineWidth: 1, globalAlpha: 0.5 });
     context.stroke();
     const y = Math.round(frame.y(outline.capacity ?? 0)) - 0.5;
     Object.assign(context, { strokeStyle: frame.colors("bad"), globalAlpha: 1 });
     context.setLineDash([5, 4]);
     context.stroke(new Path2D(`M${frame.left} ${y}H${frame.right}`));
   });
+  context.fillStyle = frame.colors("warn");
+  for (const [left, right] of columns.filter((column) => !column.complete).map(edges)) {
+    context.fillRect(left, frame.bottom + 2, Math.max(1, right - left), 2);
+  }
   drawOperations(context, frame, columns);
 }
 
@@ -86,8 +87,8 @@ function drawOperations(context: Context, frame: Frame, columns: Column[]): void
     const step = column.last - column.first < column.operations ? wanted - column.position : 0;
     const [x, words] = [frame.x(column.position + step + 0.5), String(column.first + step)];
     const half = context.measureText(words).width / 2;
-    context.fillRect(Math.floor(x), frame.bottom, 1, 3);
-    context.fillText(words, Math.min(x, frame.width - half), frame.bottom + 11);
+    context.fillRect(Math.floor(x), frame.bottom, 1, 6);
+    context.fillText(words, Math.min(x, frame.width - half), frame.bottom + 13);
   }
   context.textAlign = "left";
 }

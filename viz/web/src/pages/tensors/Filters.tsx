@@ -4,16 +4,15 @@ import type { Layout, Place, Totals } from "../../api/generated/tensors";
 import { count } from "../../format";
 import { setParams, useChoice, useFlag, useText } from "../../state/address";
 import { Checkbox, SearchBox, Select } from "../../ui/controls";
-import { Spacer } from "../../ui/layout";
 import { MEMORY_NAMES } from "../../ui/lifetime/words";
 
 const LAYOUTS: Record<Layout, string> = {
   interleaved: "Interleaved",
-  sharded: "Sharded in any way",
-  height_sharded: "Height-sharded",
-  width_sharded: "Width-sharded",
-  block_sharded: "Block-sharded",
-  nd_sharded: "ND-sharded",
+  sharded: "Sharded",
+  height_sharded: "Height",
+  width_sharded: "Width",
+  block_sharded: "Block",
+  nd_sharded: "ND",
   tile: "Tile",
   row_major: "Row-major",
 };
@@ -55,10 +54,9 @@ function counted<T extends string>(
 interface Props {
   filters: Filters;
   totals: Totals;
-  matching: number | undefined;
 }
 
-export function FilterControls({ filters, totals, matching }: Props): ReactNode {
+export function FilterControls({ filters, totals }: Props): ReactNode {
   const flag = (label: string, number: number, name: string, value: boolean) => (
     <Checkbox
       label={`${label} (${count(number)})`}
@@ -69,7 +67,7 @@ export function FilterControls({ filters, totals, matching }: Props): ReactNode 
   return (
     <>
       <SearchBox
-        label="Id, shape, address, operation or line"
+        label="Filter by id, shape, op or line"
         value={filters.filter}
         onChange={(filter) => setParams({ filter })}
       />
@@ -89,12 +87,6 @@ export function FilterControls({ filters, totals, matching }: Props): ReactNode 
       {flag("High consumers", totals.high_consumers, "high", filters.high_consumers)}
       {(totals.mismatched > 0 || filters.mismatched) &&
         flag("Failed check", totals.mismatched, "failed", filters.mismatched)}
-      <Spacer />
-      {matching !== undefined && matching !== totals.tensors && (
-        <span className="quiet" data-testid="matching">
-          {count(matching)} listed
-        </span>
-      )}
     </>
   );
 }

@@ -110,6 +110,9 @@ function Life({ story, run }: { story: TensorStory; run: number }): ReactNode {
               "That is the last to read its buffer. "}
             {gainText(story, `${MEMORY_NAMES[buffer.memory]} peak`)}
           </p>
+          {buffer.lifetime.freed === "never" && (
+            <p className="quiet">A use after the capture ended cannot be seen.</p>
+          )}
         </div>
       )}
     </Section>

@@ -39,8 +39,8 @@ function Tensors({ totals }: { totals: Totals }): ReactNode {
   return (
     <Page
       fill
-      answer={<Headline totals={totals} />}
-      tools={<FilterControls filters={filters} totals={totals} matching={rows.data?.matching} />}
+      answer={<Headline totals={totals} matching={rows.data?.matching} />}
+      tools={<FilterControls filters={filters} totals={totals} />}
       aside={
         tensor !== null && (
           <TensorPanel id={tensor} run={run} isListed={rows.first?.found !== null} />
@@ -70,7 +70,7 @@ function whyEmpty({ run_tensors, tensors }: Totals): string {
   return "No tensor passes the filters.";
 }
 
-function Headline({ totals }: { totals: Totals }): ReactNode {
+function Headline({ totals, matching }: { totals: Totals; matching?: number }): ReactNode {
   const { tensors, run_tensors, places, late, off_peak, compared, mismatched } = totals;
   const where = places.map(([place, number]) =>
     place === "host"
@@ -87,22 +87,27 @@ function Headline({ totals }: { totals: Totals }): ReactNode {
     </span>
   ));
   return (
-    <p>
-      <strong>{plural(tensors, "tensor")}</strong>
-      {tensors < run_tensors && ` of ${count(run_tensors)} in this range`}
-      {where.length > 0 && `: ${where.join(", ")}`}.{" "}
+    <>
+      <p>
+        <strong>{plural(tensors, "tensor")}</strong>
+        {tensors < run_tensors && ` of ${count(run_tensors)} in this range`}
+        {where.length > 0 && `: ${where.join(", ")}`}.{" "}
+        {compared > 0 && (
+          <span className={mismatched > 0 ? "bad" : undefined}>
+            Golden check: {count(mismatched)} of {count(compared)} failed.{" "}
+          </span>
+        )}
+        {matching !== undefined && matching < tensors && (
+          <span className="quiet">The filters leave {count(matching)}. </span>
+        )}
+        <OriginBadge origin={totals.origin} />
+      </p>
       {late > 0 && (
-        <>
+        <p>
           <strong>{count(late)}</strong> kept past the last use; freeing in time{" "}
-          {gains.length > 0 ? <>takes {gains}</> : "lowers no peak"}.{" "}
-        </>
+          {gains.length > 0 ? <>takes {gains}</> : "lowers no peak"}.
+        </p>
       )}
-      {compared > 0 && (
-        <span className={mismatched > 0 ? "bad" : undefined}>
-          Golden check: {count(mismatched)} of {count(compared)} failed.{" "}
-        </span>
-      )}
-      <OriginBadge origin={totals.origin} />
-    </p>
+    </>
   );
 }

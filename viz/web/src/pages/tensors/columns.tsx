@@ -42,17 +42,17 @@ export function columnsOf(totals: Totals, room: number, sorted: TensorOrder): Te
 
 function allColumns(run: number): TensorColumn[] {
   return [
-    { title: "Tensor", width: 66, sort: "id", cell: (row) => row.id },
+    { title: "Tensor", width: 78, sort: "id", cell: (row) => row.id },
     {
       title: "Shape",
       help: "Sorts by the number of elements",
       width: 116,
-      grow: 1,
+      grow: 2,
       sort: "shape",
       cell: ({ spec }) => <span title={`${spec.shape} ${spec.layout}`}>{spec.shape}</span>,
     },
     { title: "Type", width: 80, sort: "dtype", cell: (row) => row.spec.dtype.toLowerCase() },
-    { title: "Memory", width: 128, grow: 0.4, sort: "memory", cell: memoryText },
+    { title: "Memory", width: 136, sort: "memory", cell: memoryText },
     {
       title: "Address",
       width: 90,
@@ -101,7 +101,7 @@ function allColumns(run: number): TensorColumn[] {
     {
       title: "Lifetime",
       help: "Of its buffer, over the whole run. Amber is idle; grey has no listed buffer",
-      width: 84,
+      width: 76,
       grow: 1.5,
       sort: "lifetime",
       cell: (row) => <LifetimeBar life={row.lifetime} run={run} />,

@@ -30,9 +30,9 @@ export function specText({ shape, dtype }: TensorSpec): string {
   return `${shape} ${dtype.toLowerCase()}`;
 }
 
-/** Without the ending that nearly all of a C++ capture's names have. */
+/** Without the namespace and the ending that most of a C++ capture's names have. */
 export function shortName(name: string): string {
-  return name.replace(/(?<=.)DeviceOperation$/, "");
+  return name.replace(/^tt::tt_metal::(?=.)|(?<=.)DeviceOperation$/g, "");
 }
 
 export function lifetimeText(life: Lifetime): string {
