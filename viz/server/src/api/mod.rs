@@ -10,8 +10,6 @@ mod performance;
 mod ssh;
 mod table;
 mod tensors;
-mod performance;
-mod table;
 mod topology;
 mod typescript;
 mod upload;
