@@ -32,6 +32,8 @@ pub mod text;
 pub mod track;
 #[cfg(feature = "analysis")]
 pub mod warning;
+#[cfg(feature = "export")]
+pub mod zone_index;
 #[cfg(feature = "analysis")]
 pub mod zone_site;
 

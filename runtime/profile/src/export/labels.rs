@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::run::site_map::SiteMap;
+use crate::report::lines::LineSite;
+use crate::run::site_map::{ProbeKind, SiteKind, SiteMap};
 use crate::site_table::RiscRun;
 use crate::zone_site::{PerSite, SiteId};
 
 #[derive(Clone, Debug)]
-pub(super) struct Label {
+pub(crate) struct Label {
     /// Labels are numbered from 0 in the order of their first use.
     pub index: usize,
     pub name: String,
@@ -19,9 +20,11 @@ pub(super) struct Label {
     pub code: Option<String>,
     /// The zone is around a whole launch.
     pub is_frame: bool,
+    /// The Python line and what it does there, from the site map or else from TT-Lang's names.
+    pub site: Option<(u32, SiteKind)>,
 }
 
-pub(super) struct Labels {
+pub(crate) struct Labels {
     maps: Vec<Option<Arc<SiteMap>>>,
     pub labels: Vec<Label>,
     /// By the address of the site map, since two operations may have zones that look alike.
@@ -42,8 +45,20 @@ impl Labels {
         }
     }
 
+    /// If the run's timeline is cut short: a label that says why, and its last zone's end.
+    pub fn cut(&mut self, run: &RiscRun<'_>) -> Option<(usize, Option<i64>)> {
+        run.timeline_cut.then(|| {
+            let inner = run.zones.iter().filter(|zone| !run.sites[zone.site].class.is_frame());
+            let label = self.note(match run.probes {
+                ProbeKind::Zones => "timeline cut short: the marker buffer is full",
+                _ => "timeline cut short: only the first intervals are kept",
+            });
+            (label, inner.map(|zone| zone.span.end()).max())
+        })
+    }
+
     /// The index of a label that is only a remark.
-    pub fn note(&mut self, text: &'static str) -> usize {
+    fn note(&mut self, text: &'static str) -> usize {
         *self.notes.entry(text).or_insert_with(|| {
             let index = self.labels.len();
             self.labels.push(Label {
@@ -52,6 +67,7 @@ impl Labels {
                 source: None,
                 code: None,
                 is_frame: false,
+                site: None,
             });
             index
         })
@@ -75,16 +91,19 @@ impl Labels {
 
 fn label(index: usize, run: &RiscRun<'_>, site: SiteId, map: Option<&SiteMap>) -> Label {
     let zone = &run.sites[site];
-    let python = map.and_then(|map| {
+    let mapped = map.and_then(|map| {
         let thread = map.thread_on(run.track.processor)?;
-        Some((&map.sources[thread.source], thread.site_of(zone)?.1.line))
+        Some((&map.sources[thread.source], thread.site_of(zone)?.1))
     });
+    let python = mapped.map(|(file, site)| (file, site.line));
+    let named = || LineSite::from_name(&zone.name).map(|(_, site)| (site.line, site.kind));
     let code = python.and_then(|(file, line)| file.text.lines().nth(line.checked_sub(1)? as usize));
     let cpp = || (zone.line > 0).then(|| (zone.file.clone(), zone.line));
     Label {
         index,
         name: zone.name.clone(),
         is_frame: zone.class.is_frame(),
+        site: mapped.map(|(_, site)| (site.line, site.kind)).or_else(named),
         source: python.map(|(file, line)| (file.path.clone(), line)).or_else(cpp),
         code: code.map(|code| code.trim().to_owned()),
     }

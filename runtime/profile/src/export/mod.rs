@@ -14,7 +14,7 @@
 mod background;
 mod bandwidth;
 mod chrome;
-mod labels;
+pub(crate) mod labels;
 mod parquet_table;
 mod perfetto;
 mod spool;

@@ -7,7 +7,6 @@ use foldhash::HashMap;
 use super::labels::Labels;
 use super::spool::{Item, Kind, Spool};
 use crate::logs::{Detail, Logs};
-use crate::run::site_map::ProbeKind;
 use crate::site_table::RiscRun;
 use crate::track::{LaunchId, Track};
 use crate::warning::{Examples, Warning};
@@ -95,13 +94,8 @@ impl Survey {
                 value: record.value.unwrap_or(0),
             })?;
         }
-        if run.timeline_cut {
-            let inner = run.zones.iter().filter(|zone| !run.sites[zone.site].class.is_frame());
-            let time = inner.map(|zone| zone.span.end()).max().unwrap_or(first);
-            let index = self.labels.note(match run.probes {
-                ProbeKind::Zones => "timeline cut short: the marker buffer is full",
-                _ => "timeline cut short: only the first intervals are kept",
-            });
+        if let Some((index, time)) = self.labels.cut(run) {
+            let time = time.unwrap_or(first);
             self.other_events += 1;
             self.spool.push(Item { kind: Kind::Instant, index, time, value: 0 })?;
         }

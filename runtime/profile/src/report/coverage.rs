@@ -12,7 +12,7 @@ use crate::track::{LaunchId, Place};
 
 /// A launch of `ttlc`, which may span chips, or else tt-metal's launch on one chip.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) enum LaunchKey {
+pub(crate) enum LaunchKey {
     Record(usize),
     Logged(LaunchId, u32),
 }

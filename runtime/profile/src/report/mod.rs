@@ -1,7 +1,7 @@
 //! The reports. Each is computed once from a [`crate::logs::Logs`], serialises as its JSON, and
 //! displays as its text.
 
-mod coverage;
+pub(crate) mod coverage;
 pub mod diff;
 mod kernel_times;
 pub mod launches;

@@ -4,12 +4,14 @@ mod buffers;
 mod catalog;
 mod change;
 mod context;
+mod graph;
 mod kernel;
 mod operations;
 mod performance;
 mod ssh;
 mod table;
 mod tensors;
+mod timeline;
 mod topology;
 mod typescript;
 mod upload;
@@ -29,5 +31,7 @@ pub(crate) fn all() -> Api {
     operations::add(api.area("operations"));
     topology::add(api.area("topology"));
     ssh::add(api.area("ssh"));
+    graph::add(api.area("graph"));
+    timeline::add(api.area("timeline"));
     api
 }

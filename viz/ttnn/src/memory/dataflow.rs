@@ -31,7 +31,7 @@ impl MemoryReport {
     }
 
     /// A tensor may be written in place many times, and a view has its buffer's maker.
-    fn writer(&self, tensor: &Tensor, before: OperationId) -> Option<OperationId> {
+    pub(super) fn writer(&self, tensor: &Tensor, before: OperationId) -> Option<OperationId> {
         let earlier = &tensor.producers[..tensor.producers.partition_point(|&id| id < before)];
         let makers = tensor.buffers.iter().filter_map(|&id| self.buffers[id].made_by);
         earlier.last().copied().or_else(|| makers.filter(|&id| id < before).max())

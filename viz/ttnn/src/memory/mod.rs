@@ -26,6 +26,7 @@ pub mod detail;
 pub mod diff;
 pub mod failure;
 pub mod fallback;
+pub mod flow_graph;
 pub mod invocation;
 pub mod late;
 pub mod lifetime;

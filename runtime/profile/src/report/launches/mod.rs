@@ -78,10 +78,7 @@ impl LaunchIndex {
             }
         })?;
         for trace in logs.traces.iter().map(|path| TraceName::of(path)) {
-            let Some(run_host_id) = trace.run_host_id else { continue };
-            let id = LaunchId { replay: trace.replay, run_host_id, repeat: 0 };
-            let logged = LaunchKey::Logged(id, trace.chip.unwrap_or(0));
-            let key = logs.record_of(run_host_id).map_or(logged, LaunchKey::Record);
+            let Some(key) = key_of_trace(logs, &trace) else { continue };
             let (launch, _) = found.entry(key).or_default();
             launch.has_trace = true;
             launch.name = trace.op_name.map(Arc::from);
@@ -113,6 +110,27 @@ impl LaunchIndex {
         // Records sort first, and every one is listed.
         logs.record_of(run_host_id).or_else(|| self.launches.iter().position(has_it))
     }
+}
+
+fn key_of_trace(logs: &Logs, trace: &TraceName) -> Option<LaunchKey> {
+    let run_host_id = trace.run_host_id?;
+    let id = LaunchId { replay: trace.replay, run_host_id, repeat: 0 };
+    let logged = LaunchKey::Logged(id, trace.chip.unwrap_or(0));
+    Some(logs.record_of(run_host_id).map_or(logged, LaunchKey::Record))
+}
+
+/// The launches as a [`LaunchIndex`] lists them, for one who has scanned the logs already.
+#[cfg(feature = "export")]
+pub(crate) fn dispatch_order(
+    logs: &Logs,
+    scanned: impl Iterator<Item = LaunchKey>,
+) -> Vec<LaunchKey> {
+    let records = (0..logs.launches.len()).map(LaunchKey::Record);
+    let traced = logs.traces.iter().filter_map(|path| key_of_trace(logs, &TraceName::of(path)));
+    let mut keys = Vec::from_iter(records.chain(traced).chain(scanned));
+    keys.sort_unstable();
+    keys.dedup();
+    keys
 }
 
 fn locate_records(launches: &mut [IndexedLaunch], logs: &Logs, stretches: &Stretches) {

@@ -21,7 +21,7 @@ use ttl_chip::{Bytes, Cycles};
 pub use self::advice::Advice;
 pub use self::annotated::{Annotated, Listing, SourceRow};
 use self::collect::{Collected, LaunchTotals};
-pub(super) use self::line_site::LineSite;
+pub(crate) use self::line_site::LineSite;
 pub use self::node_map::{Measure, NodeMap};
 pub use self::nodes::{NodeTime, Nodes};
 pub use self::verdict::{Bound, Dram, HotLine, Math, Resource, Verdict};

@@ -1,0 +1,173 @@
+//! The operation graph as a picture.
+//!
+//! A [`Flow`] has the operations of a range, their dependencies and their `repeats`. A [`Picture`]
+//! `fold`s some away and gives the rest a `layout`, and a [`Timing`] is laid over it. Each step is
+//! about linear in the operations, so that the picture can be made again at every click.
+
+mod fold;
+mod layout;
+mod repeats;
+#[cfg(test)]
+mod tests;
+mod timing;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::{Range, RangeInclusive};
+
+use foldhash::HashMap;
+use regex_lite::RegexBuilder;
+
+pub use self::fold::{Fold, Folding, Node, Picture};
+pub use self::layout::{COLUMNS, GUTTER_LANES, Wire};
+use self::repeats::Repeat;
+pub use self::timing::{Clock, DeviceOps, Timing};
+use super::{MemoryReport, Operation, OperationId, TensorId};
+
+/// Operations that bring a tensor from the host, and those that may prepare it on its way.
+const LOADS: [&str; 5] = ["from_torch", "as_tensor", "load_tensor", "to_device", "copy_to_device"];
+const EMPTY: [&str; 2] = ["create_device_tensor", "allocate_tensor_on_device"];
+const CONVERSIONS: [&str; 7] =
+    ["to_layout", "to_dtype", "to_memory_config", "typecast", "tilize", "reshape", "pad"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    Work,
+    Deallocation,
+    /// It only brings a weight or an input to the device, for another operation to read.
+    Load,
+}
+
+/// A tensor that an operation takes.
+#[derive(Clone, Copy, Debug)]
+pub struct Input {
+    pub tensor: TensorId,
+    /// The operation that wrote it last, which may lie before the range.
+    pub writer: Option<OperationId>,
+    /// That operation's step.
+    pub step: Option<usize>,
+}
+
+/// A step is an operation's position within the range.
+#[derive(Debug)]
+pub struct Flow {
+    /// Among the report's operations.
+    positions: Range<usize>,
+    pub inputs: Vec<Vec<Input>>,
+    pub roles: Vec<Role>,
+    /// The steps that do work, which the repeats count.
+    work: Vec<usize>,
+    repeats: Vec<Repeat>,
+}
+
+impl Flow {
+    pub fn new(report: &MemoryReport, ids: RangeInclusive<OperationId>) -> Self {
+        let first = report.operations.partition_point(|operation| operation.id < *ids.start());
+        let end = report.operations.partition_point(|operation| operation.id <= *ids.end());
+        let positions = first..end.max(first);
+        let operations = &report.operations[positions.clone()];
+        let inputs_of = |operation: &Operation| {
+            let input = |&tensor: &TensorId| {
+                let writer = report.tensor(tensor).and_then(|t| report.writer(t, operation.id));
+                let step = writer.and_then(|id| report.position(id)?.checked_sub(first));
+                Input { tensor, writer, step }
+            };
+            Vec::from_iter(operation.inputs.iter().map(input))
+        };
+        let inputs = Vec::from_iter(operations.iter().map(inputs_of));
+        let roles = roles(operations, &inputs);
+        let work = Vec::from_iter((0..roles.len()).filter(|&step| roles[step] == Role::Work));
+        let signatures = work.iter().map(|&step| signature(report, &operations[step]));
+        let repeats = repeats::find(&Vec::from_iter(signatures));
+        Self { positions, inputs, roles, work, repeats }
+    }
+
+    /// By step.
+    pub fn operations<'a>(&self, report: &'a MemoryReport) -> &'a [Operation] {
+        &report.operations[self.positions.clone()]
+    }
+
+    pub fn step_of(&self, report: &MemoryReport, id: OperationId) -> Option<usize> {
+        let position = report.position(id).filter(|at| self.positions.contains(at))?;
+        Some(position - self.positions.start)
+    }
+
+    /// The names of the device operations that a step ran; `None` without a captured graph.
+    pub fn programs<'a>(&self, report: &'a MemoryReport, step: usize) -> Option<Vec<&'a str>> {
+        let activity = report.activities.all.get(self.positions.start + step)?.as_ref()?;
+        Some(activity.launches.iter().map(|launch| &*launch.name).collect())
+    }
+
+    /// The repeat that covers most, the one that covers most within it, and so on: for each its
+    /// number of copies, and the operations at work in one.
+    pub fn largest_repeats(&self) -> Vec<(usize, usize)> {
+        fn largest(repeats: &[Repeat]) -> Option<&Repeat> {
+            repeats.iter().max_by_key(|repeat| repeat.copies * repeat.period)
+        }
+        let nested = std::iter::successors(largest(&self.repeats), |outer| largest(&outer.inner));
+        nested.map(|repeat| (repeat.copies, repeat.period)).collect()
+    }
+
+    /// The steps whose name, id or device operations match, in any case.
+    pub fn search(
+        &self,
+        report: &MemoryReport,
+        text: &str,
+        is_regex: bool,
+    ) -> Result<Vec<usize>, String> {
+        let pattern = if is_regex { text.to_owned() } else { regex_lite::escape(text.trim()) };
+        let pattern =
+            RegexBuilder::new(&pattern).case_insensitive(true).size_limit(1 << 18).build();
+        let pattern = pattern.map_err(|cause| format!("that is no regular expression: {cause}"))?;
+        let (id, mut known) = (text.trim().parse().ok(), HashMap::default());
+        let operations = self.operations(report);
+        let matches = |&step: &usize| {
+            let programs = self.programs(report, step).unwrap_or_default();
+            let mut names = programs.into_iter().chain([&*operations[step].name]);
+            Some(operations[step].id) == id
+                || names.any(|name| *known.entry(name).or_insert_with(|| pattern.is_match(name)))
+        };
+        Ok((0..operations.len()).filter(matches).collect())
+    }
+}
+
+/// Having no inputs does not make a load: captures lose the tie between a tensor and its view.
+fn roles(operations: &[Operation], inputs: &[Vec<Input>]) -> Vec<Role> {
+    let mut roles = Vec::with_capacity(operations.len());
+    for (operation, inputs) in operations.iter().zip(inputs) {
+        let name = operation.name.rsplit(['.', ':']).next().unwrap_or_default();
+        let is_loaded = |input: &Input| input.step.is_some_and(|step| roles[step] == Role::Load);
+        let is_load = match LOADS.contains(&name) || EMPTY.contains(&name) {
+            true => inputs.iter().all(|input| input.writer.is_none() || is_loaded(input)),
+            false => CONVERSIONS.contains(&name) && inputs.first().is_some_and(is_loaded),
+        };
+        roles.push(match (operation.is_deallocation(), is_load, operation.failed) {
+            (true, _, false) => Role::Deallocation,
+            (_, true, false) => Role::Load,
+            _ => Role::Work,
+        });
+    }
+    // A load that nothing reads has no node to go into.
+    let mut is_read = vec![false; roles.len()];
+    for step in (0..roles.len()).rev() {
+        if roles[step] == Role::Load && !is_read[step] {
+            roles[step] = Role::Work;
+        }
+        if roles[step] != Role::Deallocation {
+            inputs[step].iter().filter_map(|input| input.step).for_each(|at| is_read[at] = true);
+        }
+    }
+    roles
+}
+
+/// Equal for the same operation of two layers.
+fn signature(report: &MemoryReport, operation: &Operation) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (&operation.name, operation.failed).hash(&mut hasher);
+    for tensors in [&operation.inputs, &operation.outputs] {
+        tensors.len().hash(&mut hasher);
+        for &id in tensors {
+            report.tensor(id).map(|tensor| &tensor.spec.shape).hash(&mut hasher);
+        }
+    }
+    hasher.finish()
+}
