@@ -9,13 +9,13 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import BINARIES, TOOLS
+from harness import BINARIES
+from harness.big_logs import COPIES, enlarge, generate
 from harness.logs import tt_lang_reader
 
 SPEED_UPS = {"signposts": 20, "export": 20, "summary": 10}
 REPORTS = ["signposts", "summary", "zones", "zones --by launch", "lines"]
 MOST_MB = 150
-COPIES = 10
 # Time at ten times the size, over ten times the time.
 MOST_GROWTH = 1.3
 
@@ -41,20 +41,6 @@ def ours(report, logs):
     return [BINARIES / "ttl-trace", *report.split(), "--path", logs, *output]
 
 
-def enlarge(small, large):
-    """Repeats a run as further launches, which is far quicker than generating them."""
-    large.mkdir()
-    with (large / "profile_log_device.csv").open("wb") as out:
-        for copy in range(1, COPIES + 1):
-            with (small / "profile_log_device.csv").open("rb") as log:
-                header = log.readline() + log.readline()
-                out.write(header if copy == 1 else b"")
-                while lines := log.readlines(1 << 20):
-                    out.write(b"".join(lines).replace(b",,,", b",0,%d," % copy))
-            for trace in small.glob("noc_trace*.json"):
-                os.link(trace, large / f"{trace.stem}_traceID{copy}.json")
-
-
 def totals_are_exact(logs, expected, times, out):
     measure(ours("zones", logs), out, 1)
     found = {(z["name"], z["thread"]): z["total"] for z in json.loads(out.read_text())["zones"]}
@@ -71,7 +57,7 @@ def main():
     print(f"{os.cpu_count()} cores, {platform.machine()}; best wall time, files in the page cache")
     with tempfile.TemporaryDirectory() as scratch:
         small, large, out = (Path(scratch) / name for name in ("small", "large", "out"))
-        subprocess.run([sys.executable, TOOLS / "make_big_logs.py", small], check=True)
+        generate(small)
         os.sync()
         for report, target in SPEED_UPS.items():
             theirs, their_mb = measure(tt_lang_reader(report, small), out, 1)

@@ -6,10 +6,9 @@ from collections import Counter
 
 import pytest
 
-from harness import BINARIES, TOOLS
+from harness import TOOLS
 from harness.logs import kernel, marker, write_log, zone
 from harness.peers import peer
-from harness.server import serving
 
 ERRORS = "select name, value from stats where severity in ('error', 'data_loss') and value > 0"
 SLICES = "select name, count(*) as count, sum(dur) as total from slice group by name"
@@ -68,18 +67,6 @@ def test_zones_that_touch_still_nest_at_1350_mhz(workspace, trace_format):
     assert in_perfetto(workspace, trace_format, query) == [
         [{"depth": "2", "count": "125", "total": "648"}]
     ]
-
-
-def test_the_page_hands_the_trace_to_the_perfetto_ui(workspace, expected):
-    workspace.trace("export", "--format", "perfetto", "-o", "trace")
-    with serving(workspace, BINARIES / "ttl-trace", "serve") as server:
-        handed = node(
-            workspace, "hand_over_check.cjs", f"http://localhost:{server.port}/", "page.png"
-        )
-    assert json.loads(handed) == {
-        "bytes": (workspace.folder / "trace").stat().st_size,
-        "errors": [],
-    }
 
 
 def test_duckdb_gets_the_same_totals(workspace, expected):

@@ -1,0 +1,105 @@
+/** The part of the timeline that is in view, the selected zone, and the ways to move both. */
+
+import { useMemo } from "react";
+
+import { queryClient, queryOptions, useApi, useSelectionParams } from "../../api/client";
+import type { Answer, Query } from "../../api/client";
+import type { Outline, ShownLaunch, ShownZone, ZoneId } from "../../api/generated/timeline";
+import { setParams, useFlag, useText } from "../../state/address";
+import type { Params } from "../../state/address";
+import { useRange } from "../../state/shared";
+import { useAxis } from "../../ui/plane/axis";
+import type { Axis, Span } from "../../ui/plane/axis";
+import { layOut, NODE_HEAD } from "./rows";
+import type { TrackRow } from "./rows";
+
+const NARROWEST = 20;
+
+/** What every request of the page says. */
+export function useFilters(): Query<"timeline/outline"> {
+  const [[idle], [risc], [search]] = [useFlag("idle"), useText("risc"), useText("search")];
+  return { ...useRange(), idle, risc, search: search.trim() };
+}
+
+export interface View {
+  rows: TrackRow[];
+  time: Required<Axis>;
+  /** In pixels. */
+  down: Required<Axis>;
+  selected: { data: ShownZone | undefined; error: Error | null };
+  select: (id: ZoneId | null) => void;
+  /** Selects a zone and brings it into view; `closely` also if it is in view already. */
+  showZone: (zone: ShownZone, closely?: boolean) => void;
+  showLaunch: (launch: ShownLaunch | null, push?: boolean) => void;
+  scrollTo: (row: TrackRow | undefined) => void;
+  /** Asks the server once, with the page's filters. */
+  ask: <R extends "timeline/step" | "timeline/launch" | "timeline/zone">(
+    route: R,
+    query: Params,
+  ) => Promise<Answer<R>>;
+}
+
+export function useView(outline: Outline, [start, end]: Span, height: number): View {
+  const [filters, selection] = [useFilters(), useSelectionParams()];
+  const risc = filters.risc ?? "";
+  const rows = useMemo(() => layOut(outline.tracks, risc), [outline.tracks, risc]);
+  const time = useAxis("time", [start, Math.max(end, start + NARROWEST)], NARROWEST);
+  const bounds: Span = [0, Math.max(height, rows.at(-1)?.bottom ?? 0)];
+  const stored = useAxis("rows", bounds, 1);
+  const within = (top: number) => Math.round(Math.max(0, Math.min(top, bounds[1] - height)));
+  const top = within(stored.view[0]);
+  const scroll = (top: number) => stored.onChange([within(top), within(top) + height]);
+
+  const [zone] = useText("zone");
+  const [, lane, ordinal] = /^(\d+)\.(\d+)$/.exec(zone)?.map(Number) ?? [];
+  const enabled = lane !== undefined;
+  const selected = useApi("timeline/zone", { idle: filters.idle, lane, ordinal }, { enabled });
+
+  // A jump is written at once, so that Back undoes it, and overrides a move that is under way.
+  const jump = (params: Params, span: Span | null, row: TrackRow | undefined, push = true) => {
+    const isInView = !row || (row.top - NODE_HEAD >= top && row.bottom <= top + height);
+    const next = row && !isInView ? within(row.top - NODE_HEAD - height / 4) : top;
+    const place = { time: span?.join("_"), rows: next > 0 && `${next}_${next + height}` };
+    setParams({ ...params, ...place }, { push });
+    time.onChange(span ?? time.bounds);
+    scroll(next);
+  };
+  const around = (from: number, to: number, margin: number): Span => {
+    const room = Math.max(NARROWEST / 2, Math.round((to - from) * margin));
+    return [from - room, to + room];
+  };
+  return {
+    rows,
+    time,
+    down: { bounds, view: [top, top + height], least: height, onChange: ([to]) => scroll(to) },
+    selected,
+    select: (id) => setParams({ zone: id && `${id.lane}.${id.ordinal}` }),
+    showZone: ({ zone: { id, at, cycles, track } }, closely = false) => {
+      const [[from, to], length] = [time.view, cycles ?? 0];
+      const isSeen = at >= from && at + length <= to && (!length || length > (to - from) / 400);
+      const span = isSeen && !closely ? time.view : around(at, at + length, closely ? 0.15 : 6);
+      const row = rows.find((row) => row.index === track);
+      jump({ zone: `${id.lane}.${id.ordinal}` }, span, row, closely);
+    },
+    showLaunch: (launch, push = true) => {
+      const shown = rows.find((row) => row.bottom > top)?.track.place.chip;
+      const isElsewhere = launch && launch.chip !== shown;
+      const row = isElsewhere
+        ? rows.find((row) => row.track.place.chip === launch.chip)
+        : undefined;
+      const span = launch && around(launch.from, launch.to, 0.01);
+      jump(
+        { launch: launch && launch.position + 1, call: null, ...(push && { zone: null }) },
+        span,
+        row,
+        push,
+      );
+      if (row) scroll(row.top - NODE_HEAD);
+    },
+    scrollTo: (row) => scroll(row ? row.top - NODE_HEAD : 0),
+    ask: (route, query) =>
+      queryClient.fetchQuery(
+        queryOptions(route, { ...selection, ...(filters as Params), ...query }),
+      ),
+  };
+}
