@@ -40,9 +40,9 @@ function Content({ page, listing }: { page?: PageEntry; listing: Listing }): Rea
   const reports = useSelectedReports();
   const parts = reports.flatMap((report) => report.parts);
   if (!ids && listing.default) {
-    return (
-      <Redirect replace to={location.pathname + toSearch({ report: listing.default }, params)} />
-    );
+    // A Redirect acts only when it is mounted, and the next one may follow at once.
+    const to = location.pathname + toSearch({ report: listing.default }, params);
+    return <Redirect key="report" replace to={to} />;
   }
   if (!page || (!ids && page.path !== "/reports")) {
     return <Redirect replace to={addressOf(ids ? "/overview" : "/reports")} />;
