@@ -81,6 +81,7 @@ def test_one_overloaded_node(profile):
     assert (slow["verdict"]["resource"], advice(slow)[0]) == ("uneven_work", "uneven_work")
     assert [node["logical"] for node in slow["nodes"]["slow"]] == [{"x": 0, "y": 0}]
     assert [node["logical"] for node in slow["nodes"]["idle"]] == [{"x": 2, "y": 1}]
+    assert "One node has no work" in slow["verdict"]["advice"][0]["message"]
     even = profile("--block 8 --grid 3 2 --tiles 768")
     assert speed_up(slow, even) > 1.5 and "uneven_work" not in advice(even)
 

@@ -7,6 +7,7 @@ mod context;
 mod graph;
 mod kernel;
 mod operations;
+mod overview;
 mod performance;
 mod ssh;
 mod table;
@@ -33,5 +34,6 @@ pub(crate) fn all() -> Api {
     ssh::add(api.area("ssh"));
     graph::add(api.area("graph"));
     timeline::add(api.area("timeline"));
+    overview::add(api.area("overview"));
     api
 }

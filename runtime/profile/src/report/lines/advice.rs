@@ -44,9 +44,16 @@ pub(super) fn for_verdict(facts: &Facts<'_>, verdict: &Verdict, limiting: &Threa
 
 fn uneven_work(facts: &Facts<'_>, verdict: &Verdict) -> Option<String> {
     let imbalance = facts.nodes.imbalance.filter(|_| verdict.resource == Resource::UnevenWork)?;
+    let idle = match facts.nodes.idle.len() {
+        0 => String::new(),
+        idle => format!(
+            " {} no work at all; if there are fewer blocks than nodes, make the blocks smaller.",
+            if idle == 1 { "One node has".to_owned() } else { format!("{idle} nodes have") }
+        ),
+    };
     Some(format!(
         "Spread the work evenly: node {} has {imbalance:.1} times the average node's, and the \
-         launch lasts as long as its slowest node.",
+         launch lasts as long as its slowest node.{idle}",
         facts.nodes.slowest?
     ))
 }

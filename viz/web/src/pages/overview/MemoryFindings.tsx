@@ -1,0 +1,79 @@
+/** What fills the memory at its peak, and what to free. */
+
+import type { ReactNode } from "react";
+
+import type { Pressure } from "../../api/generated/buffers";
+import { atLeast, bytes, count } from "../../format";
+import { Section } from "../../ui/layout";
+import { Called } from "../../ui/lifetime/Called";
+import { MEMORY_NAMES, specText } from "../../ui/lifetime/words";
+import { TensorLink } from "../../ui/links";
+import { Bar, Legend } from "../../ui/marks";
+import { KINDS } from "../buffers/paints";
+import styles from "./overview.module.css";
+
+const MOST_OPERATIONS = 5;
+const MOST_LATE = 3;
+
+export function MemoryFindings({ pressure }: { pressure: Pressure }): ReactNode {
+  const { parts, bytes: total, capacity, memory } = pressure.peak;
+  if (!parts || !total) return null;
+  const kinds = KINDS.filter(([kind]) => parts[kind] !== 0);
+  const whole = memory === "l1" ? Math.max(total, capacity ?? 0) : total;
+  const worthFreeing = pressure.late.filter(({ tensors }) => tensors.off_peak > 0);
+  return (
+    <Section
+      title={`What fills ${MEMORY_NAMES[memory]}`}
+      note="at the peak, and where it is tightest"
+    >
+      <div className={styles.stack}>
+        {kinds.map(([kind, token]) => (
+          <span
+            key={kind}
+            style={{
+              width: `${(100 * (parts[kind] ?? 0)) / whole}%`,
+              background: `var(--${token})`,
+            }}
+          />
+        ))}
+      </div>
+      <Legend
+        of={kinds.map(([kind, token, words]) => [
+          token,
+          `${words} ${parts[kind] === null ? "not recorded" : bytes(parts[kind])}`,
+        ])}
+      />
+      <table>
+        <tbody>
+          {pressure.tightest.slice(0, MOST_OPERATIONS).map(({ tight, complete }) => (
+            <tr key={tight.operation.id}>
+              <td className="clip">
+                <Called operation={tight.operation} line />
+              </td>
+              <td>
+                <Bar share={tight.bytes / whole}>{atLeast(bytes(tight.bytes), complete)}</Bar>
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {worthFreeing.slice(0, MOST_LATE).map(({ alike, tensors }) => {
+        const {
+          buffer,
+          tensor_ids: [id],
+          tensor,
+          last_use,
+          off_peak,
+        } = tensors;
+        return (
+          <p key={buffer} className={styles.advice}>
+            Free {id === undefined ? `buffer ${buffer}` : <TensorLink id={id} />}
+            {tensor && ` ${specText(tensor)}`}
+            {alike > 1 && ` and ${count(alike - 1)} alike`} after{" "}
+            <Called operation={last_use} line />: the peak falls by {bytes(off_peak)}.
+          </p>
+        );
+      })}
+    </Section>
+  );
+}
