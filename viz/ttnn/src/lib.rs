@@ -6,6 +6,7 @@
 pub mod cluster;
 mod error;
 pub mod memory;
+pub mod npe;
 pub mod ops;
 
 pub use error::{Error, Result};

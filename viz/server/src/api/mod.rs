@@ -10,6 +10,7 @@ mod operations;
 mod overview;
 mod performance;
 mod ssh;
+mod npe;
 mod table;
 mod tensors;
 mod timeline;
@@ -35,5 +36,6 @@ pub(crate) fn all() -> Api {
     graph::add(api.area("graph"));
     timeline::add(api.area("timeline"));
     overview::add(api.area("overview"));
+    npe::add(api.area("npe"));
     api
 }

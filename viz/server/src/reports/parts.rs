@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_profile::Error;
 use ttl_profile::logs::Logs;
-use ttl_ttnn::{cluster, memory, ops};
+use ttl_profile::{Error, device_log};
+use ttl_ttnn::{cluster, memory, npe, ops};
 
 use super::discover::Fence;
 
@@ -45,6 +45,10 @@ pub(super) type Parts = BTreeMap<Kind, PathBuf>;
 
 /// A memory report brings the ops CSV of its run, and that the logs beside it.
 pub(super) fn find(path: &Path, fence: Fence<'_>) -> Parts {
+    // Before all else, since any other file would pass for a device log or a trace.
+    if npe::is_timeline_or_manifest(path) {
+        return Parts::from([(Kind::Noc, path.to_owned())]);
+    }
     let mut parts = Parts::new();
     let is_folder = path.is_dir();
     if memory::is_at(path) {
@@ -61,7 +65,8 @@ pub(super) fn find(path: &Path, fence: Fence<'_>) -> Parts {
         parts.entry(Kind::Ops).or_insert(path.to_owned());
     }
 
-    let beside_ops = parts.get(&Kind::Ops).and_then(|at| folder_of_csv(at));
+    let of_ops = parts.get(&Kind::Ops).and_then(|at| folder_of_csv(at));
+    let beside_ops = of_ops.clone().filter(|at| at.join(device_log::FILE_NAME).exists());
     let own = (is_folder || parts.is_empty()).then(|| path.to_owned());
     for candidate in own.into_iter().chain(beside_ops) {
         match Logs::open(&candidate) {
@@ -72,6 +77,12 @@ pub(super) fn find(path: &Path, fence: Fence<'_>) -> Parts {
         }
         parts.insert(Kind::Logs, candidate);
         break;
+    }
+    if !parts.contains_key(&Kind::Noc) {
+        let own = is_folder.then(|| path.to_owned());
+        let beside_ops = of_ops.filter(|at| at.join(npe::FOLDER).is_dir());
+        let found = own.into_iter().chain(beside_ops).find(|folder| npe::has_timelines(folder));
+        parts.extend(found.map(|folder| (Kind::Noc, folder)));
     }
     // Below a run's folder, as in a checkout of tt-metal, they would be other machines'.
     if is_folder && parts.is_empty() && !cluster::find_all(path).is_empty() {
@@ -86,6 +97,5 @@ fn folder_of(file: &Path) -> &Path {
 
 fn folder_of_csv(at: &Path) -> Option<PathBuf> {
     let file = if at.is_dir() { ops::find_all(at).into_iter().next()? } else { at.to_owned() };
-    let folder = folder_of(&file);
-    folder.join(ttl_profile::device_log::FILE_NAME).exists().then(|| folder.to_owned())
+    Some(folder_of(&file).to_owned())
 }

@@ -33,6 +33,8 @@ interface Props<T, K extends string> {
   onSort?: (sort: Sort<K>) => void;
   /** On a click, or Enter. */
   onOpen?: (row: T) => void;
+  /** With the row under the pointer, or with nothing once the pointer has left. */
+  onHover?: (row: T | undefined) => void;
   mark?: (row: T) => "selected" | "followed" | "failed" | "quiet" | false | undefined;
   /** Why there may be no rows. */
   empty: ReactNode;
@@ -110,6 +112,7 @@ export function DataTable<T, K extends string>(props: Props<T, K>): ReactNode {
       tabIndex={0}
       className={styles.table}
       onKeyDown={onKeyDown}
+      onPointerLeave={() => props.onHover?.(undefined)}
     >
       <div className={styles.sheet} style={{ minWidth, height: list.getTotalSize() }}>
         <div role="row" className={styles.head} style={{ gridTemplateColumns }}>
@@ -131,6 +134,7 @@ export function DataTable<T, K extends string>(props: Props<T, K>): ReactNode {
                 index === cursor && styles.cursor,
               )}
               style={{ gridTemplateColumns, top: start }}
+              onPointerEnter={() => props.onHover?.(row)}
               onClick={({ target }) => {
                 if (row === undefined || (target as Element).closest("a, button, input")) return;
                 setCursor(index);

@@ -1,0 +1,45 @@
+/** The page's filters, which the address holds. */
+
+import { useMemo } from "react";
+
+import type { Query } from "../../api/client";
+import { setParams, useParams } from "../../state/address";
+import { NOCS } from "./places";
+
+/** A timeline, and perhaps filters and steps. */
+export type View = Query<"npe/survey">;
+
+const NAMES = ["noc", "chip", "type", "fabric", "node", "link", "zone"] as const;
+
+/** A parameter that must be a whole number, and is otherwise taken as absent. */
+export function wholeIn(params: URLSearchParams, name: string): number | null {
+  const text = params.get(name) ?? "";
+  return /^\d{1,9}$/.test(text) ? Number(text) : null;
+}
+
+export function useFilters(): View {
+  const params = useParams();
+  const noc = NOCS[wholeIn(params, "noc") ?? -1];
+  const [chip, node, link] = ["chip", "node", "link"].map((name) => wholeIn(params, name));
+  const [type, zone] = ["type", "zone"].map((name) => params.get(name) || null);
+  const fabric = (["only", "none"] as const).find((choice) => choice === params.get("fabric"));
+  return useMemo(
+    () => ({ noc, chip, node, link, zone, fabric, event_type: type }),
+    [noc, chip, node, link, zone, fabric, type],
+  );
+}
+
+export function hasFilters(filters: View): boolean {
+  return Object.values(filters).some((value) => value != null);
+}
+
+export function clearFilters(): void {
+  const cleared = Object.fromEntries(NAMES.map((name) => [name, null]));
+  setParams({ ...cleared, transfer: null }, { push: true });
+}
+
+/** Lists the transfers on a link or a node, or with neither, all again. */
+export function pickPlace({ node, link }: { node?: number; link?: number }): void {
+  const tab = (node ?? link) === undefined ? {} : { tab: "transfers" };
+  setParams({ node, link, transfer: null, ...tab }, { push: true });
+}
