@@ -31,6 +31,7 @@ ZONES = [
 # With one NoC shown, the middle of the grid lies on the link east from (4,5).
 MIDDLE_HAS = """(token) => {
   const canvas = document.querySelector("[aria-label='Chip grid'] canvas");
+  if (!canvas) return false;
   const wanted = getComputedStyle(canvas).getPropertyValue(`--${token}`).trim();
   const { data } = canvas.getContext("2d").getImageData(canvas.width / 2, canvas.height / 2, 1, 4);
   const hex = (at) => [...data.slice(at, at + 3)].map((n) => n.toString(16).padStart(2, "0"));
@@ -60,7 +61,7 @@ def test_a_timeline_is_summed_up_stepped_through_and_played(workspace, view):
     page = viewer.open("/npe", noc=0)
     moment = page.get_by_test_id("moment")
     expect(viewer.answer).to_contain_text(
-        "modelled by tt-npe 390 cycles estimated; a timeline holds no measured time. Some link is "
+        "modelled by tt-npe390 cycles estimated; a timeline holds no measured time. Some link is "
         "overloaded 25.0% of the time. DRAM runs at 12.5% of its peak, and the average link at 1.3%"
     )
     expect(viewer.answer).to_contain_text(
@@ -271,7 +272,7 @@ def test_a_trace_is_estimated_as_the_command_does(workspace, view):
     viewer = view("logs")
     page = viewer.open("/npe")
     expect(viewer.answer).to_contain_text(
-        f"modelled by ttl-tools {figures['estimated_cycles']:,} cycles estimated, against 3,000 "
+        f"modelled by ttl-tools{figures['estimated_cycles']:,} cycles estimated, against 3,000 "
         "measured"
     )
     expect(viewer.answer).to_contain_text(f"costs {figures['congestion_cycles']:,} cycles")

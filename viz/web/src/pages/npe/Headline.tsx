@@ -5,7 +5,6 @@ import type { ReactNode } from "react";
 import { useApi } from "../../api/client";
 import type { ChipEstimate, SourceRow, TimelineSummary } from "../../api/generated/npe";
 import { atLeast, count, percent } from "../../format";
-import { Badge } from "../../ui/marks";
 import { explainDemand } from "./demand";
 import { pickPlace } from "./filters";
 import type { View } from "./filters";
@@ -30,9 +29,6 @@ export function Headline({ timeline, source, summary }: Props): ReactNode {
   return (
     <>
       <p>
-        <Badge tone="accent" title="A model of the NoC works these figures out from a trace">
-          modelled by {summary.model}
-        </Badge>{" "}
         {slowest ? (
           <Estimated of={slowest} summary={summary} />
         ) : (

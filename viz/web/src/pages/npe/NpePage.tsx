@@ -60,7 +60,7 @@ function Chosen({ choice, source }: { choice: SourceChoice; source: SourceRow })
       fill
       answer={
         <>
-          <Picker choice={choice} />
+          <Picker choice={choice} model={summary?.model} />
           {summary && <Headline timeline={timeline} source={source} summary={summary} />}
         </>
       }

@@ -39,7 +39,8 @@ const COLUMNS: Column<SourceRow, SourceOrder>[] = [
   { title: "Size", width: 84, numeric: true, sort: "bytes", cell: (row) => bytes(row.bytes) },
 ];
 
-export function Picker({ choice }: { choice: SourceChoice }): ReactNode {
+/** `model` names what worked out the figures. */
+export function Picker({ choice, model }: { choice: SourceChoice; model?: string }): ReactNode {
   const { chosen, position, previous, next } = choice;
   const [isOpen, setOpen] = useState(false);
   const [params, range, hasLogs] = [useParams(), useRange(), useHas("logs")];
@@ -76,6 +77,11 @@ export function Picker({ choice }: { choice: SourceChoice }): ReactNode {
             ›
           </button>
         </div>
+      )}
+      {model && (
+        <Badge tone="accent" title="A model of the NoC works these figures out from a trace">
+          modelled by {model}
+        </Badge>
       )}
       {isNarrowed && !choice.is_linked && (
         <Badge title="No ops CSV joins these files to the memory report's operations">

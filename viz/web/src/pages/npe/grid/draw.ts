@@ -44,7 +44,7 @@ export function drawGrid(context: CanvasRenderingContext2D, plane: Frame, scene:
     stroke(pen, [scene.link], "text", pen.line * 1.35 + 5, false);
     stroke(pen, [scene.link], "page", pen.line * 1.35 + 2, false);
   }
-  if (frame) drawDemand(pen, frame, transfer || routes ? 0.35 : 1);
+  if (frame) drawDemand(pen, frame, transfer || routes ? 0.55 : 1);
   if (routes) drawRoutes(pen, routes, transfer ? "faint" : "accent", 0.4);
   if (transfer) drawTransfer(pen, transfer);
   if (scene.node != null) for (const noc of [0, 1]) ring(pen, [scene.node], noc, "text", false);
@@ -74,9 +74,12 @@ function drawBoard({ context, plane, layout, cell }: Pen, board: Board): void {
       const kind = KINDS[kindOf(floor, nodeAt(board.chip, column, row))?.kind ?? "tensix"];
       const [px, py] = [x(board.x + column), y(board.y + row)];
       context.fillStyle = colors(kind.color);
+      // The strong colours are for demand.
+      context.globalAlpha = kind.mark ? 0.55 : 1;
       context.fillRect(px - across, py - down, 2 * across, 2 * down);
+      context.globalAlpha = 1;
       if (cell < ROOMY * 1.2 || !kind.mark) continue;
-      context.fillStyle = colors("page");
+      context.fillStyle = colors("text");
       context.fillText(kind.mark, px, py + 0.5);
     }
   }
@@ -130,7 +133,7 @@ function drawDemand(
 ): void {
   const others = new Set(unmatched);
   for (const isOther of [true, false]) {
-    pen.context.globalAlpha = isOther ? 0.15 : alpha;
+    pen.context.globalAlpha = isOther ? 0.12 : alpha;
     for (const level of LEVELS) {
       const isIn = (_: LinkId, at: number) =>
         others.has(at) === isOther && levelOf(demand_percent[at] ?? 0) === level;

@@ -55,9 +55,7 @@ function Chip({ of, isEmulated }: { of: ChipEstimate; isEmulated: boolean }): Re
   const error =
     trace.error_percent === null ? "" : `; the estimate is off by ${signed(trace.error_percent)}`;
   const bound = trace.measured_is_upper_bound ? "at most " : "";
-  const nocs = trace.nocs.map(
-    ({ max_utilisation_percent: most }, noc) => `NoC ${noc} ${percent(most)}`,
-  );
+  const [busiest] = trace.hottest_links;
   return (
     <Section title={`Chip ${trace.chip}`} note={<span className="clip">{trace.file}</span>}>
       <Facts
@@ -74,7 +72,7 @@ function Chip({ of, isEmulated }: { of: ChipEstimate; isEmulated: boolean }): Re
             "A transfer takes",
             `${count(trace.mean_transfer_cycles)} cycles, ${count(trace.mean_uncongested_transfer_cycles)} alone`,
           ],
-          ["Busiest link's use", nocs.join(", ")],
+          ["Busiest link", busiest && `${percent(busiest.utilisation_percent)} utilised: ${busiest.noc.replace("NOC_", "NoC ")} ${busiest.direction} at (${busiest.from.x},${busiest.from.y})`],
           [
             "DRAM",
             `${bytes(trace.dram.bytes)} at ${count(trace.dram.gb_per_s, 1)} GB/s, ${percent(trace.dram.utilisation_percent)} of the peak`,
