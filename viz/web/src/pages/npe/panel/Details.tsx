@@ -72,7 +72,11 @@ function Chip({ of, isEmulated }: { of: ChipEstimate; isEmulated: boolean }): Re
             "A transfer takes",
             `${count(trace.mean_transfer_cycles)} cycles, ${count(trace.mean_uncongested_transfer_cycles)} alone`,
           ],
-          ["Busiest link", busiest && `${percent(busiest.utilisation_percent)} utilised: ${busiest.noc.replace("NOC_", "NoC ")} ${busiest.direction} at (${busiest.from.x},${busiest.from.y})`],
+          [
+            "Busiest link",
+            busiest &&
+              `${percent(busiest.utilisation_percent)} utilised: ${busiest.noc.replace("NOC_", "NoC ")} ${busiest.direction} at (${busiest.from.x},${busiest.from.y})`,
+          ],
           [
             "DRAM",
             `${bytes(trace.dram.bytes)} at ${count(trace.dram.gb_per_s, 1)} GB/s, ${percent(trace.dram.utilisation_percent)} of the peak`,
