@@ -7,7 +7,8 @@ use std::{env, fs};
 const INPUTS: [&str; 4] = ["index.html", "package-lock.json", "src", "vite.config.ts"];
 
 fn main() {
-    let web = Path::new(env!("CARGO_MANIFEST_DIR")).join("../web");
+    // Read when this runs, since a copied or shared `target` holds a script compiled elsewhere.
+    let web = Path::new(&env::var_os("CARGO_MANIFEST_DIR").expect("cargo sets it")).join("../web");
     for input in INPUTS {
         println!("cargo::rerun-if-changed=../web/{input}");
     }
