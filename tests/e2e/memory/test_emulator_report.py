@@ -75,3 +75,8 @@ def test_no_report_is_written_unless_it_is_asked_for_properly(workspace):
     broken = workspace.program(opening, env={"TTNN_CONFIG_OVERRIDES": "{oops"}, status=1)
     assert "TTNN_CONFIG_OVERRIDES is not JSON" in broken.stderr
     assert not (workspace.folder / "generated/ttnn").exists()
+
+
+def test_the_reports_copy_of_the_logs_is_not_taken_for_another_run(workspace):
+    workspace.ttlc("--report", "--auto-profile", EXAMPLE)
+    assert workspace.trace_json("lines", "--path", ".")["warnings"] == []

@@ -121,7 +121,7 @@ impl Files {
         let mut found = Vec::new();
         descend(std::mem::take(&mut here.subfolders), |folder| {
             let Ok(mut files) = Self::list(folder, false) else { return Vec::new() };
-            here.ops_csv = here.ops_csv.take().or(files.ops_csv.take());
+            here.ops_csv = here.ops_csv.take().or(files.ops_csv.clone());
             if files.is_empty() {
                 return files.subfolders;
             }
@@ -146,9 +146,16 @@ impl Files {
                 remedy: ops.unwrap_or_default() + HOW_TO_RECORD,
             });
         };
-        let others: Vec<_> = found.map(|files| files.folder).collect();
+        let others = found.filter(|other| !other.is_copy_of(&chosen));
+        let others: Vec<_> = others.map(|files| files.folder).collect();
         chosen.warnings.extend(passed_over(&chosen.folder, &others));
         Ok(chosen)
+    }
+
+    /// A performance report holds a copy of the logs that it was made from.
+    fn is_copy_of(&self, original: &Self) -> bool {
+        let length = |files: &Self| Some(files.device_log.as_ref()?.metadata().ok()?.len());
+        self.ops_csv.is_some() && length(self).is_some() && length(self) == length(original)
     }
 
     fn modified(&self) -> Option<SystemTime> {

@@ -102,7 +102,8 @@ export function HottestLines({ hottest }: { hottest: Hottest }): ReactNode {
           <p>
             <PageLink to="/kernel" params={{ launch }}>
               {name ?? `Launch ${launch}`}
-            </PageLink>{" "}
+            </PageLink>
+            {". "}
             {headline && <Message text={headline} />}
           </p>
           <table>
@@ -117,7 +118,7 @@ export function HottestLines({ hottest }: { hottest: Hottest }): ReactNode {
                       </PageLink>
                     </td>
                     <td className="clip mono">{text}</td>
-                    <td className="quiet">{risc}</td>
+                    <td className="number quiet">{risc}</td>
                     <td title={complete ? "Of that RISC's time" : "Of the zones that were kept"}>
                       <Bar share={share / 100} color="heat">
                         {complete ? "" : "~"}
