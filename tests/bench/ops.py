@@ -1,6 +1,5 @@
 """Times `ttl-trace ops` beside tt-perf-report, on the largest real ops CSV and on ten times it."""
 
-import csv
 import subprocess
 import sys
 import tempfile
@@ -8,12 +7,11 @@ import time
 from pathlib import Path
 
 from harness import BINARIES, SHARED_DATA
+from harness.ops_csv import enlarge
 from harness.peers import peer
 
 TARGET = 30
 COPIES = 10
-# Later copies go on where the one before them ended.
-RISING = ["GLOBAL CALL COUNT", "HOST START TS", "HOST END TS"]
 
 
 def best_seconds(command, runs):
@@ -23,21 +21,6 @@ def best_seconds(command, runs):
         return time.perf_counter() - start
 
     return min(once() for _ in range(runs))
-
-
-def enlarge(small, large):
-    with small.open(newline="") as file:
-        header, *rows = csv.reader(file)
-    steps = {at: max(int(row[at]) for row in rows) for at in map(header.index, RISING)}
-    with large.open("w", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(header)
-        for _ in range(COPIES):
-            writer.writerows(rows)
-            for row in rows:
-                for at, step in steps.items():
-                    row[at] = int(row[at]) + step
-    return large
 
 
 def main():
@@ -50,7 +33,10 @@ def main():
     print("best wall time of each tool's full text report, files in the page cache")
     ratios = []
     with tempfile.TemporaryDirectory() as scratch:
-        for path, runs in ((largest, 2), (enlarge(largest, Path(scratch) / "large.csv"), 1)):
+        for path, runs in (
+            (largest, 2),
+            (enlarge(largest, Path(scratch) / "large.csv", COPIES), 1),
+        ):
             theirs = best_seconds([their_command, path], runs)
             ours = best_seconds([BINARIES / "ttl-trace", "ops", "--path", path], 5)
             ratios.append(theirs / ours)

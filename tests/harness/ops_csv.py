@@ -18,11 +18,16 @@ _SPELLINGS = {
     "host_start": "HOST START TS",
     "host_ns": "HOST DURATION [ns]",
     "program": "PROGRAM HASH",
+    "cache_hit": "PROGRAM CACHE HIT",
+    "ideal_ns": "PM IDEAL [ns]",
+    "brisc_ns": "DEVICE BRISC KERNEL DURATION [ns]",
     "replay": "METAL TRACE REPLAY SESSION ID",
     "first_cycle": "DEVICE FW START CYCLE",
     "last_cycle": "DEVICE FW END CYCLE",
     "firmware_ns": "DEVICE FW DURATION [ns]",
 }
+# Later copies go on where the one before them ended.
+_RISING = ["GLOBAL CALL COUNT", "HOST START TS", "HOST END TS"]
 _USUAL = {"gap": 1000, "device": 0, "arch": "wormhole_b0", "cores": 64, "fidelity": "HiFi4"}
 
 
@@ -73,3 +78,19 @@ def write(path, rows):
 def read(path):
     with path.open(newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
+
+
+def enlarge(small, large, copies):
+    """Writes a real CSV's rows so many times over."""
+    with small.open(newline="") as file:
+        header, *rows = csv.reader(file)
+    steps = {at: max(int(row[at]) for row in rows) for at in map(header.index, _RISING)}
+    with large.open("w", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(header)
+        for _ in range(copies):
+            writer.writerows(rows)
+            for row in rows:
+                for at, step in steps.items():
+                    row[at] = int(row[at]) + step
+    return large

@@ -13,7 +13,9 @@ use crate::api::window::{RowWindow, sort_by};
 use crate::failure::{Answer, Failure};
 use crate::reports::Selection;
 
-const MOST_OTHERS: usize = 5;
+/// Reports often share a name, so the page and its warnings call them by these.
+const LETTERS: [&str; 6] = ["A", "B", "C", "D", "E", "F"];
+const MOST_OTHERS: usize = LETTERS.len() - 1;
 
 #[derive(Serialize, TS)]
 pub(super) struct Comparison {
@@ -27,6 +29,7 @@ pub(super) struct Comparison {
 #[derive(Serialize, TS)]
 struct ComparedRun {
     name: String,
+    file: String,
     origin: Origin,
     /// Of the ops in the range that pass the filters.
     matched: OpsInRun,
@@ -71,11 +74,11 @@ pub(super) fn compare(selection: &Selection, query: OpsQuery) -> Answer<Comparis
         Some(OpsSort::Change) => sort_by(&mut rows, query.descending, |row| Some(row.size_us())),
         _ => sort_by(&mut rows, true, |row| Some(row.size_us())),
     }
-    let names = Vec::from_iter(sides.iter().map(Selection::name));
-    let named = Vec::from_iter(names.iter().map(|name| &**name).zip(reports.iter().copied()));
-    let runs = named.iter().zip(ComparedOps::total(&reports, &lines));
-    let runs = runs.map(|(&(name, report), matched)| ComparedRun {
-        name: name.to_owned(),
+    let named = Vec::from_iter(LETTERS.into_iter().zip(reports.iter().copied()));
+    let runs = sides.iter().zip(&reports).zip(ComparedOps::total(&reports, &lines));
+    let runs = runs.map(|((side, report), matched)| ComparedRun {
+        name: side.name(),
+        file: report.files.join(", "),
         origin: report.origin,
         matched,
         totals: report.totals.clone(),

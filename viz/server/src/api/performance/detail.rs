@@ -1,8 +1,9 @@
 //! One op in full, and the ways on to its operation, its zones and its NoC traffic.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_profile::noc_trace::TraceName;
+use ttl_profile::report::launches::LaunchIndex;
 use ttl_ttnn::memory::{OperationRef, TensorId};
 use ttl_ttnn::ops::explore::{Entry, clipped};
 use ttl_ttnn::ops::report::{attribute_pairs, listed_items};
@@ -11,7 +12,7 @@ use ttl_ttnn::ops::{OpsTable, Row, Tensor};
 use super::query::OpsQuery;
 use super::rows::{OpRow, text};
 use crate::failure::{Answer, Failure};
-use crate::reports::Selection;
+use crate::reports::{Kind, Selection};
 
 /// Of tensors, attributes, kernels and chips.
 const MOST_ITEMS: usize = 128;
@@ -38,10 +39,6 @@ pub(super) struct OpDetail {
     operation: Option<OperationRef>,
     operation_inputs: Vec<TensorId>,
     operation_outputs: Vec<TensorId>,
-    /// Which pages know its call count.
-    has_kernel: bool,
-    has_timeline: bool,
-    has_noc: bool,
 }
 
 #[derive(Serialize, TS)]
@@ -83,7 +80,6 @@ pub(super) fn row(selection: &Selection, query: OpsQuery) -> Answer<OpDetail> {
         kernel_ns: row.kernel_ns,
         gap_ns: row.gap_ns,
     };
-    let [has_kernel, has_timeline, has_noc] = pages_that_know(selection, op.call_count);
     Ok(OpDetail {
         row: OpRow::of(entry),
         op_code: clipped(&op.op_code).to_owned(),
@@ -106,9 +102,6 @@ pub(super) fn row(selection: &Selection, query: OpsQuery) -> Answer<OpDetail> {
         operation: operation.map(|operation| operation.reference()),
         operation_inputs: operation.map(|its| some_of(&its.inputs)).unwrap_or_default(),
         operation_outputs: operation.map(|its| some_of(&its.outputs)).unwrap_or_default(),
-        has_kernel,
-        has_timeline,
-        has_noc,
     })
 }
 
@@ -138,12 +131,31 @@ fn tensors(all: &[Tensor]) -> Vec<OpTensor> {
     all.iter().take(MOST_ITEMS).map(describe).collect()
 }
 
-/// The Kernel, Timeline and NoC pages. A device log that `ttlc` did not make is taken to hold
-/// every call, since only reading all of it would tell.
-fn pages_that_know(selection: &Selection, call: Option<u64>) -> [bool; 3] {
-    let Some((call, logs)) = call.zip(selection.logs().ok()) else { return [false; 3] };
-    let is_launch = logs.record_of(call).is_some();
-    let is_logged = logs.launches.is_empty() && logs.device_log.is_some();
-    let is_traced = logs.traces.iter().any(|trace| TraceName::of(trace).run_host_id == Some(call));
-    [is_launch, is_launch || is_logged, is_traced]
+#[derive(Deserialize, TS)]
+pub(super) struct CallQuery {
+    call: u64,
+}
+
+/// What else was recorded of a call.
+#[derive(Serialize, TS)]
+pub(super) struct Recorded {
+    zones: bool,
+    noc: bool,
+}
+
+/// Apart from the row, which should not wait while a large log is indexed. Logs that cannot be
+/// read get a link all the same, since their page says why.
+pub(super) fn recorded(selection: &Selection, CallQuery { call }: CallQuery) -> Answer<Recorded> {
+    let is_launch = || -> Answer<bool> {
+        let logs = selection.logs()?;
+        let index = || selection.keep(Kind::Logs, "", || Ok(LaunchIndex::new(&logs)?));
+        Ok(logs.record_of(call).is_some() || index()?.position_of(&logs, call).is_some())
+    };
+    let is_traced = || -> Answer<bool> {
+        Ok(selection.logs()?.traces.iter().any(|t| TraceName::of(t).run_host_id == Some(call)))
+    };
+    Ok(Recorded {
+        zones: selection.has(Kind::Logs) && is_launch().unwrap_or(true),
+        noc: selection.has(Kind::Noc) && is_traced().unwrap_or(false),
+    })
 }

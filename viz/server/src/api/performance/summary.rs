@@ -21,7 +21,7 @@ use crate::reports::{Kind, Selection};
 const SLOWEST: usize = 10;
 const TOP_ADVICE: usize = 3;
 /// Of the ops that a piece of advice applies to.
-const EXAMPLES: usize = 5;
+const EXAMPLES: usize = 3;
 const MOST_SIGNPOSTS: usize = 500;
 const LONGEST_WARNING: usize = 4000;
 
@@ -88,7 +88,7 @@ pub(super) struct AdviceRow {
     /// Of the device time; `None` where it is the host's time that is saved.
     percent: Option<f64>,
     ops: usize,
-    /// Where it would save most; of alike ops, one.
+    /// Where it would save most; of ops with one name and size, one.
     examples: Vec<Example>,
 }
 
@@ -103,7 +103,7 @@ impl AdviceRow {
     fn of(advice: &Advice, explorer: &Explorer) -> Self {
         let mut seen = BTreeSet::new();
         let entries = advice.op_ids.iter().filter_map(|&id| explorer.find(id));
-        let unlike = entries.filter(|e| seen.insert(e.alike.map_or(e.op.id, |alike| alike.id)));
+        let unlike = entries.filter(|e| seen.insert((&e.op.op_code, &e.op.detail)));
         let example = |entry: Entry<'_>| Example {
             id: entry.op.id,
             name: entry.name(),

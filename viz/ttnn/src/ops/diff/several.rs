@@ -100,7 +100,15 @@ impl ComparedOps {
                 Folding::Op => None,
                 _ => op.map(|new| line[0].map(|old| changes(old, new)).unwrap_or_default()),
             };
-            (name, Vec::from_iter(line.iter().map(how)), (by == Folding::None).then_some(place))
+            // What grew must not cancel what shrank.
+            let direction = |op: &Option<&Op>| {
+                let time = Change::of_ops(line[0].as_slice(), op.as_slice());
+                (by == Folding::Alike && time.is_notable())
+                    .then_some(time.difference_us > Some(0.0))
+            };
+            let directions = Vec::from_iter(line.iter().map(direction));
+            let apart = (directions, (by == Folding::None).then_some(place));
+            (name, Vec::from_iter(line.iter().map(how)), apart)
         });
         let sum_up = parts.into_iter().map(|((name, how, _), members)| {
             let members = Vec::from_iter(members.into_iter().map(|(_, line)| line));

@@ -1,0 +1,69 @@
+"""Every view of the Performance page on every real ops CSV, against `ttl-trace ops --json`."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+from pytest import approx
+
+from harness import SHARED_DATA
+from harness.browser import chromium, viewing
+
+FILES = sorted(str(path.relative_to(SHARED_DATA)) for path in SHARED_DATA.glob("ops-perf/*/*.csv"))
+FIGURES = ["id", "device_time_us", "gap_us", "cores", "dram_percent", "flops_percent", "bound"]
+MICROSECONDS = {"ns": 1e-3, "µs": 1, "ms": 1e3, "s": 1e6}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+def total(times):
+    return sum(time or 0 for time in times)
+
+
+@pytest.mark.parametrize("name", FILES or ["none"])
+def test_every_view_agrees_with_the_command(browser, workspace, shared_data, name):
+    other = FILES[FILES.index(name) - 1]
+    expected = workspace.trace_json("ops", shared_data / name)
+    time = expected["totals"]["device_time_us"]
+    with viewing(browser, workspace, shared_data / name, shared_data / other) as viewer:
+        assert viewer.api("performance/summary")["totals"] == expected["totals"]
+        rows = []
+        while more := viewer.api("performance/rows", offset=len(rows), limit=1000)["rows"]:
+            rows += more
+        assert [[row[key] for key in FIGURES] for row in rows if row["kind"] != "signpost"] == [
+            [op[key] for key in FIGURES] for op in expected["ops"]
+        ]
+        charts = viewer.api("performance/charts")
+        stacks = viewer.api("performance/stacked", limit=1000)["rows"]
+        for parts in (stacks, charts["histogram"], charts["run"], charts["by_op"]):
+            assert total(part["device_time_us"] for part in parts) == approx(time or 0)
+        against = viewer.api("catalog/list")["reports"][1]["id"]
+        compared = viewer.api("performance/compare", against=against, fold="op", limit=1000)
+        diff = workspace.trace_json("diff", shared_data / name, shared_data / other)
+        assert {
+            row["name"]: row["runs"][1]["time"]["difference_us"] for row in compared["rows"]
+        } == (approx({row["name"]: row["difference_us"] for row in diff["op_codes"]}))
+
+        page = viewer.open("/performance")
+        viewer.rows("Ops").first.click()
+        expect(page.get_by_role("complementary").get_by_role("heading").first).to_be_visible()
+        if time is not None:
+            shown = page.get_by_test_id("Device time").locator("strong").inner_text()
+            figure, unit = re.fullmatch(r"(?:≥ )?([\d.,]+) (\S+)", shown).groups()
+            assert float(figure.replace(",", "")) * MICROSECONDS[unit] == approx(time, rel=0.005)
+        contents = {
+            "Stacked": viewer.rows("Groups").first,
+            "Charts": page.get_by_role("figure").locator("svg").first
+            if time
+            else page.get_by_text("No op has a device time"),
+            "Advice": page.get_by_text(re.compile("Saves at best|No advice applies")),
+            "Compare": viewer.rows("Changes").first,
+        }
+        for view, content in contents.items():
+            page.get_by_role("button", name=view, exact=True).click()
+            expect(content).to_be_visible()
+            expect(page.get_by_role("alert")).to_have_count(0)

@@ -1,0 +1,112 @@
+/** The page's part of the address, and the queries that it makes. */
+
+import type { Query } from "../../api/client";
+import type { Card, Stack } from "../../api/generated/performance";
+import { setParams, useParams } from "../../state/address";
+import type { Params } from "../../state/address";
+import { useRange } from "../../state/shared";
+
+export type OpsQuery = Query<"performance/rows">;
+
+export const VIEWS = ["table", "stacked", "charts", "advice", "compare"] as const;
+
+/** Each view sorts by columns of its own. */
+export function showView(view: (typeof VIEWS)[number], params: Params = {}): void {
+  setParams({ view: view !== "table" && view, sort: null, down: null, ...params }, { push: true });
+}
+
+export const CARDS: [Card, string][] = [
+  ["wormhole", "Wormhole"],
+  ["blackhole", "Blackhole P150"],
+  ["p100", "Blackhole P100"],
+  ["bh20", "Blackhole, 20 cores"],
+  ["n1", "N1"],
+  ["grayskull", "Grayskull"],
+];
+
+function numberIn(params: URLSearchParams, name: string): number | null {
+  const text = params.get(name);
+  return text && Number.isFinite(Number(text)) ? Number(text) : null;
+}
+
+/** What the report covers and assumes. Totals and shares are of this. */
+export function useScope(): OpsQuery {
+  const params = useParams();
+  return {
+    ...useRange(),
+    start_signpost: params.get("start"),
+    end_signpost: params.get("end"),
+    ignore_signposts: params.has("whole"),
+    first_row: numberIn(params, "first_row"),
+    last_row: numberIn(params, "last_row"),
+    arch: CARDS.find(([card]) => card === params.get("arch"))?.[0],
+    active_experts: numberIn(params, "experts"),
+    tracing_mode: params.has("tracing"),
+    no_merge_devices: params.has("chips_apart"),
+    no_host_ops: params.has("no_host"),
+  };
+}
+
+export const WHOLE_FILE = {
+  whole: 1,
+  start: null,
+  end: null,
+  first_row: null,
+  last_row: null,
+  first: null,
+  last: null,
+};
+
+export interface Filters {
+  search: string | null;
+  only: string[];
+  min_us: number | null;
+  max_us: number | null;
+  like: number | null;
+}
+
+export function useFilters(): Filters {
+  const params = useParams();
+  return {
+    search: params.get("search"),
+    only: params.getAll("only"),
+    min_us: numberIn(params, "min_us"),
+    max_us: numberIn(params, "max_us"),
+    like: numberIn(params, "like"),
+  };
+}
+
+export function isFiltered({ search, only, min_us, max_us, like }: Filters): boolean {
+  return only.length > 0 || (search || null) !== null || (min_us ?? max_us ?? like) !== null;
+}
+
+const NO_FILTERS = { search: null, only: null, min_us: null, max_us: null, like: null };
+
+export function clearFilters(): void {
+  setParams(NO_FILTERS, { push: true });
+}
+
+/** Lists all the ops that are alike this one. */
+export function showAlike(id: number): void {
+  showView("table", { ...NO_FILTERS, like: id });
+}
+
+export function useOpsQuery(): OpsQuery {
+  return { ...useScope(), ...useFilters() };
+}
+
+export function openRow(id: number | null): void {
+  setParams({ row: id }, { push: true });
+}
+
+/** Lists the ops that pass `terms`, the slowest first. Filters on other facets stay. */
+export function showOps(terms: string[], params: Params = {}): void {
+  const facet = (term: string) => term.split(":")[0];
+  const current = new URLSearchParams(location.search).getAll("only");
+  const kept = current.filter((term) => !terms.map(facet).includes(facet(term)));
+  showView("table", { only: [...kept, ...terms], ...params });
+}
+
+export function showStack({ only, like, slowest }: Stack): void {
+  showOps(only, like === null ? {} : { like, row: slowest });
+}
