@@ -55,7 +55,9 @@ def test_layers_fold_and_the_critical_path_takes_the_slower_branch(view, workspa
     page, repeats = viewer.open("/graph"), viewer.section("Repeats in view")
     # 5 + 3 * (10 + 40 + 4 + 1) + 100, of that and 3 * 25.
     expect(viewer.answer).to_contain_text("26 operations; a block of 5 repeats 3 times.")
-    expect(viewer.answer).to_contain_text("has 14 and takes 270 µs of 345 µs device time (78.3%)")
+    expect(viewer.answer).to_contain_text(
+        "(14 operations) takes 270 µs of 345 µs device time (78.3%)"
+    )
     expect(viewer.answer).to_contain_text("inferred")
     slowest = viewer.section("Slowest operations").get_by_role("row")
     expect(slowest.first).to_have_text(f"26 {MARKUP}100 µs29.0%")
@@ -91,7 +93,9 @@ def test_layers_fold_and_the_critical_path_takes_the_slower_branch(view, workspa
     expect(repeats).to_contain_text("▾ Repeat 1 of 3")
 
     repeats.get_by_role("button", name="10–17").click()
-    expect(viewer.answer).to_contain_text("8 operations. The critical path has 5 and takes 55.0 µs")
+    expect(viewer.answer).to_contain_text(
+        "8 operations. The critical path (4 operations) takes 55.0 µs"
+    )
     assert nodes(viewer)[0][12]["far_writers"] == [[8], 1]
 
 
@@ -99,7 +103,7 @@ def test_search_reaches_what_is_folded_or_hidden_and_a_tensor_is_followed(view, 
     viewer = view(model(workspace.folder / "run", with_device_times=False))
     page, operation = viewer.open("/graph"), viewer.section("Operation")
     # Each takes 1 ms on the host. The first layer's weight is loaded while the embedding runs.
-    expect(viewer.answer).to_contain_text("has 14 and takes 14.0 ms of 26.0 ms host time")
+    expect(viewer.answer).to_contain_text("(14 operations) takes 14.0 ms of 26.0 ms host time")
     search, status = page.get_by_label("Find an operation"), page.get_by_role("status")
     search.fill("GateDevice")
     expect(status).to_have_text("3 found")

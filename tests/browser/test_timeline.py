@@ -80,7 +80,7 @@ def test_zones_nest_and_can_be_found_and_launches_jumped_between(view, workspace
     page = viewer.open("/timeline", call=2048)
     shows_times(page, 1177 - 30, 4187)
     drawn(page).press("[")
-    shows_times(page, 0, 1030)
+    shows_times(page, 0, 1020)
     page.go_back()
     expect(page.get_by_label("Launch", exact=True)).to_have_value("1")
     page.get_by_label("Gaps to scale").check()
@@ -135,7 +135,8 @@ def test_the_range_narrows_launches_and_an_empty_log_says_so(view, workspace):
     viewer.open("/timeline", first=3)
     expect(page.get_by_text("None of the 2 launches")).to_be_visible()
 
-    page = view(write_log(workspace.folder / "empty", [])).open("/timeline")
+    write_log(workspace.folder / "run", [])
+    page = view(workspace.folder / "run").open("/timeline")
     expect(page.get_by_text("holds no complete zones")).to_be_visible()
 
 

@@ -48,7 +48,17 @@ export function Selected({ outline }: { outline: Outline }): ReactNode {
     o: shown && (() => goTo(`/operations/${shown.id}`)),
   });
   if (error) return <Problem error={error} />;
-  return shown && <Operation operation={shown} outline={outline} />;
+  return shown ? <Operation operation={shown} outline={outline} /> : <Key />;
+}
+
+function Key(): ReactNode {
+  return (
+    <p className="quiet">
+      Operations run from the top down, each with the tensor that it makes. Click one, or press{" "}
+      <kbd>j</kbd>. Above a box stand its inputs with no edge: <i>from</i> a distant operation,
+      collapsed <i>loads</i>, or tensors from <i>outside</i> the capture.
+    </p>
+  );
 }
 
 function Operation({

@@ -112,7 +112,7 @@ function Answer({ outline }: { outline: Outline }): ReactNode {
   const blocks = repeats.map(([copies, period], depth) =>
     depth === 0
       ? `; a block of ${count(period)} repeats ${count(copies)} times`
-      : `, each with ${count(copies)} of ${count(period)}`,
+      : `, and in it one of ${count(period)} repeats ${count(copies)} times`,
   );
   return (
     <>
@@ -120,7 +120,7 @@ function Answer({ outline }: { outline: Outline }): ReactNode {
       {blocks.join("")}.{" "}
       {critical.operations > 0 ? (
         <>
-          The critical path has {count(critical.operations)} and takes{" "}
+          The critical path ({plural(critical.operations, "operation")}) takes{" "}
           <strong>{timeOf(critical)}</strong> of {timeOf(total)} {clock} time
           {total.complete && ` (${percent(critical.percent)})`}.{" "}
         </>

@@ -12,6 +12,8 @@ export const GUTTER = 30;
 export const ROW = 64;
 const SCALES = [0.15, 1.6] as const;
 const FAR = 1e9;
+/** A wider canvas starts a little closer. */
+const WIDE = 1200;
 
 export const columnLeft = (column: number): number => GUTTER + column * (BOX.width + GUTTER);
 export const rowTop = (row: number): number => (row + 1) * ROW - BOX.height;
@@ -32,6 +34,11 @@ export interface Camera {
 export function useCamera(outline: Outline, { width, height }: Size): Camera {
   const [text, setText] = useText("view");
   const [moving, setMoving] = useState<number[] | null>(null);
+  const [seen, setSeen] = useState(text);
+  if (seen !== text) {
+    setSeen(text);
+    setMoving(null);
+  }
   useEffect(() => {
     if (!moving) return;
     const timer = setTimeout(() => {
@@ -49,8 +56,11 @@ export function useCamera(outline: Outline, { width, height }: Size): Camera {
   const [middle, length] = [(left + right) / 2, outline.rows * ROW + ROW / 2];
   const stored = text.split("_").map(Number);
   const isPlaced = stored.length === 3 && stored.every(Number.isFinite);
-  const [wantedX = middle, wantedY = 0, wantedScale = Math.min(1, width / (right - left))] =
-    moving ?? (isPlaced ? stored : []);
+  const [
+    wantedX = middle,
+    wantedY = 0,
+    wantedScale = Math.min(width > WIDE ? 1.2 : 1, width / (right - left)),
+  ] = moving ?? (isPlaced ? stored : []);
   const between = (value: number, low: number, high: number) =>
     Math.max(low, Math.min(value, high));
   const scale = between(wantedScale, ...SCALES);

@@ -182,7 +182,7 @@ function drawNode(
     { x: left, y: lower },
     right - left - time - 5,
   );
-  write(unwired(node), "quiet", "10px", { x: x + BOX.width / 2 + 8, y: y - 6 }, BOX.width / 2 + 10);
+  write(unwired(node), "quiet", "10px", { x: x + BOX.width / 2 + 22, y: y - 6 }, BOX.width / 2 + 6);
   if (node.has_far_readers)
     write("⋮", "quiet", "12px", { x: right - 3, y: y + BOX.height + 8 }, 20);
 }

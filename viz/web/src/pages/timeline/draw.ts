@@ -28,7 +28,7 @@ type Context = CanvasRenderingContext2D;
 
 const TICK_SPACING = 110;
 const LEAST_FOR_TEXT = 26;
-const LEAST_FOR_CODE = 70;
+const LEAST_FOR_NAME = 70;
 
 export function drawTimeline(context: Context, frame: Frame, drawing: Drawing): void {
   const clipped = (left: number, top: number, paint: () => void) => {
@@ -57,8 +57,8 @@ export function drawTimeline(context: Context, frame: Frame, drawing: Drawing): 
     context.fillRect(frame.left - 6, top, 3, thumb);
   }
   context.fillStyle = frame.colors("quiet");
-  context.fillText(drawing.clock ? "Time" : "Cycles", 0, RULER / 2);
-  context.fillText("Launch", 0, (RULER + HEAD) / 2);
+  context.fillText(drawing.clock ? "Time" : "Cycles", 4, RULER / 2);
+  context.fillText("Launch", 4, (RULER + HEAD) / 2);
 }
 
 function drawNames(context: Context, frame: Frame, { rows, chips }: Drawing): void {
@@ -141,7 +141,7 @@ function drawLaunches(context: Context, frame: Frame, drawing: Drawing): void {
     context.fillRect(left, RULER + 1, width, HEAD - RULER - 3);
     context.fillStyle = frame.colors(isFollowed ? "followed" : "accent");
     if (isFollowed) context.fillRect(left, HEAD - 4, width, 2);
-    if (width < LEAST_FOR_TEXT) continue;
+    if (width < LEAST_FOR_NAME) continue;
     const text = `${launch.name} · ${duration(launch.cycles, drawing.clock)}`;
     fitText(context, text, left + 5, (RULER + HEAD) / 2, width - 8);
   }
@@ -174,7 +174,7 @@ function drawLane(context: Context, frame: Frame, lane: LaneRow, drawing: Drawin
     context.globalAlpha = isDimmed(piece) ? 0.45 : 1;
     context.fillStyle = frame.colors(piece.label.kind === "cut" ? "bad" : "text");
     const { text, line, kind } = piece.label;
-    const isTight = width < LEAST_FOR_CODE && line !== null && kind !== "named";
+    const isTight = width < LEAST_FOR_NAME && line !== null && kind !== "named";
     fitText(context, isTight ? `L${line}` : text, left + 3, top + height / 2 + 0.5, width - 4);
   }
   context.globalAlpha = 1;

@@ -45,7 +45,7 @@ function named(label: ZoneLabel): Named {
   const implied = call && !code?.includes(call) ? `${call} · ` : "";
   return {
     ...label,
-    text: isLine ? `L${line} ${implied}${code}` : name,
+    text: isLine ? `L${line} ${implied}${code}` : name.replace(/^ttl_(?=.)/, ""),
     color: kind === "named" ? series(name) : KIND_COLORS[kind],
   };
 }

@@ -55,18 +55,15 @@ export function useView(outline: Outline, [start, end]: Span, height: number): V
   const enabled = lane !== undefined;
   const selected = useApi("timeline/zone", { idle: filters.idle, lane, ordinal }, { enabled });
 
-  // A jump is written at once, so that Back undoes it, and overrides a move that is under way.
-  const jump = (params: Params, span: Span | null, row: TrackRow | undefined, push = true) => {
-    const isInView = !row || (row.top - NODE_HEAD >= top && row.bottom <= top + height);
-    const next = row && !isInView ? within(row.top - NODE_HEAD - height / 4) : top;
+  // A jump is written at once, so that Back undoes it.
+  const jump = (params: Params, span: Span | null, to: number, push: boolean) => {
+    const next = within(to);
     const place = { time: span?.join("_"), rows: next > 0 && `${next}_${next + height}` };
     setParams({ ...params, ...place }, { push });
-    time.onChange(span ?? time.bounds);
-    scroll(next);
   };
   const around = (from: number, to: number, margin: number): Span => {
     const room = Math.max(NARROWEST / 2, Math.round((to - from) * margin));
-    return [from - room, to + room];
+    return [Math.max(start, from - room), Math.min(end, to + room)];
   };
   return {
     rows,
@@ -79,7 +76,13 @@ export function useView(outline: Outline, [start, end]: Span, height: number): V
       const isSeen = at >= from && at + length <= to && (!length || length > (to - from) / 400);
       const span = isSeen && !closely ? time.view : around(at, at + length, closely ? 0.15 : 6);
       const row = rows.find((row) => row.index === track);
-      jump({ zone: `${id.lane}.${id.ordinal}` }, span, row, closely);
+      const isInView = !row || (row.top >= top && row.bottom <= top + height);
+      jump(
+        { zone: `${id.lane}.${id.ordinal}` },
+        span,
+        isInView ? top : row.top - height / 4,
+        closely,
+      );
     },
     showLaunch: (launch, push = true) => {
       const shown = rows.find((row) => row.bottom > top)?.track.place.chip;
@@ -91,10 +94,9 @@ export function useView(outline: Outline, [start, end]: Span, height: number): V
       jump(
         { launch: launch && launch.position + 1, call: null, ...(push && { zone: null }) },
         span,
-        row,
+        row ? row.top - NODE_HEAD : top,
         push,
       );
-      if (row) scroll(row.top - NODE_HEAD);
     },
     scrollTo: (row) => scroll(row ? row.top - NODE_HEAD : 0),
     ask: (route, query) =>

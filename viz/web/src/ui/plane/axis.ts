@@ -50,6 +50,12 @@ export function useSettled<T>(value: T, milliseconds: number): T {
 export function useAxis(name: string, [low, high]: Span, least: number): Required<Axis> {
   const [text, setText] = useText(name);
   const [moving, setMoving] = useState<Span | null>(null);
+  // A link or Back overrides a move that has not reached the address yet.
+  const [seen, setSeen] = useState(text);
+  if (seen !== text) {
+    setSeen(text);
+    setMoving(null);
+  }
   useEffect(() => {
     if (!moving) return;
     const timer = setTimeout(() => {
