@@ -266,19 +266,23 @@ def test_a_trace_is_estimated_as_the_command_does(workspace, view):
         barrier = [event(kind, time, node=(x, 1)) for kind, time in wait]
         records += traced_kernel(1000, 4100, reads + barrier, node=(x, 1))
     write_trace(workspace.folder / "logs", records, op="Gather")
-    (figures,) = workspace.trace_json("noc", "--path", "logs")["traces"]
+    write_trace(workspace.folder / "logs", traced_kernel(0, 50), launch=2048, op="Idle")
+    figures, _ = workspace.trace_json("noc", "--path", "logs")["traces"]
     assert figures["congestion_cycles"] > 0
 
     viewer = view("logs")
     page = viewer.open("/npe")
+    expect(viewer.answer).to_contain_text("modelled by ttl-tools")
     expect(viewer.answer).to_contain_text(
-        f"modelled by ttl-tools{figures['estimated_cycles']:,} cycles estimated, against 3,000 "
-        "measured"
+        f"{figures['estimated_cycles']:,} cycles estimated, against 3,000 measured"
     )
     expect(viewer.answer).to_contain_text(f"costs {figures['congestion_cycles']:,} cycles")
     expect(viewer.answer).to_contain_text("east from (0,1) to (1,1)")
     expect(viewer.answer).to_contain_text("READ in NCRISC-KERNEL; from DRAM (0,1).")
     expect(page.get_by_test_id("moment")).to_contain_text("32 transfers, 64.0 KiB")
+    button(page, "Next").click()
+    expect(viewer.answer).to_contain_text("No data moves over the NoCs in this trace.")
+    expect(page.get_by_test_id("moment")).to_contain_text("0 transfers")
 
 
 def test_the_emulator_is_not_said_to_measure(view, emulator_run):

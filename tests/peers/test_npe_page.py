@@ -96,7 +96,9 @@ def test_traces(browser, workspace, shared_data, folder, pattern, arch):
         file = viewer.api("npe/choice", file=files[0].name)["chosen"]["file"]
         summary = viewer.api("npe/summary", file=file)
         assert (summary["floor"]["arch"], len(summary["floor"]["chips"])) == (arch, len(files))
-        assert summary["fabric_transfers"] == sum("fabric_send" in event for event in events)
+        # The model leaves out the fabric's atomics.
+        fabric_writes = sum(event.get("type") == "FABRIC_UNICAST_WRITE" for event in events)
+        assert summary["fabric_transfers"] == fabric_writes
         assert "inconsistent_demand" not in [warning["kind"] for warning in summary["warnings"]]
         for kind in ("READ", "WRITE_"):
             sizes = [event["num_bytes"] for event in events if event.get("type") == kind]

@@ -103,18 +103,18 @@ export function Picker({ choice, model }: { choice: SourceChoice; model?: string
           Zones in time
         </PageLink>
       )}
-      {isOpen && <List file={chosen?.file} onOpen={open} />}
+      {isOpen && <List file={chosen?.file} length={choice.in_range} onOpen={open} />}
     </div>
   );
 }
 
-function List({
-  file,
-  onOpen,
-}: {
+interface ListProps {
   file?: string;
+  length: number;
   onOpen: (file: string | null) => void;
-}): ReactNode {
+}
+
+function List({ file, length, onOpen }: ListProps): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null);
   const [search, setSearch] = useState("");
   const [sort, setSort] = useState<Sort<SourceOrder>>({ sort: "call", descending: false });
@@ -129,6 +129,7 @@ function List({
       ref={dialog}
       aria-label="Choose a trace or timeline"
       className={styles.list}
+      style={{ height: 200 + 26 * length }}
       onClose={() => onOpen(null)}
       onClick={(event) => event.target === event.currentTarget && onOpen(null)}
       onKeyDown={(event) => event.key === "ArrowDown" && enterTable()}

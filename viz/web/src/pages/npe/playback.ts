@@ -31,7 +31,7 @@ export function usePlayhead(steps: number): Playhead {
   // Browsers let the address change only so often, so it gets a step once that stands still.
   const [moving, setMoving] = useState<{ step: number | null } | null>(null);
   const [isPlaying, setPlaying] = useState(false);
-  const [speed, setSpeed] = useState(SPEEDS.find((speed) => steps / speed <= 60) ?? 10_000);
+  const [speed, setSpeed] = useState(SPEEDS.find((speed) => steps / speed <= 40) ?? 10_000);
   const wanted = moving ? moving.step : addressed;
   const step = wanted === null ? null : Math.max(0, Math.min(steps - 1, wanted));
 

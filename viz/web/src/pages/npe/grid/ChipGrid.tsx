@@ -81,7 +81,7 @@ export const ChipGrid = memo(function ChipGrid(props: Props): ReactNode {
   };
 
   const levels = LEVELS.map(
-    ({ color, most }) => [color, most > 200 ? "more" : `≤ ${most}%`] as const,
+    ({ color, most }) => [color, most > 200 ? "more" : `≤${most}%`] as const,
   );
   const kinds = [KINDS.tensix, KINDS.dram, KINDS.ethernet].map((k) => [k.color, k.name] as const);
   return (
@@ -91,7 +91,7 @@ export const ChipGrid = memo(function ChipGrid(props: Props): ReactNode {
       </div>
       <div className={styles.legends}>
         <span className={styles.term} title={explainDemand(floor.link_capacity)}>
-          {isMean ? "Mean demand" : "Demand"} against {floor.link_capacity} B a cycle
+          {isMean ? "Mean demand" : "Demand"} / capacity
         </span>
         <Legend of={levels} />
         {floor.nodes.length > 0 && <Legend of={kinds} />}

@@ -9,8 +9,8 @@ import { linksAt, nodeAt, NOCS, partsOf, placeOf, PORT } from "../places";
 /** Half the side of a node. */
 export const RADIUS = 0.21;
 /** Around a chip's nodes: for its title, its coordinates and the links that wrap. */
-const BEFORE = { x: 1.2, y: 1.9 };
-const AFTER = 0.8;
+const BEFORE = { x: 1.4, y: 1.9 };
+const AFTER = { x: 1, y: 0.8 };
 const WIDEST_CELL = 1.45;
 
 /** One chip with both NoCs, or one NoC of a chip that is shown alone. */
@@ -36,7 +36,10 @@ export type Line = readonly [x0: number, y0: number, x1: number, y1: number];
 export function layOut(floor: Floor, { chip, noc }: Pick<View, "chip" | "noc">): Layout {
   const nocs = noc ? [NOCS.indexOf(noc)] : [0, 1];
   const chips = floor.chips.filter(({ id }) => chip == null || id === chip);
-  const [across, down] = [floor.width + BEFORE.x + AFTER - 1, floor.height + BEFORE.y + AFTER - 1];
+  const [across, down] = [
+    floor.width + BEFORE.x + AFTER.x - 1,
+    floor.height + BEFORE.y + AFTER.y - 1,
+  ];
   const at = (column: number, row: number) => ({
     x: column * across + BEFORE.x,
     y: row * down + BEFORE.y,

@@ -37,18 +37,21 @@ export function HotLinks({ summary: { floor }, scope, onSeek }: PanelProps): Rea
                 <button className={styles.link} onClick={() => pickPlace({ link: hot.link })}>
                   {linkName(floor, hot.link, hot.to)}
                 </button>
+                <span>
+                  {" "}
+                  {isMean && (
+                    <button className={styles.link} onClick={() => onSeek(hot.peak_step)}>
+                      peak {percent(hot.peak_percent)}
+                    </button>
+                  )}
+                </span>
                 <b className="number">
                   <Swatch color={levelOf(hot.demand_percent).color} />
                   {percent(hot.demand_percent)}
                 </b>
                 <p>
                   {hot.transfers > 0 &&
-                    `${plural(hot.transfers, "transfer")}, ${bytes(hot.bytes)}: ${loadOf(floor, hot)}. `}
-                  {isMean && (
-                    <button className={styles.link} onClick={() => onSeek(hot.peak_step)}>
-                      Peak {percent(hot.peak_percent)}
-                    </button>
-                  )}
+                    `${plural(hot.transfers, "transfer")}, ${bytes(hot.bytes)}: ${loadOf(floor, hot)}`}
                 </p>
               </li>
             ))}

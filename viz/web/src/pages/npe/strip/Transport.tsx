@@ -85,7 +85,7 @@ export function Transport({ summary, playhead, stretch, frame, isStep }: Props):
             `${count(frame.end_cycle)}: ${plural(frame.transfers, "transfer")}, ${bytes(frame.bytes)}`}
       </span>
       <Spacer />
-      <span className={styles.key}>Colour: hottest link · dark: mean · dashes: 100%</span>
+      <span className={styles.key}>Colour: hottest link · shaded: mean · dashes: 100%</span>
     </Toolbar>
   );
 }
