@@ -50,8 +50,8 @@ function columnsOf(outline: Outline, view: View, matching: number | undefined) {
   const columns: Column<BufferEntry, BufferOrder>[] = [
     {
       title: matching === undefined ? "Tensor" : `Tensor (${count(matching)} listed)`,
-      width: 170,
-      grow: 3,
+      width: 180,
+      grow: 2,
       sort: "tensor",
       cell: ({ id, tensor, tensor_id }) =>
         tensor && tensor_id !== null ? (

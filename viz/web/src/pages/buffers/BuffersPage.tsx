@@ -1,3 +1,4 @@
+import { memo, useMemo } from "react";
 import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
@@ -19,6 +20,14 @@ import { useZoom } from "./zoom";
 
 const NONE: Ranked[] = [];
 
+// The page is rendered for every frame of a zoom, which changes none of these.
+const Still = {
+  Headline: memo(Headline),
+  Controls: memo(Controls),
+  PressurePanel: memo(PressurePanel),
+  BufferTable: memo(BufferTable),
+};
+
 export default function BuffersPage(): ReactNode {
   const [memory] = useChoice("memory", ["", "l1", "dram", "l1_small", "trace"]);
   const [[device], [op], [to_scale]] = [useNumber("device"), useNumber("op"), useFlag("whole")];
@@ -34,7 +43,10 @@ export default function BuffersPage(): ReactNode {
 function Buffers({ outline }: { outline: Outline }): ReactNode {
   const { memory, device, first, last, to_scale } = outline;
   // From the answer and not the address, so that the parts never show two maps at once.
-  const name: MapName = { memory, device, first, last, to_scale };
+  const name: MapName = useMemo(
+    () => ({ memory, device, first, last, to_scale }),
+    [memory, device, first, last, to_scale],
+  );
   const view = useView();
   const zoom = useZoom(outline);
   const ranking = { ...name, by: view.top || "largest", count: view.topCount } as const;
@@ -45,14 +57,14 @@ function Buffers({ outline }: { outline: Outline }): ReactNode {
     <>
       <FollowedBuffer outline={outline} zoom={zoom} decimal={view.decimal} />
       {view.top && <TopList by={view.top} query={top} zoom={zoom} />}
-      <PressurePanel name={name} outline={outline} />
+      <Still.PressurePanel name={name} outline={outline} />
     </>
   );
   return (
     <Page
       fill
-      answer={<Headline outline={outline} />}
-      tools={<Controls outline={outline} view={view} />}
+      answer={<Still.Headline outline={outline} />}
+      tools={<Still.Controls outline={outline} view={view} />}
       aside={aside}
     >
       <Warnings of={outline.warnings} />
@@ -60,7 +72,7 @@ function Buffers({ outline }: { outline: Outline }): ReactNode {
       {hasContent && view.panes !== "table" && (
         <RunMap key={JSON.stringify(name)} {...{ name, outline, view, zoom }} top={ranked} />
       )}
-      {hasContent && view.panes !== "map" && <BufferTable {...{ name, outline, view }} />}
+      {hasContent && view.panes !== "map" && <Still.BufferTable {...{ name, outline, view }} />}
     </Page>
   );
 }

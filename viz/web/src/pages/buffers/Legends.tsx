@@ -1,4 +1,4 @@
-/** The lines above the map and below the usage chart. They name only what is drawn. */
+/** The lines above the map and the usage chart. They name only what is drawn. */
 
 import { useMemo } from "react";
 import type { ReactNode } from "react";
@@ -111,8 +111,11 @@ export function UsageLegend({
         </span>
       ))}
       {capacity !== null && !showsCapacity(outline) && (
-        <span className="quiet">
-          {room}; largest free block {least} at its least
+        <span
+          className="quiet"
+          title={`Far above the chart, as is the largest free block: ${least} at its least`}
+        >
+          ↑ {room}
         </span>
       )}
     </div>

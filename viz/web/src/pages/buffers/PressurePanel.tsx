@@ -150,8 +150,8 @@ function Late({ group, outline }: { group: LateGroup; outline: Outline }): React
         <button className={`plain ${styles.link}`} onClick={() => followBuffer(outline, buffer)}>
           {id === undefined ? `buffer ${buffer}` : `tensor ${id}`}
         </button>
-        {group.alike > 1 && ` and ${count(group.alike - 1)} alike`}
         <span className="quiet">, {bytes(group.tensors.bytes)}</span>
+        {group.alike > 1 && ` +${count(group.alike - 1)} alike`}
       </span>
       <span className={off_peak > 0 ? "number good" : "number quiet"}>
         {off_peak > 0 ? `peak −${bytes(off_peak)}` : `idle ${plural(idle_operations, "op")}`}
@@ -166,12 +166,12 @@ function Late({ group, outline }: { group: LateGroup; outline: Outline }): React
 function Tightest({ pressure: { tightest } }: { pressure: Pressure }): ReactNode {
   if (tightest.length === 0) return null;
   return (
-    <Section title="Tightest operations" note="and their largest free block">
+    <Section title="Tightest operations">
       {tightest.map(({ tight, complete }) => {
         const { operation, calls, largest_free } = tight;
         const line =
           operation.location && `${fileName(operation.location.file)}:${operation.location.line}`;
-        const remarks = [line, calls > 1 && `${count(calls)} calls are as full`].filter(Boolean);
+        const remarks = [line, calls > 1 && `${count(calls)} calls`].filter(Boolean);
         return (
           <div key={operation.id} className={styles.entry}>
             <span className="clip">
@@ -180,11 +180,17 @@ function Tightest({ pressure: { tightest } }: { pressure: Pressure }): ReactNode
             <span className="number" title={exactBytes(tight.bytes)} data-testid="held">
               {atLeast(bytes(tight.bytes), complete)}
             </span>
-            <span className="clip quiet" title={operation.location?.code}>
+            <span
+              className="clip quiet"
+              title="The fullest of the calls from one line, and how many are as full"
+            >
               {remarks.join("; ")}
             </span>
-            <span className="number quiet">
-              {largest_free !== null && `${complete ? "" : "≤ "}${bytes(largest_free)} free`}
+            <span
+              className="number quiet"
+              title="The largest allocation that would still have fitted"
+            >
+              {largest_free !== null && `${complete ? "" : "≤ "}${bytes(largest_free)} fits`}
             </span>
           </div>
         );

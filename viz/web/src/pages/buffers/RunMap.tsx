@@ -66,7 +66,7 @@ export function RunMap({ name, outline, view, zoom, top }: Props): ReactNode {
         }
         drawFolds(context, frame, outline.bands);
       });
-      context.fillStyle = frame.colors("line");
+      context.fillStyle = frame.colors("line-strong");
       context.fillRect(frame.left - 1, frame.top, 1, frame.bottom - frame.top);
       context.fillRect(frame.left - 1, frame.bottom, frame.right - frame.left + 1, 1);
       drawAddresses(context, frame, outline.bands, view.decimal);
@@ -123,6 +123,7 @@ export function RunMap({ name, outline, view, zoom, top }: Props): ReactNode {
           onPick={(point, frame, { shiftKey }) => void open(around(point, frame), shiftKey)}
         />
       </div>
+      <UsageLegend outline={outline} columns={whole?.picture.columns ?? []} />
       <div className={styles.usage}>
         <Plane
           label="Usage over time"
@@ -135,7 +136,6 @@ export function RunMap({ name, outline, view, zoom, top }: Props): ReactNode {
           onPick={(point, frame) => void open(underChart(point, frame), false)}
         />
       </div>
-      <UsageLegend outline={outline} columns={whole?.picture.columns ?? []} />
     </div>
   );
 }

@@ -1,5 +1,7 @@
 /** What the address says about the page. */
 
+import { useMemo } from "react";
+
 import type { Memory, Only, Outline, Ranking } from "../../api/generated/buffers";
 import { count, hex } from "../../format";
 import { setParams, useChoice, useFlag, useNumber } from "../../state/address";
@@ -28,16 +30,16 @@ export const TOP_COUNTS = ["5", "10", "20", "50"] as const;
 
 export function useView(): View {
   const rankings = ["largest", "idle", "fullest", "device_time", "gap"] as const;
-  return {
-    layout: useFlag("layout")[0],
-    late: useNumber("late")[0] !== 0,
-    top: useChoice("top", ["", ...rankings, "dram_percent", "flops_percent"])[0],
-    topCount: Number(useChoice("n", ["10", ...TOP_COUNTS])[0]),
-    only: useChoice("only", ["", "late", "temporary", "unread", "peak"])[0],
-    merge: useFlag("merge")[0],
-    decimal: useFlag("decimal")[0],
-    panes: useChoice("show", ["both", "map", "table"])[0],
-  };
+  const [top] = useChoice("top", ["", ...rankings, "dram_percent", "flops_percent"]);
+  const topCount = Number(useChoice("n", ["10", ...TOP_COUNTS])[0]);
+  const [only] = useChoice("only", ["", "late", "temporary", "unread", "peak"]);
+  const [panes] = useChoice("show", ["both", "map", "table"]);
+  const [[layout], [merge], [decimal]] = [useFlag("layout"), useFlag("merge"), useFlag("decimal")];
+  const late = useNumber("late")[0] !== 0;
+  return useMemo(
+    () => ({ layout, late, top, topCount, only, merge, decimal, panes }),
+    [layout, late, top, topCount, only, merge, decimal, panes],
+  );
 }
 
 export function addressText(address: number, decimal: boolean): string {

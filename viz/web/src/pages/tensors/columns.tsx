@@ -47,7 +47,7 @@ function allColumns(run: number): TensorColumn[] {
       title: "Shape",
       help: "Sorts by the number of elements",
       width: 116,
-      grow: 2,
+      grow: 1.5,
       sort: "shape",
       cell: ({ spec }) => <span title={`${spec.shape} ${spec.layout}`}>{spec.shape}</span>,
     },
