@@ -80,7 +80,7 @@ function ChangeRow({ entry }: { entry: Exclude<Entry, FunctionEntry> }): ReactNo
         {entry.kind} {MEMORY_NAMES[entry.memory]} at {address(entry.address)}
       </td>
       <td />
-      <td className="number">{(entry.kind === "free" ? "−" : "+") + count(entry.bytes)}</td>
+      <td className="number">{(entry.kind === "free" ? "-" : "+") + count(entry.bytes)}</td>
       <td className="number">{entry.memory === "l1" && count(entry.l1_buffers)}</td>
     </tr>
   );

@@ -19,12 +19,12 @@ import { Kernels } from "./Kernels";
 import { MemorySection } from "./map/MemorySection";
 import { Operands } from "./Operands";
 import styles from "./operations.module.css";
-import { HeldText, IdleReshape, shortName } from "./parts";
+import { HeldText, IdleReshape, kernelTime, shortName } from "./parts";
 import { Shardings } from "./Shardings";
 import { Source, useFrameChoice } from "./Source";
 
 /** How the page is set, which stays so from one operation to the next. */
-const SETTINGS = "device memory stage extent at hex colour late on inside".split(" ");
+const SETTINGS = "device memory stage extent at hex colour late on core inside".split(" ");
 
 export function OneOperation({ id }: { id: number }): ReactNode {
   const [device] = useNumber("device");
@@ -63,7 +63,6 @@ function Sections({ one, isCurrent }: { one: One; isCurrent: boolean }): ReactNo
         )
       }
     >
-      <Kernels id={one.id} />
       <MemorySection
         id={one.id}
         device={one.device.id}
@@ -71,6 +70,7 @@ function Sections({ one, isCurrent }: { one: One; isCurrent: boolean }): ReactNo
         memories={memories}
         usual={usual}
       />
+      <Kernels id={one.id} />
       <Operands one={one} />
       <CoresSection one={one} />
       <Shardings one={one} />
@@ -104,6 +104,7 @@ function Title({ one, isCurrent }: { one: One; isCurrent: boolean }): ReactNode 
         <span className="quiet">{one.id}</span> {shortName(one.name)}
       </h1>
       {at && <span className="quiet" title={at.file}>{`${fileName(at.file)}:${at.line}`}</span>}
+      <Times one={one} />
       {one.idle_reshape && <IdleReshape />}
       <OriginBadge origin={one.origin} />
       {one.devices.length > 1 && (
@@ -118,21 +119,31 @@ function Title({ one, isCurrent }: { one: One; isCurrent: boolean }): ReactNode 
       )}
       <Spacer />
       <span className={styles.links}>
+        <span className="quiet">Show in</span>
         <PageLink to="/operations" params={{ op: one.id }}>
-          In the list
+          List
         </PageLink>
         <PageLink to="/buffers" params={{ op: one.id }}>
-          In the run's map
+          Buffers
         </PageLink>
         <PageLink to="/graph" params={{ op: one.id }}>
-          In the graph
+          Graph
         </PageLink>
       </span>
     </Toolbar>
   );
 }
 
-function Figures({ one: { l1, dram, host_seconds } }: { one: One }): ReactNode {
+function Times({ one: { id, host_seconds: host } }: { one: One }): ReactNode {
+  const device = useApi("operations/kernels", { id }).data?.time;
+  const times = [
+    device && `${kernelTime(device)} on the device`,
+    host && `${seconds(host)} on the host`,
+  ];
+  return <span className="quiet">{times.filter(Boolean).join(", ")}</span>;
+}
+
+function Figures({ one: { l1, dram } }: { one: One }): ReactNode {
   const isBounded = l1?.[0].complete === false;
   return (
     <p>
@@ -151,7 +162,6 @@ function Figures({ one: { l1, dram, host_seconds } }: { one: One }): ReactNode {
           DRAM reaches <HeldText held={dram[0]} memory="dram" />.{" "}
         </>
       )}
-      {host_seconds !== null && `It took ${seconds(host_seconds)} on the host.`}
     </p>
   );
 }

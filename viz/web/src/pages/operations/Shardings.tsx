@@ -5,7 +5,6 @@ import type { ReactNode } from "react";
 
 import type { One, Shard, Sharding } from "../../api/generated/operations";
 import { count, plural } from "../../format";
-import { series } from "../../state/theme";
 import { Section } from "../../ui/layout";
 import { CoreGrid } from "./CoreGrid";
 import styles from "./operations.module.css";
@@ -33,7 +32,7 @@ export function Shardings({ one }: { one: One }): ReactNode {
 
 function describe({ part }: Shard): string {
   if (!part) return "no data";
-  const [rows, columns] = part.map(({ start, end }) => `${count(start)}–${count(end - 1)}`);
+  const [rows, columns] = part.map(({ start, end }) => `${count(start)} to ${count(end - 1)}`);
   return `rows ${rows}, columns ${columns}`;
 }
 
@@ -46,11 +45,19 @@ function Layout({
 }): ReactNode {
   const { extent, shards } = sharding;
   const [pointed, setPointed] = useState<Shard>();
-  // Eight colours would repeat down the columns of an eight-wide grid.
-  const color = (shard: Shard, index: number) => (shard === pointed ? "text" : series(index % 7));
   const used = shards.filter((shard) => shard.part).length;
+  // The colour deepens from the first shard to the last, and alternates to part neighbours.
+  const paint = (shard: Shard, index: number) => {
+    if (shard === pointed) return { color: "heat", strength: 1 };
+    if (!extent) return { color: "series-0", strength: 0.6 };
+    if (!shard.part) return { color: "series-1", strength: 0.3 };
+    return {
+      color: "series-0",
+      strength: Math.min(1, 0.25 + (0.6 * index) / used + 0.15 * (index % 2)),
+    };
+  };
   const summary = extent
-    ? `${extent.join(" × ")} in ${plural(used, "shard")}` +
+    ? `${extent.join("x")} in ${plural(used, "shard")}` +
       (used < shards.length ? `, ${plural(shards.length - used, "core")} empty` : "")
     : `On ${plural(shards.length, "core")}; the spec does not say how it is cut`;
   return (
@@ -64,6 +71,7 @@ function Layout({
           >
             {shards.map((shard, index) => {
               if (!shard.part) return null;
+              const { color, strength } = paint(shard, index);
               const [[rows, columns], [height, width]] = [shard.part, extent];
               return (
                 <rect
@@ -72,7 +80,8 @@ function Layout({
                   y={rows.start / height}
                   width={(columns.end - columns.start) / width}
                   height={(rows.end - rows.start) / height}
-                  fill={`var(--${color(shard, index)})`}
+                  fill={`var(--${color})`}
+                  fillOpacity={strength}
                   onPointerEnter={() => setPointed(shard)}
                 />
               );
@@ -87,13 +96,12 @@ function Layout({
           onChoose={(core) => setPointed(shards.find((shard) => shard.core === core))}
           cells={shards.map((shard, index) => ({
             core: shard.core,
-            color: extent ? color(shard, index) : series(0),
-            strength: shard.part || !extent ? 0.75 : 0.15,
+            ...paint(shard, index),
             title: extent ? describe(shard) : "in the grid",
           }))}
         />
       </div>
-      <p className="quiet clip">
+      <p className="quiet">
         {pointed && extent
           ? `(${pointed.core.x},${pointed.core.y}): ${describe(pointed)}`
           : summary}

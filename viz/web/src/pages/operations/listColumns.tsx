@@ -72,7 +72,7 @@ export function listColumns({ hasTimes, hasLocations, onPeek }: Contents): ListC
     },
     {
       title: "",
-      width: 50,
+      width: 58,
       cell: ({ id }) => (
         <button
           className="plain quiet"

@@ -46,17 +46,17 @@ export function MapTable(props: Props): ReactNode {
   const isFollowed = ({ block }: Item) => !!block && hasBuffer(block.buffer);
 
   const columns: Column<Item, Order>[] = [
-    { title: "Address", width: 104, numeric: true, sort: "address", cell: (i) => address(i.start) },
+    { title: "Address", width: 100, numeric: true, sort: "address", cell: (i) => address(i.start) },
     {
       title: "Bytes",
-      width: 104,
+      width: map.memory === "dram" ? 104 : 80,
       numeric: true,
       sort: "size",
       cell: (i) => count(i.end - i.start),
     },
     {
       title: "What",
-      width: 170,
+      width: 240,
       grow: 3,
       cell: ({ kind, name, block }) => (
         <span title={block && `${block.tensor ?? ""} ${layoutName(block)}`}>
@@ -68,7 +68,7 @@ export function MapTable(props: Props): ReactNode {
     },
     {
       title: colouring === "layout" ? "Layout" : "State",
-      width: 164,
+      width: 150,
       cell: (item) =>
         item.block && (
           <>
@@ -79,7 +79,7 @@ export function MapTable(props: Props): ReactNode {
     },
     {
       title: "Made by",
-      width: 130,
+      width: 140,
       grow: 3,
       cell: ({ block }) =>
         block?.made_by ? (
@@ -90,13 +90,14 @@ export function MapTable(props: Props): ReactNode {
     },
     {
       title: "Last use",
-      width: 110,
+      width: 100,
       grow: 2,
-      cell: ({ block }) => block?.last_use && <CallLink call={block.last_use} place />,
+      cell: ({ block }) =>
+        block?.last_use && <CallLink call={block.last_use} place={block.role === "stale"} />,
     },
     {
       title: "",
-      width: 54,
+      width: 62,
       cell: (item) => (
         <button className="plain quiet" title="Zoom the map to it" onClick={() => onZoom(item)}>
           zoom

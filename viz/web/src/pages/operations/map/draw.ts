@@ -129,7 +129,13 @@ function drawLane(context: Context, frame: Frame, picture: Picture, row: Row): v
       const names = [...(mustGo ? [`${item.name} must go`] : []), item.name, id];
       label(context, box, colors("text"), names, size);
     } else {
-      label(context, box, colors(kind === "circular" ? "text" : "quiet"), [item.name], size);
+      label(
+        context,
+        box,
+        colors(kind === "circular" ? "text" : "quiet"),
+        kind === "circular" ? [item.name, "circular"] : [item.name],
+        size,
+      );
     }
   }
   for (const [{ left, top, width, height }, color] of outlines) {
