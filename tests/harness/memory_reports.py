@@ -2,7 +2,11 @@
 
 import json
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
+
+from harness import TOOLS
 
 DRAM, L1 = 0, 1
 L1_BASE, L1_END = 100_000, 1_499_136
@@ -26,6 +30,13 @@ _TABLES = {
     "local_tensor_comparison_records": "tensor_id golden_tensor_id matches desired_pcc actual_pcc",
     "report_metadata": "key value",
 }
+
+
+def big_report(folder, operations, live_buffers=200):
+    """A synthetic model's report, for benchmarks."""
+    sizes = ["--operations", str(operations), "--live-buffers", str(live_buffers)]
+    subprocess.run([sys.executable, TOOLS / "make_big_report.py", folder, *sizes], check=True)
+    return folder
 
 
 def memory_config(memory="L1", layout="INTERLEAVED", shard_spec="std::nullopt"):
