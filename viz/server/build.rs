@@ -21,6 +21,8 @@ fn main() {
 /// The copy of the lock file is made last, so an install that was cut short is done again.
 fn install(web: &Path) -> Result<(), String> {
     let (lock, installed) = (web.join("package-lock.json"), web.join("node_modules/.installed"));
+    // Builds with different profiles may run at once, and share the packages.
+    let _turn = fs::File::open(&lock).and_then(|file| file.lock().map(|()| file));
     if !installed.exists() || fs::read(&lock).ok() != fs::read(&installed).ok() {
         run(npm(web).args(["ci", "--include=dev", "--no-audit", "--no-fund"]))?;
         fs::copy(&lock, &installed).map_err(|cause| format!("{}: {cause}", installed.display()))?;
