@@ -2,7 +2,7 @@
 
 import shutil
 
-from harness import BINARIES, EXAMPLES
+from harness import BINARIES, EXAMPLES, ops_csv
 from harness.logs import kernel, write_log
 from harness.server import serving
 from harness.store import Client, dated, memory_report, performance_report
@@ -53,13 +53,14 @@ def test_a_path_above_several_reports_lists_them_all_under_distinct_names(worksp
     runs = workspace.folder / "runs"
     for place in ("before/model", "after/model"):
         performance_report(memory_report(runs / place))
-    csv = performance_report(runs / "sweep") / "ops_perf_results.csv"
-    shutil.copy(csv, runs / "sweep" / "wide.csv")
+    for name in ("ops_perf_results.csv", "wide.csv"):
+        ops_csv.write(runs / "sweep" / name, [ops_csv.op("Add", 1000)])
+    shutil.copy(runs / "sweep" / "wide.csv", runs / "after/model/table.csv")
     assert serve("--path", "runs", "--path", runs / "after/model").parts() == {
         "before/model": ["memory", "ops", "logs"],
         "after/model": ["memory", "ops", "logs"],
-        "sweep/ops_perf_results.csv": ["ops", "logs"],
-        "wide.csv": ["ops", "logs"],
+        "sweep/ops_perf_results.csv": ["ops"],
+        "wide.csv": ["ops"],
     }
 
 

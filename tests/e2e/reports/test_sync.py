@@ -119,8 +119,10 @@ def test_no_path_or_file_name_is_an_option_or_a_shell_word(workspace, store, ssh
     folder = memory_report(sshd.home / name)
     for file in ("--checkpoint-action=exec=touch hit", "two\nlines", "back\\slash", "x" * 200):
         (folder / file).write_text(file)
+    wanted = files_of(folder)
+    (folder / ".DS_Store").touch()
     assert counts(sync(name, "--json", "--name", "odd")) == [5, 0, 0]
-    assert store.copies() == {"odd": files_of(folder)}
+    assert store.copies() == {"odd": wanted}
     assert [*sshd.home.rglob("hit"), *workspace.folder.rglob("hit")] == []
 
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
 use std::io::{Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
+use std::slice;
 use std::time::SystemTime;
 
 use ttl_profile::input::plain_name;
@@ -113,9 +114,10 @@ pub(super) fn below(tops: &[PathBuf], fence: Fence<'_>) -> Vec<Run> {
 
     let has = |run: &Run, kind| run.parts.contains_key(&kind);
     merge(&mut runs, |run| has(run, Kind::Memory), Run::ops_csv, Run::absorb);
-    // A performance report holds a copy of `.logs`, though on a card without its traces.
+    // A performance report holds a copy of `.logs`, though on a card without its traces. Logs that
+    // are newer than their copy are of a repeat with the same figures, but perhaps newer source.
     let take_logs = |report: &mut Run, logs: Run| {
-        if has(&logs, Kind::Noc) && !has(report, Kind::Noc) {
+        if logs.modified > report.modified || (has(&logs, Kind::Noc) && !has(report, Kind::Noc)) {
             report.parts.extend(logs.parts.clone());
         }
         report.absorb(logs);
@@ -178,9 +180,14 @@ fn runs_in(folder: &Path, fence: Fence<'_>) -> Vec<Run> {
     let mut chief = of_kind(Kind::Memory);
     if chief.is_empty() {
         chief = of_kind(Kind::Ops);
+        // Beside a run's own log and ops CSV, a table under another name was made from them.
+        let is_usual = |file: &PathBuf| kind_by_name(file).is_some();
+        if kinds.contains(&Kind::Logs) && chief.iter().any(is_usual) {
+            chief.retain(is_usual);
+        }
     }
     if chief.len() > 1 {
-        let run = |file: &PathBuf| Run::new(file, parts::find(file, fence), &[file.clone()]);
+        let run = |file: &PathBuf| Run::new(file, parts::find(file, fence), slice::from_ref(file));
         return chief.iter().filter_map(run).collect();
     }
     // A search of the folder would also bring what belongs to the runs below it.

@@ -2,7 +2,9 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, Write};
-use std::process::{Child, ChildStdout, Command, Stdio};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::process::{Child, Command};
 
 use super::Remote;
 use super::explain::explain;
@@ -47,7 +49,8 @@ fn prelude() -> String {
 pub(super) struct Session<'a> {
     remote: &'a Remote,
     child: Child,
-    pub output: BufReader<ChildStdout>,
+    /// A socket, since unlike a pipe it can be read with a time limit.
+    pub output: BufReader<UnixStream>,
     complaints: File,
 }
 
@@ -70,19 +73,20 @@ impl<'a> Session<'a> {
         let (stdin, stderr, complaints) = files().map_err(|cause| {
             Failure::internal(format!("cannot write a temporary file ({cause}); check TMPDIR"))
         })?;
+        let (output, stdout) = UnixStream::pair().map_err(Failure::internal)?;
         let only_that_key = remote.identity.as_ref().map(|_| "IdentitiesOnly=yes");
-        let mut child = Command::new("ssh")
+        let child = Command::new("ssh")
             .args(OPTIONS.into_iter().chain(only_that_key).flat_map(|option| ["-o", option]))
             .args(remote.arguments())
             .arg(format!("sh -c '{}{script}'", prelude()))
             .stdin(stdin)
-            .stdout(Stdio::piped())
+            .stdout(OwnedFd::from(stdout))
             .stderr(stderr)
             .spawn()
             .map_err(|cause| {
                 Failure::not_found(format!("cannot run `ssh`: {cause}. Install OpenSSH's client"))
             })?;
-        let output = BufReader::with_capacity(1 << 16, child.stdout.take().expect("it is piped"));
+        let output = BufReader::with_capacity(1 << 16, output);
         let mut session = Self { remote, child, output, complaints };
         let mut lines = (&mut session.output).take(MOST_GREETING).split(b'\n');
         if lines.any(|line| line.is_ok_and(|line| line == MARK.as_bytes())) {
@@ -94,6 +98,7 @@ impl<'a> Session<'a> {
 
     /// Waits for `ssh`, unless it has more to say, which nobody will read.
     pub fn end(&mut self) -> Ending {
+        self.output.get_ref().set_read_timeout(None).ok();
         if !self.output.fill_buf().is_ok_and(|rest| rest.is_empty()) {
             self.child.kill().ok();
         }

@@ -15,7 +15,7 @@ use super::Remote;
 use super::session::Session;
 use crate::failure::{Answer, Failure};
 use crate::reports::{Kind, MARKS, id_of, kind_by_name};
-use crate::store::{Limits, Store};
+use crate::store::{Entry, Limits, Store, is_litter};
 
 const MOST_OUTPUT: u64 = 256 << 20;
 const MOST_LISTED: usize = 1000;
@@ -126,6 +126,7 @@ impl Survey {
         let mut is_garbled = false;
         for record in records {
             match parse(&String::from_utf8_lossy(&record)) {
+                Some((_, name, _)) if is_litter(name) => {}
                 Some(("f", name, file)) if str::from_utf8(&record).is_ok() => {
                     files.insert(name.to_owned(), file);
                 }
@@ -173,7 +174,7 @@ impl Survey {
     /// The stamps that each of the store's copies from this machine has, by absolute path.
     fn copies(&self, store: &Store) -> Vec<BTreeMap<String, String>> {
         let here = &self.remote;
-        let copy = |entry: crate::store::Entry| {
+        let copy = |entry: Entry| {
             let Remote { host, user, port, path, .. } = entry.remote.as_ref()?;
             let stamps = (host == &here.host && user == &here.user && port == &here.port)
                 .then(|| store.stamps_of(&entry))?;

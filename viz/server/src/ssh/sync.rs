@@ -1,7 +1,9 @@
 //! Brings the store's copy of a remote path up to date.
 
+use std::io::ErrorKind::{Interrupted, WouldBlock};
 use std::io::{self, Read};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use serde::Serialize;
 use ts_rs::TS;
@@ -18,6 +20,8 @@ use crate::store::{Draft, Limits, Stamps, Store, checked_name, unpack_tar};
 
 /// Packs the files that stdin names.
 const PACK: &str = "exec tar -c -f - --no-recursion --hard-dereference --null -T -";
+/// How soon a sync that is getting nothing notices that it was cancelled.
+const HEARTBEAT: Duration = Duration::from_millis(200);
 
 /// In bytes, of the files that have changed.
 #[derive(Clone, Copy, Debug, Serialize, TS)]
@@ -51,10 +55,16 @@ struct Watched<'a> {
 
 impl Read for Watched<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.stream.read(buffer)?;
-        self.has_ended |= length == 0 && !buffer.is_empty();
-        self.progress.done = (self.progress.done + length as u64).min(self.progress.total);
-        if (self.watcher)(self.progress) { Ok(length) } else { Err(io::Error::other("cancelled")) }
+        while (self.watcher)(self.progress) {
+            let length = match self.stream.read(buffer) {
+                Err(cause) if matches!(cause.kind(), WouldBlock | Interrupted) => continue,
+                other => other?,
+            };
+            self.has_ended |= length == 0 && !buffer.is_empty();
+            self.progress.done = (self.progress.done + length as u64).min(self.progress.total);
+            return Ok(length);
+        }
+        Err(io::Error::other("cancelled"))
     }
 }
 
@@ -140,6 +150,7 @@ fn fetch(
 ) -> Answer<Option<Warning>> {
     let list = String::from_iter(names.iter().flat_map(|name| ["./", name, "\0"]));
     let mut session = Session::start(remote, PACK, list.as_bytes())?;
+    session.output.get_ref().set_read_timeout(Some(HEARTBEAT)).map_err(Failure::internal)?;
     let progress = SyncProgress { done: 0, total };
     let mut stream = Watched { stream: &mut session.output, progress, watcher, has_ended: false };
     let unpacked = unpack_tar(&mut stream, draft);

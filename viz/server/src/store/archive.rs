@@ -51,7 +51,7 @@ fn peek(stream: &mut dyn Read) -> Answer<(Vec<u8>, impl Read)> {
 }
 
 /// What macOS adds to the archives that it makes.
-fn is_litter(name: &str) -> bool {
+pub(crate) fn is_litter(name: &str) -> bool {
     name.split('/').any(|part| part == "__MACOSX" || part == ".DS_Store" || part.starts_with("._"))
 }
 

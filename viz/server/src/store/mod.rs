@@ -21,7 +21,7 @@ use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 use ttl_profile::run::Stored;
 
-pub(crate) use self::archive::unpack_tar;
+pub(crate) use self::archive::{is_litter, unpack_tar};
 pub use self::connections::Connection;
 pub(crate) use self::draft::{Draft, Stamps};
 pub(crate) use self::entry::Entry;

@@ -17,8 +17,15 @@ export function post<R extends Route>(
   return request(`/api/${route}`, { method: "POST", body: JSON.stringify(body), signal });
 }
 
+const CATALOG = { queryKey: ["catalog/list"] };
+
 export function reloadCatalog(): Promise<void> {
-  return queryClient.invalidateQueries({ queryKey: ["catalog/list"] });
+  return queryClient.invalidateQueries(CATALOG);
+}
+
+/** Leaves a slow request to finish, where a reload would start it again. */
+export function pollCatalog(): Promise<void> {
+  return queryClient.invalidateQueries(CATALOG, { cancelRefetch: false });
 }
 
 /** It is pending until `afterwards` has finished too. */

@@ -5,7 +5,7 @@ import { navigate } from "wouter/use-browser-location";
 import { classes } from "../format";
 import { addressOf, goTo, toSearch, useText } from "../state/address";
 import { useKeys } from "../state/keys";
-import { useCatalog, useSelectedReports } from "../state/shared";
+import { JOINER, useCatalog, useSelectedReports } from "../state/shared";
 import { toggleTheme, useTheme } from "../state/theme";
 import { Select } from "../ui/controls";
 import { Help } from "./Help";
@@ -51,12 +51,16 @@ export function TopBar({ current }: { current?: PageEntry }): ReactNode {
 
 function ReportPicker({ path }: { path: string }): ReactNode {
   const [ids] = useText("report");
-  const name = useSelectedReports()
-    .map((report) => report.name)
-    .join(" + ");
-  const choices = (useCatalog().data?.reports ?? []).map(({ id, name }) => [id, name] as const);
-  if (choices.length === 0) return null;
-  if (!choices.some(([id]) => id === ids)) choices.unshift([ids, name || "No report"]);
+  const listing = useCatalog().data;
+  if (!listing?.reports.length) return null;
+  const names = new Map(listing.reports.map(({ id, name }) => [id, name]));
+  const pairs = [...new Set([ids, listing.default ?? ids])].filter((each) => !names.has(each));
+  const nameOf = (pair: string) =>
+    pair
+      .split(JOINER)
+      .flatMap((id) => names.get(id) ?? [])
+      .join(" + ") || "No report";
+  const choices = [...pairs.map((pair) => [pair, nameOf(pair)] as const), ...names];
   const open = (report: string) => navigate(path + toSearch({ report }));
   return <Select label="Report" value={ids} choices={choices} onChange={open} />;
 }

@@ -18,11 +18,11 @@ import styles from "./Reports.module.css";
 type Fields = Record<keyof Remote | "name", string>;
 
 const FIELDS: [keyof Fields, string, string][] = [
-  ["host", "Host", "A name, or a Host of your SSH config"],
+  ["host", "Host", "Name, address or alias"],
   ["path", "Path", "tt-metal/generated"],
   ["user", "User", "From your SSH config"],
   ["port", "Port", "From your SSH config, or 22"],
-  ["identity", "Identity file", "From your SSH config and agent"],
+  ["identity", "Identity file", "From your config or agent"],
   ["ssh_config", "SSH config", "~/.ssh/config"],
   ["name", "Save as", "The host's name"],
 ];

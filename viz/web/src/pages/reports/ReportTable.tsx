@@ -88,9 +88,14 @@ export function ReportTable({ listing, search, mayChange }: Props): ReactNode {
     : rows.some((row) => row.copy)
       ? 132
       : 0;
+  const mostParts = Math.max(2, ...rows.map(({ report }) => report?.parts.length ?? 0));
   const columns: Column<Row, Key>[] = [
     { title: "Name", width: 150, grow: 3, sort: "name", cell: nameCell },
-    { title: "Holds", width: 196, cell: (row) => <Parts of={row.report?.parts ?? []} /> },
+    {
+      title: "Holds",
+      width: 24 + 44 * mostParts,
+      cell: (row) => <Parts of={row.report?.parts ?? []} />,
+    },
     { title: "From", width: 80, grow: 2, sort: "from", cell: fromCell },
     {
       title: "Date",
@@ -141,11 +146,12 @@ function nameCell({ report, name }: Row): ReactNode {
   );
 }
 
-function fromCell({ copy, from }: Row): ReactNode {
+function fromCell({ copy, from, name }: Row): ReactNode {
+  const folder = from.endsWith(`/${name}`) ? from.slice(0, -name.length) : from;
   const size = copy && `${plural(copy.files, "file")}, ${bytes(copy.bytes)}`;
   return (
     <span className={styles.place} title={size ? `${from}\n${size}` : from}>
-      <bdi>{copy && !copy.remote ? `${from}, ${bytes(copy.bytes)}` : from}</bdi>
+      <bdi>{copy ? `${copy.remote?.host ?? from}, ${bytes(copy.bytes)}` : folder}</bdi>
     </span>
   );
 }

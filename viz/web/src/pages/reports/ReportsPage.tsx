@@ -1,7 +1,7 @@
 import { useEffect } from "react";
 import type { ReactNode } from "react";
 
-import { NO_TOKEN, reloadCatalog } from "../../api/change";
+import { NO_TOKEN, pollCatalog } from "../../api/change";
 import type { Listing } from "../../api/generated/catalog";
 import { bytes, count, plural } from "../../format";
 import { useText } from "../../state/address";
@@ -21,7 +21,7 @@ const POLL_MS = 3000;
 
 export default function ReportsPage(): ReactNode {
   useEffect(() => {
-    const timer = setInterval(() => document.hidden || reloadCatalog(), POLL_MS);
+    const timer = setInterval(() => document.hidden || pollCatalog(), POLL_MS);
     return () => clearInterval(timer);
   }, []);
   return (
