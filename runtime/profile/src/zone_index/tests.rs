@@ -52,6 +52,10 @@ fn a_run_that_comes_in_pieces_nests_and_every_window_counts_all_its_zones() {
         assert_eq!(merged + seen.zones.len() as u64, count as u64);
         assert!(seen.blocks.len() + seen.zones.len() <= 500);
     }
+    let fine = Grid::over(0, 5000, 5000);
+    let (_, few) = index.windows(&[0, 1, 2], axis, fine, None, 300).unwrap();
+    let merged: u64 = few[2].blocks.iter().map(|block| block.3).sum();
+    assert!(few[2].zones.len() + few[2].blocks.len() <= 300 && merged > 0);
     let close = window(2, 7775, 7789).zones;
     assert_eq!(Vec::from_iter(close.iter().map(|z| (z.0, z.1, z.3))), [(5, 7, 777)]);
 }

@@ -28,9 +28,8 @@ impl Grid {
         Self { from, cell: cell as i64, cells: length.div_ceil(cell) as usize }
     }
 
-    /// The same part, in fewer cells.
-    pub fn coarser(self, factor: usize) -> Self {
-        Self::over(self.from, self.from + self.cell * self.cells as i64, self.cells / factor.max(1))
+    fn halved(self) -> Self {
+        Self { cell: 2 * self.cell, cells: self.cells.div_ceil(2), ..self }
     }
 
     fn touches(&self, start: i64, end: i64) -> bool {
@@ -177,9 +176,25 @@ impl ZoneIndex {
         Ok(LaneWindow { lane, zones, blocks: blocks.into_iter().map(block).collect() })
     }
 
-    /// No window of the lane has more zones and blocks.
-    pub fn most_pieces(&self, lane: usize) -> usize {
-        self.rows[lane].lane.count as usize
+    /// The windows of several lanes, on a coarser grid if they would have over `most` pieces.
+    pub fn windows(
+        &self,
+        lanes: &[usize],
+        axis: &Axis,
+        mut grid: Grid,
+        wanted: Option<&Wanted>,
+        most: usize,
+    ) -> Result<(Grid, Vec<LaneWindow>)> {
+        let (mut windows, mut pieces) = (Vec::new(), 0);
+        while let Some(&lane) = lanes.get(windows.len()) {
+            let window = self.window(lane, axis, grid, wanted)?;
+            pieces += window.zones.len() + window.blocks.len();
+            windows.push(window);
+            if pieces > most && grid.cells > 1 {
+                (grid, windows, pieces) = (grid.halved(), Vec::new(), 0);
+            }
+        }
+        Ok((grid, windows))
     }
 
     /// The positions of a chip's launches that can be told apart on the grid.

@@ -24,7 +24,7 @@ const MOST_TRACKS: usize = 25_000;
 const LISTED_LAUNCHES: usize = 500;
 const MOST_LANES: usize = 400;
 /// Over all lanes. With more in view, cells get wider than a pixel.
-const MOST_CELLS: usize = 80_000;
+const MOST_PIECES: usize = 60_000;
 const MOST_LABELS: usize = 2000;
 
 /// What is shown. Each route takes all of it, and uses what it needs.
@@ -262,13 +262,8 @@ fn window(selection: &Selection, query: TimelineQuery) -> Answer<Window> {
     let lanes = tracks.skip(query.first_track).filter(is_shown).flat_map(TrackRows::lanes);
     let lanes = Vec::from_iter(lanes.take(MOST_LANES));
     let grid = Grid::over(query.from, query.to, query.cells);
-    let crowded = lanes.iter().map(|&lane| index.most_pieces(lane).min(query.cells));
-    let excess = crowded.sum::<usize>().div_ceil(MOST_CELLS).max(1);
-    let grid = grid.coarser(excess);
-
     let wanted = query.search.as_ref().map(|_| timeline.wanted());
-    let paint = |lane| index.window(lane, axis, grid, wanted.as_ref());
-    let lanes = lanes.into_iter().map(paint).collect::<Result<Vec<_>, _>>()?;
+    let (grid, lanes) = index.windows(&lanes, axis, grid, wanted.as_ref(), MOST_PIECES)?;
     // The widest come first, since only they have room for their names.
     let mut widths = BTreeMap::<u32, u64>::new();
     for lane in &lanes {

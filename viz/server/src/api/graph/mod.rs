@@ -9,12 +9,13 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_profile::logs::Origin;
 use ttl_ttnn::memory::flow_graph::{
-    COLUMNS, Clock, DeviceOps, Flow, Folding, GUTTER_LANES, Picture, Role, Timing,
+    COLUMNS, Clock, Flow, Folding, GUTTER_LANES, Picture, Role, Timing,
 };
 use ttl_ttnn::memory::link::Method;
+use ttl_ttnn::memory::on_device::OnDevice;
 use ttl_ttnn::memory::{MemoryReport, Operation, OperationId, TensorId};
 
-use super::Area;
+use super::{Area, on_device};
 use crate::failure::{Answer, Failure};
 use crate::reports::{Kind, Selection};
 
@@ -125,7 +126,7 @@ struct Graph {
     report: Arc<MemoryReport>,
     flow: Arc<Flow>,
     timing: Arc<Timing>,
-    device: Option<Arc<DeviceOps>>,
+    device: Option<Arc<OnDevice>>,
     total: Option<f64>,
 }
 
@@ -135,10 +136,10 @@ impl Graph {
         let ids = query.first.unwrap_or(0)..=query.last.unwrap_or(OperationId::MAX);
         let key = format!("{ids:?}");
         let flow = selection.keep(Kind::Memory, &key, || Ok(Flow::new(&report, ids)))?;
-        let device = selection
-            .link()
-            .map(|link| selection.keep_joint("", || Ok(DeviceOps::new(&link, &*selection.ops()?))));
-        let device = device.transpose()?.filter(|device| device.has_times());
+        let has_times = |device: &Arc<OnDevice>| {
+            report.operations.iter().any(|operation| device.time(operation.id).is_some())
+        };
+        let device = on_device(selection).filter(has_times);
         let chosen = device.as_deref().filter(|_| query.clock != Some(Clock::Host));
         let key = format!("{key} {}", chosen.is_some());
         let timing = selection.keep_joint(&key, || Ok(Timing::new(&report, &flow, chosen)))?;

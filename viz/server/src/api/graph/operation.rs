@@ -66,15 +66,20 @@ pub(super) fn answer(selection: &Selection, query: GraphQuery) -> Answer<Neighbo
     let edges = report.edges();
     let readers = |tensor: TensorId| {
         // A view has another id than the output that it shows.
-        let is_of_it = |id| id == tensor || !operation.outputs.contains(&id);
+        let buffers = |id| report.tensor(id).map_or(&[][..], |tensor| &tensor.buffers);
+        let is_view = |id| {
+            !operation.outputs.contains(&id)
+                && buffers(id).iter().any(|b| buffers(tensor).contains(b))
+        };
+        let is_of_it = |id| id == tensor || is_view(id);
         let own = edges.iter().filter(|e| e.from == Some(operation.id) && is_of_it(e.tensor_id));
         let mut readers = Vec::from_iter(own.map(|edge| edge.to));
         readers.dedup();
         readers
     };
 
-    let linked = graph.device.as_ref().map_or(&[][..], |device| device.of(operation.id));
-    let programs = match linked {
+    let linked = Vec::from_iter(graph.device.iter().flat_map(|device| device.ops(operation.id)));
+    let programs = match linked[..] {
         [] => graph.flow.programs(report, step).map(|names| {
             let named = |name| Program {
                 name: short(name),

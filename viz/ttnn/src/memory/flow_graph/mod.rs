@@ -20,7 +20,7 @@ use regex_lite::RegexBuilder;
 pub use self::fold::{Fold, Folding, Node, Picture};
 pub use self::layout::{COLUMNS, GUTTER_LANES, Wire};
 use self::repeats::Repeat;
-pub use self::timing::{Clock, DeviceOps, Timing};
+pub use self::timing::{Clock, Timing};
 use super::{MemoryReport, Operation, OperationId, TensorId};
 
 /// Operations that bring a tensor from the host, and those that may prepare it on its way.

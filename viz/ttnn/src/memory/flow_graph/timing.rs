@@ -2,15 +2,12 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{Flow, Role};
-use crate::memory::link::Link;
-use crate::memory::{MemoryReport, Operation, OperationId};
-use crate::ops::OpsTable;
-use crate::ops::report::{Op, OpsReport, Options};
+use crate::memory::on_device::OnDevice;
+use crate::memory::{MemoryReport, Operation};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -19,36 +16,6 @@ pub enum Clock {
     Device,
     /// The time of the call, with compilation and dispatch.
     Host,
-}
-
-/// The ops of the CSV that each operation ran, with their chips joined and their times judged.
-#[derive(Debug)]
-pub struct DeviceOps(HashMap<OperationId, Vec<Op>>);
-
-impl DeviceOps {
-    pub fn new(link: &Link, table: &OpsTable) -> Self {
-        let whole = Options { ignore_signposts: true, ..Options::default() };
-        let mut owners = HashMap::default();
-        for (&operation, rows) in &link.rows {
-            owners.extend(rows.iter().map(|&at| (table.rows[at].id, operation)));
-        }
-        let mut ops = HashMap::<_, Vec<_>>::default();
-        for op in OpsReport::new(table, &Options { no_advice: true, no_summary: true, ..whole }).ops
-        {
-            if let Some(&owner) = op.row_ids.iter().find_map(|id| owners.get(id)) {
-                ops.entry(owner).or_default().push(op);
-            }
-        }
-        Self(ops)
-    }
-
-    pub fn of(&self, operation: OperationId) -> &[Op] {
-        self.0.get(&operation).map_or(&[], |ops| ops)
-    }
-
-    pub fn has_times(&self) -> bool {
-        self.0.values().flatten().any(|op| op.device_time_us.is_some())
-    }
 }
 
 #[derive(Debug)]
@@ -64,19 +31,22 @@ pub struct Timing {
 
 impl Timing {
     /// Without `device`, the host's times.
-    pub fn new(report: &MemoryReport, flow: &Flow, device: Option<&DeviceOps>) -> Self {
+    pub fn new(report: &MemoryReport, flow: &Flow, device: Option<&OnDevice>) -> Self {
         let time_of = |(step, operation): (usize, &Operation)| {
             let Some(device) = device else {
                 let seconds = operation.host_seconds.filter(|s| s.is_finite() && *s >= 0.0);
                 return (seconds.map(|seconds| seconds * 1e6), seconds.is_none());
             };
-            let ops = device.of(operation.id);
-            let times = || ops.iter().filter_map(|op| op.device_time_us);
-            let programs = match flow.programs(report, step) {
-                Some(programs) => programs.len().min(1),
+            let (time, linked) = (device.time(operation.id), device.ops(operation.id).count());
+            let programs = match &report.activities.all[flow.positions.start + step] {
+                Some(activity) => {
+                    let dispatched = activity.launches.iter().filter(|launch| launch.dispatched);
+                    dispatched.count().max(activity.launches.len().min(1))
+                }
                 None => usize::from(flow.roles[step] == Role::Work),
             };
-            (times().reduce(|a, b| a + b), times().count() < ops.len().max(programs))
+            let is_short = linked < programs || time.map_or(linked > 0, |time| !time.complete);
+            (time.map(|time| time.us), is_short)
         };
         let (times, lacking): (Vec<_>, _) =
             flow.operations(report).iter().enumerate().map(time_of).unzip();
