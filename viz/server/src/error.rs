@@ -12,6 +12,9 @@ pub enum Error {
     )]
     Bind { host: String, port: u16, cause: io::Error },
 
+    #[error("{variable} is `{text}`, and must be a number of seconds above 0, up to a day")]
+    Timeout { variable: &'static str, text: String },
+
     #[error("cannot make an access token: {0}")]
     Token(getrandom::Error),
 

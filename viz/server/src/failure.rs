@@ -3,6 +3,10 @@
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
+use tokio::sync::Semaphore;
+
+/// Further requests wait for their turn, and cost nothing if their client leaves meanwhile.
+static WORKERS: Semaphore = Semaphore::const_new(16);
 
 pub(crate) type Answer<T> = Result<T, Failure>;
 
@@ -62,5 +66,10 @@ impl IntoResponse for Failure {
 pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Answer<T> + Send + 'static,
 ) -> Answer<T> {
+    let turn = WORKERS.acquire().await.map_err(Failure::internal)?;
+    let work = move || {
+        let _turn = turn;
+        work()
+    };
     tokio::task::spawn_blocking(work).await.map_err(Failure::internal)?
 }

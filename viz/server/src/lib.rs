@@ -14,6 +14,7 @@ mod access;
 mod api;
 mod assets;
 mod banner;
+mod connections;
 mod error;
 mod failure;
 mod preload;
@@ -65,6 +66,7 @@ pub struct Server {
     listener: TcpListener,
     address: SocketAddr,
     state: Arc<State>,
+    patience: Duration,
     stop: (mpsc::Sender<()>, mpsc::Receiver<()>),
 }
 
@@ -96,7 +98,7 @@ impl Server {
                 stop.send(()).await
             });
         }
-        Ok(Self { runtime, listener, address, state, stop })
+        Ok(Self { runtime, listener, address, state, patience: connections::patience()?, stop })
     }
 
     /// What to tell the user: the URL, and how to reach it from another machine.
@@ -106,7 +108,7 @@ impl Server {
 
     /// Answers until SIGINT or SIGTERM, or with `stop_on_enter` until a line comes on stdin.
     pub fn serve(self, stop_on_enter: bool) -> Result<(), Error> {
-        let Self { runtime, listener, state, stop: (stop, mut stopped), .. } = self;
+        let Self { runtime, listener, state, patience, stop: (stop, mut stopped), .. } = self;
         if stop_on_enter {
             std::thread::spawn(move || {
                 // A terminal that has gone away is no reason to stop.
@@ -119,7 +121,7 @@ impl Server {
         std::thread::spawn(move || keep_house(&catalog));
         let served = runtime.block_on(async {
             let listener = tokio::net::TcpListener::from_std(listener)?;
-            tokio::spawn(axum::serve(listener, routes::router(state)).into_future());
+            tokio::spawn(connections::accept(listener, routes::router(state), patience));
             stopped.recv().await;
             Ok(())
         });

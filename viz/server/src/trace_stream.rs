@@ -4,13 +4,15 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use axum::body::{Body, Bytes};
-use tokio::sync::mpsc;
+use tokio::sync::{Semaphore, mpsc};
 use tokio_stream::StreamExt;
 use tokio_stream::wrappers::ReceiverStream;
 use ttl_profile::export::{Format, Timeline};
 use ttl_profile::logs::Logs;
 
 const CHUNKS_AHEAD: usize = 8;
+/// Each reads the whole log on every core, and holds up to 50 MB of it. Further ones wait.
+static STREAMS: Semaphore = Semaphore::const_new(4);
 
 struct ChannelWriter(mpsc::Sender<io::Result<Bytes>>);
 
@@ -27,8 +29,10 @@ impl Write for ChannelWriter {
 
 /// Waits for the first bytes, so that logs which cannot be read give an error and not a trace.
 pub(crate) async fn start(path: PathBuf, format: Format) -> io::Result<Body> {
+    let turn = STREAMS.acquire().await.map_err(io::Error::other)?;
     let (sender, mut chunks) = mpsc::channel(CHUNKS_AHEAD);
     tokio::task::spawn_blocking(move || {
+        let _turn = turn;
         let out = ChannelWriter(sender.clone());
         let write =
             |logs: Logs| Timeline::survey(&logs)?.write(format, out, "the response".as_ref());
