@@ -52,6 +52,11 @@ impl Error {
         |cause| Self::Write { path: path.to_owned(), cause }
     }
 
+    /// Whether output went into a pipe whose reader, such as `head`, had seen enough.
+    pub fn is_closed_pipe(&self) -> bool {
+        matches!(self, Self::Write { cause, .. } if cause.kind() == io::ErrorKind::BrokenPipe)
+    }
+
     /// `found` is a clause that follows "but".
     pub fn malformed(
         path: &Path,

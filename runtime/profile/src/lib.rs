@@ -4,6 +4,8 @@
 //! `site_table`, from which each `report` is computed once, and then shown as text or JSON.
 
 mod error;
+pub mod limit;
+pub mod output;
 pub mod run;
 
 #[cfg(feature = "analysis")]

@@ -46,8 +46,21 @@ pub fn warn(warnings: &[Warning]) {
 }
 
 pub fn fail(error: &anyhow::Error) -> ExitCode {
+    if is_closed_pipe(error) {
+        return ExitCode::SUCCESS;
+    }
     anstream::eprintln!("error: {error:#}");
     ExitCode::FAILURE
+}
+
+/// An I/O error that came with a context is about some other pipe than the output.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    if let Some(ttl_ttnn::Error::File(error)) = error.downcast_ref() {
+        return error.is_closed_pipe();
+    }
+    let bare = error.downcast_ref::<io::Error>().filter(|_| error.chain().count() == 1);
+    bare.is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        || error.downcast_ref().is_some_and(ttl_profile::Error::is_closed_pipe)
 }
 
 /// Runs `work`, with a bar on a terminal once it has taken long enough to wonder about.

@@ -1,12 +1,12 @@
 //! `ttl-trace export`.
 
-use std::fs::File;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use ttl_profile::export::{self, Timeline};
 use ttl_profile::logs::Logs;
+use ttl_profile::output::Draft;
 use ttl_profile::text::plural;
 use ttl_profile::warning::Warning;
 use ttl_profile::{Error, Result};
@@ -48,7 +48,7 @@ impl Args {
             Format::Parquet => self.write_tables(logs),
         })?;
         console::warn(&warnings);
-        written.iter().for_each(|file| eprintln!("wrote {file}"));
+        written.iter().for_each(|file| anstream::eprintln!("wrote {file}"));
         Ok(())
     }
 
@@ -64,7 +64,6 @@ impl Args {
         {
             return Err(Error::WouldOverwriteInput { path: self.out.clone() });
         }
-        // The survey comes first, so that bad input leaves an earlier export as it was.
         let mut timeline = Timeline::survey(logs)?;
         let warnings = std::mem::take(&mut timeline.warnings);
         if to_stdout {
@@ -73,11 +72,9 @@ impl Args {
         }
         let (zones, others) =
             (plural(timeline.zones, "zone"), plural(timeline.other_events, "other event"));
-        timeline.write(
-            format,
-            File::create(&self.out).map_err(Error::writing(&self.out))?,
-            &self.out,
-        )?;
+        let draft = Draft::new(&self.out).map_err(Error::writing(&self.out))?;
+        timeline.write(format, draft.file(), &self.out)?;
+        draft.publish().map_err(Error::writing(&self.out))?;
         Ok((vec![format!("{}: {zones} and {others}", self.out.display())], warnings))
     }
 

@@ -6,10 +6,11 @@ mod topology;
 mod zones;
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter};
 use std::path::Path;
 
 use ttl_chip::Cycles;
+use ttl_profile::output;
 use ttl_profile::run::Stored;
 use ttl_profile::run::counters::{self, Counters, RiscCounters};
 
@@ -63,17 +64,8 @@ fn write_whole(
     write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
 ) -> Result<()> {
     let attempt = || {
-        let folder = Path::new(".").join(path.with_file_name(""));
-        fs::create_dir_all(&folder)?;
-        let partial = tempfile::Builder::new()
-            .prefix(".partial-")
-            .make_in(folder, |path| File::create_new(path))?;
-        let mut out = BufWriter::with_capacity(1 << 16, partial.as_file());
-        write(&mut out)?;
-        out.flush()?;
-        drop(out);
-        partial.persist(path)?;
-        Ok(())
+        fs::create_dir_all(path.with_file_name(""))?;
+        output::write_whole(path, write)
     };
     attempt().map_err(Error::io(path))
 }

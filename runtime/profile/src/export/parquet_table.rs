@@ -12,6 +12,7 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 
+use crate::output::Draft;
 use crate::{Error, Result};
 
 const ROWS_A_GROUP: u64 = 1 << 16;
@@ -49,11 +50,27 @@ struct Column {
 
 pub(super) struct ParquetTable {
     path: PathBuf,
+    draft: Draft,
     writer: SerializedFileWriter<File>,
     columns: Vec<(Kind, Column)>,
     /// So that equal texts share their bytes.
     texts: HashMap<String, ByteArray>,
     rows: u64,
+}
+
+/// A whole table that does not have its name yet.
+pub(super) struct Finished {
+    path: PathBuf,
+    draft: Draft,
+    rows: u64,
+}
+
+impl Finished {
+    /// Returns the file and its number of rows.
+    pub fn publish(self) -> Result<(PathBuf, u64)> {
+        self.draft.publish().map_err(Error::writing(&self.path))?;
+        Ok((self.path, self.rows))
+    }
 }
 
 fn failure(path: &Path) -> impl Fn(ParquetError) -> Error {
@@ -72,12 +89,14 @@ impl ParquetTable {
             parse_message_type(&format!("message row {{ {} }}", fields.collect::<String>()));
         let properties =
             WriterProperties::builder().set_compression(Compression::ZSTD(ZstdLevel::default()));
-        let file = File::create(path).map_err(Error::writing(path))?;
+        let draft = Draft::new(path).map_err(Error::writing(path))?;
+        let file = draft.file().try_clone().map_err(Error::writing(path))?;
         let writer = schema.and_then(|schema| {
             SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties.build()))
         });
         Ok(Self {
             path: path.to_owned(),
+            draft,
             writer: writer.map_err(failure(path))?,
             columns: columns.iter().map(|(_, kind)| (*kind, Column::default())).collect(),
             texts: HashMap::default(),
@@ -124,12 +143,11 @@ impl ParquetTable {
         group.close().map(drop)
     }
 
-    /// Returns the file and its number of rows.
-    pub fn finish(mut self) -> Result<(PathBuf, u64)> {
+    pub fn finish(mut self) -> Result<Finished> {
         if !self.rows.is_multiple_of(ROWS_A_GROUP) {
             self.write_group().map_err(failure(&self.path))?;
         }
         self.writer.close().map_err(failure(&self.path))?;
-        Ok((self.path, self.rows))
+        Ok(Finished { path: self.path, draft: self.draft, rows: self.rows })
     }
 }

@@ -7,7 +7,7 @@ use ttl_chip::Cycles;
 
 use super::labels::Labels;
 use super::parquet_table::Kind::{Flag, Number, Text};
-use super::parquet_table::{Cell, Kind, ParquetTable};
+use super::parquet_table::{Cell, Finished, Kind, ParquetTable};
 use crate::logs::{Detail, Logs};
 use crate::noc_trace::{self, Action, Direction, Event, Record, Target};
 use crate::report::summary::floor_plan;
@@ -62,21 +62,22 @@ pub struct Tables {
     pub warnings: Vec<Warning>,
 }
 
+#[derive(Default)]
+struct Drafts {
+    files: Vec<Finished>,
+    warnings: Vec<Warning>,
+}
+
 /// Writes the tables into `folder`. If that fails, any earlier tables there are left as they were.
 pub fn write_parquet(logs: &Logs, folder: &Path) -> Result<Tables> {
     fs::create_dir_all(folder).map_err(Error::writing(folder))?;
-    let draft = tempfile::tempdir_in(folder).map_err(Error::writing(folder))?;
-    let mut tables = Tables { files: Vec::new(), warnings: Vec::new() };
-    write_zones(logs, draft.path(), &mut tables)?;
-    write_events(logs, draft.path(), &mut tables)?;
+    let mut drafts = Drafts::default();
+    write_zones(logs, folder, &mut drafts)?;
+    write_events(logs, folder, &mut drafts)?;
     // Counters of an earlier export would not belong with these zones.
     fs::remove_file(folder.join(COUNTERS)).ok();
-    for (file, _) in &mut tables.files {
-        let target = folder.join(file.file_name().unwrap_or_default());
-        fs::rename(&*file, &target).map_err(Error::writing(&target))?;
-        *file = target;
-    }
-    Ok(tables)
+    let files = drafts.files.into_iter().map(Finished::publish).collect::<Result<_>>()?;
+    Ok(Tables { files, warnings: drafts.warnings })
 }
 
 fn launch_cells<'a>(
@@ -103,7 +104,7 @@ fn cycles(cycles: impl Into<Option<Cycles>>) -> Cell<'static> {
     Cell::number(cycles.into().map(|cycles| cycles.0))
 }
 
-fn write_zones(logs: &Logs, folder: &Path, tables: &mut Tables) -> Result<()> {
+fn write_zones(logs: &Logs, folder: &Path, tables: &mut Drafts) -> Result<()> {
     let mut labels = Labels::new(logs.site_maps.of_all(&logs.launches)?);
     let mut zones = ParquetTable::create(&folder.join(ZONES), &[LAUNCH, SITE, ZONE])?;
     let has_counters = logs.launches.iter().any(|launch| !launch.counters.is_empty());
@@ -164,7 +165,7 @@ fn write_zones(logs: &Logs, folder: &Path, tables: &mut Tables) -> Result<()> {
     Ok(())
 }
 
-fn write_events(logs: &Logs, folder: &Path, tables: &mut Tables) -> Result<()> {
+fn write_events(logs: &Logs, folder: &Path, tables: &mut Drafts) -> Result<()> {
     let mut table =
         ParquetTable::create(&folder.join(NOC_EVENTS), &[LAUNCH, &[("file", Text)], EVENT])?;
     let (arch, clock_mhz) = (floor_plan(logs)?, logs.chip_info().clock_mhz);

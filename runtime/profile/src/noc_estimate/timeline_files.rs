@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
@@ -16,9 +16,10 @@ use super::timeline::Timeline;
 use super::timeline_json::Writer;
 use crate::error::json_cause;
 use crate::input::plain_name;
+use crate::limit::Limit;
 use crate::logs::Logs;
 use crate::noc_trace::TraceName;
-use crate::{Error, Result};
+use crate::{Error, Result, output};
 
 const MANIFEST: &str = "manifest.json";
 /// Those that make the output a file, longest first.
@@ -131,7 +132,7 @@ fn read_manifest(path: &Path) -> Result<Vec<ManifestEntry>> {
     if !path.exists() {
         return Ok(Vec::new());
     }
-    let text = fs::read(path).map_err(Error::reading(path))?;
+    let text = Limit::SMALL_FILE.read_file(path).map_err(Error::reading(path))?;
     serde_json::from_slice(&text).map_err(|error| {
         let found =
             format!("{}; move it away, or name another folder after -o", json_cause(&error));
@@ -188,32 +189,26 @@ fn write_with_splits(timeline: &Timeline<'_>, path: &Path) -> Result<Vec<PathBuf
 /// Writes `path`, compressed if it ends in `.zst`. A failure leaves an earlier file as it was.
 fn write_whole(
     path: &Path,
-    write: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
 ) -> Result<()> {
-    let [plain, packed] = ["plain", "packed"].map(|form| {
-        let mut partial = path.as_os_str().to_owned();
-        partial.push(format!(".{}.{form}.partial", std::process::id()));
-        PathBuf::from(partial)
-    });
     let attempt = || {
-        path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let mut out = BufWriter::with_capacity(1 << 16, File::create(&plain)?);
-        write(&mut out)?;
-        out.flush()?;
+        let folder = Path::new(".").join(path.with_file_name(""));
+        fs::create_dir_all(&folder)?;
         if path.extension().is_none_or(|extension| extension != "zst") {
-            return fs::rename(&plain, path);
+            return output::write_whole(path, write);
         }
-        // TT-NN Visualizer reads only frames that state their size, which is known only now.
-        let mut encoder =
-            zstd::Encoder::new(File::create(&packed)?, zstd::DEFAULT_COMPRESSION_LEVEL)?;
-        encoder.set_pledged_src_size(Some(plain.metadata()?.len()))?;
-        io::copy(&mut File::open(&plain)?, &mut encoder)?;
-        encoder.finish()?;
-        fs::rename(&packed, path)
+        // TT-NN Visualizer reads only frames that state their size, which is known only at the end.
+        let plain = tempfile::tempfile_in(folder)?;
+        let mut out = BufWriter::with_capacity(1 << 16, &plain);
+        write(&mut out)?;
+        let mut plain = out.into_inner()?;
+        plain.rewind()?;
+        output::write_whole(path, |out| {
+            let mut encoder = zstd::Encoder::new(out, zstd::DEFAULT_COMPRESSION_LEVEL)?;
+            encoder.set_pledged_src_size(Some(plain.metadata()?.len()))?;
+            io::copy(&mut plain, &mut encoder)?;
+            encoder.finish().map(drop)
+        })
     };
-    let outcome = attempt();
-    for partial in [plain, packed] {
-        fs::remove_file(partial).ok();
-    }
-    outcome.map_err(Error::writing(path))
+    attempt().map_err(Error::writing(path))
 }

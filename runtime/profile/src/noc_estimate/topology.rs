@@ -1,7 +1,6 @@
 //! `topology.json`, which tt-metal leaves beside its traces: the chips and how they are wired.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -9,6 +8,7 @@ use ttl_chip::{Arch, NocCoord};
 
 use crate::error::json_cause;
 use crate::input::{self, Progress};
+use crate::limit::Limit;
 use crate::noc_trace::Fabric;
 use crate::{Error, Result};
 
@@ -76,10 +76,8 @@ impl Topology {
         else {
             return Ok(Self::default());
         };
-        let mut text = Vec::new();
-        input::open(&path, &Progress::default())?
-            .read_to_end(&mut text)
-            .map_err(Error::reading(&path))?;
+        let stream = input::open(&path, &Progress::default())?;
+        let text = Limit::SMALL_FILE.read(stream).map_err(Error::reading(&path))?;
         serde_json::from_slice(&text).map_err(|error| {
             Error::malformed(&path, error.line() as u64, "tt-metal's topology", json_cause(&error))
         })

@@ -12,6 +12,12 @@ use super::launch::{self, Launch};
 use super::launch_plan::{self, LaunchPlan};
 use super::site_map::{self, SiteMap};
 use crate::error::{Error, Result, json_cause};
+use crate::limit::Limit;
+use crate::output::write_whole;
+
+/// Ten times the counters of a full Blackhole.
+const LARGEST_FILE: Limit = Limit(256);
+const LONGEST_LAUNCH: Limit = Limit(64);
 
 /// A format with a version. A file from a newer release is refused, not misread.
 pub trait Stored: Serialize + DeserializeOwned {
@@ -25,14 +31,14 @@ pub trait Stored: Serialize + DeserializeOwned {
     }
 
     fn load(path: &Path) -> Result<Self> {
-        parse(&fs::read(path).map_err(Error::reading(path))?, path, 1)
+        parse(&LARGEST_FILE.read_file(path).map_err(Error::reading(path))?, path, 1)
     }
 
     /// Writes the file, and its folder if need be.
     fn save(&self, path: &Path) -> Result<()> {
         let write = || {
             fs::create_dir_all(path.parent().unwrap_or(Path::new("")))?;
-            fs::write(path, json_line(self)?)
+            write_whole(path, |out| out.write_all(&json_line(self)?))
         };
         write().map_err(Error::writing(path))
     }
@@ -137,8 +143,12 @@ impl Launch {
         let mut text = Vec::new();
         for line in 1.. {
             text.clear();
-            if file.read_until(b'\n', &mut text).map_err(Error::reading(&path))? == 0 {
+            let mut bounded = file.by_ref().take(LONGEST_LAUNCH.bytes());
+            if bounded.read_until(b'\n', &mut text).map_err(Error::reading(&path))? == 0 {
                 break;
+            }
+            if bounded.limit() == 0 {
+                return Err(Error::malformed(&path, line, Self::DESCRIPTION, too_long()));
             }
             if text.trim_ascii().is_empty() {
                 continue;
@@ -161,6 +171,10 @@ impl Launch {
     }
 }
 
+fn too_long() -> String {
+    format!("the line is longer than {} MiB", LONGEST_LAUNCH.0)
+}
+
 fn last_line(path: &Path) -> std::io::Result<Vec<u8>> {
     let mut file = File::open(path)?;
     let length = file.metadata()?.len();
@@ -173,7 +187,10 @@ fn last_line(path: &Path) -> std::io::Result<Vec<u8>> {
         match tail.iter().rposition(|&byte| byte == b'\n') {
             Some(newline) => return Ok(tail[newline + 1..].to_vec()),
             None if window >= length => return Ok(tail.to_vec()),
-            None => window *= 8,
+            None if window >= LONGEST_LAUNCH.bytes() => {
+                return Err(std::io::Error::other(too_long()));
+            }
+            None => window *= 4,
         }
     }
 }

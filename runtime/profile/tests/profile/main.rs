@@ -2,19 +2,15 @@
 #![cfg(feature = "export")]
 
 mod device_log_properties;
+mod extreme_numbers;
 mod line_report;
 mod stored_formats;
+mod survival;
 mod trace_properties;
 
 use std::path::{Path, PathBuf};
 
-use ttl_profile::export::{Format, Timeline};
-use ttl_profile::logs::Logs;
-use ttl_profile::report::diff::DiffReport;
-use ttl_profile::report::lines::LinesReport;
-use ttl_profile::report::signposts::SignpostsReport;
-use ttl_profile::report::summary::SummaryReport;
-use ttl_profile::report::zones::ZonesReport;
+use survival::every_report_survives;
 
 /// A run in version 1 of every stored format, written out by hand.
 fn fixture() -> PathBuf {
@@ -49,22 +45,4 @@ fn damage(text: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
         text.splice(start..end, replacement);
     }
     text
-}
-
-/// Runs every report. Bad input may fail, but only with a message that names a file.
-fn every_report_survives(folder: &Path) {
-    let reports = |logs: Logs| {
-        LinesReport::new(&logs, None)?.to_string();
-        SignpostsReport::new(&logs)?.to_string();
-        SummaryReport::new(&logs, &[])?.to_string();
-        ZonesReport::new(&logs, Default::default(), &Default::default())?.to_string();
-        DiffReport::new(&logs, &logs)?.to_string();
-        let mut trace = Vec::new();
-        Timeline::survey(&logs)?.write(Format::Chrome, &mut trace, folder)?;
-        serde_json::from_slice::<serde_json::Value>(&trace).expect("the export is JSON");
-        Timeline::survey(&logs)?.write(Format::Perfetto, std::io::sink(), folder)
-    };
-    if let Err(error) = Logs::open(folder).and_then(reports) {
-        assert!(error.to_string().contains(folder.to_str().unwrap()), "{error}");
-    }
 }

@@ -80,13 +80,16 @@ impl Activity {
 impl Activities {
     pub fn read(database: &Database, operations: &[Operation], tensors: &[Tensor]) -> Result<Self> {
         let mut this = Self { all: operations.iter().map(|_| None).collect(), ..Self::default() };
-        let mut unreadable = Vec::new();
+        let (mut unreadable, mut first_cause) = (Vec::new(), None);
         database.scan("captured_graph", &["operation_id", "captured_graph"], Rows::All, |row| {
             let at = row.number(0).and_then(|id| operations::position(operations, id));
             let Some((at, text)) = at.zip(row.text(1)) else { return };
             match Graph::parse(&text) {
                 Ok(graph) => this.add(at, &graph),
-                Err(_) => unreadable.push(operations[at].id),
+                Err(cause) => {
+                    unreadable.push(operations[at].id);
+                    first_cause.get_or_insert(cause);
+                }
             }
         })?;
         let columns = ["operation_id", "global_call_count", "physical_device_id"];
@@ -101,12 +104,13 @@ impl Activities {
             this.sign_with_operands(database, operations, tensors)?;
         }
         this.infer_circular_buffers();
-        if !unreadable.is_empty() {
+        if let Some(cause) = first_cause {
             let message = format!(
                 "cannot read the captured graph of {} ({}), whose temporaries and circular \
-                 buffers are therefore unknown",
+                 buffers are therefore unknown; the first fault: {:.200}",
                 plural(unreadable.len() as u64, "operation"),
-                list(&unreadable, 5)
+                list(&unreadable, 5),
+                cause.to_string()
             );
             this.warnings.push(Warning::new("unreadable_graph", message));
         }

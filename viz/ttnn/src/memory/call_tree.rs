@@ -1,5 +1,6 @@
 //! The C++ functions inside one operation, with what each allocated.
 
+use foldhash::HashMap;
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::Bytes;
@@ -55,6 +56,7 @@ pub(super) fn build(
     mut l1_buffers: Bytes,
 ) -> Vec<Entry> {
     let (mut entries, mut open) = (Vec::<Entry>::new(), Vec::<usize>::new());
+    let started_at: HashMap<_, _> = launches.iter().rev().map(|l| (l.nodes.start, l)).collect();
     let ids = |numbers: Value<'_>| {
         graph.tensors(numbers).filter_map(|t| t.params().tensor_id.number()).collect()
     };
@@ -71,7 +73,7 @@ pub(super) fn build(
             Kind::FunctionStart => {
                 open.push(entries.len());
                 first_inputs.insert(entries.len(), spec(node.input_tensors));
-                let launch = launches.iter().find(|launch| launch.nodes.start == index);
+                let launch = started_at.get(&index).copied();
                 What::Function(Function { inputs: ids(node.input_tensors), ..start(node, launch) })
             }
             Kind::FunctionEnd => {

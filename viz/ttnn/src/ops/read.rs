@@ -5,6 +5,7 @@ use std::path::Path;
 
 use csv::ByteRecord;
 use ttl_profile::input::{self, Progress, Stream};
+use ttl_profile::limit::Limit;
 use ttl_profile::warning::{Examples, Warning};
 use ttl_profile::{Error, text};
 
@@ -14,6 +15,7 @@ use super::{Row, columns};
 
 /// Holds any header: one with a thousand tensors takes 150 KiB.
 const START_BYTES: usize = 1 << 18;
+const LONGEST_ROW: Limit = Limit(4);
 
 /// A stream that simply ends where a compressed file was cut short.
 struct Source {
@@ -55,18 +57,31 @@ pub(super) fn read(
         .delimiter(header.delimiter)
         .flexible(true)
         .buffer_capacity(1 << 16)
-        .from_reader(Cursor::new(&start[header.bytes_above..]).chain(&mut source));
+        .from_reader(
+            Cursor::new(&start[header.bytes_above..]).chain(&mut source).take(LONGEST_ROW.bytes()),
+        );
     let mut decoder = Decoder::new(&header);
     let (mut rows, mut misshapen) = (Vec::new(), Examples::default());
     let mut short_last_row = None;
     let mut short_rows = 0;
     let mut record = ByteRecord::new();
     let failed = |error: csv::Error| Error::reading(path)(error.into());
-    while reader.read_byte_record(&mut record).map_err(failed)? {
+    let mut line = header.lines_above + 1;
+    loop {
+        let has_row = reader.read_byte_record(&mut record).map_err(failed)?;
+        if reader.get_ref().limit() == 0 {
+            let size = LONGEST_ROW.0;
+            let found =
+                format!("it is longer than {size} MiB; look for a quote that is not closed");
+            return Err(Error::malformed(path, line + 1, "a row", found));
+        }
+        if !has_row {
+            break;
+        }
+        reader.get_mut().set_limit(LONGEST_ROW.bytes());
         // A record's own position lies before any blank lines, and before the LF of a CRLF.
         let ended_on = reader.position().line() - u64::from(!header.has_return);
-        let line =
-            header.lines_above + ended_on.max(record.position().map_or(0, csv::Position::line));
+        line = header.lines_above + ended_on.max(record.position().map_or(0, csv::Position::line));
         let is_filled = |cell: &[u8]| !cell.trim_ascii().is_empty();
         if !record.iter().any(is_filled) {
             continue;

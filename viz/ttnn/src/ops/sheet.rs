@@ -52,17 +52,25 @@ pub(super) fn write_to<'a, T: 'a>(
     line: impl Fn(&T) -> Line,
 ) -> io::Result<()> {
     let mut out = csv::Writer::from_writer(to);
-    out.write_record(line(blank).iter().map(|(title, _)| title.as_bytes()))?;
+    out.write_record(line(blank).iter().map(|(title, _)| title.as_bytes())).map_err(cause)?;
     for item in items {
-        out.write_record(line(item).iter().map(|(_, cell)| &cell.0))?;
+        out.write_record(line(item).iter().map(|(_, cell)| &cell.0)).map_err(cause)?;
     }
     out.flush()
+}
+
+/// csv's own conversion would hide what kind of error it is, such as a closed pipe.
+fn cause(error: csv::Error) -> io::Error {
+    match error.kind() {
+        csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
+        _ => error.into(),
+    }
 }
 
 pub(super) fn write_file(
     path: &Path,
     fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
-    let written = std::fs::File::create(path).and_then(|mut file| fill(&mut file));
+    let written = ttl_profile::output::write_whole(path, |file| fill(file));
     Ok(written.map_err(ttl_profile::Error::writing(path))?)
 }

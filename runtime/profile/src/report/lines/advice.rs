@@ -61,7 +61,7 @@ fn uneven_work(facts: &Facts<'_>, verdict: &Verdict) -> Option<String> {
 fn shallow_barriers(facts: &Facts<'_>, verdict: &Verdict, thread: &Thread) -> Option<String> {
     let (line, _) = thread.barrier_parts().max_by_key(|(_, part)| part.cycles)?;
     let (work, barriers) = (thread.work_done()?, thread.barriers()?);
-    let depth = (work.transfers + barriers / 2).checked_div(barriers)?.max(1);
+    let depth = work.transfers.saturating_add(barriers / 2).checked_div(barriers)?.max(1);
     let share = percent(thread.barrier_wait(), thread.noc_wait? + thread.work);
     let is_latency = match verdict.resource {
         Resource::DramLatency | Resource::TransferIssue => true,

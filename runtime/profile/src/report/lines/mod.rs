@@ -11,7 +11,6 @@ mod thread;
 mod verdict;
 mod verdict_text;
 
-use std::io::Read;
 use std::path::Path;
 
 use serde::Serialize;
@@ -29,6 +28,7 @@ use super::coverage::LaunchKey;
 use super::probes::Probes;
 use crate::device_log::ChipInfo;
 use crate::input::{self, Progress};
+use crate::limit::Limit;
 use crate::logs::{Logs, Origin};
 use crate::run::site_map::{Mode, SiteKind, SiteMap, SourceFile, Work};
 use crate::track::Processor;
@@ -192,10 +192,8 @@ impl LinesReport {
 }
 
 fn read_source(path: &Path) -> Result<SourceFile> {
-    let mut text = Vec::new();
-    input::open(path, &Progress::default())?
-        .read_to_end(&mut text)
-        .map_err(Error::reading(path))?;
+    let stream = input::open(path, &Progress::default())?;
+    let text = Limit::SMALL_FILE.read(stream).map_err(Error::reading(path))?;
     Ok(SourceFile {
         path: path.display().to_string(),
         text: String::from_utf8_lossy(&text).into_owned(),

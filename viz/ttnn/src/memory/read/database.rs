@@ -11,6 +11,7 @@ use std::time::Duration;
 
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags, ffi};
+use ttl_profile::limit::Limit;
 use ttl_profile::logs::Origin;
 use ttl_profile::text::list;
 use ttl_profile::warning::Warning;
@@ -378,7 +379,7 @@ fn explain(file: &Path, cause: rusqlite::Error) -> Error {
 /// From `config.json`, else the folder's name.
 fn report_name(path: &Path) -> String {
     let configured = || {
-        let text = std::fs::read(path.with_file_name("config.json")).ok()?;
+        let text = Limit::SMALL_FILE.read_file(&path.with_file_name("config.json")).ok()?;
         let config: serde_json::Value = serde_json::from_slice(&text).ok()?;
         config["report_name"].as_str().filter(|name| !name.is_empty()).map(str::to_owned)
     };

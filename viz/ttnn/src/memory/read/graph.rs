@@ -1,11 +1,14 @@
 //! An operation's captured graph: a JSON list of nodes, in the order of their events.
 
 use std::borrow::Cow;
+use std::cell::OnceCell;
 
+use foldhash::HashMap;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use super::database::LARGEST_AMOUNT;
+use super::graph_limits;
 use crate::memory::circular::CircularBuffer;
 use crate::memory::cores::CoreSet;
 use crate::memory::memory_config::Memory;
@@ -184,20 +187,46 @@ impl<'a> Node<'a> {
 #[derive(Debug)]
 pub struct Graph<'a> {
     pub nodes: Vec<Node<'a>>,
+    /// The first node of each number. Only a graph whose nodes are not in their places needs it.
+    numbered: OnceCell<HashMap<u64, usize>>,
+    /// The allocating nodes, by what they point at. Only early graphs need it.
+    allocations: OnceCell<HashMap<Box<str>, Vec<usize>>>,
 }
 
 impl<'a> Graph<'a> {
     pub fn parse(text: &'a str) -> serde_json::Result<Self> {
-        Ok(Self { nodes: serde_json::from_str(text)? })
+        let nodes = graph_limits::read_nodes(text)?;
+        Ok(Self { nodes, numbered: OnceCell::new(), allocations: OnceCell::new() })
+    }
+
+    fn node(&self, number: u64) -> Option<&Node<'a>> {
+        let index = || {
+            let nodes = self.nodes.iter().enumerate().rev();
+            nodes.filter_map(|(at, node)| Some((node.number()?, at))).collect()
+        };
+        let in_place = self.nodes.get(number as usize).filter(|n| n.number() == Some(number));
+        in_place.or_else(|| Some(&self.nodes[*self.numbered.get_or_init(index).get(&number)?]))
+    }
+
+    /// The last node before `index` that allocates what the node there points at.
+    fn allocation_before(&self, index: usize) -> Option<&Node<'a>> {
+        let all = self.allocations.get_or_init(|| {
+            let mut all = HashMap::<_, Vec<_>>::default();
+            for (at, node) in self.nodes.iter().enumerate() {
+                if node.kind() == Kind::Allocate {
+                    all.entry(node.connections.raw().into()).or_default().push(at);
+                }
+            }
+            all
+        });
+        let same = all.get(self.nodes[index].connections.raw())?;
+        Some(&self.nodes[*same[..same.partition_point(|&at| at < index)].last()?])
     }
 
     /// The tensor nodes among those that a list of node numbers names.
     pub fn tensors(&self, numbers: Value<'_>) -> impl Iterator<Item = &Node<'a>> {
         let numbers: Vec<u64> = numbers.items().into_iter().filter_map(Value::number).collect();
-        let nodes = numbers.into_iter().filter_map(|number| {
-            let in_place = self.nodes.get(number as usize).filter(|n| n.number() == Some(number));
-            in_place.or_else(|| self.nodes.iter().find(|node| node.number() == Some(number)))
-        });
+        let nodes = numbers.into_iter().filter_map(|number| self.node(number));
         nodes.filter(|node| node.kind() == Kind::Tensor)
     }
 
@@ -206,9 +235,7 @@ impl<'a> Graph<'a> {
         let mut node = &self.nodes[index];
         if node.kind() == Kind::Deallocate && node.address().is_none() {
             // Early graphs give no address here, but both nodes point at the same buffer node.
-            let buffer = node.connections.raw();
-            let mut earlier = self.nodes[..index].iter().rev();
-            node = earlier.find(|n| n.kind() == Kind::Allocate && n.connections.raw() == buffer)?;
+            node = self.allocation_before(index)?;
         }
         let params = node.params();
         let positive = |value: Value<'_>| value.amount().filter(|&amount| amount > 0);

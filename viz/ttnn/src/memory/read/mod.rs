@@ -4,6 +4,7 @@ pub mod database;
 pub mod devices;
 pub mod find;
 pub mod graph;
+mod graph_limits;
 pub mod listings;
 pub mod on_demand;
 pub mod operations;

@@ -109,6 +109,13 @@ pub struct Writer {
     last_operation: OperationId,
 }
 
+/// A database that was never finished cannot be read.
+impl Drop for Writer {
+    fn drop(&mut self) {
+        fs::remove_file(&self.partial).ok();
+    }
+}
+
 impl Writer {
     /// `performance_report` is the folder of the same run's ops CSV, as seen from `folder`.
     pub fn create(
