@@ -24,6 +24,7 @@ impl<'a> Evaluator<'a, '_> {
         let outer = std::mem::replace(&mut self.expression, expression.range());
         self.nesting += 1;
         let value = self.evaluate(expression);
+        let value = value.and_then(|value| self.count_work(expression, &value).map(|()| value));
         self.nesting -= 1;
         self.expression = outer;
         value.map_err(|error| error.or_at(span))

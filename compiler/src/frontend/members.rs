@@ -102,7 +102,8 @@ impl<'a> Evaluator<'a, '_> {
             (&Value::Net(net), _) => return self.net_method(net, name, arguments),
             (Value::Sequence(list), _) if list.grows_at == Some(self.depth) => {
                 let ([item], []) = arguments.bind(name, ["item"], [])?;
-                list.items.borrow_mut().push(item);
+                list.items.borrow_mut().push(item.clone());
+                super::growth::check_size(&item)?;
             }
             _ => {
                 return Err(Error::new("this list cannot grow here")

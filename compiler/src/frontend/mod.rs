@@ -13,6 +13,7 @@ mod conditions;
 mod constants;
 mod control_flow;
 mod expressions;
+mod growth;
 mod integers;
 mod interval;
 mod loops;
@@ -84,6 +85,8 @@ struct Evaluator<'a, 's> {
     nesting: u32,
     /// Numbers instances, unknown integers and transfers, and so measures the work done.
     counter: u32,
+    /// The expressions evaluated, and the items of what they built.
+    work: usize,
 }
 
 pub fn translate(shared: &mut Shared<'_>, role: Role, function: usize) -> Result<Translation> {
@@ -113,6 +116,7 @@ pub fn translate(shared: &mut Shared<'_>, role: Role, function: usize) -> Result
         expression: definition.name.range(),
         nesting: 0,
         counter: 0,
+        work: 0,
         shared,
     };
     evaluator

@@ -54,7 +54,7 @@ pub fn as_json(source: &str) -> Value {
     let mut functions = Vec::new();
     for name in ["reader", "compute", "writer"] {
         let header = format!("def {name}(");
-        if !text.contains(&header) {
+        if !text.lines().any(|line| line.starts_with(&header)) {
             text += &format!("\n{header}):\n    pass\n");
         }
         let line = text.lines().position(|line| line.starts_with(&header)).unwrap() + 1;
