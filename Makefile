@@ -6,8 +6,11 @@ DEMO := examples/eltwise.py
 VIEW := examples/memory.py
 # `make bench BENCH=name` runs tests/bench/name.py alone.
 BENCH := *
+# `make fuzz FUZZ=noc_trace SECONDS=600` runs one target of fuzz/, for longer.
+FUZZ := $(basename $(notdir $(wildcard fuzz/targets/*.rs)))
+SECONDS := 120
 
-.PHONY: build demo view wheel test test-peers test-install bench lint venv
+.PHONY: build demo view wheel test test-peers test-install bench fuzz lint venv
 
 # With the examples, libraries get the features that they have under `cargo test`.
 build:
@@ -46,8 +49,13 @@ bench: build venv
 		echo "== $$script"; PYTHONPATH=tests $(BIN)/python $$script || status=1; \
 	done; exit $$status
 
+fuzz:
+	@tools/setup.sh build
+	fuzz/run.sh $(SECONDS) $(FUZZ)
+
 lint: build venv
 	cargo fmt --all --check
+	rustfmt --check --edition 2024 fuzz/targets/*.rs
 	cargo clippy --release --workspace --all-targets -- --deny warnings
 	$(BIN)/ruff format --check
 	$(BIN)/ruff check

@@ -1,0 +1,29 @@
+//! What the targets share. They make the same checks as the seeded property tests.
+
+#[path = "../runtime/profile/tests/profile/survival.rs"]
+mod profile;
+#[path = "../viz/ttnn/tests/ttnn/survival.rs"]
+mod ttnn;
+
+use std::fs;
+use std::path::PathBuf;
+
+pub use ttnn::{memory_report_survives, ops_report_survives};
+
+/// A folder for this process's files. run.sh removes the one around it.
+pub fn folder() -> PathBuf {
+    let folder = std::env::temp_dir().join(format!("ttl-fuzz-{}", std::process::id()));
+    fs::create_dir_all(&folder).unwrap();
+    folder
+}
+
+/// Runs every report on a logs folder with these files.
+pub fn logs_survive<'a>(files: impl IntoIterator<Item = (&'a str, &'a [u8])>) {
+    let folder = folder();
+    for (name, bytes) in files {
+        let path = folder.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    }
+    profile::every_report_survives(&folder);
+}

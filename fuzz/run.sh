@@ -1,0 +1,51 @@
+#!/usr/bin/env bash
+# Runs fuzz targets one after the other, from seeds that are made of the tests' fixtures.
+#
+#   fuzz/run.sh SECONDS TARGET...
+#
+# A panic, an arithmetic overflow, 2 GB of memory or 60 s on one input is a fault. Its input is kept
+# in fuzz/artifacts. There is no sanitizer, since that needs a nightly Rust.
+set -euo pipefail
+cd "$(dirname "$0")"
+seconds=$1
+shift
+
+PATH=$PATH:$PWD/target/tools/bin
+command -v cargo-fuzz >/dev/null || cargo install --locked --root target/tools cargo-fuzz
+# So that the same versions are fuzzed as are shipped.
+cp ../Cargo.lock .
+
+seed() {
+    local profile=../runtime/profile/tests/fixtures ttnn=../viz/ttnn/tests/fixtures
+    local compiler=../compiler/tests/compiler corpus=corpus/$1
+    mkdir -p "$corpus"
+    case $1 in
+    captured_graph) cp $ttnn/captured_graph.json "$corpus" ;;
+    device_log) cp $profile/small/profile_log_device.csv "$corpus" ;;
+    front_end)
+        cp $compiler/passes/*.ttl "$corpus"
+        awk -v RS= -v to="$corpus/error-" '{ print > (to NR); close(to NR) }' $compiler/errors.ttl
+        ;;
+    memory_config) split -l 1 $ttnn/memory_configs.txt "$corpus/config-" ;;
+    noc_trace) cp $profile/small/noc_trace_dev0_ID1024.json "$corpus" ;;
+    ops_cells) cp $ttnn/ops_perf_results.csv "$corpus" ;;
+    site_map)
+        for file in kernels/square/site_map.json counters/1.json launches.jsonl; do
+            cat $profile/version-1/$file
+            printf '\0'
+        done >"$corpus/version-1"
+        ;;
+    esac
+}
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+status=0
+for target; do
+    seed "$target"
+    flags=(--fuzz-dir . --sanitizer none --debug-assertions --codegen-units 16)
+    [ "$target" != front_end ] || flags+=(--features front_end)
+    TMPDIR=$scratch cargo fuzz run "${flags[@]}" "$target" -- -dict=numbers.dict \
+        -max_total_time="$seconds" -rss_limit_mb=2048 -timeout=60 -print_final_stats=1 || status=1
+done
+exit $status

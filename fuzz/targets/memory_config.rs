@@ -1,0 +1,6 @@
+//! A tensor's memory config, through the summary and an operation's detail.
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|config: &str| {
+    ttl_fuzz::memory_report_survives(&ttl_fuzz::folder(), config, "[]");
+});
