@@ -60,6 +60,7 @@ def tour(viewer):
 
 def their_cost(home, folder):
     """The seconds of the table's route, and the peak memory in MB."""
+    (folder / "profile_log_device.csv").write_text(LOG_HEADER)
     memory = Report().save(home / "memory").parent
     routes = ["performance/perf-results/report"]
     _, peak = measure(1, **visualizer.command(home, [(memory, folder)], routes))
@@ -81,7 +82,7 @@ def main():
         home, workspace = Path(scratch), Workspace(scratch)
         folder, other = home / "run", home / "other"
         for place in (folder, other):
-            workspace.write(place / "profile_log_device.csv", LOG_HEADER)
+            place.mkdir()
             enlarge(real[-1], place / "ops_perf_results.csv", arguments.copies)
         with chromium() as browser:
             ours = min(from_start(browser, workspace, folder) for _ in range(RUNS))

@@ -161,7 +161,7 @@ export function opsColumns(summary: Summary): OpsColumn[] {
       help: "By tt-metal's performance model",
     }),
     figure("utilisation", "Utilisation", 88, (op) => optional(op.utilisation_percent), {
-      help: "The ideal time on the cores used, of the time. Matmuls and convolutions only",
+      help: "The ideal time on the cores used, of the time, for matmuls and convolutions. The ideal counts memory traffic too, so it can pass 100%",
     }),
     text("bound", "Bound", 66, (op) => <BoundBadge bound={op.bound} />, {
       usual,

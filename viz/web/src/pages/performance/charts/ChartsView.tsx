@@ -181,6 +181,7 @@ function TimeByOp({ charts: { by_op, op_codes } }: { charts: Charts }): ReactNod
 
 function Matmuls({ charts: { matmuls, matmul_count } }: { charts: Charts }): ReactNode {
   const shown = matmuls.slice(0, LISTED);
+  const overshoots = shown.some((point) => (point.utilisation_percent ?? 0) > 100);
   const longest = shown[0]?.device_time_us || 1;
   const share = (value: number | null | undefined) =>
     value == null ? (
@@ -193,7 +194,7 @@ function Matmuls({ charts: { matmuls, matmul_count } }: { charts: Charts }): Rea
   return (
     <Section
       title="Matmuls and convolutions"
-      note={`ideal time by tt-metal's model${costliest(shown.length, matmul_count)}`}
+      note={`by tt-metal's model${overshoots ? ", whose memory time can pass 100%" : ""}${costliest(shown.length, matmul_count)}`}
     >
       <table className={styles.bars}>
         <Head titles={["Op", "Ops", "Time", "Ideal", "Utilisation", "FLOPs"]} />

@@ -16,7 +16,7 @@ import { CATEGORIES } from "../parts";
 
 const MARGINS = { marginLeft: 56, marginRight: 16, marginTop: 24, marginBottom: 36 };
 /** More labels than this would overlap. */
-const LABELLED = 6;
+const LABELLED = 8;
 
 const fill = ({ category }: { category: Category }) => `var(--${CATEGORIES[category].color})`;
 const shortTime = (us: number) => (us === 0 ? "0" : micros(us).replace(/\.0+ /, " "));
