@@ -48,12 +48,11 @@ impl MemoryReport {
             let key = (site(buffer.made_by), site(buffer.last_use), buffer.bytes, spec);
             groups.entry(key).or_default().push(buffer);
         }
-        let peak = self.peak_in(scope).map(|usage| usage.moment);
+        let peak = self.peak_in(scope);
         let describe = |mut buffers: Vec<&Buffer>| {
             buffers.sort_by_key(|buffer| Reverse(buffer.idle_operations));
             let (longest, mut seen) = (buffers[0], foldhash::HashSet::default());
-            let is_in_peak =
-                buffers.iter().any(|b| peak.is_some_and(|moment| b.is_held_at(moment)));
+            let is_in_peak = buffers.iter().any(|b| peak.is_some_and(|peak| peak.finds_idle(b)));
             let ids = buffers.iter().filter_map(|buffer| Some(self.main_tensor(buffer)?.id));
             LateTensors {
                 memory: scope.memory,

@@ -166,10 +166,7 @@ impl MemoryReport {
             alike: group.map_or(1, |group| group.tensor_ids.len()),
             with_alike: group.map_or(alone, |group| group.off_peak),
             peak_operation: self.reference(peak.map(|peak| peak.operation_id)),
-            idle_at_peak: peak.is_some_and(|peak| {
-                idle.iter()
-                    .any(|b| b.is_held_at(peak.moment) && b.last_use < Some(peak.operation_id))
-            }),
+            idle_at_peak: peak.is_some_and(|peak| idle.iter().any(|b| peak.finds_idle(b))),
         }
     }
 

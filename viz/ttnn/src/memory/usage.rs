@@ -59,6 +59,10 @@ impl Usage {
     pub fn counts(&self, buffer: &Buffer) -> bool {
         buffer.device == self.device && buffer.is_held_at(self.moment)
     }
+
+    pub(super) fn finds_idle(&self, buffer: &Buffer) -> bool {
+        self.counts(buffer) && buffer.last_use.is_some_and(|last| last < self.operation_id)
+    }
 }
 
 impl Parts {

@@ -1,5 +1,6 @@
 //! The table of buffers.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use serde::Deserialize;
@@ -70,12 +71,16 @@ pub(super) fn rows(selection: &Selection, query: RowsQuery) -> Answer<RowWindow<
     let key = format!("{scope:?} {merge} {filter:?} {only:?} {sort:?} {descending}");
     let listed = selection.keep(Kind::Memory, &key, || Ok(list(&report, scope, &query)))?;
 
-    let mut window = RowWindow::of(&listed.0, query.offset, query.limit, |ids| BufferEntry {
-        devices: ids.iter().map(|&id| report.buffers[id].device).collect(),
-        ..report.buffer_entry(&report.buffers[ids[0]])
-    });
+    let entry = |ids: &Vec<BufferId>| {
+        let mut buffers = ids.iter().map(|&id| &report.buffers[id]);
+        let devices = buffers.clone().map(|buffer| buffer.device).collect();
+        let on_map = buffers.find(|buffer| Some(buffer.device) == scope.device);
+        BufferEntry { devices, ..report.buffer_entry(on_map.unwrap_or(&report.buffers[ids[0]])) }
+    };
+    let mut window = RowWindow::of(&listed.0, query.offset, query.limit, entry);
     let tensor = query.tensor.and_then(|id| report.tensor(id));
     let wanted = tensor.map_or(query.buffer.as_slice(), |tensor| &tensor.buffers);
+    let wanted = BTreeSet::from_iter(wanted);
     window.found = listed.0.iter().position(|ids| ids.iter().any(|id| wanted.contains(id)));
     Ok(window)
 }
