@@ -1,7 +1,5 @@
 """The Graph page, on a small model whose paths and times are worked out here."""
 
-# ruff: noqa: RUF001
-
 import re
 from urllib.parse import parse_qs
 
