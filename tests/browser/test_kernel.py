@@ -139,6 +139,7 @@ def test_a_plain_log_of_many_launches(view, workspace):
     expect(viewer.answer).not_to_contain_text("modelled")
     for name, address in [("Ops row 702", "row=702"), ("NoC traffic", "call=717824")]:
         assert address in page.get_by_role("link", name=name).get_attribute("href")
+    show(page, "Zones")
     marked = viewer.rows("Zones").filter(has_text=MARKUP)
     expect(cells(marked)).to_contain_text([MARKUP, "BRISC", "2", "1,060", "60", "1,000", "(2,1)"])
     marked.click()
@@ -234,27 +235,41 @@ def test_an_emulator_run_agrees_with_the_command_and_follows_the_range(view, emu
     viewer = view(emulator_run.folder)
     launches = viewer.api("kernel/launches")["rows"]
     profiled = [row for row in launches if row["has_lines"]]
-    assert [row["cycles"] for row in profiled] == [program["duration"] for program in programs]
+    summary = emulator_run.trace_json("summary")["programs"]
+    times = [max(program["kernel_cycles"].values()) for program in summary]
+    assert [row["cycles"] for row in profiled] == times
     for row, program in zip(profiled, programs, strict=True):
         source = viewer.api("kernel/launch", launch=row["launch"])["chosen"]["source"]
-        assert source["verdict"] == program["verdict"]
+        assert (source["verdict"], source["cycles"]) == (program["verdict"], program["duration"])
 
     operation = profiled[1]["operation"]
     slowest = viewer.api("kernel/hottest", first=operation, last=operation)["slowest"]
     assert [row["launch"] for row in slowest] == [profiled[1]["launch"]]
     page = viewer.open("/kernel", first=operation, last=operation)
-    expect(viewer.answer).to_contain_text(f"{programs[1]['duration']:,} cycles")
+    expect(viewer.answer).to_contain_text(f"{times[1]:,} cycles")
     expect(page.get_by_role("link", name=f"Operation {operation}")).to_be_visible()
     viewer.section("Source").get_by_text("result.store(value * value)").click()
     expect(viewer.section("Generated C++").locator("[aria-current]").first).to_be_visible()
     show(page, "Compare")
-    expect(viewer.section("Before")).to_contain_text(f"{programs[0]['duration']:,} cycles")
+    expect(viewer.section("Before")).to_contain_text(f"{times[0]:,} cycles")
+
+
+def test_signposts_lead_to_their_source(view, workspace):
+    workspace.ttlc("--signpost-profile", EXAMPLES / "signposts.py")
+    [load] = [row for row in workspace.trace_json("signposts")["zones"] if row["name"] == "load"]
+    viewer = view(workspace.logs)
+    viewer.open("/kernel")
+    viewer.rows("Signposts").filter(has_text="load").get_by_role("button").click()
+    expect(viewer.section("Source").locator("[aria-current]")).to_contain_text(
+        f'with ttl.signpost("load"):load: {load["net"]:,} cycles on NCRISC'
+    )
 
 
 def test_metalium_kernels_show_their_own_cpp(view, workspace):
     workspace.ttlc("--probes", "exact", EXAMPLES / "metalium/add.py")
     viewer = view(workspace.logs)
     page = viewer.open("/kernel")
+    expect(viewer.answer).to_contain_text("limited by DRAM latency")
     barrier = viewer.section("Source").locator("[data-line]", has_text="noc_async_read_barrier")
     barrier.click()
     expect(page.get_by_role("table", name="Line 19")).to_contain_text("NCRISC")
@@ -267,6 +282,7 @@ def test_metalium_kernels_show_their_own_cpp(view, workspace):
 def test_no_record_leads_out_of_the_logs_folder(view, workspace, way):
     run, other = fixture_run(workspace.folder / "run"), fixture_run(workspace.folder / "other")
     secret = workspace.write("other/kernels/square/read.cpp", "secret")
+    server = view(run).server
 
     def edit(file, old, new):
         (run / file).write_text((run / file).read_text().replace(old, json.dumps(str(new))))
@@ -286,6 +302,6 @@ def test_no_record_leads_out_of_the_logs_folder(view, workspace, way):
         "kernels_link": lambda: link("kernels"),
         "counters_link": lambda: link("counters/1.json"),
     }[way]()
-    status, body = view(run).server.ask("/api/kernel/cpp?launch=0&thread=0")
+    status, body = server.ask("/api/kernel/cpp?launch=0&thread=0")
     assert status == 422 and b"secret" not in body
     assert b"leads out of" in body or b"lies outside" in body

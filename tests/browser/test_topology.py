@@ -48,7 +48,7 @@ def test_two_hosts_with_a_mesh(view, workspace):
     for fact in [str(2**63), "over PCIe, device 3", "row 0, column 1", f"{MARKUP}, 0xb0"]:
         expect(details).to_contain_text(fact)
     # Wormhole's sixth row of Tensix nodes lies below its Ethernet row, at y = 7.
-    expect(viewer.section("Harvesting")).to_contain_text("NoC rows 1, 7; 64 of 80 nodes are left")
+    expect(viewer.section("Harvesting")).to_contain_text("NoC rows 1, 7Nodes left64 of 80")
     expect(viewer.section("Ethernet").locator("tbody tr")).to_have_text(
         ["8, 9Chip 1 of host 00, 1", "1Elsewhere: 422"]
     )
@@ -89,7 +89,7 @@ def test_a_folder_of_unrelated_descriptors_lets_one_choose(view, workspace):
     choice.select_option("d")
     expect(viewer.answer).to_contain_text("They form 2 groups that no link joins")
     page.keyboard.press("j")
-    expect(viewer.section("Harvesting")).to_contain_text("NoC columns 7, 10; 120 of 140 nodes")
+    expect(viewer.section("Harvesting")).to_contain_text("NoC columns 7, 10Nodes left120 of 140")
     choice.select_option("e")
     expect(page.get_by_text("e.yaml lists no chips")).to_be_visible()
     choice.select_option("f")
@@ -144,6 +144,14 @@ def test_the_oldest_spelling_and_a_mapping_with_a_document_for_each_host(view, w
     assert topology["links"] == 2
     assert topology["connections"][0]["links"] == [{"channels": [8, 0], "routing": False}]
     assert [warning["kind"] for warning in topology["warnings"]] == ["unknown_chip"]
+
+
+def test_one_hosts_mapping_is_not_taken_for_every_hosts(view, workspace):
+    two_hosts(workspace.folder)
+    workspace.write("physical_chip_mesh_coordinate_mapping.yaml", "chips: {0: [0, 0], 1: [0, 1]}")
+    topology = view(workspace.folder).api("topology/cluster")["topology"]
+    assert [chip["mesh"] for chip in topology["chips"]] == [None] * 4
+    assert "a document for each of 2 hosts" in topology["warnings"][0]["message"]
 
 
 def test_yaml_that_would_take_long_or_much_memory_is_refused(view, workspace):

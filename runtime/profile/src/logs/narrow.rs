@@ -42,7 +42,8 @@ impl Logs {
             launches: Vec::new(),
             site_maps: SiteMaps::new(&self.folder),
             progress: Progress::default(),
-            warnings: self.warnings.clone(),
+            // Those of the folder are no launch's.
+            warnings: Vec::new(),
             single_launch: false,
             only: None,
             stretch: None,

@@ -30,8 +30,8 @@ pub(super) fn join(hosts: &[Descriptor], is_alone: bool) -> Result<Topology> {
         )));
     }
     let mut joiner = Joiner::default();
-    for (position, host) in hosts.iter().enumerate() {
-        joiner.add_chips(position, host, is_alone);
+    for position in 0..hosts.len() {
+        joiner.add_chips(position, hosts, is_alone);
     }
     for (position, host) in hosts.iter().enumerate() {
         joiner.add_links(position, host);
@@ -58,9 +58,10 @@ struct Joiner {
 }
 
 impl Joiner {
-    fn add_chips(&mut self, host: usize, descriptor: &Descriptor, is_alone: bool) {
+    fn add_chips(&mut self, host: usize, hosts: &[Descriptor], is_alone: bool) {
+        let descriptor = &hosts[host];
         let file = mesh::file_for(&descriptor.path, is_alone);
-        let mapping = file.map(|file| mesh::read(&file, descriptor, host)).transpose();
+        let mapping = file.map(|file| mesh::read(&file, hosts, host)).transpose();
         let mapping = mapping.unwrap_or_else(|error| {
             self.warnings
                 .push(Warning::new("bad_mapping", format!("no mesh coordinates: {error}")));
@@ -138,6 +139,7 @@ impl Joiner {
             );
             warnings.push(Warning::new("missing_hosts", message));
         }
+        warnings.dedup();
         let graph = Graph::new(chips.len(), connections.iter().map(|connection| connection.chips));
         Topology {
             links: connections.iter().map(|connection| connection.links.len()).sum(),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use ttl_profile::Result;
+use ttl_profile::{Error, Result};
 
 use super::descriptor::Descriptor;
 use super::find::{ranked, stem, yaml_files};
@@ -35,8 +35,13 @@ pub(super) fn file_for(descriptor: &Path, is_alone: bool) -> Option<PathBuf> {
 
 /// A file may hold a document for each host. The host's own is the one under which most of its
 /// links join neighbours; among equals, the one at its `position`.
-pub(super) fn read(path: &Path, host: &Descriptor, position: usize) -> Result<Mapping> {
+pub(super) fn read(path: &Path, hosts: &[Descriptor], position: usize) -> Result<Mapping> {
     let documents: Vec<Document> = yaml::documents(path, "a mesh coordinate mapping")?;
+    if ranked(path).is_none() && documents.len() < hosts.len() {
+        let expected = format!("a document for each of {} hosts", hosts.len());
+        let found = format!("found {}; name it `{STEM}_<host>_of_<hosts>.yaml`", documents.len());
+        return Err(Error::malformed(path, 1, expected, found));
+    }
     let mappings = documents.into_iter().map(|document| {
         let chips = document.chips.into_iter().flatten();
         Mapping::from_iter(chips.filter_map(|(chip, coordinates)| match coordinates[..] {
@@ -50,7 +55,7 @@ pub(super) fn read(path: &Path, host: &Descriptor, position: usize) -> Result<Ma
             let (a, b) = (mapping.get(&a)?, mapping.get(&b)?);
             (a[0].abs_diff(b[0]).saturating_add(a[1].abs_diff(b[1])) == 1).then_some(())
         };
-        host.connections.iter().filter_map(|link| joins_neighbours(link.chips)).count()
+        hosts[position].connections.iter().filter_map(|link| joins_neighbours(link.chips)).count()
     };
     let best = mappings.enumerate().max_by_key(|(at, mapping)| (fit(mapping), *at == position));
     Ok(best.map(|(_, mapping)| mapping).unwrap_or_default())

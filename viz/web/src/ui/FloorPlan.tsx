@@ -38,7 +38,9 @@ export function FloorPlan({ label, plan, painted, labelled, className }: Props):
   const all = [...plan.map(([position]) => position), ...painted];
   const axis = (values: number[]) => [...new Set(values)].sort((a, b) => a - b);
   const [columns, rows] = [axis(all.map(({ x }) => x)), axis(all.map(({ y }) => y))];
-  const [width, height, margin] = labelled ? [44, 26, 18] : [10, 10, 0];
+  const [width, height, margin] = labelled
+    ? [painted.some(({ text = "" }) => text.length > 1) ? 44 : 26, 26, 18]
+    : [10, 10, 0];
   const node = ({ x, y }: Position, title: string, text?: string, kind?: string, fill?: string) => (
     <g
       key={`${x} ${y}`}

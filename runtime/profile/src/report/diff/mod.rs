@@ -7,6 +7,8 @@ mod align;
 mod side;
 mod text;
 
+use std::path::Path;
+
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -110,7 +112,12 @@ pub struct Gate {
 
 impl DiffReport {
     pub fn new(before: &Logs, after: &Logs) -> Result<Self> {
-        let mut sides = [Side::read(before)?, Side::read(after)?];
+        Self::with_sources(before, after, [None, None])
+    }
+
+    /// `sources` gives each side's text, for kernels that have no site map.
+    pub fn with_sources(before: &Logs, after: &Logs, sources: [Option<&Path>; 2]) -> Result<Self> {
+        let mut sides = [Side::read(before, sources[0])?, Side::read(after, sources[1])?];
         Side::check_alignment(&mut sides);
         let [old, new] = &sides;
         let mut pairs = pair_by_key(&old.operations, &new.operations, |operation| &operation.name);

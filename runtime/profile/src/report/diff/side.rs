@@ -1,6 +1,7 @@
 //! One run, boiled down to what can be compared.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use foldhash::HashMap;
 use ttl_chip::Cycles;
@@ -69,7 +70,7 @@ impl Mean {
 }
 
 impl Side {
-    pub fn read(logs: &Logs) -> Result<Self> {
+    pub fn read(logs: &Logs, source: Option<&Path>) -> Result<Self> {
         let mut launches: BTreeMap<LaunchKey, BTreeMap<Processor, Cycles>> = BTreeMap::new();
         let scan = logs.scan(Detail::Frames, |run| {
             if let Some(kernel) = run.kernel {
@@ -81,7 +82,7 @@ impl Side {
                 *longest = kernel.duration.max(*longest);
             }
         })?;
-        let (lines, signposts) = (LinesReport::new(logs, None)?, SignpostsReport::new(logs)?);
+        let (lines, signposts) = (LinesReport::new(logs, source)?, SignpostsReport::new(logs)?);
         let programs: HashMap<LaunchKey, &lines::Program> =
             lines.programs.iter().map(|p| (p.key, p)).collect();
         for key in programs.keys() {

@@ -32,7 +32,13 @@ pub struct Annotated {
     pub notes: Vec<String>,
     /// Without line figures these still hold the source, if there is a site map.
     pub listings: Vec<Listing>,
+    /// What the lines were measured over. Under counters the kernel zone is longer, since it
+    /// also holds their set-up.
+    pub cycles: Option<Cycles>,
     pub warnings: Vec<Warning>,
+    /// Where the text came from, if not from a site map.
+    #[serde(skip)]
+    pub script: Option<PathBuf>,
 }
 
 /// One thread's function.
@@ -78,9 +84,10 @@ pub struct SourceRow {
 
 #[derive(Debug, Serialize, TS)]
 pub struct Heat {
-    /// Of the RISC's time, and the part of that in which the line waits for a buffer.
+    /// Of the RISC's time, and the parts of that in which the line waits for a buffer and the NoC.
     pub percent: f64,
-    pub waiting_percent: f64,
+    pub buffer_wait_percent: f64,
+    pub noc_wait_percent: f64,
     pub mean: Option<Cycles>,
     pub figures: Line,
 }
@@ -92,10 +99,11 @@ impl Annotated {
         let map = logs.launches.first().map(|l| logs.site_maps.of(l)).transpose()?.flatten();
         let mut report = LinesReport::new(logs, None)?;
         let unmapped = report.programs.first().filter(|_| map.is_none());
-        if let Some(script) = unmapped.and_then(|program| script_of(program, logs)) {
-            report = LinesReport::new(logs, Some(&script))?;
+        let script = unmapped.and_then(|program| script_of(program, logs));
+        if script.is_some() {
+            report = LinesReport::new(logs, script.as_deref())?;
         }
-        let mut annotated = Self { warnings: report.warnings, ..Self::default() };
+        let mut annotated = Self { warnings: report.warnings, script, ..Self::default() };
         annotated.warnings.retain(|warning| warning.kind != "no_lines");
         for warning in annotated.warnings.iter_mut().filter(|w| w.kind == "no_source") {
             warning.message = "the log holds no source text; copy the program into the logs \
@@ -108,7 +116,7 @@ impl Annotated {
                 annotated.headline = Some(program.headline(verdict));
                 annotated.findings = program.findings(verdict, &report.chip);
             }
-            annotated.notes = program.notes(true);
+            (annotated.notes, annotated.cycles) = (program.notes(true), Some(program.duration));
             (annotated.verdict, threads) = (program.verdict, program.threads);
         }
         annotated.listings = listings(threads, map.as_deref());
@@ -231,11 +239,15 @@ impl Listing {
                 let text = line.source.take();
                 let new_row = || SourceRow::new(line.line, text.as_deref());
                 let row = rows.entry(line.line).or_insert_with(new_row);
-                let waits = line.parts.iter().filter(|part| waits_for_buffer(part.kind));
+                let share = |is_it: fn(SiteKind) -> bool| {
+                    let parts = line.parts.iter().filter(|part| is_it(part.kind));
+                    percent(parts.map(|part| part.cycles).sum(), thread.cycles)
+                };
                 row.heat.resize_with(column, || None);
                 row.heat.push(Some(Heat {
                     percent: percent(line.cycles, thread.cycles),
-                    waiting_percent: percent(waits.map(|part| part.cycles).sum(), thread.cycles),
+                    buffer_wait_percent: share(waits_for_buffer),
+                    noc_wait_percent: share(|kind| kind == SiteKind::NocWait),
                     mean: line.mean(),
                     figures: line,
                 }));

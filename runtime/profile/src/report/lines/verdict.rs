@@ -253,8 +253,9 @@ impl Facts<'_> {
             moved.zip(link).map_or(0.0, |(moved, link)| moved.0 as f64 / busy / link.0 as f64);
         let barrier =
             thread.barriers().and_then(|barriers| thread.barrier_wait().0.checked_div(barriers));
-        let uses_dram =
-            mapped.sites.iter().any(|site| (site.work.dram_read + site.work.dram_written).0 > 0);
+        // The sites of hand-written kernels say nothing of their work, but the emulator saw it.
+        let mut work = mapped.sites.iter().map(|site| site.work).chain(thread.work_done());
+        let uses_dram = work.any(|work| (work.dram_read + work.dram_written).0 > 0);
         // A congested NoC also holds up the issue of transfers, which then looks like work.
         let is_queueing = barrier >= Some(QUEUEING_BARRIER)
             || (noc_wait < thread.work && link_use < LINK_SATURATED / 2.0);

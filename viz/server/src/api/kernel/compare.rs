@@ -37,12 +37,13 @@ pub(super) fn compare(selection: &Selection, query: CompareQuery) -> Answer<Comp
         Some(_) => counterpart(&old, &new, query.launch),
         None => neighbour(&new, query.launch),
     });
-    let mut diff = DiffReport::new(&old.narrow(base)?, &after)?;
+    let sides = [old.annotated(other, base)?, new.annotated(selection, query.launch)?];
+    let scripts = sides.each_ref().map(|side| side.script.as_deref());
+    let mut diff = DiffReport::with_sources(&old.narrow(base)?, &after, scripts)?;
     diff.signposts.truncate(MOST_LINES);
     for thread in diff.operations.iter_mut().flat_map(|operation| &mut operation.threads) {
         thread.lines.truncate(MOST_LINES);
     }
-    let sides = [old.annotated(other, base)?, new.annotated(selection, query.launch)?];
     Ok(Comparison {
         before: old.row(base),
         after: new.row(query.launch),

@@ -19,8 +19,8 @@ const ORDERS: string[] = ["launch", "name", "cycles", "nodes"] satisfies LaunchO
 const IN_DISPATCH_ORDER: Sort<LaunchOrder> = { sort: "launch", descending: false };
 
 const COLUMNS: Column<LaunchRow, LaunchOrder>[] = [
-  { title: "Launch", width: 72, sort: "launch", cell: (row) => row.launch },
-  { title: "Operation", width: 130, grow: 2, sort: "name", cell: (row) => row.name ?? UNKNOWN },
+  { title: "Launch", width: 84, sort: "launch", cell: (row) => row.launch },
+  { title: "Operation", width: 130, grow: 1, sort: "name", cell: (row) => row.name ?? UNKNOWN },
   { title: "Run host ID", width: 96, numeric: true, cell: (row) => row.call ?? UNKNOWN },
   {
     title: "Cycles",
@@ -35,7 +35,7 @@ const COLUMNS: Column<LaunchRow, LaunchOrder>[] = [
   {
     title: "Holds",
     width: 220,
-    grow: 1,
+    grow: 2,
     cell: (row) => (
       <>
         {row.has_lines && <Badge>lines</Badge>}

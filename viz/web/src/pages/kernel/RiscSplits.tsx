@@ -6,13 +6,8 @@ import { useApi } from "../../api/client";
 import type { Listing, RiscSplit } from "../../api/generated/kernel";
 import { count, percent } from "../../format";
 import { Legend } from "../../ui/marks";
+import { tint, USES } from "./HeatBar";
 import styles from "./Kernel.module.css";
-
-const KINDS = [
-  ["heat", "work"],
-  ["series-0", "NoC wait"],
-  ["line-strong", "buffer wait"],
-] as const;
 
 export function RiscSplits({ listings }: { listings: Listing[] }): ReactNode {
   return (
@@ -20,7 +15,7 @@ export function RiscSplits({ listings }: { listings: Listing[] }): ReactNode {
       {listings.flatMap(({ kernel, riscs }) =>
         riscs.map((split) => <Split key={split.risc} kernel={kernel} split={split} />),
       )}
-      <Legend of={KINDS} />
+      <Legend of={USES} />
     </section>
   );
 }
@@ -28,7 +23,7 @@ export function RiscSplits({ listings }: { listings: Listing[] }): ReactNode {
 function Split({ kernel, split }: { kernel: string; split: RiscSplit }): ReactNode {
   const about = split.inferred_percent >= 0.05 ? "~" : "";
   const shares = [split.work_percent, split.noc_wait_percent, split.buffer_wait_percent];
-  const words = KINDS.map(
+  const words = USES.map(
     ([, name], at) => `${name} ${at === 1 ? "" : about}${percent(shares[at])}`,
   );
   const remarks = [
@@ -43,7 +38,7 @@ function Split({ kernel, split }: { kernel: string; split: RiscSplit }): ReactNo
         {split.risc} <span className="quiet">{kernel}</span>
       </span>
       <span role="img" aria-label={label} className={styles.stack}>
-        {KINDS.map(([color], at) => (
+        {USES.map(([color], at) => (
           <Piece key={color} color={color} share={shares[at] ?? 0}>
             {(shares[at] ?? 0) >= 19 && `${at === 1 ? "" : about}${count(shares[at])}%`}
           </Piece>
@@ -54,7 +49,7 @@ function Split({ kernel, split }: { kernel: string; split: RiscSplit }): ReactNo
 }
 
 function Piece(props: { color: string; share: number; children?: ReactNode }): ReactNode {
-  const background = `color-mix(in srgb, var(--${props.color}) 55%, transparent)`;
+  const background = tint(props.color);
   return <span style={{ width: `${props.share}%`, background }}>{props.children}</span>;
 }
 
@@ -68,18 +63,22 @@ export function KernelTimes({ launch }: { launch: number }): ReactNode {
         <div key={risc} className={styles.time} title={`${count(min)} to ${count(max)} cycles`}>
           <span className="clip">{risc}</span>
           <span className={styles.stack}>
-            <Piece color="heat" share={(100 * min) / most} />
-            <Piece color="series-1" share={(100 * (max - min)) / most} />
+            <Piece color="series-0" share={(100 * min) / most} />
+            <Piece color="series-5" share={(100 * (max - min)) / most} />
           </span>
           <span className="number">{count(max)}</span>
         </div>
       ))}
-      <Legend
-        of={[
-          ["heat", "fastest node"],
-          ["series-1", "slowest node, in cycles"],
-        ]}
-      />
+      {riscs.some(({ min, max }) => min < max) ? (
+        <Legend
+          of={[
+            ["series-0", "fastest node"],
+            ["series-5", "slowest node, in cycles"],
+          ]}
+        />
+      ) : (
+        <span className="quiet">Kernel time, in cycles</span>
+      )}
     </section>
   );
 }

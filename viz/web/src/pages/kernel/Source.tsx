@@ -3,7 +3,8 @@
 import { useEffect, useMemo, useRef } from "react";
 import type { ReactNode } from "react";
 
-import type { Annotated, Heat, Listing, SourceRow } from "../../api/generated/kernel";
+import { useApi } from "../../api/client";
+import type { Annotated, Listing, Signpost, SourceRow } from "../../api/generated/kernel";
 import { atLeast, classes, count, fileName, percent, plural } from "../../format";
 import { setParams } from "../../state/address";
 import { useKeys } from "../../state/keys";
@@ -13,6 +14,7 @@ import { Badge, Message } from "../../ui/marks";
 import { NO_SELECTION, selectLine } from "./address";
 import type { SelectedLine } from "./address";
 import { Cpp } from "./Cpp";
+import { HeatBar } from "./HeatBar";
 import { LineDetail, otherEnds } from "./LineDetail";
 import styles from "./Source.module.css";
 
@@ -27,6 +29,8 @@ export function Source({ launch, source, selected, showsCpp }: Props): ReactNode
   const { listings, verdict, notes } = source;
   const ends = selected ? otherEnds(selected.row) : [];
   const lines = listings.flatMap((listing) => listing.rows.map((row) => ({ listing, row })));
+  const enabled = lines.some(({ row }) => row.signposts.length > 0);
+  const signposts = useApi("kernel/signposts", { launch }, { enabled }).data?.zones ?? [];
   const step = (by: 1 | -1) => () => {
     const order = by > 0 ? lines : lines.toReversed();
     const after = order.slice(order.findIndex(({ row }) => row === selected?.row) + 1);
@@ -52,6 +56,7 @@ export function Source({ launch, source, selected, showsCpp }: Props): ReactNode
             ends={ends.filter(({ kernel }) => kernel === listing.kernel).map(({ line }) => line)}
             hottest={verdict?.lines[0]?.kernel === listing.kernel ? verdict.lines[0].line : null}
             opensAtHottest={!selected}
+            signposts={signposts}
           />
         ))}
         <footer className={styles.notes}>
@@ -82,9 +87,11 @@ interface ThreadProps {
   ends: number[];
   hottest: number | null;
   opensAtHottest: boolean;
+  signposts: Signpost[];
 }
 
-function Thread({ listing, selected, ends, hottest, opensAtHottest }: ThreadProps): ReactNode {
+function Thread(props: ThreadProps): ReactNode {
+  const { listing, selected, ends, hottest, opensAtHottest, signposts } = props;
   const { kernel, file, riscs, rows } = listing;
   const code = useMemo(() => {
     const indents = rows.flatMap(({ text }) => (text ? [text.search(/\S/)] : []));
@@ -128,9 +135,21 @@ function Thread({ listing, selected, ends, hottest, opensAtHottest }: ThreadProp
           data-line={row.number}
           aria-current={row === selected || undefined}
           data-other-end={ends.includes(row.number) || undefined}
-          className={styles.line}
+          className={classes(
+            styles.line,
+            at > 0 &&
+              rows[at - 1]?.number !== row.number - 1 &&
+              row.text !== null &&
+              styles.afterGap,
+          )}
         >
-          <Line listing={listing} row={row} code={code[at] ?? []} isSelected={row === selected} />
+          <Line
+            listing={listing}
+            row={row}
+            code={code[at] ?? []}
+            isSelected={row === selected}
+            signposts={signposts}
+          />
           {row === selected && <LineDetail listing={listing} row={row} />}
         </div>
       ))}
@@ -156,9 +175,10 @@ interface LineProps {
   row: SourceRow;
   code: CodeLine;
   isSelected: boolean;
+  signposts: Signpost[];
 }
 
-function Line({ listing, row, code, isSelected }: LineProps): ReactNode {
+function Line({ listing, row, code, isSelected, signposts }: LineProps): ReactNode {
   const toggle = () => {
     if (getSelection()?.isCollapsed === false) return;
     if (isSelected) setParams({ ...NO_SELECTION, view: "source" });
@@ -170,8 +190,8 @@ function Line({ listing, row, code, isSelected }: LineProps): ReactNode {
     <div className={styles.row} onClick={toggle}>
       <span className={styles.number}>{row.number}</span>
       <span className={styles.heats} data-testid="heat">
-        {listing.riscs.map(({ risc, complete }, at) => (
-          <HeatBar key={risc} heat={row.heat[at]} complete={complete} />
+        {listing.riscs.map((split, at) => (
+          <HeatBar key={split.risc} heat={row.heat[at]} split={split} />
         ))}
       </span>
       <code style={{ paddingLeft: indent, textIndent: `-${indent}` }}>
@@ -179,7 +199,7 @@ function Line({ listing, row, code, isSelected }: LineProps): ReactNode {
         {row.silence && <span className={styles.remark}>{row.silence}</span>}
         {row.signposts.map((name) => (
           <span key={name} className={styles.remark}>
-            signpost {name}
+            {longest(signposts, name)}
           </span>
         ))}
       </code>
@@ -187,19 +207,8 @@ function Line({ listing, row, code, isSelected }: LineProps): ReactNode {
   );
 }
 
-/** The line's own cost is hot; its waits for a buffer are grey. */
-function HeatBar({ heat, complete }: { heat?: Heat | null; complete: boolean }): ReactNode {
-  if (!heat) return <span />;
-  const own = heat.percent - heat.waiting_percent;
-  const hot = (strength: number) => `color-mix(in srgb, var(--heat) ${strength}%, transparent)`;
-  const grey = "color-mix(in srgb, var(--line-strong) 70%, transparent)";
-  const stops = `${hot(60)} ${own}%, ${grey} ${own}% ${heat.percent}%, ${hot(Math.min(22, own / 2))} ${heat.percent}%`;
-  return (
-    <span
-      className={heat.percent < 1 ? styles.slight : undefined}
-      style={{ background: `linear-gradient(to right, ${stops})` }}
-    >
-      {atLeast(percent(heat.percent), complete).replace(" ", "")}
-    </span>
-  );
+/** A signpost's total on the RISC that spends most in it. */
+function longest(signposts: Signpost[], name: string): string {
+  const [most] = signposts.filter((each) => each.name === name).sort((a, b) => b.net - a.net);
+  return most ? `${name}: ${atLeast(count(most.net), most.complete)} cycles on ${most.thread}` : "";
 }

@@ -21,6 +21,14 @@ export function Verdict({ row, source, origin }: Props): ReactNode {
       <div className={styles.title}>
         <h1 className="clip">{launchName(row)}</h1>
         <span title="The longest kernel on any node, with the probes in it">{duration(row)}</span>
+        {source.cycles !== null && row.cycles !== null && source.cycles < row.cycles && (
+          <span
+            className="quiet clip"
+            title="The time in ttl-trace lines. The kernel zone also holds the counters' set-up"
+          >
+            {count(source.cycles)} within the counters
+          </span>
+        )}
         {!!row.chip && <Badge>chip {row.chip}</Badge>}
         {row.replay !== null && <Badge>replay {row.replay}</Badge>}
         <OriginBadge origin={origin} />

@@ -109,7 +109,7 @@ export function Zones({ row }: { row: LaunchRow }): ReactNode {
     {
       title: "Slowest node",
       help: "By its place on the NoC",
-      width: 92,
+      width: 100,
       cell: ({ slowest_node: node }) => (node ? `(${node.x},${node.y})` : UNKNOWN),
     },
     {
@@ -204,7 +204,9 @@ export function Signposts({
             ]}
             note={
               <span className="quiet">
-                Cycles, summed over {plural(summed_over.nodes, "node")}.
+                Cycles, summed over {plural(summed_over.nodes, "node")}.{" "}
+                {zones.some(({ thread }) => thread.includes("TRISC")) &&
+                  "Compute RISCs time the issue of work: queued work shows up in whichever later region waits for it."}
               </span>
             }
           />

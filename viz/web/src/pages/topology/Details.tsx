@@ -171,12 +171,8 @@ function Harvested(props: {
     <>
       <Facts
         of={[
-          [
-            "Tensix",
-            nodes
-              ? `${lines}; ${nodes.join(" of ")} nodes are left`
-              : tensix && (list("mask bit", tensix) ?? "none"),
-          ],
+          ["Tensix", nodes ? lines : tensix && (list("mask bit", tensix) ?? "none")],
+          ["Nodes left", nodes?.join(" of ")],
           ["DRAM", list("bank", harvesting.dram)],
           ["Ethernet", list("core", harvesting.ethernet)],
           ["PCIe", list("core", harvesting.pcie)],

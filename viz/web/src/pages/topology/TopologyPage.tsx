@@ -12,6 +12,7 @@ import { Legend } from "../../ui/marks";
 import { Empty, Loaded, Warnings } from "../../ui/states";
 import { ChipDetails, ClusterDetails, ConnectionDetails } from "./Details";
 import { Diagram } from "./Diagram";
+import styles from "./Diagram.module.css";
 import { select } from "./selection";
 
 const PLACED_BY: Record<Basis, string> = {
@@ -69,7 +70,7 @@ function Cluster({ name, query, choice }: Props): ReactNode {
       answer={topology && <Answer topology={topology} />}
       tools={
         <>
-          {choice}
+          {choice && <span className={styles.choice}>{choice}</span>}
           {topology && chips > 1 && (
             <>
               <Segments
