@@ -4,14 +4,15 @@ import json
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
 from harness import BINARIES
-from harness.logs import kernel, write_log, zone
+from harness.logs import kernel, log_text, write_log, zone
 from harness.server import serving
+from harness.store import Client, Store, eventually, tar_of
 
 SERVE = (BINARIES / "ttl-trace", "serve")
 IMPATIENT = {"TTL_CLIENT_TIMEOUT": 1}
@@ -82,6 +83,33 @@ def test_a_head_beyond_the_limit_is_refused(workspace):
         for text in (head("/", more="Filler: " + "x" * 66_000), "GET /?" + "x" * 66_000):
             with send(server, text) as client:
                 assert client.recv(12) in (b"HTTP/1.1 431", b"HTTP/1.1 414")
+
+
+def test_an_upload_may_be_slow_but_not_stall(workspace):
+    archive = tar_of(("profile_log_device.csv", log_text(kernel(10, 10)).encode()))
+    store = Store(workspace)
+    with serving(workspace, *SERVE, env={"TTL_CLIENT_TIMEOUT": 2}) as server:
+        client = Client(server)
+        with (
+            closing(client.begin("catalog/upload", len(archive), name="stalled")) as stalled,
+            closing(client.begin("catalog/upload", len(archive), name="slow")) as slow,
+        ):
+            stalled.send(archive[:600])
+            for start in range(0, len(archive), len(archive) // 32):
+                slow.send(archive[start : start + len(archive) // 32])
+                time.sleep(0.08)
+            assert slow.getresponse().status == 200
+            refusal = stalled.getresponse()
+            assert refusal.status >= 400 and b"stalled for 2 s" in refusal.read()
+        eventually(lambda: not store.drafts())
+    assert list(store.copies()) == ["slow"]
+
+
+def test_a_body_beyond_the_limit_is_refused_before_its_end(workspace):
+    with serving(workspace, *SERVE) as server:
+        with closing(Client(server).begin("ssh/forget", 1 << 30)) as connection:
+            connection.send(b" " * ((2 << 20) + 1))
+            assert connection.getresponse().status == 413
 
 
 def test_readers_that_stall_or_leave_hold_few_threads_and_not_for_long(workspace):

@@ -32,6 +32,21 @@ x = ttnn.zeros([32, 32], device=device, layout=ttnn.TILE_LAYOUT)
 print("launching", flush=True)
 example(x)
 """
+BY_HAND = """\
+import ttnn
+
+device = ttnn.open_device(device_id=0)
+x = ttnn.zeros([32, 32], device=device)
+node = ttnn.CoreCoord(0, 0)
+kernel = ttnn.KernelDescriptor(
+    {source!r},
+    ttnn.KernelDescriptor.SourceType.SOURCE_CODE,
+    ttnn.CoreRangeSet([ttnn.CoreRange(node, node)]),
+    config=ttnn.ReaderConfigDescriptor(),
+)
+print("launching", flush=True)
+ttnn.generic_op([x, x], ttnn.ProgramDescriptor([kernel]))
+"""
 LONG_LOOP = """\
 n = ttl.node(dims=1)
 for i in range(2_000_000_000):
@@ -112,3 +127,28 @@ def interrupt(workspace, source, is_ready, *flags, env=None):
 def test_ctrl_c_in_the_programs_own_code(workspace):
     source = operation("pass").replace("example(x)\n", "import time\ntime.sleep(600)\n")
     assert interrupt(workspace, source, lambda: True) == ""
+
+
+def test_ctrl_c_ends_clang_and_leaves_the_report_and_the_cache_sound(workspace):
+    # clang waits for this header until it is ended.
+    header = workspace.folder / "never.h"
+    os.mkfifo(header)
+    env, writers = {"XDG_CACHE_HOME": workspace.folder / "cache"}, []
+
+    def clang_reads_it():
+        with contextlib.suppress(OSError):
+            writers.append(os.open(header, os.O_WRONLY | os.O_NONBLOCK))
+        return writers
+
+    source = BY_HAND.format(source=f'#include "{header}"\nvoid kernel_main() {{}}')
+    try:
+        said = interrupt(workspace, source, clang_reads_it, "--report", env=env)
+    finally:
+        for writer in writers:
+            os.close(writer)
+    assert said.startswith("note: see the report with") and "error" not in said
+    assert workspace.trace_json("memory")["tensors"] == 1
+    assert not list(workspace.folder.rglob("building-*"))
+    header.unlink()
+    header.write_text("")
+    workspace.program(source, env=env)

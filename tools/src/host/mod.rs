@@ -19,7 +19,7 @@ use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{io, process, thread};
 
 use anyhow::Context;
@@ -46,9 +46,12 @@ pub fn run() -> anyhow::Result<()> {
         while wire::read(&mut incoming).is_ok_and(|frame| sender.send(frame).is_ok()) {}
         ABANDONED.store(true, Ordering::Relaxed);
         drop(sender);
-        if !FINISHED.load(Ordering::Relaxed) {
-            thread::sleep(GRACE);
+        let deadline = Instant::now() + GRACE;
+        while !FINISHED.load(Ordering::Relaxed) && Instant::now() < deadline {
+            end_children();
+            thread::sleep(Duration::from_millis(20));
         }
+        end_children();
         process::exit(0);
     });
 
@@ -65,7 +68,14 @@ pub fn run() -> anyhow::Result<()> {
             break;
         }
     }
-    Ok(())
+    session.abandon()
+}
+
+/// Ends the process group that this process leads, in which clang and lld run. SIGPIPE spares the
+/// leader, since Rust ignores it, and ends the others without a word.
+fn end_children() {
+    // SAFETY: `kill` touches no memory.
+    unsafe { libc::kill(-(process::id() as libc::pid_t), libc::SIGPIPE) };
 }
 
 pub fn warn(message: impl std::fmt::Display) {

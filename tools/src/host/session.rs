@@ -72,6 +72,12 @@ impl Session {
         Ok(Reply { value, bytes: Vec::new() })
     }
 
+    /// Keeps the report of the operations that ended before the program was interrupted.
+    pub fn abandon(self) -> anyhow::Result<()> {
+        let logs = self.logs.as_ref().map(LogsFolder::path);
+        self.recorder.map_or(Ok(()), |recorder| recorder.finish(logs))
+    }
+
     fn runtime(&mut self, settings: &Settings) -> anyhow::Result<&mut Runtime> {
         Ok(match &mut self.runtime {
             Some(runtime) => runtime,

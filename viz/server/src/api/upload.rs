@@ -3,7 +3,6 @@
 
 use std::io::{self, Read};
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::Json;
 use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
@@ -20,9 +19,6 @@ use super::table::parse_query;
 use crate::State;
 use crate::failure::{Answer, blocking};
 use crate::store::Limits;
-
-/// A sender that is silent for this long has gone.
-const PATIENCE: Duration = Duration::from_secs(300);
 
 #[derive(Deserialize, TS)]
 struct Upload {
@@ -45,8 +41,7 @@ struct BodyReader {
 impl Read for BodyReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.chunk.is_empty() {
-            let next = async { tokio::time::timeout(PATIENCE, self.chunks.next()).await };
-            match self.runtime.block_on(next).map_err(io::Error::other)? {
+            match self.runtime.block_on(self.chunks.next()) {
                 Some(chunk) => self.chunk = chunk.map_err(io::Error::other)?,
                 None => return Ok(0),
             }
