@@ -85,7 +85,7 @@ def test_the_list_filters_sorts_and_leads_to_an_operation(view, model):
     viewer = view(model)
     page = viewer.open("/operations")
     expect(viewer.answer).to_contain_text(
-        words("7 operations, 1 failed", "3 ttnn.matmul at 182,048 B", "4 ttnn.exp at 34.0 µs")
+        words("7 operations, 1 failed", "3 ttnn.matmul at ≥ 182,048 B", "4 ttnn.exp at 34.0 µs")
     )
     expect(viewer.answer).to_contain_text(words("1 error outside", "ttnn.lost: stray"))
     rows = viewer.rows("Operations")

@@ -3,6 +3,7 @@
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::Bytes;
+use ttl_ttnn::memory::circular::Basis;
 use ttl_ttnn::memory::memory_config::Memory;
 use ttl_ttnn::memory::usage::Usage;
 use ttl_ttnn::memory::{Frame, MemoryReport, OperationId, OperationRef};
@@ -32,7 +33,9 @@ pub(super) struct Call {
 pub(super) struct Held {
     bytes: Bytes,
     /// False if `bytes` is a lower bound.
-    complete: bool,
+    pub complete: bool,
+    /// Its circular buffers are those of an identical launch.
+    inferred: bool,
     capacity: Option<Bytes>,
     percent: Option<f64>,
 }
@@ -61,7 +64,8 @@ impl Held {
         let capacity = report.device_for(usage.operation_id, Some(usage.device)).capacity(memory);
         let percent = |all: Bytes| 100.0 * usage.bytes.0 as f64 / all.0.max(1) as f64;
         let complete = report.is_complete(usage, memory);
-        Self { bytes: usage.bytes, complete, capacity, percent: capacity.map(percent) }
+        let inferred = usage.circular_basis == Basis::Inferred;
+        Self { bytes: usage.bytes, complete, inferred, capacity, percent: capacity.map(percent) }
     }
 }
 

@@ -6,12 +6,12 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_chip::{Bytes, LogicalCoord};
 use ttl_ttnn::memory::buffer::BufferId;
+use ttl_ttnn::memory::circular::CircularBuffer;
 use ttl_ttnn::memory::memory_config::Memory;
 use ttl_ttnn::memory::placement::{CoreUsage, Piece};
 use ttl_ttnn::memory::{MemoryReport, OperationId, TensorId};
 
 use super::brief::{self, Excerpt};
-use super::map::{CircularRow, circular_rows};
 use crate::failure::Answer;
 use crate::reports::Selection;
 
@@ -65,6 +65,15 @@ struct PieceRow {
     tensor: Option<String>,
 }
 
+#[derive(Serialize, TS)]
+struct CircularRow {
+    chip: u64,
+    address: Option<u64>,
+    bytes: Bytes,
+    cores: String,
+    aliases_tensor: bool,
+}
+
 pub(super) fn cores(selection: &Selection, query: CoresQuery) -> Answer<Cores> {
     let (report, id) = (selection.memory()?, query.id);
     report.operation_or_error(id)?;
@@ -85,10 +94,11 @@ pub(super) fn cores(selection: &Selection, query: CoresQuery) -> Answer<Cores> {
     let chosen = named.or(cores.iter().rev().max_by_key(|usage| usage.bytes)).map(|usage| {
         let mut pieces = usage.pieces.clone();
         pieces.sort_by_key(|piece| Reverse(piece.bytes));
+        let on_core = circular.iter().filter(|buffer| buffer.lies_on(usage.core));
         Contents {
             core: usage.core,
             pieces: Excerpt::of(pieces, MOST_PIECES, |piece| piece_row(&report, piece)),
-            circular_buffers: circular_rows(circular.iter().filter(|b| b.lies_on(usage.core))),
+            circular_buffers: Excerpt::of(on_core, MOST_PIECES, circular_row),
         }
     });
     Ok(Cores {
@@ -97,6 +107,16 @@ pub(super) fn cores(selection: &Selection, query: CoresQuery) -> Answer<Cores> {
         inferred: cores.iter().flat_map(|usage| &usage.pieces).any(|piece| piece.inferred),
         chosen,
     })
+}
+
+fn circular_row(buffer: &CircularBuffer) -> CircularRow {
+    CircularRow {
+        chip: buffer.chip,
+        address: buffer.address,
+        bytes: buffer.bytes,
+        cores: brief::line(&buffer.cores),
+        aliases_tensor: buffer.aliases_tensor,
+    }
 }
 
 fn piece_row(report: &MemoryReport, piece: Piece) -> PieceRow {

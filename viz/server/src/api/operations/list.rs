@@ -56,6 +56,7 @@ pub(super) struct OperationRow {
     device_operations: Excerpt<String>,
     /// Its first output's shape and data type.
     result: Option<String>,
+    result_memory: Option<Memory>,
     host_seconds: Option<f64>,
     device_time: Option<KernelTime>,
     l1: Option<Held>,
@@ -116,6 +117,7 @@ pub(super) fn list(selection: &Selection, query: ListQuery) -> Answer<RowWindow<
             location: operation.location.as_deref().map(brief::frame),
             device_operations: Excerpt::of(launched, MOST_DEVICE_OPERATIONS, brief::name),
             result: result.map(|tensor| brief::name(&tensor.spec)),
+            result_memory: result.and_then(|tensor| tensor.memory),
             host_seconds: operation.host_seconds,
             device_time: time(at),
             l1: l1.get(at).map(|usage| Held::new(&report, usage, Memory::L1)),

@@ -7,19 +7,18 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_chip::Bytes;
 use ttl_ttnn::memory::buffer::{BufferId, Freed, Resident, Role};
-use ttl_ttnn::memory::circular::{Basis, CircularBuffer};
+use ttl_ttnn::memory::circular::Basis;
 use ttl_ttnn::memory::map::Map;
 use ttl_ttnn::memory::memory_config::{Memory, MemoryLayout};
 use ttl_ttnn::memory::{Device, MemoryReport, OperationId, TensorId};
 
-use super::brief::{self, Call, Excerpt};
+use super::brief::{self, Call};
 use super::faults::recorded;
 use crate::failure::{Answer, Failure};
 use crate::reports::Selection;
 
 /// Of each lane, as is the number of gaps.
 const MOST_BLOCKS: usize = 1000;
-const MOST_CIRCULAR: usize = 256;
 
 #[derive(Deserialize, TS)]
 pub(super) struct MapQuery {
@@ -48,7 +47,6 @@ pub(super) struct BankMap {
     /// Where the allocation that failed would lie.
     wanted: Option<Range<u64>>,
     circular_basis: Basis,
-    circular_buffers: Excerpt<CircularRow>,
 }
 
 #[derive(Clone, Copy, Serialize, TS)]
@@ -95,15 +93,6 @@ struct Block {
     must_go: bool,
 }
 
-#[derive(Serialize, TS)]
-pub(super) struct CircularRow {
-    chip: u64,
-    address: Option<u64>,
-    bytes: Bytes,
-    cores: String,
-    aliases_tensor: bool,
-}
-
 struct Drawing<'a> {
     report: &'a MemoryReport,
     id: Option<OperationId>,
@@ -135,7 +124,6 @@ pub(super) fn map(selection: &Selection, query: MapQuery) -> Answer<BankMap> {
     };
 
     let usage = id.and_then(|id| report.usage_on(id, device, memory));
-    let circular = usage.map(|usage| report.held_circular(usage)).unwrap_or_default();
     let circular_basis = usage.map_or(Basis::NoProgram, |usage| usage.circular_basis);
     let spans = || maps.iter().flat_map(|(_, map)| &map.buffers).map(span);
     let used = spans().map(|span| span.start).min().zip(spans().map(|span| span.end).max());
@@ -160,19 +148,6 @@ pub(super) fn map(selection: &Selection, query: MapQuery) -> Answer<BankMap> {
         lanes: maps.iter().map(lane).collect(),
         wanted: failure.as_ref().and_then(|failure| failure.wanted_range(device)),
         circular_basis,
-        circular_buffers: circular_rows(&circular),
-    })
-}
-
-pub(super) fn circular_rows<'a>(
-    buffers: impl IntoIterator<Item = &'a CircularBuffer>,
-) -> Excerpt<CircularRow> {
-    Excerpt::of(buffers, MOST_CIRCULAR, |buffer| CircularRow {
-        chip: buffer.chip,
-        address: buffer.address,
-        bytes: buffer.bytes,
-        cores: brief::line(&buffer.cores),
-        aliases_tensor: buffer.aliases_tensor,
     })
 }
 

@@ -32,6 +32,8 @@ pub(super) struct Outline {
     failed: usize,
     /// Whether the report says where any operation was called.
     has_locations: bool,
+    /// False if each operation is itself the one device operation, as in a C++ capture.
+    has_inner_operations: bool,
     /// In L1 or, if the range leaves that empty, in DRAM.
     fullest: Option<(Call, Memory, Held)>,
     slowest: Option<(Call, KernelTime)>,
@@ -51,9 +53,12 @@ pub(super) fn outline(selection: &Selection, query: OutlineQuery) -> Answer<Outl
     let operations = || report.operations.iter().filter(|operation| range.contains(&operation.id));
 
     let fullest = [Memory::L1, Memory::Dram].into_iter().find_map(|memory| {
-        let usages = report.usage(memory).filter(|usage| range.contains(&usage.operation_id));
-        let usage = usages.rev().max_by_key(|usage| usage.bytes).filter(|u| u.bytes.0 > 0)?;
-        Some((Call::of(&report, usage.operation_id)?, memory, Held::new(&report, usage, memory)))
+        let usages = || report.usage(memory).filter(|usage| range.contains(&usage.operation_id));
+        let usage = usages().rev().max_by_key(|usage| usage.bytes).filter(|u| u.bytes.0 > 0)?;
+        let mut held = Held::new(&report, usage, memory);
+        // Another operation, of which less is known, may be fuller.
+        held.complete = usages().all(|usage| report.is_complete(usage, memory));
+        Some((Call::of(&report, usage.operation_id)?, memory, held))
     });
     let times = operations().filter_map(|o| Some((o.id, timed.as_ref()?.time(o.id)?)));
     let slowest = times.rev().max_by(|a, b| a.1.us.total_cmp(&b.1.us));
@@ -79,6 +84,8 @@ pub(super) fn outline(selection: &Selection, query: OutlineQuery) -> Answer<Outl
         in_range: operations().count(),
         failed: operations().filter(|operation| operation.failed).count(),
         has_locations: report.operations.iter().any(|operation| operation.location.is_some()),
+        has_inner_operations: (report.operations.iter())
+            .any(|o| report.device_operations(o.id).any(|name| name != o.name)),
         fullest,
         slowest: slowest.and_then(|(id, time)| Some((Call::of(&report, id)?, time))),
         timed: timed.map(|timed| timed.origin),

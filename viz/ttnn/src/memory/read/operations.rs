@@ -71,7 +71,8 @@ pub fn position(operations: &[Operation], id: OperationId) -> Option<usize> {
 pub fn read(database: &Database) -> Result<Vec<Operation>> {
     let mut operations = Vec::new();
     database.scan("operations", &["operation_id", "name", "duration"], Rows::All, |row| {
-        let (name, host_seconds) = (row.string(1), row.real(2));
+        // TT-NN writes 0 for an operation that it did not time.
+        let (name, host_seconds) = (row.string(1), row.real(2).filter(|&seconds| seconds > 0.0));
         let with_id = |id| Operation { id, name, host_seconds, ..Operation::default() };
         operations.extend(row.number(0).map(with_id));
     })?;

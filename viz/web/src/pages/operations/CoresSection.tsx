@@ -15,7 +15,7 @@ import { CIRCULAR } from "./map/colours";
 import styles from "./operations.module.css";
 import { FollowTensor, More, useAddressFormat } from "./parts";
 
-const COLORS = { bytes: "heat", tensors: "series-0", circular: CIRCULAR, followed: "followed" };
+const COLORS = { bytes: "series-0", tensors: "series-0", circular: CIRCULAR, followed: "followed" };
 
 export function CoresSection({ one }: { one: One }): ReactNode {
   const [chosen, setShown] = useChoice("on", ["bytes", "tensors", "circular", "followed"]);
@@ -54,6 +54,7 @@ export function CoresSection({ one }: { one: One }): ReactNode {
       />
       <span>
         KiB of data in L1 at its fullest{cores.data?.inferred && ", inferred from layouts"}
+        {hasCircular && one.l1?.[0].inferred && "; circular buffers are inferred"}
         {!complete && "; circular buffers were not recorded"}
       </span>
     </>
@@ -111,7 +112,8 @@ function OnCore({ contents }: { contents: Contents }): ReactNode {
           {circular.shown.map((buffer, index) => (
             <tr key={index} className={buffer.aliases_tensor ? "quiet" : undefined}>
               <td className="clip" title={`Chip ${buffer.chip}, cores ${buffer.cores}`}>
-                circular buffer{buffer.aliases_tensor && ", in a tensor's memory"}
+                circular buffer{buffer.aliases_tensor && ", in a tensor's memory"}{" "}
+                <span className="quiet">{buffer.cores}</span>
               </td>
               <td className="number">{address(buffer.address)}</td>
               <td className="number">{count(buffer.bytes)}</td>

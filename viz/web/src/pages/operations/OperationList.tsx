@@ -81,6 +81,7 @@ export function OperationList(): ReactNode {
         columns={listColumns({
           hasTimes: outline.timed !== null,
           hasLocations: outline.has_locations,
+          hasInner: outline.has_inner_operations,
           onPeek: (id) => setPeek(id === peek ? null : id),
         })}
         rows={rows}

@@ -1,21 +1,22 @@
 import type { ReactNode } from "react";
 
 import type { Held, OperationOrder, OperationRow } from "../../api/generated/operations";
-import { atLeast, bytes, exactBytes, fileName, seconds, UNKNOWN } from "../../format";
+import { bytes, exactBytes, fileName, seconds, UNKNOWN } from "../../format";
 import { PageLink } from "../../ui/links";
 import { Bar } from "../../ui/marks";
 import type { Column } from "../../ui/table/DataTable";
-import { IdleReshape, kernelTime, More, shortName } from "./parts";
+import { heldFigure, IdleReshape, kernelTime, MEMORY_NAMES, More, shortName } from "./parts";
 
 type ListColumn = Column<OperationRow, OperationOrder>;
 
 interface Contents {
   hasTimes: boolean;
   hasLocations: boolean;
+  hasInner: boolean;
   onPeek: (id: number) => void;
 }
 
-export function listColumns({ hasTimes, hasLocations, onPeek }: Contents): ListColumn[] {
+export function listColumns({ hasTimes, hasLocations, hasInner, onPeek }: Contents): ListColumn[] {
   const columns: (ListColumn | false)[] = [
     { title: "ID", width: 58, sort: "id", cell: (row) => <span className="quiet">{row.id}</span> },
     { title: "Operation", width: 170, grow: 3, sort: "name", cell: (row) => <Name row={row} /> },
@@ -26,7 +27,7 @@ export function listColumns({ hasTimes, hasLocations, onPeek }: Contents): ListC
       cell: ({ location: at }) =>
         at && <span title={`${at.file}\n${at.code}`}>{`${fileName(at.file)}:${at.line}`}</span>,
     },
-    {
+    hasInner && {
       title: "Device operations",
       width: 110,
       grow: 2,
@@ -37,7 +38,17 @@ export function listColumns({ hasTimes, hasLocations, onPeek }: Contents): ListC
         </span>
       ),
     },
-    { title: "Result", width: 110, grow: 2, cell: (row) => row.result },
+    {
+      title: "Result",
+      width: 110,
+      grow: 3,
+      cell: ({ result, result_memory: memory }) =>
+        result && (
+          <>
+            {result} <span className="quiet">{memory ? MEMORY_NAMES[memory] : "host"}</span>
+          </>
+        ),
+    },
     {
       title: "Host time",
       help: "Time on the host, with any compilation",
@@ -56,7 +67,7 @@ export function listColumns({ hasTimes, hasLocations, onPeek }: Contents): ListC
     },
     {
       title: "L1",
-      help: "On one core at its fullest moment, with circular buffers. ≥ marks a lower bound",
+      help: "On one core at its fullest moment, with circular buffers. ≥ marks a lower bound, and ~ circular buffers inferred from an identical launch",
       width: 108,
       numeric: true,
       sort: "l1",
@@ -85,7 +96,7 @@ export function listColumns({ hasTimes, hasLocations, onPeek }: Contents): ListC
       ),
     },
   ];
-  return columns.filter((column) => column !== false);
+  return columns.filter((column) => !!column);
 }
 
 function Name({ row }: { row: OperationRow }): ReactNode {
@@ -102,7 +113,7 @@ function Fullness({ held }: { held: Held | null }): ReactNode {
   if (!held) return UNKNOWN;
   return (
     <Bar share={held.percent === null ? null : held.percent / 100}>
-      <span title={exactBytes(held.bytes)}>{atLeast(bytes(held.bytes), held.complete)}</span>
+      <span title={exactBytes(held.bytes)}>{heldFigure(held, bytes)}</span>
     </Bar>
   );
 }

@@ -31,10 +31,14 @@ export function useAddressFormat(): (address: number | null) => string {
   return useFlag("hex")[0] ? hex : count;
 }
 
+export function heldFigure(held: Held, format: (bytes: number) => string): string {
+  return atLeast((held.complete && held.inferred ? "~" : "") + format(held.bytes), held.complete);
+}
+
 export function HeldText({ held, memory }: { held: Held; memory: Memory }): ReactNode {
   return (
     <>
-      <strong>{atLeast(exactBytes(held.bytes), held.complete)}</strong>
+      <strong>{heldFigure(held, exactBytes)}</strong>
       {memory === "dram" ? " a bank" : " a core"}
       {held.percent !== null && ` (${percent(held.percent)})`}
     </>
