@@ -10,7 +10,7 @@ use crate::trace::default_logs_folder;
 const EXAMPLES: &str = "\
 Examples:
   ttlc --auto-profile program.py              cycles for each line and thread
-  ttlc --signpost-profile --serve program.py  your ttl.signpost regions, then a timeline
+  ttlc --signpost-profile --serve program.py  your ttl.signpost regions, then the viewer
   ttlc --perf-dump program.py -- --size 2048  DRAM and NoC traffic; the rest is the program's
   ttlc --auto-profile --out logs final.mlir   instrument tt-lang's final MLIR
   ttlc doctor                                 what is installed, and what is missing
