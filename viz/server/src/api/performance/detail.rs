@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_profile::noc_trace::TraceName;
 use ttl_profile::report::launches::LaunchIndex;
 use ttl_ttnn::memory::{OperationRef, TensorId};
+use ttl_ttnn::npe::Sources;
 use ttl_ttnn::ops::explore::{Entry, clipped};
 use ttl_ttnn::ops::report::{attribute_pairs, listed_items};
 use ttl_ttnn::ops::{OpsTable, Row, Tensor};
@@ -152,10 +152,12 @@ pub(super) fn recorded(selection: &Selection, CallQuery { call }: CallQuery) -> 
         Ok(logs.record_of(call).is_some() || index()?.position_of(&logs, call).is_some())
     };
     let is_traced = || -> Answer<bool> {
-        Ok(selection.logs()?.traces.iter().any(|t| TraceName::of(t).run_host_id == Some(call)))
+        let path = selection.path(Kind::Noc)?;
+        let sources = selection.keep(Kind::Noc, "", || Ok(Sources::find(path)))?;
+        Ok(sources.entries.iter().any(|entry| entry.calls.contains(&call)))
     };
     Ok(Recorded {
         zones: selection.has(Kind::Logs) && is_launch().unwrap_or(true),
-        noc: selection.has(Kind::Noc) && is_traced().unwrap_or(false),
+        noc: selection.has(Kind::Noc) && is_traced()?,
     })
 }
