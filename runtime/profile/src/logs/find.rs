@@ -120,7 +120,7 @@ impl Files {
         }
         let mut found = Vec::new();
         descend(std::mem::take(&mut here.subfolders), |folder| {
-            let Ok(mut files) = Self::list(folder, false) else { return Vec::new() };
+            let Ok(files) = Self::list(folder, false) else { return Vec::new() };
             here.ops_csv = here.ops_csv.take().or(files.ops_csv.clone());
             if files.is_empty() {
                 return files.subfolders;

@@ -20,7 +20,7 @@ pub struct LinkId(pub u32);
 
 impl NodeId {
     pub(super) fn new(chip: u32, x: u32, y: u32) -> Option<Self> {
-        (chip < CHIP_IDS && x < SIDE && y < SIDE).then(|| Self(chip << 10 | y << 5 | x))
+        (chip < CHIP_IDS && x < SIDE && y < SIDE).then_some(Self(chip << 10 | y << 5 | x))
     }
 
     pub fn chip(self) -> u32 {
