@@ -4,7 +4,7 @@ use std::fmt;
 
 use anstyle::Style;
 
-use super::{Change, DiffReport, LineDiff, OperationDiff};
+use super::{Change, DiffReport, Gate, LineDiff, OperationDiff};
 use crate::text::Align::{Left, Right, Wrap};
 use crate::text::{self, Align, BOLD, DIM, GREEN, PLAIN, RED, Table, at_least, paragraph};
 
@@ -60,13 +60,17 @@ impl fmt::Display for DiffReport {
             }
             write!(f, "\n{BOLD}SIGNPOSTS{BOLD:#}, summed over the run\n{table}")?;
         }
-        let Some(gate) = &self.gate else { return Ok(()) };
-        let (outcome, style) = match gate.passed {
+        self.gate.iter().try_for_each(|gate| write!(f, "\n{gate}"))
+    }
+}
+
+impl fmt::Display for Gate {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (outcome, style) = match self.passed {
             true => ("passed".to_owned(), GREEN),
-            false => (format!("FAILED: {}", text::list(&gate.failures, 8)), RED),
+            false => (format!("FAILED: {}", text::list(&self.failures, 8)), RED),
         };
-        writeln!(f)?;
-        paragraph(f, "", &format!("Gate at {}%: {outcome}.", gate.fail_above_percent), style)
+        paragraph(f, "", &format!("Gate at {}%: {outcome}.", self.fail_above_percent), style)
     }
 }
 

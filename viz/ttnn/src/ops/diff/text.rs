@@ -67,13 +67,7 @@ impl fmt::Display for OpsDiff {
         if !self.op_codes.is_empty() {
             write!(f, "\n{BOLD}BY OP CODE{BOLD:#}, summed\n{}", self.op_code_table())?;
         }
-        let Some(gate) = &self.gate else { return Ok(()) };
-        let (outcome, style) = match gate.passed {
-            true => ("passed".to_owned(), GREEN),
-            false => (format!("FAILED: {}", text::list(&gate.failures, 8)), RED),
-        };
-        writeln!(f)?;
-        paragraph(f, "", &format!("Gate at {}%: {outcome}.", gate.fail_above_percent), style)
+        self.gate.iter().try_for_each(|gate| write!(f, "\n{gate}"))
     }
 }
 
