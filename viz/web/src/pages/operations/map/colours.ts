@@ -2,28 +2,29 @@
 
 import type { Block, MemoryLayout, Role } from "../../../api/generated/operations";
 import { series } from "../../../state/theme";
+import { CIRCULAR_COLOR, LAYOUT_COLORS, ROLE_COLORS } from "../../../ui/memoryColors";
 
 export type Colouring = "role" | "layout" | "tensor";
 type Entry = readonly [string, string];
 
-export const CIRCULAR = "series-2";
+export const CIRCULAR = CIRCULAR_COLOR;
 
 export const ROLES: Record<Role, Entry> = {
-  operand: ["series-0", "input or output"],
-  temporary: ["series-4", "temporary"],
-  needed_later: ["series-5", "needed later"],
-  stale: ["series-1", "past last use"],
-  unread: ["faint", "never read"],
+  operand: [ROLE_COLORS.operand, "input or output"],
+  temporary: [ROLE_COLORS.temporary, "temporary"],
+  needed_later: [ROLE_COLORS.needed_later, "needed later"],
+  stale: [ROLE_COLORS.stale, "past last use"],
+  unread: [ROLE_COLORS.unread, "never read"],
 };
 
 const LAYOUTS: Record<MemoryLayout | "unknown", Entry> = {
-  interleaved: ["series-0", "interleaved"],
-  height_sharded: ["series-5", "height-sharded"],
-  width_sharded: ["series-6", "width-sharded"],
-  block_sharded: ["series-4", "block-sharded"],
-  nd_sharded: ["series-7", "ND-sharded"],
-  single_bank: ["series-3", "single bank"],
-  unknown: ["faint", "layout unknown"],
+  interleaved: [LAYOUT_COLORS.interleaved, "interleaved"],
+  height_sharded: [LAYOUT_COLORS.height_sharded, "height-sharded"],
+  width_sharded: [LAYOUT_COLORS.width_sharded, "width-sharded"],
+  block_sharded: [LAYOUT_COLORS.block_sharded, "block-sharded"],
+  nd_sharded: [LAYOUT_COLORS.nd_sharded, "ND-sharded"],
+  single_bank: [LAYOUT_COLORS.single_bank, "single bank"],
+  unknown: [LAYOUT_COLORS.unknown, "layout unknown"],
 };
 
 export function layoutName(block: Block): string {
