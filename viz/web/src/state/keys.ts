@@ -5,7 +5,9 @@ export function useKeys(actions: Record<string, (() => void) | undefined>): void
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     const isTyping =
       event.target instanceof Element &&
-      event.target.closest("input:not([type=checkbox], [type=range]), select, textarea, dialog");
+      event.target.closest(
+        "input:not([type=checkbox], [type=range]), select, textarea, dialog[open]",
+      );
     const action = actions[event.key];
     if (!action || isTyping || event.defaultPrevented) return;
     if (event.ctrlKey || event.metaKey || event.altKey) return;
