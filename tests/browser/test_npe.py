@@ -88,7 +88,8 @@ def test_a_timeline_is_summed_up_stepped_through_and_played(workspace, view):
     page.keyboard.press("Space")
     expect(moment).to_have_text("Step 3, cycles 300 to 400: 1 transfer, 1.00 KiB")
     expect(button(page, "Play")).to_be_visible()
-    expect(hot_links(page).first).to_contain_text("NoC 1 north from (1,2) to (1,1)50.0%")
+    expect(hot_links(page).first).to_contain_text("NoC 1 north from (1,2) to (1,1)")
+    expect(hot_links(page).first).to_contain_text("50.0%")
 
     strip = page.get_by_role("application", name="Congestion timeline")
     strip.click(position={"x": strip.bounding_box()["width"] * 0.4, "y": 20})
@@ -172,7 +173,8 @@ def test_a_fabric_transfer_loads_one_chip_after_the_other(workspace, view):
     # Zoomed in, the grid and the lists are of what is in view: 150% in one step of four.
     viewer.open("/npe", steps="2_6")
     expect(moment).to_contain_text("Cycles 200 to 600: 2 transfers")
-    expect(hot_links(page).first).to_contain_text("NoC 0 south from 1:(9,6) to 1:(9,8)37.5%")
+    expect(hot_links(page).first).to_contain_text("NoC 0 south from 1:(9,6) to 1:(9,8)")
+    expect(hot_links(page).first).to_contain_text("peak 150.0%37.5%")
     page.get_by_role("application", name="Congestion timeline").press("f")
     expect(hot_links(page).first).to_contain_text("12.5%")
 

@@ -47,7 +47,7 @@ def test_a_missing_python_or_a_broken_clang_is_a_problem(workspace):
 )
 def test_bash_completes(workspace, command, typed, offered):
     workspace.write("script", workspace.run(BINARIES / command, "completions", "bash").stdout)
-    ask = f"""source script; COMP_WORDS=({command} {typed}); COMP_CWORD=1
+    ask = f"""source ./script; COMP_WORDS=({command} {typed}); COMP_CWORD=1
         $(complete -p {command} | sed -E 's/.*-F ([^ ]+).*/\\1/') {command} {typed} {command}
         echo "${{COMPREPLY[@]}}" """
     assert workspace.run("bash", "-c", ask).stdout.split() == [offered]
