@@ -1,6 +1,7 @@
 /** The address holds the view, so that links and Back work. */
 
-import { useCallback, useMemo } from "react";
+import type { Dispatch, SetStateAction } from "react";
+import { useCallback, useEffect, useMemo, useState } from "react";
 import { navigate, useSearch } from "wouter/use-browser-location";
 
 type Value = string | number | boolean;
@@ -46,6 +47,33 @@ export function goTo(path: string, params: Params = {}): void {
 export function useText(name: string): [string, (value: string | null) => void] {
   const set = useCallback((value: string | null) => setParams({ [name]: value }), [name]);
   return [useParams().get(name) ?? "", set];
+}
+
+/**
+ * A parameter that a drag changes faster than browsers let the address change. Gives its text, and
+ * the value that is still on its way there with its setter. `write` must keep its identity.
+ */
+export function useDragged<T>(
+  name: string,
+  write: (value: T) => string | null,
+): [string, T | null, Dispatch<SetStateAction<T | null>>] {
+  const [text, setText] = useText(name);
+  const [moving, setMoving] = useState<T | null>(null);
+  // A link or Back overrides a move that has not reached the address yet.
+  const [seen, setSeen] = useState(text);
+  if (seen !== text) {
+    setSeen(text);
+    setMoving(null);
+  }
+  useEffect(() => {
+    if (!moving) return;
+    const timer = setTimeout(() => {
+      setText(write(moving));
+      setMoving(null);
+    }, 200);
+    return () => clearTimeout(timer);
+  }, [moving, write, setText]);
+  return [text, moving, setMoving];
 }
 
 export function useNumber(name: string): [number | null, (value: number | null) => void] {

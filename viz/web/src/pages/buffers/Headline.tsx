@@ -76,10 +76,7 @@ function OtherMap({ place, outline }: { place: [Memory, number]; outline: Outlin
   const [memory, device] = place;
   const isOneOfMany = outline.devices.length > 1;
   return (
-    <button
-      className={`plain ${styles.link}`}
-      onClick={() => showMap(memory, isOneOfMany ? device : null)}
-    >
+    <button className="link wraps" onClick={() => showMap(memory, isOneOfMany ? device : null)}>
       {MEMORY_NAMES[memory]}
       {isOneOfMany && ` of device ${device}`}
     </button>

@@ -93,7 +93,7 @@ export function FollowedBuffer({ outline, zoom, decimal }: FollowedProps): React
   const { id, address, bytes, tensor, tensor_id, made_by, last_use, lifetime } = trail.buffer;
   const named = followed ?? tensor_id;
   const note = (
-    <button className={`plain ${styles.link}`} onClick={() => zoom.toMark(trail.mark)}>
+    <button className="link wraps" onClick={() => zoom.toMark(trail.mark)}>
       Zoom to it
     </button>
   );

@@ -99,10 +99,7 @@ function Composition({ peak, outline }: { peak: Peak; outline: Outline }): React
                   <Swatch
                     color={KINDS.find(([kind]) => kind === ROLE_KINDS[role])?.[1] ?? "faint"}
                   />
-                  <button
-                    className={`plain ${styles.link}`}
-                    onClick={() => followBuffer(outline, buffer)}
-                  >
+                  <button className="link wraps" onClick={() => followBuffer(outline, buffer)}>
                     {tensor ? `tensor ${tensor_id}` : `buffer ${buffer}`}
                   </button>{" "}
                   <span className="quiet">{tensor && specText(tensor)}</span>
@@ -120,7 +117,7 @@ function WhatToFree({ pressure, outline }: { pressure: Pressure; outline: Outlin
   const { peak, late } = pressure;
   const gain = peak.off_peak_if_all_freed;
   const all = peak.late_tensors > 0 && (
-    <button className={`plain ${styles.link}`} onClick={() => setParams(LIST_LATE, { push: true })}>
+    <button className="link wraps" onClick={() => setParams(LIST_LATE, { push: true })}>
       List all
     </button>
   );
@@ -147,7 +144,7 @@ function Late({ group, outline }: { group: LateGroup; outline: Outline }): React
   return (
     <div className={styles.entry} data-testid="late">
       <span className="clip" title={tensor ? specText(tensor) : undefined}>
-        <button className={`plain ${styles.link}`} onClick={() => followBuffer(outline, buffer)}>
+        <button className="link wraps" onClick={() => followBuffer(outline, buffer)}>
           {id === undefined ? `buffer ${buffer}` : `tensor ${id}`}
         </button>
         <span className="quiet">, {bytes(group.tensors.bytes)}</span>

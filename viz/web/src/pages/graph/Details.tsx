@@ -20,11 +20,7 @@ const MOST_LISTED = 12;
 
 export function Pick({ id, name }: { id: number; name?: string }): ReactNode {
   return (
-    <button
-      className={styles.link}
-      title={name}
-      onClick={() => setParams({ op: id }, { push: true })}
-    >
+    <button className="link" title={name} onClick={() => setParams({ op: id }, { push: true })}>
       {id} {name && briefName(name)}
     </button>
   );
@@ -126,7 +122,7 @@ function Operands({ title, of, all }: { title: string; of: Operand[]; all: numbe
       {of.map(({ tensor, others, more_others }, index) => (
         <div key={index}>
           <button
-            className={styles.link}
+            className="link"
             aria-pressed={hasTensor(tensor.id)}
             title="Follow this tensor"
             onClick={() => follow(hasTensor(tensor.id) ? null : { tensor: tensor.id })}
@@ -203,7 +199,7 @@ export function Repeats({
         <p key={fold.key} className={styles.entry}>
           <span className="clip">
             <button
-              className={styles.link}
+              className="link"
               aria-expanded={isOpen}
               onClick={() => (isOpen ? shutFold(fold, op) : openFold(fold))}
             >
@@ -211,7 +207,7 @@ export function Repeats({
             </button>
           </span>
           <button
-            className={styles.link}
+            className="link"
             title="Narrow every page to these operations"
             onClick={() =>
               setParams({ first: fold.first, last: fold.last, op: null }, { push: true })

@@ -1,9 +1,7 @@
 /** The graph's measures, and the part of it that is in view. */
 
-import { useEffect, useState } from "react";
-
 import type { Outline } from "../../api/generated/graph";
-import { useText } from "../../state/address";
+import { useDragged } from "../../state/address";
 import type { Axis } from "../../ui/plane/axis";
 import type { Size } from "../../ui/useSize";
 
@@ -30,23 +28,12 @@ export interface Camera {
   isPlaced: boolean;
 }
 
+const placeText = (place: number[]): string =>
+  place.map((value, index) => +value.toFixed(index < 2 ? 0 : 3)).join("_");
+
 /** Both axes have one scale, which the vertical one sets. The address follows a moment later. */
 export function useCamera(outline: Outline, { width, height }: Size): Camera {
-  const [text, setText] = useText("view");
-  const [moving, setMoving] = useState<number[] | null>(null);
-  const [seen, setSeen] = useState(text);
-  if (seen !== text) {
-    setSeen(text);
-    setMoving(null);
-  }
-  useEffect(() => {
-    if (!moving) return;
-    const timer = setTimeout(() => {
-      setText(moving.map((value, index) => +value.toFixed(index < 2 ? 0 : 3)).join("_"));
-      setMoving(null);
-    }, 200);
-    return () => clearTimeout(timer);
-  }, [moving, setText]);
+  const [text, moving, setMoving] = useDragged("view", placeText);
 
   const used = outline.minimap.flatMap((band) =>
     band.slowest.flatMap((at, c) => (at === null ? [] : c)),

@@ -41,7 +41,7 @@ export function Headline({ timeline, source, summary }: Props): ReactNode {
         {hottest && (
           <>
             Hottest:{" "}
-            <button className={styles.link} onClick={() => pickPlace({ link: hottest.link })}>
+            <button className="link" onClick={() => pickPlace({ link: hottest.link })}>
               {linkName(floor, hottest.link, hottest.to)}
             </button>
             , with a mean demand of{" "}

@@ -71,7 +71,7 @@ export function Word({ word, glossary, isFlag }: WordProps): ReactNode {
 /** A button that reads as a link, and wraps with its sentence. */
 export function Action({ run, children }: { run: () => void; children: ReactNode }): ReactNode {
   return (
-    <button className={styles.action} onClick={run}>
+    <button className="link wraps" onClick={run}>
       {children}
     </button>
   );

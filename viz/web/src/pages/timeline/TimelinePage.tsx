@@ -88,7 +88,7 @@ function Answer({ outline, view }: { outline: Outline; view: View }): ReactNode 
       {longest && (
         <>
           {launches > 1 && "The longest, "}
-          <button className={styles.link} onClick={() => view.showLaunch(longest)}>
+          <button className="link" onClick={() => view.showLaunch(longest)}>
             {longest.name}
           </button>
           {launches > 1 && ","} spans{" "}

@@ -88,7 +88,7 @@ function Zone({ shown, outline, view }: { shown: ShownZone; outline: Outline; vi
       </p>
       <p className={styles.line}>
         <span className="quiet clip">{facts.filter(Boolean).join(" · ")}</span>
-        <button className={styles.link} onClick={() => view.showLaunch(launch)}>
+        <button className="link" onClick={() => view.showLaunch(launch)}>
           Launch {launch.position + 1}: {launch.name}
         </button>
         {launch.operation !== null && (
@@ -96,7 +96,7 @@ function Zone({ shown, outline, view }: { shown: ShownZone; outline: Outline; vi
             operation <OperationLink id={launch.operation} />
           </span>
         )}
-        <button className={styles.link} onClick={() => view.showZone(shown, true)}>
+        <button className="link" onClick={() => view.showZone(shown, true)}>
           Zoom to zone
         </button>
       </p>

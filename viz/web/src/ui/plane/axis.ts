@@ -1,8 +1,8 @@
 /** One direction of a plane: all that there is, the part in view, and where that is on screen. */
 
-import { useEffect, useMemo, useState } from "react";
+import { useCallback, useEffect, useMemo, useState } from "react";
 
-import { useText } from "../../state/address";
+import { useDragged } from "../../state/address";
 
 export type Span = readonly [number, number];
 
@@ -46,32 +46,23 @@ export function useSettled<T>(value: T, milliseconds: number): T {
   return settled;
 }
 
-/** An axis whose view is kept in the address, which browsers let change only so often. */
+/** An axis whose view is kept in the address. */
 export function useAxis(name: string, [low, high]: Span, least: number): Required<Axis> {
-  const [text, setText] = useText(name);
-  const [moving, setMoving] = useState<Span | null>(null);
-  // A link or Back overrides a move that has not reached the address yet.
-  const [seen, setSeen] = useState(text);
-  if (seen !== text) {
-    setSeen(text);
-    setMoving(null);
-  }
-  useEffect(() => {
-    if (!moving) return;
-    const timer = setTimeout(() => {
-      const digits = Math.max(0, 3 - Math.floor(Math.log10(moving[1] - moving[0] || 1)));
-      const isWhole = moving[0] <= low && moving[1] >= high;
-      setText(isWhole ? null : moving.map((end) => end.toFixed(Math.min(digits, 20))).join("_"));
-      setMoving(null);
-    }, 200);
-    return () => clearTimeout(timer);
-  }, [moving, low, high, setText]);
+  const write = useCallback(
+    (view: Span) => {
+      const digits = Math.max(0, 3 - Math.floor(Math.log10(view[1] - view[0] || 1)));
+      const isWhole = view[0] <= low && view[1] >= high;
+      return isWhole ? null : view.map((end) => end.toFixed(Math.min(digits, 20))).join("_");
+    },
+    [low, high],
+  );
+  const [text, moving, setMoving] = useDragged(name, write);
   return useMemo(() => {
     const [from = NaN, to = NaN] = text.split("_").map(Number);
     const bounds = [low, high] as const;
     const view = clamp(moving ?? (from < to ? [from, to] : bounds), bounds, least);
     return { bounds, view, least, onChange: setMoving };
-  }, [text, moving, low, high, least]);
+  }, [text, moving, setMoving, low, high, least]);
 }
 
 /** About `count` round values within a span. With base 2 they suit addresses. */

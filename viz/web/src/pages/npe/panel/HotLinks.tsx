@@ -34,13 +34,13 @@ export function HotLinks({ summary: { floor }, scope, onSeek }: PanelProps): Rea
           <ol aria-label="Hot links" className={styles.hot}>
             {hottest.map((hot) => (
               <li key={hot.link}>
-                <button className={styles.link} onClick={() => pickPlace({ link: hot.link })}>
+                <button className="link" onClick={() => pickPlace({ link: hot.link })}>
                   {linkName(floor, hot.link, hot.to)}
                 </button>
                 <span>
                   {" "}
                   {isMean && (
-                    <button className={styles.link} onClick={() => onSeek(hot.peak_step)}>
+                    <button className="link" onClick={() => onSeek(hot.peak_step)}>
                       peak {percent(hot.peak_percent)}
                     </button>
                   )}

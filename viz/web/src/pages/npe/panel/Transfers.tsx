@@ -87,7 +87,7 @@ function Selected({ summary: { floor }, scope, selected, onSeek }: PanelProps): 
                 <>
                   {transfer.event_type}
                   {transfer.is_fabric && " over the fabric"}, {exactBytes(transfer.bytes)}, from{" "}
-                  <button className={styles.link} onClick={() => onSeek(transfer.first_step)}>
+                  <button className="link" onClick={() => onSeek(transfer.first_step)}>
                     step {transfer.first_step}
                   </button>
                 </>,
