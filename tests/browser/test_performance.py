@@ -273,3 +273,16 @@ def test_a_long_table_comes_a_window_at_a_time(serve):
     assert len(viewer.api("performance/charts")["run"]) == 150
     for query, status in (("rows?only=x", 400), ("row?row=1", 404), ("compare?against=x", 404)):
         assert viewer.server.ask(f"/api/performance/{query}")[0] == status
+
+
+@pytest.mark.parametrize(("repeat_us", "hits"), [(60, None), (650, False)])
+def test_misses_are_believed_only_if_the_host_had_time_to_build(serve, repeat_us, hits):
+    starts = [0, 700, *(700 + repeat_us * n for n in (1, 2, 3))]
+    rows = [
+        op("Tilize", 1000, program=at % 2, cache_hit=False, host_start=1000 * start, device=chip)
+        for at, start in enumerate(starts)
+        for chip in (0, 1)
+    ]
+    found = serve(model=rows).api("performance/rows")["rows"]
+    assert [row["cache_hit"] for row in found] == [False, False, hits, hits, hits]
+    assert ["rebuilt" in row["flags"] for row in found] == [False] * 2 + [hits is False] * 3

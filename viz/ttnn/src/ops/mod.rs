@@ -12,6 +12,7 @@
 //! # Ok::<(), ttl_ttnn::Error>(())
 //! ```
 
+mod cache_hits;
 mod cell;
 mod columns;
 mod decode;

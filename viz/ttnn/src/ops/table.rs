@@ -7,7 +7,7 @@ use ttl_profile::input::Progress;
 use ttl_profile::logs::Origin;
 use ttl_profile::warning::Warning;
 
-use super::{Row, find, read};
+use super::{Row, cache_hits, find, read};
 use crate::Result;
 
 #[derive(Clone, Debug, Default)]
@@ -40,6 +40,7 @@ impl OpsTable {
         let (mut next_id, mut next_device) = (2, 0u32);
         for file in &table.files {
             let mut rows = read::read(file, progress, &mut next_id, &mut table.warnings)?;
+            cache_hits::forget_false_misses(&mut rows);
             let first_device = next_device;
             for device in rows.iter_mut().filter_map(|row| row.device.as_mut()) {
                 *device = device.saturating_add(first_device);

@@ -3,8 +3,8 @@
 use foldhash::HashSet;
 
 use super::Entry;
-use crate::ops::Row;
 use crate::ops::report::{AdviceKind, Bound, Category, TimeFault};
+use crate::ops::{Row, cache_hits};
 
 /// Waste is not flagged in ops that, with those alike, take less of the device time.
 const NOTABLE_PERCENT: f64 = 0.5;
@@ -91,15 +91,12 @@ impl Flag {
 
 /// The ids of the rows that missed the cache, though their chip had run their program before.
 pub(super) fn rebuilt_programs(rows: &[Row]) -> HashSet<u64> {
-    // A replay repeats the cells of its capture, and builds nothing.
-    let mut launched = Vec::from_iter(rows.iter().filter(|row| row.replay.is_none()));
-    launched.sort_by_key(|row| row.host_start_ns);
-    let mut seen = HashSet::default();
-    launched.retain(|&row| {
-        let is_repeat = row.program_hash.as_deref().is_some_and(|h| !seen.insert((row.device, h)));
-        is_repeat && row.cache_hit == Some(false)
-    });
-    launched.iter().map(|row| row.id).collect()
+    let repeats = cache_hits::launches(rows).into_iter().filter(|&(_, is_repeat)| is_repeat);
+    repeats
+        .map(|(at, _)| &rows[at])
+        .filter(|row| row.cache_hit == Some(false))
+        .map(|row| row.id)
+        .collect()
 }
 
 pub(super) fn of(entry: Entry<'_>, rebuilt: &HashSet<u64>) -> Vec<Flag> {
