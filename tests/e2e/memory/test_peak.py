@@ -192,3 +192,9 @@ def test_one_operation(memory):
     ]
     for words in ("PCC 0.50000", "FAILS", "dtype = DataType.BFLOAT16", "src/model.py:7 in run"):
         assert words in detail["text"]
+
+
+def test_dram_keeps_its_size_when_the_capture_began_after_the_weights(memory):
+    report = Report()
+    report.operation("ttnn.zeros", outputs=[report.tensor(1, 900 * KIB * KIB, 4096, DRAM)])
+    assert memory(report)["peak_dram"]["capacity"] == KIB**3

@@ -39,7 +39,9 @@ impl Device {
     }
 
     pub fn capacity(&self, memory: Memory) -> Option<Bytes> {
-        self.window(memory).map(|window| Bytes(window.end - window.start))
+        // Below DRAM's lowest listed buffer may lie weights that were loaded before the capture.
+        let start = |window: &Range<u64>| if memory == Memory::Dram { 0 } else { window.start };
+        self.window(memory).map(|window| Bytes(window.end - start(&window)))
     }
 
     /// An id that has no buffers of its own is a chip of the mesh that has them.
