@@ -1,7 +1,7 @@
 //! Compiles one operation: its three threads, from Python to C++.
 
 use ttl_profile::run::launch_plan::{self, ComputeConfig, LaunchPlan};
-use ttl_profile::run::site_map::{self, Role, SiteMap};
+use ttl_profile::run::site_map::{self, Mode, Role, SiteMap};
 
 use crate::buffers::Buffers;
 use crate::cpp::{Preamble, ZoneIds};
@@ -75,7 +75,12 @@ fn compile_sources(
     };
     let (mut threads, mut parts) = (Vec::new(), Vec::new());
     for (role, translation) in translations {
-        let (thread, part) = lower(role, translation, &mut shared, &mut compute, wanted, observe)?;
+        let skipped = translation.outline.foreign_signposts.iter();
+        warnings.extend(skipped.filter(|_| wanted.mode == Mode::Signposts).map(|place| {
+            format!("{place}: this signpost is skipped, since it is not in its thread's file; put it around the call")
+        }));
+        let (thread, part) =
+            lower(role, translation, &mut shared, &mut compute, &mut warnings, wanted, observe)?;
         threads.push(thread);
         parts.push(part);
     }
@@ -143,6 +148,7 @@ fn lower(
     Translation { mut module, outline, silences }: Translation,
     shared: &mut Shared<'_>,
     compute: &mut ComputeConfig,
+    warnings: &mut Vec<String>,
     wanted: Instrumentation,
     observe: Observer<'_>,
 ) -> Result<(Thread, Lowered)> {
@@ -158,6 +164,7 @@ fn lower(
         preamble: Preamble::default(),
         tensors: Vec::new(),
         unpack_to_dest: Default::default(),
+        warnings,
     };
     for (name, pass) in PIPELINE {
         module.run(name, |function| pass(function, &mut kernel))?;

@@ -27,6 +27,7 @@ pub struct Kernel<'a> {
     pub tensors: Vec<usize>,
     /// The float32 buffers that can bypass the matrix unit's 19-bit registers.
     pub unpack_to_dest: BTreeSet<usize>,
+    pub warnings: &'a mut Vec<String>,
 }
 
 impl Kernel<'_> {
@@ -45,6 +46,14 @@ impl Kernel<'_> {
 
     pub fn error(&self, op: Op, message: impl Into<String>) -> Error {
         self.locate(Error::new(message), op)
+    }
+
+    pub fn warn(&mut self, op: Op, message: &str) {
+        let line = op.place().map(|place| format!(":{}", place.line())).unwrap_or_default();
+        let warning = format!("{}{line}: {message}", self.source.path);
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
     }
 
     /// An error at `op` that also points at `other`.

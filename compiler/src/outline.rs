@@ -48,6 +48,10 @@ pub struct Outline {
     pub regions: Vec<Region>,
     /// For an instance of a statement in an inlined function, the call.
     pub callers: HashMap<u32, Place>,
+    /// The line of each call, with each line that it runs.
+    pub calls: BTreeSet<(u32, u32)>,
+    /// The places of signposts in other files, whose code belongs to the line that called it.
+    pub foreign_signposts: BTreeSet<String>,
     /// A bound on the trips of each loop whose bounds are not constants.
     pub most_trips: HashMap<Place, u64>,
 }
@@ -72,6 +76,8 @@ impl Outline {
             loop_lines: BTreeSet::new(),
             regions: Vec::new(),
             callers: HashMap::new(),
+            calls: BTreeSet::new(),
+            foreign_signposts: BTreeSet::new(),
             most_trips: HashMap::new(),
         }
     }

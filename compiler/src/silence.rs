@@ -1,6 +1,7 @@
 //! Why a statement ends up with no code of its own.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::ops::RangeInclusive;
 
 use ttl_profile::run::site_map::{Silence, SilentLine};
 
@@ -67,6 +68,9 @@ impl Silences {
                     self.fused.get(&line).filter(|_| !has_code(line)).map_or(line, |&next| next)
                 });
             }
+            if let Some(line) = first_called_line(outline, first..=last, &has_code) {
+                return Silence::InlinedAt(line);
+            }
             match into {
                 Some(line) if has_code(line) => Silence::FusedInto(line),
                 _ if !self.reached.contains(&first)
@@ -79,4 +83,22 @@ impl Silences {
         };
         silent.map(|(&line, &last)| SilentLine { line, reason: reason(line, last) }).collect()
     }
+}
+
+/// The first line with code in the functions that `lines` call, or else in those that they call.
+fn first_called_line(
+    outline: &Outline,
+    lines: RangeInclusive<u32>,
+    has_code: impl Fn(u32) -> bool,
+) -> Option<u32> {
+    let (mut callers, mut seen) = (VecDeque::from_iter(lines), BTreeSet::new());
+    while let Some(caller) = callers.pop_front() {
+        for &(_, line) in outline.calls.range((caller, 0)..=(caller, u32::MAX)) {
+            if has_code(line) {
+                return Some(line);
+            }
+            callers.extend(seen.insert(line).then_some(line));
+        }
+    }
+    None
 }

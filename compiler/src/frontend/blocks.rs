@@ -152,8 +152,12 @@ impl<'a> Evaluator<'a, '_> {
                 )));
             }
         };
-        at.op(if accumulate { "ttl.accumulate" } else { "ttl.store" }, &[value, block.handle], &[]);
-        Ok(())
+        let name = if accumulate { "ttl.accumulate" } else { "ttl.store" };
+        let store = at.op(name, &[value, block.handle], &[]);
+        match block.access {
+            Access::Wait => self.renew_copies(block, store),
+            Access::Reserve => Ok(()),
+        }
     }
 
     pub(super) fn reshaped(&self, tiles: Tiles, shape: &[i64]) -> Tiles {

@@ -172,6 +172,10 @@ impl<'a> Evaluator<'a, '_> {
                 text.trim().parse().map_err(|_| Error::new(format!("{text:?} is not a number")))?,
             ),
             ("float", [x]) => Value::Float(x.constant_number("the argument of `float`")?),
+            _ if !NAMES.contains(&name) => {
+                return Err(Error::new(format!("`{name}` cannot be called in a thread"))
+                    .help("call it in the operation's body, and use the result in the thread"));
+            }
             _ => {
                 return Err(Error::new(format!(
                     "`{name}` cannot take these arguments in a thread"

@@ -263,7 +263,10 @@ impl<'a> Evaluator<'a, '_> {
         operators: &[CmpOp],
         rest: &'a [Expr],
     ) -> Result<Value<'a>> {
-        let right = self.expression(&rest[0])?;
+        let right = match (operators, &rest[0]) {
+            ([CmpOp::In | CmpOp::NotIn], Expr::Set(set)) => Value::tuple(self.elements(&set.elts)?),
+            (_, other) => self.expression(other)?,
+        };
         let outcome = self.compare(operators[0], left, &right)?;
         match rest.len() {
             1 => Ok(outcome),

@@ -174,12 +174,17 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     fn dict(&mut self, dict: &'a ExprDict) -> Result<Value<'a>> {
-        let entries = dict.items.iter().map(|item| {
+        let mut entries: Vec<(Value<'a>, Value<'a>)> = Vec::new();
+        for item in &dict.items {
             let key =
                 item.key.as_ref().ok_or_else(|| Error::new("`**` cannot be compiled here"))?;
-            Ok((self.expression(key)?, self.expression(&item.value)?))
-        });
-        Ok(Value::Dict(entries.collect::<Result<_>>()?))
+            let (key, value) = (self.expression(key)?, self.expression(&item.value)?);
+            match entries.iter_mut().find(|(other, _)| other.is_same(&key)) {
+                Some(entry) => entry.1 = value,
+                None => entries.push((key, value)),
+            }
+        }
+        Ok(Value::Dict(entries.into()))
     }
 
     pub(super) fn slice(&self, parts: &[Value<'a>; 3]) -> Result<Value<'a>> {

@@ -48,6 +48,7 @@ impl<'a> Evaluator<'a, '_> {
             place.instance = number;
             if let Some(caller) = self.frames[self.frame].caller {
                 self.outline.callers.insert(number, caller);
+                self.outline.calls.insert((caller.line(), place.line()));
             }
         }
         self.statement = place;
@@ -128,11 +129,13 @@ impl<'a> Evaluator<'a, '_> {
         let current = self.expression(&assignment.target)?;
         let operand = self.expression(&assignment.value)?;
         match current {
-            Value::Block(block)
-                if block.access == Access::Reserve && assignment.op == Operator::Add =>
-            {
-                self.store(block, &operand, true)
-            }
+            Value::Block(block) if block.access == Access::Reserve => match assignment.op {
+                Operator::Add => self.store(block, &operand, true),
+                other => {
+                    let value = self.operate(other, &current, &operand)?;
+                    self.store(block, &value, false)
+                }
+            },
             Value::Sequence(list) if list.grows_at.is_some() => {
                 Err(Error::new("a list in a thread can grow only by `append`"))
             }
@@ -190,8 +193,9 @@ impl<'a> Evaluator<'a, '_> {
                 self.with_items(with, rest)
             }
             (Value::Signpost(_), None) => {
-                Err(Error::at(span, "a signpost must be in its thread's file")
-                    .help("put it around the call of this function"))
+                let (path, line) = (self.source().path, self.source().line_of(item.start()));
+                self.outline.foreign_signposts.insert(format!("{path}:{line}"));
+                self.with_items(with, rest)
             }
             (Value::Signpost(_), Some(_)) => {
                 Err(Error::at(span, "a signpost gives nothing to name with `as`"))

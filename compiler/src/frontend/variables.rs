@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::Evaluator;
 use super::interval::{Interval, Linear, Unknown};
-use super::value::{Tiles, Value};
+use super::value::{Block, Tiles, Value};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::{self, Access, Predicate};
 use crate::mlir::{self, Attr, Builder, Op, Ty, Val};
@@ -153,6 +153,22 @@ impl<'a> Definitions<'a> {
         })
     }
 
+    /// A variable holds a copy of a block, which a later store to the block would not reach.
+    fn check_is_fresh(&self, assignment: usize) -> Result<()> {
+        let Origin::Assignment { set: Some((set, _)), span } = self.all[assignment].origin else {
+            return Ok(());
+        };
+        let load = set.operand(0).definition().filter(|op| op.is("ttl.load"));
+        match load.is_some_and(|load| may_be_stored_later(load.operand(0), load)) {
+            false => Ok(()),
+            true => Err(Error::at(
+                span,
+                "this block is stored into after a run-time `if` or `for` may have replaced it",
+            )
+            .help("keep the new value in a name, as in `x = x + 1`, instead of storing it")),
+        }
+    }
+
     /// Gives one variable to each web of assignments that share a read, and erases the other sets.
     pub fn resolve(&self) -> Result<()> {
         let mut webs = DisjointSets((0..self.all.len()).collect());
@@ -168,6 +184,7 @@ impl<'a> Definitions<'a> {
             let Some(&first) = assignments.first().filter(|_| assignments.iter().all(fits)) else {
                 return Err(self.conflict(read.definition).or_at(read.span));
             };
+            assignments.iter().try_for_each(|&index| self.check_is_fresh(index))?;
             assignments.iter().for_each(|&other| webs.join(first, other));
             reads.push((read, first, may_be_unbound));
         }
@@ -202,6 +219,20 @@ impl<'a> Definitions<'a> {
         }
         Ok(())
     }
+}
+
+/// Whether a store to `block` comes after `op`, or in a loop with it while the block is held.
+fn may_be_stored_later(block: Val, op: Op) -> bool {
+    let around =
+        |op: Op| op.ancestors().take_while(move |&outer| Some(outer) != block.op().parent());
+    let stores =
+        block.users().into_iter().filter(|op| op.is("ttl.store") || op.is("ttl.accumulate"));
+    stores.flat_map(around).any(|store| {
+        around(op).any(|outer| match outer == store {
+            true => outer.is("scf.for"),
+            false => outer.container() == store.container() && outer.is_before(store),
+        })
+    })
 }
 
 struct DisjointSets(Vec<usize>);
@@ -270,6 +301,26 @@ impl<'a> Evaluator<'a, '_> {
         let span = self.span(&self.expression);
         let definition = self.definitions.add(name, Origin::Assignment { set, span });
         self.bindings().insert(name, Binding { definition, content: Content::Held(value) });
+        Ok(())
+    }
+
+    /// After a store to `block`, renews the copies that its names in this body have set aside.
+    pub(super) fn renew_copies(&mut self, block: Block, store: Op) -> Result<()> {
+        for Binding { definition, content } in self.bindings().clone().into_values() {
+            if let Content::Held(value @ Value::Block(held)) = &content
+                && *held == block
+                && let Origin::Assignment { set: Some((set, _)), .. } =
+                    self.definitions.all[definition].origin
+                && set.container() == store.container()
+            {
+                let renewed = self.at_expression().set_variable(0, self.tiles(value)?.value);
+                if let Origin::Assignment { set: Some((set, _)), .. } =
+                    &mut self.definitions.all[definition].origin
+                {
+                    std::mem::replace(set, renewed).erase();
+                }
+            }
+        }
         Ok(())
     }
 

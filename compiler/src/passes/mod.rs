@@ -1,6 +1,7 @@
 //! The passes from the `ttl` dialect to EmitC, one a file, in the order of [`PIPELINE`].
 
 mod assign_buffers;
+mod check_writes;
 mod fuse_expressions;
 mod insert_barriers;
 mod insert_releases;
@@ -18,8 +19,9 @@ use crate::mlir::Op;
 pub type Pass = fn(Op, &mut Kernel<'_>) -> Result<()>;
 
 /// After these, the ops are EmitC, `arith` and `scf`. The signpost pass runs later, on its own.
-pub const PIPELINE: [(&str, Pass); 9] = [
+pub const PIPELINE: [(&str, Pass); 10] = [
     ("remove-dead-code", remove_dead_code::run),
+    ("check-writes", check_writes::run),
     ("insert-releases", insert_releases::run),
     ("insert-barriers", insert_barriers::run),
     ("shadow-blocks", shadow_blocks::run),

@@ -61,7 +61,7 @@ pub fn as_json(source: &str) -> Value {
         functions.push(json!({"name": name, "source": 0, "line": line, "captures": captures()}));
     }
     functions.push(json!({"name": "elsewhere", "source": 1, "line": 1, "captures": captures()}));
-    let library = "def elsewhere():\n    with ttl.signpost(\"far\"):\n        pass\n";
+    let library = "def elsewhere():\n    while True:\n        pass\n";
     let tensor = |layout| json!({"shape": [256, 128], "dtype": "bfloat16", "memory": "dram", "layout": layout, "accessor_args": [2, 2048]});
     let pipe = |from, to| json!({"source": [from, 0], "first": [to, 0], "last": [to, 0]});
     json!({

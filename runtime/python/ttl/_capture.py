@@ -1,10 +1,12 @@
 """Describes threads for the compiler: where their source is, and what their names stand for."""
 
+import builtins
 import dis
 import enum
 import functools
 import inspect
 import linecache
+import math
 import numbers
 import os
 from collections.abc import Sequence
@@ -37,8 +39,10 @@ def _names_used(code: CodeType) -> tuple[frozenset[str], frozenset[str]]:
 
 
 def _visible(function: FunctionType) -> dict[str, Any]:
-    names = _names_used(function.__code__)[0] & function.__globals__.keys()
-    values = {name: function.__globals__[name] for name in names}
+    names = _names_used(function.__code__)[0]
+    values: dict[str, Any] = {}
+    for scope in (vars(builtins), function.__globals__):
+        values |= {name: scope[name] for name in names if name in scope}
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         try:
             values[name] = cell.cell_contents
@@ -61,6 +65,21 @@ def dtype_name(dtype: Any) -> str:
 class Capture:
     """All that some threads can reach."""
 
+    @classmethod
+    def of(
+        cls, threads: Sequence[FunctionType], tensors: Sequence[Any], buffers: list[DataflowBuffer]
+    ) -> "Capture":
+        """Goes again if a function that was reached late names more attributes of the objects."""
+        attributes = {name for thread in threads for name in _names_used(thread.__code__)[1]}
+        while True:
+            capture = cls(tensors, buffers)
+            capture.attributes |= attributes
+            for thread in threads:
+                capture.function(thread)
+            attributes = capture.attributes
+            if capture._fewest_attributes >= len(attributes):
+                return capture
+
     def __init__(self, tensors: Sequence[Any], buffers: list[DataflowBuffer]) -> None:
         self.tensors: list[Any] = []
         for tensor in tensors:
@@ -71,6 +90,8 @@ class Capture:
         self.sources: list[dict[str, str]] = []
         self.functions: list[dict[str, Any]] = []
         self.attributes: set[str] = set()
+        # How many of them were known when the first object was described.
+        self._fewest_attributes = math.inf
         self._functions: list[FunctionType] = []
 
     def function(self, function: FunctionType) -> int:
@@ -116,18 +137,22 @@ class Capture:
         """`name` is how the thread spells the value."""
         if value is None:
             return "none"
-        if isinstance(value, bool):
-            return {"bool": value}
-        is_torch_dtype = (_package(type(value)), type(value).__name__) == ("torch", "dtype")
-        if is_torch_dtype or isinstance(value, ttnn().DataType):
+        kind = (_package(type(value)), type(value).__name__)
+        if isinstance(value, bool) or kind in (("numpy", "bool"), ("numpy", "bool_")):
+            return {"bool": bool(value)}
+        if kind == ("torch", "dtype") or isinstance(value, ttnn().DataType):
             return {"dtype": dtype_name(value)}
         if isinstance(value, numbers.Integral):
             fits = -(2**63) <= int(value) < 2**63
             return {"int": int(value)} if fits else _opaque("an integer of more than 64 bits")
         if isinstance(value, numbers.Real):
             return {"float": repr(float(value))}
-        if isinstance(value, str | enum.Enum):
-            return {"str": str(value).encode(errors="replace").decode()}
+        if isinstance(value, str):
+            # Not `str(value)`, which for a string enum is its name.
+            return {"str": value.encode(errors="replace").decode()}
+        # As a string a member can be compared, but would always be true.
+        if isinstance(value, enum.Enum) and value:
+            return self._value(str(value), name, depth)
         return self._of_language(value, name) or self._composite(value, name, depth)
 
     def _of_language(self, value: Any, name: str) -> Any:
@@ -155,6 +180,10 @@ class Capture:
             parts = [value.start, value.stop, value.step]
             if all(part is None or (isinstance(part, int) and abs(part) < 2**63) for part in parts):
                 return {type(value).__name__: parts}
+        if isinstance(value, set | frozenset):
+            value = tuple(value)
+        if not isinstance(value, list | dict) and type(value) is not tuple:
+            self._fewest_attributes = min(self._fewest_attributes, len(self.attributes))
         has_fields = not self.attributes.isdisjoint(getattr(type(value), "_fields", ()))
         if isinstance(value, tuple | list | dict | ttnn().Shape) and not has_fields:
             if len(value) > _MOST_ITEMS:

@@ -114,7 +114,11 @@ def operation(
     if num_outs != 1 or not tiled:
         raise CallError("an operation takes only `num_outs=1` and `tiled=True`")
 
-    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+    def decorate(function: Callable[..., Any], *more: Any, **named: Any) -> Callable[..., Any]:
+        if more or named or not callable(function):
+            raise CallError(
+                "`@ttl.operation` needs parentheses, as in `@ttl.operation(grid=(1, 1))`"
+            )
         compiled: dict[str, launcher.CompiledOperation] = {}
 
         @functools.wraps(function)
@@ -133,7 +137,7 @@ def operation(
                 function(*arguments, **keywords)
             finally:
                 _context.running.reset(token)
-            capture = Capture(tensors, body.buffers)
+            capture = Capture.of(body.compute + body.datamovement, tensors, body.buffers)
             request = _request(function, body, capture) | {"options": chosen}
             key = json.dumps([request, launcher.describe(capture.tensors)])
             if key not in compiled:

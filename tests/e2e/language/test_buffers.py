@@ -6,7 +6,7 @@ import pytest
 import ttl
 import ttnn
 from harness.kernels import download, tiles, upload
-from ttl_tools.errors import KernelError
+from ttl_tools.errors import CompileError, KernelError
 
 STEPS = 4
 
@@ -85,6 +85,42 @@ def outlives_its_inputs(source, sink):
 def test_ways_to_add_two_blocks(device, compute, dtype):
     x, y = stream(device, compute, outputs=2, dtype=dtype)
     np.testing.assert_array_equal(y, x[0::2] + x[1::2])
+
+
+def test_a_store_to_a_waited_block_reaches_a_loop_that_rebinds_its_name(device):
+    def doubles(source, sink):
+        for _ in range(STEPS):
+            with source.wait() as block, sink.reserve() as result:
+                block.store(block + block)
+                for _ in range(3):
+                    block = block + block
+                result.store(block)
+
+    x, y = stream(device, doubles, outputs=STEPS)
+    np.testing.assert_array_equal(y, 16 * x)
+
+
+def test_a_store_that_a_chosen_block_would_miss_is_refused(device):
+    def chooses(source, sink):
+        with source.wait() as block, sink.reserve() as result:
+            chosen = block if ttl.node(dims=1) == 0 else -block
+            block.store(block + 1)
+            result.store(chosen)
+
+    with pytest.raises(CompileError, match="is stored into after a run-time"):
+        stream(device, chooses)
+
+
+def test_every_operator_works_in_place_on_a_reserved_block(device):
+    def in_place(source, sink):
+        for _ in range(STEPS):
+            with source.wait() as block, sink.reserve() as result:
+                result.store(block)
+                result *= 4
+                result -= block
+
+    x, y = stream(device, in_place, outputs=STEPS)
+    np.testing.assert_array_equal(y, 3 * x)
 
 
 def test_leaving_a_with_early_releases_its_block(device):

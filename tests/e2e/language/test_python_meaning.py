@@ -1,6 +1,8 @@
 """A thread's Python means what it means to CPython, which runs the same functions here."""
 
+import enum
 import math
+import types
 
 import numpy as np
 import pytest
@@ -12,6 +14,25 @@ from ttl_tools.errors import KernelError
 
 OFFSETS = [5, -3, 70000, 2]
 CORNERS = [(1, 2), (3, 4)]
+EVEN, NUMPY_FALSE = {0, 2}, np.int64(3) > 4
+Activation = enum.Enum("Activation", {"RELU": "relu", "GELU": "gelu"}, type=str)
+CHOSEN, SETTINGS = Activation.RELU, types.SimpleNamespace(bias=5)
+
+
+def reached_after_the_settings(settings):
+    return settings.bias
+
+
+def outer_values(x, y):
+    return (
+        CHOSEN == "relu",
+        CHOSEN is Activation.GELU,
+        1 if NUMPY_FALSE else 2,
+        x in EVEN,
+        x not in {1, y},
+        len({1: 2, 1: 3}),  # noqa: F601
+        reached_after_the_settings(SETTINGS),
+    )
 
 
 def division_rounds_down(x, y):
@@ -116,6 +137,7 @@ def tables_and_unrolling(x, y):
 @pytest.mark.parametrize(
     "function",
     [
+        outer_values,
         division_rounds_down,
         bits_and_powers,
         conditions,

@@ -32,6 +32,8 @@ pub struct Session {
     handwritten: Vec<String>,
     launching: Option<Launching>,
     launches: usize,
+    /// A report could not be printed, which fails the run once the program has ended.
+    lost_a_report: bool,
     recorder: Option<Recorder>,
 }
 
@@ -167,6 +169,7 @@ impl Session {
         // The program's results are sound, so it goes on.
         if let Err(error) = trace::print_launch_reports(&logs, &launch, reports) {
             warn(format!("no report for {}: {error:#}", launch.operation));
+            self.lost_a_report = true;
         }
         Ok(Value::Null)
     }
@@ -189,6 +192,7 @@ impl Session {
             0 => warn("no operation was launched, so there is nothing to serve"),
             _ => trace::serve(&shown, settings.host.as_deref(), settings.port)?,
         }
+        anyhow::ensure!(!self.lost_a_report, "not every report could be printed");
         Ok(Value::Null)
     }
 }

@@ -193,6 +193,8 @@ pub enum Silence {
     MergedInto(u32),
     /// Computed as a part of the given line.
     FusedInto(u32),
+    /// Calls a function whose figures begin at the given line.
+    InlinedAt(u32),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -205,6 +205,7 @@ fn silent_lines(
             Silence::Constant => "no code: resolved when compiling".to_owned(),
             Silence::MergedInto(line) => format!("merged into line {line}"),
             Silence::FusedInto(line) => format!("fused into line {line}"),
+            Silence::InlinedAt(line) => format!("inlined: see line {line}"),
         });
     }
     lines.iter().for_each(|line| drop(reasons.remove(&line.line)));

@@ -1,0 +1,30 @@
+//! Warns of blocks whose data cannot be what the author meant. A card would run them all the same.
+
+use crate::diagnostic::Result;
+use crate::dialect::{self, Access};
+use crate::kernel::Kernel;
+use crate::mlir::Op;
+
+pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
+    let fills = |op: &Op| op.is("ttl.read") || op.is("ttl.receive");
+    let writes = |op: &Op| fills(op) || op.is("ttl.store") || op.is("ttl.accumulate");
+    for acquisition in function.walk() {
+        let Some(access) = Access::of(acquisition) else { continue };
+        let block = acquisition.result();
+        let (name, users) = (&kernel.buffers[dialect::buffer_of(block)].name, block.users());
+        let is_only_filled = || users.iter().all(|op| fills(op) || dialect::is_release(*op));
+        let message = match access {
+            Access::Reserve if !users.iter().any(writes) => format!(
+                "nothing is written to this block of `{name}`, so it holds old data; write it with \
+                 `block.store(value)` or `ttl.copy(source, block)`"
+            ),
+            Access::Wait if users.iter().any(fills) && is_only_filled() => format!(
+                "this block of `{name}` is overwritten and never read; `ttl.copy` takes its source \
+                 first"
+            ),
+            _ => continue,
+        };
+        kernel.warn(acquisition, &message);
+    }
+    Ok(())
+}
