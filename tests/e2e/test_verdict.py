@@ -86,6 +86,26 @@ def test_one_overloaded_node(profile):
     assert speed_up(slow, even) > 1.5 and "uneven_work" not in advice(even)
 
 
+def test_a_node_with_costlier_math(profile):
+    slow = profile("--block 4 --grid 2 2 --heavy-node")
+    assert (slow["verdict"]["resource"], slow["nodes"]["equal_work"]) == ("uneven_work", False)
+
+
+def test_math_that_overlaps_the_wait_for_input_is_no_stall(profile):
+    alone, fed_slowly = profile("--heavy-math"), profile("--heavy-math --reads 7")
+    work = [
+        next(t["work"] for t in p["threads"] if t["thread"] == "TRISC_1")
+        for p in (alone, fed_slowly)
+    ]
+    assert work[1] == pytest.approx(work[0], rel=0.2)
+
+
+def test_one_dram_bank(profile):
+    slow, spread = (profile(f"--grid 8 8 --tiles 1024 --stride {n}") for n in (12, 13))
+    assert (slow["verdict"]["resource"], advice(slow)) == ("dram_hot_spot", ["spread_over_banks"])
+    assert speed_up(slow, spread) > 3 and "spread_over_banks" not in advice(spread)
+
+
 def test_a_buffer_of_one_block(profile):
     slow, double = profile("--block 32 --blocks 1"), profile("--block 32 --blocks 2")
     assert advice(slow)[0] == "single_block" and "single_block" not in advice(double)

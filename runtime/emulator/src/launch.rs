@@ -46,6 +46,7 @@ pub struct Launched {
     pub cycles: Cycles,
     /// The files that `exact` probes wrote, relative to the logs folder, one a chip.
     pub counters: Vec<String>,
+    pub math_cycles: Vec<ttl_profile::run::launch::MathCycles>,
     /// Where each of the program's circular buffers lay.
     pub buffer_addresses: Vec<u64>,
     /// Things that a card would let pass but that are probably mistakes.

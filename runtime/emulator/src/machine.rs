@@ -148,6 +148,8 @@ impl Machine {
             for run in &runs {
                 launched.cycles = launched.cycles.max(Cycles(run.end - run.start));
                 self.clock = self.clock.max(epoch + run.firmware_end + LAUNCH_GAP);
+                let busy = (chip as u32, self.grid.physical(run.node), Cycles(run.math_cycles));
+                launched.math_cycles.extend((run.math_cycles > 0).then_some(busy));
             }
 
             let run_host_id = self.launches << CHIP_BITS | chip as u64;

@@ -12,6 +12,9 @@ parser.add_argument("--block", type=int, default=1, help="tiles in a block")
 parser.add_argument("--blocks", type=int, default=2, help="blocks in a buffer")
 parser.add_argument("--heavy-math", action="store_true")
 parser.add_argument("--copies", type=int, default=1, help="how often each block is written")
+parser.add_argument("--reads", type=int, default=1, help="how often each block is read")
+parser.add_argument("--stride", type=int, default=1, help="read every so many blocks")
+parser.add_argument("--heavy-node", action="store_true", help="only node 0 has heavy math")
 parser.add_argument("--overload", action="store_true", help="give node 0 half of the work")
 options = parser.parse_args()
 BLOCK, HEAVY, COPIES = options.block, options.heavy_math, options.copies
@@ -34,8 +37,10 @@ def transform(x, y):
         if node < WORKERS:
             for block in range(first, FIRST_SHARE + node * SHARE):
                 with x_dfb.reserve() as x_blk:
-                    tx = ttl.copy(x[0:1, block * BLOCK : (block + 1) * BLOCK], x_blk)
-                    tx.wait()
+                    left = block * BLOCK * options.stride
+                    for _ in range(options.reads):
+                        tx = ttl.copy(x[0:1, left : left + BLOCK], x_blk)
+                        tx.wait()
 
     @ttl.compute()
     def compute():
@@ -44,7 +49,7 @@ def transform(x, y):
         if node < WORKERS:
             for _ in range(first, FIRST_SHARE + node * SHARE):
                 with x_dfb.wait() as x_blk, y_dfb.reserve() as y_blk:
-                    if HEAVY:
+                    if HEAVY or (options.heavy_node and node == 0):
                         y_blk.store(ttl.math.exp(ttl.math.sigmoid(x_blk)))
                     else:
                         y_blk.store(x_blk + x_blk)
@@ -63,6 +68,6 @@ def transform(x, y):
 
 device = ttnn.open_device(device_id=0)
 width = 32 * options.tiles
-x = ttnn.rand((32, width), device, layout=ttnn.TILE_LAYOUT, seed=1)
+x = ttnn.rand((32, width * options.stride), device, layout=ttnn.TILE_LAYOUT, seed=1)
 transform(x, ttnn.zeros((32 * COPIES, width), ttnn.bfloat16, ttnn.TILE_LAYOUT, device))
 ttnn.close_device(device)

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Context;
 use ttl_emulator::Launched;
 use ttl_profile::run::launch::{self, Device, Launch};
+use ttl_profile::run::site_map::Mode;
 
 use super::card::{self, device_log_size};
 use super::kernel_folder::KernelFolder;
@@ -35,11 +36,13 @@ impl Launching {
         scratch: &[u8],
         logs: &Path,
     ) -> anyhow::Result<Launch> {
-        let Launched { mut run_host_ids, mut counters, .. } = self.emulated.unwrap_or_default();
+        let Launched { mut run_host_ids, mut counters, mut math_cycles, .. } =
+            self.emulated.unwrap_or_default();
         if let Some(before) = &self.on_card {
             run_host_ids = before.collect(logs).context("cannot copy tt-metal's profiler files")?;
         }
         counters.extend(super::scratch::save(number, kernels, &end, scratch, logs)?);
+        math_cycles.retain(|_| kernels.site_map.mode == Mode::Lines);
         let appended = self.log_size..device_log_size(logs);
         let launch = Launch {
             version: launch::VERSION,
@@ -52,6 +55,7 @@ impl Launching {
             device_log_bytes: (!appended.is_empty()).then_some(appended),
             counters,
             host_ops: end.host_ops,
+            math_cycles,
         };
         launch.append(logs)?;
         Ok(launch)

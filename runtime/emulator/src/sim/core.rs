@@ -45,6 +45,7 @@ pub(super) struct Core<'a> {
     pub attribution: Option<Attribution<'a>>,
     /// What it has issued, which stands in for the counts that `exact` probes lack.
     pub observed: Observed,
+    pub math_cycles: u64,
     last_work: u64,
 }
 
@@ -94,6 +95,7 @@ impl<'a> Core<'a> {
             printer: Printer::default(),
             attribution: sites.map(|table| Attribution::new(table, start)),
             observed: Observed::default(),
+            math_cycles: 0,
             last_work: start,
         }
     }

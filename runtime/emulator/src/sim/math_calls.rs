@@ -87,6 +87,7 @@ impl Core<'_> {
         let end = |start: u64| (start + cycles).max(bank.filled_at + latency);
         bank.freed_at = self.enqueue(issue, bank.first_data_at, end).1;
         pipeline.consumed += 1;
+        self.math_cycles += cycles;
         match op {
             MatrixOp::Copy | MatrixOp::Transpose => {}
             MatrixOp::Matmul => self.observed.work.matmul_tiles += u64::from(rows * columns),
@@ -139,6 +140,7 @@ impl Core<'_> {
         let cycles = by_chip[usize::from(world.plan.grid.chip.arch == Arch::Blackhole)];
         self.enqueue_step(Issue { cycles: 1, slots: cycles.into() }, 0);
         self.observed.work.sfpu_tiles += 1;
+        self.math_cycles += u64::from(cycles);
         world.data.push(Work::Vector { node: self.node as u16, op, inputs, dst, scalars });
         Ok(())
     }

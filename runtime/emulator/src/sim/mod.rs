@@ -70,6 +70,8 @@ pub(crate) struct Run<'a> {
     pub printed: Vec<(u64, String)>,
     pub attributed: Option<Attributed>,
     pub observed: Observed,
+    /// How long it kept the matrix and vector units busy.
+    pub math_cycles: u64,
 }
 
 pub(crate) fn run<'a>(
@@ -104,6 +106,7 @@ pub(crate) fn run<'a>(
             end,
             firmware_end: core.unit_time() + plan.costs.firmware_after,
             observed: core.observed,
+            math_cycles: core.math_cycles,
             recording: core.recording,
             printed: core.printer.finish(end),
             attributed: core.attribution.map(|attribution| attribution.finish(end)),

@@ -26,7 +26,14 @@ pub struct Launch {
     pub counters: Vec<String>,
     /// `ttnn` functions that ran on the host since the launch before, and so were not profiled.
     pub host_ops: Vec<String>,
+    /// Only the emulator knows this, and only line profiles keep it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(skip)]
+    pub math_cycles: Vec<MathCycles>,
 }
+
+/// A chip, a node, and how long that node's matrix and vector units were busy.
+pub type MathCycles = (u32, ttl_chip::NocCoord, ttl_chip::Cycles);
 
 /// What ran the kernels, which decides whether figures are modelled or measured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]

@@ -29,6 +29,7 @@ pub struct Advice {
 pub(super) fn for_verdict(facts: &Facts<'_>, verdict: &Verdict, limiting: &Thread) -> Vec<Advice> {
     let rules = [
         ("uneven_work", uneven_work(facts, verdict)),
+        ("spread_over_banks", hot_spot(facts, verdict, limiting)),
         ("barrier_per_tile", shallow_barriers(facts, verdict, limiting)),
         ("single_block", single_block(facts, verdict, limiting)),
         ("small_blocks", small_blocks(facts, verdict, limiting)),
@@ -56,6 +57,22 @@ fn uneven_work(facts: &Facts<'_>, verdict: &Verdict) -> Option<String> {
          launch lasts as long as its slowest node.{idle}",
         facts.nodes.slowest?
     ))
+}
+
+fn hot_spot(facts: &Facts<'_>, verdict: &Verdict, thread: &Thread) -> Option<String> {
+    let wait = thread.barrier_wait().0.checked_div(thread.barriers()?)?;
+    let banks = facts.floor_plan()?.dram_banks.len();
+    let dram = text::share(verdict.dram.as_ref()?.percent_of_peak?);
+    (verdict.resource == Resource::DramHotSpot).then(|| {
+        format!(
+            "Spread the transfers over DRAM's banks: a barrier of `{}` lasts {} cycles, though DRAM \
+             is at {dram} of its peak. Tiles lie on the {banks} banks in turn, so a column can lie on \
+             a few: copy along rows, or pad the width to share no factor with {banks}. If many nodes \
+             read the same tiles, share them through a pipe. `--perf-dump` counts the banks used.",
+            thread.kernel,
+            text::thousands(wait)
+        )
+    })
 }
 
 fn shallow_barriers(facts: &Facts<'_>, verdict: &Verdict, thread: &Thread) -> Option<String> {
@@ -156,7 +173,11 @@ fn more_nodes(facts: &Facts<'_>, verdict: &Verdict, limiting: &Thread) -> Option
     let can_be_split = repeats.is_none_or(|repeats| repeats >= 2 * limiting.nodes);
     let is_per_node = !matches!(
         verdict.resource,
-        Resource::UnevenWork | Resource::Pipes | Resource::NocLatency | Resource::DataMovement
+        Resource::UnevenWork
+            | Resource::DramHotSpot
+            | Resource::Pipes
+            | Resource::NocLatency
+            | Resource::DataMovement
     );
     let dram = verdict.dram.as_ref()?.percent_of_peak?;
     (is_per_node && !is_saturated(verdict) && 2 * used <= available && can_be_split).then(|| {

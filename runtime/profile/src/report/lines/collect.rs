@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use ttl_chip::Cycles;
+use ttl_chip::{Cycles, Risc};
 
 use super::line_site::{LineSite, waits_for_buffer};
 use super::nodes::RiscLoad;
@@ -15,7 +15,7 @@ use crate::report::probes::ProbesSeen;
 use crate::run::counters::Observed;
 use crate::run::site_map::{Mode, ProbeKind, SiteKind, SiteMap, SourceFile};
 use crate::site_table::{RiscRun, SiteTotal, Tally};
-use crate::track::Processor;
+use crate::track::{Place, Processor};
 use crate::zone_site::{PerSite, SiteId, ZoneSite};
 
 pub(super) struct Collected {
@@ -65,12 +65,20 @@ pub(super) fn collect(
             None => run.totals.iter().any(&mut is_line) || launches.contains_key(&key),
         };
         if wanted {
-            launches.entry(key).or_default().add(run, map, &source);
+            launches.entry(key).or_default().add(run, map, &source, math_cycles(logs, run));
         }
     })?;
     let mut launches = Vec::from_iter(launches);
     launches.sort_by_key(|(key, _)| *key);
     Ok(Collected { launches, scan, runs })
+}
+
+/// For the math RISC on the emulator, how long its units were busy. Else zero.
+fn math_cycles(logs: &Logs, run: &RiscRun<'_>) -> Cycles {
+    let record = run.record.filter(|_| run.track.processor.risc() == Some(Risc::Trisc1));
+    let mut nodes = record.into_iter().flat_map(|record| &logs.launches[record].math_cycles);
+    let Place { chip, node } = run.track.place;
+    nodes.find(|busy| (busy.0, busy.1) == (chip, node)).map_or(Cycles(0), |busy| busy.2)
 }
 
 /// Under counters a RISC arrives twice, and its run from the device log has only the frames.
@@ -88,7 +96,7 @@ pub(super) fn line_time(run: &RiscRun<'_>, total: &SiteTotal) -> Tally {
 }
 
 impl LaunchTotals {
-    fn add(&mut self, run: &RiscRun<'_>, map: Option<&SiteMap>, source: &[&str]) {
+    fn add(&mut self, run: &RiscRun<'_>, map: Option<&SiteMap>, source: &[&str], math: Cycles) {
         let processor = run.track.processor;
         let known = self.threads.iter().position(|thread| thread.processor == processor);
         let index = known.unwrap_or_else(|| {
@@ -112,7 +120,7 @@ impl LaunchTotals {
             sum.barriers = sum.barriers.saturating_add(observed.barriers);
         }
 
-        let mut load = RiscLoad::new(run);
+        let mut load = RiscLoad::new(run, math);
         for total in run.totals {
             let position = thread.position_of(total.site, &run.sites[total.site], map, source);
             let (_, Some(site), sum) = &mut thread.sites[position] else { continue };

@@ -2,7 +2,8 @@
 //!
 //! Of the three compute RISCs only the unpacker waits for input and only the packer for room. The
 //! others then stall inside lines that look like work. So each is inferred to wait at least as
-//! long as the one that waits longest for another thread.
+//! long as the one that waits longest for another thread. That is too long where math goes on with
+//! one block while the unpacker waits for the next, which only the emulator can tell.
 
 use serde::Serialize;
 use ts_rs::TS;
@@ -32,12 +33,16 @@ pub(super) struct RiscLoad {
     pub inferred_wait: Cycles,
     pub noc_wait: Cycles,
     pub entries: Option<u64>,
+    /// As the emulator saw them, under `exact`.
+    transfers: Option<u64>,
+    /// Of the whole run, the part that is known to be work.
+    least_work: Cycles,
     pub active: bool,
     pub overflowed: bool,
 }
 
 impl RiscLoad {
-    pub fn new(run: &RiscRun<'_>) -> Self {
+    pub fn new(run: &RiscRun<'_>, least_work: Cycles) -> Self {
         Self {
             place: run.track.place,
             processor: run.track.processor,
@@ -49,6 +54,8 @@ impl RiscLoad {
             inferred_wait: Cycles(0),
             noc_wait: Cycles(0),
             entries: Some(0),
+            transfers: run.observed.map(|observed| observed.work.transfers),
+            least_work,
             active: false,
             overflowed: run.overflowed,
         }
@@ -116,8 +123,10 @@ impl NodeLoads {
             let longest =
                 compute.map(|l| l.wait_for_others.0 as f64 * l.scale()).fold(0.0, f64::max);
             for load in node.iter_mut().filter(|load| load.processor.is_compute()) {
-                let longest = Cycles((longest / load.scale().max(1.0)).round() as u64);
-                load.inferred_wait = longest.saturating_sub(load.wait_for_others).min(load.work());
+                let accounted = |whole: f64| Cycles((whole / load.scale().max(1.0)).round() as u64);
+                let room = load.work().saturating_sub(accounted(load.least_work.0 as f64));
+                load.inferred_wait =
+                    accounted(longest).saturating_sub(load.wait_for_others).min(room);
             }
         }
         Self(loads)
@@ -185,14 +194,25 @@ impl NodeLoads {
             / self.nodes().map(&measure).sum::<f64>()
     }
 
-    /// Work is counted in entries where possible, since nodes far from DRAM take longer for it.
+    /// Work is counted where possible, since nodes far from DRAM take longer for the same. Only
+    /// the compute thread's time is its own, so that counts where it is the limit.
     fn relative_work(&self) -> f64 {
         let counted = self.is_counted();
-        let work = |load: &RiscLoad| match counted {
-            true => load.entries.unwrap_or(0) as f64,
-            false => load.work().0 as f64 * load.scale(),
+        let work = |load: &RiscLoad| match load.transfers {
+            _ if counted => load.entries.unwrap_or(0) as f64,
+            Some(transfers) => transfers as f64,
+            None => load.work().0 as f64 * load.scale(),
         };
-        self.over_average(|node| node.iter().map(work).sum())
+        let by_count = self.over_average(|node| node.iter().map(work).sum());
+        let busiest = |node: &[RiscLoad], compute: bool| {
+            let side = node.iter().filter(|load| load.processor.is_compute() == compute);
+            side.map(|load| load.busy().0 as f64).fold(0.0, f64::max)
+        };
+        let in_compute = self.over_average(|node| busiest(node, true));
+        match busiest(self.slowest(), true) > busiest(self.slowest(), false) {
+            true if by_count.is_nan() || by_count < UNEVEN => by_count.max(in_compute),
+            _ => by_count,
+        }
     }
 
     /// The slowest node's work over the average, if that is enough to be why it is the slowest.

@@ -25,6 +25,8 @@ const DRAM_CONTENDED_PERCENT: f64 = 35.0;
 const LINK_SATURATED: f64 = 0.6;
 /// About twice a lone DRAM read's round trip.
 const QUEUEING_BARRIER: u64 = 900;
+/// Transfers that take this many times as long as on an idle chip are queueing somewhere.
+const QUEUEING_SLOWDOWN: f64 = 2.0;
 /// `ttnn.ComputeConfigDescriptor` defaults to HiFi4, and TT-Lang does not change it.
 const FIDELITY_PHASES: u32 = 4;
 /// The least cycles for a tile: the matrix unit takes 128 values a cycle, the vector unit 32.
@@ -65,6 +67,8 @@ pub enum Bound {
 pub enum Resource {
     DramLatency,
     DramBandwidth,
+    /// Transfers queue although DRAM as a whole has room: at a few banks, or on a few links.
+    DramHotSpot,
     /// Waiting for transfers between L1s.
     NocLatency,
     /// Waiting for the node at a pipe's other end.
@@ -261,10 +265,20 @@ impl Facts<'_> {
             || (noc_wait < thread.work && link_use < LINK_SATURATED / 2.0);
         let is_plain_latency =
             noc_wait >= thread.work && barrier.is_some_and(|wait| wait < QUEUEING_BARRIER);
+        // With each barrier's round trip, and each byte's time on a link, counted generously.
+        let unhindered = thread
+            .barriers()
+            .map(|barriers| barriers as f64 * QUEUEING_BARRIER as f64 + link_use * busy);
+        let only_dram =
+            self.threads.iter().filter_map(Thread::work_done).all(|work| work.l1_moved.0 == 0);
+        let is_held_up = unhindered
+            .is_some_and(|cycles| cycles > 0.0 && noc_wait.0 as f64 >= QUEUEING_SLOWDOWN * cycles);
         if moved.is_none() && !is_plain_latency {
             Resource::DataMovement
         } else if uses_dram && dram_percent >= DRAM_CONTENDED_PERCENT && is_queueing {
             Resource::DramBandwidth
+        } else if uses_dram && only_dram && is_held_up {
+            Resource::DramHotSpot
         } else if link_use >= LINK_SATURATED {
             Resource::NocBandwidth
         } else if noc_wait < thread.work {

@@ -64,6 +64,7 @@ impl Program {
         let resource = match verdict.resource {
             Resource::DramLatency => "DRAM latency",
             Resource::DramBandwidth => "DRAM bandwidth",
+            Resource::DramHotSpot => "queues at a few DRAM banks or links",
             Resource::NocLatency => "NoC latency",
             Resource::Pipes => "pipes, whose ends wait for each other",
             Resource::NocBandwidth => "the bandwidth of a node's NoC link",
