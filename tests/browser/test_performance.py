@@ -286,3 +286,12 @@ def test_misses_are_believed_only_if_the_host_had_time_to_build(serve, repeat_us
     found = serve(model=rows).api("performance/rows")["rows"]
     assert [row["cache_hit"] for row in found] == [False, False, hits, hits, hits]
     assert ["rebuilt" in row["flags"] for row in found] == [False] * 2 + [hits is False] * 3
+
+
+def test_fewer_cores_slow_only_the_ideal_arithmetic(serve):
+    rows = [
+        matmul(1024, 1024, 1024, 100_000, cores=16, ideal_ns=80_000, ideal_compute_ns=compute)
+        for compute in (5000, 22_500)
+    ]
+    found = serve(model=rows).api("performance/rows")["rows"]
+    assert [row["utilisation_percent"] for row in found] == [80, 90]

@@ -107,9 +107,10 @@ def test_every_op_has_a_dram_roofline_of_what_it_touches(report):
     assert column(result, "bound") == ["DRAM"] + [None] * 6
 
 
-def test_sizes_copied_from_an_earlier_launch_are_not_believed(report):
+@pytest.mark.parametrize("code", ["BinaryNg", "SoftmaxDeviceOperation"])
+def test_sizes_copied_from_an_earlier_launch_are_not_believed(report, code):
     times = [25_000, 26_000, 900_000, 2000]
-    result = report([op("BinaryNg", ns, [SQUARE] * 2, [SQUARE], program=7) for ns in times])
+    result = report([op(code, ns, [SQUARE] * 2, [SQUARE], program=7) for ns in times])
     assert column(result, "dram_bytes") == [6 * MIB, 6 * MIB, None, None]
     assert column(result, "device_time_us") == [25, 26, 900, 2]
     assert "ID 4 and 5" in warnings(result)["stale_sizes"]
@@ -138,6 +139,14 @@ def test_each_piece_of_advice_says_what_it_could_save(report):
     ]
     assert savings(report(rows)) == {"trace": 100, "move_to_device": 7}
     assert report(rows, "--no-advice")["advice"] == []
+
+
+def test_advice_that_cannot_be_followed_is_not_given(report):
+    assert "shard_in_dram" in savings(report([matmul(32, 4096, 4096, 150_000)]))
+    assert "shard_in_dram" not in savings(report([matmul(65536, 256, 32, 150_000)]))
+    small_blocks = "{'program_config': 'C(in0_block_w=1;out_subblock_h=2;out_subblock_w=2)'}"
+    shallow = matmul(1024, 32, 1024, 100_000, attributes=small_blocks)
+    assert "larger_inner_block" not in savings(report([shallow]))
 
 
 def test_l1_is_not_advised_for_what_cannot_fit(report):
@@ -316,6 +325,8 @@ def test_the_chip_comes_from_the_device_log_or_is_said_to_be_assumed(report, wor
     blackhole_clock = {"first_cycle": 0, "last_cycle": 135_000, "firmware_ns": 100_000}
     rows = [matmul(1024, 1024, 1024, 100_000, arch=None, **blackhole_clock)]
     assert "--arch blackhole" in warnings(report(rows))["assumed_arch"]
+    held_back = matmul(1024, 1024, 1024, 100_000, arch=None, cores=20, **blackhole_clock)
+    assert "--arch bh20" in warnings(report([held_back]))["assumed_arch"]
     assert "wormhole, assumed: DRAM 288 GB/s, 64 cores" in text(workspace)
     workspace.write(
         "profile_log_device.csv",

@@ -72,3 +72,12 @@ def test_an_ops_csv_is_not_compared_with_something_else(workspace, sides):
     workspace.write("log.csv", "PCIe slot, core_x, core_y, RISC processor type\n")
     result = workspace.trace("diff", "before/ops_perf_results.csv", "log.csv", status=1)
     assert "this is a device log" in result.stderr
+
+
+@pytest.mark.parametrize(("after", "failures"), [([500, 450], 0), ([500, 500], 1), ([600, 350], 1)])
+def test_scatter_among_like_launches_is_no_change(workspace, after, failures):
+    for name, times in (("before", [449, 501]), ("after", after)):
+        rows = [op("Permute", 1000 * us) for us in times] + [op("Long", 10**7)]
+        ops_csv.write(workspace.folder / name / "ops_perf_results.csv", rows)
+    result = workspace.trace_json("diff", "before", "after", "--fail-above", 5, status=failures)
+    assert len(result["gate"]["failures"]) == failures == bool(result["notable"])

@@ -20,6 +20,7 @@ _SPELLINGS = {
     "program": "PROGRAM HASH",
     "cache_hit": "PROGRAM CACHE HIT",
     "ideal_ns": "PM IDEAL [ns]",
+    "ideal_compute_ns": "PM COMPUTE [ns]",
     "brisc_ns": "DEVICE BRISC KERNEL DURATION [ns]",
     "replay": "METAL TRACE REPLAY SESSION ID",
     "first_cycle": "DEVICE FW START CYCLE",

@@ -31,6 +31,7 @@ pub(super) const COMPUTE_KERNELS: &str = "COMPUTE KERNEL SOURCE";
 pub(super) const DATA_MOVEMENT_KERNELS: &str = "DATA MOVEMENT KERNEL SOURCE";
 pub(super) const PROGRAM_HASH: &str = "PROGRAM HASH";
 pub(super) const CACHE_HIT: &str = "PROGRAM CACHE HIT";
+pub(super) const IDEAL_COMPUTE_TIME: &str = "PM COMPUTE [ns]";
 pub(super) const IDEAL_TIME: &str = "PM IDEAL [ns]";
 pub(super) const NPE_NOC: &str = "NOC UTIL (%)";
 pub(super) const NPE_DRAM: &str = "DRAM BW UTIL (%)";

@@ -71,6 +71,7 @@ const FIELDS: &[(&str, Store)] = &[
     ("DATA MOVEMENT KERNEL PATH", |row, cell, texts| {
         set(&mut row.data_movement_kernels, texts.of(cell))
     }),
+    (c::IDEAL_COMPUTE_TIME, |row, cell, _| set(&mut row.ideal_compute_ns, cell::count_like(cell))),
     (c::IDEAL_TIME, |row, cell, _| set(&mut row.ideal_ns, cell::count_like(cell))),
     (c::NPE_NOC, |row, cell, _| set(&mut row.npe_noc_percent, cell::fraction(cell))),
     (c::NPE_DRAM, |row, cell, _| set(&mut row.npe_dram_percent, cell::fraction(cell))),

@@ -67,6 +67,8 @@ pub struct Row {
     pub data_movement_kernels: Option<Text>,
     /// From tt-metal's own performance model.
     pub ideal_ns: Option<f64>,
+    /// The same for the arithmetic alone, on all cores.
+    pub ideal_compute_ns: Option<f64>,
     /// These three are from tt-npe, where it was run.
     pub npe_noc_percent: Option<f64>,
     pub npe_dram_percent: Option<f64>,

@@ -5,7 +5,7 @@ use ts_rs::TS;
 
 use super::Text;
 
-const TILE_SIDE: u64 = 32;
+pub(super) const TILE_SIDE: u64 = 32;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, TS)]
 pub struct Tensor {

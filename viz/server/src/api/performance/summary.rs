@@ -180,7 +180,7 @@ pub(super) fn summary(selection: &Selection, query: OpsQuery) -> Answer<Summary>
     let terms = flags.chain(report.advice.iter().map(|advice| (advice.kind.words(), false)));
     Ok(Summary {
         peaks: Peaks { arch: clipped(&report.peaks.arch).to_owned(), ..report.peaks.clone() },
-        suggested_arch: report.peaks.suggested_arch().map(|arch| arch.name()),
+        suggested_arch: report.peaks.suggested_arch().map(|(_, name)| name),
         signposts: names.filter(|&n| seen.insert(n)).take(MOST_SIGNPOSTS).map(Into::into).collect(),
         row_ids: rows.first().zip(rows.last()).map(|(first, last)| (first.id, last.id)),
         partitioned: budgets.len() > 1,

@@ -1,6 +1,7 @@
 //! `ttl-trace diff` of two ops CSVs: the totals, each kind of op, and each op.
 
 mod align;
+mod scatter;
 pub mod several;
 mod text;
 
@@ -105,13 +106,18 @@ pub struct OpDiff {
     pub time: Change,
     /// What else is different, such as `cores 8 -> 64`.
     pub changes: Vec<String>,
+    /// It moved no more than its like launches differ anyway, and their sum stood still.
+    pub within_scatter: bool,
 }
 
 impl OpsDiff {
     pub fn new(before: &OpsReport, after: &OpsReport) -> Self {
         let [old, new] = [before, after]
             .map(|side| Vec::from_iter(side.ops.iter().filter(|op| op.kind == OpKind::Device)));
-        let mut ops = Vec::from_iter(align::align(&old, &new).into_iter().map(compare));
+        let pairs = align::align(&old, &new);
+        let scatter = scatter::Scatter::of(&pairs);
+        let mut ops =
+            Vec::from_iter(pairs.iter().map(|&pair| compare(pair, scatter.explains(pair))));
         ops.sort_by(|a, b| b.time.size().total_cmp(&a.time.size()));
         let of_totals = |time: fn(&Totals) -> Option<f64>| {
             Change::of_totals(&before.totals, &after.totals, time)
@@ -151,7 +157,9 @@ impl OpsDiff {
         failures.extend(growth(&total).map(|growth| format!("the device time {growth:+.1}%")));
         for op in &self.ops {
             let Some(id) = op.id_after else { continue };
-            if let Some(growth) = growth(&op.time).filter(|_| op.time.size() > JITTER_US) {
+            if let Some(growth) =
+                growth(&op.time).filter(|_| op.time.size() > JITTER_US && !op.within_scatter)
+            {
                 failures.push(format!("{} (ID {id}) {growth:+.1}%", op.name));
             } else if op.time.before_us.is_some() && op.time.after_us.is_none() {
                 failures.push(format!("{} (ID {id}) has no time", op.name));
@@ -162,7 +170,7 @@ impl OpsDiff {
     }
 }
 
-fn compare((old, new): align::Pair<'_>) -> OpDiff {
+fn compare((old, new): align::Pair<'_>, within_scatter: bool) -> OpDiff {
     OpDiff {
         id_before: old.map(|op| op.id),
         id_after: new.map(|op| op.id),
@@ -170,13 +178,14 @@ fn compare((old, new): align::Pair<'_>) -> OpDiff {
         name: new.or(old).map(|op| op.label(false)).unwrap_or_default(),
         time: Change::of_ops(old.as_slice(), new.as_slice()),
         changes: old.zip(new).map(|(old, new)| changes(old, new)).unwrap_or_default(),
+        within_scatter,
     }
 }
 
 /// A change to a model shows in each of its layers, and would fill the list on its own.
 fn fold_notable(ops: &[OpDiff]) -> Vec<OpDiff> {
     let mut alike: BTreeMap<_, OpDiff> = BTreeMap::new();
-    for op in ops.iter().filter(|op| op.time.is_notable()) {
+    for op in ops.iter().filter(|op| op.time.is_notable() && !op.within_scatter) {
         let is_slower = op.time.difference_us > Some(0.0);
         let key = (&op.name, &op.changes, op.id_before.is_some(), op.id_after.is_some(), is_slower);
         let add = |all: &mut OpDiff| {

@@ -185,8 +185,10 @@ impl Entry<'_> {
     pub fn utilisation_percent(self) -> Option<f64> {
         let op = self.op;
         let share_of_cores = f64::from(op.cores?) / f64::from(op.available_cores?);
-        let ideal = self.ideal_us().filter(|_| op.multiplies())? / share_of_cores;
-        percent(Some(ideal), op.device_time_us)
+        let ideal = self.ideal_us().filter(|_| op.multiplies())?;
+        // Fewer cores slow the arithmetic, and not the memory.
+        let compute = self.row.ideal_compute_ns.map_or(ideal, |ns| ns / 1000.0);
+        percent(Some(ideal.max(compute / share_of_cores)), op.device_time_us)
     }
 
     /// The most that one piece of advice could save of its device time.

@@ -11,6 +11,7 @@ use ts_rs::TS;
 use super::op::BOUND_PERCENT;
 use super::peaks::Fidelity;
 use super::{Bound, Category, MatmulConfig, Op, Peaks, Totals};
+use crate::ops::tensor::TILE_SIDE;
 use crate::ops::{OpKind, Tensor};
 
 /// A gap above the first is worth removing; a trace brings it down to about the second.
@@ -199,11 +200,19 @@ impl Adviser<'_> {
         room.is_some_and(|(each, cores)| bytes <= USABLE_L1 * each * f64::from(cores))
     }
 
+    /// The rows of input 0, over all batches, and its columns.
+    fn input_extent(&self) -> Option<[u64; 2]> {
+        let [w, z, y, x] = self.op.inputs.first()?.padded?;
+        Some([w.saturating_mul(z).saturating_mul(y), x])
+    }
+
     fn matmul(&mut self, config: MatmulConfig) {
         let Some(compute) = self.op.flops_percent else { return };
         let dram = self.op.dram_percent.unwrap_or(0.0);
         let (dram_bound, flop_bound) = (dram >= BOUND_PERCENT, compute >= BOUND_PERCENT);
-        if dram_bound && !config.dram_sharded && !config.sparse {
+        // tt-metal takes that config only for one row of tiles.
+        let is_flat = self.input_extent().is_some_and(|[rows, _]| rows <= TILE_SIDE);
+        if dram_bound && is_flat && !config.dram_sharded && !config.sparse {
             self.give(AdviceKind::ShardInDram, [dram, compute]);
         }
         if let Some((cores, available)) = self.op.cores.zip(self.op.available_cores)
@@ -236,7 +245,8 @@ impl Adviser<'_> {
         if config.inner_block.is_none() && subblock.is_none() && !config.dram_sharded {
             self.give(AdviceKind::ProgramConfig, [dram, compute]);
         }
-        if config.inner_block.is_some_and(|block| block < 2) {
+        let is_one_tile_deep = self.input_extent().is_some_and(|[_, inner]| inner <= TILE_SIDE);
+        if config.inner_block.is_some_and(|block| block < 2) && !is_one_tile_deep {
             self.give(AdviceKind::LargerInnerBlock, [dram, compute]);
         }
         if subblock.is_some_and(|(height, width)| height.saturating_mul(width) < 2) {

@@ -34,6 +34,7 @@ pub use self::advice::{Advice, AdviceKind, OpAdvice};
 pub use self::attributes::{attribute_pairs, listed_items};
 pub use self::category::Category;
 use self::merge::Merged;
+pub(crate) use self::op::Likeness;
 pub use self::op::{Bound, Op};
 pub use self::options::{GroupBy, IdRange, Options};
 pub use self::peaks::{Card, Peaks, PeaksSource};

@@ -87,7 +87,8 @@ pub struct Op {
     pub(super) lacks_active_count: bool,
 }
 
-type Likeness<'a> = (&'a str, &'a str, &'a [Tensor], &'a [Tensor], Option<u32>, Option<&'a str>);
+pub(crate) type Likeness<'a> =
+    (&'a str, &'a str, &'a [Tensor], &'a [Tensor], Option<u32>, Option<&'a str>);
 
 impl Op {
     pub(super) fn new(

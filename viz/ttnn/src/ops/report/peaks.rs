@@ -83,6 +83,8 @@ pub struct Peaks {
     pub l1_bytes_per_core: Option<f64>,
     /// Worked out from the rows' cycles and nanoseconds.
     pub clock_mhz: Option<f64>,
+    /// The most that one op ran on.
+    pub most_cores_used: Option<u32>,
 }
 
 impl Peaks {
@@ -100,6 +102,7 @@ impl Peaks {
         };
         let budgets = table.rows.iter().filter_map(|row| row.available_cores);
         peaks.cores = budgets.max().or(peaks.cores);
+        peaks.most_cores_used = table.rows.iter().filter_map(|row| row.cores).max();
         peaks.clock_mhz =
             clock_mhz(&table.rows).or(logged.and_then(|c| c.clock_mhz).map(f64::from));
         if let Some(other) = in_csv.find(|&other| other != name).filter(|_| flag.is_none()) {
@@ -120,6 +123,7 @@ impl Peaks {
             tflops_per_core: None,
             l1_bytes_per_core: None,
             clock_mhz: None,
+            most_cores_used: None,
         }
     }
 
@@ -155,12 +159,16 @@ impl Peaks {
         Some(self.tflops_per_core?[fidelity as usize] * f64::from(cores))
     }
 
-    /// Another generation than the assumed one, if the rows' clock is that generation's.
-    pub fn suggested_arch(&self) -> Option<Arch> {
+    /// Another generation than the assumed one, if the rows' clock is that generation's, and the
+    /// `--arch` for it.
+    pub fn suggested_arch(&self) -> Option<(Arch, &'static str)> {
         let clock = self.clock_mhz.filter(|_| self.source == PeaksSource::Assumed)?;
         let runs_at_it =
             |arch: &Arch| (clock / f64::from(arch.chip().clock_mhz) - 1.0).abs() < 0.01;
-        [Arch::Grayskull, Arch::Blackhole].into_iter().find(runs_at_it)
+        let arch = [Arch::Grayskull, Arch::Blackhole].into_iter().find(runs_at_it)?;
+        let is_held_back = arch == Arch::Blackhole
+            && self.most_cores_used == Self::of(Card::Bh20, self.source).cores;
+        Some((arch, if is_held_back { "bh20" } else { arch.name() }))
     }
 
     fn doubt(&self) -> Option<Warning> {
@@ -173,7 +181,7 @@ impl Peaks {
             return Some(Warning::new("unknown_arch", message));
         }
         let remedy = match self.suggested_arch() {
-            Some(arch) => format!("but its clock is {arch}'s: pass --arch {}", arch.name()),
+            Some((arch, name)) => format!("but its clock is {arch}'s: pass --arch {name}"),
             None => "pass --arch if it was another chip".to_owned(),
         };
         let message = format!(

@@ -1,7 +1,8 @@
 //! Finds the rows that show another launch's tensor sizes.
 //!
 //! tt-metal describes an op once for each program hash, and copies that description to every later
-//! launch. An elementwise op's hash leaves its sizes out, so only the time gives a copy away.
+//! launch. The hash of an elementwise op or a softmax leaves sizes out, so only the time gives a
+//! copy away.
 
 use foldhash::{HashMap, HashSet};
 
@@ -15,10 +16,10 @@ const MARGIN_NS: f64 = 2000.0;
 pub(super) fn stale_sizes(rows: &[Row]) -> HashSet<u64> {
     let mut first_times = HashMap::default();
     let is_stale = |row: &&Row| {
-        let is_elementwise = ["Binary", "Unary"].iter().any(|name| row.op_code.starts_with(name));
+        let hides_sizes =
+            ["Binary", "Unary", "Softmax"].iter().any(|name| row.op_code.starts_with(name));
         let names_a_program = row.program_hash.is_some() || row.compute_kernels.is_some();
-        let Some(time) =
-            row.kernel_ns.filter(|_| is_elementwise && names_a_program && !row.modelled)
+        let Some(time) = row.kernel_ns.filter(|_| hides_sizes && names_a_program && !row.modelled)
         else {
             return false;
         };

@@ -224,8 +224,8 @@ impl OpsReport {
                 format!(" of {hifi4:.2} (HiFi4) to {lofi:.2} (LoFi) TFLOPs")
             }),
         );
-        if let Some(arch) = peaks.suggested_arch() {
-            line += &format!(". But the clock is {arch}'s: pass --arch {}", arch.name());
+        if let Some((arch, name)) = peaks.suggested_arch() {
+            line += &format!(". But the clock is {arch}'s: pass --arch {name}");
         } else if peaks.arch == "blackhole"
             && peaks.source != PeaksSource::Flag
             && self.origin != Origin::Modelled

@@ -22,7 +22,7 @@ const TITLES: Record<string, string> = {
   bound: "Bound",
   flag: "Flag",
   advice: "Advice",
-  chip: "Chip",
+  chip: "Chip (the slowest, if merged)",
 };
 
 export function FilterMenu({ summary }: { summary: Summary }): ReactNode {

@@ -119,7 +119,10 @@ export function opsColumns(summary: Summary): OpsColumn[] {
       cell: (op) => <Name op={op} />,
     },
     text("category", "Category", 84, (op) => op.category),
-    figure("chip", "Chip", 50, (op) => op.device, { usual: summary.totals.chips > 1 }),
+    figure("chip", "Chip", 50, (op) => op.device, {
+      usual: summary.totals.chips > 1,
+      help: "Of merged chips, the slowest; for a collective, the first",
+    }),
     figure("chip", "Sub-device", 80, (op) => op.sub_device, { key: "sub_device", sort: undefined }),
     figure("time", "Time µs", 100, (op) => <Time op={op} longest={longest} />, {
       usual,
