@@ -198,3 +198,24 @@ def test_dram_keeps_its_size_when_the_capture_began_after_the_weights(memory):
     report = Report()
     report.operation("ttnn.zeros", outputs=[report.tensor(1, 900 * KIB * KIB, 4096, DRAM)])
     assert memory(report)["peak_dram"]["capacity"] == KIB**3
+
+
+def test_a_weight_is_to_be_freed_only_after_its_lines_last_call(memory):
+    report = Report()
+    weight = report.tensor(1, 1_400_000, 5_000)
+    report.operation("ttnn.from_torch", outputs=[weight], line=3)
+    for _ in range(3):
+        report.operation("ttnn.linear", [weight], line=7)
+    report.operation("ttnn.exp", line=9)
+    [late] = memory(report)["late_tensors"]
+    assert (late["last_use"]["id"], late["reading_calls"]) == (4, 3)
+
+
+def test_weights_from_before_the_capture_are_sized_by_their_shapes(memory):
+    report = Report()
+    weights = [report.tensor(n, 4096 * n, 0, DRAM) for n in range(1, 7)]
+    report.live.clear()
+    report.operation("ttnn.linear", weights, [report.tensor(9, 900 * KIB, 4096, DRAM)])
+    [warning] = [w for w in memory(report)["warnings"] if w["kind"] == "unlisted_buffers"]
+    # Six of 32 x 64 bfloat16, over 12 banks.
+    assert "about 2.0 KiB more a bank" in warning["message"]

@@ -57,6 +57,11 @@ export function atLeast(text: string, complete: boolean): string {
   return complete ? text : `≥ ${text}`;
 }
 
+/** For a figure that may be a lower bound, or else partly inferred. */
+export function qualified(text: string, complete: boolean, inferred: boolean): string {
+  return atLeast(complete && inferred ? `~${text}` : text, complete);
+}
+
 export function fileName(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }

@@ -63,6 +63,8 @@ pub struct OperationChange {
     pub calls: usize,
     pub l1: Change,
     pub dram: Change,
+    /// Before and after. False marks a lower bound.
+    pub l1_complete: [bool; 2],
 }
 
 impl Change {
@@ -98,11 +100,19 @@ impl MemoryDiff {
                 usage(Memory::L1).map(|u| u.is_some_and(|u| u.circular_basis == Basis::Unknown));
             is_uneven |= unknown[0] != unknown[1];
             if l1.size() + dram.size() > 0 {
-                let key = (&later.name, &later.location, l1.change, dram.change);
+                let key = (&later.name, &later.location, l1.change, dram.change, unknown);
                 let at = *groups.entry(key).or_insert(operations.len());
                 if at == operations.len() {
                     let (operation, before_id) = (later.reference(), earlier.id);
-                    operations.push(OperationChange { operation, before_id, calls: 0, l1, dram });
+                    let l1_complete = unknown.map(|unknown| !unknown);
+                    operations.push(OperationChange {
+                        operation,
+                        before_id,
+                        calls: 0,
+                        l1,
+                        dram,
+                        l1_complete,
+                    });
                 }
                 operations[at].calls += 1;
             }

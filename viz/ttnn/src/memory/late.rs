@@ -1,6 +1,7 @@
 //! Tensors that are kept past their last use, and what freeing them there would gain.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -27,6 +28,8 @@ pub struct LateTensors {
     pub made_by: Option<OperationRef>,
     /// Where to free them: just after this call.
     pub last_use: Option<OperationRef>,
+    /// The calls from that line that read it. Of several, as with weights, only the last may free.
+    pub reading_calls: usize,
     pub idle_operations: u64,
     pub never_freed: bool,
     /// How far the run's peak would fall, with another operation perhaps becoming the fullest.
@@ -62,6 +65,7 @@ impl MemoryReport {
                 bytes: longest.bytes,
                 made_by: self.reference(longest.made_by),
                 last_use: self.reference(longest.last_use),
+                reading_calls: self.reading_calls(longest),
                 idle_operations: longest.idle_operations,
                 never_freed: longest.freed == Freed::Never,
                 off_peak: if is_in_peak { self.off_peak(scope, &buffers) } else { Bytes(0) },
@@ -81,6 +85,15 @@ impl MemoryReport {
 
     pub fn off_peak_if_all_freed_in(&self, scope: Scope) -> Bytes {
         self.off_peak(scope, &self.late_buffers(scope).collect::<Vec<_>>())
+    }
+
+    /// How many calls from the line of the buffer's last use read it.
+    pub(super) fn reading_calls(&self, buffer: &Buffer) -> usize {
+        let site = |id| self.operation(id).and_then(|o| Some((&o.name, o.location.as_ref()?)));
+        let Some(last) = buffer.last_use.and_then(site) else { return 1 };
+        let readers =
+            buffer.tensors.iter().filter_map(|&id| self.tensor(id)).flat_map(|t| &t.consumers);
+        BTreeSet::from_iter(readers.filter(|&&id| site(id) == Some(last))).len().max(1)
     }
 
     fn late_buffers(&self, scope: Scope) -> impl Iterator<Item = &Buffer> {

@@ -46,6 +46,7 @@ pub mod tensor_story;
 #[cfg(test)]
 mod tests;
 mod text;
+mod unlisted;
 pub mod usage;
 pub mod write;
 
@@ -55,7 +56,7 @@ use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::Bytes;
 use ttl_profile::logs::Origin;
-use ttl_profile::text::{list, plural, thousands};
+use ttl_profile::text::{list, thousands};
 use ttl_profile::warning::Warning;
 
 use self::activity::Activities;
@@ -162,14 +163,8 @@ impl MemoryReport {
         let replayed =
             replay::run(&mut operations, &mut tensors, &devices, &snapshots, &activities);
         devices.iter_mut().for_each(|device| device.locate_dram(&replayed.buffers));
-        warnings.extend(replayed.unlisted.iter().map(|(memory, tensors)| {
-            let message = format!(
-                "operations read {} in {memory} whose buffers the report does not list (made \
-                 before the capture began), so {memory} figures are lower bounds",
-                plural(tensors.len() as u64, "tensor")
-            );
-            Warning::new("unlisted_buffers", message)
-        }));
+        let unlisted = |(&memory, ids)| unlisted::warning(memory, ids, &tensors, &devices[0]);
+        warnings.extend(replayed.unlisted.iter().map(unlisted));
         let is_known = !replayed.buffers.is_empty() || activities.any_circular();
         let usage = |memory| {
             let of = |device| {

@@ -45,7 +45,7 @@ impl TensorSpec {
         Some(Sharding { extent, shards: shards.collect() })
     }
 
-    fn extent(&self) -> Option<[u64; 2]> {
+    pub(super) fn extent(&self) -> Option<[u64; 2]> {
         let sizes = self.shape.trim_matches(['[', ']']).split(',');
         let mut sizes: Vec<u64> = sizes.map(|n| n.trim().parse().ok()).collect::<Option<_>>()?;
         let unit = if self.layout == "TILE" { TILE_SIDE } else { 1 };

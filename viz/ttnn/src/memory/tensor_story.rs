@@ -70,6 +70,8 @@ pub struct Saving {
     /// How many tensors, this one included, the same lines make and read last.
     pub alike: usize,
     pub with_alike: Bytes,
+    /// As in [`LateTensors`].
+    pub reading_calls: usize,
     pub peak_operation: Option<OperationRef>,
     /// Whether it lies idle at the peak. If so and nothing is saved, others are as full.
     pub idle_at_peak: bool,
@@ -165,6 +167,7 @@ impl MemoryReport {
             alone,
             alike: group.map_or(1, |group| group.tensor_ids.len()),
             with_alike: group.map_or(alone, |group| group.off_peak),
+            reading_calls: self.reading_calls(buffer),
             peak_operation: self.reference(peak.map(|peak| peak.operation_id)),
             idle_at_peak: peak.is_some_and(|peak| idle.iter().any(|b| peak.finds_idle(b))),
         }

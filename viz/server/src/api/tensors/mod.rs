@@ -35,6 +35,8 @@ struct Totals {
     layouts: Vec<(Layout, usize)>,
     high_consumers: usize,
     late: usize,
+    /// The same without views, as the Buffers page and the command count.
+    late_buffers: usize,
     /// Checked against torch, and failing such a check.
     compared: usize,
     mismatched: usize,
@@ -74,6 +76,9 @@ fn totals(selection: &Selection, TotalsQuery { first, last }: TotalsQuery) -> An
     let layouts = Layout::ALL.map(|layout| (layout, count(&|tensor| layout.fits(tensor))));
     let off_peak = [Memory::L1, Memory::Dram]
         .map(|memory| (memory, report.off_peak_if_all_freed_in(report.scope(memory, first, last))));
+    let late = tensors.iter().filter(|tensor| tensor.late_deallocation);
+    let late_buffers =
+        std::collections::BTreeSet::from_iter(late.filter_map(|tensor| tensor.buffers.first()));
     Ok(Totals {
         origin: report.source.origin,
         run_operations: report.operations.len(),
@@ -83,6 +88,7 @@ fn totals(selection: &Selection, TotalsQuery { first, last }: TotalsQuery) -> An
         layouts: layouts.into_iter().filter(|&(_, count)| count > 0).collect(),
         high_consumers: count(&|tensor| tensor.high_consumer),
         late: count(&|tensor| tensor.late_deallocation),
+        late_buffers: late_buffers.len(),
         compared: count(&|tensor| !tensor.comparisons.is_empty()),
         mismatched: count(&|tensor| tensor.worst_comparison().is_some_and(|c| !c.matches)),
         off_peak: off_peak.into_iter().filter(|(_, bytes)| bytes.0 > 0).collect(),

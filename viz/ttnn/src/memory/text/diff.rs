@@ -106,8 +106,8 @@ impl MemoryDiff {
             let cells = [
                 called(&change.operation),
                 thousands(change.calls as u64),
-                number(change.l1.before),
-                number(change.l1.after),
+                ttl_profile::text::at_least(number(change.l1.before), change.l1_complete[0]),
+                ttl_profile::text::at_least(number(change.l1.after), change.l1_complete[1]),
                 signed(change.l1.change),
                 signed(change.dram.change),
             ];

@@ -103,6 +103,7 @@ impl Summary {
             let (usage, operation) = (&tight.usage, &tight.operation);
             let is_inferred = usage.circular_basis == Basis::Inferred;
             any_inferred |= is_inferred;
+            let at_most = if usage.circular_basis == Basis::Unknown { "<=" } else { "" };
             let cells = [
                 operation.id.to_string(),
                 short(&operation.name).to_owned(),
@@ -115,7 +116,10 @@ impl Summary {
                     if is_inferred { "~" } else { "" },
                     number(usage.parts.circular_buffers)
                 ),
-                usage.largest_free.map(number).unwrap_or_default(),
+                usage
+                    .largest_free
+                    .map(|free| format!("{at_most}{}", number(free)))
+                    .unwrap_or_default(),
             ];
             table.row(PLAIN, cells);
         }
@@ -153,13 +157,17 @@ impl Summary {
         for late in self.late_tensors.iter().filter(|late| late.memory == memory).take(most) {
             let tensor = late.tensor_ids.first().zip(late.tensor.as_ref());
             let alike = late.tensor_ids.len() as u64;
+            let only_last = match late.reading_calls {
+                1 => String::new(),
+                calls => format!(", only the last of {calls} calls there that read it"),
+            };
             let cells = [
                 tensor.map_or("none".to_owned(), |(id, spec)| format!("{id} {spec}")),
                 if alike > 1 { thousands(alike) } else { String::new() },
                 number(late.bytes),
                 thousands(late.idle_operations),
                 number(late.off_peak),
-                late.last_use.as_ref().map(called).unwrap_or_default(),
+                late.last_use.as_ref().map(called).unwrap_or_default() + &only_last,
             ];
             table.row(PLAIN, cells);
         }

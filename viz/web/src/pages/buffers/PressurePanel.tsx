@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
 import type { LateGroup, Outline, Peak, Pressure, Role } from "../../api/generated/buffers";
-import { atLeast, bytes, count, exactBytes, fileName, percent, plural } from "../../format";
+import { bytes, count, exactBytes, fileName, percent, plural, qualified } from "../../format";
 import { setParams } from "../../state/address";
 import { Section } from "../../ui/layout";
 import { Called } from "../../ui/lifetime/Called";
@@ -156,6 +156,11 @@ function Late({ group, outline }: { group: LateGroup; outline: Outline }): React
       <span className="clip">
         <span className="quiet">free after</span> <Called operation={last_use} line />
       </span>
+      {group.tensors.reading_calls > 1 && (
+        <span className="number warn" title="That line reads it in earlier calls too">
+          last of {count(group.tensors.reading_calls)} calls
+        </span>
+      )}
     </div>
   );
 }
@@ -175,7 +180,7 @@ function Tightest({ pressure: { tightest } }: { pressure: Pressure }): ReactNode
               <Called operation={operation} />
             </span>
             <span className="number" title={exactBytes(tight.bytes)} data-testid="held">
-              {atLeast(bytes(tight.bytes), complete)}
+              {qualified(bytes(tight.bytes), complete, tight.circular_basis === "inferred")}
             </span>
             <span
               className="clip quiet"

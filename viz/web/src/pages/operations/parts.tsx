@@ -3,7 +3,17 @@
 import type { ReactNode } from "react";
 
 import type { Call, Excerpt, Held, KernelTime, Memory } from "../../api/generated/operations";
-import { atLeast, classes, count, exactBytes, hex, micros, percent, UNKNOWN } from "../../format";
+import {
+  atLeast,
+  classes,
+  count,
+  exactBytes,
+  hex,
+  micros,
+  percent,
+  qualified,
+  UNKNOWN,
+} from "../../format";
 import { useFlag } from "../../state/address";
 import { follow, useFollowing } from "../../state/shared";
 import { PageLink } from "../../ui/links";
@@ -32,7 +42,7 @@ export function useAddressFormat(): (address: number | null) => string {
 }
 
 export function heldFigure(held: Held, format: (bytes: number) => string): string {
-  return atLeast((held.complete && held.inferred ? "~" : "") + format(held.bytes), held.complete);
+  return qualified(format(held.bytes), held.complete, held.inferred);
 }
 
 export function HeldText({ held, memory }: { held: Held; memory: Memory }): ReactNode {

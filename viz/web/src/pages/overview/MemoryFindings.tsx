@@ -3,7 +3,7 @@
 import type { ReactNode } from "react";
 
 import type { Pressure } from "../../api/generated/buffers";
-import { atLeast, bytes, count } from "../../format";
+import { bytes, count, qualified } from "../../format";
 import { Section } from "../../ui/layout";
 import { Called } from "../../ui/lifetime/Called";
 import { MEMORY_NAMES, specText } from "../../ui/lifetime/words";
@@ -51,7 +51,9 @@ export function MemoryFindings({ pressure }: { pressure: Pressure }): ReactNode 
                 <Called operation={tight.operation} line />
               </td>
               <td>
-                <Bar share={tight.bytes / whole}>{atLeast(bytes(tight.bytes), complete)}</Bar>
+                <Bar share={tight.bytes / whole}>
+                  {qualified(bytes(tight.bytes), complete, tight.circular_basis === "inferred")}
+                </Bar>
               </td>
             </tr>
           ))}
@@ -70,7 +72,10 @@ export function MemoryFindings({ pressure }: { pressure: Pressure }): ReactNode 
             Free {id === undefined ? `buffer ${buffer}` : <TensorLink id={id} />}
             {tensor && ` ${specText(tensor)}`}
             {alike > 1 && ` and ${count(alike - 1)} alike`} after{" "}
-            <Called operation={last_use} line />: the peak falls by {bytes(off_peak)}.
+            <Called operation={last_use} line />
+            {tensors.reading_calls > 1 &&
+              `, only in the last of ${count(tensors.reading_calls)} calls there that read it`}
+            : the peak falls by {bytes(off_peak)}.
           </p>
         );
       })}

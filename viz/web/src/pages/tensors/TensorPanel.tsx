@@ -110,6 +110,12 @@ function Life({ story, run }: { story: TensorStory; run: number }): ReactNode {
               "That is the last to read its buffer. "}
             {gainText(story, `${MEMORY_NAMES[buffer.memory]} peak`)}
           </p>
+          {saving.reading_calls > 1 && (
+            <p className="warn">
+              That line reads it in {count(saving.reading_calls)} calls, as it would a weight. Free
+              it only after the last.
+            </p>
+          )}
           {buffer.lifetime.freed === "never" && (
             <p className="quiet">A use after the capture ended cannot be seen.</p>
           )}

@@ -104,8 +104,9 @@ function Headline({ totals, matching }: { totals: Totals; matching?: number }): 
       </p>
       {late > 0 && (
         <p>
-          <strong>{count(late)}</strong> kept past the last use; freeing in time{" "}
-          {gains.length > 0 ? <>takes {gains}</> : "lowers no peak"}.
+          <strong>{count(late)}</strong> kept past the last use
+          {totals.late_buffers < late && ` (${count(totals.late_buffers)} without their views)`};
+          freeing in time {gains.length > 0 ? <>takes {gains}</> : "lowers no peak"}.
         </p>
       )}
     </>
