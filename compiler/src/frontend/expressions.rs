@@ -179,7 +179,11 @@ impl<'a> Evaluator<'a, '_> {
             let key =
                 item.key.as_ref().ok_or_else(|| Error::new("`**` cannot be compiled here"))?;
             let (key, value) = (self.expression(key)?, self.expression(&item.value)?);
-            match entries.iter_mut().find(|(other, _)| other.is_same(&key)) {
+            match entries.iter_mut().find(|(other, _)| {
+                other.is_same(&key)
+                    || (key.number().is_some()
+                        && constants::order(other, &key).is_some_and(|order| order.is_eq()))
+            }) {
                 Some(entry) => entry.1 = value,
                 None => entries.push((key, value)),
             }

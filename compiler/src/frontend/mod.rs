@@ -12,6 +12,7 @@ mod calls;
 mod conditions;
 mod constants;
 mod control_flow;
+mod definitions;
 mod expressions;
 mod growth;
 mod integers;
@@ -70,7 +71,7 @@ struct Evaluator<'a, 's> {
     /// Never popped, since a closure may outlive its function's call.
     frames: Vec<Frame<'a>>,
     frame: usize,
-    definitions: variables::Definitions<'a>,
+    definitions: definitions::Definitions<'a>,
     /// What the enclosing conditions prove about run-time integers.
     facts: Vec<interval::Fact>,
     /// The blocks acquired in the enclosing bodies, oldest first.
@@ -105,7 +106,7 @@ pub fn translate(shared: &mut Shared<'_>, role: Role, function: usize) -> Result
         deferred: BTreeMap::new(),
         frames: vec![Frame::new(closure.source, closure.scope)],
         frame: 0,
-        definitions: variables::Definitions::new(),
+        definitions: definitions::Definitions::new(),
         facts: Vec::new(),
         acquired: Vec::new(),
         receives: Vec::new(),

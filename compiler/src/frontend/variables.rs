@@ -2,17 +2,17 @@
 //!
 //! A name mostly stands for a value that the evaluator holds. Where control flow joins, that value
 //! is no longer one thing, and the name is read from a `ttl` variable instead. Every assignment
-//! leaves a `ttl.set` in case a later read needs it; [`Definitions::resolve`] erases the others.
+//! leaves a `ttl.set` in case a later read needs it; `Definitions::resolve` erases the others.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use super::Evaluator;
+use super::definitions::{Origin, Read, UNBOUND};
 use super::interval::{Interval, Linear, Unknown};
 use super::value::{Block, Tiles, Value};
 use crate::diagnostic::{Error, Result};
-use crate::dialect::{self, Access, Predicate};
-use crate::mlir::{self, Attr, Builder, Op, Ty, Val};
-use crate::source::Span;
+use crate::dialect::{self, Access};
+use crate::mlir::{self, Builder, Op, Ty, Val};
 
 pub type Bindings<'a> = BTreeMap<&'a str, Binding<'a>>;
 
@@ -39,7 +39,7 @@ pub enum Stored {
 }
 
 impl Stored {
-    fn ty(self) -> Ty {
+    pub fn ty(self) -> Ty {
         match self {
             Stored::Int(_) => mlir::int_type(),
             Stored::Tiles(ty) => ty,
@@ -51,203 +51,6 @@ impl Stored {
             Stored::Int(_) => Stored::Int(Interval::ANY),
             tiles => tiles,
         }
-    }
-}
-
-enum Origin {
-    Unbound,
-    Assignment { set: Option<(Op, Stored)>, span: Span },
-    Join(Vec<usize>),
-}
-
-struct Definition<'a> {
-    name: &'a str,
-    origin: Origin,
-    was_read: bool,
-}
-
-struct Read {
-    get: Op,
-    definition: usize,
-    span: Span,
-}
-
-pub struct Definitions<'a> {
-    all: Vec<Definition<'a>>,
-    reads: Vec<Read>,
-}
-
-const UNBOUND: usize = 0;
-
-impl<'a> Definitions<'a> {
-    pub fn new() -> Self {
-        let unbound = Definition { name: "", origin: Origin::Unbound, was_read: false };
-        Self { all: vec![unbound], reads: Vec::new() }
-    }
-
-    fn add(&mut self, name: &'a str, origin: Origin) -> usize {
-        self.all.push(Definition { name, origin, was_read: false });
-        self.all.len() - 1
-    }
-
-    pub fn checkpoint(&self) -> (usize, usize) {
-        (self.all.len(), self.reads.len())
-    }
-
-    pub fn roll_back(&mut self, (definitions, reads): (usize, usize)) {
-        self.all.truncate(definitions);
-        self.reads.truncate(reads);
-    }
-
-    fn mark_read(&mut self, definition: usize) {
-        let mut stack = vec![definition];
-        while let Some(next) = stack.pop() {
-            let definition = &mut self.all[next];
-            if !std::mem::replace(&mut definition.was_read, true)
-                && let Origin::Join(inputs) = &definition.origin
-            {
-                stack.extend(inputs);
-            }
-        }
-    }
-
-    /// The assignments whose values may arrive at `definition`, or [`UNBOUND`].
-    fn reaching(&self, definition: usize) -> Vec<usize> {
-        let (mut seen, mut stack, mut found) = (HashSet::new(), vec![definition], Vec::new());
-        while let Some(next) = stack.pop() {
-            match &self.all[next].origin {
-                _ if !seen.insert(next) => {}
-                Origin::Join(inputs) => stack.extend(inputs),
-                _ => found.push(next),
-            }
-        }
-        found.sort_unstable();
-        found
-    }
-
-    fn conflict(&self, definition: usize) -> Error {
-        let name = match self.all[definition].name {
-            hidden if hidden.starts_with('$') => "this value".to_owned(),
-            name => format!("`{name}`"),
-        };
-        let error = Error::new(format!("{name} is not one kind of thing on every path to here"))
-            .help(
-                "only integers, and block values of one shape, can change in a run-time `if` or \
-                 `for` and be used after it",
-            );
-        let latest = self.reaching(definition).pop().map(|index| &self.all[index].origin);
-        match latest {
-            Some(Origin::Assignment { span, .. }) => error.related(*span, "assigned here"),
-            _ => error,
-        }
-        .needs_constant()
-    }
-
-    /// The place of each assignment of the program's, and whether anything reads it.
-    pub fn assignments(&self) -> impl Iterator<Item = (Span, bool)> {
-        self.all.iter().filter_map(|definition| match definition.origin {
-            Origin::Assignment { span, .. } if !definition.name.starts_with('$') => {
-                Some((span, definition.was_read))
-            }
-            _ => None,
-        })
-    }
-
-    /// A variable holds a copy of a block, which a later store to the block would not reach.
-    fn check_is_fresh(&self, assignment: usize) -> Result<()> {
-        let Origin::Assignment { set: Some((set, _)), span } = self.all[assignment].origin else {
-            return Ok(());
-        };
-        let load = set.operand(0).definition().filter(|op| op.is("ttl.load"));
-        match load.is_some_and(|load| may_be_stored_later(load.operand(0), load)) {
-            false => Ok(()),
-            true => Err(Error::at(
-                span,
-                "this block is stored into after a run-time `if` or `for` may have replaced it",
-            )
-            .help("keep the new value in a name, as in `x = x + 1`, instead of storing it")),
-        }
-    }
-
-    /// Gives one variable to each web of assignments that share a read, and erases the other sets.
-    pub fn resolve(&self) -> Result<()> {
-        let mut webs = DisjointSets((0..self.all.len()).collect());
-        let mut reads = Vec::new();
-        for read in &self.reads {
-            let mut assignments = self.reaching(read.definition);
-            let may_be_unbound = assignments.first() == Some(&UNBOUND);
-            assignments.retain(|&index| index != UNBOUND);
-            let fits = |&index: &usize| {
-                matches!(self.all[index].origin, Origin::Assignment { set: Some((_, stored)), .. }
-                    if stored.ty() == read.get.result().ty())
-            };
-            let Some(&first) = assignments.first().filter(|_| assignments.iter().all(fits)) else {
-                return Err(self.conflict(read.definition).or_at(read.span));
-            };
-            assignments.iter().try_for_each(|&index| self.check_is_fresh(index))?;
-            assignments.iter().for_each(|&other| webs.join(first, other));
-            reads.push((read, first, may_be_unbound));
-        }
-        // A web's variable is numbered evenly, and the flag that says it is bound comes next.
-        let (mut needed, mut flagged) = (HashSet::new(), HashSet::new());
-        for (read, assignment, may_be_unbound) in reads {
-            let variable = 2 * webs.root(assignment) as i64;
-            read.get.set("variable", Attr::Int(variable));
-            needed.insert(variable);
-            if may_be_unbound {
-                flagged.insert(variable);
-                let at = Builder::before(read.get);
-                let flag = at.get_variable(variable + 1, mlir::int_type());
-                let name = self.all[read.definition].name.trim_start_matches('$');
-                let message = format!("`{name}` is used before it is assigned");
-                at.require(at.compare(Predicate::NotEqual, flag, at.int(0)), &message);
-            }
-        }
-        for (index, definition) in self.all.iter().enumerate() {
-            let Origin::Assignment { set: Some((set, _)), .. } = definition.origin else {
-                continue;
-            };
-            let variable = 2 * webs.root(index) as i64;
-            if flagged.contains(&variable) {
-                let at = Builder::after(set);
-                at.set_variable(variable + 1, at.int(1));
-            }
-            match needed.contains(&variable) {
-                true => set.set("variable", Attr::Int(variable)),
-                false => set.erase(),
-            }
-        }
-        Ok(())
-    }
-}
-
-/// Whether a store to `block` comes after `op`, or in a loop with it while the block is held.
-fn may_be_stored_later(block: Val, op: Op) -> bool {
-    let around =
-        |op: Op| op.ancestors().take_while(move |&outer| Some(outer) != block.op().parent());
-    let stores =
-        block.users().into_iter().filter(|op| op.is("ttl.store") || op.is("ttl.accumulate"));
-    stores.flat_map(around).any(|store| {
-        around(op).any(|outer| match outer == store {
-            true => outer.is("scf.for"),
-            false => outer.container() == store.container() && outer.is_before(store),
-        })
-    })
-}
-
-struct DisjointSets(Vec<usize>);
-
-impl DisjointSets {
-    fn root(&self, mut member: usize) -> usize {
-        while self.0[member] != member {
-            member = self.0[member];
-        }
-        member
-    }
-
-    fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.root(a), self.root(b));
-        self.0[a.max(b)] = a.min(b);
     }
 }
 

@@ -152,7 +152,7 @@ class Capture:
             return {"str": value.encode(errors="replace").decode()}
         # As a string a member can be compared, but would always be true.
         if isinstance(value, enum.Enum) and value:
-            return self._value(str(value), name, depth)
+            return self._value(repr(value), name, depth)
         return self._of_language(value, name) or self._composite(value, name, depth)
 
     def _of_language(self, value: Any, name: str) -> Any:

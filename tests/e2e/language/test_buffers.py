@@ -100,6 +100,33 @@ def test_a_store_to_a_waited_block_reaches_a_loop_that_rebinds_its_name(device):
     np.testing.assert_array_equal(y, 16 * x)
 
 
+def test_a_block_waited_for_in_a_loop_is_read_before_and_after_it(device):
+    def prefetches(source, sink):
+        with sink.reserve() as total:
+            block = source.wait()
+            for _ in range(STEPS - 1):
+                total += block
+                block = source.wait()
+            total += block
+
+    x, y = stream(device, prefetches)
+    np.testing.assert_array_equal(y[0], x.sum(axis=0))
+
+
+def test_a_sum_that_starts_from_a_waited_block_can_be_stored_back(device):
+    def sums(source, sink):
+        for _ in range(STEPS):
+            with source.wait() as block, sink.reserve() as result:
+                total = block
+                for _ in range(3):
+                    total = total + block
+                block.store(total)
+                result.store(block)
+
+    x, y = stream(device, sums, outputs=STEPS)
+    np.testing.assert_array_equal(y, 4 * x)
+
+
 def test_a_store_that_a_chosen_block_would_miss_is_refused(device):
     def chooses(source, sink):
         with source.wait() as block, sink.reserve() as result:

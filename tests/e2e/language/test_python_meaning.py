@@ -30,7 +30,7 @@ def outer_values(x, y):
         1 if NUMPY_FALSE else 2,
         x in EVEN,
         x not in {1, y},
-        len({1: 2, 1: 3}),  # noqa: F601
+        len({1: 2, 1: 3, True: 4}),  # noqa: F601
         reached_after_the_settings(SETTINGS),
     )
 
