@@ -100,6 +100,17 @@ def test_math_that_overlaps_the_wait_for_input_is_no_stall(profile):
     assert work[1] == pytest.approx(work[0], rel=0.2)
 
 
+def test_writes_that_block_on_a_crowded_column(workspace):
+    def run(*grid):
+        sizes = ("--block", 32, "--tiles", 1024, "--grid", *grid)
+        workspace.ttlc("--auto-profile", PROGRAM, "--", *map(str, sizes))
+        return workspace.trace_json("lines")["programs"][0]
+
+    column, row = run(1, 8), run(8, 1)
+    assert advice(column) == ["spread_over_banks"] and "spread_over_banks" not in advice(row)
+    assert speed_up(column, row) > 2
+
+
 def test_one_dram_bank(profile):
     slow, spread = (profile(f"--grid 8 8 --tiles 1024 --stride {n}") for n in (12, 13))
     assert (slow["verdict"]["resource"], advice(slow)) == ("dram_hot_spot", ["spread_over_banks"])

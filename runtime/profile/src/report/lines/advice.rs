@@ -29,7 +29,7 @@ pub struct Advice {
 pub(super) fn for_verdict(facts: &Facts<'_>, verdict: &Verdict, limiting: &Thread) -> Vec<Advice> {
     let rules = [
         ("uneven_work", uneven_work(facts, verdict)),
-        ("spread_over_banks", hot_spot(facts, verdict, limiting)),
+        ("spread_over_banks", hot_spot(facts, verdict)),
         ("barrier_per_tile", shallow_barriers(facts, verdict, limiting)),
         ("single_block", single_block(facts, verdict, limiting)),
         ("small_blocks", small_blocks(facts, verdict, limiting)),
@@ -59,20 +59,19 @@ fn uneven_work(facts: &Facts<'_>, verdict: &Verdict) -> Option<String> {
     ))
 }
 
-fn hot_spot(facts: &Facts<'_>, verdict: &Verdict, thread: &Thread) -> Option<String> {
-    let wait = thread.barrier_wait().0.checked_div(thread.barriers()?)?;
+fn hot_spot(facts: &Facts<'_>, verdict: &Verdict) -> Option<String> {
+    (verdict.resource == Resource::DramHotSpot).then(|| how_to_spread(facts, verdict))?
+}
+
+fn how_to_spread(facts: &Facts<'_>, verdict: &Verdict) -> Option<String> {
     let banks = facts.floor_plan()?.dram_banks.len();
     let dram = text::share(verdict.dram.as_ref()?.percent_of_peak?);
-    (verdict.resource == Resource::DramHotSpot).then(|| {
-        format!(
-            "Spread the transfers over DRAM's banks: a barrier of `{}` lasts {} cycles, though DRAM \
-             is at {dram} of its peak. Tiles lie on the {banks} banks in turn, so a column can lie on \
-             a few: copy along rows, or pad the width to share no factor with {banks}. If many nodes \
-             read the same tiles, share them through a pipe. `--perf-dump` counts the banks used.",
-            thread.kernel,
-            text::thousands(wait)
-        )
-    })
+    Some(format!(
+        "Spread the transfers: they queue though DRAM is at {dram} of its peak. Tiles lie on the \
+         {banks} banks in turn, so copy along rows, pad the width to share no factor with {banks}, or \
+         start each node at another column. Nodes in a row crowd the links less than in a column. \
+         `--perf-dump` counts the banks used, and `ttl-trace noc` then names the links."
+    ))
 }
 
 fn shallow_barriers(facts: &Facts<'_>, verdict: &Verdict, thread: &Thread) -> Option<String> {
@@ -191,6 +190,10 @@ fn more_nodes(facts: &Facts<'_>, verdict: &Verdict, limiting: &Thread) -> Option
 fn at_limit(facts: &Facts<'_>, verdict: &Verdict) -> Option<String> {
     let fills_chip = 2 * facts.nodes.count > facts.chip_nodes()? * facts.nodes.chips;
     match verdict.resource {
+        Resource::DramBandwidth if !is_saturated(verdict) => Some(format!(
+            "This is near the limit of DRAM bandwidth. Moving fewer bytes helps most. {}",
+            how_to_spread(facts, verdict)?
+        )),
         Resource::DramBandwidth => Some(
             "This is at the limit of DRAM bandwidth. Only moving fewer bytes will help: reuse \
              blocks, share them through pipes, keep tensors in L1, or use a narrower data type."

@@ -265,19 +265,11 @@ impl Facts<'_> {
             || (noc_wait < thread.work && link_use < LINK_SATURATED / 2.0);
         let is_plain_latency =
             noc_wait >= thread.work && barrier.is_some_and(|wait| wait < QUEUEING_BARRIER);
-        // With each barrier's round trip, and each byte's time on a link, counted generously.
-        let unhindered = thread
-            .barriers()
-            .map(|barriers| barriers as f64 * QUEUEING_BARRIER as f64 + link_use * busy);
-        let only_dram =
-            self.threads.iter().filter_map(Thread::work_done).all(|work| work.l1_moved.0 == 0);
-        let is_held_up = unhindered
-            .is_some_and(|cycles| cycles > 0.0 && noc_wait.0 as f64 >= QUEUEING_SLOWDOWN * cycles);
         if moved.is_none() && !is_plain_latency {
             Resource::DataMovement
         } else if uses_dram && dram_percent >= DRAM_CONTENDED_PERCENT && is_queueing {
             Resource::DramBandwidth
-        } else if uses_dram && only_dram && is_held_up {
+        } else if uses_dram && self.queues_for_dram() {
             Resource::DramHotSpot
         } else if link_use >= LINK_SATURATED {
             Resource::NocBandwidth
@@ -288,6 +280,25 @@ impl Facts<'_> {
         } else {
             Resource::NocLatency
         }
+    }
+
+    /// Whether a data mover's transfers, all to or from DRAM, take far longer than on an idle chip.
+    fn queues_for_dram(&self) -> bool {
+        let slowdown = |thread: &Thread| {
+            let (work, link) = (thread.work_done()?, Timing::of(self.chip.arch?).ok()?.flit);
+            let on_link = (work.dram_read + work.dram_written).0 as f64 / link.0 as f64;
+            let unhindered = thread.barriers()? as f64 * QUEUEING_BARRIER as f64 + on_link;
+            // A copy runs the same instructions each time, so what exceeds its least is a wait.
+            let copies =
+                thread.parts().filter(|(_, p)| p.kind == SiteKind::Work && p.work.transfers > 0);
+            let blocked = copies.filter_map(|(_, part)| {
+                Some(part.cycles.saturating_sub(Cycles(part.min?.0.saturating_mul(part.count?))))
+            });
+            let waited = thread.noc_wait? + blocked.sum();
+            (on_link > 0.0).then(|| waited.0 as f64 / unhindered)
+        };
+        self.threads.iter().filter_map(Thread::work_done).all(|work| work.l1_moved.0 == 0)
+            && self.threads.iter().filter_map(slowdown).any(|times| times >= QUEUEING_SLOWDOWN)
     }
 
     /// The costliest lines of the limiting thread and those `close` to it; then the others'.
