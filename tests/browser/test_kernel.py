@@ -305,3 +305,32 @@ def test_no_record_leads_out_of_the_logs_folder(view, workspace, way):
     status, body = server.ask("/api/kernel/cpp?launch=0&thread=0")
     assert status == 422 and b"secret" not in body
     assert b"leads out of" in body or b"lies outside" in body
+
+
+def test_a_replays_row_leads_to_its_own_launch_and_trace(view, workspace):
+    replays = {1: 1000, 2: 10_000, 3: 2000}
+    zones = [kernel(100_000 * n, cycles, trace=(0, n)) for n, cycles in replays.items()]
+    write_log(workspace.logs, [row for rows in zones for row in rows])
+    for n, cycles in replays.items():
+        trace = write_trace(
+            workspace.logs, traced_kernel(0, cycles, [event("READ", 9, (0, 11), 64)])
+        )
+        trace.rename(trace.with_stem(f"{trace.stem}_traceID{n}"))
+    rows = [
+        ops_csv.op("Matmul", ns, replay=n) | {"GLOBAL CALL COUNT": 1024}
+        for n, ns in replays.items()
+    ]
+    ops_csv.write(workspace.logs / "ops_perf_results.csv", rows)
+    viewer = view(workspace.logs)
+    assert [row["kernel_us"] for row in viewer.api("npe/sources")["rows"]] == [1, 10, 2]
+    assert viewer.api("npe/choice", call=1024, replay=2)["chosen"]["row"] == 3
+    assert viewer.api("timeline/launch", call=1024, replay=2)["position"] == 1
+    page = viewer.open("/performance", row=3)
+    page.locator("a[href*='/kernel?'][href*='call=']").click()
+    expect(viewer.answer).to_contain_text("10,000 cycles")
+
+
+def test_a_missing_counters_file_is_named(workspace):
+    shutil.copytree(FIXTURE, workspace.logs)
+    shutil.rmtree(workspace.logs / "counters")
+    assert "1.json is missing" in workspace.trace("lines").stderr

@@ -171,3 +171,9 @@ def test_yaml_that_would_take_long_or_much_memory_is_refused(view, workspace):
     for name in files:
         status, body = server.ask(f"/api/topology/cluster?cluster={name}_cluster_desc")
         assert status == 422 and f"{name}_cluster_desc.yaml" in json.loads(body)["error"]
+
+
+def test_a_descriptor_cut_among_its_links_gets_a_warning(view, workspace):
+    text = "arch: {0: wormhole_b0, 1: wormhole_b0}\nethernet_connections: []\n"
+    viewer = view(workspace.write("cluster_descriptor.yaml", text))
+    expect(viewer.open("/topology").get_by_text("may have been cut off").first).to_be_visible()

@@ -179,3 +179,9 @@ def test_a_trace_cut_short_keeps_what_it_has(workspace):
 def test_a_wrong_trace_gets_its_line_and_the_cause(workspace, text, message):
     workspace.write("noc_trace_dev0_ID1.json", text)
     assert message in workspace.trace("summary", "--path", ".", status=1).stderr
+
+
+@pytest.mark.parametrize(("size", "warned"), [(32, True), (1088, False)])
+def test_a_fabric_write_that_records_only_its_header(summary, size, warned):
+    events = [event("WRITE_", 200, (1, 0), 1088), event("FABRIC_UNICAST_WRITE", 300, (1, 2), size)]
+    assert ("fabric_headers_only" in warnings(summary(events))) == warned

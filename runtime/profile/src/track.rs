@@ -135,6 +135,11 @@ pub struct Replay {
 }
 
 impl LaunchId {
+    pub fn is_replay_of(self, run_host_id: u64, counter: u32) -> bool {
+        self.run_host_id == run_host_id
+            && self.replay.is_some_and(|r| r.trace_id_counter == counter)
+    }
+
     /// The ids as the log has them, which all repeats share.
     pub(crate) fn first(self) -> Self {
         Self { repeat: 0, ..self }

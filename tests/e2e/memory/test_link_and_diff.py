@@ -2,6 +2,9 @@
 
 import json
 
+import pytest
+
+from harness import ops_csv
 from harness.memory_reports import Report, function
 
 HEADER = "OP CODE,OP TYPE,GLOBAL CALL COUNT,DEVICE ID,CORE COUNT,DEVICE KERNEL DURATION [ns]"
@@ -61,6 +64,17 @@ def test_the_csv_of_another_run_is_not_linked(workspace, memory):
     write_csv(workspace, [("Softmax", 1024, 0)])
     result = memory(report)
     assert (result["link"], result["warnings"][0]["kind"]) == (None, "doubtful_link")
+
+
+@pytest.mark.parametrize(("width", "kinds"), [(64, []), (96, ["unlike_sizes"])])
+def test_a_run_with_other_sizes_is_doubted(workspace, memory, width, kinds):
+    report = Report()
+    report.operation(
+        "ttnn.exp", outputs=[report.tensor(1, 1_400_000, 100)], graph=function("Unary")
+    )
+    row = ops_csv.op("Unary", 900, outputs=[ops_csv.tensor(32, width)])
+    ops_csv.write(workspace.folder / "run/ops_perf_results.csv", [row])
+    assert [warning["kind"] for warning in memory(report)["warnings"]] == kinds
 
 
 def test_diff_and_its_gate(workspace):

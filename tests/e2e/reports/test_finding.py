@@ -3,7 +3,7 @@
 import shutil
 
 from harness import BINARIES, EXAMPLES, ops_csv
-from harness.logs import kernel, write_log
+from harness.logs import event, kernel, traced_kernel, write_log, write_trace
 from harness.server import serving
 from harness.store import Client, dated, memory_report, performance_report
 
@@ -121,3 +121,10 @@ def test_ttlc_serves_its_memory_report_and_ops_csv_too(workspace, serve):
             assert name.startswith("memory_")
             assert client.parts()[name] == ["memory", "ops", "logs", "noc"]
         assert list(client.reports()) == [name]
+
+
+def test_a_timeline_of_any_name_is_found_below_the_path(workspace, serve):
+    (workspace.folder / "runs/night").mkdir(parents=True)
+    trace = write_trace(workspace.folder, traced_kernel(0, 900, [event("READ", 9, (0, 11), 64)]))
+    workspace.trace("noc", "--path", trace, "--arch", "wormhole", "-o", "runs/night/mine.json")
+    assert list(serve("--path", "runs").parts().values()) == [["noc"]]

@@ -92,6 +92,7 @@ impl Args {
                 return Ok(None);
             }
         }
+        warnings.extend(link.unlike_sizes.clone());
         warnings.append(&mut table.warnings);
         Ok(Some((link, table)))
     }

@@ -23,7 +23,20 @@ pub(super) fn scan(
 ) -> Result<()> {
     let launch = &logs.launches[record];
     for (position, file) in launch.counters.iter().enumerate() {
-        let path = inside(&logs.folder, file.as_ref())?;
+        let path = match inside(&logs.folder, file.as_ref()) {
+            Err(Error::Read { path, cause }) if cause.kind() == std::io::ErrorKind::NotFound => {
+                let message = format!(
+                    "{} is missing, so launch {record} ({}) has no line figures; copy the whole \
+                     logs folder",
+                    path.display(),
+                    launch.operation
+                );
+                scan.warnings.push(Warning::new("missing_counters", message));
+                scan.lost_rows = true;
+                continue;
+            }
+            found => found?,
+        };
         let damaged = |problem: String| Error::Inconsistent { path: path.clone(), problem };
         let counters = Counters::load(&path)?;
         if counters.riscs.is_empty() {

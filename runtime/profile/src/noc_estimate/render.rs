@@ -182,7 +182,7 @@ impl TraceEstimate {
         {
             None => "not used".to_owned(),
             Some(busiest) => format!(
-                "{} at {:.1} GB/s, {:.1}% of the peak; the busiest bank ({}) {:.1}%",
+                "{} at {:.1} GB/s (nominal clock), {:.1}% of the peak; the busiest bank ({}) {:.1}%",
                 text::bytes(dram.bytes),
                 dram.gb_per_s,
                 dram.utilisation_percent,

@@ -82,6 +82,7 @@ pub struct DramUse {
     pub bytes: Bytes,
     pub utilisation_percent: f64,
     /// At the chip's nominal clock.
+    /// At the chip's nominal clock, as the model is.
     pub gb_per_s: f64,
     pub banks: Vec<BankUse>,
 }

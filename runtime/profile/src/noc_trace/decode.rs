@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use foldhash::HashMap;
-use ttl_chip::{Bytes, Cycles, Noc, NocCoord};
+use ttl_chip::{Arch, Bytes, Cycles, Noc, NocCoord, NodeKind};
 
 use super::event::{Action, Direction, Edge, Event, Fabric, Record, Target, Transfer, ZoneMarker};
 use super::object::{Object, coord};
@@ -13,6 +13,9 @@ use crate::warning::{Examples, Warning};
 
 /// The sizes at which the 8-bit and the 12-bit count of 32-byte chunks stop.
 const SATURATED_SIZES: [u64; 2] = [8_160, 131_040];
+
+/// No fabric packet's header is larger.
+const HEADER_BYTES: u32 = 64;
 
 /// What an event type does, before its operands are looked at.
 enum Kind {
@@ -69,6 +72,10 @@ pub(super) struct Decoder {
     kernel_starts_at_zero: u64,
     unknown_types: Examples,
     stateless: Examples,
+    /// The size of a RISC's last event, if that was a write to what may be an Ethernet node.
+    to_ethernet: HashMap<Track, u32>,
+    /// The sum of those that a fabric write of only a header followed.
+    payloads: Bytes,
 }
 
 impl Decoder {
@@ -92,6 +99,8 @@ impl Decoder {
             kernel_starts_at_zero: 0,
             unknown_types: Examples::default(),
             stateless: Examples::default(),
+            to_ethernet: HashMap::default(),
+            payloads: Bytes(0),
         }
     }
 
@@ -162,7 +171,9 @@ impl Decoder {
             Action::Transfer(Transfer { direction, target, bytes, saturated, fabric })
         };
         let size = object.num_bytes.unwrap_or(0);
-        match kind_of(&object.type_name) {
+        let kind = kind_of(&object.type_name);
+        self.note_payload(&kind, object, track);
+        match kind {
             Kind::Is(action) => emit(action),
             Kind::Moves(direction) => emit(transfer(direction, object.target(), size, None)),
             Kind::Semaphore => emit(Action::Semaphore { target: coord(object.dx, object.dy) }),
@@ -204,6 +215,27 @@ impl Decoder {
         }
     }
 
+    /// Older builds record a fabric packet as a plain write of its payload, and then its header.
+    fn note_payload(&mut self, kind: &Kind, object: &Object<'_>, track: Track) {
+        let size = object.num_bytes.unwrap_or(0);
+        let before =
+            if self.to_ethernet.is_empty() { None } else { self.to_ethernet.remove(&track) };
+        match (kind, before) {
+            (Kind::Fabric, Some(payload)) if size <= HEADER_BYTES => {
+                self.payloads += Bytes(payload.into())
+            }
+            (Kind::Moves(Direction::Write), _) if size > HEADER_BYTES => {
+                let is_ethernet = |node| {
+                    matches!(Arch::Wormhole.chip().node_kind(node), Some(NodeKind::Ethernet { .. }))
+                };
+                if coord(object.dx, object.dy).is_some_and(is_ethernet) {
+                    self.to_ethernet.insert(track, size);
+                }
+            }
+            _ => {}
+        }
+    }
+
     pub fn finish(mut self, path: &Path, cut_line: Option<u64>) -> TraceInfo {
         let file = path.display();
         let cut = cut_line.map(|line| {
@@ -223,6 +255,15 @@ impl Decoder {
         });
         self.info.warnings = [cut, unknown, stateless].into_iter().flatten().collect();
         self.info.complete = self.info.warnings.is_empty();
+        self.info.warnings.extend((self.payloads.0 > 0).then(|| {
+            let message = format!(
+                "{file}: its fabric writes record only headers, so the bytes to other chips are a \
+                 lower bound; {} of the L1 writes go to Ethernet nodes just before, and are \
+                 probably their payloads",
+                crate::text::bytes(self.payloads)
+            );
+            Warning::new("fabric_headers_only", message)
+        }));
         self.info.relative_time =
             self.kernel_starts > 0 && self.kernel_starts == self.kernel_starts_at_zero;
         self.info

@@ -40,6 +40,7 @@ struct TimelineQuery {
     /// A launch, by its position or its run host ID.
     position: Option<usize>,
     call: Option<u64>,
+    replay: Option<u32>,
     /// A zone.
     lane: Option<usize>,
     ordinal: u64,
@@ -291,7 +292,10 @@ fn launch(selection: &Selection, query: TimelineQuery) -> Answer<Option<ShownLau
     let timeline = Timeline::of(selection, query)?;
     let (launches, query) = (&timeline.index.launches, &timeline.query);
     let by_call = || launches.iter().position(|launch| Some(launch.id.run_host_id) == query.call);
-    let position = query.position.or_else(by_call).filter(|&at| at < launches.len());
+    let replayed = query.call.zip(query.replay).and_then(|(call, replay)| {
+        launches.iter().position(|launch| launch.id.is_replay_of(call, replay))
+    });
+    let position = query.position.or(replayed).or_else(by_call).filter(|&at| at < launches.len());
     Ok(position.map(|at| timeline.launch(at)))
 }
 

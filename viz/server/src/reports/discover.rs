@@ -10,7 +10,7 @@ use std::time::SystemTime;
 
 use ttl_profile::input::plain_name;
 use ttl_profile::logs::folders_below;
-use ttl_ttnn::{memory, ops};
+use ttl_ttnn::{memory, npe, ops};
 
 use super::marks::kind_by_name;
 use super::parts::{self, Kind, Parts};
@@ -158,6 +158,9 @@ fn kind_of(file: &Path, may_read: bool) -> Option<Kind> {
         None if may_read && name.ends_with(".csv") => ops::is_at(file).then_some(Kind::Ops),
         None if may_read && name.ends_with(".sqlite") => {
             memory::is_at(file).then_some(Kind::Memory)
+        }
+        None if may_read && name.ends_with(".json") => {
+            npe::is_timeline_or_manifest(file).then_some(Kind::Noc)
         }
         kind => kind,
     }

@@ -44,8 +44,8 @@ impl Source {
         } else {
             Some(discover::at(path, &fence)).filter(|runs| !runs.is_empty()).ok_or_else(|| {
                 Failure::not_found(format!(
-                    "{} holds no memory report, ops CSV, device log, NoC trace or cluster \
-                     descriptor. Record a run with `ttlc --report --auto-profile PROGRAM.py`, or \
+                    "{} holds no memory report, ops CSV, device log, NoC trace, timeline or \
+                     cluster descriptor. Record a run with `ttlc --report --auto-profile PROGRAM.py`, or \
                      pass the folder of one as --path",
                     path.display()
                 ))

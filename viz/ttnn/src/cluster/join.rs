@@ -60,6 +60,14 @@ struct Joiner {
 impl Joiner {
     fn add_chips(&mut self, host: usize, hosts: &[Descriptor], is_alone: bool) {
         let descriptor = &hosts[host];
+        if !descriptor.chips.values().any(|chip| chip.has_mmio) {
+            let message = format!(
+                "{} attaches no chip to its host, so it may have been cut off, and links be \
+                 missing; copy it again",
+                descriptor.path.display()
+            );
+            self.warnings.push(Warning::new("no_mmio", message));
+        }
         let file = mesh::file_for(&descriptor.path, is_alone);
         let mapping = file.map(|file| mesh::read(&file, hosts, host)).transpose();
         let mapping = mapping.unwrap_or_else(|error| {

@@ -44,6 +44,8 @@ pub struct Link {
     pub coverage: Coverage,
     /// Each operation's positions in [`OpsTable::rows`], in the file's order.
     pub rows: BTreeMap<OperationId, Vec<usize>>,
+    /// Set if the names agree but the tensors' sizes mostly do not.
+    pub unlike_sizes: Option<Warning>,
 }
 
 /// One operation's way down to its kernels.
@@ -108,7 +110,33 @@ impl MemoryReport {
             linked_rows: pairs.len(),
             device_rows: device_rows.len(),
         };
-        Link { coverage, rows }
+        Link { unlike_sizes: self.unlike_sizes(table, &pairs), coverage, rows }
+    }
+
+    /// Some rows always differ, since an operation may pad or reshape what its kernels get.
+    fn unlike_sizes(&self, table: &OpsTable, pairs: &[(OperationId, usize)]) -> Option<Warning> {
+        let (mut compared, mut unlike) = (0, Vec::new());
+        for &(id, at) in pairs {
+            let (operation, row) = (self.operation(id)?, &table.rows[at]);
+            let ours = operation.inputs.iter().chain(&operation.outputs);
+            let ours = ours.filter_map(|&id| self.tensor(id)?.spec.extent());
+            let ours = Vec::from_iter(ours.map(|[rows, columns]| rows as f64 * columns as f64));
+            let theirs = Vec::from_iter(
+                row.inputs.iter().chain(&row.outputs).filter_map(ops::Tensor::elements),
+            );
+            if !ours.is_empty() && !theirs.is_empty() {
+                compared += 1;
+                unlike
+                    .extend(theirs.iter().all(|size| !ours.contains(size)).then_some((id, row.id)));
+            }
+        }
+        let &(operation, row) = unlike.first().filter(|_| 2 * unlike.len() > compared)?;
+        let message = format!(
+            "{} of {compared} linked rows have tensors of other sizes than their operations (the \
+             first is ID {row}, with operation {operation}), so the ops CSV may be of another run",
+            unlike.len()
+        );
+        Some(Warning::new("unlike_sizes", message))
     }
 
     /// In the order of their starts. Without a graph, the operation's own name must do.

@@ -13,16 +13,23 @@ import styles from "./links.module.css";
 /** What a link may ask of each page. Pages keep other parameters of their own. */
 interface Entrances {
   "/overview": object;
-  /** `launch` counts the launches in dispatch order from 0; `call` is a run host ID. */
-  "/kernel": { launch?: number; call?: number; line?: number; risc?: string };
-  "/timeline": { call?: number; search?: string };
+  /** `launch` counts the launches in dispatch order from 0; `call` is a run host ID, which the
+   * replays of a metal trace share. */
+  "/kernel": {
+    launch?: number;
+    call?: number;
+    replay?: number | null;
+    line?: number;
+    risc?: string;
+  };
+  "/timeline": { call?: number; replay?: number | null; search?: string };
   "/operations": object;
   "/tensors": { late?: 1 };
   "/buffers": { memory?: Memory; op?: number };
   "/graph": { op?: number };
   /** `row` is the id that `ttl-trace ops` prints. */
   "/performance": { row?: number };
-  "/npe": { call?: number };
+  "/npe": { call?: number; replay?: number | null };
   "/topology": object;
   "/reports": object;
 }

@@ -27,6 +27,8 @@ const MOST_PROGRAMS: usize = 64;
 pub(super) struct LaunchQuery {
     launch: Option<usize>,
     call: Option<u64>,
+    /// Which replay of a metal trace, since they all have the same `call`.
+    replay: Option<u32>,
     first: Option<OperationId>,
     last: Option<OperationId>,
 }
@@ -57,7 +59,10 @@ struct Chosen {
 pub(super) fn launch(selection: &Selection, query: LaunchQuery) -> Answer<LaunchView> {
     let run = Run::of(selection)?;
     let (all, listed) = (&run.index.launches, run.within(query.first, query.last));
-    let position = match (query.launch, query.call) {
+    let replayed = query.call.zip(query.replay).and_then(|(call, replay)| {
+        all.iter().position(|launch| launch.id.is_some_and(|id| id.is_replay_of(call, replay)))
+    });
+    let position = match (query.launch.or(replayed), query.call) {
         (Some(position), _) => Some(position),
         (_, Some(call)) => Some(run.index.position_of(&run.logs, call).ok_or_else(|| {
             Failure::not_found(format!("these logs have no launch with the run host ID {call}"))

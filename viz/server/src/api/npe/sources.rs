@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use ttl_profile::noc_trace::TraceName;
 use ttl_profile::warning::Warning;
 use ttl_ttnn::memory::OperationId;
 use ttl_ttnn::npe::{Entry, Source, Sources};
@@ -32,6 +33,8 @@ pub(super) struct SourceRow {
     /// Why it cannot be opened, as a clause about the file.
     problem: Option<&'static str>,
     call: Option<u64>,
+    /// Which replay of a metal trace, since they all have the same `call`.
+    replay: Option<u32>,
     op_name: Option<String>,
     /// The rest is from the ops CSV, and the memory report that it is linked to.
     row: Option<u64>,
@@ -71,6 +74,7 @@ pub(super) struct ChoiceQuery {
     last: Option<OperationId>,
     file: Option<String>,
     call: Option<u64>,
+    replay: Option<u32>,
 }
 
 #[derive(Serialize, TS)]
@@ -99,9 +103,12 @@ fn rows(selection: &Selection) -> Answer<Arc<Vec<SourceRow>>> {
     selection.keep_joint("", || {
         let table = selection.ops().ok();
         let ops = table.as_ref().map_or(&[][..], |table| &table.rows);
-        let calls =
-            ops.iter().enumerate().rev().filter_map(|(at, row)| Some((row.call_count?, at)));
-        let by_call: HashMap<u64, usize> = calls.collect();
+        let mut by_call = HashMap::new();
+        for (at, row) in ops.iter().enumerate() {
+            for replay in [row.replay, None] {
+                by_call.entry((row.call_count, replay)).or_insert(at);
+            }
+        }
         let operations = LazyCell::new(|| {
             let link = selection.link();
             let linked = link.iter().flat_map(|link| &link.rows);
@@ -109,7 +116,12 @@ fn rows(selection: &Selection) -> Answer<Arc<Vec<SourceRow>>> {
             pairs.collect::<HashMap<usize, OperationId>>()
         });
         let row = |entry: &Entry| {
-            let at = entry.calls.iter().find_map(|call| by_call.get(call).copied());
+            let replay =
+                TraceName::of(entry.name.as_ref()).replay.map(|replay| replay.trace_id_counter);
+            let find =
+                |replay| entry.calls.iter().find_map(|&call| by_call.get(&(Some(call), replay)));
+            let unreplayed = || find(None).filter(|&&at| ops[at].replay.is_none());
+            let at = find(replay.map(u64::from)).or_else(unreplayed).copied();
             let op = at.map(|at| &ops[at]);
             let (kind, files, problem) = match &entry.source {
                 Source::Timeline(files) => (SourceKind::Timeline, files.len(), None),
@@ -123,6 +135,7 @@ fn rows(selection: &Selection) -> Answer<Arc<Vec<SourceRow>>> {
                 bytes: entry.bytes,
                 problem,
                 call: entry.calls.first().copied(),
+                replay,
                 op_name: entry.op_name.clone().or(op.map(|op| op.op_code.to_string())),
                 row: op.map(|op| op.id),
                 operation: at.and_then(|at| operations.get(&at).copied()),
@@ -178,7 +191,9 @@ pub(super) fn choose(selection: &Selection, query: ChoiceQuery) -> Answer<Choice
         (_, Some(call)) => {
             let of_call =
                 all.iter().zip(&sources.entries).filter(|pair| pair.1.calls.contains(&call));
-            of_call.map(|pair| pair.0).min_by_key(|row| row.problem.is_some())
+            of_call.map(|pair| pair.0).min_by_key(|row| {
+                (row.problem.is_some(), query.replay.is_some() && row.replay != query.replay)
+            })
         }
         _ => rows.iter().copied().min_by_key(|row| row.problem.is_some()),
     };

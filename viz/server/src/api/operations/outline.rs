@@ -78,6 +78,7 @@ pub(super) fn outline(selection: &Selection, query: OutlineQuery) -> Answer<Outl
             format!("the ops CSV seems to be of another run, and is not used. {}", link.coverage);
         warnings.push(Warning::new("doubtful_link", message));
     }
+    warnings.extend(selection.link().and_then(|link| link.unlike_sizes.clone()));
     Ok(Outline {
         origin: report.source.origin,
         in_report: report.operations.len(),

@@ -34,8 +34,16 @@ const VIEWS = {
 type View = keyof typeof VIEWS;
 
 export default function KernelPage(): ReactNode {
-  const [[launch], [call]] = [useNumber("launch"), useNumber("call")];
-  const query = useApi("kernel/launch", { launch, call, ...useRange() }, { keepPrevious: true });
+  const [[launch], [call], [replay]] = [
+    useNumber("launch"),
+    useNumber("call"),
+    useNumber("replay"),
+  ];
+  const query = useApi(
+    "kernel/launch",
+    { launch, call, replay, ...useRange() },
+    { keepPrevious: true },
+  );
   if (query.error) {
     return (
       <Page>
@@ -174,12 +182,12 @@ function Links({ row }: { row: LaunchRow }): ReactNode {
   return (
     <>
       {row.nodes > 0 && (
-        <PageLink to="/timeline" params={{ call }}>
+        <PageLink to="/timeline" params={{ call, replay: row.replay }}>
           Timeline
         </PageLink>
       )}
       {row.has_trace && (
-        <PageLink to="/npe" params={{ call }}>
+        <PageLink to="/npe" params={{ call, replay: row.replay }}>
           NoC traffic
         </PageLink>
       )}

@@ -148,7 +148,10 @@ export function Zones({ row }: { row: LaunchRow }): ReactNode {
                 </span>
                 <Spacer />
                 {zone && (
-                  <PageLink to="/timeline" params={{ call: row.call ?? undefined, search: zone }}>
+                  <PageLink
+                    to="/timeline"
+                    params={{ call: row.call ?? undefined, replay: row.replay, search: zone }}
+                  >
                     Show this zone on the timeline
                   </PageLink>
                 )}

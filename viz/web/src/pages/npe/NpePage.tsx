@@ -20,7 +20,11 @@ const ARCHS = ["wormhole", "blackhole"] as const;
 export default function NpePage(): ReactNode {
   const params = useParams();
   const named = { file: params.get("file"), call: wholeIn(params, "call") };
-  const query = useApi("npe/choice", { ...useRange(), ...named }, { keepPrevious: true });
+  const query = useApi(
+    "npe/choice",
+    { ...useRange(), ...named, replay: wholeIn(params, "replay") },
+    { keepPrevious: true },
+  );
   return (
     <Loaded query={query} what="the list of traces and timelines">
       {(choice) =>

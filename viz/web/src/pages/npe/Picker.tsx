@@ -99,7 +99,7 @@ export function Picker({ choice, model }: { choice: SourceChoice; model?: string
         </PageLink>
       )}
       {hasLogs && chosen?.call != null && (
-        <PageLink to="/timeline" params={{ call: chosen.call }}>
+        <PageLink to="/timeline" params={{ call: chosen.call, replay: chosen.replay }}>
           Zones in time
         </PageLink>
       )}

@@ -107,9 +107,9 @@ function Detail({
 
 function Ways({ detail }: { detail: OpDetail }): ReactNode {
   const { operation } = detail;
-  const params = { call: detail.row.call_count ?? undefined };
+  const params = { call: detail.row.call_count ?? undefined, replay: detail.row.replay };
   const enabled = params.call !== undefined && detail.row.kind === "device";
-  const recorded = useApi("performance/recorded", params, { enabled }).data;
+  const recorded = useApi("performance/recorded", { call: params.call }, { enabled }).data;
   return (
     <nav className={styles.ways}>
       {operation && (

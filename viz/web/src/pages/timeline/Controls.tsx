@@ -108,7 +108,8 @@ function Search({ view }: { view: View }): ReactNode {
 function Launches({ outline, view }: Props): ReactNode {
   const [[number], [call], { idle }] = [useNumber("launch"), useNumber("call"), useFilters()];
   const position = number !== null && Number.isInteger(number) && number > 0 ? number - 1 : null;
-  const query = call === null ? { position, idle } : { call, idle };
+  const [replay] = useNumber("replay");
+  const query = call === null ? { position, idle } : { call, replay, idle };
   const current = useApi("timeline/launch", query, { enabled: (call ?? position) !== null }).data;
   const enter = useEffectEvent((launch: ShownLaunch) => view.showLaunch(launch, false));
   useEffect(() => {

@@ -92,7 +92,12 @@ export function useView(outline: Outline, [start, end]: Span, height: number): V
         : undefined;
       const span = launch && around(launch.from, launch.to, 0.01);
       jump(
-        { launch: launch && launch.position + 1, call: null, ...(push && { zone: null }) },
+        {
+          launch: launch && launch.position + 1,
+          call: null,
+          replay: null,
+          ...(push && { zone: null }),
+        },
         span,
         row ? row.top - NODE_HEAD : top,
         push,

@@ -79,7 +79,7 @@ function Chip({ of, isEmulated }: { of: ChipEstimate; isEmulated: boolean }): Re
           ],
           [
             "DRAM",
-            `${bytes(trace.dram.bytes)} at ${count(trace.dram.gb_per_s, 1)} GB/s, ${percent(trace.dram.utilisation_percent)} of the peak`,
+            `${bytes(trace.dram.bytes)} at ${count(trace.dram.gb_per_s, 1)} GB/s (nominal clock), ${percent(trace.dram.utilisation_percent)} of the peak`,
           ],
           ...trace.fabric.map(({ node, to_chip, transfers, bytes: size }): [string, string] => [
             `Ethernet (${node.x},${node.y})`,
