@@ -3,6 +3,7 @@
 Only the installs are under test, so nothing is optimised, and all builds share their libraries.
 """
 
+import shutil
 import subprocess
 import sys
 
@@ -12,13 +13,17 @@ from harness import ROOT
 from harness.commands import Workspace
 
 BUILD_SECONDS = 3600
+TARGET = ROOT / "target/install"
 
 
 @pytest.fixture(scope="session")
 def build(tmp_path_factory):
     """Runs a command that compiles the project."""
+    # `cargo install --git` would take our crates of an earlier commit for fresh.
+    for fingerprint in TARGET.glob("release/.fingerprint/ttl-*"):
+        shutil.rmtree(fingerprint)
     builder = Workspace(tmp_path_factory.mktemp("build"))
-    settings = {"CARGO_TARGET_DIR": ROOT / "target/install", "CARGO_PROFILE_RELEASE_OPT_LEVEL": 0}
+    settings = {"CARGO_TARGET_DIR": TARGET, "CARGO_PROFILE_RELEASE_OPT_LEVEL": 0}
     return lambda *command, env=None: builder.run(
         *command, env=settings | (env or {}), timeout=BUILD_SECONDS
     )
