@@ -56,6 +56,11 @@ pub struct Compiler {
 }
 
 impl Compiler {
+    /// Keeps later compilations off these zone ids, which are those of other kernels.
+    pub fn avoid_zone_ids(&mut self, ids: impl IntoIterator<Item = u16>) {
+        self.zone_ids.reserve(ids);
+    }
+
     pub fn compile(
         &mut self,
         request: &OperationRequest,

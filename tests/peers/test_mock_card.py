@@ -1,11 +1,14 @@
 """`--device card`, against the real ttnn 0.69.0 on its mock device, which computes nothing."""
 
 import json
+import re
+import shlex
 from pathlib import Path
 
 import pytest
 
-from harness import EXAMPLES
+from harness import EXAMPLES, ROOT
+from harness.peers import python_path, torch_python
 from harness.programs import TT_LANG_EXAMPLES, example_name, mock_device, with_torch
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -13,9 +16,10 @@ PROGRAMS = Path(__file__).parent / "programs"
 
 @pytest.fixture
 def on_card(workspace, shared_data):
-    def run(*arguments, installed=()):
+    def run(*arguments, installed=(), cluster="wormhole_N150"):
         # Without its assertions, which no result from this device can meet.
         env = mock_device(shared_data) | {"PYTHONOPTIMIZE": 1, "PYTHONDONTWRITEBYTECODE": 1}
+        env["TT_METAL_MOCK_CLUSTER_DESC_PATH"] = shared_data / f"cluster-desc/umd/{cluster}.yaml"
         installed = ["ttnn-0.69.0", *installed]
         arguments = "--device", "card", *arguments
         return with_torch(workspace, *arguments, installed=installed, env=env, status=None)
@@ -64,3 +68,43 @@ def test_tensors_lie_where_tt_metal_puts_them(workspace, on_card):
         json.loads((workspace.folder / f).read_text()) for f in ("real.json", "ours.json")
     )
     assert len(real) > 200 and ours == real
+
+
+@pytest.mark.parametrize(
+    ("cluster", "banks", "axis", "first"),
+    [
+        ("wormhole_N150", 12, "rows", [1, 2, 3, 4, 5, 7, 9, 10]),
+        ("wormhole_N300", 12, "rows", [2, 3, 4, 5, 7, 9, 10]),
+        ("blackhole_P100", 7, "columns", [1, 2, 3, 4, 5, 6, 11, 12, 13, 14, 15]),
+    ],
+)
+def test_a_launch_records_its_harvested_card(workspace, on_card, cluster, banks, axis, first):
+    on_card("--auto-profile", EXAMPLES / "eltwise.py", cluster=cluster)
+    card = workspace.launches()[0]["card"]
+    [workers] = card["workers"]
+    assert (card["dram_banks"], workers[axis][: len(first)]) == (banks, first)
+    assert card["grid"] == [len(workers["columns"]), len(workers["rows"])]
+
+
+def test_our_recipe_for_a_memory_report_on_a_card_writes_one(workspace, shared_data):
+    advice = workspace.trace("memory", status=1).stderr
+    block, command = re.findall("`(with .*?|python -m .*?)`", " ".join(advice.split()))
+    for file in ("docs/memory.md", "viz/web/src/shell/parts.ts"):
+        assert block in (ROOT / file).read_text() and command in (ROOT / file).read_text()
+    refusal = workspace.ttlc("--device=card", "--report", "model.py", status=2).stderr
+    assert block in refusal and command in refusal
+
+    model = f"""
+        import ttnn
+        device = ttnn.open_device(device_id=0)
+        {block}
+            x = ttnn.zeros([256, 256], ttnn.bfloat16, ttnn.TILE_LAYOUT, device)
+            y = ttnn.add(x, x, memory_config=ttnn.L1_MEMORY_CONFIG)
+        ttnn.close_device(device)
+    """
+    env = mock_device(shared_data) | {"PYTHONPATH": python_path("ttnn-0.69.0")}
+    workspace.run(torch_python(), workspace.write("model.py", model), env=env)
+    workspace.run(torch_python(), *shlex.split(command)[1:], env=env)
+    report = workspace.trace_json("memory", "--all")
+    assert "ttnn.add" in [operation["name"] for operation in report["all"]["operations"]]
+    assert report["peak_l1"]["bytes"] > 0

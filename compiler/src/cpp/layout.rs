@@ -55,6 +55,11 @@ impl Default for ZoneIds {
 }
 
 impl ZoneIds {
+    /// Gives these ids to the zones of other kernels, even if one of ours had them.
+    pub fn reserve(&mut self, ids: impl IntoIterator<Item = u16>) {
+        self.0.extend(ids.into_iter().map(|id| (id, Default::default())));
+    }
+
     /// Whether the zone can stand at this line. If so, its id is now taken.
     fn claim(&mut self, name: &str, file: &str, line: u32) -> bool {
         let zone = (name.to_owned(), file.to_owned(), line);

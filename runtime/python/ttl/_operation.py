@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import json
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from types import FunctionType
@@ -11,6 +10,7 @@ from typing import Any
 from ttl import _context, _options
 from ttl._capture import Capture, dtype_name
 from ttl_tools import launcher
+from ttl_tools.compilations import Compilations
 from ttl_tools.descriptors import ttnn
 from ttl_tools.errors import CallError
 
@@ -119,7 +119,7 @@ def operation(
             raise CallError(
                 "`@ttl.operation` needs parentheses, as in `@ttl.operation(grid=(1, 1))`"
             )
-        compiled: dict[str, launcher.CompiledOperation] = {}
+        earlier: dict[str, Compilations] = {}
 
         @functools.wraps(function)
         def launch(*arguments: Any, **keywords: Any) -> Any:
@@ -139,10 +139,8 @@ def operation(
                 _context.running.reset(token)
             capture = Capture.of(body.compute + body.datamovement, tensors, body.buffers)
             request = _request(function, body, capture) | {"options": chosen}
-            key = json.dumps([request, launcher.describe(capture.tensors)])
-            if key not in compiled:
-                compiled[key] = launcher.compile_operation(request, capture.tensors)
-            return launcher.launch(compiled[key], capture.tensors)
+            compiled = launcher.compile_operation(request, capture.tensors, earlier)
+            return launcher.launch(compiled, capture.tensors)
 
         return launch
 

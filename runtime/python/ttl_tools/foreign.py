@@ -8,9 +8,9 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ttl_tools import card, descriptors, host, launcher, settings
+from ttl_tools.compilations import CompiledOperation
 from ttl_tools.descriptors import ttnn
 from ttl_tools.errors import CallError
-from ttl_tools.launcher import CompiledOperation
 
 _adopted: dict[str, CompiledOperation] = {}
 # The folder that each copy of a kernel came from, where its own headers are.

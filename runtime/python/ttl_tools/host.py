@@ -120,7 +120,7 @@ def flush_output() -> None:
 
 
 def _settings() -> dict[str, Any]:
-    now = settings.current()
+    now, noc_traces = settings.current(), os.environ.get(settings.NOC_EVENTS_FOLDER) or None
     return now._asdict() | {
         # The emulator honours tt-metal's switches, and needs none.
         "device_profiler": now.profiling
@@ -128,7 +128,9 @@ def _settings() -> dict[str, Any]:
         or report.wanted() is not None,
         "noc_events": now.perf_dump or settings.is_on(settings.NOC_EVENTS),
         "report": report.wanted(),
-        "card_logs": card.logs_folder() if card.in_use() else None,
+        "card_logs": os.path.abspath(settings.tt_metal_logs()) if card.in_use() else None,
+        "lists_zones": settings.is_on(settings.DEVICE_PROFILER),
+        "noc_traces": noc_traces and os.path.abspath(noc_traces),
     }
 
 

@@ -1,28 +1,24 @@
 """Compiles and launches operations, with the public API of whichever `ttnn` is in use."""
 
 import contextvars
+import json
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any
 
 from ttl_tools import card, descriptors, host, settings
+from ttl_tools.card import build, facts, switches, traces
+from ttl_tools.compilations import Compilations, CompiledOperation
 from ttl_tools.descriptors import ttnn
 from ttl_tools.errors import CallError
 from ttl_tools.recording import recorded
-from ttl_tools.scratch import Scratch
+from ttl_tools.scratch import Scratch, for_trace
 
 # Set during our own call of `generic_op`, which must not be taken for someone else's.
 is_launching = contextvars.ContextVar("is_launching", default=False)
 # While the stand-in captures a trace, its steps. Launches join them, and do not run.
 recording: list[Callable[[], object]] | None = None
-
-
-class CompiledOperation(NamedTuple):
-    """A folder of kernels in the logs folder."""
-
-    name: str  # relative to the logs folder
-    folder: str
-    plan: dict[str, Any]  # its launch.json
 
 
 def device_of(tensors: Sequence[Any]) -> Any:
@@ -55,6 +51,10 @@ def describe(tensors: Sequence[Any]) -> dict[str, Any]:
 def describe_target(tensors: Sequence[Any]) -> dict[str, Any]:
     device, (columns, rows) = device_of(tensors), device_grid(tensors)
     on_card = card.in_use()
+    if on_card:
+        # Under plain `python` nothing of ours saw the import of `ttnn`.
+        build.check_version(build.imported())
+        traces.watch(ttnn())
 
     def worker(x: int, y: int) -> Any:
         return device.worker_core_from_logical_core(ttnn().CoreCoord(x, y))
@@ -71,9 +71,27 @@ def describe_target(tensors: Sequence[Any]) -> dict[str, Any]:
     }
 
 
-def compile_operation(request: dict[str, Any], tensors: Sequence[Any]) -> CompiledOperation:
-    host.flush_output()
-    return CompiledOperation(**host.request("compile", request | describe(tensors)))
+def compile_operation(
+    request: dict[str, Any], tensors: Sequence[Any], earlier: dict[str, Compilations]
+) -> CompiledOperation:
+    """Compiles, unless `earlier` has the result. It is added to them."""
+    request = request | describe(tensors)
+
+    def compile_anew() -> CompiledOperation:
+        host.flush_output()
+        compiled = CompiledOperation(**host.request("compile", request))
+        if card.in_use() and _prints(compiled):
+            switches.explain_silence(compiled.plan["operation"])
+        return compiled
+
+    key = json.dumps(request | {"target": request["target"] | {"l1_free_bytes": 0}})
+    free_l1 = request["target"]["l1_free_bytes"]
+    return earlier.setdefault(key, Compilations()).get(device_of(tensors), free_l1, compile_anew)
+
+
+def _prints(compiled: CompiledOperation) -> bool:
+    files = (Path(compiled.folder, kernel["source"]) for kernel in compiled.plan["kernels"])
+    return any(b"DEVICE_PRINT" in file.read_bytes() for file in files)
 
 
 def launch(compiled: CompiledOperation, tensors: Sequence[Any]) -> Any:
@@ -99,6 +117,8 @@ def run(
     if recording is not None:
         recording.append(lambda: run(compiled, tensors, make_program))
         return tensors[-1]
+    if traces.is_capturing(device):
+        return _capture(compiled, tensors, make_program)
     has_profiler = card.in_use() and settings.is_on(settings.DEVICE_PROFILER)
     name = compiled.plan["operation"]
     call = recorded(f"ttnn.{name}" if name == "generic_op" else name, tensors, {}, is_launch=True)
@@ -109,13 +129,7 @@ def run(
             # So that the rows of earlier ttnn operations are not taken for this launch's.
             ttnn().ReadDeviceProfiler(device)
         host.request("begin_launch", compiled.name)
-        # `generic_op` wants two tensors or more, and returns the last.
-        inputs = [*scratch.tensors, *tensors]
-        token = is_launching.set(True)
-        try:
-            result = ttnn().generic_op(inputs if len(inputs) > 1 else inputs * 2, program)
-        finally:
-            is_launching.reset(token)
+        result = _generic_op([*scratch.tensors, *tensors], program)
         results.append(result)
         if has_profiler:
             ttnn().ReadDeviceProfiler(device)
@@ -123,10 +137,38 @@ def run(
             "arch": _arch(device),
             "host_ops": list(dict.fromkeys(host.host_ops)),
             "chips": list(device.get_device_ids()),
+            "card": facts.describe(device) if card.in_use() else None,
         }
         host.host_ops.clear()
         host.request("end_launch", ending, scratch.read())
     return result
+
+
+def _capture(
+    compiled: CompiledOperation,
+    tensors: Sequence[Any],
+    make_program: Callable[[list[int]], Any],
+) -> Any:
+    """Adds a launch to the metal trace that a card is capturing. It leaves no record."""
+    if settings.current().profiling:
+        settings.warn_once(
+            "a metal trace's replays are not profiled on a card, since the device cannot be read "
+            "between its launches; the launches outside it, such as the warm-up, are"
+        )
+    with host.lock:
+        host.request("capture_launch", compiled.name)
+        scratch = for_trace(device_of(tensors), compiled.plan)
+        program = make_program([tensor.buffer_address() for tensor in scratch])
+        return _generic_op([*scratch, *tensors], program)
+
+
+def _generic_op(tensors: list[Any], program: Any) -> Any:
+    token = is_launching.set(True)
+    try:
+        # It wants two tensors or more, and returns the last.
+        return ttnn().generic_op(tensors if len(tensors) > 1 else tensors * 2, program)
+    finally:
+        is_launching.reset(token)
 
 
 def _arch(device: Any) -> str:

@@ -28,7 +28,11 @@ def wanted() -> dict[str, Any] | None:
     flag = os.environ.get("TTLC_REPORT")
     if card.in_use():
         if flag:
-            warn(f"--report is for the emulator; on a card, ask TT-NN itself with {_OVERRIDES}")
+            warn(
+                "--report is for the emulator; on a card, run the model inside `with ttnn.graph."
+                'full_graph_capture("capture.json"):`, and then `python -m ttnn.graph_report '
+                "capture.json generated/ttnn/reports/mine`"
+            )
         return None
     config = _DEFAULTS | _configured()
     if flag:

@@ -20,6 +20,7 @@ _SWITCHES = (
 DEVICE_PROFILER = "TT_METAL_DEVICE_PROFILER"
 MID_RUN_DUMP = "TT_METAL_PROFILER_MID_RUN_DUMP"
 NOC_EVENTS = "TT_METAL_DEVICE_PROFILER_NOC_EVENTS"
+NOC_EVENTS_FOLDER = "TT_METAL_DEVICE_PROFILER_NOC_EVENTS_RPT_PATH"
 
 _withdrawn: dict[str, str] = {}
 warn_once = functools.cache(warn)
@@ -32,7 +33,7 @@ class Settings(NamedTuple):
     serve: bool
     host: str | None
     port: int | None
-    out: str | None
+    out: str
     arch: str
     chips: int
 
@@ -57,10 +58,17 @@ def current() -> Settings:
         serve=serve,
         host=os.environ.get("TTLC_HOST") or None,
         port=_number("TTLC_PORT", range(65536)),
-        out=os.environ.get("TTLC_OUT") or None,
+        out=os.environ.get("TTLC_OUT")
+        or os.path.join(os.environ.get("TTLC_STARTED_IN", ""), tt_metal_logs()),
         arch=_one_of("TTLC_ARCH", ("wormhole", "blackhole")),
         chips=_number("TTLC_CHIPS", range(1, 33)) or 2,
     )
+
+
+def tt_metal_logs() -> str:
+    """Where tt-metal writes its profiler's files."""
+    usual = os.path.join(os.environ.get("TT_METAL_HOME", ""), "generated", "profiler")
+    return os.path.join(os.environ.get("TT_METAL_PROFILER_DIR") or usual, ".logs")
 
 
 def needed_of_tt_metal() -> list[str]:

@@ -15,8 +15,8 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from ttl_tools import descriptors, foreign, host, launcher, settings
+from ttl_tools.compilations import Compilations, CompiledOperation
 from ttl_tools.errors import Error
-from ttl_tools.launcher import CompiledOperation
 
 _FINAL_MLIR = "TTLANG_FINAL_MLIR"
 _KERNEL_FILE = re.compile(r"ttlang_kernel_(\w+)_[0-9a-f]{8}\.cpp")
@@ -24,7 +24,7 @@ _KERNEL_FILE = re.compile(r"ttlang_kernel_(\w+)_[0-9a-f]{8}\.cpp")
 # A hit in tt-lang's cache writes no MLIR, so each module is kept: by the operation, since two may
 # have the same C++ for different lines, and by the kernels' files, whose names hash their text.
 _modules: dict[tuple[CodeType | None, tuple[str, ...]], str] = {}
-_instrumented: dict[tuple[str, str], CompiledOperation] = {}
+_instrumented: dict[tuple[str, str], Compilations] = {}
 
 
 def prepare() -> None:
@@ -76,12 +76,16 @@ def launch(tensors: Sequence[Any], program: Any) -> Any:
     facts = launcher.describe(tensors) | {"plan": descriptors.plan_of(name, program, files)}
     # The free L1 changes from call to call, and the launcher checks it each time.
     key = module, json.dumps(facts | {"target": facts["target"] | {"l1_free_bytes": 0}})
-    if key not in _instrumented:
+
+    def instrument() -> CompiledOperation:
         theirs = [[file, Path(path).read_text()] for file, path in zip(files, paths, strict=True)]
         host.flush_output()
         answer = host.request("instrument", facts | {"module": module, "files": theirs})
-        _instrumented[key] = CompiledOperation(**answer)
-    return foreign.launch_copies(_instrumented[key], tensors, program)
+        return CompiledOperation(**answer)
+
+    earlier = _instrumented.setdefault(key, Compilations())
+    compiled = earlier.get(launcher.device_of(tensors), 0, instrument)
+    return foreign.launch_copies(compiled, tensors, program)
 
 
 def _read_final_mlir() -> str:

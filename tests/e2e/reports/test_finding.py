@@ -11,6 +11,11 @@ NOON = 1_800_000_000
 DAY = 86_400
 
 
+def test_the_viewer_looks_where_tt_metal_was_told_to_write(workspace, serve):
+    write_log(workspace.folder / "moved/.logs", kernel(100, 50))
+    assert "moved: device log" in serve(env={"TT_METAL_PROFILER_DIR": "moved"}).server.banner
+
+
 def test_with_no_path_the_newest_run_under_tt_metal_home_opens(workspace, serve):
     generated = workspace.folder / "metal" / "generated"
     dated(memory_report(generated / "ttnn/reports/new", 2), NOON + 100)

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 use super::logs_folder::{DEVICE_LOG, files_in, is_noc_trace, is_same_folder};
 
-/// tt-metal's folder as it was before a launch.
+/// tt-metal's folders as they were before a launch.
 pub struct Before {
     folder: PathBuf,
+    traces_folder: PathBuf,
     log_size: u64,
     traces: BTreeSet<(String, Option<std::time::SystemTime>)>,
 }
@@ -19,12 +20,13 @@ pub fn device_log_size(folder: &Path) -> u64 {
 }
 
 impl Before {
-    pub fn now(folder: &Path) -> Self {
+    pub fn now(folder: &Path, traces_folder: &Path) -> Self {
         // A trace of an earlier run is overwritten under the same name.
-        let written = |name: &str| fs::metadata(folder.join(name)).and_then(|m| m.modified()).ok();
-        let traces = files_in(folder).filter(|(name, _)| is_noc_trace(name));
+        let written = |name: &str| fs::metadata(traces_folder.join(name)).ok()?.modified().ok();
+        let traces = files_in(traces_folder).filter(|(name, _)| is_noc_trace(name));
         Self {
             folder: folder.to_owned(),
+            traces_folder: traces_folder.to_owned(),
             log_size: device_log_size(folder),
             traces: traces.map(|(name, _)| (name.clone(), written(&name))).collect(),
         }
@@ -32,9 +34,11 @@ impl Before {
 
     /// Copies the new rows and traces to `logs`, and returns the run host IDs in those rows.
     pub fn collect(&self, logs: &Path) -> io::Result<Vec<u64>> {
-        let (now, copy) = (Self::now(&self.folder), !is_same_folder(&self.folder, logs));
-        for (name, _) in now.traces.difference(&self.traces).filter(|_| copy) {
-            fs::copy(self.folder.join(name), logs.join(name))?;
+        let now = Self::now(&self.folder, &self.traces_folder);
+        if !is_same_folder(&self.traces_folder, logs) {
+            for (name, _) in now.traces.difference(&self.traces) {
+                fs::copy(self.traces_folder.join(name), logs.join(name))?;
+            }
         }
         if now.log_size == 0 || now.log_size == self.log_size {
             return Ok(Vec::new());
@@ -48,7 +52,7 @@ impl Before {
             log.seek(SeekFrom::Start(self.log_size))?;
         }
         let mut ours: Box<dyn Write> = Box::new(io::sink());
-        if copy {
+        if !is_same_folder(&self.folder, logs) {
             let file = File::options().create(true).append(true).open(logs.join(DEVICE_LOG))?;
             ours = Box::new(io::BufWriter::new(file));
             if device_log_size(logs) == 0 {
@@ -81,7 +85,7 @@ mod tests {
         let write = |name, text: &str| fs::write(theirs.path().join(name), text).unwrap();
         write(DEVICE_LOG, &format!("{HEADER}0,1024,matmul\n"));
         write("noc_trace_dev0_ID1024.json", "[]");
-        let before = Before::now(theirs.path());
+        let before = Before::now(theirs.path(), theirs.path());
         assert_eq!(before.collect(ours.path()).unwrap(), [0; 0]);
 
         write(DEVICE_LOG, &format!("{HEADER}0,1024,matmul\n0,2048,a\n1,2049,a\n0,2048,b\n"));
@@ -96,7 +100,7 @@ mod tests {
     #[test]
     fn tt_metals_own_folder_is_only_read() {
         let folder = tempfile::tempdir().unwrap();
-        let before = Before::now(folder.path());
+        let before = Before::now(folder.path(), folder.path());
         let text = format!("{HEADER}0,1024,a\n");
         fs::write(folder.path().join(DEVICE_LOG), &text).unwrap();
         assert_eq!(before.collect(folder.path()).unwrap(), [1024]);

@@ -9,12 +9,14 @@ use ttl_profile::run::launch_plan::{self, LaunchPlan};
 use ttl_profile::run::site_map::{self, SiteMap};
 
 use super::logs_folder::LogsFolder;
+use super::zone_lists::Zone;
 
 pub struct KernelFolder {
     /// Relative to the logs folder.
     pub name: String,
     pub plan: LaunchPlan,
     pub site_map: SiteMap,
+    pub zones: Vec<Zone>,
 }
 
 impl KernelFolder {
@@ -28,12 +30,13 @@ impl KernelFolder {
             .add_kernels(&plan.operation, &names)
             .with_context(|| format!("cannot write to {}", logs.path().display()))?;
         let folder = logs.path().join(&name);
+        let zones = files.iter().flat_map(|(file, text)| Zone::all_in(file, text)).collect();
         for (file, text) in files {
             let path = folder.join(file);
             fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
         }
         plan.save(&folder.join(launch_plan::FILE_NAME))?;
         site_map.save(&folder.join(site_map::FILE_NAME))?;
-        Ok(Self { name, plan, site_map })
+        Ok(Self { name, plan, site_map, zones })
     }
 }

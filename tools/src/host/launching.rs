@@ -1,6 +1,7 @@
 //! A launch from its beginning to its record in `launches.jsonl`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use anyhow::Context;
 use ttl_emulator::Launched;
@@ -9,7 +10,7 @@ use ttl_profile::run::site_map::Mode;
 
 use super::card::{self, device_log_size};
 use super::kernel_folder::KernelFolder;
-use super::logs_folder::LogsFolder;
+use super::logs_folder::{LogsFolder, is_same_folder};
 use super::request::{EndLaunch, Settings};
 
 pub struct Launching {
@@ -18,13 +19,24 @@ pub struct Launching {
     /// What the emulator said, once it has run.
     pub emulated: Option<Launched>,
     on_card: Option<card::Before>,
+    /// Where the emulator's NoC traces are wanted too.
+    noc_traces: Option<PathBuf>,
     log_size: u64,
 }
 
 impl Launching {
     pub fn begin(kernels: String, logs: &LogsFolder, settings: &Settings) -> Self {
-        let on_card = settings.card_logs.as_deref().map(card::Before::now);
-        Self { kernels, emulated: None, on_card, log_size: device_log_size(logs.path()) }
+        let noc_traces = settings.noc_traces.as_deref();
+        let before = |theirs| card::Before::now(theirs, noc_traces.unwrap_or(theirs));
+        let on_card = settings.card_logs.as_deref().map(before);
+        let noc_traces = noc_traces.filter(|_| on_card.is_none() && settings.noc_events);
+        Self {
+            kernels,
+            emulated: None,
+            on_card,
+            noc_traces: noc_traces.map(Path::to_owned),
+            log_size: device_log_size(logs.path()),
+        }
     }
 
     /// `number` counts the run's launches. `scratch` holds the counters of each chip in turn.
@@ -41,7 +53,12 @@ impl Launching {
         if let Some(before) = &self.on_card {
             run_host_ids = before.collect(logs).context("cannot copy tt-metal's profiler files")?;
         }
-        counters.extend(super::scratch::save(number, kernels, &end, scratch, logs)?);
+        if let Some(folder) = &self.noc_traces {
+            copy_noc_traces(logs, &end.chips, &run_host_ids, folder)
+                .with_context(|| format!("cannot write the NoC traces to {}", folder.display()))?;
+        }
+        let card = end.card.as_ref().map(|facts| facts.record(end.arch, &end.chips));
+        counters.extend(super::scratch::save(number, kernels, &end, card.as_ref(), scratch, logs)?);
         math_cycles.retain(|_| kernels.site_map.mode == Mode::Lines);
         let appended = self.log_size..device_log_size(logs);
         let launch = Launch {
@@ -56,8 +73,20 @@ impl Launching {
             counters,
             host_ops: end.host_ops,
             math_cycles,
+            card,
         };
         launch.append(logs)?;
         Ok(launch)
     }
+}
+
+/// They stay in `logs` too, so that it holds all that the reports need.
+fn copy_noc_traces(logs: &Path, chips: &[u32], ids: &[u64], folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    if is_same_folder(logs, folder) {
+        return Ok(());
+    }
+    let traces = chips.iter().zip(ids).map(|(chip, id)| format!("noc_trace_dev{chip}_ID{id}.json"));
+    let mut names = traces.chain(["topology.json".to_owned()]);
+    names.try_for_each(|name| fs::copy(logs.join(&name), folder.join(&name)).map(drop))
 }

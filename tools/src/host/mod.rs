@@ -4,6 +4,7 @@
 //! output and error are the program's, and take the reports and warnings.
 
 mod card;
+mod card_facts;
 mod emulation;
 mod kernel_folder;
 mod launching;
@@ -14,6 +15,7 @@ mod request;
 mod scratch;
 mod session;
 mod wire;
+mod zone_lists;
 
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;

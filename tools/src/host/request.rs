@@ -9,6 +9,7 @@ use ttl_compiler::{Diagnostic, ForeignRequest, Instrumentation, OperationRequest
 use ttl_emulator::ttnn;
 use ttl_profile::run::site_map::Mode;
 
+use super::card_facts::CardFacts;
 use super::metalium::Handwritten;
 use super::report;
 
@@ -29,13 +30,17 @@ pub struct Settings {
     pub serve: bool,
     pub host: Option<String>,
     pub port: Option<u16>,
-    pub out: Option<PathBuf>,
+    pub out: PathBuf,
     /// The emulator's.
     pub arch: Arch,
     pub device_profiler: bool,
     pub noc_events: bool,
     /// Where the real tt-metal writes its files. `None` on the emulator.
     pub card_logs: Option<PathBuf>,
+    /// tt-metal's profiler is on, and so it lists the zones of each kernel that it builds.
+    pub lists_zones: bool,
+    /// The folder that tt-metal's variable names for NoC traces.
+    pub noc_traces: Option<PathBuf>,
     pub report: Option<report::Wanted>,
 }
 
@@ -49,6 +54,10 @@ pub enum Request {
     Instrument(Box<Compilation<ForeignRequest>>),
     /// Gives hand-written kernels a kernel folder.
     Adopt(Handwritten),
+    /// Whether the kernels of this folder must be compiled again, for other zone ids.
+    HasLostAZoneId(String),
+    /// The kernels of this folder join a metal trace on a card, and may run at any later time.
+    CaptureLaunch(String),
     /// Comes before `generic_op`, with the name of a kernel folder.
     BeginLaunch(String),
     /// Comes after it, with the words of the counters' scratch if there is one.
@@ -75,6 +84,7 @@ pub struct EndLaunch {
     pub host_ops: Vec<String>,
     /// The device's chips, in the order of their scratch.
     pub chips: Vec<u32>,
+    pub card: Option<CardFacts>,
 }
 
 /// The kind decides the class of the Python exception.

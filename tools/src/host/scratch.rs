@@ -4,7 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, ensure};
-use ttl_chip::LogicalCoord;
+use ttl_chip::NocCoord;
+use ttl_profile::run::launch::Card;
 use ttl_profile::run::{Stored, counters, scratch};
 
 use super::kernel_folder::KernelFolder;
@@ -15,27 +16,33 @@ pub fn save(
     launch_number: usize,
     kernels: &KernelFolder,
     end: &EndLaunch,
+    card: Option<&Card>,
     bytes: &[u8],
     logs: &Path,
 ) -> anyhow::Result<Vec<String>> {
     let Some(node_words) = kernels.plan.scratch_words.map(|words| words as usize) else {
         return Ok(Vec::new());
     };
-    // A card may have more nodes than the emulated chip.
-    let mut grid = end.arch.chip().worker_grid();
-    [grid.columns, grid.rows] = kernels.plan.grid.map(|extent| extent as u16);
-    let nodes = (0..grid.rows).flat_map(|y| (0..grid.columns).map(move |x| LogicalCoord { x, y }));
-    let nodes: Option<Vec<_>> = nodes.map(|node| grid.physical(node)).collect();
-    let nodes = nodes.context("the grid is larger than the chip")?;
+    let [columns, rows] = kernels.plan.grid.map(|extent| extent as usize);
+    let nodes_of = |chip: u32| {
+        let whole = end.arch.chip();
+        let (xs, ys) = match card.and_then(|card| card.workers.iter().find(|w| w.chip == chip)) {
+            Some(workers) => (&workers.columns[..], &workers.rows[..]),
+            None => (whole.tensix_columns, whole.tensix_rows),
+        };
+        let (xs, ys) = xs.get(..columns).zip(ys.get(..rows))?;
+        Some(ys.iter().flat_map(move |&y| xs.iter().map(move |&x| NocCoord { x, y })))
+    };
     let words: Vec<u32> =
         bytes.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word)).collect();
-    let chip_words = nodes.len() * node_words;
+    let chip_words = columns * rows * node_words;
     ensure!(words.len() == end.chips.len() * chip_words, "the counters came back incomplete");
     let folder = logs.join(counters::FOLDER);
     fs::create_dir_all(&folder).with_context(|| format!("cannot make {}", folder.display()))?;
     let save_chip = |(&chip, words): (&u32, &[u32])| {
         let name = format!("{}/dev{chip}_launch{launch_number}.json", counters::FOLDER);
-        let shards = nodes.iter().copied().zip(words.chunks(node_words));
+        let nodes = nodes_of(chip).context("the grid is larger than the chip")?;
+        let shards = nodes.zip(words.chunks(node_words));
         scratch::decode(chip, &kernels.site_map, shards).save(&logs.join(&name))?;
         Ok(name)
     };

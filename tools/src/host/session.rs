@@ -16,6 +16,7 @@ use super::launching::Launching;
 use super::logs_folder::LogsFolder;
 use super::report::Recorder;
 use super::request::{EndLaunch, Message, Request, Settings};
+use super::zone_lists::{Zone, ZoneLists};
 use super::{FINISHED, emulation, warn};
 use crate::trace::{self, Reports};
 
@@ -32,6 +33,7 @@ pub struct Session {
     handwritten: Vec<String>,
     launching: Option<Launching>,
     launches: usize,
+    zone_lists: Option<ZoneLists>,
     /// A report could not be printed, which fails the run once the program has ended.
     lost_a_report: bool,
     recorder: Option<Recorder>,
@@ -48,10 +50,12 @@ impl Session {
             Request::Ttnn(request) => return Ok(self.runtime(settings)?.handle(request, bytes)?),
             Request::GenericOp(op) => self.generic_op(op, settings)?,
             Request::Compile(job) => {
+                self.avoid_zone_ids(settings)?;
                 let compiled = self.compiler.compile(&job.operation, job.instrumentation)?;
                 self.keep_kernels(compiled, settings)?
             }
             Request::Instrument(job) => {
+                self.avoid_zone_ids(settings)?;
                 let compiled = self.compiler.instrument(&job.operation, job.instrumentation)?;
                 self.keep_kernels(compiled, settings)?
             }
@@ -60,7 +64,20 @@ impl Session {
                 self.handwritten.extend(kept["name"].as_str().map(String::from));
                 kept
             }
+            Request::HasLostAZoneId(kernels) => {
+                let zones = self.zones_of(&kernels);
+                let taken = self.zone_lists(settings).map(|lists| lists.ids_of_others());
+                let taken = taken.transpose()?.unwrap_or_default();
+                zones.iter().any(|zone| taken.contains(&zone.id())).into()
+            }
+            Request::CaptureLaunch(kernels) => {
+                let zones = self.zones_of(&kernels);
+                self.zone_lists(settings).map_or(Ok(()), |lists| lists.keep(zones))?;
+                Value::Null
+            }
             Request::BeginLaunch(kernels) => {
+                let zones = self.zones_of(&kernels);
+                self.zone_lists(settings).map_or(Ok(()), |lists| lists.list_only(&zones))?;
                 self.launching = Some(Launching::begin(kernels, self.logs(settings)?, settings));
                 Value::Null
             }
@@ -101,20 +118,39 @@ impl Session {
     ) -> anyhow::Result<Value> {
         let events = self.runtime(settings)?.journal.take();
         let wanted = settings.report.as_ref().context("no report was asked for")?;
-        let logs = || settings.out.clone().unwrap_or_else(trace::default_logs_folder);
         let recorder = match &mut self.recorder {
             Some(recorder) => recorder,
-            none => none.insert(Recorder::create(wanted, &logs())?),
+            none => none.insert(Recorder::create(wanted, &settings.out)?),
         };
         step(recorder, &events).and(Ok(Value::Null))
     }
 
     fn logs(&mut self, settings: &Settings) -> anyhow::Result<&mut LogsFolder> {
-        let wanted = || settings.out.clone().unwrap_or_else(trace::default_logs_folder);
         Ok(match &mut self.logs {
             Some(logs) => logs,
-            none => none.insert(LogsFolder::claim(&wanted(), settings.card_logs.as_deref())?),
+            none => none.insert(LogsFolder::claim(&settings.out, settings.card_logs.as_deref())?),
         })
+    }
+
+    /// There are none unless the real tt-metal's profiler is on.
+    fn zone_lists(&mut self, settings: &Settings) -> Option<&mut ZoneLists> {
+        let folder = settings.card_logs.as_deref().filter(|_| settings.lists_zones)?;
+        Some(self.zone_lists.get_or_insert_with(|| ZoneLists::new(folder)))
+    }
+
+    /// Hand-written kernels run from their own files, and so are like anybody else's.
+    fn zones_of(&self, kernels: &String) -> Vec<Zone> {
+        let folder = self.kernels.get(kernels).filter(|_| !self.handwritten.contains(kernels));
+        folder.map(|folder| folder.zones.clone()).unwrap_or_default()
+    }
+
+    fn avoid_zone_ids(&mut self, settings: &Settings) -> anyhow::Result<()> {
+        let Some(lists) = self.zone_lists(settings) else { return Ok(()) };
+        // A run that was killed may have left its own.
+        lists.list_only(&[])?;
+        let taken = lists.ids_of_others()?;
+        self.compiler.avoid_zone_ids(taken);
+        Ok(())
     }
 
     fn keep_kernels(
@@ -154,6 +190,7 @@ impl Session {
         let logs = self.logs(settings)?.path().to_owned();
         let launching = self.launching.take().context("no launch has begun")?;
         self.launches += 1;
+        self.zone_lists(settings).map_or(Ok(()), |lists| lists.list_only(&[]))?;
         let kernels = self.kernels_of(&launching)?;
         let launch = launching.record(self.launches, kernels, end, scratch, &logs)?;
         // Without rows, Python has already said which of tt-metal's switches is missing.

@@ -14,7 +14,8 @@ pub struct Args {
     #[arg(value_name = "CSV")]
     paths: Vec<PathBuf>,
     /// An ops CSV, its folder, or a folder above it; repeat it for each host of one run
-    /// [default: generated under $TT_METAL_HOME, else under the current folder]
+    /// [default: $TT_METAL_PROFILER_DIR, else generated under $TT_METAL_HOME, else under the
+    /// current folder]
     #[arg(long, value_name = "PATH")]
     path: Vec<PathBuf>,
     /// Print JSON instead of text
@@ -129,7 +130,8 @@ impl Args {
         let mut paths = [&self.path[..], &self.paths[..]].concat();
         if paths.is_empty() {
             let home = std::env::var_os("TT_METAL_HOME").unwrap_or_default();
-            paths.push(PathBuf::from(home).join("generated"));
+            let usual = || PathBuf::from(home).join("generated");
+            paths.push(super::options::moved_profiler_folder().unwrap_or_else(usual));
         }
         let progress = Progress::default();
         let table = console::with_progress(&progress, || OpsTable::open_all(&paths, &progress))?;

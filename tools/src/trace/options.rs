@@ -6,16 +6,31 @@ use ttl_profile::logs::Logs;
 
 use super::console;
 
+fn variable(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// The folder that tt-metal has been told to use in place of `generated/profiler`.
+pub fn moved_profiler_folder() -> Option<PathBuf> {
+    variable("TT_METAL_PROFILER_DIR")
+}
+
+/// The folder that tt-metal has been told to write NoC traces to.
+pub fn moved_noc_traces() -> Option<PathBuf> {
+    variable("TT_METAL_DEVICE_PROFILER_NOC_EVENTS_RPT_PATH")
+}
+
 /// Where tt-metal writes its profiler logs, and `ttlc` too unless it is given `--out`.
 pub fn default_logs_folder() -> PathBuf {
-    PathBuf::from(std::env::var_os("TT_METAL_HOME").unwrap_or_default())
-        .join("generated/profiler/.logs")
+    let usual = || variable("TT_METAL_HOME").unwrap_or_default().join("generated/profiler");
+    moved_profiler_folder().unwrap_or_else(usual).join(".logs")
 }
 
 #[derive(Debug, clap::Args)]
 pub struct Input {
     /// A log or trace, its folder, or a folder above it
-    /// [default: generated/profiler/.logs under $TT_METAL_HOME, else under the current folder]
+    /// [default: .logs in $TT_METAL_PROFILER_DIR, else generated/profiler/.logs under
+    /// $TT_METAL_HOME, else under the current folder]
     #[arg(long, value_name = "PATH")]
     path: Option<PathBuf>,
 }
@@ -30,7 +45,11 @@ impl Input {
         &self,
         work: impl FnOnce(&Logs) -> ttl_profile::Result<T>,
     ) -> ttl_profile::Result<T> {
-        let logs = Logs::open(&self.path())?;
+        let logs = match moved_noc_traces().filter(|traces| self.path.is_none() && traces.is_dir())
+        {
+            Some(traces) => Logs::open_with_traces(&self.path(), &traces)?,
+            None => Logs::open(&self.path())?,
+        };
         console::with_progress(&logs.progress, || work(&logs))
     }
 }

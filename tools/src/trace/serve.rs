@@ -9,11 +9,13 @@ use ttl_profile::text::{plural, printable};
 use ttl_server::{Catalog, Server, Source, Store, Surroundings};
 
 use super::console;
+use super::options::{moved_noc_traces, moved_profiler_folder};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// A report's file or folder, or a folder above several; may be given several times
-    /// [default: the runs in generated/ under $TT_METAL_HOME, else under the current folder]
+    /// [default: the runs in generated/ under $TT_METAL_HOME, else under the current folder,
+    /// and those in $TT_METAL_PROFILER_DIR]
     #[arg(long, value_name = "PATH")]
     path: Vec<PathBuf>,
     /// A memory report, as TT-NN Visualizer takes it
@@ -40,6 +42,8 @@ impl Args {
         sources.extend(self.path.into_iter().map(Source::Path));
         sources.extend(self.tt_metal_home.map(Source::Home));
         if sources.is_empty() {
+            let moved = [moved_profiler_folder(), moved_noc_traces()].into_iter().flatten();
+            sources.extend(moved.map(Source::Path).filter(Source::has_reports));
             sources.push(Source::Home(usual_home()));
         }
         serve_sources(sources, self.host.as_deref(), self.port)

@@ -64,7 +64,8 @@ pub struct Cli {
     /// How cycles are measured. Without a profiler flag, it turns --auto-profile on [default: auto]
     #[arg(long, value_name = "KIND", value_parser = ["auto", "zones", "counters", "exact"])]
     pub probes: Option<String>,
-    /// The logs folder [default: generated/profiler/.logs under TT_METAL_HOME, else under .]
+    /// The logs folder [default: .logs in TT_METAL_PROFILER_DIR, else generated/profiler/.logs
+    /// under TT_METAL_HOME, else under .]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// What runs the kernels; `auto` takes a card if /dev/tenstorrent is there
@@ -117,7 +118,9 @@ impl Cli {
         } else if on_card && self.probes.as_deref() == Some("exact") {
             "--probes exact needs the emulator; on a card use counters or zones"
         } else if self.report && (on_card || self.is_module()) {
-            "--report needs a run on the emulator; on a card, TT-NN writes its own"
+            "--report needs a run on the emulator; on a card, run the model inside \
+             `with ttnn.graph.full_graph_capture(\"capture.json\"):`, and then \
+             `python -m ttnn.graph_report capture.json generated/ttnn/reports/mine`"
         } else if self.is_module() && (self.serve || self.perf_dump) {
             "a module is only compiled, so --serve and --perf-dump have nothing to show"
         } else {
@@ -128,8 +131,12 @@ impl Cli {
     }
 
     pub fn logs_folder(&self) -> PathBuf {
+        self.chosen_logs_folder().unwrap_or_else(default_logs_folder)
+    }
+
+    pub fn chosen_logs_folder(&self) -> Option<PathBuf> {
         let variable = std::env::var_os("TTLC_OUT").filter(|value| !value.is_empty());
-        self.out.clone().or(variable.map(PathBuf::from)).unwrap_or_else(default_logs_folder)
+        self.out.clone().or(variable.map(PathBuf::from))
     }
 
     pub fn is_module(&self) -> bool {

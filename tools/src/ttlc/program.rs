@@ -38,7 +38,10 @@ pub fn run(cli: &Cli) -> anyhow::Result<()> {
     ];
     command.envs(options.into_iter().filter_map(|(name, value)| Some((name, value?))));
     // Absolute, because the program may change its folder.
-    command.env("TTLC_OUT", path::absolute(cli.logs_folder()).context("--out is not a path")?);
+    if let Some(out) = cli.chosen_logs_folder() {
+        command.env("TTLC_OUT", path::absolute(out).context("--out is not a path")?);
+    }
+    command.env("TTLC_STARTED_IN", env::current_dir().context("the current folder is gone")?);
     command.env("TTLC_EXECUTABLE", env::current_exe()?);
 
     let error = command.exec();

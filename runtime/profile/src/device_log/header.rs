@@ -7,6 +7,7 @@ use ts_rs::TS;
 use ttl_chip::{Arch, Cycles};
 
 use super::cells::Cells;
+use crate::run::launch::Card;
 use crate::{Error, Result, input};
 
 /// How far down the column names may stand, below titles and blank rows.
@@ -24,6 +25,9 @@ pub struct ChipInfo {
     #[serde(rename = "freq_mhz")]
     pub clock_mhz: Option<u32>,
     pub max_compute_cores: Option<u32>,
+    /// Where a launch recorded them. Some cards have one fused off.
+    #[serde(skip)]
+    pub dram_banks: Option<u32>,
 }
 
 impl ChipInfo {
@@ -43,6 +47,7 @@ impl ChipInfo {
             arch_name: arch_name.map(str::to_owned),
             clock_mhz: clock.map(|clock| clock.round() as u32).filter(|&clock| clock > 0),
             max_compute_cores: number_after("max compute cores:").map(|cores| cores as u32),
+            dram_banks: None,
         })
     }
 
@@ -53,7 +58,29 @@ impl ChipInfo {
             arch: Some(arch),
             clock_mhz: Some(arch.chip().clock_mhz),
             max_compute_cores: Some(arch.chip().worker_grid().node_count() as u32),
+            dram_banks: None,
         }
+    }
+
+    /// With what the card itself said. A log's own count of cores includes those that dispatch.
+    pub fn on(self, card: &Card) -> Self {
+        Self {
+            clock_mhz: self.clock_mhz.filter(|_| !card.simulator),
+            max_compute_cores: Some(u32::from(card.grid[0]) * u32::from(card.grid[1])),
+            dram_banks: Some(card.dram_banks).filter(|&banks| banks > 0),
+            ..self
+        }
+    }
+
+    pub fn dram_bank_count(&self) -> Option<u32> {
+        self.dram_banks.or(self.arch.map(|arch| arch.chip().dram_banks.len() as u32))
+    }
+
+    /// A whole chip's published peak, less the share of the banks that this one lacks.
+    pub fn peak_dram_gb_per_s(&self) -> Option<f64> {
+        let whole = self.arch?.chip();
+        let share = f64::from(self.dram_bank_count()?) / whole.dram_banks.len() as f64;
+        Some(whole.peak_dram_gb_per_s * share)
     }
 
     pub fn microseconds(&self, cycles: Cycles) -> Option<f64> {
@@ -74,7 +101,7 @@ impl ChipInfo {
     }
 
     pub fn percent_of_dram_peak(&self, bytes_per_cycle: f64) -> Option<f64> {
-        Some(100.0 * self.gb_per_s(bytes_per_cycle)? / self.arch?.chip().peak_dram_gb_per_s)
+        Some(100.0 * self.gb_per_s(bytes_per_cycle)? / self.peak_dram_gb_per_s()?)
     }
 }
 

@@ -146,7 +146,11 @@ impl Timeline {
             Some(_) => ("", "GB/s"),
             None => (", 1 ns = 1 cycle", "B/cycle"),
         };
-        let figures = if origin == Origin::Modelled { "modelled" } else { "measured" };
+        let figures = match origin {
+            Origin::Modelled => "modelled",
+            Origin::Simulated => "a simulator's cycles, which mean nothing",
+            Origin::Measured | Origin::Recorded => "measured",
+        };
         let title = format!("{figures}{time_unit}");
         let (chips, labels) = (Vec::from_iter(axis.starts.keys().copied()), &survey.labels.labels);
         writer.begin(&title, &chips, &survey.tracks.keys().copied().collect(), labels)?;

@@ -43,6 +43,8 @@ pub enum Origin {
     Modelled,
     /// From a card, in a run of `ttlc`.
     Measured,
+    /// From a simulator that stood in for a card. Only its counts mean anything.
+    Simulated,
     /// From a log that does not say what ran the kernels.
     Recorded,
 }
@@ -52,6 +54,7 @@ impl Origin {
         match self {
             Self::Modelled => "modelled by the emulator",
             Self::Measured => "measured on a card",
+            Self::Simulated => "from a simulator, whose cycles mean nothing",
             Self::Recorded => "as measured by the device profiler",
         }
     }
@@ -118,6 +121,21 @@ impl Logs {
         Ok(Self { path: path.to_owned(), ..Self::new(files, launches, false)? })
     }
 
+    /// As [`Self::open`], where tt-metal was told to write its NoC traces to another folder.
+    pub fn open_with_traces(path: &Path, traces: &Path) -> Result<Self> {
+        let moved = Files::list(traces, false)?.traces;
+        match Self::open(path) {
+            // `ttlc` copies its run's traces into its logs folder.
+            Ok(logs) if logs.launches.is_empty() && !moved.is_empty() => {
+                Ok(Self { traces: moved, ..logs })
+            }
+            Err(Error::NotFound { .. } | Error::Missing { .. }) if !moved.is_empty() => {
+                Self::open(traces)
+            }
+            opened => opened,
+        }
+    }
+
     /// Opens one launch of a folder, such that nothing of the others is read.
     pub fn open_launch(folder: &Path, launch: &Launch) -> Result<Self> {
         let mut files = Files::list(folder, false)?;
@@ -150,18 +168,23 @@ impl Logs {
         })
     }
 
-    /// From the device log, else from what `ttlc` noted.
+    /// From the device log, and from what `ttlc` noted.
     pub fn chip_info(&self) -> ChipInfo {
-        match (&self.device_log, self.launches.first()) {
+        let logged = match (&self.device_log, self.launches.first()) {
             (Some(log), _) => log.chip_info().clone(),
             (None, Some(launch)) => ChipInfo::nominal(launch.arch),
             (None, None) => ChipInfo::default(),
+        };
+        match self.launches.first().and_then(|launch| launch.card.as_ref()) {
+            Some(card) => logged.on(card),
+            None => logged,
         }
     }
 
     pub fn origin(&self) -> Origin {
         match self.launches.first().map(|launch| launch.device) {
             Some(Device::Emulator) => Origin::Modelled,
+            Some(Device::Card) if self.launches[0].is_simulated() => Origin::Simulated,
             Some(Device::Card) => Origin::Measured,
             None if self.device_log.as_ref().is_some_and(|log| log.emulated) => Origin::Modelled,
             None => Origin::Recorded,
@@ -261,6 +284,7 @@ impl Logs {
     /// The warning for a report that would give times in seconds if it could.
     pub(crate) fn unknown_clock(&self) -> Option<Warning> {
         let message = "the clock frequency is unknown (missing, or 0), so times are in cycles only";
-        self.chip_info().clock_mhz.is_none().then(|| Warning::new("unknown_clock", message))
+        let is_unknown = self.chip_info().clock_mhz.is_none() && self.origin() != Origin::Simulated;
+        is_unknown.then(|| Warning::new("unknown_clock", message))
     }
 }

@@ -22,11 +22,9 @@ impl Display for NocReport {
             self.origin.describe()
         );
         text::heading(f, &title)?;
-        // The emulator's traces are not measurements.
-        let recorded = if self.origin == Origin::Modelled { "Emulated" } else { "Measured" };
         for trace in &self.traces {
             writeln!(f)?;
-            trace.describe(f, recorded)?;
+            trace.describe(f, self.recorded().0)?;
         }
         if self.traces.len() > 1 {
             writeln!(f)?;
@@ -37,8 +35,17 @@ impl Display for NocReport {
 }
 
 impl NocReport {
+    /// What to call the traces' own durations, in a line and above a column.
+    fn recorded(&self) -> (&'static str, &'static str) {
+        match self.origin {
+            Origin::Modelled => ("Emulated", "EMULATED"),
+            Origin::Simulated => ("Simulated", "SIMULATED"),
+            Origin::Measured | Origin::Recorded => ("Measured", "MEASURED"),
+        }
+    }
+
     fn overview(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let recorded = if self.origin == Origin::Modelled { "EMULATED" } else { "MEASURED" };
+        let recorded = self.recorded().1;
         let figures = ["ESTIMATED", recorded, "ERROR", "CONGESTION", "TOP LINK", "DRAM"];
         let mut table = Table::new(
             [("TRACE", Align::Wrap)].into_iter().chain(figures.map(|title| (title, Align::Right))),

@@ -30,6 +30,43 @@ pub struct Launch {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[ts(skip)]
     pub math_cycles: Vec<MathCycles>,
+    /// What the real `ttnn` said of its device. Without it, a whole chip is assumed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(skip)]
+    pub card: Option<Card>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Card {
+    /// A simulator stood in for the card, so counts are right and cycles mean nothing.
+    pub simulator: bool,
+    /// The columns and rows of nodes that programs get.
+    pub grid: [u16; 2],
+    pub dram_banks: u32,
+    /// `TT_METAL_PROFILER_PROGRAM_SUPPORT_COUNT`, which sizes the profiler's buffers in DRAM.
+    pub profiler_buffer: u64,
+    /// For each chip of which it is known what is fused off.
+    pub workers: Vec<Workers>,
+}
+
+/// The NoC 0 position of each logical column and row of a chip.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Workers {
+    pub chip: u32,
+    pub columns: Vec<u16>,
+    pub rows: Vec<u16>,
+}
+
+impl Launch {
+    pub fn is_simulated(&self) -> bool {
+        self.card.as_ref().is_some_and(|card| card.simulator)
+    }
+
+    /// Whether counters were put where their nodes would be on a chip with nothing fused off.
+    pub fn assumes_positions(&self) -> bool {
+        let known = self.card.as_ref().map_or(0, |card| card.workers.len());
+        self.device == Device::Card && known < self.counters.len()
+    }
 }
 
 /// A chip, a node, and how long that node's matrix and vector units were busy.

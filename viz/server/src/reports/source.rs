@@ -29,6 +29,10 @@ impl Source {
         path
     }
 
+    pub fn has_reports(&self) -> bool {
+        self.scan().is_ok_and(|reports| !reports.is_empty())
+    }
+
     /// The newest first.
     pub(super) fn scan(&self) -> Answer<Vec<Report>> {
         let path = self.path();

@@ -19,8 +19,15 @@ export function Badge({ tone, title, children }: BadgeProps): ReactNode {
   );
 }
 
-/** Every page with figures from the emulator says so beside its answer. */
+/** Every page with figures from the emulator or a simulator says so beside its answer. */
 export function OriginBadge({ origin }: { origin: string }): ReactNode {
+  if (origin === "simulated") {
+    return (
+      <Badge tone="accent" title="A simulator stood in for the card. Only the counts are right">
+        simulator: cycles mean nothing
+      </Badge>
+    );
+  }
   if (origin !== "modelled") return null;
   return (
     <Badge tone="accent" title="These figures come from the emulator, not from a card">

@@ -163,7 +163,9 @@ impl DiffReport {
         let slower = changes.iter().filter(|(_, change)| *change > percent);
         let mut failures: Vec<String> =
             slower.map(|(name, change)| format!("{name} is {change:.1}% slower")).collect();
-        if changes.is_empty() {
+        if [&self.before, &self.after].iter().any(|run| run.origin == Origin::Simulated) {
+            failures = vec!["a simulator's cycles cannot be compared".to_owned()];
+        } else if changes.is_empty() {
             failures.push("the runs have nothing in common to compare".to_owned());
         }
         self.gate =

@@ -180,6 +180,11 @@ impl Side {
                 "different_origins",
                 "one run is modelled and the other is not",
             ),
+            (
+                [before, after].iter().any(|side| side.origin == Origin::Simulated),
+                "simulated",
+                "a simulator's cycles mean nothing, and neither do these changes",
+            ),
         ];
         let differences = differences.into_iter().filter(|difference| difference.0);
         labelled.chain(differences.map(|(_, kind, message)| Warning::new(kind, message))).collect()

@@ -59,6 +59,9 @@ pub struct Program {
     /// `ttnn` functions that ran on the host before this launch, and were not profiled.
     pub host_ops: Vec<String>,
     pub threads: Vec<Thread>,
+    /// What the figures take for granted about the card, as sentences.
+    #[serde(skip)]
+    assumptions: Vec<&'static str>,
     #[serde(skip)]
     pub(super) key: LaunchKey,
 }
@@ -270,12 +273,25 @@ impl Builder<'_> {
             run_host_ids,
             duration: loads.duration(),
             probes: totals.probes.finish(),
-            verdict: facts.verdict(),
+            verdict: facts.verdict().filter(|_| self.logs.origin() != Origin::Simulated),
             nodes,
             noc_traced: false,
             host_ops,
             threads,
+            assumptions: self.assumptions(key),
             key,
         }
+    }
+
+    fn assumptions(&self, key: LaunchKey) -> Vec<&'static str> {
+        let (LaunchKey::Record(record), Origin::Measured) = (key, self.logs.origin()) else {
+            return Vec::new();
+        };
+        let clock = "Seconds and GB/s assume the chip's nominal clock, since only tt-metal's \
+            device profiler records the real one.";
+        let positions = "It is not known which nodes of the card are fused off, so NoC positions \
+            are those of a whole chip.";
+        let positions = self.logs.launches[record].assumes_positions().then_some(positions);
+        self.logs.device_log.is_none().then_some(clock).into_iter().chain(positions).collect()
     }
 }

@@ -11,6 +11,7 @@ use super::line_site::LineSite;
 use super::nodes::NodeLoads;
 use crate::Result;
 use crate::logs::{Detail, Logs};
+use crate::run::launch::Launch;
 use crate::run::site_map::{ProbeKind, SiteKind, SiteMap};
 use crate::site_table::{RiscRun, SiteTotal};
 use crate::track::{Place, Processor};
@@ -41,6 +42,8 @@ pub struct NodeMap {
     pub median: Option<Cycles>,
     /// False if a marker buffer overflowed, so that figures may be short.
     pub complete: bool,
+    /// It is not known what is fused off, so the nodes are placed as on a whole chip.
+    pub assumes_positions: bool,
 }
 
 /// Over the nodes on which the RISC has a figure.
@@ -91,7 +94,9 @@ impl NodeMap {
             })?;
         }
         let is_grid = map.is_some_and(|map| !map.threads.is_empty());
-        Ok(Self { complete, ..Self::arrange(&figures, logs.chip_info().arch, is_grid) })
+        let assumes_positions = logs.launches.iter().any(Launch::assumes_positions);
+        let arranged = Self::arrange(&figures, logs.chip_info().arch, is_grid);
+        Ok(Self { complete, assumes_positions, ..arranged })
     }
 
     fn arrange(figures: &Figures, arch: Option<Arch>, is_grid: bool) -> Self {
@@ -131,6 +136,7 @@ impl NodeMap {
             median: known.get(known.len() / 2).map(|&&cycles| cycles),
             riscs: riscs.into_values().collect(),
             complete: true,
+            assumes_positions: false,
         }
     }
 }

@@ -6,6 +6,7 @@ use std::fmt;
 use ttl_chip::Cycles;
 
 use super::{Bound, Line, LinesReport, Part, Program, Thread, Verdict};
+use crate::logs::Origin;
 use crate::report::probes::ISSUE_NOTE;
 use crate::run::site_map::SiteKind;
 use crate::text::Align::{Left, Right, Wrap};
@@ -31,6 +32,11 @@ impl fmt::Display for LinesReport {
                 f,
                 &format!("AUTO-PROFILE REPORT of {}, {}", program.name, self.origin.describe()),
             )?;
+            if self.origin == Origin::Simulated {
+                let none =
+                    "None. The counts are right, but a simulator does not keep a card's time.";
+                paragraph(f, "Verdict  ", none, BOLD)?;
+            }
             program.write_verdict(f, &self.chip)?;
             program.threads.iter().try_for_each(|thread| thread.write(f))?;
             program.write_summary(f)?;
@@ -87,6 +93,7 @@ impl Program {
                 --perf-dump for their own cost."
                     .to_owned()
             }),
+            (!self.assumptions.is_empty()).then(|| self.assumptions.join(" ")),
             (is_last && computes).then(|| ISSUE_NOTE.to_owned()),
         ];
         notes.into_iter().flatten().collect()

@@ -121,9 +121,10 @@ fn write_hot_lines(f: &mut fmt::Formatter<'_>, verdict: &Verdict) -> fmt::Result
 
 fn describe_dram(dram: &Dram, chip: &ChipInfo) -> String {
     let basis = if dram.traced { "from NoC traces" } else { "inferred from copy counts" };
-    let peak = dram.percent_of_peak.zip(chip.arch).map(|(percent, arch)| {
-        format!(", {} of the chip's {:.0} GB/s", share(percent), arch.chip().peak_dram_gb_per_s)
-    });
+    let peak = dram
+        .percent_of_peak
+        .zip(chip.peak_dram_gb_per_s())
+        .map(|(percent, peak)| format!(", {} of the chip's {peak:.0} GB/s", share(percent)));
     let (rate, bytes) = (chip.bandwidth(dram.bytes_per_cycle), text::bytes(dram.bytes));
     format!("{rate}{} ({bytes}, {basis})", peak.unwrap_or_default())
 }

@@ -170,7 +170,7 @@ fn read_traces(logs: &Logs) -> Result<(Traces, Vec<Warning>)> {
         sums.iter_mut().flat_map(|t| std::mem::take(&mut t.info.warnings)).collect();
     // The emulator records every event, at its full size.
     if logs.origin() != Origin::Modelled {
-        warnings.extend(dropped_events::mark(&mut sums));
+        warnings.extend(dropped_events::mark(&mut sums, logs));
     }
     let mut saturated = Examples::default();
     for (trace, file) in sums.iter_mut().zip(&files).filter(|(trace, _)| trace.saturated > 0) {

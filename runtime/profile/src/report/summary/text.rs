@@ -114,7 +114,7 @@ impl Program {
         item(f, "noc reads", &by_noc(&t.noc_reads))?;
         item(f, "noc writes", &by_noc(&t.noc_writes))?;
         if t.dram_channels > 0 {
-            let all = chip.arch.map_or(0, |arch| arch.chip().dram_banks.len());
+            let all = chip.dram_bank_count().unwrap_or(0);
             item(
                 f,
                 "DRAM channels",

@@ -44,6 +44,14 @@ impl RiscActivity {
         let silence = self.kernel_end.zip(self.last_event).map(|(end, last)| end.abs_diff(last));
         silence.is_some_and(|silence| silence <= self.longest_pause.saturating_mul(2).max(1000))
     }
+
+    /// How many events the whole kernel had, if they went on at the same rate.
+    pub fn extrapolated_events(&self) -> Option<f64> {
+        let start = self.kernel_start?;
+        let (whole, recorded) =
+            (self.kernel_end?.abs_diff(start), self.last_event?.abs_diff(start));
+        Some(self.events as f64 * whole as f64 / recorded.max(1) as f64)
+    }
 }
 
 /// One trace, summed but not yet laid over a floor plan.

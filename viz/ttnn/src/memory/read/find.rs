@@ -11,8 +11,9 @@ use ttl_profile::warning::Warning;
 
 pub const FILE_NAME: &str = "db.sqlite";
 
-const HOW_TO_RECORD: &str = "Record one with `ttlc --report PROGRAM.py`, or on a card with \
-    enable_logging and report_name in TTNN_CONFIG_OVERRIDES, and pass its folder as --path";
+const HOW_TO_RECORD: &str = "Pass a report's folder as --path, or record one with `ttlc --report \
+    PROGRAM.py`. On a card, run the model inside `with ttnn.graph.full_graph_capture(\"capture.json\"):`, \
+    and then `python -m ttnn.graph_report capture.json generated/ttnn/reports/mine`";
 
 /// The reports in or below `folder`, the newest first. One in the folder itself hides the rest.
 pub fn find_all(folder: &Path) -> Vec<PathBuf> {

@@ -53,7 +53,7 @@ fn section(f: &mut Formatter<'_>, title: &str) -> fmt::Result {
 fn origin(source: &Source) -> &'static str {
     match source.origin {
         Origin::Modelled => source.origin.describe(),
-        Origin::Measured | Origin::Recorded => "as recorded by TT-NN",
+        Origin::Measured | Origin::Simulated | Origin::Recorded => "as recorded by TT-NN",
     }
 }
 

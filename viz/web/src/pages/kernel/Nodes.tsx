@@ -133,6 +133,8 @@ export function Nodes({ row, selected }: { row: LaunchRow; selected?: SelectedLi
           {query.data && `Cycles; the median node has ${count(query.data.median)}. `}
           {measure.busy && "Busy is not waiting for another thread. "}
           {query.data?.complete === false && "Zones were dropped on some nodes. "}
+          {query.data?.assumes_positions &&
+            "It is not known which nodes are fused off, so they are placed as on a whole chip. "}
           {!!query.data?.omitted && `${plural(query.data.omitted, "faster node")} left out. `}
           Select a line or zone to map it.
         </span>

@@ -39,7 +39,7 @@ export function Verdict({ row, source, origin }: Props): ReactNode {
         </p>
       ) : (
         <p className="quiet">
-          <Message text={whyNoVerdict(row)} />
+          <Message text={whyNoVerdict(row, origin)} />
         </p>
       )}
       <dl className={styles.findings}>
@@ -90,7 +90,9 @@ function duration(row: LaunchRow): string {
   return `${count(row.cycles)} cycles${time}${nodes}`;
 }
 
-function whyNoVerdict(row: LaunchRow): string {
+function whyNoVerdict(row: LaunchRow, origin: string): string {
+  if (origin === "simulated")
+    return "A simulator does not keep a card's time, so there is no verdict.";
   if (row.has_lines) return "No line of this launch took any time, so there is no verdict.";
   return "No line was profiled, so there is no verdict. `ttlc --auto-profile` gives one for TT-Lang, and `ttlc --probes exact` for Metalium kernels on the emulator.";
 }

@@ -9,6 +9,7 @@ import { explainDemand } from "./demand";
 import { pickPlace } from "./filters";
 import type { View } from "./filters";
 import styles from "./npe.module.css";
+import { recordedBy } from "./origin";
 import { loadOf } from "./panel/HotLinks";
 import { linkName } from "./places";
 
@@ -70,7 +71,7 @@ function Estimated({ of, summary }: { of: ChipEstimate; summary: TimelineSummary
       {trace.measured_cycles === null
         ? "; the trace has no end to measure"
         : `, against ${bound}${count(trace.measured_cycles)} ` +
-          (summary.origin === "modelled" ? "in the emulator" : "measured")}
+          recordedBy(summary.origin).toLowerCase()}
       {trace.error_percent !== null && ` (${signed(trace.error_percent)})`}. Congestion costs{" "}
       <strong>
         {count(trace.congestion_cycles)} cycles ({percent(of.congestion_percent)})

@@ -32,6 +32,7 @@ export default function OverviewPage(): ReactNode {
       answer={
         <h1>
           {names.join(" + ")} {isModelled && <OriginBadge origin="modelled" />}
+          {kernels.data?.origin === "simulated" && <OriginBadge origin="simulated" />}
         </h1>
       }
     >

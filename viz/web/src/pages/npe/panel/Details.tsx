@@ -8,6 +8,7 @@ import { Facts, Section } from "../../../ui/layout";
 import { explainDemand } from "../demand";
 import { signed } from "../Headline";
 import styles from "../npe.module.css";
+import { recordedBy } from "../origin";
 import type { PanelProps } from "./Panel";
 
 const ARCHS = { grayskull: "Grayskull", wormhole: "Wormhole", blackhole: "Blackhole" };
@@ -44,13 +45,13 @@ export function Details({ summary }: PanelProps): ReactNode {
         <p className="quiet">{explainDemand(floor.link_capacity)}</p>
       </Section>
       {summary.estimates.map((estimate) => (
-        <Chip key={estimate.trace.file} of={estimate} isEmulated={summary.origin === "modelled"} />
+        <Chip key={estimate.trace.file} of={estimate} origin={summary.origin} />
       ))}
     </div>
   );
 }
 
-function Chip({ of, isEmulated }: { of: ChipEstimate; isEmulated: boolean }): ReactNode {
+function Chip({ of, origin }: { of: ChipEstimate; origin: string | null }): ReactNode {
   const { trace } = of;
   const error =
     trace.error_percent === null ? "" : `; the estimate is off by ${signed(trace.error_percent)}`;
@@ -62,7 +63,7 @@ function Chip({ of, isEmulated }: { of: ChipEstimate; isEmulated: boolean }): Re
         of={[
           ["Estimated", `${count(trace.estimated_cycles)} cycles`],
           [
-            isEmulated ? "In the emulator" : "Measured",
+            recordedBy(origin),
             trace.measured_cycles === null
               ? "not recorded"
               : `${bound}${count(trace.measured_cycles)} cycles${error}`,
