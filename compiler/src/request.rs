@@ -115,7 +115,16 @@ pub enum Captured {
     /// As Python prints it, since JSON has no infinity.
     Float(String),
     Str(String),
-    Sequence(Vec<Captured>),
+    Tuple(Vec<Captured>),
+    /// With those of its attributes that the function names.
+    NamedTuple {
+        items: Vec<Captured>,
+        attributes: BTreeMap<String, Captured>,
+    },
+    /// A `ttnn.Shape`.
+    Shape(Vec<Captured>),
+    List(Vec<Captured>),
+    Set(Vec<Captured>),
     Dict(Vec<(Captured, Captured)>),
     Slice([Option<i64>; 3]),
     Range([i64; 3]),

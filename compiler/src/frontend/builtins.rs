@@ -5,8 +5,8 @@ use std::rc::Rc;
 use ruff_python_ast::{BoolOp, Operator};
 
 use super::arguments::Arguments;
-use super::conditions::Truth;
-use super::value::{Int, Value};
+use super::growth::check_size;
+use super::value::Value;
 use super::{Evaluator, constants};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::Predicate;
@@ -40,9 +40,16 @@ impl<'a> Evaluator<'a, '_> {
     pub(super) fn call_intrinsic(
         &mut self,
         name: &str,
-        arguments: Arguments<'a>,
+        mut arguments: Arguments<'a>,
     ) -> Result<Value<'a>> {
         if let Some(function) = name.strip_prefix("ttl.math.") {
+            // A shape or `dims` may come from an iterator.
+            let named = arguments.keywords.iter_mut().map(|(_, value)| value);
+            for value in arguments.positional.iter_mut().chain(named) {
+                if matches!(value, Value::Iterator(_)) {
+                    *value = Value::tuple(self.items(value)?);
+                }
+            }
             return self.block_function(function, arguments);
         }
         match name {
@@ -67,10 +74,7 @@ impl<'a> Evaluator<'a, '_> {
             "enumerate" => {
                 let ([iterable], [start]) = arguments.bind(name, ["iterable"], ["start"])?;
                 let start = start.map_or(Ok(0), |start| start.constant_int("`start`"))?;
-                let numbered = self.items(&iterable)?.into_iter().zip(0..);
-                Ok(Value::tuple(
-                    numbered.map(|(item, n)| Value::tuple([start.saturating_add(n).into(), item])),
-                ))
+                self.enumerate(iterable, start)
             }
             _ => {
                 let arguments = arguments.only_positional(name)?;
@@ -107,49 +111,36 @@ impl<'a> Evaluator<'a, '_> {
             ("slice", [start, stop, step]) => {
                 self.slice(&[start.clone(), stop.clone(), step.clone()])?
             }
-            ("reversed", [Value::Range(range)]) if range[2].known() == Some(1) => {
-                let last = self.arithmetic(Operator::Sub, &range[1], &Int::Known(1))?;
-                let beyond = self.arithmetic(Operator::Sub, &range[0], &Int::Known(1))?;
-                Value::Range(Rc::new([last, beyond, Int::Known(-1)]))
-            }
-            ("reversed", [iterable]) => Value::tuple(self.items(iterable)?.into_iter().rev()),
+            ("reversed", [iterable]) => self.reversed(iterable)?,
             ("tuple", [iterable]) => Value::tuple(self.items(iterable)?),
             ("list", []) => self.list(Vec::new()),
-            ("list", [iterable]) => self.list(self.items(iterable)?),
-            ("zip", iterables) => {
-                let columns = iterables.iter().map(|iterable| self.items(iterable));
-                let columns = columns.collect::<Result<Vec<_>>>()?;
-                let rows = 0..columns.iter().map(Vec::len).min().unwrap_or(0);
-                Value::tuple(
-                    rows.map(|row| Value::tuple(columns.iter().map(|items| items[row].clone()))),
-                )
+            ("list", [iterable]) => self.items(iterable).map(|items| self.list(items))?,
+            ("zip", iterables) => self.zip(iterables)?,
+            ("len", [Value::Iterator(_)]) => {
+                return Err(Error::new("an iterator has no length")
+                    .help("`list(…)` makes a list of its items"));
             }
             ("len", [Value::Block(block)]) => {
                 self.shared.buffers[block.buffer].block_tiles().into()
             }
             ("len", [iterable]) => (self.items(iterable)?.len() as i64).into(),
-            ("min" | "max", [iterable]) => self.extreme(name, &self.items(iterable)?)?,
+            ("min" | "max", [iterable]) => {
+                self.items(iterable).and_then(|items| self.extreme(name, &items))?
+            }
             ("min" | "max", several) => self.extreme(name, several)?,
             ("sum", [iterable, start @ ..]) if start.len() <= 1 => {
-                let mut terms = start.iter().cloned().chain(self.items(iterable)?);
-                let first = terms.next().unwrap_or(0.into());
-                terms.try_fold(first, |sum, term| self.operate(Operator::Add, &sum, &term))?
+                let mut terms = start.iter().cloned().chain(self.items(iterable)?).peekable();
+                // Adding a block to 0 would only cost time.
+                let first = terms.next_if(|first| first.is_block() || !start.is_empty());
+                terms.try_fold(first.unwrap_or(0.into()), |sum, term| {
+                    let sum = self.operate(Operator::Add, &sum, &term)?;
+                    check_size(&sum).map(|()| sum)
+                })?
             }
             ("all" | "any", [iterable]) => {
                 let operator = if name == "all" { BoolOp::And } else { BoolOp::Or };
-                let each = |so_far, item: &Value<'a>| {
-                    self.truth(item).map(|next| self.combine(operator, so_far, next))
-                };
-                let items = match iterable {
-                    Value::Sequence(sequence) => sequence.items.borrow().clone(),
-                    other => {
-                        return Err(Error::new(format!(
-                            "`{name}` cannot take {}",
-                            other.describe()
-                        )));
-                    }
-                };
-                items.iter().try_fold(Truth::Known(name == "all"), each)?.into()
+                let cursor = self.iterate(iterable.clone())?;
+                self.search(operator, &cursor, &Self::truth)?.into()
             }
             ("abs", [x]) if x.is_block() => self.unary("abs", x, &[])?,
             ("abs", [Value::Float(x)]) => Value::Float(x.abs()),
@@ -200,7 +191,7 @@ impl<'a> Evaluator<'a, '_> {
         let role = format!("an argument of `{name}`");
         rest.iter().try_fold(first.clone(), |best, next| match (&best, next) {
             _ if best.is_block() || next.is_block() => self.elementwise(name, &best, next),
-            (Value::Float(_), _) | (_, Value::Float(_)) => {
+            (Value::Float(_), _) | (_, Value::Float(_)) | (Value::Bool(_), Value::Bool(_)) => {
                 let (a, b) = (best.constant_number(&role)?, next.constant_number(&role)?);
                 let is_better = if predicate == Predicate::Less { b < a } else { b > a };
                 Ok(if is_better { next.clone() } else { best })

@@ -8,11 +8,14 @@ use ruff_python_ast::{Expr, ExprCall, ExprLambda, Parameters, Stmt, StmtFunction
 use ruff_text_size::{Ranged, TextRange};
 
 use super::arguments::{self, Arguments};
+use super::conditions::Truth;
 use super::control_flow::{RESULT, RETURNED};
+use super::names::Locals;
 use super::value::Value;
-use super::variables::Bindings;
+use super::variables::{Bindings, Content};
 use super::{Evaluator, Shared};
 use crate::diagnostic::{Error, Result};
+use crate::dialect::Predicate;
 use crate::mlir::Place;
 use crate::request::Captured;
 use crate::source::Source;
@@ -62,11 +65,23 @@ pub struct Frame<'a> {
     pub outer: Scope<'a>,
     pub caller: Option<Place>,
     pub call_depth: u32,
+    /// The names that hide outer ones even while they are unbound.
+    pub locals: Option<Rc<Locals<'a>>>,
+    /// The latest expression that was a statement, so that nothing uses its value.
+    pub discarded: TextRange,
 }
 
 impl<'a> Frame<'a> {
     pub fn new(source: usize, outer: Scope<'a>) -> Self {
-        Self { bindings: Bindings::new(), source, outer, caller: None, call_depth: 0 }
+        Self {
+            bindings: Bindings::new(),
+            source,
+            outer,
+            caller: None,
+            call_depth: 0,
+            locals: None,
+            discarded: TextRange::default(),
+        }
     }
 }
 
@@ -195,12 +210,27 @@ impl<'a> Evaluator<'a, '_> {
             return Err(Error::new(format!("calls are nested more than {MOST_CALL_DEPTH} deep"))
                 .help("functions are inlined, so a recursion must end at compile time"));
         }
+        let locals = self.locals.entry((closure.source, closure.code.range()));
+        let locals = locals.or_insert_with(|| Locals::of_function(closure.code).into()).clone();
+        if locals.yields || matches!(closure.code, Code::Def(function) if function.is_async) {
+            let name = closure.code.name();
+            return Err(Error::new(format!(
+                "`{name}` has `yield` or `async`, which cannot be compiled"
+            ))
+            .help("return a list, or a generator expression"));
+        }
+        let is_used = self.frames[self.frame].discarded != self.expression;
         let outer = (self.frame, self.statement, self.expression);
         let caller = Some(self.statement).filter(|place| place.instance != 0);
-        self.frames.push(Frame { caller, call_depth, ..Frame::new(closure.source, closure.scope) });
+        self.frames.push(Frame {
+            caller,
+            call_depth,
+            locals: Some(locals),
+            ..Frame::new(closure.source, closure.scope)
+        });
         self.frame = self.frames.len() - 1;
         self.expression = closure.code.range();
-        let result = self.run_body(closure.code, values);
+        let result = self.run_body(closure.code, values, is_used);
         (self.frame, self.statement, self.expression) = outer;
         result
     }
@@ -209,6 +239,7 @@ impl<'a> Evaluator<'a, '_> {
         &mut self,
         code: Code<'a>,
         parameters: Vec<(&'a str, Value<'a>)>,
+        is_used: bool,
     ) -> Result<Value<'a>> {
         parameters.into_iter().try_for_each(|(name, value)| self.assign(name, value))?;
         match code {
@@ -219,9 +250,29 @@ impl<'a> Evaluator<'a, '_> {
             Code::Def(function) => {
                 self.assign_quietly(RETURNED, Value::Bool(false))?;
                 self.suite(&function.body)?;
+                if !is_used {
+                    return Ok(Value::None);
+                }
+                self.require_return(function)?;
                 self.take_hidden(RESULT)
             }
         }
+    }
+
+    /// Stops the kernel on a path that ends without `return`, if the others give a value.
+    fn require_return(&mut self, function: &StmtFunctionDef) -> Result<()> {
+        let result = self.bindings().get(RESULT).map(|binding| &binding.content);
+        if matches!(result, None | Some(Content::Held(Value::None)))
+            || function.body.last().is_some_and(Stmt::is_return_stmt)
+        {
+            return Ok(());
+        }
+        if let Truth::Runtime(returned) = self.test_flags(&[RETURNED], Predicate::NotEqual)? {
+            let name = &function.name;
+            let message = format!("`{name}` ends without `return`, and its result is used");
+            self.at_statement().require(returned.value, &message);
+        }
+        Ok(())
     }
 
     fn match_parameters(

@@ -2,9 +2,10 @@
 
 use std::cmp::Ordering;
 
-use ruff_python_ast::{BoolOp, CmpOp, Expr, ExprCompare, ExprIf, Operator};
+use ruff_python_ast::{BoolOp, CmpOp, Expr, ExprCompare, ExprIf};
 
 use super::interval::{Fact, Interval};
+use super::sequences::{Kind, Sequence};
 use super::value::{Condition, Int, Value};
 use super::{Evaluator, constants};
 use crate::diagnostic::{Error, Result};
@@ -149,67 +150,6 @@ impl<'a> Evaluator<'a, '_> {
         Truth::Runtime(Condition { value, number: self.next_number(), if_true, if_false })
     }
 
-    pub(super) fn equal(&mut self, left: &Value<'a>, right: &Value<'a>) -> Result<Truth> {
-        let is_int = |value: &Value<'_>| {
-            value.is_runtime_scalar() || matches!(value, Value::Int(_) | Value::Bool(_))
-        };
-        match (left, right) {
-            _ if is_int(left) && is_int(right) => {
-                let (left, right) = (self.to_int(left, "")?, self.to_int(right, "")?);
-                self.compare_ints(Predicate::Equal, &left, &right)
-            }
-            (Value::Sequence(a), Value::Sequence(b)) => {
-                let (a, b) = (a.items.borrow().clone(), b.items.borrow().clone());
-                a.iter().zip(&b).try_fold(Truth::Known(a.len() == b.len()), |all, (a, b)| {
-                    let next = self.equal(a, b)?;
-                    Ok(self.combine(BoolOp::And, all, next))
-                })
-            }
-            (Value::Float(_), other) | (other, Value::Float(_)) => {
-                other
-                    .is_runtime_scalar()
-                    .then(|| other.constant_number("an operand beside a float"))
-                    .transpose()?;
-                Ok(Truth::Known(constants::order(left, right) == Some(Ordering::Equal)))
-            }
-            _ => self.identical(left, right).map(Truth::Known),
-        }
-    }
-
-    fn identical(&self, left: &Value<'a>, right: &Value<'a>) -> Result<bool> {
-        let has_identity = |value: &Value<'_>| {
-            use Value::*;
-            matches!(value, None | Bool(_) | Str(_) | Dtype(_) | Tensor(_) | Buffer(_) | Net(_))
-        };
-        match (left, right) {
-            (Value::None, _) | (_, Value::None) => Ok(left.is_same(right)),
-            _ if has_identity(left) && has_identity(right) => Ok(left.is_same(right)),
-            _ => {
-                let (left, right) = (left.describe(), right.describe());
-                Err(Error::new(format!("{left} cannot be compared with {right} in a thread")))
-            }
-        }
-    }
-
-    fn contains(&mut self, collection: &Value<'a>, item: &Value<'a>) -> Result<Truth> {
-        if let Value::Range(range) = collection
-            && let [start, stop, Int::Known(step @ 1..)] = &**range
-        {
-            let item = self.to_int(item, "an item of a range")?;
-            let from = self.compare_ints(Predicate::GreaterOrEqual, &item, start)?;
-            let until = self.compare_ints(Predicate::Less, &item, stop)?;
-            let offset = self.arithmetic(Operator::Sub, &item, start)?;
-            let phase = self.arithmetic(Operator::Mod, &offset, &Int::Known(*step))?;
-            let in_step = self.compare_ints(Predicate::Equal, &phase, &Int::Known(0))?;
-            let between = self.combine(BoolOp::And, from, until);
-            return Ok(self.combine(BoolOp::And, between, in_step));
-        }
-        self.items(collection)?.iter().try_fold(Truth::Known(false), |any, candidate| {
-            let next = self.equal(item, candidate)?;
-            Ok(self.combine(BoolOp::Or, any, next))
-        })
-    }
-
     fn compare(
         &mut self,
         operator: CmpOp,
@@ -264,7 +204,9 @@ impl<'a> Evaluator<'a, '_> {
         rest: &'a [Expr],
     ) -> Result<Value<'a>> {
         let right = match (operators, &rest[0]) {
-            ([CmpOp::In | CmpOp::NotIn], Expr::Set(set)) => Value::tuple(self.elements(&set.elts)?),
+            ([CmpOp::In | CmpOp::NotIn], Expr::Set(set)) => {
+                Value::Sequence(Sequence::new(Kind::Set, self.elements(&set.elts)?))
+            }
             (_, other) => self.expression(other)?,
         };
         let outcome = self.compare(operators[0], left, &right)?;
@@ -287,7 +229,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     /// `first and rest` or `first or rest`: `rest` runs only where Python would run it.
-    fn short_circuit(
+    pub(super) fn short_circuit(
         &mut self,
         operator: BoolOp,
         first: Value<'a>,
@@ -306,6 +248,10 @@ impl<'a> Evaluator<'a, '_> {
             true => self.choose(&first_holds, rest, keep)?,
             false => self.choose(&first_holds, keep, rest)?,
         };
+        if matches!((&first, &second), (Value::Condition(_), Value::Bool(truth)) if *truth == is_and)
+        {
+            return Ok(first);
+        }
         // Two truths give a truth, and what each of them proves is worth keeping.
         let (Value::Condition(_), Value::Condition(second)) = (&first, second) else {
             return Ok(value);

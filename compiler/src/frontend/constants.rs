@@ -49,14 +49,20 @@ pub fn float_arithmetic(operator: Operator, a: f64, b: f64) -> Result<f64> {
         Operator::Div => Ok(a / b),
         Operator::FloorDiv => Ok(((a - float_mod(a, b)) / b).round()),
         Operator::Mod => Ok(float_mod(a, b)),
-        Operator::Pow => Ok(a.powf(b)),
+        Operator::Pow => Some(a.powf(b))
+            .filter(|power| power.is_finite() || !a.is_finite() || !b.is_finite())
+            .ok_or_else(|| Error::new(format!("{a:?} to the power of {b:?} is no finite float"))),
         _ => Err(Error::new(format!("`{operator}` does not work on floats"))),
     }
 }
 
 fn float_mod(a: f64, b: f64) -> f64 {
     let remainder = a % b;
-    if remainder != 0.0 && (remainder < 0.0) != (b < 0.0) { remainder + b } else { remainder }
+    if remainder != 0.0 && (remainder < 0.0) != (b < 0.0) {
+        remainder + b
+    } else {
+        remainder.copysign(b)
+    }
 }
 
 /// `None` for a NaN, and for things that have no order.

@@ -23,11 +23,18 @@ const CHOSEN: &str = "$choice";
 
 const EXITS: [&str; 3] = [CONTINUED, BROKEN, RETURNED];
 
-fn has_certainly_left(bindings: &Bindings<'_>) -> bool {
+pub fn has_certainly_left(bindings: &Bindings<'_>) -> bool {
     let is_set = |flag| {
         matches!(bindings.get(flag).map(|b| &b.content), Some(Content::Held(Value::Bool(true))))
     };
     EXITS.into_iter().any(is_set)
+}
+
+pub fn has_certainly_stayed(bindings: &Bindings<'_>) -> bool {
+    let is_clear = |flag| {
+        bindings.get(flag).is_none_or(|b| matches!(b.content, Content::Held(Value::Bool(false))))
+    };
+    EXITS.into_iter().all(is_clear)
 }
 
 impl<'a> Evaluator<'a, '_> {
@@ -40,12 +47,14 @@ impl<'a> Evaluator<'a, '_> {
     ) -> Result<()> {
         let bodies = at.branch(condition.value).bodies();
         let before = self.bindings().clone();
+        let (bookmarks, mut advanced) = (self.bookmarks.len(), Vec::new());
         self.branch_depth += 1;
         let ends = (|| {
             self.inside(bodies[0], |evaluator| {
                 evaluator.facts.extend_from_slice(&condition.if_true);
                 then(evaluator)
             })?;
+            advanced = self.rewind_iterators(bookmarks);
             let after_then = std::mem::replace(self.bindings(), before);
             self.inside(bodies[1], |evaluator| {
                 evaluator.facts.extend_from_slice(&condition.if_false);
@@ -54,7 +63,9 @@ impl<'a> Evaluator<'a, '_> {
             Ok((after_then, std::mem::take(self.bindings())))
         })();
         self.branch_depth -= 1;
+        advanced.extend(self.rewind_iterators(bookmarks));
         let (after_then, after_else) = ends?;
+        advanced.iter().try_for_each(|cursor| self.lose_track_of(cursor))?;
         // After `if row >= rows: continue`, the rest of the suite knows that `row < rows`.
         if has_certainly_left(&after_then) {
             self.facts.extend_from_slice(&condition.if_false);
@@ -156,11 +167,7 @@ impl<'a> Evaluator<'a, '_> {
         while let [statement, following @ ..] = rest {
             self.statement(statement)?;
             rest = following;
-            let is_clear = |flag| {
-                let binding = self.frames[self.frame].bindings.get(flag);
-                binding.is_none_or(|b| matches!(b.content, Content::Held(Value::Bool(false))))
-            };
-            if !rest.is_empty() && !EXITS.into_iter().all(is_clear) {
+            if !rest.is_empty() && !has_certainly_stayed(self.bindings()) {
                 self.unless_left(|evaluator| evaluator.suite(rest))?;
                 break;
             }

@@ -1,31 +1,26 @@
-//! Expressions: names, literals, operators and comprehensions.
+//! Expressions: names, literals and operators.
 
-use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use ruff_python_ast::{Comprehension, Expr, ExprDict, Number, Operator, UnaryOp};
+use ruff_python_ast::{Expr, ExprDict, Number, Operator, UnaryOp};
 use ruff_text_size::Ranged;
 
-use super::calls::{Code, Frame, Scope};
-use super::value::{Int, Sequence, Value};
+use super::calls::{Code, Scope};
+use super::sequences::{Kind, Sequence};
+use super::value::{Int, Value};
 use super::{Evaluator, builtins, constants};
 use crate::diagnostic::{Error, Result, closest};
 use crate::request::Captured;
 
-/// Of expressions and calls together. CPython's own compiler stops well before.
-const MOST_NESTING: u32 = 4000;
+static NO_ATTRIBUTES: BTreeMap<String, Captured> = BTreeMap::new();
 
 impl<'a> Evaluator<'a, '_> {
     pub(super) fn expression(&mut self, expression: &'a Expr) -> Result<Value<'a>> {
         let span = self.span(expression);
-        if self.nesting >= MOST_NESTING {
-            return Err(Error::at(span, "expressions or calls are nested too deeply here"));
-        }
         let outer = std::mem::replace(&mut self.expression, expression.range());
-        self.nesting += 1;
-        let value = self.evaluate(expression);
+        let value = self.nested(|evaluator| evaluator.evaluate(expression));
         let value = value.and_then(|value| self.count_work(expression, &value).map(|()| value));
-        self.nesting -= 1;
         self.expression = outer;
         value.map_err(|error| error.or_at(span))
     }
@@ -33,7 +28,10 @@ impl<'a> Evaluator<'a, '_> {
     fn evaluate(&mut self, expression: &'a Expr) -> Result<Value<'a>> {
         Ok(match expression {
             Expr::Name(name) => self.look_up(&name.id)?,
-            Expr::NoneLiteral(_) | Expr::EllipsisLiteral(_) => Value::None,
+            Expr::NoneLiteral(_) => Value::None,
+            Expr::EllipsisLiteral(_) => {
+                Value::Object { description: "`...`", attributes: &NO_ATTRIBUTES }
+            }
             Expr::BooleanLiteral(literal) => Value::Bool(literal.value),
             Expr::StringLiteral(literal) => Value::Str(literal.value.to_str().into()),
             Expr::NumberLiteral(literal) => match &literal.value {
@@ -49,10 +47,11 @@ impl<'a> Evaluator<'a, '_> {
             Expr::Tuple(tuple) => Value::tuple(self.elements(&tuple.elts)?),
             Expr::List(list) => self.elements(&list.elts).map(|items| self.list(items))?,
             Expr::Dict(dict) => self.dict(dict)?,
-            Expr::ListComp(list) => self.comprehension(&list.elt, &list.generators)?,
-            Expr::Generator(generator) => {
-                self.comprehension(&generator.elt, &generator.generators)?
+            Expr::ListComp(list) => {
+                let generator = self.generator(&list.elt, &list.generators)?;
+                self.items(&generator).map(|items| self.list(items))?
             }
+            Expr::Generator(generator) => self.generator(&generator.elt, &generator.generators)?,
             Expr::Slice(slice) => {
                 let mut parts = [Value::None, Value::None, Value::None];
                 for (part, given) in parts.iter_mut().zip([&slice.lower, &slice.upper, &slice.step])
@@ -99,6 +98,12 @@ impl<'a> Evaluator<'a, '_> {
                     if let Some(binding) = frame.bindings.get(name) {
                         return self.read(binding.clone(), self.at_statement());
                     }
+                    if frame.locals.as_ref().is_some_and(|own| own.names.contains(&name)) {
+                        return Err(Error::new(format!("`{name}` is used before it is assigned"))
+                            .help(
+                                "a name that a function assigns anywhere is that function's own",
+                            ));
+                    }
                     scope = frame.outer;
                 }
             }
@@ -126,9 +131,13 @@ impl<'a> Evaluator<'a, '_> {
             Captured::Int(n) => (*n).into(),
             Captured::Float(text) => Value::Float(text.parse().unwrap_or(f64::NAN)),
             Captured::Str(text) => Value::Str(text.as_str().into()),
-            Captured::Sequence(items) => Value::tuple(
-                items.iter().map(|item| self.captured(item)).collect::<Result<Vec<_>>>()?,
-            ),
+            Captured::Tuple(items) => self.captured_items(Kind::Tuple, items)?,
+            Captured::NamedTuple { items, attributes } => {
+                self.captured_items(Kind::NamedTuple(attributes), items)?
+            }
+            Captured::Shape(items) => self.captured_items(Kind::Shape, items)?,
+            Captured::List(items) => self.captured_items(Kind::List(None), items)?,
+            Captured::Set(items) => self.captured_items(Kind::Set, items)?,
             Captured::Dict(entries) => {
                 let entries = entries
                     .iter()
@@ -151,6 +160,11 @@ impl<'a> Evaluator<'a, '_> {
         })
     }
 
+    fn captured_items(&mut self, kind: Kind<'a>, items: &'a [Captured]) -> Result<Value<'a>> {
+        let items = items.iter().map(|item| self.captured(item)).collect::<Result<Vec<_>>>()?;
+        Ok(Value::Sequence(Sequence::new(kind, items)))
+    }
+
     /// The values of a tuple's or a call's elements, with `*items` spread out.
     pub(super) fn elements(&mut self, elements: &'a [Expr]) -> Result<Vec<Value<'a>>> {
         let mut values = Vec::new();
@@ -166,25 +180,14 @@ impl<'a> Evaluator<'a, '_> {
         Ok(values)
     }
 
-    pub(super) fn list(&self, items: Vec<Value<'a>>) -> Value<'a> {
-        Value::Sequence(Rc::new(Sequence {
-            items: RefCell::new(items),
-            grows_at: Some(self.depth),
-        }))
-    }
-
     fn dict(&mut self, dict: &'a ExprDict) -> Result<Value<'a>> {
         let mut entries: Vec<(Value<'a>, Value<'a>)> = Vec::new();
         for item in &dict.items {
             let key =
                 item.key.as_ref().ok_or_else(|| Error::new("`**` cannot be compiled here"))?;
             let (key, value) = (self.expression(key)?, self.expression(&item.value)?);
-            match entries.iter_mut().find(|(other, _)| {
-                other.is_same(&key)
-                    || (key.number().is_some()
-                        && constants::order(other, &key).is_some_and(|order| order.is_eq()))
-            }) {
-                Some(entry) => entry.1 = value,
+            match self.find_key(&entries, &key)? {
+                Some(position) => entries[position].1 = value,
                 None => entries.push((key, value)),
             }
         }
@@ -199,47 +202,6 @@ impl<'a> Evaluator<'a, '_> {
         Ok(Value::Slice(Rc::new([bound(&parts[0])?, bound(&parts[1])?, bound(&parts[2])?])))
     }
 
-    fn comprehension(
-        &mut self,
-        element: &'a Expr,
-        clauses: &'a [Comprehension],
-    ) -> Result<Value<'a>> {
-        let outer = self.frame;
-        let Frame { source, caller, .. } = self.frames[outer];
-        self.frames.push(Frame { caller, ..Frame::new(source, Scope::Frame(outer)) });
-        self.frame = self.frames.len() - 1;
-        let mut items = Vec::new();
-        let outcome = self.generate(element, clauses, &mut items);
-        self.frame = outer;
-        outcome.map(|()| self.list(items))
-    }
-
-    fn generate(
-        &mut self,
-        element: &'a Expr,
-        clauses: &'a [Comprehension],
-        items: &mut Vec<Value<'a>>,
-    ) -> Result<()> {
-        let [clause, inner @ ..] = clauses else {
-            self.count_step()?;
-            items.push(self.expression(element)?);
-            return Ok(());
-        };
-        let iterable = self.expression(&clause.iter)?;
-        'items: for item in self.items(&iterable)? {
-            self.count_step()?;
-            self.bind(&clause.target, item)?;
-            for filter in &clause.ifs {
-                let holds = Value::from(self.test(filter)?);
-                if holds.constant_int("the filter of a comprehension")? == 0 {
-                    continue 'items;
-                }
-            }
-            self.generate(element, inner, items)?;
-        }
-        Ok(())
-    }
-
     pub(super) fn operate(
         &mut self,
         operator: Operator,
@@ -248,18 +210,24 @@ impl<'a> Evaluator<'a, '_> {
     ) -> Result<Value<'a>> {
         let is_scalar = |value: &Value<'_>| value.number().is_some() || value.is_runtime_scalar();
         let is_float = |value: &Value<'_>| matches!(value, Value::Float(_));
+        let mismatch = || {
+            let (left, right) = (left.describe(), right.describe());
+            Error::new(format!("`{operator}` does not work on {left} and {right}"))
+        };
         match (left, right) {
             _ if left.is_block() || right.is_block() => self.block_operator(operator, left, right),
-            (Value::Sequence(_), Value::Sequence(_)) if operator == Operator::Add => {
-                Ok(Value::tuple([self.items(left)?, self.items(right)?].concat()))
+            (Value::Sequence(a), Value::Sequence(b)) if operator == Operator::Add => self
+                .joined(a, b)
+                .ok_or_else(|| mismatch().help("`list(…)` and `tuple(…)` make them one kind")),
+            (&Value::Bool(a), &Value::Bool(b))
+                if matches!(operator, Operator::BitAnd | Operator::BitOr | Operator::BitXor) =>
+            {
+                constants::int_arithmetic(operator, a.into(), b.into()).map(|n| Value::Bool(n != 0))
             }
             (Value::Str(a), Value::Str(b)) if operator == Operator::Add => {
                 Ok(Value::Str(format!("{a}{b}").into()))
             }
-            _ if !is_scalar(left) || !is_scalar(right) => {
-                let (left, right) = (left.describe(), right.describe());
-                Err(Error::new(format!("`{operator}` does not work on {left} and {right}")))
-            }
+            _ if !is_scalar(left) || !is_scalar(right) => Err(mismatch()),
             _ => {
                 let is_reciprocal =
                     operator == Operator::Pow && right.number().is_some_and(|n| n < 0.0);

@@ -16,6 +16,8 @@ const MOST_ITEMS: usize = 1 << 18;
 const MOST_DEPTH: usize = 100;
 /// The expressions that a thread evaluates, and the items of all the values that they build.
 const MOST_WORK: usize = 1 << 22;
+/// Of expressions, calls and iterators together. CPython's own compiler stops well before.
+const MOST_NESTING: u32 = 4000;
 
 impl Evaluator<'_, '_> {
     /// Counts an expression, and checks its value if that is new.
@@ -26,14 +28,31 @@ impl Evaluator<'_, '_> {
             Value::Str(text) if Rc::strong_count(text) == 1 => text.len(),
             Value::Sequence(list) if Rc::strong_count(list) == 1 => list.items.borrow().len(),
             Value::Dict(entries) if Rc::strong_count(entries) == 1 => entries.len(),
+            Value::Iterator(cursor) if Rc::strong_count(cursor) == 1 => 1,
             _ => 0,
         };
-        self.work += 1 + built;
+        self.add_work(1 + built)?;
+        if built > 0 { check_size(value) } else { Ok(()) }
+    }
+
+    pub(super) fn add_work(&mut self, amount: usize) -> Result<()> {
+        self.work += amount;
         if self.work > MOST_WORK {
             return Err(Error::new("the thread works out too much at compile time")
                 .help("work it out in the operation's body, and use the result in the thread"));
         }
-        if built > 0 { check_size(value) } else { Ok(()) }
+        Ok(())
+    }
+
+    /// Runs a step of the evaluator that may lead back to itself.
+    pub(super) fn nested<T>(&mut self, run: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.nesting >= MOST_NESTING {
+            return Err(Error::new("expressions or calls are nested too deeply here"));
+        }
+        self.nesting += 1;
+        let outcome = run(self);
+        self.nesting -= 1;
+        outcome
     }
 }
 
@@ -57,6 +76,9 @@ fn measure(value: &Value<'_>, depth: usize, items: &mut usize) -> Result<()> {
         Value::Sequence(sequence) => sequence.items.borrow().iter().try_for_each(inner),
         Value::Dict(entries) => {
             entries.iter().try_for_each(|(key, value)| inner(key).and_then(|()| inner(value)))
+        }
+        Value::Iterator(cursor) => {
+            cursor.sources().into_iter().try_for_each(|source| inner(&Value::Iterator(source)))
         }
         Value::Method(receiver, _) => inner(receiver),
         _ => Ok(()),

@@ -1,76 +1,40 @@
 //! `for`: a run-time loop over a range, and unrolling for everything else.
 
-use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
-use ruff_python_ast::{Expr, Operator, Stmt, StmtFor};
+use std::rc::Rc;
+
+use ruff_python_ast::{Operator, StmtFor};
 
 use super::Evaluator;
 use super::conditions::Truth;
-use super::control_flow::{BROKEN, CONTINUED, RETURNED};
+use super::control_flow::{BROKEN, CONTINUED, RETURNED, has_certainly_left, has_certainly_stayed};
 use super::interval::{Interval, Linear};
+use super::iterators::Cursor;
+use super::names::Locals;
 use super::value::{Int, Value};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::Predicate;
 use crate::mlir::Op;
 
-/// The most items that a loop or comprehension is unrolled over.
+/// The most items that a range is unrolled over.
 const MOST_UNROLLED: i64 = 1024;
-
-/// The names that a loop binds, each once.
-fn assigned_names(statement: &StmtFor) -> Vec<&str> {
-    struct Names<'a>(Vec<&'a str>);
-    impl<'a> Visitor<'a> for Names<'a> {
-        fn visit_stmt(&mut self, statement: &'a Stmt) {
-            match statement {
-                Stmt::FunctionDef(function) => self.0.push(&function.name),
-                other => walk_stmt(self, other),
-            }
-        }
-
-        fn visit_expr(&mut self, expression: &'a Expr) {
-            match expression {
-                Expr::Name(name) if name.ctx.is_store() => self.0.push(&name.id),
-                // Their names are their own.
-                Expr::Lambda(_) | Expr::ListComp(_) | Expr::Generator(_) => {}
-                other => walk_expr(self, other),
-            }
-        }
-    }
-    let mut names = Names(Vec::new());
-    names.visit_expr(&statement.target);
-    names.visit_body(&statement.body);
-    names.0.sort_unstable();
-    names.0.dedup();
-    names.0
-}
 
 /// The length of `range(0, distance, step)`.
 pub fn trips(distance: i64, step: i64) -> i64 {
     (-super::constants::floor_div(distance.saturating_neg(), step)).max(0)
 }
 
-impl<'a> Evaluator<'a, '_> {
-    /// The items of something that is iterated over at compile time.
-    pub(super) fn items(&self, iterable: &Value<'a>) -> Result<Vec<Value<'a>>> {
-        match iterable {
-            Value::Sequence(sequence) => Ok(sequence.items.borrow().clone()),
-            Value::Dict(entries) => Ok(entries.iter().map(|(key, _)| key.clone()).collect()),
-            Value::Range(range) => {
-                let bound =
-                    |index: usize| Value::Int(range[index].clone()).constant_int("this range");
-                let (start, stop, step) = (bound(0)?, bound(1)?, bound(2)?);
-                match trips(stop.saturating_sub(start), step) {
-                    count @ ..=MOST_UNROLLED => {
-                        Ok((0..count).map(|i| (start + i * step).into()).collect())
-                    }
-                    count => Err(Error::new(format!(
-                        "this range must be unrolled, and its {count} items are more than {MOST_UNROLLED}"
-                    ))),
-                }
-            }
-            other => Err(Error::new(format!("{} has no items to go through", other.describe()))),
-        }
+pub fn range_items<'a>(range: &[Int; 3]) -> Result<Vec<Value<'a>>> {
+    let bound = |index: usize| Value::Int(range[index].clone()).constant_int("this range");
+    let (start, stop, step) = (bound(0)?, bound(1)?, bound(2)?);
+    match trips(stop.saturating_sub(start), step) {
+        count @ ..=MOST_UNROLLED => Ok((0..count).map(|i| (start + i * step).into()).collect()),
+        count => Err(Error::new(format!(
+            "this range must be unrolled, and its {count} items are more than {MOST_UNROLLED}"
+        ))),
     }
+}
 
+impl<'a> Evaluator<'a, '_> {
     pub(super) fn for_statement(&mut self, statement: &'a StmtFor) -> Result<()> {
         if statement.is_async || !statement.orelse.is_empty() {
             return Err(Error::new("`async for` and `for … else` cannot be compiled"));
@@ -80,11 +44,15 @@ impl<'a> Evaluator<'a, '_> {
         }
         let iterable = self.expression(&statement.iter)?;
         let outer_flags = [CONTINUED, BROKEN].map(|flag| (flag, self.bindings().remove(flag)));
-        match &iterable {
-            Value::Range(range) => self.range_loop(statement, range, &iterable)?,
+        match iterable {
+            Value::Range(range) => self.range_loop(statement, &range)?,
             other => {
-                let items = self.items(other).map_err(|e| e.or_at(self.span(&*statement.iter)))?;
-                self.unroll(statement, items)?;
+                let span = self.span(&*statement.iter);
+                let cursor = self.iterate(other).map_err(|error| error.or_at(span))?;
+                match self.take_range(&cursor).map_err(|error| error.or_at(span))? {
+                    Some(range) => self.range_loop(statement, &range)?,
+                    None => self.unroll(statement, &cursor)?,
+                }
             }
         }
         for (flag, outer) in outer_flags {
@@ -94,25 +62,32 @@ impl<'a> Evaluator<'a, '_> {
         Ok(())
     }
 
-    fn unroll(&mut self, statement: &'a StmtFor, items: Vec<Value<'a>>) -> Result<()> {
+    fn unroll(&mut self, statement: &'a StmtFor, cursor: &Rc<Cursor<'a>>) -> Result<()> {
         self.assign_quietly(BROKEN, Value::Bool(false))?;
-        for item in items {
+        loop {
             self.assign_quietly(CONTINUED, Value::Bool(false))?;
+            if has_certainly_left(self.bindings()) {
+                return Ok(());
+            }
+            // A path that has left must not take the next item, if that would show.
+            if !has_certainly_stayed(self.bindings()) && !cursor.is_unobservable() {
+                return self.split_rest(cursor)?.iter().try_for_each(|part| {
+                    self.assign_quietly(CONTINUED, Value::Bool(false))?;
+                    self.unless_left(|rest| rest.nested(|rest| rest.unroll(statement, part)))
+                });
+            }
+            let span = self.span(&*statement.iter);
+            let item = self.next_item(cursor).map_err(|error| error.or_at(span))?;
+            let Some(item) = item else { return Ok(()) };
             self.unless_left(|evaluator| {
                 evaluator.bind(&statement.target, item)?;
                 evaluator.suite(&statement.body)
             })?;
         }
-        Ok(())
     }
 
     /// Tries a run-time loop, and unrolls instead if the body needs its variable as a constant.
-    fn range_loop(
-        &mut self,
-        statement: &'a StmtFor,
-        range: &[Int; 3],
-        iterable: &Value<'a>,
-    ) -> Result<()> {
+    fn range_loop(&mut self, statement: &'a StmtFor, range: &[Int; 3]) -> Result<()> {
         let Some(counted) = self.start_loop(range)? else { return Ok(()) };
         let (frame, bindings) = (self.frame, self.bindings().clone());
         let (checkpoint, op) = (self.definitions.checkpoint(), counted.op);
@@ -120,12 +95,13 @@ impl<'a> Evaluator<'a, '_> {
             Err(error) if error.is_cured_by_unrolling() => error,
             outcome => return outcome,
         };
-        let Ok(items) = self.items(iterable) else { return Err(error) };
+        let Ok(items) = range_items(range) else { return Err(error) };
         self.frame = frame;
         *self.bindings() = bindings;
         self.definitions.roll_back(checkpoint);
         op.erase();
-        self.unroll(statement, items)
+        let cursor = self.iterate(Value::tuple(items))?;
+        self.unroll(statement, &cursor)
     }
 
     /// An empty `scf.for` over `range`; `None` if it certainly has no trips.
@@ -172,8 +148,8 @@ impl<'a> Evaluator<'a, '_> {
     fn fill_loop(&mut self, statement: &'a StmtFor, counted: CountedLoop) -> Result<()> {
         let before = self.bindings().clone();
         let body = counted.op.body();
-        self.inside(body, |evaluator| {
-            let header = evaluator.open_loop(&assigned_names(statement));
+        self.inside_loop(body, |evaluator| {
+            let header = evaluator.open_loop(&Locals::of_loop(statement).names);
             let line = std::mem::replace(&mut evaluator.statement, crate::mlir::Place::NOWHERE);
             let mut item = evaluator.runtime_int(body.argument(0), None, counted.counter);
             if let Some(start) = &counted.counts_down_from {

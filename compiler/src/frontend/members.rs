@@ -1,16 +1,15 @@
 //! Attributes, subscripts, and which method a name means.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
-
-use ruff_python_ast::Operator;
 
 use super::Evaluator;
 use super::arguments::Arguments;
-use super::conditions::Truth;
-use super::interval::Interval;
+use super::sequences::{Kind, Sequence};
 use super::value::{Int, Value};
 use crate::diagnostic::{Error, Result, closest};
 use crate::dialect::Access;
+use crate::request::Captured;
 
 fn methods(object: &Value<'_>) -> &'static [&'static str] {
     match object {
@@ -19,8 +18,19 @@ fn methods(object: &Value<'_>) -> &'static [&'static str] {
         Value::Transfer(_) => &["wait"],
         Value::Group(_) => &["add", "wait_all"],
         Value::Net(_) => &["if_src", "if_dst", "is_src", "is_dst", "is_active"],
-        Value::Sequence(_) => &["append"],
+        Value::Sequence(list) if list.kind.is_list() => &["append"],
         _ => &[],
+    }
+}
+
+fn outer_attributes<'a>(object: &Value<'a>) -> Option<&'a BTreeMap<String, Captured>> {
+    match object {
+        Value::Object { attributes, .. } => Some(attributes),
+        Value::Sequence(tuple) => match tuple.kind {
+            Kind::NamedTuple(attributes) => Some(attributes),
+            _ => None,
+        },
+        _ => None,
     }
 }
 
@@ -28,11 +38,14 @@ impl<'a> Evaluator<'a, '_> {
     pub(super) fn attribute(&mut self, object: Value<'a>, name: &'a str) -> Result<Value<'a>> {
         let (request, buffers) = (self.shared.request, &self.shared.buffers);
         let bound = |part: &Option<Int>| part.clone().map_or(Value::None, Value::Int);
+        if let Some(captured) = outer_attributes(&object).and_then(|all| all.get(name)) {
+            return self.captured(captured);
+        }
         Ok(match (&object, name) {
-            (Value::Object { attributes, .. }, _) if attributes.contains_key(name) => {
-                self.captured(&attributes[name])?
+            (Value::Tensor(tensor), "shape") => {
+                let extents = request.tensors[*tensor].shape.iter().map(|&extent| extent.into());
+                Value::Sequence(Sequence::new(Kind::Shape, extents))
             }
-            (Value::Tensor(tensor), "shape") => Value::shape(&request.tensors[*tensor].shape),
             (Value::Tensor(tensor), "dtype") => Value::Dtype(&request.tensors[*tensor].dtype),
             (Value::Buffer(buffer), "shape") => Value::shape(&buffers[*buffer].shape),
             (Value::Buffer(buffer), "dtype") => Value::Dtype(buffers[*buffer].format.name()),
@@ -100,19 +113,11 @@ impl<'a> Evaluator<'a, '_> {
                 self.wait_for(&group.borrow())?;
             }
             (&Value::Net(net), _) => return self.net_method(net, name, arguments),
-            (Value::Sequence(list), _) if list.grows_at == Some(self.depth) => {
+            (Value::Sequence(list), _) => {
                 let ([item], []) = arguments.bind(name, ["item"], [])?;
-                list.items.borrow_mut().push(item.clone());
-                super::growth::check_size(&item)?;
+                self.push_item(list, item)?;
             }
-            _ => {
-                return Err(Error::new("this list cannot grow here")
-                    .help(
-                        "a list grows only in the thread, loop and branch that made it; \
-                         `ttl.GroupTransfer()` collects transfers anywhere",
-                    )
-                    .needs_constant());
-            }
+            _ => return Err(Error::internal(format!("{} has no method", object.describe()))),
         }
         Ok(Value::None)
     }
@@ -120,75 +125,19 @@ impl<'a> Evaluator<'a, '_> {
     pub(super) fn subscript(&mut self, object: &Value<'a>, index: &Value<'a>) -> Result<Value<'a>> {
         match (object, index) {
             (&Value::Tensor(tensor), _) => self.tensor_slice(tensor, index),
-            (Value::Dict(entries), _) => {
-                for (key, value) in entries.iter().rev() {
-                    match self.equal(key, index)? {
-                        Truth::Known(true) => return Ok(value.clone()),
-                        Truth::Known(false) => {}
-                        Truth::Runtime(_) => {
-                            return Err(
-                                Error::new("a key must be known at compile time").needs_constant()
-                            );
-                        }
-                    }
-                }
-                Err(Error::new("the dictionary has no such key"))
+            (Value::Dict(entries), _) => match self.find_key(entries, index)? {
+                Some(position) => Ok(entries[position].1.clone()),
+                None => Err(Error::new("the dictionary has no such key")),
+            },
+            (Value::Range(range), _) => self.index_range(range, index),
+            (Value::Sequence(sequence), _) if !object.is_set() => {
+                self.index_sequence(sequence, index)
             }
-            (Value::Sequence(_) | Value::Range(_), Value::Slice(parts)) => {
-                let items = self.items(object)?;
-                let length = items.len() as i64;
-                let bound = |part: &Option<Int>, default| {
-                    let given = part.clone().map(|int| Value::Int(int).constant_int("this slice"));
-                    let n = given.transpose()?.unwrap_or(default);
-                    Ok((if n < 0 { n + length } else { n }).clamp(0, length) as usize)
-                };
-                if parts[2].is_some() {
-                    return Err(Error::new("a slice in a thread cannot have a step"));
-                }
-                let (start, stop): (usize, usize) =
-                    (bound(&parts[0], 0)?, bound(&parts[1], length)?);
-                Ok(Value::tuple(items[start..stop.max(start)].iter().cloned()))
-            }
-            (Value::Sequence(_) | Value::Range(_), _) => {
-                let (items, index) = (self.items(object)?, self.to_int(index, "an index")?);
-                let length = items.len() as i64;
-                let message = format!("the index is out of range for {length} items");
-                let Some(known) = index.known() else {
-                    self.require_within(&index, Interval::new(-length, length - 1), &message)?;
-                    let index = match self.interval(&index).low < 0 {
-                        true => self.arithmetic(Operator::Mod, &index, &Int::Known(length))?,
-                        false => index,
-                    };
-                    return self.item_at_run_time(&items, &index);
-                };
-                let position = usize::try_from(if known < 0 { known + length } else { known });
-                position
-                    .ok()
-                    .and_then(|at| items.get(at).cloned())
-                    .ok_or_else(|| Error::new(message))
+            (Value::Sequence(_) | Value::Iterator(_), _) => {
+                Err(Error::new(format!("{} cannot be indexed", object.describe()))
+                    .help("`list(…)` makes a list of its items"))
             }
             _ => Err(Error::new(format!("{} cannot be indexed", object.describe()))),
         }
-    }
-
-    /// A table of integers, or of tuples of them, can be indexed by the running kernel.
-    fn item_at_run_time(&mut self, items: &[Value<'a>], index: &Int) -> Result<Value<'a>> {
-        let not_a_table = || {
-            Error::new("only a list of constant integers can be indexed by a run-time value")
-                .needs_constant()
-        };
-        if let Some(Value::Sequence(_)) = items.first() {
-            let rows = items.iter().map(|item| self.items(item)).collect::<Result<Vec<_>>>()?;
-            if rows.iter().any(|row| row.len() != rows[0].len()) {
-                return Err(not_a_table());
-            }
-            let columns = (0..rows[0].len()).map(|column| {
-                let column: Vec<_> = rows.iter().map(|row| row[column].clone()).collect();
-                self.item_at_run_time(&column, index)
-            });
-            return Ok(Value::tuple(columns.collect::<Result<Vec<_>>>()?));
-        }
-        let table = items.iter().map(|item| item.constant_int("").map_err(|_| not_a_table()));
-        self.lookup(&table.collect::<Result<Vec<_>>>()?, index).map(Value::Int)
     }
 }

@@ -13,20 +13,25 @@ mod conditions;
 mod constants;
 mod control_flow;
 mod definitions;
+mod equality;
 mod expressions;
 mod growth;
 mod integers;
 mod interval;
+mod iterators;
 mod loops;
 mod members;
+mod names;
 mod pipes;
 mod printing;
+mod sequences;
 mod statements;
 mod transfers;
 mod value;
 mod variables;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
 
 use ruff_text_size::{Ranged, TextRange};
 use ttl_profile::run::site_map::Role;
@@ -71,6 +76,8 @@ struct Evaluator<'a, 's> {
     /// Never popped, since a closure may outlive its function's call.
     frames: Vec<Frame<'a>>,
     frame: usize,
+    /// Of each function that was called, by its source and range.
+    locals: HashMap<(usize, TextRange), Rc<names::Locals<'a>>>,
     definitions: definitions::Definitions<'a>,
     /// What the enclosing conditions prove about run-time integers.
     facts: Vec<interval::Fact>,
@@ -81,6 +88,13 @@ struct Evaluator<'a, 's> {
     /// How many run-time loops and branches, and how many branches, are open.
     depth: u32,
     branch_depth: u32,
+    /// The depth of the innermost run-time loop's body, or 0.
+    loop_depth: u32,
+    /// Tells the body that new ops go into from every other, and counts them all.
+    body: u32,
+    bodies: u32,
+    /// For the iterators that the open branches have advanced.
+    bookmarks: Vec<iterators::Bookmark<'a>>,
     statement: Place,
     expression: TextRange,
     nesting: u32,
@@ -106,6 +120,7 @@ pub fn translate(shared: &mut Shared<'_>, role: Role, function: usize) -> Result
         deferred: BTreeMap::new(),
         frames: vec![Frame::new(closure.source, closure.scope)],
         frame: 0,
+        locals: HashMap::new(),
         definitions: definitions::Definitions::new(),
         facts: Vec::new(),
         acquired: Vec::new(),
@@ -113,6 +128,10 @@ pub fn translate(shared: &mut Shared<'_>, role: Role, function: usize) -> Result
         builder: Builder::before(module.kernel().body().terminator()),
         depth: 0,
         branch_depth: 0,
+        loop_depth: 0,
+        body: 0,
+        bodies: 0,
+        bookmarks: Vec::new(),
         statement: Place { start, end: start, instance: 0 },
         expression: definition.name.range(),
         nesting: 0,
@@ -188,13 +207,28 @@ impl<'a> Evaluator<'a, '_> {
         let outer = (self.builder, self.facts.len(), self.acquired.len(), self.statement);
         self.builder = self.builder.inside(body);
         self.depth += 1;
+        self.bodies += 1;
+        let outer_body = std::mem::replace(&mut self.body, self.bodies);
         let outcome = fill(self);
         self.finish_receives_of_this_body();
         self.depth -= 1;
+        self.body = outer_body;
         self.builder = outer.0;
         self.facts.truncate(outer.1);
         self.acquired.truncate(outer.2);
         self.statement = outer.3;
+        outcome
+    }
+
+    /// As [`Self::inside`], for a body that may run more than once.
+    fn inside_loop(
+        &mut self,
+        body: Body,
+        fill: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let outer = std::mem::replace(&mut self.loop_depth, self.depth + 1);
+        let outcome = self.inside(body, fill);
+        self.loop_depth = outer;
         outcome
     }
 

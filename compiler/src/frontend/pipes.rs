@@ -98,7 +98,7 @@ impl<'a> Evaluator<'a, '_> {
         let body = at.for_loop(self.int_value(&first)?, self.int_value(&stop)?, at.int(1)).body();
         self.outline.most_trips.insert(self.statement, most as u64);
         self.branch_depth += 1;
-        let outcome = self.inside(body, |evaluator| {
+        let outcome = self.inside_loop(body, |evaluator| {
             let position = evaluator.runtime_int(body.argument(0), None, Interval::NATURAL);
             let pipe = evaluator.lookup(&table.pipes, &position)?;
             call(evaluator, pipe)

@@ -1,10 +1,13 @@
 //! `print` in a thread, which becomes tt-metal's device print.
 
-use ruff_python_ast::{Expr, ExprCall, ExprFString, FStringPart, InterpolatedStringElement};
+use ruff_python_ast::{
+    ConversionFlag, Expr, ExprCall, ExprFString, FStringPart, InterpolatedStringElement,
+};
 use ttl_profile::run::site_map::Role;
 
 use super::Evaluator;
 use super::arguments::Arguments;
+use super::sequences::Kind;
 use super::value::{Int, TensorSlice, Value};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::Access;
@@ -25,6 +28,15 @@ struct Message {
 impl Message {
     fn push(&mut self, text: &str) {
         self.format += &text.replace('{', "{{").replace('}', "}}");
+    }
+}
+
+/// As Python writes it.
+fn float_text(x: f64) -> String {
+    let text = format!("{x:?}").to_lowercase();
+    match text.split_once('e') {
+        Some((digits, exponent)) => format!("{digits}e{:+03}", exponent.parse().unwrap_or(0)),
+        None => text,
     }
 }
 
@@ -118,7 +130,7 @@ impl<'a> Evaluator<'a, '_> {
             Value::None => message.push("None"),
             Value::Bool(truth) => message.push(if *truth { "True" } else { "False" }),
             Value::Int(Int::Known(n)) => message.push(&n.to_string()),
-            Value::Float(x) => message.push(&format!("{x:?}")),
+            Value::Float(x) => message.push(&float_text(*x)),
             Value::Str(text) => message.push(text),
             Value::Dtype(name) => message.push(name),
             Value::Int(_) | Value::Condition(_) => {
@@ -126,12 +138,17 @@ impl<'a> Evaluator<'a, '_> {
                 message.format += "{}";
             }
             Value::Sequence(sequence) => {
-                let (open, close) =
-                    if sequence.grows_at.is_some() { ("[", "]") } else { ("(", ")") };
+                let (open, close) = match (sequence.kind, sequence.items.borrow().len()) {
+                    (Kind::List(_), _) => ("[", "]"),
+                    (Kind::Set, 0) => ("set(", ")"),
+                    (Kind::Set, _) => ("{", "}"),
+                    (_, 1) => ("(", ",)"),
+                    _ => ("(", ")"),
+                };
                 message.push(open);
                 for (index, item) in sequence.items.borrow().iter().enumerate() {
                     message.push(if index > 0 { ", " } else { "" });
-                    self.append(message, item)?;
+                    self.append_quoted(message, item)?;
                 }
                 message.push(close);
             }
@@ -154,6 +171,20 @@ impl<'a> Evaluator<'a, '_> {
         Ok(())
     }
 
+    /// Python's `repr`.
+    fn append_quoted(&self, message: &mut Message, value: &Value<'a>) -> Result<()> {
+        let Value::Str(text) = value else { return self.append(message, value) };
+        let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
+        let escaped = text.chars().map(|c| match c {
+            '\\' | '\n' | '\r' | '\t' => c.escape_default().to_string(),
+            _ if c == quote => format!("\\{c}"),
+            _ if c.is_control() => format!("\\x{:02x}", u32::from(c)),
+            _ => c.to_string(),
+        });
+        message.push(&format!("{quote}{}{quote}", String::from_iter(escaped)));
+        Ok(())
+    }
+
     fn append_f_string(&mut self, message: &mut Message, text: &'a ExprFString) -> Result<()> {
         for part in &text.value {
             let elements = match part {
@@ -167,7 +198,8 @@ impl<'a> Evaluator<'a, '_> {
                 match element {
                     InterpolatedStringElement::Literal(literal) => message.push(literal),
                     InterpolatedStringElement::Interpolation(field)
-                        if field.format_spec.is_some() =>
+                        if field.format_spec.is_some()
+                            || field.conversion == ConversionFlag::Ascii =>
                     {
                         return Err(Error::at(
                             self.span(field),
@@ -175,14 +207,14 @@ impl<'a> Evaluator<'a, '_> {
                         ));
                     }
                     InterpolatedStringElement::Interpolation(field) => {
-                        if field.debug_text.is_some() {
-                            message.push(&format!(
-                                "{}=",
-                                &self.source().text[self.span(&*field.expression).range]
-                            ));
-                        }
+                        field.debug_text.iter().for_each(|text| message.push(text.as_str()));
                         let value = self.expression(&field.expression)?;
-                        self.append(message, &value)?;
+                        match (field.conversion, &field.debug_text) {
+                            (ConversionFlag::Repr, _) | (ConversionFlag::None, Some(_)) => {
+                                self.append_quoted(message, &value)?
+                            }
+                            _ => self.append(message, &value)?,
+                        }
                     }
                 }
             }

@@ -67,7 +67,10 @@ impl<'a> Evaluator<'a, '_> {
     fn execute(&mut self, statement: &'a Stmt) -> Result<()> {
         match statement {
             Stmt::Pass(_) => Ok(()),
-            Stmt::Expr(line) => self.expression(&line.value).map(drop),
+            Stmt::Expr(line) => {
+                self.frames[self.frame].discarded = line.value.range();
+                self.expression(&line.value).map(drop)
+            }
             Stmt::Assign(assignment) => {
                 let value = self.expression(&assignment.value)?;
                 assignment.targets.iter().try_for_each(|target| self.bind(target, value.clone()))
@@ -90,10 +93,8 @@ impl<'a> Evaluator<'a, '_> {
             Stmt::Continue(_) => self.assign(CONTINUED, Value::Bool(true)),
             Stmt::Break(_) => self.assign(BROKEN, Value::Bool(true)),
             Stmt::Return(exit) => {
-                if let Some(value) = &exit.value {
-                    let value = self.expression(value)?;
-                    self.assign(RESULT, value)?;
-                }
+                let value = exit.value.as_ref().map_or(Ok(Value::None), |v| self.expression(v))?;
+                self.assign(RESULT, value)?;
                 self.assign(RETURNED, Value::Bool(true))
             }
             other => Err(unsupported(other)),
@@ -136,8 +137,8 @@ impl<'a> Evaluator<'a, '_> {
                     self.store(block, &value, false)
                 }
             },
-            Value::Sequence(list) if list.grows_at.is_some() => {
-                Err(Error::new("a list in a thread can grow only by `append`"))
+            Value::Sequence(list) if list.kind.is_list() && assignment.op == Operator::Add => {
+                self.extend(&list, &operand)
             }
             _ => {
                 let value = self.operate(assignment.op, &current, &operand)?;

@@ -36,7 +36,7 @@ impl<'a> Evaluator<'a, '_> {
     pub(super) fn tensor_slice(&mut self, tensor: usize, index: &Value<'a>) -> Result<Value<'a>> {
         let tiles = self.shared.request.tensors[tensor].tile_shape();
         let mut indices = match index {
-            Value::Sequence(_) => self.items(index)?,
+            Value::Sequence(indices) if !index.is_set() => indices.to_vec(),
             single => vec![single.clone()],
         };
         // A vector is stored as one row of tiles.

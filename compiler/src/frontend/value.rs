@@ -6,6 +6,8 @@ use std::rc::Rc;
 
 use super::calls::Closure;
 use super::interval::{Fact, Interval, Linear};
+use super::iterators::Cursor;
+use super::sequences::{Kind, Sequence};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::Access;
 use crate::mlir::Val;
@@ -21,8 +23,8 @@ pub enum Value<'a> {
     Int(Int),
     Float(f64),
     Str(Rc<str>),
-    /// A tuple or a list.
     Sequence(Rc<Sequence<'a>>),
+    Iterator(Rc<Cursor<'a>>),
     Dict(Rc<[(Value<'a>, Value<'a>)]>),
     /// Start, stop and step.
     Slice(Rc<[Option<Int>; 3]>),
@@ -65,12 +67,6 @@ pub struct Condition {
     pub number: u32,
     pub if_true: Vec<Fact>,
     pub if_false: Vec<Fact>,
-}
-
-pub struct Sequence<'a> {
-    pub items: RefCell<Vec<Value<'a>>>,
-    /// The run-time depth at which a list was made, and may grow. `None` if it never may.
-    pub grows_at: Option<u32>,
 }
 
 pub struct TensorSlice {
@@ -147,8 +143,7 @@ impl From<i64> for Value<'_> {
 
 impl<'a> Value<'a> {
     pub fn tuple(items: impl IntoIterator<Item = Self>) -> Self {
-        let items = RefCell::new(items.into_iter().collect());
-        Value::Sequence(Rc::new(Sequence { items, grows_at: None }))
+        Value::Sequence(Sequence::new(Kind::Tuple, items))
     }
 
     pub fn shape(extents: &[i64]) -> Self {
@@ -163,7 +158,13 @@ impl<'a> Value<'a> {
             Value::Int(_) => "an integer",
             Value::Float(_) => "a float",
             Value::Str(_) => "a string",
-            Value::Sequence(_) => "a tuple or list",
+            Value::Sequence(sequence) => match sequence.kind {
+                Kind::Tuple | Kind::NamedTuple(_) => "a tuple",
+                Kind::Shape => "a tensor's shape",
+                Kind::List(_) => "a list",
+                Kind::Set => "a set",
+            },
+            Value::Iterator(_) => "an iterator",
             Value::Dict(_) => "a dictionary",
             Value::Slice(_) => "a slice",
             Value::Range(_) => "a range",
@@ -187,6 +188,10 @@ impl<'a> Value<'a> {
         matches!(self, Value::Block(_) | Value::Tiles(_))
     }
 
+    pub fn is_set(&self) -> bool {
+        matches!(self, Value::Sequence(sequence) if matches!(sequence.kind, Kind::Set))
+    }
+
     pub fn is_runtime_scalar(&self) -> bool {
         matches!(self, Value::Int(Int::Runtime(_)) | Value::Condition(_))
     }
@@ -195,12 +200,14 @@ impl<'a> Value<'a> {
     pub fn is_static(&self) -> bool {
         match self {
             Value::Sequence(sequence) => sequence.items.borrow().iter().all(Self::is_static),
-            Value::Dict(entries) => entries.iter().all(|(_, value)| value.is_static()),
+            Value::Dict(entries) => {
+                entries.iter().all(|(key, value)| key.is_static() && value.is_static())
+            }
             Value::Slice(parts) => parts.iter().flatten().all(|part| part.known().is_some()),
             Value::Range(parts) => parts.iter().all(|part| part.known().is_some()),
             Value::Method(receiver, _) => receiver.is_static(),
             Value::Function(closure) => closure.is_captured(),
-            Value::TensorSlice(_) | Value::Pipe(_) => false,
+            Value::TensorSlice(_) | Value::Pipe(_) | Value::Iterator(_) => false,
             other => !other.is_block() && !other.is_runtime_scalar(),
         }
     }
@@ -222,11 +229,13 @@ impl<'a> Value<'a> {
             (Value::Block(a), Value::Block(b)) => a == b,
             (Value::Transfer(a), Value::Transfer(b)) => a == b,
             (Value::Group(a), Value::Group(b)) => Rc::ptr_eq(a, b),
+            (Value::Iterator(a), Value::Iterator(b)) => Rc::ptr_eq(a, b),
             (Value::Sequence(a), Value::Sequence(b)) => {
                 let (left, right) = (a.items.borrow(), b.items.borrow());
-                let is_frozen = a.grows_at.is_none() && b.grows_at.is_none();
-                let same_items = left.iter().zip(right.iter()).all(|(a, b)| a.is_same(b));
-                Rc::ptr_eq(a, b) || (is_frozen && left.len() == right.len() && same_items)
+                Rc::ptr_eq(a, b)
+                    || (a.kind.is_interchangeable(b.kind)
+                        && left.len() == right.len()
+                        && left.iter().zip(right.iter()).all(|(a, b)| a.is_same(b)))
             }
             _ => false,
         }

@@ -24,6 +24,9 @@ fn values_that_double_are_refused_at_their_line() {
         ("'a'", "f'{v}{v}'"),
         ("[1]", "[*v, *v]"),
         ("1", "(v, v)"),
+        ("[1]", "v; v += v"),
+        ("(1,)", "sum((v for _ in range(1000)), ())"),
+        ("(1,)", "zip(v, v)"),
         ("1", "{0: v, 1: v}"),
     ] {
         let body =
@@ -46,6 +49,15 @@ fn endless_work_without_a_statement_is_refused() {
     assert!(refusal(tree).0.contains("the thread grows too large"));
     let copies = "v = tuple(range(1000))\n[len([v + v for _ in range(99)]) for _ in range(999)]";
     assert_eq!(refusal(copies), (message, 3));
+}
+
+#[test]
+fn endless_iterators_are_refused() {
+    for body in ["v = [1]\nfor k in v:\n    v.append(k)", "v = [1]\nv += (k for k in v)"] {
+        assert!(refusal(body).0.contains("the thread grows too large"), "{body}");
+    }
+    let chain = "v = (1,)\nfor _ in list(range(999)):\n    v = (k for k in v)";
+    assert!(refusal(chain).0.contains("nested more than 100 deep"));
 }
 
 #[test]

@@ -5,7 +5,6 @@ import dis
 import enum
 import functools
 import inspect
-import linecache
 import math
 import numbers
 import os
@@ -16,8 +15,10 @@ from typing import Any
 from ttl._buffers import DataflowBuffer
 from ttl._intrinsics import Intrinsic
 from ttl._pipes import PipeNet
+from ttl_tools import sources
 from ttl_tools.descriptors import ttnn
-from ttl_tools.errors import CompileError
+
+sources.watch()
 
 _MOST_DEPTH = 6
 _MOST_ITEMS = 4096
@@ -121,14 +122,7 @@ class Capture:
         return paths.index(_shown(code.co_filename)), code.co_firstlineno
 
     def _source(self, function: FunctionType) -> int:
-        file = function.__code__.co_filename
-        text = "".join(linecache.getlines(file, function.__globals__))
-        if not text:
-            raise CompileError(
-                f"the source of `{function.__name__}` cannot be read from {file}; "
-                "a thread must be written in a file"
-            )
-        source = {"path": _shown(file), "text": text}
+        source = {"path": _shown(function.__code__.co_filename), "text": sources.text_of(function)}
         if source not in self.sources:
             self.sources.append(source)
         return self.sources.index(source)
@@ -180,24 +174,28 @@ class Capture:
             parts = [value.start, value.stop, value.step]
             if all(part is None or (isinstance(part, int) and abs(part) < 2**63) for part in parts):
                 return {type(value).__name__: parts}
-        if isinstance(value, set | frozenset):
-            value = tuple(value)
-        if not isinstance(value, list | dict) and type(value) is not tuple:
+        if not isinstance(value, list | dict | set | frozenset) and type(value) is not tuple:
             self._fewest_attributes = min(self._fewest_attributes, len(self.attributes))
+        kind = _collection_kind(value)
+        if kind is None:
+            return _opaque(_describe(value), self._attributes(value, name, depth))
+        if len(value) > _MOST_ITEMS:
+            return _opaque(f"a collection of more than {_MOST_ITEMS} items")
+        # First, so that a buffer is named after its field.
         has_fields = not self.attributes.isdisjoint(getattr(type(value), "_fields", ()))
-        if isinstance(value, tuple | list | dict | ttnn().Shape) and not has_fields:
-            if len(value) > _MOST_ITEMS:
-                return _opaque(f"a collection of more than {_MOST_ITEMS} items")
-            keys = list(value) if isinstance(value, dict) else range(len(value))
-            items = [self._value(value[key], f"{name}[{key!r}]", depth + 1) for key in keys]
-            if isinstance(value, dict):
-                return {
-                    "dict": [
-                        [self._value(key, name, depth + 1), item]
-                        for key, item in zip(keys, items, strict=True)
-                    ]
-                }
-            return {"sequence": items}
+        attributes = self._attributes(value, name, depth) if has_fields else {}
+        if kind == "shape":
+            value = [value[index] for index in range(len(value))]
+        pairs = list(value.items() if kind == "dict" else enumerate(value))
+        items = [self._value(item, f"{name}[{key!r}]", depth + 1) for key, item in pairs]
+        if kind == "dict":
+            keys = [self._value(key, name, depth + 1) for key, _ in pairs]
+            return {kind: list(zip(keys, items, strict=True))}
+        if attributes:
+            return {"named_tuple": {"items": items, "attributes": attributes}}
+        return {kind: items}
+
+    def _attributes(self, value: Any, name: str, depth: int) -> dict[str, Any]:
         attributes = {}
         for attribute in sorted(self.attributes):
             try:
@@ -207,7 +205,16 @@ class Capture:
             ):  # A property can raise anything, and the thread may not mean this one.
                 continue
             attributes[attribute] = self._value(found, f"{name}.{attribute}", depth + 1)
-        return _opaque(_describe(value), attributes)
+        return attributes
+
+
+def _collection_kind(value: Any) -> str | None:
+    if isinstance(value, ttnn().Shape):
+        return "shape"
+    if isinstance(value, frozenset):
+        return "set"
+    kinds = (tuple, list, set, dict)
+    return next((kind.__name__ for kind in kinds if isinstance(value, kind)), None)
 
 
 def _shown(file: str) -> str:

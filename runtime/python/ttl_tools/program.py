@@ -6,7 +6,7 @@ import sys
 import types
 from pathlib import Path
 
-from ttl_tools import card, errors, installed, settings
+from ttl_tools import card, errors, installed, settings, sources
 from ttl_tools.errors import Error
 
 # `ttlc` unpacks each package into a folder of its own name here.
@@ -56,4 +56,5 @@ def _choose_packages(device: str, compiler: str) -> list[str]:
         tt_lang.prepare()
     else:
         packages.append("ttl")
+        sources.watch()
     return packages

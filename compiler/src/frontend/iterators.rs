@@ -1,0 +1,365 @@
+//! Going through items one at a time: generator expressions, `zip`, `enumerate` and `reversed`.
+//!
+//! An iterator advances at compile time. So one from outside a run-time loop cannot advance in it,
+//! and one that advanced in a run-time branch cannot be used after that branch.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use ruff_python_ast::{BoolOp, Comprehension, Expr, Operator};
+
+use super::Evaluator;
+use super::calls::{Frame, Scope};
+use super::conditions::Truth;
+use super::growth::check_size;
+use super::loops::range_items;
+use super::names::Locals;
+use super::sequences::{Kind, Sequence};
+use super::value::{Int, Value};
+use super::variables::{Bindings, Content};
+use crate::diagnostic::{Error, Result};
+
+/// A Python iterator.
+pub struct Cursor<'a> {
+    progress: RefCell<Progress<'a>>,
+    /// The run-time depth at which `progress` holds.
+    depth: Cell<u32>,
+    /// Where a generator keeps its variables.
+    frame: Option<usize>,
+}
+
+#[derive(Clone)]
+enum Progress<'a> {
+    /// With the next position. A list may grow meanwhile.
+    Items(Rc<Sequence<'a>>, usize),
+    /// The numbers of `enumerate`.
+    Count(i64),
+    /// A reversed range that nothing was taken from, which a `for` need not unroll.
+    Range(Rc<[Int; 3]>),
+    Zip(Rc<[Rc<Cursor<'a>>]>),
+    Generator(Generator<'a>),
+    Running,
+    Finished,
+    /// Only the running kernel knows how far it is.
+    Unknown,
+}
+
+#[derive(Clone)]
+struct Generator<'a> {
+    element: &'a Expr,
+    clauses: &'a [Comprehension],
+    /// One for each `for` clause that has been entered.
+    open: Vec<Rc<Cursor<'a>>>,
+}
+
+/// An iterator as it was before a run-time branch advanced it.
+pub struct Bookmark<'a> {
+    cursor: Rc<Cursor<'a>>,
+    progress: Progress<'a>,
+    depth: u32,
+    bindings: Option<Bindings<'a>>,
+}
+
+impl<'a> Cursor<'a> {
+    /// Whether the program cannot tell how far this has advanced.
+    pub fn is_unobservable(self: &Rc<Self>) -> bool {
+        match &*self.progress.borrow() {
+            Progress::Finished => true,
+            _ if Rc::strong_count(self) > 1 => false,
+            Progress::Zip(columns) => columns.iter().all(Self::is_unobservable),
+            Progress::Generator(_) => false,
+            _ => true,
+        }
+    }
+
+    /// The iterators that this takes its items from.
+    pub fn sources(&self) -> Vec<Rc<Self>> {
+        match &*self.progress.borrow() {
+            Progress::Zip(columns) => columns.to_vec(),
+            Progress::Generator(generator) => generator.open.clone(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+fn used_at_run_time(message: &str) -> Error {
+    Error::new(message)
+        .help(
+            "a generator and the results of `zip`, `enumerate` and `reversed` give each item \
+             once; `list(…)` keeps the items",
+        )
+        .needs_constant()
+}
+
+impl<'a> Evaluator<'a, '_> {
+    fn cursor(&self, progress: Progress<'a>, frame: Option<usize>) -> Rc<Cursor<'a>> {
+        Rc::new(Cursor { progress: RefCell::new(progress), depth: Cell::new(self.depth), frame })
+    }
+
+    fn cursor_over(&self, items: impl IntoIterator<Item = Value<'a>>) -> Rc<Cursor<'a>> {
+        self.cursor(Progress::Items(Sequence::new(Kind::Tuple, items), 0), None)
+    }
+
+    /// Python's `iter`.
+    pub(super) fn iterate(&mut self, iterable: Value<'a>) -> Result<Rc<Cursor<'a>>> {
+        match iterable {
+            Value::Iterator(cursor) => Ok(cursor),
+            Value::Sequence(sequence) => Ok(self.cursor(Progress::Items(sequence, 0), None)),
+            other => self.items(&other).map(|items| self.cursor_over(items)),
+        }
+    }
+
+    /// All the items of something, which uses up an iterator.
+    pub(super) fn items(&mut self, iterable: &Value<'a>) -> Result<Vec<Value<'a>>> {
+        match iterable {
+            Value::Sequence(sequence) => Ok(sequence.to_vec()),
+            Value::Dict(entries) => Ok(entries.iter().map(|(key, _)| key.clone()).collect()),
+            Value::Range(range) => range_items(range),
+            Value::Iterator(cursor) => {
+                std::iter::from_fn(|| self.next_item(cursor).transpose()).collect()
+            }
+            other => Err(Error::new(format!("{} has no items to go through", other.describe()))),
+        }
+    }
+
+    pub(super) fn zip(&mut self, iterables: &[Value<'a>]) -> Result<Value<'a>> {
+        let columns = iterables.iter().map(|iterable| self.iterate(iterable.clone()));
+        let columns: Rc<[_]> = columns.collect::<Result<_>>()?;
+        let progress = if columns.is_empty() { Progress::Finished } else { Progress::Zip(columns) };
+        Ok(Value::Iterator(self.cursor(progress, None)))
+    }
+
+    pub(super) fn enumerate(&mut self, iterable: Value<'a>, start: i64) -> Result<Value<'a>> {
+        self.zip(&[Value::Iterator(self.cursor(Progress::Count(start), None)), iterable])
+    }
+
+    pub(super) fn reversed(&mut self, iterable: &Value<'a>) -> Result<Value<'a>> {
+        Ok(Value::Iterator(match iterable {
+            Value::Range(range) if range[2].known() == Some(1) => {
+                let mut before = |int| self.arithmetic(Operator::Sub, int, &Int::Known(1));
+                let range = [before(&range[1])?, before(&range[0])?, Int::Known(-1)];
+                self.cursor(Progress::Range(Rc::new(range)), None)
+            }
+            _ if iterable.is_set() || matches!(iterable, Value::Iterator(_)) => {
+                return Err(Error::new(format!("{} cannot be reversed", iterable.describe()))
+                    .help("`list(…)` makes a list of its items"));
+            }
+            _ => self.items(iterable).map(|items| self.cursor_over(items.into_iter().rev()))?,
+        }))
+    }
+
+    /// Hands a reversed range over to a run-time loop, unless the rest of it may be wanted and can
+    /// be had by unrolling.
+    pub(super) fn take_range(&mut self, cursor: &Rc<Cursor<'a>>) -> Result<Option<Rc<[Int; 3]>>> {
+        let Progress::Range(range) = cursor.progress.borrow().clone() else { return Ok(None) };
+        if !cursor.is_unobservable() && range_items(&range).is_ok() {
+            return Ok(None);
+        }
+        self.claim(cursor)?;
+        cursor.progress.replace(Progress::Unknown);
+        Ok(Some(range))
+    }
+
+    /// As in Python, only the outermost iterable is evaluated at once.
+    pub(super) fn generator(
+        &mut self,
+        element: &'a Expr,
+        clauses: &'a [Comprehension],
+    ) -> Result<Value<'a>> {
+        let open = vec![self.enter_clause(&clauses[0])?];
+        let Frame { source, caller, call_depth, .. } = self.frames[self.frame];
+        let locals = Some(Locals::of_comprehension(clauses).into());
+        let outer = Scope::Frame(self.frame);
+        self.frames.push(Frame { caller, call_depth, locals, ..Frame::new(source, outer) });
+        let progress = Progress::Generator(Generator { element, clauses, open });
+        Ok(Value::Iterator(self.cursor(progress, Some(self.frames.len() - 1))))
+    }
+
+    fn enter_clause(&mut self, clause: &'a Comprehension) -> Result<Rc<Cursor<'a>>> {
+        let iterable = self.expression(&clause.iter)?;
+        self.iterate(iterable).map_err(|error| error.or_at(self.span(&clause.iter)))
+    }
+
+    /// Python's `next`.
+    pub(super) fn next_item(&mut self, cursor: &Rc<Cursor<'a>>) -> Result<Option<Value<'a>>> {
+        let progress = cursor.progress.borrow().clone();
+        if !matches!(progress, Progress::Finished | Progress::Unknown | Progress::Zip(_)) {
+            self.claim(cursor)?;
+        }
+        let (item, progress) = match progress {
+            Progress::Finished => return Ok(None),
+            Progress::Running => return Err(Error::new("this generator takes items from itself")),
+            Progress::Unknown => {
+                return Err(used_at_run_time(
+                    "only the running kernel knows how much of this iterator is used up",
+                ));
+            }
+            Progress::Zip(columns) => return self.next_row(&columns),
+            Progress::Range(range) => {
+                let items = Sequence::new(Kind::Tuple, range_items(&range)?);
+                cursor.progress.replace(Progress::Items(items, 0));
+                return self.next_item(cursor);
+            }
+            Progress::Items(sequence, position) => {
+                let item = sequence.items.borrow().get(position).cloned();
+                let is_last = position + 1 == sequence.items.borrow().len();
+                match is_last && !sequence.kind.is_list() {
+                    true => (item, Progress::Finished),
+                    false => (item, Progress::Items(sequence, position + 1)),
+                }
+            }
+            Progress::Count(n) => (Some(n.into()), Progress::Count(n.saturating_add(1))),
+            Progress::Generator(mut generator) => {
+                cursor.progress.replace(Progress::Running);
+                let outer = (self.frame, self.expression);
+                self.frame = cursor.frame.unwrap_or(self.frame);
+                let item = self.nested(|evaluator| evaluator.resume(&mut generator));
+                (self.frame, self.expression) = outer;
+                (item?, Progress::Generator(generator))
+            }
+        };
+        cursor.progress.replace(if item.is_some() { progress } else { Progress::Finished });
+        Ok(item)
+    }
+
+    /// The columns before the one that ends each lose an item, as in Python.
+    fn next_row(&mut self, columns: &[Rc<Cursor<'a>>]) -> Result<Option<Value<'a>>> {
+        self.add_work(columns.len())?;
+        let row = self.nested(|evaluator| {
+            let items = columns.iter().map(|column| evaluator.next_item(column).transpose());
+            items.map(Option::transpose).collect::<Result<Option<Vec<_>>>>()
+        })?;
+        let row = row.map(Value::tuple);
+        row.iter().try_for_each(check_size)?;
+        Ok(row)
+    }
+
+    fn resume(&mut self, generator: &mut Generator<'a>) -> Result<Option<Value<'a>>> {
+        'items: while let Some(innermost) = generator.open.last() {
+            let clause = &generator.clauses[generator.open.len() - 1];
+            let Some(item) = self.next_item(innermost)? else {
+                generator.open.pop();
+                continue;
+            };
+            self.count_step()?;
+            self.bind(&clause.target, item)?;
+            for filter in &clause.ifs {
+                let holds = Value::from(self.test(filter)?);
+                let holds = holds.constant_int("the filter of a comprehension");
+                if holds.map_err(|error| error.or_at(self.span(filter)))? == 0 {
+                    continue 'items;
+                }
+            }
+            match generator.clauses.get(generator.open.len()) {
+                Some(inner) => generator.open.push(self.enter_clause(inner)?),
+                None => {
+                    self.count_step()?;
+                    return self.expression(generator.element).map(Some);
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// Whether `test` holds for all items (`And`) or for any (`Or`). It takes no more than Python.
+    pub(super) fn search(
+        &mut self,
+        operator: BoolOp,
+        cursor: &Rc<Cursor<'a>>,
+        test: &dyn Fn(&mut Self, &Value<'a>) -> Result<Truth>,
+    ) -> Result<Truth> {
+        let is_and = operator == BoolOp::And;
+        let mut so_far = Truth::Known(is_and);
+        while let Some(item) = self.next_item(cursor)? {
+            let next = test(self, &item)?;
+            so_far = self.combine(operator, so_far, next);
+            match so_far {
+                Truth::Known(truth) if truth != is_and => break,
+                Truth::Runtime(_) if !cursor.is_unobservable() => {
+                    return self.nested(|this| this.search_on(operator, so_far, cursor, test));
+                }
+                _ => {}
+            }
+        }
+        Ok(so_far)
+    }
+
+    /// Searches the rest only where `so_far` leaves the answer open.
+    fn search_on(
+        &mut self,
+        operator: BoolOp,
+        so_far: Truth,
+        cursor: &Rc<Cursor<'a>>,
+        test: &dyn Fn(&mut Self, &Value<'a>) -> Result<Truth>,
+    ) -> Result<Truth> {
+        self.split_rest(cursor)?.iter().try_fold(so_far, |so_far, part| {
+            let outcome = self.short_circuit(operator, so_far.into(), |evaluator| {
+                evaluator.search(operator, part, test).map(Value::from)
+            })?;
+            self.truth(&outcome)
+        })
+    }
+
+    /// The rest of an iterator, in parts that each get a run-time branch. A plain generator has a
+    /// part for each item, since branches in a row compile much faster than nested ones.
+    pub(super) fn split_rest(&mut self, cursor: &Rc<Cursor<'a>>) -> Result<Vec<Rc<Cursor<'a>>>> {
+        let generator = match &*cursor.progress.borrow() {
+            Progress::Generator(generator @ Generator { clauses: [_], open, .. })
+                if open.iter().all(Cursor::is_unobservable) =>
+            {
+                generator.clone()
+            }
+            _ => return Ok(vec![cursor.clone()]),
+        };
+        let items = self.items(&Value::Iterator(generator.open[0].clone()))?;
+        if !items.is_empty() {
+            self.lose_track_of(cursor)?;
+        }
+        Ok(Vec::from_iter(items.into_iter().map(|item| {
+            let open = vec![self.cursor_over([item])];
+            self.cursor(Progress::Generator(Generator { open, ..generator }), cursor.frame)
+        })))
+    }
+
+    /// Lets the current body advance an iterator, and notes how to undo that.
+    fn claim(&mut self, cursor: &Rc<Cursor<'a>>) -> Result<()> {
+        let depth = cursor.depth.get();
+        if depth < self.loop_depth {
+            return Err(used_at_run_time(
+                "a run-time loop cannot take items from an iterator that was made outside it",
+            ));
+        }
+        if depth < self.depth {
+            let progress = cursor.progress.borrow().clone();
+            let bindings = cursor.frame.map(|frame| self.frames[frame].bindings.clone());
+            self.bookmarks.push(Bookmark { cursor: cursor.clone(), progress, depth, bindings });
+            cursor.depth.set(self.depth);
+        }
+        Ok(())
+    }
+
+    /// Puts back the iterators that have advanced since there were `count` bookmarks.
+    pub(super) fn rewind_iterators(&mut self, count: usize) -> Vec<Rc<Cursor<'a>>> {
+        let bookmarks = self.bookmarks.split_off(count).into_iter().rev();
+        Vec::from_iter(bookmarks.map(|Bookmark { cursor, progress, depth, bindings }| {
+            cursor.progress.replace(progress);
+            cursor.depth.set(depth);
+            if let Some((frame, bindings)) = cursor.frame.zip(bindings) {
+                self.frames[frame].bindings = bindings;
+            }
+            cursor
+        }))
+    }
+
+    /// For an iterator that a run-time branch advanced.
+    pub(super) fn lose_track_of(&mut self, cursor: &Rc<Cursor<'a>>) -> Result<()> {
+        self.claim(cursor)?;
+        cursor.progress.replace(Progress::Unknown);
+        if let Some(frame) = cursor.frame {
+            // A lambda that the generator gave can still read them.
+            let variables = self.frames[frame].bindings.values_mut();
+            variables.for_each(|binding| binding.content = Content::Unusable);
+        }
+        Ok(())
+    }
+}
