@@ -69,10 +69,19 @@ def attention(q: ttnn.Tensor, k: ttnn.Tensor, v: ttnn.Tensor, y: ttnn.Tensor) ->
                 ttl.copy(y_blk, y[block * QUERIES : (block + 1) * QUERIES, :]).wait()
 
 
+def random_tensor(shape: tuple[int, int], device: ttnn.Device, seed: int) -> ttnn.Tensor:
+    """Made on the host, since Tenstorrent's simulator cannot run `ttnn.rand`."""
+    from random import Random
+
+    uniform = Random(seed).uniform
+    values = [uniform(0, 1) for _ in range(shape[0] * shape[1])]
+    return ttnn.from_buffer(values, shape, ttnn.bfloat16, device, ttnn.TILE_LAYOUT)
+
+
 def main() -> None:
     device = ttnn.open_device(device_id=0)
     shape = (1024, 64)
-    q, k, v = (ttnn.rand(shape, device, layout=ttnn.TILE_LAYOUT, seed=seed) for seed in (1, 2, 3))
+    q, k, v = (random_tensor(shape, device, seed) for seed in (1, 2, 3))
     y = ttnn.zeros(shape, ttnn.bfloat16, ttnn.TILE_LAYOUT, device)
     attention(q, k, v, y)
     row = y.to_list()[-1]

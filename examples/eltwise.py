@@ -57,13 +57,19 @@ def multiply_add(a: ttnn.Tensor, b: ttnn.Tensor, c: ttnn.Tensor, y: ttnn.Tensor)
                     y_tx.wait()
 
 
+def random_tensor(shape: tuple[int, int], device: ttnn.Device, seed: int) -> ttnn.Tensor:
+    """Made on the host, since Tenstorrent's simulator cannot run `ttnn.rand`."""
+    from random import Random
+
+    uniform = Random(seed).uniform
+    values = [uniform(-1, 1) for _ in range(shape[0] * shape[1])]
+    return ttnn.from_buffer(values, shape, ttnn.bfloat16, device, ttnn.TILE_LAYOUT)
+
+
 def main() -> None:
     device = ttnn.open_device(device_id=0)
     shape = (512, 512)
-    a, b, c = (
-        ttnn.rand(shape, device, layout=ttnn.TILE_LAYOUT, low=-1, high=1, seed=seed)
-        for seed in (1, 2, 3)
-    )
+    a, b, c = (random_tensor(shape, device, seed) for seed in (1, 2, 3))
     y = ttnn.zeros(shape, ttnn.bfloat16, ttnn.TILE_LAYOUT, device)
 
     multiply_add(a, b, c, y)

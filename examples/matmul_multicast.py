@@ -63,10 +63,19 @@ def matmul(a: ttnn.Tensor, b: ttnn.Tensor, y: ttnn.Tensor) -> None:
                     ttl.copy(y_blk, y[top : top + BLOCK, left : left + BLOCK]).wait()
 
 
+def random_tensor(shape: tuple[int, int], device: ttnn.Device, seed: int) -> ttnn.Tensor:
+    """Made on the host, since Tenstorrent's simulator cannot run `ttnn.rand`."""
+    from random import Random
+
+    uniform = Random(seed).uniform
+    values = [uniform(0, 1) for _ in range(shape[0] * shape[1])]
+    return ttnn.from_buffer(values, shape, ttnn.bfloat16, device, ttnn.TILE_LAYOUT)
+
+
 def main() -> None:
     device = ttnn.open_device(device_id=0)
     shape = (1024, 1024)
-    a, b = (ttnn.rand(shape, device, layout=ttnn.TILE_LAYOUT, seed=seed) for seed in (1, 2))
+    a, b = (random_tensor(shape, device, seed) for seed in (1, 2))
     y = ttnn.zeros(shape, ttnn.bfloat16, ttnn.TILE_LAYOUT, device)
     matmul(a, b, y)
     expected = sum(left * row[-1] for left, row in zip(a.to_list()[-1], b.to_list(), strict=True))

@@ -51,7 +51,7 @@ def main() -> None:
     shape, tiled, l1 = (512, 512), ttnn.TILE_LAYOUT, ttnn.L1_MEMORY_CONFIG
     grid, by_height = ttnn.CoreGrid(x=8, y=1), ttnn.ShardStrategy.HEIGHT
 
-    x = ttnn.rand(shape, device, layout=tiled, seed=1)
+    x = ttnn.full(shape, 0.75, ttnn.bfloat16, tiled, device)
     sharded = ttnn.to_memory_config(x, ttnn.create_sharded_memory_config(shape, grid, by_height))
     squares = ttnn.zeros(shape, ttnn.bfloat16, tiled, device, l1)
     square(sharded, squares)

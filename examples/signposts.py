@@ -51,11 +51,20 @@ def gated(x: ttnn.Tensor, bias: ttnn.Tensor, gate: ttnn.Tensor, y: ttnn.Tensor) 
                 ttl.copy(y_blk, y[top : top + BLOCK, :]).wait()
 
 
+def random_tensor(shape: tuple[int, int], device: ttnn.Device, seed: int) -> ttnn.Tensor:
+    """Made on the host, since Tenstorrent's simulator cannot run `ttnn.rand`."""
+    from random import Random
+
+    uniform = Random(seed).uniform
+    values = [uniform(0, 1) for _ in range(shape[0] * shape[1])]
+    return ttnn.from_buffer(values, shape, ttnn.bfloat16, device, ttnn.TILE_LAYOUT)
+
+
 def main() -> None:
     device = ttnn.open_device(device_id=0)
     shape = (1024, BLOCK * TILE)
-    x, gate = (ttnn.rand(shape, device, layout=ttnn.TILE_LAYOUT, seed=seed) for seed in (1, 2))
-    bias = ttnn.rand((1, shape[1]), device, layout=ttnn.TILE_LAYOUT, seed=3)
+    x, gate = (random_tensor(shape, device, seed) for seed in (1, 2))
+    bias = random_tensor((1, shape[1]), device, seed=3)
     y = ttnn.zeros(shape, ttnn.bfloat16, ttnn.TILE_LAYOUT, device)
     gated(x, bias, gate, y)
     print(f"the last element is {y.to_list()[-1][-1]:.3f}")

@@ -41,10 +41,19 @@ def softmax(x: ttnn.Tensor, y: ttnn.Tensor) -> None:
                 ttl.copy(y_blk, y[row, :]).wait()
 
 
+def random_tensor(shape: tuple[int, int], device: ttnn.Device, seed: int) -> ttnn.Tensor:
+    """Made on the host, since Tenstorrent's simulator cannot run `ttnn.rand`."""
+    from random import Random
+
+    uniform = Random(seed).uniform
+    values = [uniform(-4, 4) for _ in range(shape[0] * shape[1])]
+    return ttnn.from_buffer(values, shape, ttnn.bfloat16, device, ttnn.TILE_LAYOUT)
+
+
 def main() -> None:
     device = ttnn.open_device(device_id=0)
     shape = (4096, 256)
-    x = ttnn.rand(shape, device, layout=ttnn.TILE_LAYOUT, low=-4, high=4, seed=1)
+    x = random_tensor(shape, device, seed=1)
     y = ttnn.zeros(shape, ttnn.bfloat16, ttnn.TILE_LAYOUT, device)
     softmax(x, y)
     print(f"the last row adds up to {sum(y.to_list()[-1]):.2f}")

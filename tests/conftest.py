@@ -1,3 +1,4 @@
+import signal
 import sys
 
 import pytest
@@ -6,6 +7,8 @@ from harness import SHARED_DATA
 
 # Any new file under runtime/python makes cargo build `ttlc` again.
 sys.dont_write_bytecode = True
+# A shell's background jobs ignore Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 pytest.register_assert_rewrite("harness.browser", "harness.commands")
 
 from harness.commands import Workspace  # noqa: E402

@@ -12,7 +12,7 @@ cd "$(dirname "$0")/.."
 BUILD_PACKAGES=(build-essential pkg-config clang-22 lld-22 llvm-22-dev libclang-22-dev
     libmlir-22-dev mlir-22-tools libpolly-22-dev libzstd-dev zlib1g-dev libxml2-dev libffi-dev)
 TEST_PACKAGES=(chromium fonts-dejavu-core openssh-client openssh-server)
-PEER_PACKAGES=(libnewlib-dev libstdc++-arm-none-eabi-dev time)
+PEER_PACKAGES=(libnewlib-dev libstdc++-arm-none-eabi-dev time iproute2 zstd)
 
 say() { echo "setup: $*" >&2; }
 fail() { say "$*"; exit 1; }

@@ -12,6 +12,7 @@ use crate::kernel::{Dst, Kernel};
 use crate::mlir::Module;
 use crate::nets::{self, Net};
 use crate::passes::PIPELINE;
+use crate::rehearsal::{Rehearsal, Script};
 use crate::request::{Instrumentation, OperationRequest, Threads};
 use crate::source::Source;
 use crate::{CompiledOperation, Observer};
@@ -21,6 +22,7 @@ struct Lowered {
     module: Module,
     preamble: Preamble,
     tensors: Vec<usize>,
+    checks: Script,
 }
 
 pub fn compile(
@@ -74,13 +76,15 @@ fn compile_sources(
         ..ComputeConfig::default()
     };
     let (mut threads, mut parts) = (Vec::new(), Vec::new());
+    let mut rehearsal = Rehearsal::default();
     for (role, translation) in translations {
         let skipped = translation.outline.foreign_signposts.iter();
         warnings.extend(skipped.filter(|_| wanted.mode == Mode::Signposts).map(|place| {
             format!("{place}: this signpost is skipped, since it is not in its thread's file; put it around the call")
         }));
-        let (thread, part) =
+        let (thread, mut part) =
             lower(role, translation, &mut shared, &mut compute, &mut warnings, wanted, observe)?;
+        rehearsal.add(&thread.outline.name, std::mem::take(&mut part.checks));
         threads.push(thread);
         parts.push(part);
     }
@@ -93,7 +97,7 @@ fn compile_sources(
     let choice = instrument::choose(&threads, wanted, &room)?;
 
     let (mut files, mut kernels, mut described) = (Vec::new(), Vec::new(), Vec::new());
-    for (thread, Lowered { mut module, preamble, tensors }) in threads.into_iter().zip(parts) {
+    for (thread, Lowered { mut module, preamble, tensors, .. }) in threads.into_iter().zip(parts) {
         instrument::insert_probes(&mut module, &thread, &choice, &sources[thread.outline.source])?;
         observe(&thread.outline.name, "insert-signposts", &|| module.to_text(false));
         let (file, role, body) =
@@ -127,11 +131,12 @@ fn compile_sources(
         mode: wanted.mode,
         probes: choice.kind,
         probes_reason: choice.reason,
+        math_fidelity: plan.compute.math_fidelity,
         sources: request.sources.clone(),
         buffers: buffers.for_site_map(),
         threads: described,
     };
-    Ok(CompiledOperation { files, plan, site_map, warnings })
+    Ok(CompiledOperation { files, plan, site_map, warnings, rehearsal })
 }
 
 fn translate_all(shared: &mut Shared<'_>) -> Result<Vec<(Role, Translation)>> {
@@ -164,6 +169,7 @@ fn lower(
         preamble: Preamble::default(),
         tensors: Vec::new(),
         unpack_to_dest: Default::default(),
+        checks: Script::default(),
         warnings,
     };
     for (name, pass) in PIPELINE {
@@ -171,12 +177,12 @@ fn lower(
         observe(&outline.name, name, &|| module.to_text(false));
     }
     module.convert_to_emitc()?;
-    let Kernel { dst, silences, preamble, tensors, unpack_to_dest, .. } = kernel;
+    let Kernel { dst, silences, preamble, tensors, unpack_to_dest, checks, .. } = kernel;
     if role == Role::Compute {
-        compute.fp32_dest_acc_en = dst.is_float32;
+        (compute.fp32_dest_acc_en, compute.math_fidelity) = (dst.is_float32, dst.fidelity);
         compute.unpack_to_dest_fp32 =
             unpack_to_dest.into_iter().map(|buffer| buffer as u32).collect();
     }
     let thread = Thread::new(module.kernel(), role, outline, silences, tensors.len(), wanted.mode);
-    Ok((thread, Lowered { module, preamble, tensors }))
+    Ok((thread, Lowered { module, preamble, tensors, checks }))
 }

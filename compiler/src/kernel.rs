@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use ttl_chip::Arch;
+use ttl_profile::run::launch_plan::MathFidelity;
 use ttl_profile::run::site_map::Role;
 
 use crate::buffers::Buffers;
@@ -10,6 +12,7 @@ use crate::diagnostic::Error;
 use crate::format::Format;
 use crate::mlir::Op;
 use crate::nets::Net;
+use crate::rehearsal::Script;
 use crate::request::OperationRequest;
 use crate::silence::Silences;
 use crate::source::{Source, Span};
@@ -27,6 +30,7 @@ pub struct Kernel<'a> {
     pub tensors: Vec<usize>,
     /// The float32 buffers that can bypass the matrix unit's 19-bit registers.
     pub unpack_to_dest: BTreeSet<usize>,
+    pub checks: Script,
     pub warnings: &'a mut Vec<String>,
 }
 
@@ -72,8 +76,11 @@ pub struct Dst {
     pub is_float32: bool,
     /// Whether the program asked for float32, so that no step may round to less.
     pub keeps_float32: bool,
+    /// Whether a block is float32, so that a function must be as exact as that.
+    pub has_float32_data: bool,
     /// The tiles that one pass can hold.
     pub tiles: i64,
+    pub fidelity: MathFidelity,
 }
 
 impl Dst {
@@ -87,9 +94,14 @@ impl Dst {
         let accumulates = (options.matmul_full_fp32 && has("ttl.matmul"))
             || (options.reduce_full_fp32 && has("ttl.reduce"));
         let is_float32 = options.fp32_dest_acc_en.unwrap_or(touches_float32 || accumulates);
+        // Wormhole's 32-bit accumulator goes wildly wrong where a sum cancels to exactly its last
+        // bit. The fourth pass is what fills those bits, and adds 2^-11 of a product at the most.
+        let meets_fault = request.target.arch == Arch::Wormhole && is_float32 && has("ttl.matmul");
         Self {
+            fidelity: if meets_fault { MathFidelity::HiFi3 } else { MathFidelity::HiFi4 },
             is_float32,
             keeps_float32: options.fp32_dest_acc_en.unwrap_or(touches_float32),
+            has_float32_data: touches_float32 && is_float32,
             tiles: 16
                 / if is_float32 { 2 } else { 1 }
                 / if options.dst_full_sync_en { 1 } else { 2 },

@@ -21,6 +21,7 @@ mod mlir;
 mod nets;
 mod outline;
 mod passes;
+mod rehearsal;
 pub mod request;
 mod shape;
 mod silence;
@@ -33,6 +34,7 @@ use ttl_profile::run::site_map::SiteMap;
 
 pub use diagnostic::Diagnostic;
 pub use foreign::ForeignRequest;
+pub use rehearsal::Rehearsal;
 pub use request::{Instrumentation, OperationRequest};
 
 pub struct CompiledOperation {
@@ -41,6 +43,7 @@ pub struct CompiledOperation {
     pub plan: LaunchPlan,
     pub site_map: SiteMap,
     pub warnings: Vec<String>,
+    pub rehearsal: Rehearsal,
 }
 
 /// Is told a thread's name and a stage's, and can ask for the IR that the stage has left.

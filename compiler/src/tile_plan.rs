@@ -51,6 +51,8 @@ pub enum Action {
     /// Adds the product to the slot.
     Matmul,
     Reduce,
+    /// Adds the sum of each row to the slot's first column.
+    SumRows,
     /// Combines whole tiles on the vector unit, which takes a second slot.
     ReduceTiles {
         spare: Slot,
@@ -269,11 +271,12 @@ impl Planner<'_> {
             }
             name => {
                 let to = self.allocate_blank(op);
-                self.step(
-                    op,
-                    if name == "ttl.matmul" { Action::Matmul } else { Action::Reduce },
-                    to,
-                )
+                let action = match name {
+                    "ttl.matmul" => Action::Matmul,
+                    _ if dialect::sums_rows(op) => Action::SumRows,
+                    _ => Action::Reduce,
+                };
+                self.step(op, action, to)
             }
         }
     }

@@ -9,3 +9,5 @@ TOOLS = ROOT / "tests" / "tools"
 BINARIES = Path(os.environ.get("TTL_BINARIES") or ROOT / "target" / "release")
 # Real logs and reports, which are not ours to commit. Checks that need them skip without them.
 SHARED_DATA = ROOT.parent / "shared" / "data"
+# Set where a device has stopped at one of several functions that shared a kernel.
+APART = "TTL_TEST_APART"

@@ -112,3 +112,25 @@ def test_a_block_is_printed(workspace):
     program = workspace.write("p.py", text.replace(after, after + 20 * " " + "print(b_blk)\n"))
     printed = with_torch(workspace, "--auto-profile", program, installed=TT_LANG).stdout
     assert re.search(r"31 : (7(\.0*)? ){31}7", printed)
+
+
+@pytest.mark.parametrize("flags", [[], ["--auto-profile"]], ids=["plain", "profiled"])
+def test_its_matmul_is_warned_of_on_wormhole_alone(workspace, flags):
+    program = tutorial(workspace, *TT_LANG, "matmul/step_2")
+    warnings = with_torch(workspace, *flags, program, installed=TT_LANG).stderr
+    assert warnings.count("a hardware fault then makes a rare element wildly wrong") == 1
+    assert not flags or re.search(rf"{program.name}:\d+: ", warnings)
+    for other in (["--arch", "blackhole"], ["--compiler", "builtin"]):
+        assert (
+            "hardware fault" not in with_torch(workspace, *other, program, installed=TT_LANG).stderr
+        )
+
+
+def test_its_gelu_is_the_table_that_a_card_has(workspace):
+    text = (PROGRAMS / "signposts.py").read_text().replace("math.sigmoid", "math.gelu")
+    result = with_torch(
+        workspace, "--auto-profile", workspace.write("p.py", text), installed=TT_LANG, status=None
+    )
+    assert re.search(
+        r"calls gelu_tile, which on a card is a table.*\n  .*p.py:\d+: ", result.stderr
+    )

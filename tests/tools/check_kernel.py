@@ -82,9 +82,10 @@ def toolchain() -> list[str]:
 def headers(version: str) -> Path:
     """The wheel's tt_metal folder, installed on first use."""
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-    from harness.peers import peer
+    from harness.peers import OTHER_TTNN_RELEASES, peer
 
-    return peer(f"ttnn-{version}") / "ttnn" / "tt_metal"
+    kind = "headers" if version in OTHER_TTNN_RELEASES else "ttnn"
+    return peer(f"{kind}-{version}") / "ttnn" / "tt_metal"
 
 
 def generate(folder: Path, kernel: Path, buffers: int) -> None:
@@ -130,7 +131,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--ttnn", choices=["0.69.0", "0.81.1"], default="0.69.0")
+    parser.add_argument("--ttnn", default="0.69.0", help="a release on PyPI")
     parser.add_argument("--arch", choices=list(ARCHS), default="wormhole")
     parser.add_argument("--profile", action="store_true", help="turn the device profiler on")
     parser.add_argument("--args", default="", help="compile-time arguments, such as 0,1,2,2,2048")

@@ -5,7 +5,20 @@ use std::collections::BTreeSet;
 
 use ttl_profile::run::site_map::Role;
 
+use super::identifier;
 use crate::buffers::Buffers;
+
+const INCLUDED_FIRST: &str = "api/compute/compute_kernel_api.h";
+const PROFILER: &str = "api/debug/kernel_profiler.hpp";
+/// Where each is now, and where older releases have it.
+const MOVED_HEADERS: [(&str, &str); 2] = [
+    (PROFILER, "tools/profiler/kernel_profiler.hpp"),
+    ("api/compute/transpose.h", "api/compute/transpose_wh.h"),
+];
+const REDUCE: &str = "api/compute/reduce.h";
+/// ttnn 0.69.0 wants these, though every call overrides them.
+pub const REDUCE_DEFAULTS: &str =
+    "#define REDUCE_OP PoolType::SUM\n#define REDUCE_DIM ReduceDim::REDUCE_ROW\n";
 
 /// Each piece of the prelude, after the names whose use calls for it.
 const PRELUDES: &[(&[&str], &str)] = &[
@@ -13,12 +26,6 @@ const PRELUDES: &[(&[&str], &str)] = &[
         &["require", "lookup", "add", "sub", "mul", "floor_div", "mod"],
         include_str!("prelude/integers.hpp"),
     ),
-    (&["copy_init"], include_str!("prelude/copy.hpp")),
-    (&["bcast_init"], include_str!("prelude/broadcast.hpp")),
-    (&["in_place_init"], include_str!("prelude/in_place.hpp")),
-    (&["matmul_init"], include_str!("prelude/matmul.hpp")),
-    (&["reduce_init"], include_str!("prelude/reduce.hpp")),
-    (&["transpose_init"], include_str!("prelude/transpose.hpp")),
     (&["open_sender", "open_receiver"], include_str!("prelude/pipes.hpp")),
     (&["print_tile"], include_str!("prelude/print.hpp")),
     (&["counters::begin"], include_str!("prelude/counters.hpp")),
@@ -47,6 +54,8 @@ pub struct Preamble {
     headers: BTreeSet<String>,
     tables: Vec<Vec<i64>>,
     declarations: Vec<String>,
+    /// Pairs of library calls that do the same, of which a release has one or both.
+    alternatives: BTreeSet<(String, String)>,
 }
 
 impl Preamble {
@@ -56,6 +65,46 @@ impl Preamble {
 
     pub fn declare(&mut self, declaration: String) {
         self.declarations.push(declaration);
+    }
+
+    /// The name by which to make the first of two calls that the library has.
+    pub fn either(&mut self, first: &str, second: &str) -> String {
+        self.alternatives.insert((first.to_owned(), second.to_owned()));
+        format!("ttl::{}", identifier(first))
+    }
+
+    fn includes(&self, role: Role) -> String {
+        let base = match role {
+            Role::Compute => "api/compute/common.h",
+            _ => "api/dataflow/dataflow_api.h",
+        };
+        let mut headers: Vec<_> = self.headers.iter().map(String::as_str).collect();
+        headers.sort_by_key(|&header| header != INCLUDED_FIRST);
+        headers.insert(0, base);
+        headers.push(PROFILER);
+        let include = |header: &str| match MOVED_HEADERS.iter().find(|(now, _)| *now == header) {
+            Some((_, before)) => format!(
+                "#if __has_include(\"{header}\")\n#include \"{header}\"\n#else\n#include \"{before}\"\n#endif\n"
+            ),
+            None if header == REDUCE => format!("{REDUCE_DEFAULTS}#include \"{header}\"\n"),
+            None => format!("#include \"{header}\"\n"),
+        };
+        format!("#include <cstdint>\n\n{}\n", headers.into_iter().map(include).collect::<String>())
+    }
+
+    fn alternatives(&self) -> String {
+        if self.alternatives.is_empty() {
+            return String::new();
+        }
+        let calls = self.alternatives.iter().flat_map(|(first, second)| [first, second]);
+        let templates: BTreeSet<_> =
+            calls.filter_map(|call| Some(call.split_once('<')?.0)).collect();
+        let mut text = include_str!("prelude/either.hpp").to_owned();
+        text.extend(templates.into_iter().map(|name| format!("TTL_TEMPLATE({name})\n")));
+        for (first, second) in &self.alternatives {
+            text += &format!("TTL_EITHER({}, {first}, {second})\n", identifier(first));
+        }
+        text + "\n"
     }
 
     /// The name of a constant array with these entries.
@@ -68,22 +117,12 @@ impl Preamble {
     }
 
     /// All that comes before `body`.
-    pub fn render(mut self, role: Role, buffers: &Buffers, body: &str) -> String {
-        let base = if role == Role::Compute {
-            "api/compute/common.h"
-        } else {
-            "api/dataflow/dataflow_api.h"
-        };
-        self.headers.remove(base);
-        let mut text = format!("#include <cstdint>\n\n#include \"{base}\"\n");
-        text.extend(self.headers.iter().map(|header| format!("#include \"{header}\"\n")));
-        text += "\n// The kernel API differs between ttnn 0.69.0 and 0.81.1, where the profiler has moved.\n";
-        text += "#if __has_include(\"api/debug/kernel_profiler.hpp\")\n";
-        text += "#define TTL_NEWER_API 1\n#include \"api/debug/kernel_profiler.hpp\"\n#else\n";
-        text +=
-            "#define TTL_NEWER_API 0\n#include \"tools/profiler/kernel_profiler.hpp\"\n#endif\n\n";
-        text += &preludes(body);
+    pub fn render(self, role: Role, buffers: &Buffers, body: &str) -> String {
         let declarations = self.declarations.concat();
+        let mut text = self.includes(role) + &self.alternatives() + &preludes(body);
+        if mentions(&declarations, "TTL_SHARED") {
+            text += concat!(include_str!("prelude/shared.hpp"), "\n");
+        }
         for (index, _) in buffers.iter().enumerate() {
             let name = buffers.cpp_name(index);
             if mentions(body, &name) || mentions(&declarations, &name) {

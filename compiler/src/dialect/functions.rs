@@ -9,6 +9,8 @@ pub struct SfpuCall {
     pub header: &'static str,
     pub init: &'static str,
     pub call: &'static str,
+    /// The template arguments of both, where their defaults would approximate.
+    pub accurate: &'static str,
 }
 
 const CORE: &str = "compute_kernel_api.h";
@@ -26,7 +28,7 @@ macro_rules! sfpu {
         sfpu!($name, $header, concat!($name, "_tile_init"))
     };
     ($name:literal, $header:expr, $init:expr) => {
-        SfpuCall { header: $header, init: $init, call: concat!($name, "_tile") }
+        SfpuCall { header: $header, init: $init, call: concat!($name, "_tile"), accurate: "" }
     };
 }
 
@@ -46,12 +48,12 @@ pub const PLAIN_UNARY: &[(&str, SfpuCall)] = &[
     ("expm1", sfpu!("expm1", CORE)),
     ("floor", sfpu!("floor", ROUNDING, "rounding_op_tile_init")),
     ("frac", sfpu!("frac", ROUNDING, "rounding_op_tile_init")),
-    ("gelu", sfpu!("gelu", "eltwise_unary/gelu.h")),
+    ("gelu", SfpuCall { accurate: "<false>", ..sfpu!("gelu", "eltwise_unary/gelu.h") }),
     ("hardsigmoid", sfpu!("hardsigmoid", ACTIVATIONS)),
     ("log", sfpu!("log", CORE)),
     ("logp1", sfpu!("log1p", "eltwise_unary/log1p.h")),
     ("neg", sfpu!("negative", "eltwise_unary/negative.h")),
-    ("recip", sfpu!("recip", "eltwise_unary/recip.h")),
+    ("recip", SfpuCall { accurate: "<false>", ..sfpu!("recip", "eltwise_unary/recip.h") }),
     ("relu", sfpu!("relu", RELU)),
     ("rsqrt", sfpu!("rsqrt", "eltwise_unary/rsqrt.h")),
     ("sigmoid", sfpu!("sigmoid", CORE)),

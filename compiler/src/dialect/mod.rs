@@ -88,6 +88,12 @@ pub fn sinks_of(value: Val) -> Vec<Op> {
     sinks
 }
 
+/// Whether `op` sums each row of its operand's tiles, which a matmul does.
+pub fn sums_rows(op: Op) -> bool {
+    let last = || op.result().shape().map_or(0, |shape| shape.len() as i64) - 1;
+    op.is("ttl.reduce") && op.text("function") == "sum" && op.ints("dims").contains(&last())
+}
+
 /// Whether `op` can go when its result is unused.
 pub fn is_pure(op: Op) -> bool {
     !op.results().is_empty() && Access::of(op).is_none()
@@ -131,6 +137,16 @@ impl Builder {
 
     pub fn fill(self, number: f32, ty: Ty) -> Val {
         self.value("ttl.fill", &[], &[("bits", Attr::Int(number.to_bits().into()))], ty)
+    }
+
+    pub fn unary(self, function: &str, operand: Val, scalars: &[f32]) -> Val {
+        let bits: Vec<i64> = scalars.iter().map(|scalar| scalar.to_bits().into()).collect();
+        let attrs = [("function", Attr::Text(function)), ("scalars", Attr::Ints(&bits))];
+        self.value("ttl.unary", &[operand], &attrs, operand.ty())
+    }
+
+    pub fn select(self, condition: Val, if_nonzero: Val, if_zero: Val) -> Val {
+        self.value("ttl.select", &[condition, if_nonzero, if_zero], &[], condition.ty())
     }
 
     pub fn binary(self, function: &str, left: Val, right: Val) -> Val {

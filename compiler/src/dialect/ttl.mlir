@@ -197,13 +197,13 @@ irdl.dialect @ttl {
     irdl.results(result: %product)
   }
   // `sum` or `max` over `dims`. The last two also reduce inside tiles, to row or column 0.
+  // A sum takes only one of those two.
   irdl.operation @reduce {
     %operand = irdl.base "!builtin.tensor"
-    %scaler = irdl.base "!builtin.tensor"
     %result = irdl.base "!builtin.tensor"
     %function = irdl.base "#builtin.string"
     %dims = irdl.base "#builtin.dense_array"
-    irdl.operands(operand: %operand, scaler: optional %scaler)
+    irdl.operands(operand: %operand)
     irdl.attributes {"function" = %function, "dims" = %dims}
     irdl.results(result: %result)
   }

@@ -196,11 +196,12 @@ fn instrument_module(
         mode: wanted.mode,
         probes: choice.kind,
         probes_reason: choice.reason,
+        math_fidelity: plan.compute.math_fidelity,
         sources: files.to_vec(),
         buffers: describe_buffers(&usage, &plan),
         threads: described,
     };
-    Ok(CompiledOperation { files: texts, plan, site_map, warnings })
+    Ok(CompiledOperation { files: texts, plan, site_map, warnings, rehearsal: Default::default() })
 }
 
 /// The numbers in an attribute such as `[0 : i32, 2 : i32]`.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use ttl_profile::run::site_map::Role;
 
-use crate::cpp::{mentions, preludes};
+use crate::cpp::{REDUCE_DEFAULTS, mentions, preludes};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::functions;
 
@@ -67,8 +67,7 @@ pub fn for_body(body: &str, role: Role, own_file: Option<&str>) -> Result<String
 fn ours(body: &str, role: Role) -> Result<String> {
     let mut text = String::from("#include <cstdint>\n\n");
     if role == Role::Compute {
-        // Only defaults, which every call overrides.
-        text += "#define REDUCE_OP PoolType::SUM\n#define REDUCE_DIM ReduceDim::REDUCE_ROW\n";
+        text += REDUCE_DEFAULTS;
         let called =
             functions::all().filter(|sfpu| mentions(body, sfpu.call)).map(|sfpu| sfpu.header);
         let cast = mentions(body, "typecast_tile").then_some("eltwise_unary/typecast.h");

@@ -239,32 +239,39 @@ impl<'a> Evaluator<'a, '_> {
                 "the shapes do not match: {own} tiles reduce to {shape}, not {wanted}"
             )));
         }
-        let mut operands = vec![operand.value];
-        match scaler {
-            None | Some(Value::Float(1.0) | Value::Tiles(Tiles { filling: Some(1.0), .. })) => {}
-            Some(_) if dims.iter().all(|&dim| dim + 2 < own.len()) => {
-                return Err(Error::new(
-                    "a scaler needs a reduction over one of the last two dimensions",
-                ));
-            }
-            Some(scaler) if scaler.is_block() => operands.push(self.tiles(&scaler)?.value),
-            Some(scalar) => operands.push(self.filled(&scalar, &[1, 1])?.value),
-        }
         let function = name.trim_start_matches("reduce_");
-        let reduce = |operands: &[Val], dims: &[usize], shape: &[i64]| {
+        let reduce = |operand: Val, dims: &[usize], shape: &[i64]| {
             let dims: Vec<_> = dims.iter().map(|&dim| dim as i64).collect();
             let attrs = [("function", Attr::Text(function)), ("dims", Attr::Ints(&dims))];
-            self.at_expression().value("ttl.reduce", operands, &attrs, dialect::value_type(shape))
+            self.at_expression().value("ttl.reduce", &[operand], &attrs, dialect::value_type(shape))
         };
         let last = own.len() - 1;
-        // The hardware applies the scaler once for each of the two dimensions of a tile.
-        let value = if operands.len() == 2 && dims.ends_with(&[last - 1, last]) {
-            let rows = reduce(&operands, &[last], &[&own[..last], &[1]].concat());
-            reduce(&[rows], &dims[..dims.len() - 1], &shape)
+        let value = if function == "sum" && dims.ends_with(&[last - 1, last]) {
+            let columns = [&shape[..last], &own[last..]].concat();
+            reduce(reduce(operand.value, &dims[..dims.len() - 1], &columns), &[last], &shape)
         } else {
-            reduce(&operands, &dims, &shape)
+            reduce(operand.value, &dims, &shape)
         };
-        Ok(Value::Tiles(Tiles::new(value)))
+        self.scaled(Tiles::new(value), scaler)
+    }
+
+    /// The hardware's own scaling keeps only the exponent for a maximum, so a reduction's result is
+    /// multiplied afterwards, by the scaler's first element.
+    fn scaled(&self, reduced: Tiles, scaler: Option<Value<'a>>) -> Result<Value<'a>> {
+        let (shape, reduced) = (reduced.shape(), Value::Tiles(reduced));
+        let factor = match scaler {
+            None => return Ok(reduced),
+            Some(Value::Tiles(Tiles { filling: Some(number), .. })) => Value::Float(number),
+            Some(block) if block.is_block() => {
+                let first = self.reshaped(self.tiles(&block)?, &vec![1; shape.len()]).value;
+                self.shaped("ttl.broadcast", &[first], &[("kind", Attr::Text("scalar"))], &shape)
+            }
+            Some(number) => number,
+        };
+        match factor.number() {
+            Some(1.0) => Ok(reduced),
+            _ => self.elementwise("mul", &reduced, &factor),
+        }
     }
 
     fn change_rank(&self, name: &str, arguments: Arguments<'a>) -> Result<Value<'a>> {
@@ -334,8 +341,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     fn select(&self, condition: &Value<'a>, a: &Value<'a>, b: &Value<'a>) -> Result<Value<'a>> {
-        let operands = self.alike("this selection", [condition, a, b])?;
-        let value = self.at_expression().value("ttl.select", &operands, &[], operands[0].ty());
-        Ok(Value::Tiles(Tiles::new(value)))
+        let [condition, a, b] = self.alike("this selection", [condition, a, b])?;
+        Ok(Value::Tiles(Tiles::new(self.at_expression().select(condition, a, b))))
     }
 }

@@ -176,10 +176,8 @@ impl<'a> Evaluator<'a, '_> {
         scalars: &[f64],
     ) -> Result<Value<'a>> {
         let operand = self.tiles(operand)?.value;
-        let bits: Vec<i64> =
-            scalars.iter().map(|&scalar| (scalar as f32).to_bits().into()).collect();
-        let attrs = [("function", Attr::Text(function)), ("scalars", Attr::Ints(&bits))];
-        let value = self.at_expression().value("ttl.unary", &[operand], &attrs, operand.ty());
+        let scalars: Vec<_> = scalars.iter().map(|&scalar| scalar as f32).collect();
+        let value = self.at_expression().unary(function, operand, &scalars);
         Ok(Value::Tiles(Tiles::new(value)))
     }
 

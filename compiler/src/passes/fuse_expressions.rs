@@ -117,7 +117,7 @@ impl Fusion {
             sinks.iter().any(|&sink| inputs.iter().any(|&input| is_stale_at(input, sink)));
         let has_one_home = matches!(sinks[..], [sink] if sink.container() == op.container());
         // The packer masks a reduction's tile, so nothing can follow it in DST.
-        let is_buried = op.is("ttl.reduce") && users != sinks;
+        let is_buried = op.is("ttl.reduce") && !dialect::sums_rows(op) && users != sinks;
         if is_stale || is_buried || users.iter().any(|&user| needs_buffer(user, op)) {
             self.keep(op);
         } else if is_view(op) || has_one_home {

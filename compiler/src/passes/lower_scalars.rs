@@ -6,8 +6,10 @@ use crate::cpp::string_literal;
 use crate::diagnostic::Result;
 use crate::kernel::Kernel;
 use crate::mlir::{self, Attr, Builder, Op};
+use crate::rehearsal::Script;
 
 pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
+    kernel.checks = Script::of(function, kernel.request.grid, kernel.source);
     let mut variables = HashMap::new();
     for op in function.walk() {
         let at = Builder::before(op);

@@ -2,6 +2,7 @@
 
 mod assign_buffers;
 mod check_writes;
+mod expand_functions;
 mod fuse_expressions;
 mod insert_barriers;
 mod insert_releases;
@@ -11,6 +12,7 @@ mod lower_scalars;
 mod lower_tiles;
 mod remove_dead_code;
 mod shadow_blocks;
+mod share_calls;
 
 use crate::diagnostic::Result;
 use crate::kernel::Kernel;
@@ -19,15 +21,17 @@ use crate::mlir::Op;
 pub type Pass = fn(Op, &mut Kernel<'_>) -> Result<()>;
 
 /// After these, the ops are EmitC, `arith` and `scf`. The signpost pass runs later, on its own.
-pub const PIPELINE: [(&str, Pass); 10] = [
+pub const PIPELINE: [(&str, Pass); 12] = [
     ("remove-dead-code", remove_dead_code::run),
     ("check-writes", check_writes::run),
     ("insert-releases", insert_releases::run),
     ("insert-barriers", insert_barriers::run),
     ("shadow-blocks", shadow_blocks::run),
+    ("expand-functions", expand_functions::run),
     ("fuse-expressions", fuse_expressions::run),
     ("assign-buffers", assign_buffers::run),
     ("lower-tiles", lower_tiles::run),
     ("lower-data-movement", lower_data_movement::run),
+    ("share-calls", share_calls::run),
     ("lower-scalars", lower_scalars::run),
 ];

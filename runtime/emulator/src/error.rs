@@ -24,6 +24,9 @@ pub enum Error {
     /// The program's description is one that tt-metal would refuse.
     #[error("{0}")]
     InvalidProgram(String),
+    /// As tt-metal would, by an estimate of what its compiler makes of the kernels.
+    #[error("{0}")]
+    TooMuchCode(String),
     #[error("{tool} was not found, and the emulator needs it to build kernels; {advice}")]
     MissingTool { tool: &'static str, advice: &'static str },
     #[error("{kernel} does not compile:\n{diagnostics}")]

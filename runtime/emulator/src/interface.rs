@@ -105,6 +105,8 @@ shared_constants! {
     REUSE = 5;
     MATMUL = 6;
     REDUCE = 7;
+    /// Beside [`REDUCE`]: tt-metal's `enforce_fp32_accumulation`.
+    SUMS_IN_32_BITS = 1 << 8;
 }
 
 pub const LOCAL_RAM: u32 = 0xFFB0_0000;

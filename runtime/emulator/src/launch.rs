@@ -47,6 +47,8 @@ pub struct Launched {
     /// The files that `exact` probes wrote, relative to the logs folder, one a chip.
     pub counters: Vec<String>,
     pub math_cycles: Vec<ttl_profile::run::launch::MathCycles>,
+    /// An estimate of the code that the fullest node would hold on a card.
+    pub code_bytes: usize,
     /// Where each of the program's circular buffers lay.
     pub buffer_addresses: Vec<u64>,
     /// Things that a card would let pass but that are probably mistakes.

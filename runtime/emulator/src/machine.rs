@@ -136,7 +136,8 @@ impl Machine {
         self.launches += 1;
 
         let buffer_addresses = plan.buffer_addresses();
-        let mut launched = Launched { buffer_addresses, ..Launched::default() };
+        let mut launched =
+            Launched { buffer_addresses, code_bytes: plan.code_bytes(), ..Launched::default() };
         for (chip, Outcome { runs, warnings, result }) in chips.into_iter().zip(outcomes) {
             if let Some(print) = &mut options.print {
                 printed_lines(&self.grid, chip, &runs).iter().for_each(|line| print(line));

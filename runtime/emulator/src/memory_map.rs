@@ -1,6 +1,6 @@
 //! The sizes of a chip's memories, and where tt-metal leaves room for programs in them.
 
-use ttl_chip::{Arch, Chip};
+use ttl_chip::{Arch, Chip, Risc};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MemoryMap {
@@ -37,4 +37,17 @@ impl MemoryMap {
             circular_buffers: chip.circular_buffers,
         })
     }
+}
+
+/// The part of a RISC's local RAM that tt-metal's firmware takes, mostly for its table of buffers.
+/// It is the same in ttnn 0.69.0 and 0.81.1.
+pub(crate) fn firmware_variables(arch: Arch, risc: Risc) -> usize {
+    let [on_wormhole, on_blackhole] = match risc {
+        Risc::Brisc => [1888, 3360],
+        Risc::Ncrisc => [1872, 3328],
+        Risc::Trisc0 => [1056, 2080],
+        Risc::Trisc1 => [32, 32],
+        Risc::Trisc2 => [1120, 2144],
+    };
+    if arch == Arch::Blackhole { on_blackhole } else { on_wormhole }
 }

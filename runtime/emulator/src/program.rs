@@ -1,5 +1,7 @@
 //! A program, described as `ttnn.ProgramDescriptor` describes it.
 
+pub use ttl_profile::run::launch_plan::MathFidelity;
+
 use std::fmt;
 use std::path::PathBuf;
 
@@ -118,16 +120,6 @@ pub struct ComputeConfig {
     pub math_approx_mode: bool,
     /// The buffers whose `unpack_to_dest_mode` is `UnpackToDestFp32`.
     pub unpack_to_dest_fp32: Vec<u32>,
-}
-
-/// How many passes the matrix unit makes over the mantissas of a product.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum MathFidelity {
-    LoFi = 1,
-    HiFi2,
-    HiFi3,
-    #[default]
-    HiFi4,
 }
 
 #[derive(Clone, Debug)]

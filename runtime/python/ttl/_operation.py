@@ -139,8 +139,7 @@ def operation(
                 _context.running.reset(token)
             capture = Capture.of(body.compute + body.datamovement, tensors, body.buffers)
             request = _request(function, body, capture) | {"options": chosen}
-            compiled = launcher.compile_operation(request, capture.tensors, earlier)
-            return launcher.launch(compiled, capture.tensors)
+            return launcher.compile_and_launch(request, capture.tensors, earlier)
 
         return launch
 

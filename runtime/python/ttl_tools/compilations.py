@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ttl_tools import card, host, settings
 from ttl_tools.card import traces
+from ttl_tools.errors import CompileError, TooMuchCode
 
 
 class CompiledOperation(NamedTuple):
@@ -13,6 +14,11 @@ class CompiledOperation(NamedTuple):
     name: str  # relative to the logs folder
     folder: str
     plan: dict[str, Any]  # its launch.json
+    probes: str | None
+
+
+# Takes what to put in place of the request's own instrumentation.
+Compile = Callable[[dict[str, Any]], CompiledOperation]
 
 
 class Compilations:
@@ -20,16 +26,66 @@ class Compilations:
 
     def __init__(self) -> None:
         self._by_free_l1: dict[int, CompiledOperation] = {}
+        self._smaller_probes: dict[str, Any] = {}
 
-    def get(
-        self, device: Any, free_l1: int, compile_anew: Callable[[], CompiledOperation]
-    ) -> CompiledOperation:
+    def launch(
+        self,
+        device: Any,
+        free_l1: int,
+        compile_anew: Compile,
+        launch: Callable[[CompiledOperation], Any],
+    ) -> Any:
+        """Only the device's own compiler knows what fits, so `auto` tries ever smaller probes."""
+        has_given_way = False
+        while True:
+            try:
+                compiled = self._get(device, free_l1, compile_anew)
+            except CompileError:
+                if (
+                    not has_given_way
+                    or self._smaller_probes["instrumentation"].get("probes") != "counters"
+                ):
+                    raise
+                self._give_way(
+                    "counters",
+                    "zones would make its code too large, and L1 is too full for counters",
+                )
+                continue
+            try:
+                result = launch(compiled)
+            except TooMuchCode as error:
+                if compiled.probes not in ("zones", "counters"):
+                    raise
+                if settings.current().probes is not None:
+                    hint = f"{compiled.probes} add to the code, and `--probes auto` takes what fits"
+                    raise TooMuchCode(f"{error}\n  {hint}") from None
+                self._give_way(
+                    compiled.probes, f"{compiled.probes} would make its code too large for a node"
+                )
+                has_given_way = True
+                continue
+            if has_given_way and compiled.probes is None:
+                name, why = compiled.plan["operation"], self._smaller_probes["probes_reason"]
+                settings.warn_once(f"`{name}` is not profiled: {why}; the emulator can profile it")
+            return result
+
+    def _give_way(self, probes: str, reason: str) -> None:
+        smaller = {
+            "mode": settings.current().mode,
+            "probes": "counters" if probes == "zones" else "exact",
+        }
+        if probes == "counters" and card.in_use():
+            smaller = {"mode": "off"}
+        self._smaller_probes = {"instrumentation": smaller, "probes_reason": reason}
+        self._by_free_l1.clear()
+
+    def _get(self, device: Any, free_l1: int, compile_anew: Compile) -> CompiledOperation:
         known = self._by_free_l1
         if known and traces.is_capturing(device):
             # A capture takes only kernels that have run before it.
             return known[min(known, key=lambda then: (then > free_l1, abs(then - free_l1)))]
         if free_l1 not in known or _has_lost_a_zone_id(known[free_l1]):
-            known[free_l1] = compile_anew()
+            known[free_l1] = compile_anew(self._smaller_probes)
         return known[free_l1]
 
 

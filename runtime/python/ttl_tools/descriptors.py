@@ -55,7 +55,9 @@ def _config(role: str, compute: dict[str, Any]) -> Any:
     if role == "writer":
         return ttnn().WriterConfigDescriptor()
     config = ttnn().ComputeConfigDescriptor(
-        fp32_dest_acc_en=compute["fp32_dest_acc_en"], dst_full_sync_en=compute["dst_full_sync_en"]
+        math_fidelity=getattr(ttnn().MathFidelity, compute["math_fidelity"]),
+        fp32_dest_acc_en=compute["fp32_dest_acc_en"],
+        dst_full_sync_en=compute["dst_full_sync_en"],
     )
     mode, in_fp32 = ttnn().UnpackToDestMode, compute["unpack_to_dest_fp32"]
     for index in range(_MOST_BUFFERS if in_fp32 else 0):
@@ -109,6 +111,7 @@ def plan_of(operation: str, descriptor: Any, file_names: Sequence[str]) -> dict[
         ],
         "semaphores": len(descriptor.semaphores),
         "compute": {
+            "math_fidelity": compute.math_fidelity.name,
             "fp32_dest_acc_en": bool(compute.fp32_dest_acc_en),
             "dst_full_sync_en": bool(compute.dst_full_sync_en),
             "unpack_to_dest_fp32": [

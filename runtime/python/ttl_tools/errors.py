@@ -23,6 +23,10 @@ class CallError(Error):
     """A call that was refused. It prints with the line of the program that made it."""
 
 
+class TooMuchCode(CallError):
+    """Kernels that do not fit in the code that a node holds."""
+
+
 class MissingName(CallError, AttributeError):
     """A name of the real `ttnn` that the stand-in lacks."""
 

@@ -19,7 +19,12 @@ from ttl_tools import card, errors, executables, report, settings
 from ttl_tools.errors import Error
 
 _LENGTHS = struct.Struct("<QQ")
-_ERRORS = {"compile": errors.CompileError, "kernel": errors.KernelError, "call": errors.CallError}
+_ERRORS = {
+    "compile": errors.CompileError,
+    "kernel": errors.KernelError,
+    "call": errors.CallError,
+    "size": errors.TooMuchCode,
+}
 
 Bytes = bytes | bytearray | memoryview
 

@@ -3,6 +3,7 @@
 import contextvars
 import json
 import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from ttl_tools import card, descriptors, host, settings
 from ttl_tools.card import build, facts, switches, traces
 from ttl_tools.compilations import Compilations, CompiledOperation
 from ttl_tools.descriptors import ttnn
-from ttl_tools.errors import CallError
+from ttl_tools.errors import CallError, TooMuchCode
 from ttl_tools.recording import recorded
 from ttl_tools.scratch import Scratch, for_trace
 
@@ -19,6 +20,10 @@ from ttl_tools.scratch import Scratch, for_trace
 is_launching = contextvars.ContextVar("is_launching", default=False)
 # While the stand-in captures a trace, its steps. Launches join them, and do not run.
 recording: list[Callable[[], object]] | None = None
+# What the real ttnn says of a node's kernels together, and of one RISC's.
+_TOO_MUCH_CODE = re.compile(
+    r"Program size \S+ too large for [^)]*\)|\w+\.elf: .* overflows region.*"
+)
 
 
 def device_of(tensors: Sequence[Any]) -> Any:
@@ -71,22 +76,24 @@ def describe_target(tensors: Sequence[Any]) -> dict[str, Any]:
     }
 
 
-def compile_operation(
+def compile_and_launch(
     request: dict[str, Any], tensors: Sequence[Any], earlier: dict[str, Compilations]
-) -> CompiledOperation:
-    """Compiles, unless `earlier` has the result. It is added to them."""
+) -> Any:
+    """Compiles, unless `earlier` has the result, to which it is added. Then launches."""
     request = request | describe(tensors)
 
-    def compile_anew() -> CompiledOperation:
+    def compile_anew(changes: dict[str, Any]) -> CompiledOperation:
         host.flush_output()
-        compiled = CompiledOperation(**host.request("compile", request))
+        compiled = CompiledOperation(**host.request("compile", request | changes))
         if card.in_use() and _prints(compiled):
             switches.explain_silence(compiled.plan["operation"])
         return compiled
 
     key = json.dumps(request | {"target": request["target"] | {"l1_free_bytes": 0}})
     free_l1 = request["target"]["l1_free_bytes"]
-    return earlier.setdefault(key, Compilations()).get(device_of(tensors), free_l1, compile_anew)
+    return earlier.setdefault(key, Compilations()).launch(
+        device_of(tensors), free_l1, compile_anew, lambda compiled: _launch(compiled, tensors)
+    )
 
 
 def _prints(compiled: CompiledOperation) -> bool:
@@ -94,7 +101,7 @@ def _prints(compiled: CompiledOperation) -> bool:
     return any(b"DEVICE_PRINT" in file.read_bytes() for file in files)
 
 
-def launch(compiled: CompiledOperation, tensors: Sequence[Any]) -> Any:
+def _launch(compiled: CompiledOperation, tensors: Sequence[Any]) -> Any:
     """Runs an operation, records it and prints its reports. Returns what `generic_op` does."""
     plan = compiled.plan
     columns, rows = device_grid(tensors)
@@ -167,6 +174,11 @@ def _generic_op(tensors: list[Any], program: Any) -> Any:
     try:
         # It wants two tensors or more, and returns the last.
         return ttnn().generic_op(tensors if len(tensors) > 1 else tensors * 2, program)
+    except RuntimeError as error:
+        if found := _TOO_MUCH_CODE.search(str(error)):
+            cure = "turn repeated statements into loops"
+            raise TooMuchCode(f"tt-metal has no room for the kernels: {found[0]}; {cure}") from None
+        raise
     finally:
         is_launching.reset(token)
 

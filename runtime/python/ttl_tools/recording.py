@@ -45,6 +45,10 @@ def recorded(
         token, start = _inside.set(True), time.perf_counter()
         try:
             yield results
+        except errors.TooMuchCode:
+            # Nothing ran, and the launch may be tried again with smaller probes.
+            call["inputs"] = []
+            raise
         except Exception as error:
             call["error"] = [type(error).__name__, str(error)]
             raise

@@ -77,15 +77,17 @@ def launch(tensors: Sequence[Any], program: Any) -> Any:
     # The free L1 changes from call to call, and the launcher checks it each time.
     key = module, json.dumps(facts | {"target": facts["target"] | {"l1_free_bytes": 0}})
 
-    def instrument() -> CompiledOperation:
+    def instrument(changes: dict[str, Any]) -> CompiledOperation:
         theirs = [[file, Path(path).read_text()] for file, path in zip(files, paths, strict=True)]
         host.flush_output()
-        answer = host.request("instrument", facts | {"module": module, "files": theirs})
+        answer = host.request("instrument", facts | changes | {"module": module, "files": theirs})
         return CompiledOperation(**answer)
 
+    def launch_compiled(compiled: CompiledOperation) -> Any:
+        return foreign.launch_copies(compiled, tensors, program)
+
     earlier = _instrumented.setdefault(key, Compilations())
-    compiled = earlier.get(launcher.device_of(tensors), 0, instrument)
-    return foreign.launch_copies(compiled, tensors, program)
+    return earlier.launch(launcher.device_of(tensors), 0, instrument, launch_compiled)
 
 
 def _read_final_mlir() -> str:

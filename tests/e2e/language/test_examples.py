@@ -66,6 +66,7 @@ def test_signposts(run):
     )
 
 
+@pytest.mark.emulator_only
 @pytest.mark.parametrize("example", ["attention", "matmul_multicast"])
 def test_blackhole_computes_the_same(workspace, example):
     arches = ("wormhole", "blackhole")

@@ -7,6 +7,8 @@ import ttl
 from harness.kernels import upload
 from ttl_tools.errors import CallError, CompileError
 
+pytestmark = pytest.mark.emulator_only
+
 
 def pipe_net(src, dst):
     return lambda x: ttl.PipeNet([ttl.Pipe(src, dst)])

@@ -1,9 +1,10 @@
 //! One compiled operation's folder under `kernels/`.
 
+use std::cell::OnceCell;
 use std::fs;
 
 use anyhow::Context;
-use ttl_compiler::CompiledOperation;
+use ttl_compiler::{CompiledOperation, Rehearsal};
 use ttl_profile::run::Stored;
 use ttl_profile::run::launch_plan::{self, LaunchPlan};
 use ttl_profile::run::site_map::{self, SiteMap};
@@ -17,13 +18,15 @@ pub struct KernelFolder {
     pub plan: LaunchPlan,
     pub site_map: SiteMap,
     pub zones: Vec<Zone>,
+    rehearsal: Rehearsal,
+    failed_check: OnceCell<Option<String>>,
 }
 
 impl KernelFolder {
     /// Writes the folder, and prints the compiler's warnings.
     pub fn write(logs: &mut LogsFolder, compiled: CompiledOperation) -> anyhow::Result<Self> {
-        let CompiledOperation { files, plan, site_map, warnings } = compiled;
-        warnings.iter().for_each(super::warn);
+        let CompiledOperation { files, plan, site_map, warnings, rehearsal } = compiled;
+        warnings.iter().for_each(super::warn_once);
         let mut names = vec![launch_plan::FILE_NAME, site_map::FILE_NAME];
         names.extend(files.iter().map(|(name, _)| name.as_str()));
         let name = logs
@@ -37,6 +40,11 @@ impl KernelFolder {
         }
         plan.save(&folder.join(launch_plan::FILE_NAME))?;
         site_map.save(&folder.join(site_map::FILE_NAME))?;
-        Ok(Self { name, plan, site_map, zones })
+        Ok(Self { name, plan, site_map, zones, rehearsal, failed_check: OnceCell::new() })
+    }
+
+    /// The check at which a launch would stop, if there is one.
+    pub fn failed_check(&self) -> Option<&str> {
+        self.failed_check.get_or_init(|| self.rehearsal.first_failure()).as_deref()
     }
 }

@@ -48,7 +48,7 @@ impl Launching {
         scratch: &[u8],
         logs: &Path,
     ) -> anyhow::Result<Launch> {
-        let Launched { mut run_host_ids, mut counters, mut math_cycles, .. } =
+        let Launched { mut run_host_ids, mut counters, mut math_cycles, code_bytes, .. } =
             self.emulated.unwrap_or_default();
         if let Some(before) = &self.on_card {
             run_host_ids = before.collect(logs).context("cannot copy tt-metal's profiler files")?;
@@ -73,6 +73,7 @@ impl Launching {
             counters,
             host_ops: end.host_ops,
             math_cycles,
+            code_bytes: self.on_card.is_none().then_some(code_bytes),
             card,
         };
         launch.append(logs)?;

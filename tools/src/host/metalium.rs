@@ -31,7 +31,13 @@ const KINDS: [(&str, SiteKind); 8] = [
 impl From<Handwritten> for CompiledOperation {
     fn from(kernels: Handwritten) -> Self {
         let (files, site_map) = (kernels.files(), kernels.site_map());
-        Self { files, plan: kernels.plan, site_map, warnings: Vec::new() }
+        Self {
+            files,
+            plan: kernels.plan,
+            site_map,
+            warnings: Vec::new(),
+            rehearsal: Default::default(),
+        }
     }
 }
 
@@ -53,6 +59,7 @@ impl Handwritten {
             mode: if self.exact { Mode::Lines } else { Mode::Off },
             probes: self.exact.then_some(ProbeKind::Exact),
             probes_reason: None,
+            math_fidelity: self.plan.compute.math_fidelity,
             sources: self.sources.clone(),
             buffers: Vec::new(),
             threads: kernels.map(|(i, (kernel, source))| thread(kernel, i, &source.text)).collect(),

@@ -17,10 +17,11 @@ mod session;
 mod wire;
 mod zone_lists;
 
+use std::collections::BTreeSet;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc;
+use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 use std::{io, process, thread};
 
@@ -84,4 +85,12 @@ pub fn warn(message: impl std::fmt::Display) {
     use io::Write;
     // With nobody reading, there is nobody to tell.
     let _ = writeln!(io::stderr(), "warning: {message}");
+}
+
+/// For what is said of a kernel, which may be compiled and launched many times.
+fn warn_once(message: &String) {
+    static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    if SAID.lock().unwrap_or_else(PoisonError::into_inner).insert(message.clone()) {
+        warn(message);
+    }
 }

@@ -76,6 +76,8 @@ pub struct Compilation<T> {
     #[serde(flatten)]
     pub operation: T,
     pub instrumentation: Instrumentation,
+    /// Why these probes take the place of those that were tried first.
+    pub probes_reason: Option<String>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -89,10 +91,11 @@ pub struct EndLaunch {
 
 /// The kind decides the class of the Python exception.
 pub fn describe(error: &anyhow::Error) -> Value {
-    use ttl_emulator::Error::{Compile, Deadlock, Fault};
+    use ttl_emulator::Error::{Compile, Deadlock, Fault, TooMuchCode};
     let kind = match error.downcast_ref::<ttnn::Error>() {
         Some(ttnn::Error::Machine(Compile { .. })) => "compile",
         Some(ttnn::Error::Machine(Deadlock(_) | Fault(_))) => "kernel",
+        Some(ttnn::Error::Machine(TooMuchCode(_))) => "size",
         Some(_) => "call",
         None if error.is::<Diagnostic>() => "compile",
         None => "other",

@@ -8,7 +8,7 @@ use anyhow::Context;
 use serde_json::{Value, json};
 use ttl_compiler::{CompiledOperation, Compiler};
 use ttl_emulator::ttnn::journal::Event;
-use ttl_emulator::ttnn::{GenericOp, Reply, Runtime};
+use ttl_emulator::ttnn::{self, GenericOp, Reply, Runtime};
 use ttl_profile::run::site_map::Mode;
 
 use super::kernel_folder::KernelFolder;
@@ -17,7 +17,7 @@ use super::logs_folder::LogsFolder;
 use super::report::Recorder;
 use super::request::{EndLaunch, Message, Request, Settings};
 use super::zone_lists::{Zone, ZoneLists};
-use super::{FINISHED, emulation, warn};
+use super::{FINISHED, emulation, warn, warn_once};
 use crate::trace::{self, Reports};
 
 /// Each part is made when first needed: a program on a card never starts the emulator, and one
@@ -52,12 +52,12 @@ impl Session {
             Request::Compile(job) => {
                 self.avoid_zone_ids(settings)?;
                 let compiled = self.compiler.compile(&job.operation, job.instrumentation)?;
-                self.keep_kernels(compiled, settings)?
+                self.keep_kernels(explained(compiled, job.probes_reason), settings)?
             }
             Request::Instrument(job) => {
                 self.avoid_zone_ids(settings)?;
                 let compiled = self.compiler.instrument(&job.operation, job.instrumentation)?;
-                self.keep_kernels(compiled, settings)?
+                self.keep_kernels(explained(compiled, job.probes_reason), settings)?
             }
             Request::Adopt(kernels) => {
                 let kept = self.keep_kernels(kernels.into(), settings)?;
@@ -71,11 +71,13 @@ impl Session {
                 zones.iter().any(|zone| taken.contains(&zone.id())).into()
             }
             Request::CaptureLaunch(kernels) => {
+                self.rehearse(&kernels, settings)?;
                 let zones = self.zones_of(&kernels);
                 self.zone_lists(settings).map_or(Ok(()), |lists| lists.keep(zones))?;
                 Value::Null
             }
             Request::BeginLaunch(kernels) => {
+                self.rehearse(&kernels, settings)?;
                 let zones = self.zones_of(&kernels);
                 self.zone_lists(settings).map_or(Ok(()), |lists| lists.list_only(&zones))?;
                 self.launching = Some(Launching::begin(kernels, self.logs(settings)?, settings));
@@ -132,6 +134,13 @@ impl Session {
         })
     }
 
+    /// The emulator stops at a failed check by itself, after what the kernel has printed.
+    fn rehearse(&mut self, kernels: &str, settings: &Settings) -> Result<(), ttnn::Error> {
+        let on_card = self.kernels.get(kernels).filter(|_| settings.card_logs.is_some());
+        let failure = on_card.and_then(KernelFolder::failed_check);
+        failure.map_or(Ok(()), |text| Err(ttl_emulator::Error::Fault(text.to_owned()).into()))
+    }
+
     /// There are none unless the real tt-metal's profiler is on.
     fn zone_lists(&mut self, settings: &Settings) -> Option<&mut ZoneLists> {
         let folder = settings.card_logs.as_deref().filter(|_| settings.lists_zones)?;
@@ -161,7 +170,7 @@ impl Session {
         let logs = self.logs(settings)?;
         let kernels = KernelFolder::write(logs, compiled)?;
         let folder = logs.path().join(&kernels.name);
-        let value = json!({"name": kernels.name, "folder": folder.to_str(), "plan": kernels.plan});
+        let value = json!({"name": kernels.name, "folder": folder.to_str(), "plan": kernels.plan, "probes": kernels.site_map.probes});
         self.kernels.insert(kernels.name.clone(), kernels);
         Ok(value)
     }
@@ -171,7 +180,7 @@ impl Session {
         let mut launching = self.launching.take().context("no launch has begun")?;
         let operation = self.kernels_of(&launching)?.plan.operation.clone();
         let launched = emulation::launch(self.runtime(settings)?, op, &operation, &logs, settings)?;
-        launched.warnings.iter().for_each(warn);
+        launched.warnings.iter().for_each(warn_once);
         launching.emulated = Some(launched);
         self.launching = Some(launching);
         Ok(Value::Null)
@@ -232,4 +241,9 @@ impl Session {
         anyhow::ensure!(!self.lost_a_report, "not every report could be printed");
         Ok(Value::Null)
     }
+}
+
+fn explained(mut compiled: CompiledOperation, probes_reason: Option<String>) -> CompiledOperation {
+    compiled.site_map.probes_reason = probes_reason.or(compiled.site_map.probes_reason);
+    compiled
 }

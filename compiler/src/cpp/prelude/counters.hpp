@@ -50,7 +50,11 @@ static struct {
     if (__builtin_expect(total + cycles < cycles, 0)) site.total_high = site.total_high + 1;
 }
 
+// GCC would make copies for some sites, which cost less than the one that `begin` measures.
 template <bool Nested>
+#ifndef __clang__
+[[gnu::noclone]]
+#endif
 [[gnu::noinline]] static void probe(uint32_t site_and_kind) {
     uint32_t now = clock();
     volatile Site& site = state.sites[site_and_kind / 4];

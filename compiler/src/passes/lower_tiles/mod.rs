@@ -3,6 +3,7 @@
 //! The result is cut into sub-blocks that fill DST. For each, one pass acquires DST, runs every
 //! step of the plan on all of the sub-block's tiles, and packs them.
 
+mod constants;
 mod steps;
 mod subblock;
 mod units;
@@ -15,12 +16,9 @@ use crate::format::Format;
 use crate::kernel::Kernel;
 use crate::mlir::{Builder, Op};
 use crate::tile_plan::{self, Action, Plan};
+use constants::Constants;
 use subblock::{Subblock, View};
 use units::Units;
-
-/// The tiles of the compiler's buffer of constants.
-const ZEROS: i64 = 0;
-const ONES: i64 = 1;
 
 pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
     if kernel.role != Role::Compute {
@@ -33,28 +31,32 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
         Ok((store, tile_plan::plan(store, kernel).map_err(crowded)?))
     });
     let plans = plans.collect::<Result<Vec<_>>>()?;
-    let needs_constants =
-        plans.iter().flat_map(|(_, plan)| &plan.steps).find(|step| match step.action {
-            Action::Broadcast => true,
-            Action::Reduce => step.op.operands().len() == 1,
-            _ => false,
-        });
-    let constants = needs_constants.map(|step| {
-        kernel
-            .buffers
-            .shared("constants", Format::Bfloat16, 2)
-            .map_err(|error| kernel.locate(error, step.op))
-    });
-    let constants = constants.transpose()?;
+    let constants = Constants::needed_by(plans.iter().flat_map(|(_, plan)| &plan.steps), kernel)?;
+    let is_all_float32 = kernel
+        .buffers
+        .iter()
+        .all(|buffer| buffer.format == Format::Float32 || buffer.format.is_integer());
+    if is_all_float32 && !kernel.dst.is_float32 && !plans.is_empty() {
+        // Without one such buffer, older releases make DST float16, which ends at 65,504.
+        kernel.buffers.shared("bfloat16_range", Format::Bfloat16, 1)?;
+    }
     let acquired = function.walk().into_iter().filter_map(|op| op.optional_int("buffer"));
-    let buffers: Vec<_> = acquired.map(|buffer| buffer as usize).chain(constants).collect();
+    let mut buffers: Vec<_> = acquired.map(|buffer| buffer as usize).collect();
+    buffers.extend(constants.map(|constants| constants.buffer));
     if let Some(&first) = buffers.first() {
-        let mut units = Units::new(kernel, &buffers, constants);
-        units.start_up(Builder::before(function.body().first()).nowhere(), first);
+        let mut steps = plans.iter().flat_map(|(_, plan)| &plan.steps);
+        let resizes_faces = steps
+            .any(|step| matches!(step.action, Action::Matmul | Action::Reduce | Action::SumRows));
+        let mut units = Units::new(kernel, &buffers, constants, resizes_faces);
+        let start = Builder::before(function.body().first()).nowhere();
+        units.start_up(start, first);
+        constants.inspect(|constants| constants.make(start, &mut units));
         for (store, plan) in &plans {
             lower_group(*store, plan, &mut units);
         }
-        units.finish(Builder::before(function.body().terminator()).nowhere());
+        let end = Builder::before(function.body().terminator()).nowhere();
+        constants.inspect(|constants| constants.discard(end, &units));
+        units.finish();
     }
     let ops = function.walk().into_iter().rev();
     ops.filter(|&op| dialect::is_sink(op) || dialect::gives_value(op)).for_each(Op::erase);

@@ -2,9 +2,9 @@
 
 use ttl_profile::run::site_map::Work;
 
+use super::constants::{FIRST_COLUMN, ONES, ZEROS};
 use super::subblock::{Subblock, Tile, View};
 use super::units::Units;
-use super::{ONES, ZEROS};
 use crate::dialect::functions::{self, SfpuCall};
 use crate::mlir::{Builder, Op, Val};
 use crate::sites::Mark;
@@ -18,21 +18,26 @@ pub fn emit(at: Builder, step: &Step, pass: &Subblock, units: &mut Units<'_, '_>
         Action::Copy { from } => emitter.copy(&View::of(from)),
         Action::Clear => emitter.fill(float_literal(at, 0.0)),
         Action::Fill if op.is("ttl.splat") => emitter.fill(op.operand(0)),
-        Action::Fill => emitter.fill(float_literal(at, f32::from_bits(op.int("bits") as u32))),
+        Action::Fill => {
+            let number = f32::from_bits(op.int("bits") as u32);
+            let is_wide = emitter.units.kernel.dst.is_float32;
+            emitter
+                .fill(float_literal(at, if is_wide { number } else { nearest_bfloat16(number) }));
+        }
         Action::Duplicate { from } => {
             let call = format!("copy_dest_values<DataFormat::{dst_format}>");
-            emitter.units.init(at, "copy_dest_values.h", "copy_dest_values_init", &[]);
+            emitter.units.init_vector(at, "copy_dest_values.h", "copy_dest_values_init");
             emitter.on_vector_unit(&call, &[from, to], &[]);
         }
         Action::Select { condition, if_nonzero, if_zero } => {
             let call = format!("where_tile<DataFormat::{dst_format}>");
-            emitter.units.init(at, "eltwise_unary/where.h", "where_tile_init", &[]);
+            emitter.units.init_vector(at, "eltwise_unary/where.h", "where_tile_init");
             emitter.on_vector_unit(&call, &[condition, if_nonzero, if_zero, to], &[]);
         }
         Action::Unary => emitter.unary(),
         Action::Binary { left, right } => {
             let sfpu = binary_call(op.text("function"));
-            emitter.units.init(at, sfpu.header, sfpu.init, &[]);
+            emitter.units.init_vector(at, sfpu.header, sfpu.init);
             emitter.on_vector_unit(sfpu.call, &[left, right, to], &[]);
         }
         Action::MatrixBinary { left, right, broadcast } => {
@@ -54,12 +59,19 @@ pub fn emit(at: Builder, step: &Step, pass: &Subblock, units: &mut Units<'_, '_>
         Action::Transpose => emitter.transpose(),
         Action::Matmul => emitter.matmul(),
         Action::Reduce => emitter.reduce(),
+        Action::SumRows => emitter.sum_rows(),
         Action::ReduceTiles { spare } => emitter.reduce_tiles(spare),
     }
 }
 
 fn binary_call(function: &str) -> SfpuCall {
     functions::find(functions::BINARY_FUNCTIONS, function).expect("the front end knows only these")
+}
+
+/// The vector unit would round towards zero.
+fn nearest_bfloat16(x: f32) -> f32 {
+    let bits = x.to_bits();
+    if x.is_nan() { x } else { f32::from_bits((bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF_0000) }
 }
 
 fn float_literal(at: Builder, x: f32) -> Val {
@@ -114,7 +126,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn fill(&mut self, number: Val) {
-        self.units.init(self.at, "eltwise_unary/fill.h", "fill_tile_init", &[]);
+        self.units.init_vector(self.at, "eltwise_unary/fill.h", "fill_tile_init");
         self.on_vector_unit("fill_tile", &[self.to], &[number]);
     }
 
@@ -127,8 +139,13 @@ impl Emitter<'_, '_, '_> {
                 number => self.at.literal(&format!("{bits:#010x} /* {number:?} */")),
             });
         let scalars: Vec<_> = scalars.collect();
-        self.units.init(self.at, sfpu.header, sfpu.init, &[]);
-        self.on_vector_unit(sfpu.call, &[self.to], &scalars);
+        // Where a release has dropped the argument, its default is accurate.
+        let [init, call] = [sfpu.init, sfpu.call].map(|callee| match sfpu.accurate {
+            "" => callee.to_owned(),
+            arguments => self.units.either(&format!("{callee}{arguments}"), callee),
+        });
+        self.units.init_vector(self.at, sfpu.header, &init);
+        self.on_vector_unit(&call, &[self.to], &scalars);
     }
 
     fn matrix_binary(&mut self, function: &str, [left, right]: [View; 2], broadcast: Option<&str>) {
@@ -141,13 +158,15 @@ impl Emitter<'_, '_, '_> {
                 format!("{function}_tiles"),
             ),
             Some(kind) => {
-                let kind =
-                    format!("BroadcastType::{}", kind.replace("column", "col").to_uppercase());
-                (
-                    "bcast.h",
-                    format!("ttl::bcast_init<{operation}, {kind}>"),
-                    format!("{function}_tiles_bcast<{kind}>"),
-                )
+                let (kind, parameter) = match kind {
+                    "row" => ("rows", "ROW"),
+                    "column" => ("cols", "COL"),
+                    _ => ("scalar", "SCALAR"),
+                };
+                let tiles = if kind == "scalar" && function != "add" { "_tiles" } else { "" };
+                let older = format!("{function}{tiles}_bcast_{kind}_init_short");
+                let init = self.units.either(&format!("{function}_bcast_{kind}_init"), &older);
+                ("bcast.h", init, format!("{function}_tiles_bcast<BroadcastType::{parameter}>"))
             }
         };
         self.units.feed_matrix_unit(self.at, buffers);
@@ -156,15 +175,15 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn in_place(&mut self, other: &View, slot_is_left: bool) {
-        let operation = self.op.text("function").to_uppercase();
-        let register = if slot_is_left { "A" } else { "B" };
-        let parameters = format!(
-            "<EltwiseBinaryType::ELW{operation}, EltwiseBinaryReuseDestType::DEST_TO_SRC{register}>"
-        );
-        self.units.feed_matrix_unit(self.at, [other.buffer; 2]);
-        let init = format!("ttl::in_place_init{parameters}");
-        self.units.init(self.at, "eltwise_binary.h", &init, &self.units.names([other.buffer]));
-        self.on_buffers(&format!("ttl::in_place_tile{parameters}"), &[other], count_matrix_tile);
+        let (function, register) = (self.op.text("function"), if slot_is_left { "A" } else { "B" });
+        let side = format!("EltwiseBinaryReuseDestType::DEST_TO_SRC{register}");
+        let both = format!("EltwiseBinaryType::ELW{}, {side}", function.to_uppercase());
+        let [init, call] = [("init", "tiles_init"), ("tiles", "tiles")].map(|(newer, older)| {
+            let newer = format!("{function}_reuse_dest_{newer}<{side}>");
+            self.units.either(&newer, &format!("binary_dest_reuse_{older}<{both}>"))
+        });
+        self.units.reuse_dst(self.at, other.buffer, &init, slot_is_left);
+        self.on_buffers(&call, &[other], count_matrix_tile);
     }
 
     fn transpose(&mut self) {
@@ -172,33 +191,53 @@ impl Emitter<'_, '_, '_> {
         let rank = from.strides.len();
         from.strides.swap(rank - 2, rank - 1);
         self.units.feed_matrix_unit(self.at, [from.buffer; 2]);
-        self.units.init(
-            self.at,
-            "common.h",
-            "ttl::transpose_init",
-            &self.units.names([from.buffer]),
-        );
-        self.on_buffers("ttl::transpose_tile", &[&from], count_matrix_tile);
+        let init = self.units.either("transpose_init", "transpose_wh_init_short");
+        let call = self.units.either("transpose_tile", "transpose_wh_tile");
+        self.units.init(self.at, "transpose.h", &init, &self.units.names([from.buffer]));
+        self.on_buffers(&call, &[&from], count_matrix_tile);
     }
 
     fn matmul(&mut self) {
         let (mut left, mut right) = (View::of(self.op.operand(0)), View::of(self.op.operand(1)));
-        let inner = self.op.operand(0).shape().and_then(|shape| shape.last().copied()).unwrap_or(1);
         let strides = [left.take_stride(1), right.take_stride(2)];
+        self.multiply([&left, &right], &[(self.row_length(), strides)]);
+    }
+
+    /// Until ttnn 0.74, the library's row sum cut its running total to 16 bits after each tile. A
+    /// product with a column of ones sums in DST, and is no slower.
+    fn sum_rows(&mut self) {
+        let (from, extents, strides) = self.reduced();
+        let loops: Vec<_> =
+            extents.into_iter().zip(strides.into_iter().map(|step| [step, 0])).collect();
+        self.multiply([&from, &View::constant(self.units.constants(), FIRST_COLUMN)], &loops);
+    }
+
+    /// The tiles in a row of the first operand.
+    fn row_length(&self) -> i64 {
+        self.op.operand(0).shape().and_then(|shape| shape.last().copied()).unwrap_or(1)
+    }
+
+    /// Adds products to the slot, in loops that each have an extent and a stride in both operands.
+    fn multiply(&mut self, [left, right]: [&View; 2], loops: &[(i64, [i64; 2])]) {
         let by_block = self.units.kernel.request.options.use_block_matmul;
         let (columns, rows) = if by_block { (self.pass.columns, self.pass.rows) } else { (1, 1) };
-        let dimensions = [0, columns, rows, inner];
+        let dimensions = [0, columns, rows, self.row_length()];
         // The left operand goes to register B.
         self.units.feed_matrix_unit(self.at, [right.buffer, left.buffer]);
         let mut arguments = self.units.names([left.buffer, right.buffer]).to_vec();
         arguments.extend(dimensions.map(|n| n.to_string()));
-        self.units.init(self.at, "matmul.h", "ttl::matmul_init", &arguments);
+        let init = self.units.either("matmul_block_init", "mm_block_init_short");
+        self.units.init(self.at, "matmul.h", &init, &arguments);
         let multiply = |at: Builder, tile: Tile<'_>| {
-            let (at, k) = at.nested_loops(&[inner]);
+            let (extents, strides): (Vec<_>, Vec<_>) = loops.iter().copied().unzip();
+            let (at, variables) = at.nested_loops(&extents);
             let mut arguments =
                 vec![self.units.name(at, left.buffer), self.units.name(at, right.buffer)];
-            arguments.push(tile.in_buffer(at, &left, &[(k[0], strides[0])]));
-            arguments.push(tile.in_buffer(at, &right, &[(k[0], strides[1])]));
+            for (side, view) in [left, right].into_iter().enumerate() {
+                let steps = strides.iter().map(|strides| strides[side]);
+                let inner: Vec<_> = variables.iter().copied().zip(steps).collect();
+                arguments.push(tile.in_buffer(at, view, &inner));
+            }
             arguments.push(tile.in_dst(at, self.to));
             arguments.extend(dimensions.map(|n| at.number(n)));
             let work = Work { matmul_tiles: (rows * columns) as u64, ..Work::default() };
@@ -223,10 +262,7 @@ impl Emitter<'_, '_, '_> {
 
     fn reduce(&mut self) {
         let (from, extents, strides) = self.reduced();
-        let scaler = match self.op.operands().get(1) {
-            Some(&scaler) => View::of(scaler).first_tile(),
-            None => View::constant(self.units.constants(), ONES),
-        };
+        let scaler = View::constant(self.units.constants(), ONES);
         let reduces = |from_end: usize| {
             self.op.ints("dims").contains(&((from.strides.len() - from_end) as i64))
         };
@@ -236,24 +272,16 @@ impl Emitter<'_, '_, '_> {
             _ => "ROW",
         };
         let pool = self.op.text("function").to_uppercase();
-        let parameters = format!("<PoolType::{pool}, ReduceDim::REDUCE_{dimension}>");
         // A reduction is the last step of its group, so its one user is the store.
         let output = crate::dialect::buffer_of(self.op.result().users()[0].operand(1));
-        self.units.feed_reduction([from.buffer, scaler.buffer]);
-        let buffers = self.units.names([from.buffer, scaler.buffer, output]);
-        self.units.init(
-            self.at,
-            "reconfig_data_format.h",
-            &format!("ttl::reduce_init{parameters}"),
-            &buffers,
-        );
+        let call = self.units.reduce_from(self.at, [from.buffer, output], &pool, dimension);
         self.pass.each_tile(self.at, |at, tile| {
             let (at, variables) = at.nested_loops(&extents);
             let inner: Vec<_> = variables.into_iter().zip(strides).collect();
             let [data, factor] = [&from, &scaler].map(|view| self.units.name(at, view.buffer));
             let tiles = [tile.in_buffer(at, &from, &inner), tile.in_buffer(at, &scaler, &[])];
             let arguments = [data, factor, tiles[0], tiles[1], tile.in_dst(at, self.to)];
-            count_matrix_tile(at.call(&format!("reduce_tile{parameters}"), &arguments));
+            count_matrix_tile(at.call(&call, &arguments));
         });
     }
 
@@ -276,7 +304,7 @@ impl Emitter<'_, '_, '_> {
             );
         });
         let sfpu = binary_call(function);
-        self.units.init(at, sfpu.header, sfpu.init, &[]);
+        self.units.init_vector(at, sfpu.header, sfpu.init);
         self.on_vector_unit(sfpu.call, &[self.to, spare, self.to], &[]);
     }
 }

@@ -39,10 +39,6 @@ impl View {
         Self { buffer, offset: tile, strides: Vec::new() }
     }
 
-    pub fn first_tile(self) -> Self {
-        Self { strides: Vec::new(), ..self }
-    }
-
     /// The stride of the last dimension (`from_end` is 1), or of an earlier one.
     pub fn stride(&self, from_end: usize) -> i64 {
         self.strides.len().checked_sub(from_end).map_or(0, |dim| self.strides[dim])

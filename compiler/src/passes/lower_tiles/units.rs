@@ -1,20 +1,22 @@
 //! The state of the unpacker, the math units and the packer: which init and formats are in force.
 //!
 //! The kernel starts the hardware once, and after that uses only short inits and format changes,
-//! which are the same in every ttnn version and leave DST alone.
+//! which leave DST alone.
 
 use std::collections::BTreeSet;
 
-use super::{ONES, ZEROS};
+use super::constants::Constants;
 use crate::format::Format;
 use crate::kernel::Kernel;
 use crate::mlir::{Builder, Val};
 
 pub struct Units<'k, 'a> {
     pub kernel: &'k mut Kernel<'a>,
-    constants: Option<usize>,
+    constants: Option<Constants>,
     /// With one format throughout, the start-up's configuration holds.
     changes_formats: bool,
+    /// Whether a matmul or a reduction changes how much of a face the unpackers read.
+    resizes_faces: bool,
     init: Option<String>,
     sources: [Option<usize>; 2],
     copied: BTreeSet<usize>,
@@ -22,7 +24,12 @@ pub struct Units<'k, 'a> {
 }
 
 impl<'k, 'a> Units<'k, 'a> {
-    pub fn new(kernel: &'k mut Kernel<'a>, buffers: &[usize], constants: Option<usize>) -> Self {
+    pub fn new(
+        kernel: &'k mut Kernel<'a>,
+        buffers: &[usize],
+        constants: Option<Constants>,
+        resizes_faces: bool,
+    ) -> Self {
         let changes_formats =
             buffers.iter().any(|&buffer| !same_format(kernel, buffer, buffers[0]));
         let (copied, through_matrix_unit) = Default::default();
@@ -30,6 +37,7 @@ impl<'k, 'a> Units<'k, 'a> {
             kernel,
             constants,
             changes_formats,
+            resizes_faces,
             init: None,
             sources: [None; 2],
             copied,
@@ -45,36 +53,22 @@ impl<'k, 'a> Units<'k, 'a> {
         self.kernel.preamble.include(&format!("api/compute/{header}"));
     }
 
-    /// The buffer of [`ZEROS`] and [`ONES`], which exists if any step needs it.
+    /// The name by which to make the first of two calls that the library has.
+    pub fn either(&mut self, first: &str, second: &str) -> String {
+        self.kernel.preamble.either(first, second)
+    }
+
+    /// The buffer of constant tiles, which exists if any step needs it.
     pub fn constants(&self) -> usize {
-        self.constants.unwrap_or_default()
+        self.constants.map_or(0, |constants| constants.buffer)
     }
 
     pub fn start_up(&mut self, at: Builder, buffer: usize) {
         self.include("compute_kernel_hw_startup.h");
         at.call("compute_kernel_hw_startup", &[self.name(at, buffer); 3]);
-        let Some(constants) = self.constants else { return };
-        let (name, tiles) = (self.name(at, constants), at.number(2));
-        self.include("eltwise_unary/fill.h");
-        at.call("cb_reserve_back", &[name, tiles]);
-        at.call("tile_regs_acquire", &[]);
-        at.call("fill_tile_init", &[]);
-        at.call("fill_tile", &[at.number(ZEROS), at.literal("0.0f")]);
-        at.call("fill_tile", &[at.number(ONES), at.literal("1.0f")]);
-        at.call("tile_regs_commit", &[]);
-        at.call("tile_regs_wait", &[]);
-        self.pack_format(at, constants);
-        for tile in [ZEROS, ONES].map(|tile| at.number(tile)) {
-            at.call("pack_tile<true>", &[tile, name, tile]);
-        }
-        at.call("tile_regs_release", &[]);
-        at.call("cb_push_back", &[name, tiles]);
-        at.call("cb_wait_front", &[name, tiles]);
     }
 
-    pub fn finish(self, at: Builder) {
-        self.constants
-            .map(|constants| at.call("cb_pop_front", &[self.name(at, constants), at.number(2)]));
+    pub fn finish(self) {
         let only_copied = self.copied.difference(&self.through_matrix_unit).copied();
         let is_whole = |&buffer: &usize| {
             self.kernel.dst.is_float32 && self.kernel.buffers[buffer].format == Format::Float32
@@ -90,7 +84,7 @@ impl<'k, 'a> Units<'k, 'a> {
     /// Calls an init, unless the same call was the last.
     pub fn init(&mut self, at: Builder, header: &str, callee: &str, arguments: &[String]) {
         self.include(header);
-        let call = Some(format!("{callee}{arguments:?}"));
+        let call = Some(signature(callee, arguments));
         if self.init != call {
             self.init = call;
             at.call(
@@ -108,7 +102,8 @@ impl<'k, 'a> Units<'k, 'a> {
     pub fn copy_from(&mut self, at: Builder, buffer: usize) {
         self.copied.insert(buffer);
         self.source_formats(at, [Some(buffer), None]);
-        self.init(at, "tile_move_copy.h", "ttl::copy_init", &self.names([buffer]));
+        let init = self.either("copy_init", "copy_tile_to_dst_init_short");
+        self.init(at, "tile_move_copy.h", &init, &self.names([buffer]));
     }
 
     /// Prepares the matrix unit's registers A and B for these buffers.
@@ -117,10 +112,38 @@ impl<'k, 'a> Units<'k, 'a> {
         self.source_formats(at, [Some(a), Some(b)]);
     }
 
-    /// As [`Self::feed_matrix_unit`], for a call that sets the formats by itself.
-    pub fn feed_reduction(&mut self, buffers: [usize; 2]) {
-        self.through_matrix_unit.extend(buffers);
-        self.sources = [None; 2];
+    /// Prepares for an operation on DST and `buffer`, whose tiles go to register B or to A.
+    pub fn reuse_dst(&mut self, at: Builder, buffer: usize, init: &str, is_through_b: bool) {
+        self.feed_matrix_unit(at, [buffer; 2]);
+        let arguments = self.names([buffer]);
+        // In older releases that init leaves register B's unpacker as it finds it.
+        if is_through_b && self.resizes_faces && self.init != Some(signature(init, &arguments)) {
+            let both = "binary_tiles_init<true, EltwiseBinaryType::ELWADD>";
+            self.init(at, "eltwise_binary.h", both, &self.names([buffer; 2]));
+        }
+        self.init(at, "eltwise_binary.h", init, &arguments);
+    }
+
+    /// Prepares to reduce tiles of `buffer` with a scaler of ones, and gives the call that does.
+    pub fn reduce_from(
+        &mut self,
+        at: Builder,
+        [buffer, output]: [usize; 2],
+        pool: &str,
+        dimension: &str,
+    ) -> String {
+        let parameters = format!("<PoolType::{pool}, ReduceDim::REDUCE_{dimension}>");
+        self.feed_matrix_unit(at, [buffer, self.constants()]);
+        let buffers = self.names([buffer, self.constants(), output]);
+        self.init(at, "reduce.h", &format!("reduce_init{parameters}"), &buffers);
+        format!("reduce_tile{parameters}")
+    }
+
+    /// Prepares the vector unit.
+    pub fn init_vector(&mut self, at: Builder, header: &str, callee: &str) {
+        // Some of the vector unit's headers rely on names that only this one brings in.
+        self.include("compute_kernel_api.h");
+        self.init(at, header, callee, &[]);
     }
 
     fn source_formats(&mut self, at: Builder, wanted: [Option<usize>; 2]) {
@@ -142,6 +165,10 @@ impl<'k, 'a> Units<'k, 'a> {
             at.call("pack_reconfig_data_format", &[self.name(at, buffer)]);
         }
     }
+}
+
+fn signature(callee: &str, arguments: &[String]) -> String {
+    format!("{callee}{arguments:?}")
 }
 
 /// Two float32 buffers may still differ in whether they are unpacked straight to DST.

@@ -1,12 +1,13 @@
 //! Checks a program as tt-metal would, builds its kernels, and works out what each node gets.
 
 mod buffers;
+mod code_size;
 mod defines;
 mod source;
 
 use std::sync::Arc;
 
-use ttl_chip::{Arch, Risc};
+use ttl_chip::Risc;
 
 pub(crate) use self::buffers::BufferLayout;
 pub(crate) use self::defines::Switches;
@@ -14,13 +15,10 @@ pub(crate) use self::source::{Place, Source};
 use crate::costs::Costs;
 use crate::grid::Grid;
 use crate::interface::{MAX_RUNTIME_ARGS, MAX_SEMAPHORES};
+use crate::memory_map::firmware_variables;
 use crate::toolchain::{Image, Toolchain, Unit};
 use crate::{Error, Kernel, KernelConfig, MemoryMap, NodeRange, Processor, Program, Result};
 
-/// Wormhole's NCRISC runs from a memory of its own.
-const NCRISC_CODE_BYTES: usize = 16 * 1024;
-/// The part of L1 in which tt-metal keeps a node's five kernels.
-const NODE_CODE_BYTES: usize = 69 * 1024;
 /// What tt-metal's linker script keeps free at the least.
 const LEAST_STACK_BYTES: usize = 192;
 
@@ -114,39 +112,27 @@ impl<'a> Plan<'a> {
             })
             .collect();
         let plan = Self { program, grid, map, costs: Costs::of(grid.chip.arch), threads, buffers };
-        plan.check_sizes()?;
+        plan.check_code_size()?;
+        plan.check_variables()?;
         Ok(plan)
     }
 
-    fn check_sizes(&self) -> Result<()> {
-        let mut code = vec![0; self.grid.workers()];
-        for Thread { source, risc, image, nodes, .. } in &self.threads {
-            let (name, bytes) = (source.thread_name(), image.code_bytes());
-            let own_memory = self.grid.chip.arch == Arch::Wormhole && *risc == Risc::Ncrisc;
-            if own_memory && bytes > NCRISC_CODE_BYTES {
-                return invalid(format!(
-                    "`{name}` has {bytes} B of code, but Wormhole's NCRISC holds {NCRISC_CODE_BYTES} B; \
-                     turn repeated statements into loops, or move some to the writer"
-                ));
-            }
-            let (variables, ram) =
-                (image.variables.len(), self.grid.chip.local_ram(*risc).0 as usize);
-            if variables + LEAST_STACK_BYTES > ram {
-                return invalid(format!(
-                    "`{name}` has {variables} B of constants and variables, which leaves no stack in \
-                     the {ram} B of local RAM of {}; keep tables in L1",
+    fn check_variables(&self) -> Result<()> {
+        for Thread { source, risc, image, .. } in &self.threads {
+            let name = source.thread_name();
+            let (chip, variables) = (self.grid.chip, image.variables.len());
+            let taken = firmware_variables(chip.arch, *risc) + LEAST_STACK_BYTES;
+            let room = chip.local_ram(*risc).0 as usize - taken;
+            if variables > room {
+                return Err(Error::TooMuchCode(format!(
+                    "`{name}` has {variables} B of constants and variables, but beside the firmware \
+                     and a stack the local RAM of {} has room for {room} B; use smaller tables, \
+                     or keep them in L1",
                     risc.name()
-                ));
+                )));
             }
-            nodes.iter().for_each(|&node| code[node] += bytes);
         }
-        match code.into_iter().max() {
-            Some(bytes) if bytes > NODE_CODE_BYTES => invalid(format!(
-                "a node's kernels have {bytes} B of code together, but tt-metal has room for \
-                 {NODE_CODE_BYTES} B; turn repeated statements into loops"
-            )),
-            _ => Ok(()),
-        }
+        Ok(())
     }
 }
 

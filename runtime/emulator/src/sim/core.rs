@@ -15,6 +15,7 @@ use super::stop::{Step, Stop, Wait, fault};
 use super::world::World;
 use crate::costs::Costs;
 use crate::interface::{Arithmetic, Call, NocEvent, Print};
+use crate::memory_map::firmware_variables;
 use crate::plan::{Plan, Thread};
 use crate::riscv::{Exit, Hart, Instruction, soft_arithmetic};
 
@@ -46,6 +47,8 @@ pub(super) struct Core<'a> {
     /// What it has issued, which stands in for the counts that `exact` probes lack.
     pub observed: Observed,
     pub math_cycles: u64,
+    /// The calls that have had their warning.
+    pub warned_at: Vec<u32>,
     last_work: u64,
 }
 
@@ -73,6 +76,7 @@ impl<'a> Core<'a> {
         local_ram[..firmware.len()].copy_from_slice(&firmware.map(|value| value as u8));
         local_ram.resize(grid.chip.local_ram(*risc).0 as usize, 0);
 
+        let stack_limit = image.variables.len() + firmware_variables(grid.chip.arch, *risc);
         let start = costs.firmware_before;
         let arguments = kernel.runtime_args.iter().rev().find(|(node, _)| *node == logical);
         let trisc = (*risc as usize).saturating_sub(Risc::Trisc0 as usize);
@@ -83,7 +87,7 @@ impl<'a> Core<'a> {
             thread,
             costs,
             arguments: arguments.map_or(&[], |(_, arguments)| arguments),
-            hart: Hart::new(image.entry, local_ram.into(), image.variables.len() as u32, start),
+            hart: Hart::new(image.entry, local_ram.into(), stack_limit as u32, start),
             state: State::Running,
             epoch,
             latched_clock: 0,
@@ -96,6 +100,7 @@ impl<'a> Core<'a> {
             attribution: sites.map(|table| Attribution::new(table, start)),
             observed: Observed::default(),
             math_cycles: 0,
+            warned_at: Vec::new(),
             last_work: start,
         }
     }
@@ -145,7 +150,7 @@ impl<'a> Core<'a> {
                 Exit::Returned => return Ok(()),
                 Exit::Trap => fault!("{}", self.trap_cause()),
                 Exit::StackOverflow => fault!(
-                    "overflows its stack: {} has {} B of local RAM; keep large arrays in L1",
+                    "overflows its stack: {} has {} B of local RAM, with the firmware's; keep large arrays in L1",
                     self.risc.name(),
                     self.hart.local_ram.len()
                 ),

@@ -6,10 +6,9 @@
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread::JoinHandle;
 
-use crate::DataFormat;
 use crate::memory::ChipMemory;
 use crate::tile::vector_ops::VectorOp;
-use crate::tile::{MatrixOp, PackSettings, Registers};
+use crate::tile::{MatrixOp, MatrixSettings, PackSettings, Registers, UnpackSettings};
 
 const BATCH: usize = 2048;
 const BATCHES_AHEAD: usize = 32;
@@ -46,15 +45,14 @@ pub(super) enum Work {
         bank: u8,
         slot: u8,
         address: u32,
-        format: DataFormat,
-        transposed: u8,
+        settings: UnpackSettings,
     },
     Matrix {
         node: u16,
         op: MatrixOp,
         bank: u8,
         dst: u8,
-        accumulate: bool,
+        settings: MatrixSettings,
     },
     Matmul {
         node: u16,
@@ -66,6 +64,7 @@ pub(super) enum Work {
     Vector {
         node: u16,
         op: &'static VectorOp,
+        is_approximate: bool,
         inputs: [u8; 3],
         dst: u8,
         scalars: [u32; 3],
@@ -117,18 +116,18 @@ impl Data {
                     .clone_into(&mut staged[transfer as usize]);
             }
             Work::Deliver { transfer, to } => write(memory, to, &staged[transfer as usize]),
-            Work::Unpack { node, bank, slot, address, format, transposed } => {
+            Work::Unpack { node, bank, slot, address, settings } => {
                 let bytes = &memory.l1[usize::from(node)][address as usize..];
-                registers[usize::from(node)].unpack(bank, slot, format, bytes, transposed);
+                registers[usize::from(node)].unpack(bank, slot, settings, bytes);
             }
-            Work::Matrix { node, op, bank, dst, accumulate } => {
-                registers[usize::from(node)].matrix(op, bank, dst, accumulate);
+            Work::Matrix { node, op, bank, dst, settings } => {
+                registers[usize::from(node)].matrix(op, bank, dst, settings);
             }
             Work::Matmul { node, bank, dst, rows, columns } => {
                 registers[usize::from(node)].matmul(bank, dst, rows, columns);
             }
-            Work::Vector { node, op, inputs, dst, scalars } => {
-                registers[usize::from(node)].vector(op, inputs, dst, scalars);
+            Work::Vector { node, op, is_approximate, inputs, dst, scalars } => {
+                registers[usize::from(node)].vector((op, is_approximate), inputs, dst, scalars);
             }
             Work::Pack { node, dst, address, settings } => {
                 let bytes = &mut memory.l1[usize::from(node)][address as usize..];

@@ -9,12 +9,13 @@ use super::stop::{Step, Wait, fault};
 use super::world::World;
 use crate::costs::Issue;
 use crate::format::{TILE_VALUES, to_bfloat16};
-use crate::tile::vector_ops::{OPS, Operands};
-use crate::tile::{Direction, MatrixOp};
+use crate::interface::SUMS_IN_32_BITS;
+use crate::tile::precision::{BFLOAT16_BITS, FLOAT32_BITS, TF32_BITS};
+use crate::tile::vector_ops::{self, Operands};
+use crate::tile::{Direction, MatrixOp, MatrixSettings, Pool};
 
 /// What a reduction of rows spends on transposing faces (estimated).
 const ROW_REDUCTION_EXTRA: u64 = 40;
-const APPROXIMATE: u32 = 1 << 8;
 
 impl Core<'_> {
     pub(super) fn math_init(&mut self, world: &mut World, variant: u32, accumulate: u32) -> Step {
@@ -26,23 +27,39 @@ impl Core<'_> {
 
     pub(super) fn math(&mut self, world: &mut World, variant: u32, index: u32) -> Step {
         let (op, pipeline) = (matrix_op(variant)?, &mut world.nodes[self.node].pipeline);
-        let pass = self.costs.elementwise_pass;
+        let (pass, passes) = (self.costs.elementwise_pass, pipeline.fidelity as u64);
         let cycles = match op {
-            MatrixOp::Reduce(_, Direction::Row) => pass * pipeline.fidelity_passes,
-            MatrixOp::Reduce(..) => pass * pipeline.fidelity_passes + ROW_REDUCTION_EXTRA,
+            MatrixOp::Reduce(_, Direction::Row) => pass * passes,
+            MatrixOp::Reduce(..) => pass * passes + ROW_REDUCTION_EXTRA,
             // DST is first moved to a source register.
-            MatrixOp::Reuse(..) if op.multiplies() => pass * (2 + pipeline.fidelity_passes),
+            MatrixOp::Reuse(..) if op.multiplies() => pass * (2 + passes),
             MatrixOp::Reuse(..) => pass * 3,
-            _ if op.multiplies() => pass * pipeline.fidelity_passes,
+            _ if op.multiplies() => pass * passes,
             _ => pass,
         };
         let (bank, dst) = self.empty_bank(pipeline, (op, 1, 1), index, cycles)?;
         if matches!(op, MatrixOp::Reduce(..)) {
             pipeline.dst.reduced[pipeline.dst.math_section()] = true;
         }
-        let (node, accumulate) = (self.node as u16, pipeline.math.accumulate);
+        // A row's sum is turned into a column in a source register, which is narrower than DST.
+        let cuts_short = op == MatrixOp::Reduce(Pool::Sum, Direction::Column)
+            && pipeline.is_wide
+            && variant & SUMS_IN_32_BITS == 0;
+        let row_sum_bits = match (cuts_short, pipeline.banks[usize::from(bank)].holds_tf32) {
+            (false, _) => FLOAT32_BITS,
+            (true, true) => TF32_BITS,
+            (true, false) => BFLOAT16_BITS,
+        };
+        let settings = MatrixSettings {
+            accumulate: pipeline.math.accumulate,
+            row_sum_bits,
+            call: self.hart.pc,
+        };
         world.scheduler.wake_all(self.node, &mut pipeline.sleepers);
-        world.data.push(Work::Matrix { node, op, bank, dst, accumulate });
+        world.data.push(Work::Matrix { node: self.node as u16, op, bank, dst, settings });
+        if cuts_short {
+            self.check_row_sum(world, dst);
+        }
         Ok(())
     }
 
@@ -52,13 +69,14 @@ impl Core<'_> {
         [index, rows, columns]: [u32; 3],
     ) -> Step {
         let pipeline = &mut world.nodes[self.node].pipeline;
-        let passes = u64::from(rows.saturating_mul(columns)) * pipeline.fidelity_passes;
+        let passes = u64::from(rows.saturating_mul(columns)) * pipeline.fidelity as u64;
         let cycles = self.costs.matmul_overhead + self.costs.matmul_pass * passes;
         let (bank, dst) =
             self.empty_bank(pipeline, (MatrixOp::Matmul, rows, columns), index, cycles)?;
         world.scheduler.wake_all(self.node, &mut pipeline.sleepers);
         let (node, rows, columns) = (self.node as u16, rows as u8, columns as u8);
         world.data.push(Work::Matmul { node, bank, dst, rows, columns });
+        self.check_matmul(world);
         Ok(())
     }
 
@@ -98,7 +116,7 @@ impl Core<'_> {
 
     pub(super) fn vector_init(&mut self, world: &mut World, variant: u32) {
         let (math, op) =
-            (&mut world.nodes[self.node].pipeline.math, &OPS[variant as usize % OPS.len()]);
+            (&mut world.nodes[self.node].pipeline.math, vector_ops::from_code(variant).0);
         if !math.vector_inits.contains(&op.init) {
             math.vector_inits.push(op.init);
         }
@@ -110,7 +128,7 @@ impl Core<'_> {
 
     pub(super) fn vector(&mut self, world: &mut World, variant: u32, arguments: [u32; 8]) -> Step {
         let pipeline = &world.nodes[self.node].pipeline;
-        let op = &OPS[(variant & !APPROXIMATE) as usize % OPS.len()];
+        let (op, is_approximate) = vector_ops::from_code(variant);
         let (name, init) = (op.name, op.init);
         if !pipeline.math.vector_inits.contains(&init) {
             fault!("calls {name} without {init}");
@@ -136,12 +154,20 @@ impl Core<'_> {
         let inputs = [places[0], places[1], places[2]];
         let scalars = std::array::from_fn(|at| arguments[op.indices() + at]);
 
-        let by_chip = if variant & APPROXIMATE != 0 { op.approximate_cycles } else { op.cycles };
+        let by_chip = if is_approximate { op.approximate_cycles } else { op.cycles };
         let cycles = by_chip[usize::from(world.plan.grid.chip.arch == Arch::Blackhole)];
         self.enqueue_step(Issue { cycles: 1, slots: cycles.into() }, 0);
         self.observed.work.sfpu_tiles += 1;
         self.math_cycles += u64::from(cycles);
-        world.data.push(Work::Vector { node: self.node as u16, op, inputs, dst, scalars });
+        world.data.push(Work::Vector {
+            node: self.node as u16,
+            op,
+            is_approximate,
+            inputs,
+            dst,
+            scalars,
+        });
+        self.check_vector(world, op, is_approximate);
         Ok(())
     }
 

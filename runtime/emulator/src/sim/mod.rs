@@ -11,6 +11,7 @@ mod core;
 mod data_path;
 mod exact;
 mod flights;
+mod hazards;
 mod math_calls;
 mod messages;
 mod noc_calls;
@@ -94,6 +95,8 @@ pub(crate) fn run<'a>(
     }
 
     let result = run_to_end(&mut cores, &mut world, settings);
+    let on_math = cores.iter_mut().flatten().filter(|core| core.risc == Risc::Trisc1);
+    on_math.for_each(|core| core.check_scalers(&mut world));
     *memory = world.take_memory();
 
     let finished = cores.into_iter().flatten().zip(threads.into_iter().flatten());

@@ -116,6 +116,7 @@ impl Core<'_> {
         dst.reduced[section] = false;
         dst.releases += 1;
         let tiles = dst.section_tiles as u8;
+        dst.summed_tiles[section * usize::from(tiles)..][..tiles.into()].fill(0);
         world.data.push(Work::Clear {
             node: self.node as u16,
             first: section as u8 * tiles,

@@ -12,14 +12,16 @@ use super::stop::{Step, Wait, fault};
 use crate::costs::Issue;
 use crate::tile::vector_ops::VectorOp;
 use crate::tile::{Direction, MatrixOp};
-use crate::{ComputeConfig, DataFormat};
+use crate::{ComputeConfig, DataFormat, MathFidelity};
 
 /// DST holds this many tiles of 16-bit values.
 const DST_TILES: u32 = 16;
 
 #[derive(Default)]
 pub(super) struct Pipeline {
-    pub fidelity_passes: u64,
+    pub fidelity: MathFidelity,
+    /// Whether DST holds 32-bit values.
+    pub is_wide: bool,
     pub unpacker: Unpacker,
     pub math: Math,
     pub packer: Packer,
@@ -35,8 +37,12 @@ pub(super) struct Pipeline {
 pub(super) struct Unpacker {
     pub op: Option<MatrixOp>,
     pub transposed: u8,
+    /// Whether a matmul or a reduction has left srcB's unpacker at another size than a face.
+    pub is_b_resized: bool,
     /// Of srcA and srcB.
     pub formats: [Option<DataFormat>; 2],
+    /// The float32 buffers that bypass the source registers.
+    pub straight_to_dst: Vec<u32>,
 }
 
 #[derive(Default)]
@@ -61,6 +67,8 @@ pub(super) struct Packer {
 pub(super) struct Bank {
     /// What the unpacker filled it for; a matmul with its rows and columns.
     pub filled_for: Option<(MatrixOp, u32, u32)>,
+    /// Whether its first operand has more bits than a bfloat16.
+    pub holds_tf32: bool,
     pub first_data_at: u64,
     pub filled_at: u64,
     pub freed_at: u64,
@@ -77,6 +85,8 @@ pub(super) struct Dst {
     pub released_at: [u64; 2],
     /// Whether a section holds the result of a reduction.
     pub reduced: [bool; 2],
+    /// How many tiles' rows each tile has summed.
+    pub summed_tiles: [u32; DST_TILES as usize],
 }
 
 impl Dst {
@@ -111,7 +121,12 @@ impl Pipeline {
         let sections = if config.dst_full_sync_en { 1 } else { 2 };
         let section_tiles = DST_TILES / sections / if config.fp32_dest_acc_en { 2 } else { 1 };
         Self {
-            fidelity_passes: config.math_fidelity as u64,
+            fidelity: config.math_fidelity,
+            is_wide: config.fp32_dest_acc_en,
+            unpacker: Unpacker {
+                straight_to_dst: config.unpack_to_dest_fp32.clone(),
+                ..Unpacker::default()
+            },
             dst: Dst { sections: sections.into(), section_tiles, ..Dst::default() },
             ..Self::default()
         }

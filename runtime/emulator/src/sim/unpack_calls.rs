@@ -2,13 +2,14 @@
 
 use super::core::Core;
 use super::data_path::Work;
-use super::pipeline::{Bank, matrix_op, missing_init};
+use super::pipeline::{Bank, Pipeline, matrix_op, missing_init};
 use super::stop::{Step, Wait, count, fault};
 use super::world::World;
 use crate::DataFormat;
 use crate::costs::Issue;
 use crate::interface::{SRC_A, SRC_B, WHOLE_UNIT};
-use crate::tile::{MatrixOp, Source};
+use crate::tile::precision::{BFLOAT16_BITS, FLOAT32_BITS, TF32_BITS, multiplied_bits};
+use crate::tile::{MatrixOp, Pool, Source, UnpackSettings};
 
 /// No DST holds more tiles than this, so no block has more rows or columns.
 const MAX_BLOCK_SIDE: u32 = 16;
@@ -39,6 +40,7 @@ impl Core<'_> {
                 }
             }
         }
+        world.nodes[self.node].pipeline.unpacker.is_b_resized &= variant & WHOLE_UNIT == 0;
         self.configure_unit(variant);
         Ok(())
     }
@@ -55,7 +57,13 @@ impl Core<'_> {
 
     pub(super) fn unpack_init(&mut self, world: &mut World, variant: u32, transposed: u32) -> Step {
         let unpacker = &mut world.nodes[self.node].pipeline.unpacker;
-        (unpacker.op, unpacker.transposed) = (Some(matrix_op(variant)?), transposed as u8);
+        let op = matrix_op(variant)?;
+        (unpacker.op, unpacker.transposed) = (Some(op), transposed as u8);
+        match op {
+            MatrixOp::Matmul | MatrixOp::Reduce(..) => unpacker.is_b_resized = true,
+            MatrixOp::Binary(..) | MatrixOp::Broadcast(_) => unpacker.is_b_resized = false,
+            _ => {}
+        }
         self.enqueue_step(Issue::SHORT_INIT, 0);
         Ok(())
     }
@@ -102,9 +110,12 @@ impl Core<'_> {
         for (index, &source) in sources.iter().enumerate() {
             let (first, step, format) = found[index];
             let transposed = if source == Source::A { transposed } else { 0 };
+            let pipeline = &world.nodes[self.node].pipeline;
+            let bits = self.bits_kept(pipeline, op, (operands[index].buffer, format), source)?;
+            let settings = UnpackSettings { format, transposed, bits };
             for tile in 0..operands[index].tiles {
                 let address = first + tile * step;
-                world.data.push(Work::Unpack { node, bank, slot, address, format, transposed });
+                world.data.push(Work::Unpack { node, bank, slot, address, settings });
                 slot += 1;
             }
             bytes[index] = format.tile_bytes() as u64;
@@ -125,10 +136,43 @@ impl Core<'_> {
         let issue = Issue { cycles: Issue::UNPACK.cycles * kept, ..Issue::UNPACK };
         let (start, filled_at) = self.enqueue(issue, bank.freed_at, |start| start + cycles);
         let filled_for = Some((op, rows, columns));
-        *bank = Bank { filled_for, first_data_at: start + lead, filled_at, ..*bank };
+        let holds_tf32 = first_format == DataFormat::Float32;
+        *bank = Bank { filled_for, holds_tf32, first_data_at: start + lead, filled_at, ..*bank };
         pipeline.unpacked += 1;
         world.scheduler.wake_all(self.node, &mut pipeline.sleepers);
+        if holds_tf32 && !pipeline.is_wide {
+            self.check_range(world);
+        }
+        if matches!(op, MatrixOp::Reuse(_, Source::A)) {
+            self.check_reuse(world);
+        }
         Ok(())
+    }
+
+    /// The bits after the point of an operand that reach the operation.
+    #[inline]
+    fn bits_kept(
+        &self,
+        pipeline: &Pipeline,
+        op: MatrixOp,
+        (buffer, format): (u32, DataFormat),
+        source: Source,
+    ) -> Step<u8> {
+        let in_registers = if pipeline.is_wide { TF32_BITS } else { BFLOAT16_BITS };
+        if format == DataFormat::Float32 && pipeline.unpacker.straight_to_dst.contains(&buffer) {
+            if !matches!(op, MatrixOp::Copy | MatrixOp::Transpose | MatrixOp::Broadcast(_)) {
+                fault!(
+                    "calls {} on {}, whose unpack_to_dest_mode lets it only be copied to DST",
+                    op.name(),
+                    self.buffer_name(buffer)
+                );
+            }
+            return Ok(if pipeline.is_wide { FLOAT32_BITS } else { in_registers });
+        }
+        match op.multiplies() || matches!(op, MatrixOp::Matmul | MatrixOp::Reduce(Pool::Sum, _)) {
+            true => Ok(in_registers.min(multiplied_bits(source, pipeline.fidelity))),
+            false => Ok(in_registers),
+        }
     }
 
     /// The address of an operand's first tile, the step to the next, and their format.

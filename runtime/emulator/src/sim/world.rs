@@ -59,7 +59,7 @@ impl<'a> World<'a> {
                 nodes[node].scratch = nodes[node].scratch.take().or_else(|| Scratch::of(thread));
                 if let KernelConfig::Compute(config) = &thread.kernel.config {
                     nodes[node].pipeline = Pipeline::new(config);
-                    registers[node] = Registers::new(config.fp32_dest_acc_en);
+                    registers[node] = Registers::new(config);
                 }
             }
         }

@@ -1,16 +1,52 @@
 //! The product of two tiles, where large programs spend most of their time.
 
-use super::{Tile, round_to_bfloat16};
+use super::precision::{accumulated_in_16_bits, multiplied_bits, truncated};
+use super::{Source, Tile};
+use crate::MathFidelity;
+use crate::format::face_index;
 
 /// A row of a face.
 type Row = [f32; 16];
 /// Rows of the result that are summed at once. With AVX2 they fill eight registers.
 const ROWS: usize = 4;
 
-/// `sum += left @ right`. Products of bfloat16 values are exact in `f32`, so for them the result
-/// is the same with and without fused multiply-adds.
+/// `sum += left @ right` in a 32-bit DST.
+pub(super) fn multiply_add(sum: &mut Tile, left: &Tile, right: &Tile) {
+    by_faces::<false>(sum, left, right);
+}
+
+/// The same in a 16-bit DST. Each pass is rounded as it is added, so a large sum loses the later
+/// passes, which hold the operands' low bits.
+#[inline(always)]
+pub(super) fn multiply_add_narrow(
+    sum: &mut Tile,
+    left: &Tile,
+    right: &Tile,
+    fidelity: MathFidelity,
+) {
+    let [left, right] = [(left, Source::B), (right, Source::A)].map(|(tile, source)| {
+        let high = tile.map(|value| truncated(value, multiplied_bits(source, MathFidelity::LoFi)));
+        [high, std::array::from_fn(|at| tile[at] - high[at])]
+    });
+    for pass in 0..fidelity as usize {
+        by_faces::<true>(sum, &left[pass / 2], &right[pass % 2]);
+    }
+}
+
+/// For operands that are not all finite. The multipliers make 0 of zero times anything.
+#[cold]
+pub(super) fn multiply_add_unbounded(sum: &mut Tile, left: &Tile, right: &Tile) {
+    for (row, column) in (0..32 * 32).map(|at| (at / 32, at % 32)) {
+        let pairs = (0..32).map(|k| (left[face_index(row, k)], right[face_index(k, column)]));
+        let products = pairs.filter(|&(a, b)| a != 0.0 && b != 0.0).map(|(a, b)| a * b);
+        sum[face_index(row, column)] += products.sum::<f32>();
+    }
+}
+
+/// The products of what the source registers hold are exact in `f32`, so the result is the same
+/// with and without fused multiply-adds.
 #[multiversion::multiversion(targets("x86_64+avx2+fma", "aarch64+neon"))]
-pub(super) fn multiply_add(sum: &mut Tile, left: &Tile, right: &Tile, round: bool) {
+fn by_faces<const NARROW: bool>(sum: &mut Tile, left: &Tile, right: &Tile) {
     const FUSED: bool =
         multiversion::target::target_cfg_f!(any(target_feature = "fma", target_arch = "aarch64"));
     let (left, right): (&[Row], &[Row]) = (left.as_chunks().0, right.as_chunks().0);
@@ -35,10 +71,12 @@ pub(super) fn multiply_add(sum: &mut Tile, left: &Tile, right: &Tile, round: boo
                     }
                 }
             }
+            if NARROW {
+                for total in totals.as_flattened_mut() {
+                    *total = accumulated_in_16_bits(*total);
+                }
+            }
         }
         *rows = totals;
-    }
-    if round {
-        sum.iter_mut().for_each(|value| *value = round_to_bfloat16(*value));
     }
 }

@@ -3,14 +3,16 @@
 //! Tiles are held as `f32` in face order, as memory holds them, so that only the operations that
 //! care about rows and columns have to find them.
 
+mod approximations;
 mod matmul;
 mod matrix_op;
+pub(crate) mod precision;
 mod registers;
 mod vector_math;
 pub(crate) mod vector_ops;
 
-pub(crate) use matrix_op::{Direction, MatrixOp, Source};
-pub(crate) use registers::{PackSettings, Registers};
+pub(crate) use matrix_op::{Direction, MatrixOp, Pool, Source};
+pub(crate) use registers::{MatrixSettings, PackSettings, Registers, UnpackSettings};
 
 use crate::format::{TILE_VALUES, from_bfloat16, to_bfloat16};
 

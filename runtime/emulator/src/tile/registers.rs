@@ -1,10 +1,14 @@
 //! A node's source registers and DST, and what the unpacker, math and packer do to them.
 
 use super::matrix_op::{Operator, Pool};
+use super::precision::{
+    BFLOAT16_BITS, FLOAT32_BITS, TF32_BITS, accumulated_in_16_bits, multiplied_bits, truncate,
+    truncated,
+};
 use super::vector_ops::VectorOp;
 use super::{Direction, MatrixOp, Source, Tile, matmul, round_to_bfloat16, vectorised};
-use crate::DataFormat;
 use crate::format::{TILE_VALUES, face_index};
+use crate::{ComputeConfig, DataFormat, MathFidelity};
 
 /// Keeps vector loads within cache lines.
 #[derive(Clone)]
@@ -30,11 +34,33 @@ impl Tiles {
 pub(crate) struct Registers {
     /// DST holds 32-bit values; otherwise each result is rounded to bfloat16.
     wide: bool,
+    fidelity: MathFidelity,
     /// The two banks that unpack and math take turns with, each with a call's operands in order.
     banks: [Tiles; 2],
     dst: Tiles,
     /// A bit for each DST tile that was written since it was cleared.
     written: u16,
+    /// The calls that took a maximum with a scaler of which the hardware drops a part.
+    pub misscaled_maxima: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct UnpackSettings {
+    pub format: DataFormat,
+    /// Bit 0 swaps the two off-diagonal faces, and bit 1 transposes each face.
+    pub transposed: u8,
+    /// The bits after the point that reach the operation.
+    pub bits: u8,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct MatrixSettings {
+    /// Add to what DST holds.
+    pub accumulate: bool,
+    /// The bits after the point that a row sum keeps from one tile to the next.
+    pub row_sum_bits: u8,
+    /// Where the call is in the kernel.
+    pub call: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -47,16 +73,21 @@ pub(crate) struct PackSettings {
 }
 
 impl Registers {
-    pub fn new(wide: bool) -> Self {
-        Self { wide, ..Self::default() }
+    pub fn new(config: &ComputeConfig) -> Self {
+        Self { wide: config.fp32_dest_acc_en, fidelity: config.math_fidelity, ..Self::default() }
     }
 
-    /// Bit 0 of `transposed` swaps the two off-diagonal faces, and bit 1 transposes each face.
-    pub fn unpack(&mut self, bank: u8, slot: u8, format: DataFormat, bytes: &[u8], transposed: u8) {
+    pub fn unpack(&mut self, bank: u8, slot: u8, settings: UnpackSettings, bytes: &[u8]) {
+        let UnpackSettings { format, transposed, bits } = settings;
         let tile = self.banks[usize::from(bank)].at(slot);
         vectorised(
             #[inline(always)]
-            || format.decode_faces(bytes, tile),
+            || {
+                format.decode_faces(bytes, tile);
+                if bits < BFLOAT16_BITS || format == DataFormat::Float32 {
+                    truncate(tile, bits);
+                }
+            },
         );
         let faces = tile.as_chunks_mut::<256>().0;
         if transposed & 1 != 0 {
@@ -69,14 +100,20 @@ impl Registers {
         }
     }
 
-    /// Any matrix operation but a matmul. `accumulate` is what the init asked for.
-    pub fn matrix(&mut self, op: MatrixOp, bank: u8, dst: u8, accumulate: bool) {
+    /// Any matrix operation but a matmul.
+    pub fn matrix(&mut self, op: MatrixOp, bank: u8, dst: u8, settings: MatrixSettings) {
         let blank = !self.mark_written(dst);
         let out = self.dst.at(dst);
         let bank = &mut self.banks[usize::from(bank)];
         bank.at(1);
         let [Aligned(first), Aligned(second), ..] = &mut bank.0[..] else { return };
-        let wide = self.wide;
+        if matches!(op, MatrixOp::Reduce(Pool::Max, _))
+            && keep_exponents(second)
+            && !self.misscaled_maxima.contains(&settings.call)
+        {
+            self.misscaled_maxima.push(settings.call);
+        }
+        let (wide, fidelity) = (self.wide, self.fidelity);
         vectorised(
             #[inline(always)]
             || {
@@ -92,7 +129,7 @@ impl Registers {
                         }
                         combine(operator, first, second);
                         // The multiplier has no mode that overwrites.
-                        if !blank && (accumulate || op.multiplies()) {
+                        if !blank && (settings.accumulate || op.multiplies()) {
                             combine(Operator::Add, out, first);
                         } else {
                             *out = *first;
@@ -102,6 +139,8 @@ impl Registers {
                         if blank {
                             out.fill(0.0);
                         }
+                        let bits = multiplied_bits(stands_for, fidelity);
+                        truncate(out, if op.multiplies() { bits } else { TF32_BITS });
                         if stands_for == Source::B {
                             std::mem::swap(out, first);
                         }
@@ -109,41 +148,75 @@ impl Registers {
                     }
                     MatrixOp::Reduce(pool, direction) => {
                         reduce(out, blank, first, second, pool, direction);
+                        if settings.row_sum_bits < FLOAT32_BITS {
+                            truncate(out, settings.row_sum_bits);
+                        }
                     }
                 }
-                narrow(out, wide);
+                if !wide {
+                    out.iter_mut().for_each(|value| *value = accumulated_in_16_bits(*value));
+                }
             },
         );
     }
 
     /// The bank holds `rows` left operands and then `columns` right ones.
     pub fn matmul(&mut self, bank: u8, first_dst: u8, rows: u8, columns: u8) {
-        for row in 0..rows {
-            for column in 0..columns {
-                let dst = first_dst + row * columns + column;
-                self.read(dst);
-                let operands = &self.banks[usize::from(bank)].0;
-                let (left, right) =
-                    (&operands[usize::from(row)], &operands[usize::from(rows + column)]);
-                matmul::multiply_add(self.dst.at(dst), &left.0, &right.0, !self.wide);
-            }
+        for dst in first_dst..first_dst + rows * columns {
+            self.read(dst);
         }
+        let operands = &self.banks[usize::from(bank)].0[..usize::from(rows + columns)];
+        let (left, right) = operands.split_at(rows.into());
+        let pairs = left.iter().flat_map(|left| right.iter().map(move |right| (&left.0, &right.0)));
+        let (sums, wide, fidelity) =
+            (&mut self.dst.0[first_dst.into()..], self.wide, self.fidelity);
+        vectorised(
+            #[inline(always)]
+            || {
+                let is_finite = operands.iter().all(|tile| is_finite(&tile.0));
+                for (Aligned(sum), (left, right)) in sums.iter_mut().zip(pairs) {
+                    match (is_finite, wide) {
+                        (true, true) => matmul::multiply_add(sum, left, right),
+                        (true, false) => matmul::multiply_add_narrow(sum, left, right, fidelity),
+                        (false, _) => matmul::multiply_add_unbounded(sum, left, right),
+                    }
+                }
+            },
+        );
     }
 
-    pub fn vector(&mut self, op: &VectorOp, inputs: [u8; 3], dst: u8, scalars: [u32; 3]) {
+    pub fn vector(
+        &mut self,
+        (op, is_approximate): (&VectorOp, bool),
+        inputs: [u8; 3],
+        dst: u8,
+        scalars: [u32; 3],
+    ) {
         for &input in &inputs[..op.inputs()] {
             self.read(input);
         }
         self.read(dst);
         let mut result = Aligned([0.0; TILE_VALUES]);
         let tile = |input: usize| &self.dst.0[usize::from(inputs[input.min(op.inputs() - 1)])].0;
-        (op.apply)(&mut result.0, [tile(0), tile(1), tile(2)], scalars.map(f32::from_bits));
+        match op.approximation.filter(|_| is_approximate) {
+            Some(approximation) => result.0 = tile(0).map(approximation),
+            None => {
+                (op.apply)(&mut result.0, [tile(0), tile(1), tile(2)], scalars.map(f32::from_bits))
+            }
+        }
         let (out, wide) = (self.dst.at(dst), self.wide);
+        let truncates = op.truncates || (is_approximate && op.approximation.is_some());
         vectorised(
             #[inline(always)]
             || {
                 *out = result.0;
-                narrow(out, wide);
+                match (wide, truncates) {
+                    (true, _) => {}
+                    (false, true) => truncate(out, BFLOAT16_BITS),
+                    (false, false) => {
+                        out.iter_mut().for_each(|value| *value = round_to_bfloat16(*value))
+                    }
+                }
             },
         );
     }
@@ -201,11 +274,21 @@ fn places() -> impl Iterator<Item = (usize, usize)> {
     (0..TILE_VALUES).map(|at| (at / 32, at % 32))
 }
 
+/// Without an early exit, so that it vectorises.
 #[inline(always)]
-fn narrow(tile: &mut Tile, wide: bool) {
-    if !wide {
-        tile.iter_mut().for_each(|value| *value = round_to_bfloat16(*value));
+fn is_finite(tile: &Tile) -> bool {
+    let largest = tile.iter().fold(0, |largest, value| largest.max(value.abs().to_bits()));
+    largest < f32::INFINITY.to_bits()
+}
+
+/// Leaves what a maximum uses of each face's scaler. Returns whether that changed any.
+fn keep_exponents(scaler: &mut Tile) -> bool {
+    let mut changed = false;
+    for factor in scaler.iter_mut().step_by(256) {
+        let exponent = truncated(factor.abs(), 0);
+        changed |= std::mem::replace(factor, exponent) != exponent;
     }
+    changed
 }
 
 #[inline(always)]

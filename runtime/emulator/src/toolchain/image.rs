@@ -57,10 +57,6 @@ impl Image {
         })
     }
 
-    pub fn code_bytes(&self) -> usize {
-        4 * self.code.instructions.len()
-    }
-
     /// The text from an address in the host's section on.
     pub fn host_text(&self, address: u32) -> Option<&[u8]> {
         self.host_text.1.get(address.checked_sub(self.host_text.0)? as usize..)

@@ -176,12 +176,12 @@ fn memories_have_their_real_sizes() {
         bench.kernel(Reader, &[], body);
         bench.error()
     };
-    let stack = error("volatile int words[1100]; words[get_absolute_logical_x()] = 1;");
+    let stack = error("volatile int words[600]; words[get_absolute_logical_x()] = 1;");
     assert!(stack.contains("overflows its stack: NCRISC has 4096 B of local RAM"), "{stack}");
-    let variables = error("static volatile int words[1000]; words[get_absolute_logical_x()] = 1;");
-    assert!(variables.contains("has 4016 B of constants and variables"), "{variables}");
+    let variables = error("static volatile int words[600]; words[get_absolute_logical_x()] = 1;");
+    assert!(variables.contains("has 2416 B of constants and variables"), "{variables}");
     let code = error("asm volatile(\".rept 4100\\nnop\\n.endr\");");
-    assert!(code.contains("16404 B of code, but Wormhole's NCRISC holds 16384 B"), "{code}");
+    assert!(code.contains("B of code on a card, but Wormhole's NCRISC holds 16384 B"), "{code}");
 
     let mut bench = Bench::new();
     bench.buffer(0, Float32, 300).program.lowest_l1_tensor = Some(1_300_000);

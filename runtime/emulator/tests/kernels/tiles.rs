@@ -136,7 +136,7 @@ fn the_vector_unit_computes_each_operation() {
         ("sigmoid_tile", "0", |x, _| 0.5 + 0.5 * (x / 2.0).tanh()),
         ("silu_tile", "0", |x, _| x / (1.0 + (-x).exp())),
         ("tanh_tile", "0", |x, _| x.tanh()),
-        ("gelu_tile", "0", |x, _| {
+        ("gelu_tile<false>", "0", |x, _| {
             let density = |step| (-(x * (f64::from(step) + 0.5) / 2000.0).powi(2) / 2.0).exp();
             x * (0.5
                 + (0..2000).map(density).sum::<f64>() * x / 2000.0 / std::f64::consts::TAU.sqrt())
@@ -208,7 +208,10 @@ fn the_vector_unit_computes_each_operation() {
         )
     };
     let (x, y) = (tiles(1, 3)[0].map(|value| 4.0 * value), tiles(1, 4)[0]);
-    let found = results(&[x], &[y], &headers, &cases.iter().map(snippet).collect::<Vec<_>>());
+    // All of them are more code than a node holds.
+    let snippets: Vec<_> = cases.iter().map(snippet).collect();
+    let found: Vec<_> =
+        snippets.chunks(30).flat_map(|some| results(&[x], &[y], &headers, some)).collect();
     for (found, (name, _, function)) in found.iter().zip(cases) {
         for ((&found, x), y) in found.iter().zip(x).zip(y) {
             let expected = function(x.into(), y.into()) as f32;

@@ -24,22 +24,25 @@ pub struct Probes {
 impl Probes {
     /// One sentence or two. `subtracted` says where the cost was taken out.
     pub(super) fn describe(&self, subtracted: &str) -> String {
+        let reason = self.reason.as_ref().map(|reason| format!(", because {reason}"));
+        let reason = reason.unwrap_or_default();
         let kind = match self.kind {
             Some(ProbeKind::Zones) => "zones",
             Some(ProbeKind::Counters) => "counters",
             Some(ProbeKind::Exact) => {
-                return "Probes: exact; every cycle is charged to a line, at no cost.".into();
+                return format!(
+                    "Probes: exact{reason}; every cycle is charged to a line, at no cost."
+                );
             }
             None => "of several kinds",
         };
-        let reason = self.reason.as_ref().map(|reason| format!(", because {reason}"));
         let cost = match self.cost {
             Some(cost) => {
                 format!("Their cost, {} cycles an interval, is {subtracted}.", text::cycles(cost))
             }
             None => "Their cost was not measured and is still in the figures.".to_owned(),
         };
-        format!("Probes: {kind}{}. {cost}", reason.unwrap_or_default())
+        format!("Probes: {kind}{reason}. {cost}")
     }
 }
 

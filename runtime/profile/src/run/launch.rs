@@ -30,6 +30,10 @@ pub struct Launch {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[ts(skip)]
     pub math_cycles: Vec<MathCycles>,
+    /// The emulator's estimate of the code that the fullest node would hold on a card.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(skip)]
+    pub code_bytes: Option<usize>,
     /// What the real `ttnn` said of its device. Without it, a whole chip is assumed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[ts(skip)]

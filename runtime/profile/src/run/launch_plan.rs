@@ -50,4 +50,16 @@ pub struct ComputeConfig {
     pub dst_full_sync_en: bool,
     /// The buffers whose `unpack_to_dest_mode` is `UnpackToDestFp32`.
     pub unpack_to_dest_fp32: Vec<u32>,
+    #[serde(default)]
+    pub math_fidelity: MathFidelity,
+}
+
+/// How many of a product's four partial products the matrix unit adds, under ttnn's names.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum MathFidelity {
+    LoFi = 1,
+    HiFi2 = 2,
+    HiFi3 = 3,
+    #[default]
+    HiFi4 = 4,
 }

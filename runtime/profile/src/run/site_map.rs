@@ -19,6 +19,10 @@ pub struct SiteMap {
     pub probes: Option<ProbeKind>,
     /// Why `--probes auto` did not take zones, as a clause that follows "because".
     pub probes_reason: Option<String>,
+    /// As in the launch plan. It decides how long a product takes.
+    #[serde(default)]
+    #[ts(skip)]
+    pub math_fidelity: super::launch_plan::MathFidelity,
     pub sources: Vec<SourceFile>,
     pub buffers: Vec<Buffer>,
     pub threads: Vec<Thread>,

@@ -27,8 +27,6 @@ const LINK_SATURATED: f64 = 0.6;
 const QUEUEING_BARRIER: u64 = 900;
 /// Transfers that take this many times as long as on an idle chip are queueing somewhere.
 const QUEUEING_SLOWDOWN: f64 = 2.0;
-/// `ttnn.ComputeConfigDescriptor` defaults to HiFi4, and TT-Lang does not change it.
-const FIDELITY_PHASES: u32 = 4;
 /// The least cycles for a tile: the matrix unit takes 128 values a cycle, the vector unit 32.
 const FPU_TILE_CYCLES: u64 = 8;
 const SFPU_TILE_CYCLES: u64 = 32;
@@ -352,7 +350,7 @@ impl Facts<'_> {
 
     fn math(&self) -> Option<Math> {
         let work = self.map.and(self.math_thread()?.work_done())?;
-        let matmul = self.floor_plan()?.matmul_tile_cycles(FIDELITY_PHASES).0;
+        let matmul = self.floor_plan()?.matmul_tile_cycles(self.map?.math_fidelity as u32).0;
         let units = [
             (work.matmul_tiles, matmul),
             (work.fpu_tiles, FPU_TILE_CYCLES),

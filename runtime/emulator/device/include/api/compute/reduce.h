@@ -18,7 +18,9 @@ ALWI void reduce_uninit(uint32_t icb = 0) {
 
 template <PoolType type = REDUCE_OP, ReduceDim dim = REDUCE_DIM, bool enforce_fp32_accumulation = false>
 ALWI void reduce_tile(uint32_t icb, uint32_t icb_scaler, uint32_t tile, uint32_t scaler_tile, uint32_t idst) {
-    emulator::operate<emulator::matrix_op(emulator::REDUCE, type, dim)>(idst, icb, tile, icb_scaler, scaler_tile);
+    using namespace emulator;
+    constexpr uint32_t width = enforce_fp32_accumulation ? SUMS_IN_32_BITS : 0;
+    operate<matrix_op(REDUCE, type, dim) | width>(idst, icb, tile, icb_scaler, scaler_tile);
 }
 
 }  // namespace ckernel

@@ -1,0 +1,251 @@
+//! Finds out whether a thread will fail one of its checks, without running it.
+//!
+//! A kernel that stops leaves the other threads waiting, and so hangs a card. But no integer of a
+//! thread depends on what a tensor holds, so the host can work them all out before the launch.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::ControlFlow;
+
+use crate::mlir::{Body, Op, Val};
+use crate::source::Source;
+
+/// Indexes the integers of a thread. The node's column and row come first.
+type Register = usize;
+/// Gives `None` where the result does not fit in 32 bits.
+type Operator = fn(i32, i32) -> Option<i32>;
+
+const OVERFLOW: &str = "an integer does not fit in 32 bits";
+
+/// An operation's threads, each with its name.
+#[derive(Default)]
+pub struct Rehearsal(Vec<(String, Script)>);
+
+/// The part of a thread that decides its checks.
+#[derive(Default)]
+pub(crate) struct Script {
+    /// As the thread starts, with its constants in place.
+    registers: Vec<i32>,
+    steps: Vec<Step>,
+    /// How many columns and rows can differ in what they compute.
+    extents: [u32; 2],
+}
+
+enum Step {
+    Copy { to: Register, from: Register },
+    Compute { to: Register, operator: Operator, operands: [Register; 2], failure: String },
+    Select { to: Register, condition: Register, operands: [Register; 2] },
+    Lookup { to: Register, index: Register, table: Vec<i64> },
+    Require { condition: Register, failure: String },
+    BreakIf { condition: Register },
+    If { condition: Register, branches: [Vec<Step>; 2] },
+    For { variable: Register, range: [Register; 3], body: Vec<Step> },
+}
+
+enum Exit<'a> {
+    Break,
+    Failure(&'a str),
+}
+
+impl Script {
+    /// Takes a thread whose integers are still in the `ttl` dialect.
+    pub fn of(function: Op, grid: [u32; 2], source: &Source<'_>) -> Self {
+        let needed = needed_by_checks(function);
+        let reads = |axis| needed.iter().any(|op| op.is("ttl.node") && op.int("axis") == axis);
+        let extents = [0, 1].map(|axis| if reads(axis) { grid[axis as usize] } else { 1 });
+        let (values, variables) = Default::default();
+        let mut writer = Writer { needed, source, registers: vec![0; 2], values, variables };
+        let steps = writer.steps(function.body());
+        Self { registers: writer.registers, steps, extents }
+    }
+}
+
+impl Rehearsal {
+    pub(crate) fn add(&mut self, thread: &str, script: Script) {
+        self.0.push((thread.to_owned(), script));
+    }
+
+    /// The thread, node, cause and line of a check that fails, if any does.
+    pub fn first_failure(&self) -> Option<String> {
+        self.0.iter().find_map(|(name, Script { registers, steps, extents })| {
+            let mut nodes = (0..extents[1]).flat_map(|y| (0..extents[0]).map(move |x| (x, y)));
+            nodes.find_map(|(x, y)| {
+                let mut registers = registers.clone();
+                (registers[0], registers[1]) = (x as i32, y as i32);
+                let Exit::Failure(cause) = run(steps, &mut registers).break_value()? else {
+                    return None;
+                };
+                Some(format!("`{name}` on node ({x}, {y}) fails a check: {cause}"))
+            })
+        })
+    }
+}
+
+fn run<'a>(steps: &'a [Step], registers: &mut [i32]) -> ControlFlow<Exit<'a>> {
+    for step in steps {
+        match *step {
+            Step::Copy { to, from } => registers[to] = registers[from],
+            Step::Compute { to, operator, operands: [a, b], ref failure } => {
+                match operator(registers[a], registers[b]) {
+                    Some(result) => registers[to] = result,
+                    None => return ControlFlow::Break(Exit::Failure(failure)),
+                }
+            }
+            Step::Select { to, condition, operands } => {
+                registers[to] = registers[operands[usize::from(registers[condition] == 0)]];
+            }
+            // A check of the index comes first, unless it was proven.
+            Step::Lookup { to, index, ref table } => {
+                registers[to] = table.get(registers[index] as usize).map_or(0, |&n| n as i32);
+            }
+            Step::Require { condition, ref failure } if registers[condition] == 0 => {
+                return ControlFlow::Break(Exit::Failure(failure));
+            }
+            Step::BreakIf { condition } if registers[condition] != 0 => {
+                return ControlFlow::Break(Exit::Break);
+            }
+            Step::Require { .. } | Step::BreakIf { .. } => {}
+            Step::If { condition, ref branches } => {
+                run(&branches[usize::from(registers[condition] == 0)], registers)?;
+            }
+            Step::For { variable, range, ref body } => {
+                let [start, stop, step] = range.map(|register| registers[register]);
+                let exit = (start..stop).step_by(step.max(1) as usize).try_for_each(|value| {
+                    registers[variable] = value;
+                    run(body, registers)
+                });
+                if let ControlFlow::Break(Exit::Failure(_)) = exit {
+                    return exit;
+                }
+            }
+        }
+    }
+    ControlFlow::Continue(())
+}
+
+/// The checks, and all that decides their operands and whether they are reached.
+fn needed_by_checks(function: Op) -> HashSet<Op> {
+    let mut assignments = HashMap::<i64, Vec<Op>>::new();
+    for set in function.find_all("ttl.set") {
+        assignments.entry(set.int("variable")).or_default().push(set);
+    }
+    let mut pending = [function.find_all("ttl.require"), function.find_all("ttl.integer")].concat();
+    let mut needed = HashSet::from([function]);
+    while let Some(op) = pending.pop() {
+        if !needed.insert(op) {
+            continue;
+        }
+        pending.extend(op.operands().into_iter().filter_map(Val::definition).chain(op.parent()));
+        match op.name() {
+            "ttl.get" => {
+                pending.extend(assignments.remove(&op.int("variable")).unwrap_or_default())
+            }
+            "scf.for" => {
+                pending.extend(op.body().ops().into_iter().filter(|op| op.is("ttl.break_if")))
+            }
+            _ => {}
+        }
+    }
+    needed
+}
+
+struct Writer<'a> {
+    needed: HashSet<Op>,
+    source: &'a Source<'a>,
+    registers: Vec<i32>,
+    values: HashMap<Val, Register>,
+    variables: HashMap<i64, Register>,
+}
+
+impl Writer<'_> {
+    fn steps(&mut self, body: Body) -> Vec<Step> {
+        let ops: Vec<_> = body.ops().into_iter().filter(|op| self.needed.contains(op)).collect();
+        ops.into_iter().filter_map(|op| self.step(op)).collect()
+    }
+
+    fn register(&mut self, value: Val) -> Register {
+        *self.values.entry(value).or_insert_with(|| allocate(&mut self.registers))
+    }
+
+    fn variable(&mut self, op: Op) -> Register {
+        *self.variables.entry(op.int("variable")).or_insert_with(|| allocate(&mut self.registers))
+    }
+
+    fn failure(&self, op: Op, cause: &str) -> String {
+        let Some(line) = op.ancestors().find_map(Op::place).map(|place| place.line()) else {
+            return cause.to_owned();
+        };
+        format!("{cause}\n  {}:{line}: {}", self.source.path, self.source.line_text(line).trim())
+    }
+
+    fn step(&mut self, op: Op) -> Option<Step> {
+        let from: Vec<_> = op.operands().into_iter().map(|value| self.register(value)).collect();
+        let to = op.results().first().map_or(0, |&result| self.register(result));
+        Some(match op.name() {
+            "arith.constant" => {
+                let is_truth = op.result().ty() == crate::mlir::bool_type();
+                self.registers[to] = op.int("value") as i32 & if is_truth { 1 } else { -1 };
+                return None;
+            }
+            "ttl.node" => Step::Copy { to, from: op.int("axis") as usize },
+            "ttl.get" => Step::Copy { to, from: self.variable(op) },
+            "ttl.set" => Step::Copy { to: self.variable(op), from: from[0] },
+            "ttl.lookup" => Step::Lookup { to, index: from[0], table: op.ints("table") },
+            "arith.select" => Step::Select { to, condition: from[0], operands: [from[1], from[2]] },
+            "ttl.require" => {
+                Step::Require { condition: from[0], failure: self.failure(op, op.text("message")) }
+            }
+            "ttl.break_if" => Step::BreakIf { condition: from[0] },
+            "scf.if" => Step::If {
+                condition: from[0],
+                branches: [0, 1].map(|branch| self.steps(op.bodies()[branch])),
+            },
+            "scf.for" => Step::For {
+                variable: self.register(op.body().argument(0)),
+                range: [from[0], from[1], from[2]],
+                body: self.steps(op.body()),
+            },
+            _ => Step::Compute {
+                to,
+                operator: operator(op),
+                operands: [from[0], from[1]],
+                failure: self.failure(op, OVERFLOW),
+            },
+        })
+    }
+}
+
+fn allocate(registers: &mut Vec<i32>) -> Register {
+    registers.push(0);
+    registers.len() - 1
+}
+
+fn operator(op: Op) -> Operator {
+    const COMPARISONS: [Operator; 6] = [
+        |a, b| Some((a == b).into()),
+        |a, b| Some((a != b).into()),
+        |a, b| Some((a < b).into()),
+        |a, b| Some((a <= b).into()),
+        |a, b| Some((a > b).into()),
+        |a, b| Some((a >= b).into()),
+    ];
+    fn quotient(a: i32, b: i32) -> Option<i64> {
+        (i64::from(a) * i64::from(b.signum())).checked_div_euclid(i64::from(b).abs())
+    }
+    // The front end uses C++'s division only where it is Python's too.
+    match if op.is("ttl.integer") { op.text("function") } else { op.name() } {
+        "add" | "arith.addi" => i32::checked_add,
+        "sub" | "arith.subi" => i32::checked_sub,
+        "mul" | "arith.muli" => i32::checked_mul,
+        "floor_div" | "arith.divsi" => |a, b| quotient(a, b)?.try_into().ok(),
+        "mod" | "arith.remsi" => {
+            |a, b| Some((i64::from(a) - quotient(a, b)? * i64::from(b)) as i32)
+        }
+        "arith.andi" => |a, b| Some(a & b),
+        "arith.ori" => |a, b| Some(a | b),
+        "arith.xori" => |a, b| Some(a ^ b),
+        "arith.shli" => |a, b| a.checked_shl(b as u32),
+        "arith.shrsi" => |a, b| a.checked_shr(b as u32),
+        "arith.cmpi" => COMPARISONS[op.int("predicate") as usize],
+        other => unreachable!("{other} gives no integer"),
+    }
+}
