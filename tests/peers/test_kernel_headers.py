@@ -1,11 +1,14 @@
 """The C++ of every example is valid against tt-metal's real headers."""
 
+import re
 import sys
 from pathlib import Path
 
 import pytest
 
-from harness import EXAMPLES, TOOLS
+from harness import EXAMPLES, ROOT, TOOLS
+from harness.commands import Workspace
+from harness.peers import OTHER_TTNN_RELEASES
 from harness.programs import TT_LANG_EXAMPLES, example_name, kernel_folders, with_torch
 
 # `exact` has the C++ of an unprofiled run.
@@ -45,6 +48,30 @@ def test_generated_kernels(workspace, example, flags, arch):
     for folder, plan, _ in operations:
         for kernel in plan["kernels"]:
             check(workspace, arch, kernel, folder / kernel["source"], "zones" in flags)
+
+
+@pytest.fixture(scope="module")
+def every_call(tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp("every_call"))
+    workspace.ttlc("--probes", "zones", Path(__file__).parent / "programs" / "every_call.py")
+    [(folder, plan, _)] = kernel_folders(workspace.logs)
+    return folder, plan
+
+
+def test_one_program_makes_every_call_of_the_compilers_table(every_call):
+    table = (ROOT / "compiler/src/dialect/functions.rs").read_text()
+    code = (every_call[0] / "compute.cpp").read_text()
+    missing = {name for name in re.findall(r'sfpu!\("(\w+)"', table) if f"{name}_tile" not in code}
+    # The compiler makes these of other functions.
+    assert missing == {"atanh", "celu", "elu", "selu", "softplus"}
+
+
+@pytest.mark.parametrize("arch", ["wormhole", "blackhole"])
+@pytest.mark.parametrize("version", ["0.69.0", *OTHER_TTNN_RELEASES, "0.81.1"])
+def test_every_call_on_every_release(workspace, every_call, version, arch):
+    folder, plan = every_call
+    for kernel in plan["kernels"]:
+        check(workspace, arch, kernel, folder / kernel["source"], True, [version])
 
 
 def test_handwritten_kernels(workspace):
