@@ -10,7 +10,7 @@ BENCH := *
 FUZZ := $(basename $(notdir $(wildcard fuzz/targets/*.rs)))
 SECONDS := 120
 
-.PHONY: build demo view wheel test test-peers test-install bench fuzz lint venv
+.PHONY: build demo view wheel test test-peers test-device test-install bench fuzz lint venv
 
 # With the examples, libraries get the features that they have under `cargo test`.
 build:
@@ -38,6 +38,11 @@ test-peers: build venv
 	@tools/setup.sh peers
 	PYTHONPATH=tests $(BIN)/python -m harness.peers
 	$(PYTEST) tests/peers
+
+test-device: build venv
+	@tools/setup.sh peers
+	@PYTHONPATH=tests $(BIN)/python -m device $(if $(QUICK),--quick) $(if $(TTNN),--ttnn $(TTNN)) \
+		$(if $(SFPI),--sfpi $(SFPI)) $(if $(CHIP),--chip $(CHIP)) $(if $(ONLY),--only '$(ONLY)')
 
 test-install: venv
 	@tools/setup.sh build

@@ -1,0 +1,1 @@
+"""`make test-device`: the language's tests and the examples, on the real ttnn."""
