@@ -1,14 +1,14 @@
 //! What the targets share. They make the same checks as the seeded property tests.
 
-#[path = "../runtime/profile/tests/profile/survival.rs"]
-mod profile;
-#[path = "../viz/ttnn/tests/ttnn/survival.rs"]
-mod ttnn;
+#[path = "../viz/analysis/tests/analysis/report_survival.rs"]
+mod report_survival;
+#[path = "../viz/analysis/tests/analysis/survival.rs"]
+mod survival;
 
 use std::fs;
 use std::path::PathBuf;
 
-pub use ttnn::{memory_report_survives, ops_report_survives};
+pub use report_survival::{memory_report_survives, ops_report_survives};
 
 /// A folder for this process's files. run.sh removes the one around it.
 pub fn folder() -> PathBuf {
@@ -25,5 +25,5 @@ pub fn logs_survive<'a>(files: impl IntoIterator<Item = (&'a str, &'a [u8])>) {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, bytes).unwrap();
     }
-    profile::every_report_survives(&folder);
+    survival::every_report_survives(&folder);
 }

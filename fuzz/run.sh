@@ -16,22 +16,22 @@ command -v cargo-fuzz >/dev/null || cargo install --locked --root target/tools c
 cp ../Cargo.lock .
 
 seed() {
-    local profile=../runtime/profile/tests/fixtures ttnn=../viz/ttnn/tests/fixtures
+    local fixtures=../viz/analysis/tests/fixtures
     local compiler=../compiler/tests/compiler corpus=corpus/$1
     mkdir -p "$corpus"
     case $1 in
-    captured_graph) cp $ttnn/captured_graph.json "$corpus" ;;
-    device_log) cp $profile/small/profile_log_device.csv "$corpus" ;;
+    captured_graph) cp $fixtures/captured_graph.json "$corpus" ;;
+    device_log) cp $fixtures/small/profile_log_device.csv "$corpus" ;;
     front_end)
         cp $compiler/passes/*.ttl "$corpus"
         awk -v RS= -v to="$corpus/error-" '{ print > (to NR); close(to NR) }' $compiler/errors.ttl
         ;;
-    memory_config) split -l 1 $ttnn/memory_configs.txt "$corpus/config-" ;;
-    noc_trace) cp $profile/small/noc_trace_dev0_ID1024.json "$corpus" ;;
-    ops_cells) cp $ttnn/ops_perf_results.csv "$corpus" ;;
+    memory_config) split -l 1 $fixtures/memory_configs.txt "$corpus/config-" ;;
+    noc_trace) cp $fixtures/small/noc_trace_dev0_ID1024.json "$corpus" ;;
+    ops_cells) cp $fixtures/ops_perf_results.csv "$corpus" ;;
     site_map)
         for file in kernels/square/site_map.json counters/1.json launches.jsonl; do
-            cat $profile/version-1/$file
+            cat $fixtures/version-1/$file
             printf '\0'
         done >"$corpus/version-1"
         ;;

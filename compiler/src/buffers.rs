@@ -1,7 +1,7 @@
 //! The dataflow buffers of an operation: the program's, and those that the compiler adds.
 
 use ttl_chip::Bytes;
-use ttl_profile::run::{launch_plan, site_map};
+use ttl_formats::{launch_plan, site_map};
 
 use crate::diagnostic::{Error, Result};
 use crate::format::Format;

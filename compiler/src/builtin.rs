@@ -1,7 +1,7 @@
 //! Compiles one operation: its three threads, from Python to C++.
 
-use ttl_profile::run::launch_plan::{self, ComputeConfig, LaunchPlan};
-use ttl_profile::run::site_map::{self, Mode, Role, SiteMap};
+use ttl_formats::launch_plan::{self, ComputeConfig, LaunchPlan};
+use ttl_formats::site_map::{self, Mode, Role, SiteMap};
 
 use crate::buffers::Buffers;
 use crate::cpp::{Preamble, ZoneIds};

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use ttl_profile::run::site_map::SourceFile;
+use ttl_formats::site_map::SourceFile;
 
 use crate::source::Span;
 

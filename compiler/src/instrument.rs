@@ -1,7 +1,7 @@
 //! The last stage, for our EmitC and tt-lang's alike: choose the probes, insert them, write C++.
 
-use ttl_profile::run::scratch::Layout;
-use ttl_profile::run::site_map::{self, InseparableSignpost, Mode, ProbeKind, Role, SiteKind};
+use ttl_formats::scratch::Layout;
+use ttl_formats::site_map::{self, InseparableSignpost, Mode, ProbeKind, Role, SiteKind};
 
 use crate::cpp::{self, ZoneIds};
 use crate::diagnostic::{Error, Result};

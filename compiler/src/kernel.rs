@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use ttl_chip::Arch;
-use ttl_profile::run::launch_plan::MathFidelity;
-use ttl_profile::run::site_map::Role;
+use ttl_formats::launch_plan::MathFidelity;
+use ttl_formats::site_map::Role;
 
 use crate::buffers::Buffers;
 use crate::cpp::Preamble;

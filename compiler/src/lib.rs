@@ -29,13 +29,12 @@ mod sites;
 mod source;
 mod tile_plan;
 
-use ttl_profile::run::launch_plan::LaunchPlan;
-use ttl_profile::run::site_map::SiteMap;
-
 pub use diagnostic::Diagnostic;
 pub use foreign::ForeignRequest;
 pub use rehearsal::Rehearsal;
 pub use request::{Instrumentation, OperationRequest};
+use ttl_formats::launch_plan::LaunchPlan;
+use ttl_formats::site_map::SiteMap;
 
 pub struct CompiledOperation {
     /// The name and text of each kernel.

@@ -4,7 +4,7 @@
 //! thread. Each pipe has a landing slot of one block on its receivers, and a credit that says when
 //! the slot is free again.
 
-use ttl_profile::run::site_map::Role;
+use ttl_formats::site_map::Role;
 
 use crate::diagnostic::{Error, Result};
 use crate::request::Pipe;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use ruff_python_ast::statement_visitor::{StatementVisitor, walk_stmt};
 use ruff_python_ast::{Expr, Stmt, StmtFunctionDef, StmtWith, WithItem};
 use ruff_text_size::Ranged;
-use ttl_profile::run::site_map::LineRange;
+use ttl_formats::site_map::LineRange;
 
 use crate::mlir::Place;
 use crate::source::{Position, Source};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use ttl_chip::Arch;
-use ttl_profile::run::site_map::{Mode, ProbeKind, SourceFile};
+use ttl_formats::site_map::{Mode, ProbeKind, SourceFile};
 
 use crate::diagnostic::{Error, Result};
 

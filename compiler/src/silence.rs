@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::RangeInclusive;
 
-use ttl_profile::run::site_map::{Silence, SilentLine};
+use ttl_formats::site_map::{Silence, SilentLine};
 
 use crate::dialect;
 use crate::mlir::Op;

@@ -3,7 +3,7 @@
 use ruff_python_ast::ModModule;
 use ruff_source_file::{LineIndex, OneIndexed};
 use ruff_text_size::{TextRange, TextSize};
-use ttl_profile::run::site_map::SourceFile;
+use ttl_formats::site_map::SourceFile;
 
 use crate::diagnostic::{Error, Result};
 

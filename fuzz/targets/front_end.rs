@@ -6,7 +6,7 @@
 mod operation;
 
 use ttl_compiler::{Compiler, Instrumentation};
-use ttl_profile::run::site_map::Mode;
+use ttl_formats::site_map::Mode;
 
 libfuzzer_sys::fuzz_target!(|source: &str| {
     let wanted = Instrumentation { mode: Mode::Lines, probes: None };

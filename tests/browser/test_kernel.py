@@ -9,8 +9,8 @@ from harness import EXAMPLES, ops_csv
 from harness.browser import MARKUP
 from harness.logs import event, kernel, traced_kernel, write_log, write_trace, zone
 
-# Its figures are worked out in runtime/profile/tests/profile/line_report.rs.
-FIXTURE = EXAMPLES.parent / "runtime/profile/tests/fixtures/version-1"
+# Its figures are worked out in viz/analysis/tests/analysis/line_report.rs.
+FIXTURE = EXAMPLES.parent / "viz/analysis/tests/fixtures/version-1"
 PROGRAM = """
     def read():
         with a.reserve() as block:

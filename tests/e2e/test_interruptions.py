@@ -14,7 +14,7 @@ from harness.commands import environment
 from harness.logs import event, kernel, traced_kernel, write_log, write_trace, zone
 from harness.memory_reports import Report
 
-STORED_RUN = ROOT / "runtime/profile/tests/fixtures/version-1"
+STORED_RUN = ROOT / "viz/analysis/tests/fixtures/version-1"
 
 
 def write_run(folder, size):

@@ -13,7 +13,7 @@ from harness.logs import event, kernel, log_text, traced_kernel, write_trace
 from harness.memory_reports import Report, allocate, circular, node
 
 GIGABYTE = 1 << 30
-STORED_RUN = ROOT / "runtime/profile/tests/fixtures/version-1"
+STORED_RUN = ROOT / "viz/analysis/tests/fixtures/version-1"
 OPS_START = f"OP CODE,OP TYPE,{ops_csv.KERNEL}\nAdd,tt_dnn_device,5\n"
 
 

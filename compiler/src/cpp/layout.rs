@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use ttl_profile::run::site_map::{Site, SiteKind};
-use ttl_profile::run::zone_id::zone_id;
+use ttl_formats::site_map::{Site, SiteKind};
+use ttl_formats::zone_id::zone_id;
 
 /// A note from the signpost pass to the layout, at the end of a line of C++.
 pub enum Tag {

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use ttl_profile::run::site_map::Role;
+use ttl_formats::site_map::Role;
 
 use super::identifier;
 use crate::buffers::Buffers;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use ttl_chip::Bytes;
-use ttl_profile::run::site_map::{SiteKind, Work};
+use ttl_formats::site_map::{SiteKind, Work};
 
 use crate::mlir::{Builder, Op, Val};
 use crate::request::{Memory, Tensor};

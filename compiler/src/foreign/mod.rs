@@ -9,8 +9,8 @@ mod recover;
 
 use serde::Deserialize;
 use ttl_chip::Bytes;
-use ttl_profile::run::launch_plan::{self, LaunchPlan};
-use ttl_profile::run::site_map::{self, Mode, ProbeKind, Role, SiteMap, SourceFile};
+use ttl_formats::launch_plan::{self, LaunchPlan};
+use ttl_formats::site_map::{self, Mode, ProbeKind, Role, SiteMap, SourceFile};
 
 use crate::CompiledOperation;
 use crate::cpp::ZoneIds;

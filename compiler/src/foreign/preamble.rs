@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ttl_profile::run::site_map::Role;
+use ttl_formats::site_map::Role;
 
 use crate::cpp::{REDUCE_DEFAULTS, mentions, preludes};
 use crate::diagnostic::{Error, Result};

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use ruff_python_ast::visitor::{Visitor, walk_expr};
 use ruff_python_ast::{Expr, Stmt, StmtFunctionDef};
 use ruff_text_size::Ranged;
-use ttl_profile::run::site_map::{InseparableSignpost, LineRange, Silence};
+use ttl_formats::site_map::{InseparableSignpost, LineRange, Silence};
 
 use crate::mlir::{Builder, Op, Place};
 use crate::outline::{Outline, each_statement};

@@ -1,7 +1,7 @@
 //! Acquiring, storing and releasing blocks, and Python's operators on them.
 
 use ruff_python_ast::Operator;
-use ttl_profile::run::site_map::Role;
+use ttl_formats::site_map::Role;
 
 use super::Evaluator;
 use super::value::{Block, Tiles, Value};

@@ -33,8 +33,9 @@ mod variables;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
+use calls::{Code, Frame};
 use ruff_text_size::{Ranged, TextRange};
-use ttl_profile::run::site_map::Role;
+use ttl_formats::site_map::Role;
 
 use crate::buffers::Buffers;
 use crate::diagnostic::{Error, Result};
@@ -44,7 +45,6 @@ use crate::outline::Outline;
 use crate::request::OperationRequest;
 use crate::silence::Silences;
 use crate::source::{Source, Span};
-use calls::{Code, Frame};
 
 /// A thread as a verified module of the `ttl` dialect.
 pub struct Translation {

@@ -3,7 +3,7 @@
 use ruff_python_ast::{
     ConversionFlag, Expr, ExprCall, ExprFString, FStringPart, InterpolatedStringElement,
 };
-use ttl_profile::run::site_map::Role;
+use ttl_formats::site_map::Role;
 
 use super::Evaluator;
 use super::arguments::Arguments;

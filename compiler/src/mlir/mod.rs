@@ -10,13 +10,12 @@ mod place;
 
 use std::cell::RefCell;
 
+pub use builder::{Attr, Builder};
+pub use handles::{Body, Op, Val};
 use melior::Context;
 use melior::dialect::DialectHandle;
 use melior::ir::Type;
 use melior::ir::r#type::{IntegerType, RankedTensorType};
-
-pub use builder::{Attr, Builder};
-pub use handles::{Body, Op, Val};
 pub use module::Module;
 pub use place::Place;
 

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use ttl_profile::run::site_map::{Mode, ProbeKind, SiteKind};
+use ttl_formats::site_map::{Mode, ProbeKind, SiteKind};
 
 use crate::cpp::Tag;
 use crate::diagnostic::Result;

@@ -1,7 +1,7 @@
 //! Turns buffer operations, copies and pipes into calls of tt-metal's dataflow API.
 
 use ttl_chip::Bytes;
-use ttl_profile::run::site_map::{SiteKind, Work};
+use ttl_formats::site_map::{SiteKind, Work};
 
 use crate::cpp::pipe_net;
 use crate::diagnostic::Result;

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use ttl_profile::run::site_map::Role;
+use ttl_formats::site_map::Role;
 
 use crate::cpp::identifier;
 use crate::diagnostic::Result;

@@ -1,6 +1,6 @@
 //! Line sites.
 
-use ttl_profile::run::site_map::{SiteKind, Work};
+use ttl_formats::site_map::{SiteKind, Work};
 
 use super::{Mark, Run, constant_trips, inner_bodies, is_free, place_of, repetitions};
 use crate::mlir::{Body, Op};

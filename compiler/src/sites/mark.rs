@@ -1,7 +1,7 @@
 //! What a call does, noted on its op for the signpost pass.
 
 use ttl_chip::Bytes;
-use ttl_profile::run::site_map::{SiteKind, Work};
+use ttl_formats::site_map::{SiteKind, Work};
 
 use crate::mlir::{Attr, Op};
 

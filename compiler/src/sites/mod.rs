@@ -10,11 +10,11 @@ mod signposts;
 
 use std::collections::HashMap;
 
-use ttl_profile::run::site_map::{LineRange, Mode, Site, SiteKind, Work};
+pub use mark::Mark;
+use ttl_formats::site_map::{LineRange, Mode, Site, SiteKind, Work};
 
 use crate::mlir::{Body, Op, Place, Val};
 use crate::outline::Outline;
-pub use mark::Mark;
 
 /// The ops from `first` to `last`, in one body.
 pub struct Run {

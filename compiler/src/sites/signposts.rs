@@ -1,6 +1,6 @@
 //! Signpost sites.
 
-use ttl_profile::run::site_map::SiteKind;
+use ttl_formats::site_map::SiteKind;
 
 use super::{Mark, Run, inner_bodies, place_of, repetitions};
 use crate::mlir::{Body, Op};

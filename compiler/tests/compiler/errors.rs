@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use ttl_compiler::{Compiler, Instrumentation};
-use ttl_profile::run::site_map::{Mode, ProbeKind};
+use ttl_formats::site_map::{Mode, ProbeKind};
 
 use crate::operation::{self, UNPROFILED};
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use ttl_compiler::{Instrumentation, OperationRequest};
-use ttl_profile::run::site_map::Mode;
+use ttl_formats::site_map::Mode;
 
 pub const UNPROFILED: Instrumentation = Instrumentation { mode: Mode::Off, probes: None };
 

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use ttl_compiler::{CompiledOperation, Compiler, Instrumentation};
-use ttl_profile::run::site_map::{Mode, ProbeKind, Silence, SiteKind};
-use ttl_profile::run::zone_id::zone_id;
+use ttl_formats::site_map::{Mode, ProbeKind, Silence, SiteKind};
+use ttl_formats::zone_id::zone_id;
 
 use crate::operation::{self, UNPROFILED};
 

@@ -41,7 +41,7 @@ pub enum Error {
     Cancelled,
     /// A site map cannot be read, or counters cannot be written.
     #[error(transparent)]
-    RunFile(#[from] ttl_profile::Error),
+    RunFile(#[from] ttl_formats::Error),
     #[error("{}: {source}", path.display())]
     Io { path: PathBuf, source: std::io::Error },
 }

@@ -46,7 +46,7 @@ pub struct Launched {
     pub cycles: Cycles,
     /// The files that `exact` probes wrote, relative to the logs folder, one a chip.
     pub counters: Vec<String>,
-    pub math_cycles: Vec<ttl_profile::run::launch::MathCycles>,
+    pub math_cycles: Vec<ttl_formats::launch::MathCycles>,
     /// An estimate of the code that the fullest node would hold on a card.
     pub code_bytes: usize,
     /// Where each of the program's circular buffers lay.

@@ -32,9 +32,9 @@ mod plan;
 mod program;
 mod riscv;
 mod sim;
+pub mod stand_in;
 mod tile;
 mod toolchain;
-pub mod ttnn;
 
 pub use accessor::{Placement, Sharding};
 pub use error::{Error, Result};

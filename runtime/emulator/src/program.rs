@@ -1,9 +1,9 @@
 //! A program, described as `ttnn.ProgramDescriptor` describes it.
 
-pub use ttl_profile::run::launch_plan::MathFidelity;
-
 use std::fmt;
 use std::path::PathBuf;
+
+pub use ttl_formats::launch_plan::MathFidelity;
 
 use crate::DataFormat;
 

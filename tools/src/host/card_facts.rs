@@ -4,9 +4,9 @@ use std::fs;
 use std::sync::OnceLock;
 
 use serde::Deserialize;
+use ttl_analysis::cluster::{Chip, Clusters};
 use ttl_chip::Arch;
-use ttl_profile::run::launch::{Card, Workers};
-use ttl_ttnn::cluster::{Chip, Clusters};
+use ttl_formats::launch::{Card, Workers};
 
 /// `ttl_tools/card/facts.py` is the other end.
 #[derive(Debug, Deserialize)]

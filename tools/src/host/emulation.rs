@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use ttl_emulator::ttnn::{self, GenericOp, Runtime};
+use ttl_emulator::stand_in::{self, GenericOp, Runtime};
 use ttl_emulator::{LaunchOptions, Launched, Profiler, Progress};
 
 use super::ABANDONED;
@@ -23,7 +23,7 @@ pub fn launch(
     operation: &str,
     logs: &Path,
     settings: &Settings,
-) -> ttnn::Result<Launched> {
+) -> stand_in::Result<Launched> {
     let bar = ProgressBar::new(STEPS);
     let mut progress = |progress| {
         if bar.elapsed() > PATIENCE {

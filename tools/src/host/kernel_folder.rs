@@ -5,9 +5,9 @@ use std::fs;
 
 use anyhow::Context;
 use ttl_compiler::{CompiledOperation, Rehearsal};
-use ttl_profile::run::Stored;
-use ttl_profile::run::launch_plan::{self, LaunchPlan};
-use ttl_profile::run::site_map::{self, SiteMap};
+use ttl_formats::Stored;
+use ttl_formats::launch_plan::{self, LaunchPlan};
+use ttl_formats::site_map::{self, SiteMap};
 
 use super::logs_folder::LogsFolder;
 use super::zone_lists::Zone;

@@ -5,8 +5,8 @@ use std::{fs, io};
 
 use anyhow::Context;
 use ttl_emulator::Launched;
-use ttl_profile::run::launch::{self, Device, Launch};
-use ttl_profile::run::site_map::Mode;
+use ttl_formats::launch::{self, Device, Launch};
+use ttl_formats::site_map::Mode;
 
 use super::card::{self, device_log_size};
 use super::kernel_folder::KernelFolder;

@@ -11,7 +11,7 @@ use std::path::{self, Component, Path, PathBuf};
 
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
-use ttl_profile::run::{counters, launch};
+use ttl_formats::{counters, launch};
 
 pub const DEVICE_LOG: &str = "profile_log_device.csv";
 const CLAIM: &str = ".ttlc-run";

@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 use ttl_compiler::CompiledOperation;
-use ttl_profile::run::launch_plan::{Kernel, LaunchPlan};
-use ttl_profile::run::site_map::{
+use ttl_formats::launch_plan::{Kernel, LaunchPlan};
+use ttl_formats::site_map::{
     self, LineRange, Mode, ProbeKind, Site, SiteKind, SiteMap, SourceFile, Thread, Work,
 };
 

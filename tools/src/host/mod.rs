@@ -26,10 +26,9 @@ use std::time::{Duration, Instant};
 use std::{io, process, thread};
 
 use anyhow::Context;
-use serde_json::json;
-
 pub use kernel_folder::KernelFolder;
 pub use logs_folder::LogsFolder;
+use serde_json::json;
 use session::Session;
 
 /// Python has ended or was interrupted, so work under way is for nobody.

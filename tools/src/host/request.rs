@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use ttl_chip::Arch;
 use ttl_compiler::{Diagnostic, ForeignRequest, Instrumentation, OperationRequest};
-use ttl_emulator::ttnn;
-use ttl_profile::run::site_map::Mode;
+use ttl_emulator::stand_in;
+use ttl_formats::site_map::Mode;
 
 use super::card_facts::CardFacts;
 use super::metalium::Handwritten;
@@ -18,7 +18,7 @@ pub struct Message {
     /// Present when they have changed.
     pub settings: Option<Settings>,
     /// Tensors that Python has dropped since the last message.
-    pub dropped: Vec<ttnn::TensorId>,
+    pub dropped: Vec<stand_in::TensorId>,
     pub request: Request,
 }
 
@@ -47,8 +47,8 @@ pub struct Settings {
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Request {
-    Ttnn(ttnn::Request),
-    GenericOp(ttnn::GenericOp),
+    Ttnn(stand_in::Request),
+    GenericOp(stand_in::GenericOp),
     Compile(Box<Compilation<OperationRequest>>),
     /// Puts probes into what tt-lang has compiled.
     Instrument(Box<Compilation<ForeignRequest>>),
@@ -92,10 +92,10 @@ pub struct EndLaunch {
 /// The kind decides the class of the Python exception.
 pub fn describe(error: &anyhow::Error) -> Value {
     use ttl_emulator::Error::{Compile, Deadlock, Fault, TooMuchCode};
-    let kind = match error.downcast_ref::<ttnn::Error>() {
-        Some(ttnn::Error::Machine(Compile { .. })) => "compile",
-        Some(ttnn::Error::Machine(Deadlock(_) | Fault(_))) => "kernel",
-        Some(ttnn::Error::Machine(TooMuchCode(_))) => "size",
+    let kind = match error.downcast_ref::<stand_in::Error>() {
+        Some(stand_in::Error::Machine(Compile { .. })) => "compile",
+        Some(stand_in::Error::Machine(Deadlock(_) | Fault(_))) => "kernel",
+        Some(stand_in::Error::Machine(TooMuchCode(_))) => "size",
         Some(_) => "call",
         None if error.is::<Diagnostic>() => "compile",
         None => "other",

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 use ttl_chip::NocCoord;
-use ttl_profile::run::launch::Card;
-use ttl_profile::run::{Stored, counters, scratch};
+use ttl_formats::launch::Card;
+use ttl_formats::{Stored, counters, scratch};
 
 use super::kernel_folder::KernelFolder;
 use super::request::EndLaunch;

@@ -7,9 +7,9 @@ use std::sync::atomic::Ordering;
 use anyhow::Context;
 use serde_json::{Value, json};
 use ttl_compiler::{CompiledOperation, Compiler};
-use ttl_emulator::ttnn::journal::Event;
-use ttl_emulator::ttnn::{self, GenericOp, Reply, Runtime};
-use ttl_profile::run::site_map::Mode;
+use ttl_emulator::stand_in::journal::Event;
+use ttl_emulator::stand_in::{self, GenericOp, Reply, Runtime};
+use ttl_formats::site_map::Mode;
 
 use super::kernel_folder::KernelFolder;
 use super::launching::Launching;
@@ -135,7 +135,7 @@ impl Session {
     }
 
     /// The emulator stops at a failed check by itself, after what the kernel has printed.
-    fn rehearse(&mut self, kernels: &str, settings: &Settings) -> Result<(), ttnn::Error> {
+    fn rehearse(&mut self, kernels: &str, settings: &Settings) -> Result<(), stand_in::Error> {
         let on_card = self.kernels.get(kernels).filter(|_| settings.card_logs.is_some());
         let failure = on_card.and_then(KernelFolder::failed_check);
         failure.map_or(Ok(()), |text| Err(ttl_emulator::Error::Fault(text.to_owned()).into()))

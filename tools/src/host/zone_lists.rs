@@ -11,8 +11,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use ttl_profile::output::write_whole;
-use ttl_profile::run::zone_id::zone_id;
+use ttl_formats::output::write_whole;
+use ttl_formats::zone_id::zone_id;
 
 const OF_ALL_RUNS: &str = "zone_src_locations.log";
 const OF_THIS_RUN: &str = "new_zone_src_locations.log";

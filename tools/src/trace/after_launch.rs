@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use ttl_profile::logs::Logs;
-use ttl_profile::report::lines::LinesReport;
-use ttl_profile::report::signposts::SignpostsReport;
-use ttl_profile::report::summary::SummaryReport;
-use ttl_profile::report::zones::{Filter, GroupBy, ZonesReport};
-use ttl_profile::run::launch::Launch;
-use ttl_profile::warning::Warning;
-use ttl_profile::zone_site::ZoneClass;
+use ttl_analysis::kernels::lines::LinesReport;
+use ttl_analysis::kernels::logs::Logs;
+use ttl_analysis::kernels::signposts::SignpostsReport;
+use ttl_analysis::kernels::summary::SummaryReport;
+use ttl_analysis::kernels::zone_site::ZoneClass;
+use ttl_analysis::kernels::zones::{Filter, GroupBy, ZonesReport};
+use ttl_analysis::warning::Warning;
+use ttl_formats::launch::Launch;
 
 use super::console;
 

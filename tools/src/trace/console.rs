@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use ttl_profile::input::Progress;
-use ttl_profile::warning::Warning;
+use ttl_analysis::input::Progress;
+use ttl_analysis::warning::Warning;
 
 /// Prints a report as JSON or as text, whose colours follow the terminal and `NO_COLOR`.
 pub fn print(
@@ -55,12 +55,9 @@ pub fn fail(error: &anyhow::Error) -> ExitCode {
 
 /// An I/O error that came with a context is about some other pipe than the output.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    if let Some(ttl_ttnn::Error::File(error)) = error.downcast_ref() {
-        return error.is_closed_pipe();
-    }
     let bare = error.downcast_ref::<io::Error>().filter(|_| error.chain().count() == 1);
     bare.is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-        || error.downcast_ref().is_some_and(ttl_profile::Error::is_closed_pipe)
+        || error.downcast_ref().is_some_and(ttl_analysis::Error::is_closed_pipe)
 }
 
 /// Runs `work`, with a bar on a terminal once it has taken long enough to wonder about.

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use ttl_profile::logs::Logs;
-use ttl_profile::report::diff::{DiffReport, Gate};
-use ttl_ttnn::memory::diff::MemoryDiff;
-use ttl_ttnn::memory::{self, MemoryReport};
-use ttl_ttnn::ops::diff::OpsDiff;
-use ttl_ttnn::ops::report::{OpsReport, Options};
-use ttl_ttnn::ops::{self, OpsTable};
+use ttl_analysis::kernels::diff::{DiffReport, Gate};
+use ttl_analysis::kernels::logs::Logs;
+use ttl_analysis::memory::diff::MemoryDiff;
+use ttl_analysis::memory::{self, MemoryReport};
+use ttl_analysis::ops::diff::OpsDiff;
+use ttl_analysis::ops::report::{OpsReport, Options};
+use ttl_analysis::ops::{self, OpsTable};
 
 use super::console;
 
@@ -99,7 +99,7 @@ impl Args {
 fn enforce(gate: Option<Gate>) -> anyhow::Result<()> {
     match gate.filter(|gate| !gate.passed) {
         Some(gate) => {
-            anyhow::bail!("the gate failed: {}", ttl_profile::text::list(&gate.failures, 3))
+            anyhow::bail!("the gate failed: {}", ttl_analysis::text::list(&gate.failures, 3))
         }
         None => Ok(()),
     }

@@ -4,12 +4,12 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use ttl_profile::export::{self, Timeline};
-use ttl_profile::logs::Logs;
-use ttl_profile::output::Draft;
-use ttl_profile::text::plural;
-use ttl_profile::warning::Warning;
-use ttl_profile::{Error, Result};
+use ttl_analysis::kernels::export::{self, Timeline};
+use ttl_analysis::kernels::logs::Logs;
+use ttl_analysis::text::plural;
+use ttl_analysis::warning::Warning;
+use ttl_analysis::{Error, Result};
+use ttl_formats::output::Draft;
 
 use super::console;
 use super::options::Input;

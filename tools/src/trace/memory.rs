@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use ttl_profile::warning::Warning;
-use ttl_ttnn::memory::MemoryReport;
-use ttl_ttnn::memory::link::{Link, ops_csv_near};
-use ttl_ttnn::ops::{self, OpsTable};
+use ttl_analysis::memory::MemoryReport;
+use ttl_analysis::memory::link::{Link, ops_csv_near};
+use ttl_analysis::ops::{self, OpsTable};
+use ttl_analysis::warning::{Warning, WarningKind};
 
 use super::console;
 
@@ -74,7 +74,7 @@ impl Args {
         };
         let mut table = match OpsTable::open(&csv) {
             Err(error) if self.ops.is_none() => {
-                warnings.push(Warning::new("not_linked", format!("not linked: {error}")));
+                warnings.push(Warning::new(WarningKind::NotLinked, format!("not linked: {error}")));
                 return Ok(None);
             }
             table => table?,
@@ -87,7 +87,7 @@ impl Args {
                  the one to link",
                 coverage.ops_csv, coverage.linked_rows, coverage.device_rows
             );
-            warnings.push(Warning::new("doubtful_link", message));
+            warnings.push(Warning::new(WarningKind::DoubtfulLink, message));
             if self.ops.is_none() {
                 return Ok(None);
             }

@@ -16,9 +16,8 @@ mod zones;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
-
 pub use after_launch::{Reports, print_launch_reports};
+use clap::{CommandFactory, Parser, Subcommand};
 pub use options::default_logs_folder;
 pub use serve::serve;
 

@@ -3,10 +3,10 @@
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
+use ttl_analysis::kernels::logs::Logs;
+use ttl_analysis::noc::estimate::{self, NocReport, Options};
+use ttl_analysis::text;
 use ttl_chip::Arch;
-use ttl_profile::logs::Logs;
-use ttl_profile::noc_estimate::{self, NocReport, Options};
-use ttl_profile::text;
 
 use super::console;
 use super::options::ReportOptions;
@@ -37,8 +37,7 @@ impl Args {
         let options = Options { arch: self.arch, links: self.links };
         let (report, written) = console::with_progress(&logs.progress, || {
             let report = NocReport::new(&logs, &options)?;
-            let write =
-                |out: &PathBuf| noc_estimate::write_timelines(&logs, &options, out, self.step);
+            let write = |out: &PathBuf| estimate::write_timelines(&logs, &options, out, self.step);
             anyhow::Ok((report, self.output.as_ref().map(write).transpose()?))
         })?;
         console::print(&report, &report.warnings, self.report.json)?;

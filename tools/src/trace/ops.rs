@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use ttl_profile::input::Progress;
-use ttl_ttnn::ops::OpsTable;
-use ttl_ttnn::ops::report::{Card, GroupBy, IdRange, OpsReport, Options, View};
+use ttl_analysis::input::Progress;
+use ttl_analysis::ops::OpsTable;
+use ttl_analysis::ops::report::{Card, GroupBy, IdRange, OpsReport, Options, View};
 
 use super::console;
 
@@ -140,7 +140,7 @@ impl Args {
         console::print(&report, &report.warnings, self.json)?;
         if !written.is_empty() {
             let names = Vec::from_iter(written.iter().map(|path| path.display()));
-            anstream::eprintln!("wrote {}", ttl_profile::text::list(&names, 3));
+            anstream::eprintln!("wrote {}", ttl_analysis::text::list(&names, 3));
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use ttl_profile::logs::Logs;
+use ttl_analysis::kernels::logs::Logs;
 
 use super::console;
 
@@ -43,8 +43,8 @@ impl Input {
     /// Opens the logs and runs `work` on them, with a progress bar if it takes long.
     pub fn read<T>(
         &self,
-        work: impl FnOnce(&Logs) -> ttl_profile::Result<T>,
-    ) -> ttl_profile::Result<T> {
+        work: impl FnOnce(&Logs) -> ttl_analysis::Result<T>,
+    ) -> ttl_analysis::Result<T> {
         let logs = match moved_noc_traces().filter(|traces| self.path.is_none() && traces.is_dir())
         {
             Some(traces) => Logs::open_with_traces(&self.path(), &traces)?,

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use ttl_profile::report::lines::LinesReport;
-use ttl_profile::report::signposts::SignpostsReport;
-use ttl_profile::report::summary::SummaryReport;
+use ttl_analysis::kernels::lines::LinesReport;
+use ttl_analysis::kernels::signposts::SignpostsReport;
+use ttl_analysis::kernels::summary::SummaryReport;
 
 use super::console;
 use super::options::ReportOptions;

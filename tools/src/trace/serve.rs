@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use ttl_profile::export::Timeline;
-use ttl_profile::logs::Logs;
-use ttl_profile::text::{plural, printable};
+use ttl_analysis::kernels::export::Timeline;
+use ttl_analysis::kernels::logs::Logs;
+use ttl_analysis::text::{plural, printable};
 use ttl_server::{Catalog, Server, Source, Store, Surroundings};
 
 use super::console;

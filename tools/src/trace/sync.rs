@@ -7,8 +7,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use anyhow::{Context, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
+use ttl_analysis::text::{Align, PLAIN, Table, bytes, list, plural, printable};
 use ttl_chip::Bytes;
-use ttl_profile::text::{Align, PLAIN, Table, bytes, list, plural, printable};
 use ttl_server::Store;
 use ttl_server::ssh::{CopyState, Remote, RemoteListing, SyncProgress, Synced};
 

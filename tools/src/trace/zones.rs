@@ -1,7 +1,7 @@
 //! `ttl-trace zones`.
 
+use ttl_analysis::kernels::zones::{Filter, GroupBy, ZonesReport};
 use ttl_chip::NocCoord;
-use ttl_profile::report::zones::{Filter, GroupBy, ZonesReport};
 
 use super::console;
 use super::options::ReportOptions;

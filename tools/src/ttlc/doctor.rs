@@ -8,9 +8,9 @@ use std::{env, fmt, fs};
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
+use ttl_analysis::text::wrap;
+use ttl_analysis::warning::{Warning, WarningKind};
 use ttl_emulator::Tools;
-use ttl_profile::text::wrap;
-use ttl_profile::warning::Warning;
 
 use super::{packages, program};
 use crate::trace::console;
@@ -214,7 +214,10 @@ fn switches() -> Option<String> {
 fn misspelt_switches() -> Vec<Warning> {
     let misspelt = |name: &&str| {
         let value = env::var(name).ok().filter(|value| !["", "0", "1"].contains(&&**value))?;
-        Some(Warning::new("switch_value", format!("{name}={value} leaves it off; set it to 1")))
+        Some(Warning::new(
+            WarningKind::SwitchValue,
+            format!("{name}={value} leaves it off; set it to 1"),
+        ))
     };
     ON_OFF_SWITCHES.iter().filter_map(misspelt).collect()
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::Context;
 use ttl_compiler::{Compiler, ForeignRequest, Instrumentation};
-use ttl_profile::run::site_map::Mode;
+use ttl_formats::site_map::Mode;
 
 use super::cli::Cli;
 use crate::host::{KernelFolder, LogsFolder, warn};

@@ -40,15 +40,9 @@ impl Failure {
     }
 }
 
-impl From<ttl_profile::Error> for Failure {
-    fn from(error: ttl_profile::Error) -> Self {
-        Self::unreadable(error)
-    }
-}
-
-impl From<ttl_ttnn::Error> for Failure {
-    fn from(error: ttl_ttnn::Error) -> Self {
-        use ttl_ttnn::Error::{NoSuchOperation, NoSuchRank};
+impl From<ttl_analysis::Error> for Failure {
+    fn from(error: ttl_analysis::Error) -> Self {
+        use ttl_analysis::Error::{NoSuchOperation, NoSuchRank};
         match error {
             NoSuchOperation { .. } | NoSuchRank { .. } => Self::not_found(error),
             _ => Self::unreadable(error),

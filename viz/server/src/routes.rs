@@ -8,7 +8,7 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use ttl_profile::export::Format;
+use ttl_analysis::kernels::export::Format;
 
 use crate::failure::{Answer, Failure};
 use crate::reports::Kind;

@@ -7,8 +7,8 @@ use axum::body::{Body, Bytes};
 use tokio::sync::{Semaphore, mpsc};
 use tokio_stream::StreamExt;
 use tokio_stream::wrappers::ReceiverStream;
-use ttl_profile::export::{Format, Timeline};
-use ttl_profile::logs::Logs;
+use ttl_analysis::kernels::export::{Format, Timeline};
+use ttl_analysis::kernels::logs::Logs;
 
 const CHUNKS_AHEAD: usize = 8;
 /// Each reads the whole log on every core, and holds up to 50 MB of it. Further ones wait.

@@ -8,7 +8,10 @@ mod steps;
 mod subblock;
 mod units;
 
-use ttl_profile::run::site_map::Role;
+use constants::Constants;
+use subblock::{Subblock, View};
+use ttl_formats::site_map::Role;
+use units::Units;
 
 use crate::diagnostic::{Error, Result};
 use crate::dialect;
@@ -16,9 +19,6 @@ use crate::format::Format;
 use crate::kernel::Kernel;
 use crate::mlir::{Builder, Op};
 use crate::tile_plan::{self, Action, Plan};
-use constants::Constants;
-use subblock::{Subblock, View};
-use units::Units;
 
 pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
     if kernel.role != Role::Compute {

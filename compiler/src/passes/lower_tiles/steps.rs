@@ -1,6 +1,6 @@
 //! The calls for each kind of step.
 
-use ttl_profile::run::site_map::Work;
+use ttl_formats::site_map::Work;
 
 use super::constants::{FIRST_COLUMN, ONES, ZEROS};
 use super::subblock::{Subblock, Tile, View};

@@ -1,9 +1,8 @@
 //! Cutting a block into sub-blocks, and finding each tile in its buffer and in DST.
 
-use crate::dialect;
 use crate::mlir::{Builder, Val};
-use crate::shape;
 use crate::tile_plan::Slot;
+use crate::{dialect, shape};
 
 /// Tiles in a buffer, with the step from one to the next along each dimension of the result.
 pub struct View {

@@ -1,10 +1,10 @@
 //! Cases small enough to work out on paper from the documented hardware.
 
+use Arch::{Blackhole, Wormhole};
+use Noc::{Noc0, Noc1};
 use ttl_chip::ChipError;
 
 use super::*;
-use Arch::{Blackhole, Wormhole};
-use Noc::{Noc0, Noc1};
 
 const PACKET: u64 = 8192;
 /// Its data and a header, at the 30.4 bytes a cycle that a busy link sustains.

@@ -1,11 +1,11 @@
 //! The model beside published measurements; `docs/noc-model.md` names their sources.
 //! `cargo test --release -p ttl-chip --test model silicon -- --nocapture` prints the comparison.
 
+use Arch::{Blackhole, Wormhole};
+use Noc::{Noc0, Noc1};
 use ttl_chip::noc::Timing;
 
 use super::*;
-use Arch::{Blackhole, Wormhole};
-use Noc::{Noc0, Noc1};
 
 #[track_caller]
 fn compare(case: &str, percent: f64, modelled: f64, measured: u32) {

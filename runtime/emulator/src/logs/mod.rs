@@ -10,9 +10,8 @@ use std::io::{self, BufWriter};
 use std::path::Path;
 
 use ttl_chip::Cycles;
-use ttl_profile::output;
-use ttl_profile::run::Stored;
-use ttl_profile::run::counters::{self, Counters, RiscCounters};
+use ttl_formats::counters::{self, Counters, RiscCounters};
+use ttl_formats::{Stored, output};
 
 pub(crate) use self::device_log::append_device_log;
 pub(crate) use self::noc_trace::write_noc_trace;

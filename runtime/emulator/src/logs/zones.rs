@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use ttl_chip::Risc;
-use ttl_profile::run::zone_id::zone_id;
+use ttl_formats::zone_id::zone_id;
 
 use crate::sim::Run;
 use crate::toolchain::c_string;

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use ttl_profile::run::Stored;
-use ttl_profile::run::site_map::{self, ProbeKind, SiteMap};
+use ttl_formats::Stored;
+use ttl_formats::site_map::{self, ProbeKind, SiteMap};
 
 use crate::{Error, Kernel, KernelConfig, KernelSource, Result};
 

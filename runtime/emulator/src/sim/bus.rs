@@ -5,7 +5,6 @@ use std::ops::Range;
 use super::address_checks::{Access, check_l1};
 use super::core::Core;
 use super::data_path::Location;
-
 use super::stop::{Step, Wait, count, fault};
 use super::world::World;
 use crate::interface::{

@@ -2,7 +2,7 @@
 //! part of the chip that does.
 
 use ttl_chip::Risc;
-use ttl_profile::run::counters::Observed;
+use ttl_formats::counters::Observed;
 
 use super::bus::Polling;
 use super::exact::{Attribution, SiteTable};

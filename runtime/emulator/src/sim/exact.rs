@@ -1,8 +1,8 @@
 //! `exact` probes: every cycle of a RISC goes to the site of the instruction that it is at.
 
 use ttl_chip::Cycles;
-use ttl_profile::run::counters::SiteCounter;
-use ttl_profile::run::site_map::{Mode, ProbeKind, Site, SiteKind, Thread as MappedThread};
+use ttl_formats::counters::SiteCounter;
+use ttl_formats::site_map::{Mode, ProbeKind, Site, SiteKind, Thread as MappedThread};
 
 use crate::plan::Thread;
 use crate::riscv::Observer;
@@ -92,7 +92,7 @@ pub(super) struct Attribution<'a> {
     complete: bool,
 }
 
-/// The part of a [`RiscCounters`](ttl_profile::run::counters::RiscCounters) that is found here.
+/// The part of a [`RiscCounters`](ttl_formats::counters::RiscCounters) that is found here.
 pub(crate) struct Attributed {
     pub sites: Vec<SiteCounter>,
     pub intervals: Vec<(usize, Cycles, Cycles)>,

@@ -29,7 +29,7 @@ use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
 use ttl_chip::{Cycles, Risc};
-use ttl_profile::run::counters::Observed;
+use ttl_formats::counters::Observed;
 
 use self::core::{Core, State};
 pub(crate) use self::exact::Attributed;

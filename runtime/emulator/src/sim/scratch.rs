@@ -3,7 +3,7 @@
 //! Each RISC owns its slice and uses it at every probe. Holding the words here until the launch
 //! ends spares those accesses from waiting for their turn and for the tile arithmetic's thread.
 
-use ttl_profile::run::site_map::ProbeKind;
+use ttl_formats::site_map::ProbeKind;
 
 use crate::plan::Thread;
 

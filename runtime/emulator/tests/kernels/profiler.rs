@@ -5,8 +5,8 @@ use ttl_chip::{Arch, Cycles, Risc};
 use ttl_emulator::DataFormat::Bfloat16;
 use ttl_emulator::KernelConfig::{Compute, Reader, Writer};
 use ttl_emulator::*;
-use ttl_profile::run::Stored;
-use ttl_profile::run::counters::{Counters, RiscCounters};
+use ttl_formats::Stored;
+use ttl_formats::counters::{Counters, RiscCounters};
 
 use crate::harness::*;
 

@@ -8,9 +8,9 @@ use std::{fs, io};
 
 use anyhow::Context;
 use serde::Deserialize;
-use ttl_emulator::ttnn::journal::Event;
-use ttl_ttnn::memory::write::{Call, Change, Writer};
-use ttl_ttnn::ops::Row;
+use ttl_analysis::memory::write::{Call, Change, Writer};
+use ttl_analysis::ops::Row;
+use ttl_emulator::stand_in::journal::Event;
 
 /// As `ttl_tools/report.py` has resolved them.
 #[derive(Clone, Debug, Deserialize)]

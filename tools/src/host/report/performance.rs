@@ -7,13 +7,13 @@ use std::path::Path;
 use std::{fs, io};
 
 use anyhow::Context;
+use ttl_analysis::kernels::logs::{Detail, Logs};
+use ttl_analysis::memory::memory_config::{Memory, MemoryLayout};
+use ttl_analysis::memory::write::{Call, TensorRecord};
+use ttl_analysis::ops::{self, Row, Tensor};
 use ttl_chip::NocCoord;
-use ttl_emulator::ttnn::journal::Launch;
-use ttl_profile::logs::{Detail, Logs};
-use ttl_profile::run::{counters, launch};
-use ttl_ttnn::memory::memory_config::{Memory, MemoryLayout};
-use ttl_ttnn::memory::write::{Call, TensorRecord};
-use ttl_ttnn::ops::{self, Row, Tensor};
+use ttl_emulator::stand_in::journal::Launch;
+use ttl_formats::{counters, launch};
 
 /// Without their times, which [`write`] takes from the device log.
 pub fn rows(name: &str, call: &Call, launch: &Launch) -> Vec<Row> {
@@ -78,8 +78,12 @@ pub fn write(folder: &Path, logs: &Path, mut rows: Vec<Row>) -> anyhow::Result<(
 
     let failed = || format!("cannot copy the logs to {}", folder.display());
     fs::create_dir_all(folder).with_context(failed)?;
-    let named =
-        [ttl_profile::device_log::FILE_NAME, launch::FILE_NAME, counters::FOLDER, "topology.json"];
+    let named = [
+        ttl_analysis::kernels::device_log::FILE_NAME,
+        launch::FILE_NAME,
+        counters::FOLDER,
+        "topology.json",
+    ];
     let kernels: BTreeSet<_> =
         opened.launches.iter().map(|launch| Path::new(&launch.kernels)).collect();
     let traces = opened.traces.iter().filter_map(|trace| trace.file_name().map(Path::new));

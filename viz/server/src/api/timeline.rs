@@ -6,14 +6,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_profile::logs::Origin;
-use ttl_profile::run::site_map::ProbeKind;
-use ttl_profile::warning::Warning;
-use ttl_profile::zone_index::{
+use ttl_analysis::kernels::logs::Origin;
+use ttl_analysis::kernels::zone_index::{
     Axis, Cursor, Found, Grid, LaneWindow, Scope, Stretch, TrackRows, Wanted, ZoneDetail, ZoneId,
     ZoneIndex, ZoneLabel,
 };
-use ttl_ttnn::memory::OperationId;
+use ttl_analysis::memory::OperationId;
+use ttl_analysis::warning::{Warning, WarningKind};
+use ttl_formats::site_map::ProbeKind;
 
 use super::Area;
 use super::window::Words;
@@ -232,7 +232,7 @@ fn outline(selection: &Selection, query: TimelineQuery) -> Answer<Outline> {
     let mut warnings = index.warnings.clone();
     if index.tracks.len() > MOST_TRACKS {
         let message = format!("only the first {MOST_TRACKS} RISCs are drawn; Perfetto gets all");
-        warnings.push(Warning::new("many_tracks", message));
+        warnings.push(Warning::new(WarningKind::ManyTracks, message));
     }
     Ok(Outline {
         origin: logs.origin(),

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use ttl_analysis::cluster::{Cluster, Clusters, Topology};
 use ttl_chip::{Arch, NocCoord, NodeKind};
-use ttl_ttnn::cluster::{Cluster, Clusters, Topology};
 
 use super::{Area, NoQuery};
 use crate::failure::{Answer, Failure};

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use tokio::runtime::Handle;
 use tokio_stream::StreamExt;
 use ts_rs::TS;
-use ttl_profile::warning::Warning;
+use ttl_analysis::warning::Warning;
 
 use super::Area;
 use super::table::parse_query;

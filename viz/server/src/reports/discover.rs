@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use std::slice;
 use std::time::SystemTime;
 
-use ttl_profile::input::plain_name;
-use ttl_profile::logs::folders_below;
-use ttl_ttnn::{memory, npe, ops};
+use ttl_analysis::input::plain_name;
+use ttl_analysis::kernels::logs::folders_below;
+use ttl_analysis::noc::timeline as npe;
+use ttl_analysis::{memory, ops};
 
 use super::marks::kind_by_name;
 use super::parts::{self, Kind, Parts};
@@ -62,7 +63,7 @@ impl Run {
             file.seek(SeekFrom::Start(length.saturating_sub(4096))).ok()?;
             file.take(4096).read_to_end(&mut end).ok().and(Some((length, end)))
         };
-        let names = [ttl_profile::device_log::FILE_NAME, ttl_profile::run::launch::FILE_NAME];
+        let names = [ttl_analysis::kernels::device_log::FILE_NAME, ttl_formats::launch::FILE_NAME];
         Some(Vec::from_iter(names.into_iter().filter_map(end))).filter(|ends| !ends.is_empty())
     }
 }

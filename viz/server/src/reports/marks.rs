@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ttl_profile::input::plain_name;
+use ttl_analysis::input::plain_name;
 
 use super::Kind;
 

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_profile::logs::Logs;
-use ttl_profile::{Error, device_log};
-use ttl_ttnn::{cluster, memory, npe, ops};
+use ttl_analysis::kernels::device_log;
+use ttl_analysis::kernels::logs::Logs;
+use ttl_analysis::noc::timeline as npe;
+use ttl_analysis::{Error, cluster, memory, ops};
 
 use super::discover::Fence;
 

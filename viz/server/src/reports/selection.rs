@@ -3,10 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use ttl_profile::logs::Logs;
-use ttl_ttnn::memory::MemoryReport;
-use ttl_ttnn::memory::link::Link;
-use ttl_ttnn::ops::OpsTable;
+use ttl_analysis::kernels::logs::Logs;
+use ttl_analysis::memory::MemoryReport;
+use ttl_analysis::memory::link::Link;
+use ttl_analysis::ops::OpsTable;
 
 use super::{Catalog, Kind, Report};
 use crate::failure::{Answer, Failure};

@@ -36,7 +36,7 @@ impl Source {
     /// The newest first.
     pub(super) fn scan(&self) -> Answer<Vec<Report>> {
         let path = self.path();
-        let real = path.canonicalize().map_err(ttl_profile::Error::reading(path))?;
+        let real = path.canonicalize().map_err(ttl_analysis::Error::reading(path))?;
         // The emulator's ops CSV lies in `reports/<name>`, wherever its logs were sent.
         let fence = |place: &Path| {
             place.starts_with(&real) || place.parent().is_some_and(|at| at.ends_with("reports"))

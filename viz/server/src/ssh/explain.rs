@@ -1,7 +1,7 @@
 //! Turns what `ssh` said into a cause and something to do.
 
 use axum::http::StatusCode;
-use ttl_profile::text::printable;
+use ttl_analysis::text::printable;
 
 use super::Remote;
 use super::session::{Ending, NO_ACCESS, NO_SUCH_PATH, NO_TOOLS};

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_profile::text::printable;
+use ttl_analysis::text::printable;
 
 use crate::failure::{Answer, Failure};
 use crate::store::Store;

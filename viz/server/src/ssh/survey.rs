@@ -7,9 +7,9 @@ use std::path::Path;
 
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_profile::input::plain_name;
-use ttl_profile::text::printable;
-use ttl_profile::warning::Warning;
+use ttl_analysis::input::plain_name;
+use ttl_analysis::text::printable;
+use ttl_analysis::warning::{Warning, WarningKind};
 
 use super::Remote;
 use super::session::Session;
@@ -162,7 +162,9 @@ impl Survey {
             folder,
             files,
             left_out: left_out.into_iter().collect(),
-            warnings: Vec::from_iter(unsearched.map(|text| Warning::new("unsearched", text))),
+            warnings: Vec::from_iter(
+                unsearched.map(|text| Warning::new(WarningKind::Unsearched, text)),
+            ),
         })
     }
 
@@ -232,7 +234,7 @@ impl Remote {
         reports.sort_by_key(|report| Reverse(report.modified));
         if reports.len() > MOST_LISTED {
             let message = format!("these are the newest {MOST_LISTED} of {}", reports.len());
-            warnings.push(Warning::new("truncated", message));
+            warnings.push(Warning::new(WarningKind::Truncated, message));
             reports.truncate(MOST_LISTED);
         }
         Ok(RemoteListing { path: survey.remote.path, reports, warnings })

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_profile::text::printable;
-use ttl_profile::warning::Warning;
+use ttl_analysis::text::printable;
+use ttl_analysis::warning::{Warning, WarningKind};
 
 use super::Remote;
 use super::explain::explain;
@@ -172,5 +172,5 @@ fn fetch(
         return Err(Failure::unreadable(format!("`{name}` did not arrive; sync again")));
     }
     let message = "files were still being written; sync again when the run has ended";
-    Ok(grew.then(|| Warning::new("still_written", message)))
+    Ok(grew.then(|| Warning::new(WarningKind::StillWritten, message)))
 }

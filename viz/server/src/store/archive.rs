@@ -18,7 +18,7 @@ pub(super) fn damaged(cause: impl Display) -> Failure {
     let cause = String::from_iter(cause.to_string().chars().take(300));
     Failure::unreadable(format!(
         "the archive is damaged or cut short ({}), so nothing was stored. Pack or send it again",
-        ttl_profile::text::printable(&cause)
+        ttl_analysis::text::printable(&cause)
     ))
 }
 

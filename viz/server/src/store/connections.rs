@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_profile::run::Stored;
+use ttl_formats::Stored;
 
 use super::{Store, VERSION, checked_name, load, save};
 use crate::failure::Answer;

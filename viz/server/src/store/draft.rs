@@ -8,9 +8,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
-use ttl_profile::run::Stored;
-use ttl_profile::text::{list, printable};
-use ttl_profile::warning::Warning;
+use ttl_analysis::text::{list, printable};
+use ttl_analysis::warning::{Warning, WarningKind};
+use ttl_formats::Stored;
 
 use super::archive::damaged;
 use super::entry::{FILES, RECORD, random_id};
@@ -182,7 +182,9 @@ impl Draft {
             "only plain files are stored, and no links or devices, so this lacks {}",
             list(&self.left_out, 3)
         );
-        Vec::from_iter((!self.left_out.is_empty()).then(|| Warning::new("left_out", message)))
+        Vec::from_iter(
+            (!self.left_out.is_empty()).then(|| Warning::new(WarningKind::LeftOut, message)),
+        )
     }
 
     /// Makes this the copy of the entry `id`. An entry that exists keeps its name.

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use ttl_profile::run::Stored;
+use ttl_formats::Stored;
 
 use super::{Locked, REPORTS, Store, VERSION, checked_name, children, load, save, writing};
 use crate::failure::{Answer, Failure};

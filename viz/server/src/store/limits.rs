@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use axum::http::StatusCode;
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_profile::text::{printable, thousands};
+use ttl_analysis::text::{printable, thousands};
 
 use crate::failure::{Answer, Failure};
 

@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 
 use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
-use ttl_profile::run::Stored;
+use ttl_formats::Stored;
 
 pub(crate) use self::archive::{is_litter, unpack_tar};
 pub use self::connections::Connection;

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use ttl_profile::warning::Warning;
+use ttl_analysis::warning::Warning;
 
 use super::archive::unpack;
 use super::entry::random_id;

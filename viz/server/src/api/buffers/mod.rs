@@ -8,12 +8,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use ttl_analysis::memory::late::LateTensors;
+use ttl_analysis::memory::memory_config::Memory;
+use ttl_analysis::memory::scope::Scope;
+use ttl_analysis::memory::summary::{Peak, Tight};
+use ttl_analysis::memory::{MemoryReport, OperationId};
 use ttl_chip::Bytes;
-use ttl_ttnn::memory::late::LateTensors;
-use ttl_ttnn::memory::memory_config::Memory;
-use ttl_ttnn::memory::scope::Scope;
-use ttl_ttnn::memory::summary::{Peak, Tight};
-use ttl_ttnn::memory::{MemoryReport, OperationId};
 
 use super::Area;
 use crate::failure::{Answer, Failure};

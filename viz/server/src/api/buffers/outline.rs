@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use ttl_analysis::kernels::logs::Origin;
+use ttl_analysis::memory::buffer::{Buffer, BufferId};
+use ttl_analysis::memory::memory_config::Memory;
+use ttl_analysis::memory::run_map::{Area, Band, FailureMark, Trail};
+use ttl_analysis::memory::usage::Usage;
+use ttl_analysis::memory::{MemoryReport, OperationId, OperationRef, TensorId};
+use ttl_analysis::warning::Warning;
 use ttl_chip::Bytes;
-use ttl_profile::logs::Origin;
-use ttl_profile::warning::Warning;
-use ttl_ttnn::memory::buffer::{Buffer, BufferId};
-use ttl_ttnn::memory::memory_config::Memory;
-use ttl_ttnn::memory::run_map::{Area, Band, FailureMark, Trail};
-use ttl_ttnn::memory::usage::Usage;
-use ttl_ttnn::memory::{MemoryReport, OperationId, OperationRef, TensorId};
 
 use super::map::{address_map, failures};
 use super::{capacity, scope_of};

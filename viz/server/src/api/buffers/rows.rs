@@ -5,11 +5,11 @@ use std::fmt::Write;
 
 use serde::Deserialize;
 use ts_rs::TS;
-use ttl_ttnn::memory::buffer::{Buffer, BufferId};
-use ttl_ttnn::memory::lifetime::BufferEntry;
-use ttl_ttnn::memory::memory_config::Memory;
-use ttl_ttnn::memory::scope::Scope;
-use ttl_ttnn::memory::{MemoryReport, OperationId, TensorId};
+use ttl_analysis::memory::buffer::{Buffer, BufferId};
+use ttl_analysis::memory::lifetime::BufferEntry;
+use ttl_analysis::memory::memory_config::Memory;
+use ttl_analysis::memory::scope::Scope;
+use ttl_analysis::memory::{MemoryReport, OperationId, TensorId};
 
 use super::scope_of;
 use crate::api::tensors::{Key, searchable, sorted};

@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_profile::logs::Origin;
-use ttl_ttnn::memory::flow_graph::{
+use ttl_analysis::kernels::logs::Origin;
+use ttl_analysis::memory::flow_graph::{
     COLUMNS, Clock, Flow, Folding, GUTTER_LANES, Picture, Role, Timing,
 };
-use ttl_ttnn::memory::link::Method;
-use ttl_ttnn::memory::on_device::OnDevice;
-use ttl_ttnn::memory::{MemoryReport, Operation, OperationId, TensorId};
+use ttl_analysis::memory::link::Method;
+use ttl_analysis::memory::on_device::OnDevice;
+use ttl_analysis::memory::{MemoryReport, Operation, OperationId, TensorId};
 
 use super::{Area, on_device};
 use crate::failure::{Answer, Failure};

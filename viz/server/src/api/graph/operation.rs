@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_ttnn::memory::{Frame, OperationId, TensorId};
+use ttl_analysis::memory::{Frame, OperationId, TensorId};
 
 use super::rows::BriefTensor;
 use super::{Graph, GraphQuery, Sum, no_such_operation, short};

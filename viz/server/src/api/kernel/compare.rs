@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_profile::report::diff::DiffReport;
+use ttl_analysis::kernels::diff::DiffReport;
 
 use super::run::{LaunchRow, Run};
 use crate::failure::Answer;

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_profile::logs::Origin;
-use ttl_profile::report::lines::{Advice, Bound};
-use ttl_profile::track::Processor;
-use ttl_profile::warning::Warning;
-use ttl_ttnn::memory::OperationId;
+use ttl_analysis::kernels::lines::{Advice, Bound};
+use ttl_analysis::kernels::logs::Origin;
+use ttl_analysis::memory::OperationId;
+use ttl_analysis::track::Processor;
+use ttl_analysis::warning::Warning;
 
 use super::run::{LaunchRow, Run};
 use crate::api::window::sort_by;

@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_profile::device_log::ChipInfo;
-use ttl_profile::logs::Origin;
-use ttl_profile::report::launches::GeneratedCpp;
-use ttl_profile::report::lines::{Annotated, Measure, NodeMap};
-use ttl_profile::report::signposts::SignpostsReport;
-use ttl_profile::report::summary::{Program, SummaryReport, Traffic};
-use ttl_profile::report::zones::{Filter, GroupBy, ZonesReport};
-use ttl_profile::run::site_map::Buffer;
-use ttl_profile::warning::Warning;
-use ttl_ttnn::memory::OperationId;
+use ttl_analysis::kernels::device_log::ChipInfo;
+use ttl_analysis::kernels::launches::GeneratedCpp;
+use ttl_analysis::kernels::lines::{Annotated, Measure, NodeMap};
+use ttl_analysis::kernels::logs::Origin;
+use ttl_analysis::kernels::signposts::SignpostsReport;
+use ttl_analysis::kernels::summary::{Program, SummaryReport, Traffic};
+use ttl_analysis::kernels::zones::{Filter, GroupBy, ZonesReport};
+use ttl_analysis::memory::OperationId;
+use ttl_analysis::warning::{Warning, WarningKind};
+use ttl_formats::site_map::Buffer;
 
 use super::run::{LaunchRow, Run};
 use crate::failure::{Answer, Failure};
@@ -129,7 +129,7 @@ pub(super) struct OneLaunch {
 
 fn too_many(rows: usize, command: &str) -> Option<Warning> {
     let message = format!("only {MOST_ROWS} of {rows} rows are shown; `{command}` prints all");
-    (rows > MOST_ROWS).then(|| Warning::new("many_rows", message))
+    (rows > MOST_ROWS).then(|| Warning::new(WarningKind::ManyRows, message))
 }
 
 pub(super) fn zones(selection: &Selection, query: OneLaunch) -> Answer<ZonesReport> {

@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 use ts_rs::TS;
-use ttl_ttnn::memory::OperationId;
+use ttl_analysis::memory::OperationId;
 
 use super::run::{LaunchRow, Run};
 use crate::api::window::{RowWindow, Words, sort_by};

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use ts_rs::TS;
+use ttl_analysis::kernels::launches::{IndexedLaunch, LaunchIndex};
+use ttl_analysis::kernels::lines::Annotated;
+use ttl_analysis::kernels::logs::Logs;
+use ttl_analysis::memory::OperationId;
+use ttl_analysis::ops::Row;
 use ttl_chip::Cycles;
-use ttl_profile::logs::Logs;
-use ttl_profile::report::launches::{IndexedLaunch, LaunchIndex};
-use ttl_profile::report::lines::Annotated;
-use ttl_ttnn::memory::OperationId;
-use ttl_ttnn::ops::Row;
 
 use crate::failure::{Answer, Failure};
 use crate::reports::{Kind, Selection};

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_ttnn::npe::{
+use ttl_analysis::noc::timeline::{
     self, Bucket, Frame, Lane, RouteUse, Summary, Survey, TransferDetail, TransferRow, ZoneUse,
 };
 
@@ -61,7 +61,7 @@ fn curves(selection: &Selection, query: ViewQuery) -> Answer<Curves> {
     let activity =
         view.keep(&view.filter, |timeline| Ok(Activity(timeline.activity(&*view.matching()?)?)))?;
     Ok(Curves {
-        buckets: npe::buckets(view.steps.clone(), &curve, &activity.0),
+        buckets: timeline::buckets(view.steps.clone(), &curve, &activity.0),
         lanes: view.timeline().lanes(view.steps.clone(), &view.filter),
     })
 }
@@ -75,8 +75,9 @@ fn frames(selection: &Selection, query: ViewQuery) -> Answer<Vec<Frame>> {
 
 fn survey(selection: &Selection, query: ViewQuery) -> Answer<Arc<Survey>> {
     let view = View::new(selection, &query)?;
-    let make =
-        |timeline: &npe::Timeline| Ok(timeline.survey(view.steps.clone(), &*view.matching()?)?);
+    let make = |timeline: &timeline::Timeline| {
+        Ok(timeline.survey(view.steps.clone(), &*view.matching()?)?)
+    };
     // Playback must not push the whole run's out of the cache.
     if view.steps.len() == 1 {
         return make(view.timeline()).map(Arc::new);

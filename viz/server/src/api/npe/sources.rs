@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_profile::noc_trace::TraceName;
-use ttl_profile::warning::Warning;
-use ttl_ttnn::memory::OperationId;
-use ttl_ttnn::npe::{Entry, Source, Sources};
+use ttl_analysis::memory::OperationId;
+use ttl_analysis::noc::timeline::{Entry, Source, Sources};
+use ttl_analysis::noc::trace::TraceName;
+use ttl_analysis::warning::Warning;
 
 use crate::api::window::{RowWindow, Words, sort_by};
 use crate::failure::{Answer, Failure};

@@ -6,9 +6,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::Deserialize;
 use ts_rs::TS;
+use ttl_analysis::input::Progress;
+use ttl_analysis::noc::timeline::{
+    DemandCurve, Filter, LinkId, Matching, NodeId, Timeline, TransferOrder,
+};
 use ttl_chip::{Arch, Noc};
-use ttl_profile::input::Progress;
-use ttl_ttnn::npe::{DemandCurve, Filter, LinkId, Matching, NodeId, Timeline, TransferOrder};
 
 use super::sources;
 use crate::failure::Answer;

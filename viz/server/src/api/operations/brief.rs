@@ -2,11 +2,11 @@
 
 use serde::Serialize;
 use ts_rs::TS;
+use ttl_analysis::memory::circular::Basis;
+use ttl_analysis::memory::memory_config::Memory;
+use ttl_analysis::memory::usage::Usage;
+use ttl_analysis::memory::{Frame, MemoryReport, OperationId, OperationRef};
 use ttl_chip::Bytes;
-use ttl_ttnn::memory::circular::Basis;
-use ttl_ttnn::memory::memory_config::Memory;
-use ttl_ttnn::memory::usage::Usage;
-use ttl_ttnn::memory::{Frame, MemoryReport, OperationId, OperationRef};
 
 const NAME_BYTES: usize = 120;
 const LINE_BYTES: usize = 500;

@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use ttl_analysis::memory::buffer::BufferId;
+use ttl_analysis::memory::circular::CircularBuffer;
+use ttl_analysis::memory::memory_config::Memory;
+use ttl_analysis::memory::placement::{CoreUsage, Piece};
+use ttl_analysis::memory::{MemoryReport, OperationId, TensorId};
 use ttl_chip::{Bytes, LogicalCoord};
-use ttl_ttnn::memory::buffer::BufferId;
-use ttl_ttnn::memory::circular::CircularBuffer;
-use ttl_ttnn::memory::memory_config::Memory;
-use ttl_ttnn::memory::placement::{CoreUsage, Piece};
-use ttl_ttnn::memory::{MemoryReport, OperationId, TensorId};
 
 use super::brief::{self, Excerpt};
 use crate::failure::Answer;

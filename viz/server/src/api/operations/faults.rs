@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use ttl_analysis::memory::failure::Failure as FailedAllocation;
+use ttl_analysis::memory::memory_config::Memory;
+use ttl_analysis::memory::{Frame, MemoryReport, OperationId, RecordedError};
 use ttl_chip::Bytes;
-use ttl_ttnn::memory::failure::Failure as FailedAllocation;
-use ttl_ttnn::memory::memory_config::Memory;
-use ttl_ttnn::memory::{Frame, MemoryReport, OperationId, RecordedError};
 
 use super::brief::{self, Excerpt, clip};
 use crate::api::NoQuery;

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_profile::logs::{Logs, Origin};
-use ttl_profile::noc_trace::TraceName;
-use ttl_ttnn::memory::OperationId;
-use ttl_ttnn::memory::link::Method;
-use ttl_ttnn::memory::on_device::{KernelTime, OnDevice};
-use ttl_ttnn::ops::report::{Bound, Op};
+use ttl_analysis::kernels::logs::{Logs, Origin};
+use ttl_analysis::memory::OperationId;
+use ttl_analysis::memory::link::Method;
+use ttl_analysis::memory::on_device::{KernelTime, OnDevice};
+use ttl_analysis::noc::trace::TraceName;
+use ttl_analysis::ops::report::{Bound, Op};
 
 use super::brief::{self, Excerpt};
 use crate::failure::Answer;

@@ -5,12 +5,12 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use ttl_analysis::memory::buffer::{BufferId, Freed, Resident, Role};
+use ttl_analysis::memory::circular::Basis;
+use ttl_analysis::memory::map::Map;
+use ttl_analysis::memory::memory_config::{Memory, MemoryLayout};
+use ttl_analysis::memory::{Device, MemoryReport, OperationId, TensorId};
 use ttl_chip::Bytes;
-use ttl_ttnn::memory::buffer::{BufferId, Freed, Resident, Role};
-use ttl_ttnn::memory::circular::Basis;
-use ttl_ttnn::memory::map::Map;
-use ttl_ttnn::memory::memory_config::{Memory, MemoryLayout};
-use ttl_ttnn::memory::{Device, MemoryReport, OperationId, TensorId};
 
 use super::brief::{self, Call};
 use super::faults::recorded;

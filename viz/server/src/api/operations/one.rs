@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use ttl_analysis::kernels::logs::Origin;
+use ttl_analysis::memory::call_tree::{Entry, Function, What};
+use ttl_analysis::memory::invocation::Argument;
+use ttl_analysis::memory::memory_config::Memory;
+use ttl_analysis::memory::shards::Sharding;
+use ttl_analysis::memory::usage::Usage;
+use ttl_analysis::memory::{
+    Comparison, Device, Frame, MemoryReport, OperationId, Tensor, TensorId,
+};
 use ttl_chip::Bytes;
-use ttl_profile::logs::Origin;
-use ttl_ttnn::memory::call_tree::{Entry, Function, What};
-use ttl_ttnn::memory::invocation::Argument;
-use ttl_ttnn::memory::memory_config::Memory;
-use ttl_ttnn::memory::shards::Sharding;
-use ttl_ttnn::memory::usage::Usage;
-use ttl_ttnn::memory::{Comparison, Device, Frame, MemoryReport, OperationId, Tensor, TensorId};
 
 use super::brief::{self, Call, Excerpt, Held, clip};
 use super::faults::{Fault, faults};

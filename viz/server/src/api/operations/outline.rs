@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_profile::logs::Origin;
-use ttl_profile::warning::Warning;
-use ttl_ttnn::memory::OperationId;
-use ttl_ttnn::memory::memory_config::Memory;
-use ttl_ttnn::memory::on_device::KernelTime;
+use ttl_analysis::kernels::logs::Origin;
+use ttl_analysis::memory::OperationId;
+use ttl_analysis::memory::memory_config::Memory;
+use ttl_analysis::memory::on_device::KernelTime;
+use ttl_analysis::warning::{Warning, WarningKind};
 
 use super::brief::{self, Call, Excerpt, Held};
 use super::faults::{Fault, faults};
@@ -76,7 +76,7 @@ pub(super) fn outline(selection: &Selection, query: OutlineQuery) -> Answer<Outl
     if let Some(link) = selection.attempted_link().ok().filter(|link| link.is_doubtful()) {
         let message =
             format!("the ops CSV seems to be of another run, and is not used. {}", link.coverage);
-        warnings.push(Warning::new("doubtful_link", message));
+        warnings.push(Warning::new(WarningKind::DoubtfulLink, message));
     }
     warnings.extend(selection.link().and_then(|link| link.unlike_sizes.clone()));
     Ok(Outline {

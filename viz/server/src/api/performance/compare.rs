@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_profile::logs::Origin;
-use ttl_profile::warning::Warning;
-use ttl_ttnn::ops::diff::several::{Alignment, ComparedOps, OpsInRun};
-use ttl_ttnn::ops::report::Totals;
+use ttl_analysis::kernels::logs::Origin;
+use ttl_analysis::ops::diff::several::{Alignment, ComparedOps, OpsInRun};
+use ttl_analysis::ops::report::Totals;
+use ttl_analysis::warning::Warning;
 
 use super::query::{OpsQuery, OpsSort};
 use super::summary::shortened;

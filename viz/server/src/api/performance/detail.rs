@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_profile::report::launches::LaunchIndex;
-use ttl_ttnn::memory::{OperationRef, TensorId};
-use ttl_ttnn::npe::Sources;
-use ttl_ttnn::ops::explore::{Entry, clipped};
-use ttl_ttnn::ops::report::{attribute_pairs, listed_items};
-use ttl_ttnn::ops::{OpsTable, Row, Tensor};
+use ttl_analysis::kernels::launches::LaunchIndex;
+use ttl_analysis::memory::{OperationRef, TensorId};
+use ttl_analysis::noc::timeline::Sources;
+use ttl_analysis::ops::explore::{Entry, clipped};
+use ttl_analysis::ops::report::{attribute_pairs, listed_items};
+use ttl_analysis::ops::{OpsTable, Row, Tensor};
 
 use super::query::OpsQuery;
 use super::rows::{OpRow, text};

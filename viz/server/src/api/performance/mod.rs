@@ -6,7 +6,7 @@ mod query;
 mod rows;
 mod summary;
 
-use ttl_ttnn::ops::explore::{Charts, Stack};
+use ttl_analysis::ops::explore::{Charts, Stack};
 
 use self::query::{OpsQuery, OpsSort};
 use super::Area;

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 use ts_rs::TS;
-use ttl_ttnn::memory::OperationId;
-use ttl_ttnn::ops::OpKind;
-use ttl_ttnn::ops::diff::several::Folding;
-use ttl_ttnn::ops::explore::{Entry, Explorer, Filter, Grouping, Linked};
-use ttl_ttnn::ops::report::{Card, IdRange, Options};
+use ttl_analysis::memory::OperationId;
+use ttl_analysis::ops::OpKind;
+use ttl_analysis::ops::diff::several::Folding;
+use ttl_analysis::ops::explore::{Entry, Explorer, Filter, Grouping, Linked};
+use ttl_analysis::ops::report::{Card, IdRange, Options};
 
 use crate::api::window::Words;
 use crate::failure::{Answer, Failure};

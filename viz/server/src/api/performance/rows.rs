@@ -7,10 +7,10 @@ use axum::http::header;
 use axum::response::IntoResponse;
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_ttnn::memory::OperationId;
-use ttl_ttnn::ops::explore::{Entry, Explorer, L1Pressure, clipped};
-use ttl_ttnn::ops::report::{Alike, Bound, Category, MatmulConfig, TimeFault};
-use ttl_ttnn::ops::{OpKind, Tensor};
+use ttl_analysis::memory::OperationId;
+use ttl_analysis::ops::explore::{Entry, Explorer, L1Pressure, clipped};
+use ttl_analysis::ops::report::{Alike, Bound, Category, MatmulConfig, TimeFault};
+use ttl_analysis::ops::{OpKind, Tensor};
 
 use super::query::{OpsQuery, OpsSort};
 use crate::State;

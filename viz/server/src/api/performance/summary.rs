@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_profile::logs::Origin;
-use ttl_profile::warning::Warning;
-use ttl_ttnn::memory::link::Coverage;
-use ttl_ttnn::ops::OpKind;
-use ttl_ttnn::ops::explore::{
+use ttl_analysis::kernels::logs::Origin;
+use ttl_analysis::memory::link::Coverage;
+use ttl_analysis::ops::OpKind;
+use ttl_analysis::ops::explore::{
     Entry, Explorer, FacetValues, Flag, Grouping, Stack, Subtotal, clipped,
 };
-use ttl_ttnn::ops::report::{Advice, Alike, Peaks, Signpost, Totals};
+use ttl_analysis::ops::report::{Advice, Alike, Peaks, Signpost, Totals};
+use ttl_analysis::warning::{Warning, WarningKind};
 
 use super::query::OpsQuery;
 use super::rows::OpRow;
@@ -123,7 +123,7 @@ impl AdviceRow {
 
 pub(super) fn shortened(warnings: &[Warning]) -> Vec<Warning> {
     let short = |Warning { kind, message }: &Warning| {
-        Warning::new(kind, &message[..message.floor_char_boundary(LONGEST_WARNING)])
+        Warning::new(*kind, &message[..message.floor_char_boundary(LONGEST_WARNING)])
     };
     warnings.iter().map(short).collect()
 }
@@ -143,7 +143,7 @@ pub(super) fn slowest(selection: &Selection, query: OpsQuery) -> Answer<Slowest>
         let why = selection.attempted_link().err().map(|failure| failure.to_string());
         let why = why.unwrap_or("too few of them match; are they of one run?".to_owned());
         let message = format!("the rows are not linked to the memory report's operations: {why}");
-        warnings.push(Warning::new("doubtful_link", message));
+        warnings.push(Warning::new(WarningKind::DoubtfulLink, message));
     }
     Ok(Slowest {
         file: report.files.join(", "),

@@ -4,12 +4,12 @@ mod rows;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use ttl_analysis::kernels::logs::Origin;
+use ttl_analysis::memory::memory_config::Memory;
+use ttl_analysis::memory::tensor_story::TensorStory;
+use ttl_analysis::memory::{MemoryReport, OperationId, Tensor, TensorId};
+use ttl_analysis::warning::Warning;
 use ttl_chip::Bytes;
-use ttl_profile::logs::Origin;
-use ttl_profile::warning::Warning;
-use ttl_ttnn::memory::memory_config::Memory;
-use ttl_ttnn::memory::tensor_story::TensorStory;
-use ttl_ttnn::memory::{MemoryReport, OperationId, Tensor, TensorId};
 
 pub(super) use self::rows::{Key, searchable, sorted};
 use self::rows::{Layout, Place};

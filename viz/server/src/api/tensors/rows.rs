@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_ttnn::memory::memory_config::{Memory, MemoryLayout};
-use ttl_ttnn::memory::tensor_story::TensorEntry;
-use ttl_ttnn::memory::{MemoryReport, OperationId, Tensor, TensorId};
+use ttl_analysis::memory::memory_config::{Memory, MemoryLayout};
+use ttl_analysis::memory::tensor_story::TensorEntry;
+use ttl_analysis::memory::{MemoryReport, OperationId, Tensor, TensorId};
 
 use super::in_range;
 use crate::api::window::{RowWindow, Words, sort_by};

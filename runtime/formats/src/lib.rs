@@ -1,0 +1,25 @@
+//! The files that `ttlc` keeps beside tt-metal's in a logs folder.
+//!
+//! ```text
+//! launches.jsonl                 a Launch a line
+//! kernels/<folder>/<thread>.cpp
+//! kernels/<folder>/launch.json   LaunchPlan
+//! kernels/<folder>/site_map.json SiteMap
+//! counters/<name>.json           Counters, for one launch on one chip
+//! ```
+
+pub mod counters;
+mod error;
+mod inside;
+pub mod launch;
+pub mod launch_plan;
+pub mod limit;
+pub mod output;
+pub mod scratch;
+pub mod site_map;
+mod stored;
+pub mod zone_id;
+
+pub use error::{Error, Result, json_cause};
+pub use inside::inside;
+pub use stored::{Launches, Stored};

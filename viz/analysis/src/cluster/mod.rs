@@ -1,0 +1,186 @@
+//! Cluster descriptors: the hosts, boards and chips of a system, and the Ethernet links between
+//! the chips.
+//!
+//! ```no_run
+//! let found = ttl_analysis::cluster::Clusters::open("generated/ttnn/reports/run".as_ref())?;
+//! println!("{} chips", found.all[0].topology()?.chips.len());
+//! # Ok::<(), ttl_analysis::Error>(())
+//! ```
+
+mod descriptor;
+mod embed;
+mod find;
+mod harvesting;
+mod join;
+mod layout;
+mod mesh;
+mod yaml;
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use self::descriptor::Descriptor;
+pub use self::find::{find_all, is_at};
+pub use self::harvesting::Harvesting;
+pub use self::layout::{Basis, Block, Layout};
+use crate::warning::Warning;
+use crate::{Error, Result};
+
+/// The unrelated clusters that a path holds.
+#[derive(Debug)]
+pub struct Clusters {
+    /// By name. Never empty.
+    pub all: Vec<Cluster>,
+}
+
+#[derive(Debug)]
+pub struct Cluster {
+    /// Its file below the opened path, without the ending and the rank.
+    pub name: String,
+    /// Or why its one file cannot be read.
+    hosts: Result<Vec<Descriptor>, String>,
+    /// Its folder has no other cluster.
+    is_alone: bool,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct Topology {
+    pub hosts: Vec<Host>,
+    pub boards: Vec<Board>,
+    pub chips: Vec<Chip>,
+    /// One for each pair of chips that are joined.
+    pub connections: Vec<Connection>,
+    /// Between these chips; and to chips that no descriptor here has.
+    pub links: usize,
+    pub outside_links: usize,
+    /// How many groups of chips have no link between them.
+    pub islands: usize,
+    /// As the chips are wired, and packed by host and board.
+    pub mesh: Layout,
+    pub condensed: Layout,
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct Host {
+    /// From the file's name, or else its position.
+    pub rank: u64,
+    pub file: String,
+    /// `PCIe` or `JTAG`.
+    pub interface: Option<String>,
+}
+
+/// Ids are text, since they do not fit a number of JavaScript. Other numbers are positions.
+#[derive(Debug, Serialize, TS)]
+pub struct Board {
+    pub host: usize,
+    pub id: Option<String>,
+    pub kind: Option<String>,
+    pub chips: Vec<usize>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct Chip {
+    /// On its host.
+    pub id: u64,
+    pub host: usize,
+    pub board: Option<usize>,
+    pub board_type: Option<String>,
+    pub arch: Option<String>,
+    pub unique_id: Option<String>,
+    /// The host reaches it directly, and not through another chip; as which device, if known.
+    pub has_mmio: bool,
+    pub device: Option<u64>,
+    pub bus_id: Option<u64>,
+    pub pci_address: Option<String>,
+    pub asic_location: Option<u64>,
+    /// The descriptor's x, y, rack and shelf.
+    pub location: Option<[u64; 4]>,
+    /// The row and column in tt-metal's mesh.
+    pub mesh: Option<[u64; 2]>,
+    pub harvesting: Option<Harvesting>,
+    pub outside_links: Vec<OutsideLink>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct Connection {
+    /// The lower position first.
+    pub chips: [usize; 2],
+    pub links: Vec<EthernetLink>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct EthernetLink {
+    /// In the order of [`Connection::chips`].
+    pub channels: [u64; 2],
+    pub routing: Option<bool>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct OutsideLink {
+    /// On this chip, and on the other.
+    pub channels: [u64; 2],
+    pub unique_id: String,
+}
+
+impl Clusters {
+    /// Opens a descriptor, the descriptors of a folder, or those below it.
+    pub fn open(path: &Path) -> Result<Self> {
+        let name = |file: &Path, stem: String| {
+            let folder = file.parent().and_then(|folder| folder.strip_prefix(path).ok());
+            folder.map_or_else(PathBuf::new, Path::to_owned).join(stem).display().to_string()
+        };
+        let files = find_all(path);
+        let (mut all, mut descriptors) = (Vec::new(), Vec::new());
+        for file in &files {
+            match Descriptor::read(file) {
+                Ok(descriptor) => descriptors.push(descriptor),
+                Err(error) => all.push(Cluster {
+                    name: name(file, find::stem(file)),
+                    hosts: Err(error.to_string()),
+                    is_alone: false,
+                }),
+            }
+        }
+        for hosts in find::group(descriptors) {
+            let first = &hosts[0].path;
+            let shared = find::ranked(first).filter(|_| hosts.len() > 1).map(|(shared, _)| shared);
+            let neighbours = files.iter().filter(|file| file.parent() == first.parent());
+            all.push(Cluster {
+                name: name(first, shared.unwrap_or_else(|| find::stem(first))),
+                is_alone: neighbours.count() == hosts.len(),
+                hosts: Ok(hosts),
+            });
+        }
+        if all.is_empty() {
+            return Err(Error::Missing {
+                path: path.to_owned(),
+                wanted: "cluster descriptor",
+                remedy: "TT-NN on a card writes cluster_descriptor.yaml beside its memory report"
+                    .to_owned(),
+            });
+        }
+        all.sort_by(|a, b| a.name.cmp(&b.name));
+        for at in 1..all.len() {
+            if all[..at].iter().any(|earlier| earlier.name == all[at].name) {
+                all[at].name += &format!(" ({at})");
+            }
+        }
+        Ok(Self { all })
+    }
+}
+
+impl Cluster {
+    /// How many hosts and chips it has, if it can be read.
+    pub fn size(&self) -> Option<(usize, usize)> {
+        let hosts = self.hosts.as_ref().ok()?;
+        Some((hosts.len(), hosts.iter().map(|host| host.chips.len()).sum()))
+    }
+
+    pub fn topology(&self) -> Result<Topology> {
+        let hosts = self.hosts.as_ref().map_err(|problem| Error::BadCluster(problem.clone()))?;
+        join::join(hosts, self.is_alone)
+    }
+}

@@ -1,0 +1,241 @@
+//! The first lines of a device log: the chip, and the columns of one of seven generations.
+
+use std::path::Path;
+
+use serde::Serialize;
+use ts_rs::TS;
+use ttl_chip::{Arch, Cycles};
+use ttl_formats::launch::Card;
+
+use super::cells::Cells;
+use crate::{Error, Result, input};
+
+/// How far down the column names may stand, below titles and blank rows.
+const SEARCHED_LINES: usize = 50;
+
+/// What the log says about the chip.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+pub struct ChipInfo {
+    /// As the log spells it, also for a chip that we do not know.
+    #[serde(rename = "arch")]
+    pub arch_name: Option<String>,
+    #[serde(skip)]
+    pub arch: Option<Arch>,
+    /// `None` also where the log says 0, as simulators' do.
+    #[serde(rename = "freq_mhz")]
+    pub clock_mhz: Option<u32>,
+    pub max_compute_cores: Option<u32>,
+    /// Where a launch recorded them. Some cards have one fused off.
+    #[serde(skip)]
+    pub dram_banks: Option<u32>,
+}
+
+impl ChipInfo {
+    /// Reads `ARCH: wormhole_b0, CHIP_FREQ[MHz]: 1000, ...` or `Chip clock is at 1.2 GHz`.
+    pub(super) fn parse(line: &[u8]) -> Option<Self> {
+        let line = String::from_utf8_lossy(line).to_ascii_lowercase();
+        let word_after = |label: &str| {
+            let rest = line.split_once(label)?.1.trim_start();
+            rest.split(|c: char| !c.is_ascii_alphanumeric() && !"_.".contains(c)).next()
+        };
+        let number_after = |label| word_after(label)?.parse::<f64>().ok();
+        let clock = number_after("chip_freq[mhz]:")
+            .or_else(|| number_after("chip clock is at").map(|gigahertz| gigahertz * 1000.0));
+        let arch_name = word_after("arch:");
+        (arch_name.is_some() || clock.is_some()).then(|| Self {
+            arch: arch_name.and_then(Arch::from_name),
+            arch_name: arch_name.map(str::to_owned),
+            clock_mhz: clock.map(|clock| clock.round() as u32).filter(|&clock| clock > 0),
+            max_compute_cores: number_after("max compute cores:").map(|cores| cores as u32),
+            dram_banks: None,
+        })
+    }
+
+    /// A chip as it leaves the factory.
+    pub fn nominal(arch: Arch) -> Self {
+        Self {
+            arch_name: Some(arch.log_name().to_owned()),
+            arch: Some(arch),
+            clock_mhz: Some(arch.chip().clock_mhz),
+            max_compute_cores: Some(arch.chip().worker_grid().node_count() as u32),
+            dram_banks: None,
+        }
+    }
+
+    /// With what the card itself said. A log's own count of cores includes those that dispatch.
+    pub fn on(self, card: &Card) -> Self {
+        Self {
+            clock_mhz: self.clock_mhz.filter(|_| !card.simulator),
+            max_compute_cores: Some(u32::from(card.grid[0]) * u32::from(card.grid[1])),
+            dram_banks: Some(card.dram_banks).filter(|&banks| banks > 0),
+            ..self
+        }
+    }
+
+    pub fn dram_bank_count(&self) -> Option<u32> {
+        self.dram_banks.or(self.arch.map(|arch| arch.chip().dram_banks.len() as u32))
+    }
+
+    /// A whole chip's published peak, less the share of the banks that this one lacks.
+    pub fn peak_dram_gb_per_s(&self) -> Option<f64> {
+        let whole = self.arch?.chip();
+        let share = f64::from(self.dram_bank_count()?) / whole.dram_banks.len() as f64;
+        Some(whole.peak_dram_gb_per_s * share)
+    }
+
+    pub fn microseconds(&self, cycles: Cycles) -> Option<f64> {
+        Some(cycles.0 as f64 / f64::from(self.clock_mhz?))
+    }
+
+    /// Converts bytes a cycle into 10^9 bytes a second.
+    pub fn gb_per_s(&self, bytes_per_cycle: f64) -> Option<f64> {
+        Some(bytes_per_cycle * f64::from(self.clock_mhz?) / 1000.0)
+    }
+
+    /// `12.3 GB/s`, or bytes a cycle if the clock is unknown.
+    pub fn bandwidth(&self, bytes_per_cycle: f64) -> String {
+        match self.gb_per_s(bytes_per_cycle) {
+            Some(rate) => format!("{rate:.1} GB/s"),
+            None => format!("{bytes_per_cycle:.1} B/cycle"),
+        }
+    }
+
+    pub fn percent_of_dram_peak(&self, bytes_per_cycle: f64) -> Option<f64> {
+        Some(100.0 * self.gb_per_s(bytes_per_cycle)? / self.peak_dram_gb_per_s()?)
+    }
+}
+
+/// Where each column is. They are found by name, since three generations have 13 of them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Layout {
+    pub delimiter: u8,
+    pub columns: usize,
+    pub chip: usize,
+    pub x: usize,
+    pub y: usize,
+    pub processor: usize,
+    pub time: usize,
+    pub timer_id: Option<usize>,
+    pub data: Option<usize>,
+    pub run_host_id: Option<usize>,
+    /// The trace id and its counter.
+    pub replay: Option<(usize, usize)>,
+    /// The zone name and the marker type, which the oldest logs lack.
+    pub name_and_type: Option<(usize, usize)>,
+    pub source_line: Option<usize>,
+    pub source_file: Option<usize>,
+    pub meta: Option<usize>,
+    /// From the streaming profiler, which has no limit on zones.
+    pub streaming: bool,
+}
+
+impl Layout {
+    /// `None` if this is no header; an error, as a clause after "but", if it is a faulty one.
+    pub fn parse(line: &[u8]) -> Option<Result<Self, String>> {
+        let occurrences = |delimiter: &u8| line.iter().filter(|&byte| byte == delimiter).count();
+        let delimiter = [b'|', b'\t', b';', b','].into_iter().max_by_key(occurrences)?;
+        let mut cells = Cells::new(delimiter);
+        cells.split(line);
+        let mut names: Vec<String> = (0..cells.len())
+            .map(|at| cells.text(at).to_lowercase().replace(|c: char| !c.is_alphanumeric(), ""))
+            .collect();
+        while names.pop_if(|name| name.is_empty()).is_some() {}
+        let known = ["pcieslot", "corex", "corey", "riscprocessortype", "timerid"];
+        let is_header = names.iter().filter(|name| known.contains(&name.as_str())).count() >= 2;
+        is_header.then(|| Self::from_names(&names, delimiter))
+    }
+
+    fn from_names(names: &[String], delimiter: u8) -> Result<Self, String> {
+        let repeated =
+            (1..names.len()).find(|&at| !names[at].is_empty() && names[..at].contains(&names[at]));
+        if let Some(at) = repeated {
+            return Err(format!("column {} repeats the name of an earlier one", at + 1));
+        }
+        let find = |name: &str| names.iter().position(|candidate| candidate == name);
+        let need = |column: Option<usize>, spelling: &str| {
+            column.ok_or_else(|| format!("the column `{spelling}` is missing"))
+        };
+        let (name, kind) = (find("zonename"), find("type").or(find("zonephase")));
+        let name_and_type = match name.or(kind).or(find("sourceline")) {
+            Some(_) => Some((need(name, "zone name")?, need(kind, "type")?)),
+            None => need(find("timerid"), "timer_id").map(|_| None)?,
+        };
+        let streaming = find("logicalx").is_some();
+        Ok(Self {
+            delimiter,
+            columns: names.len(),
+            chip: need(find("pcieslot"), "PCIe slot")?,
+            x: need(find("corex"), "core_x")?,
+            y: need(find("corey"), "core_y")?,
+            processor: need(find("riscprocessortype"), "RISC processor type")?,
+            time: need(find("timecyclessincereset"), "time[cycles since reset]")?,
+            timer_id: find("timerid"),
+            data: find("data").or(find("statvalue")),
+            // The streaming profiler writes the process id as the run host ID.
+            run_host_id: if streaming {
+                find("traceid")
+            } else {
+                find("runhostid").or(find("runid"))
+            },
+            replay: find("traceid").zip(find("traceidcounter")).filter(|_| !streaming),
+            name_and_type,
+            source_line: find("sourceline"),
+            source_file: find("sourcefile"),
+            meta: find("metadata"),
+            streaming,
+        })
+    }
+
+    /// The column of the zone name, if the columns stand as tt-metal writes them: four for the
+    /// track, the timer id, the time, the data, the launch's ids, and then the site.
+    pub fn name_column_in_usual_order(&self) -> Option<usize> {
+        let (name, kind) = self.name_and_type?;
+        let ids = [self.run_host_id, self.replay.map(|r| r.0), self.replay.map(|r| r.1)];
+        let site = [Some(kind), self.source_line, self.source_file, self.meta];
+        (self.delimiter == b','
+            && [self.chip, self.x, self.y, self.processor, self.time] == [0, 1, 2, 3, 5]
+            && (self.timer_id, self.data) == (Some(4), Some(6))
+            && ids.into_iter().flatten().all(|column| column < name)
+            && site.into_iter().flatten().all(|column| column > name)
+            && name > 6)
+            .then_some(name)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Header {
+    pub chip: ChipInfo,
+    pub layout: Layout,
+    /// Of everything up to the first row.
+    pub bytes: usize,
+    pub lines: u64,
+}
+
+impl Header {
+    /// Finds the header in the first bytes of a file.
+    pub fn parse(start: &[u8], path: &Path) -> Result<Self> {
+        const EXPECTED: &str =
+            "a device log, whose columns begin `PCIe slot, core_x, core_y, RISC processor type`";
+        let mut chip: Option<(ChipInfo, u64, usize)> = None;
+        let mut bytes = 0;
+        for (line, number) in start.split_inclusive(|&b| b == b'\n').take(SEARCHED_LINES).zip(1..) {
+            bytes += line.len();
+            if let Some(layout) = Layout::parse(line.trim_ascii()) {
+                let layout =
+                    layout.map_err(|found| Error::malformed(path, number, EXPECTED, found))?;
+                let chip = chip.map(|(chip, ..)| chip).unwrap_or_default();
+                return Ok(Self { chip, layout, bytes, lines: number });
+            }
+            chip = chip.or_else(|| Some((ChipInfo::parse(line)?, number, bytes)));
+        }
+        let (line, found) = match chip {
+            Some((_, line, end)) if start[end..].trim_ascii().is_empty() => {
+                (line + 1, "the file ends there".to_owned())
+            }
+            Some((_, line, end)) => (line + 1, input::describe(&start[end..])),
+            None if start.starts_with(b"OP CODE") => (1, "this is an ops CSV".to_owned()),
+            None => (1, input::describe(start)),
+        };
+        Err(Error::malformed(path, line, EXPECTED, found))
+    }
+}

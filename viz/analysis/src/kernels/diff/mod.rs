@@ -1,0 +1,217 @@
+//! `ttl-trace diff`: two runs compared by kernel, line and signpost.
+//!
+//! Each kind of input is boiled down to a [`side::Side`], and each section of the report compares
+//! one field of the two. Another kind of input adds a field there and a section here.
+
+mod align;
+mod side;
+mod text;
+
+use std::path::Path;
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use self::align::{LineMatch, match_lines, pair_by_key};
+use self::side::{Operation, Side};
+use crate::Result;
+use crate::kernels::logs::{Logs, Origin};
+use crate::track::Processor;
+use crate::warning::Warning;
+
+#[derive(Debug, Serialize, TS)]
+pub struct DiffReport {
+    pub before: Run,
+    pub after: Run,
+    pub operations: Vec<OperationDiff>,
+    pub signposts: Vec<SignpostDiff>,
+    /// Set by [`DiffReport::apply_gate`].
+    pub gate: Option<Gate>,
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct Run {
+    pub path: String,
+    pub origin: Origin,
+}
+
+/// A figure in cycles on both sides. `None` means that the side does not have it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
+pub struct Change {
+    pub before: Option<f64>,
+    pub after: Option<f64>,
+    pub change_percent: Option<f64>,
+}
+
+impl Change {
+    fn new(before: Option<f64>, after: Option<f64>) -> Self {
+        let both = before.zip(after).filter(|&(before, _)| before > 0.0);
+        Self { before, after, change_percent: both.map(|(b, a)| 100.0 * (a - b) / b) }
+    }
+
+    fn difference(&self) -> f64 {
+        self.after.unwrap_or(0.0) - self.before.unwrap_or(0.0)
+    }
+}
+
+/// Figures are means over the operation's launches.
+#[derive(Debug, Serialize, TS)]
+pub struct OperationDiff {
+    pub name: String,
+    /// The earlier name, if it was another.
+    pub renamed_from: Option<String>,
+    /// Before and after.
+    pub launches: [u64; 2],
+    /// The longest kernel on any node.
+    #[serde(flatten)]
+    pub cycles: Change,
+    pub threads: Vec<ThreadDiff>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct ThreadDiff {
+    pub thread: Processor,
+    pub kernel: Option<String>,
+    /// The kernel's time on the slowest node.
+    #[serde(flatten)]
+    pub cycles: Change,
+    /// False if the lines' figures are lower bounds on either side.
+    pub complete: bool,
+    pub lines: Vec<LineDiff>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct LineDiff {
+    pub line_before: Option<u32>,
+    pub line_after: Option<u32>,
+    pub source: Option<String>,
+    /// The earlier text, if the line was edited.
+    pub source_before: Option<String>,
+    /// On the average node.
+    #[serde(flatten)]
+    pub cycles: Change,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct SignpostDiff {
+    pub name: String,
+    pub thread: Processor,
+    /// Totals over the whole run, without the probes' cost where that is known.
+    #[serde(flatten)]
+    pub cycles: Change,
+    pub complete: bool,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct Gate {
+    pub fail_above_percent: f64,
+    pub passed: bool,
+    pub failures: Vec<String>,
+}
+
+impl DiffReport {
+    pub fn new(before: &Logs, after: &Logs) -> Result<Self> {
+        Self::with_sources(before, after, [None, None])
+    }
+
+    /// `sources` gives each side's text, for kernels that have no site map.
+    pub fn with_sources(before: &Logs, after: &Logs, sources: [Option<&Path>; 2]) -> Result<Self> {
+        let mut sides = [Side::read(before, sources[0])?, Side::read(after, sources[1])?];
+        Side::check_alignment(&mut sides);
+        let [old, new] = &sides;
+        let mut pairs = pair_by_key(&old.operations, &new.operations, |operation| &operation.name);
+        align::pair_sole_leftovers(&mut pairs);
+        let signposts =
+            pair_by_key(&old.signposts, &new.signposts, |zone| (&zone.name, zone.thread));
+        let signposts = signposts.into_iter().filter_map(|(old, new)| {
+            let either = new.or(old)?;
+            Some(SignpostDiff {
+                name: either.name.clone(),
+                thread: either.thread,
+                cycles: Change::new(old.map(|z| z.net.0 as f64), new.map(|z| z.net.0 as f64)),
+                complete: old.iter().chain(&new).all(|zone| zone.complete),
+            })
+        });
+        let run =
+            |logs: &Logs| Run { path: logs.folder.display().to_string(), origin: logs.origin() };
+        Ok(Self {
+            before: run(before),
+            after: run(after),
+            operations: pairs.into_iter().filter_map(|(old, new)| compare(old, new)).collect(),
+            signposts: signposts.collect(),
+            gate: None,
+            warnings: Side::warnings(&sides),
+        })
+    }
+
+    /// Fails the run if an operation got slower by more than `percent`.
+    ///
+    /// Lines and signposts are no part of it while there are kernel times: when one thread gets
+    /// faster, the others' waits grow. A gate with nothing to compare fails.
+    pub fn apply_gate(&mut self, percent: f64) {
+        let operations = self.operations.iter().map(|op| (op.name.clone(), op.cycles));
+        let signposts = self
+            .signposts
+            .iter()
+            .map(|s| (format!("signpost {} on {}", s.name, s.thread), s.cycles));
+        let comparable = |(name, cycles): (String, Change)| Some((name, cycles.change_percent?));
+        let mut changes: Vec<_> = operations.filter_map(comparable).collect();
+        if changes.is_empty() {
+            changes.extend(signposts.filter_map(comparable));
+        }
+        let slower = changes.iter().filter(|(_, change)| *change > percent);
+        let mut failures: Vec<String> =
+            slower.map(|(name, change)| format!("{name} is {change:.1}% slower")).collect();
+        if [&self.before, &self.after].iter().any(|run| run.origin == Origin::Simulated) {
+            failures = vec!["a simulator's cycles cannot be compared".to_owned()];
+        } else if changes.is_empty() {
+            failures.push("the runs have nothing in common to compare".to_owned());
+        }
+        self.gate =
+            Some(Gate { fail_above_percent: percent, passed: failures.is_empty(), failures });
+    }
+}
+
+fn compare(old: Option<&Operation>, new: Option<&Operation>) -> Option<OperationDiff> {
+    let name = new.or(old)?.name.clone();
+    let [old_threads, new_threads] = [old, new].map(|side| side.map_or(&[][..], |op| &op.threads));
+    let threads = pair_by_key(old_threads, new_threads, |thread| thread.processor);
+    let threads = threads.into_iter().filter_map(|(old, new)| {
+        let both = old.zip(new).filter(|(old, new)| !old.lines.is_empty() && !new.lines.is_empty());
+        let lines = both.map_or_else(Vec::new, |(old, new)| match_lines(&old.lines, &new.lines));
+        Some(ThreadDiff {
+            thread: new.or(old)?.processor,
+            kernel: new.iter().chain(&old).find_map(|thread| thread.kernel.clone()),
+            cycles: Change::new(
+                old.and_then(|t| t.cycles.mean()),
+                new.and_then(|t| t.cycles.mean()),
+            ),
+            complete: old.iter().chain(&new).all(|thread| thread.complete),
+            lines: lines.into_iter().map(compare_lines).collect(),
+        })
+    });
+    Some(OperationDiff {
+        renamed_from: old.map(|old| old.name.clone()).filter(|old| *old != name),
+        name,
+        launches: [old, new].map(|side| side.map_or(0, |operation| operation.launches)),
+        cycles: Change::new(
+            old.and_then(|op| op.cycles.mean()),
+            new.and_then(|op| op.cycles.mean()),
+        ),
+        threads: threads.collect(),
+    })
+}
+
+fn compare_lines((old, new): LineMatch<'_>) -> LineDiff {
+    let source = new.or(old).and_then(|line| line.source.clone());
+    LineDiff {
+        line_before: old.map(|line| line.number),
+        line_after: new.map(|line| line.number),
+        source_before: old
+            .and_then(|line| line.source.clone())
+            .filter(|old| Some(old) != source.as_ref()),
+        source,
+        cycles: Change::new(old.map(|line| line.cycles), new.map(|line| line.cycles)),
+    }
+}

@@ -1,0 +1,244 @@
+//! One run, boiled down to what can be compared.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use foldhash::HashMap;
+use ttl_chip::Cycles;
+use ttl_formats::site_map::ProbeKind;
+
+use crate::Result;
+use crate::kernels::coverage::LaunchKey;
+use crate::kernels::device_log::ChipInfo;
+use crate::kernels::lines::{self, LinesReport};
+use crate::kernels::logs::{Detail, Logs, Origin};
+use crate::kernels::signposts::{Signpost, SignpostsReport};
+use crate::noc::trace::TraceName;
+use crate::track::Processor;
+use crate::warning::{Warning, WarningKind};
+
+pub(super) struct Side {
+    pub operations: Vec<Operation>,
+    pub signposts: Vec<Signpost>,
+    origin: Origin,
+    chip: ChipInfo,
+    probes: Vec<(String, Option<ProbeKind>)>,
+    warnings: Vec<Warning>,
+}
+
+#[derive(Default)]
+pub(super) struct Operation {
+    pub name: String,
+    /// The name is only a position in the run.
+    numbered: bool,
+    pub launches: u64,
+    pub cycles: Mean,
+    pub threads: Vec<Thread>,
+}
+
+pub(super) struct Thread {
+    pub processor: Processor,
+    pub kernel: Option<String>,
+    pub cycles: Mean,
+    pub complete: bool,
+    pub lines: Vec<SourceLine>,
+    profiled_launches: u64,
+}
+
+pub(super) struct SourceLine {
+    pub number: u32,
+    pub source: Option<String>,
+    /// In the average launch, on the average node.
+    pub cycles: f64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mean {
+    sum: f64,
+    count: u64,
+}
+
+impl Mean {
+    fn add(&mut self, cycles: Cycles) {
+        self.sum += cycles.0 as f64;
+        self.count += 1;
+    }
+
+    pub fn mean(self) -> Option<f64> {
+        (self.count > 0).then(|| self.sum / self.count as f64)
+    }
+}
+
+impl Side {
+    pub fn read(logs: &Logs, source: Option<&Path>) -> Result<Self> {
+        let mut launches: BTreeMap<LaunchKey, BTreeMap<Processor, Cycles>> = BTreeMap::new();
+        let scan = logs.scan(Detail::Frames, |run| {
+            if let Some(kernel) = run.kernel {
+                let longest = launches
+                    .entry(LaunchKey::of(run))
+                    .or_default()
+                    .entry(run.track.processor)
+                    .or_default();
+                *longest = kernel.duration.max(*longest);
+            }
+        })?;
+        let (lines, signposts) = (LinesReport::new(logs, source)?, SignpostsReport::new(logs)?);
+        let programs: HashMap<LaunchKey, &lines::Program> =
+            lines.programs.iter().map(|p| (p.key, p)).collect();
+        for key in programs.keys() {
+            launches.entry(*key).or_default();
+        }
+        if launches.is_empty() && signposts.zones.is_empty() {
+            return Err(logs.lacks("kernel times, lines or signposts to compare"));
+        }
+
+        let traced = logs.traces.iter().map(|path| TraceName::of(path));
+        let op_names: HashMap<u64, String> =
+            traced.filter_map(|n| n.run_host_id.zip(n.op_name)).collect();
+        let mut operations: Vec<Operation> = Vec::new();
+        let mut positions: HashMap<String, usize> = HashMap::default();
+        let mut unnamed = 0;
+        for (key, riscs) in launches {
+            let known = match key {
+                LaunchKey::Record(record) => Some(&logs.launches[record].operation),
+                LaunchKey::Logged(id, _) => op_names.get(&id.run_host_id),
+            };
+            unnamed += u64::from(known.is_none());
+            let name = known.cloned().unwrap_or_else(|| format!("launch #{unnamed}"));
+            let position = *positions.entry(name.clone()).or_insert_with(|| {
+                operations.push(Operation {
+                    name,
+                    numbered: known.is_none(),
+                    ..Operation::default()
+                });
+                operations.len() - 1
+            });
+            operations[position].add(&riscs, programs.get(&key).copied());
+        }
+        let faults = signposts
+            .warnings
+            .into_iter()
+            .filter(|warning| warning.kind != WarningKind::NoSignposts);
+        let mut warnings = scan.warnings;
+        for warning in faults {
+            warnings.retain(|known| known.kind != warning.kind);
+            warnings.push(warning);
+        }
+        Ok(Self {
+            operations,
+            signposts: signposts.zones,
+            origin: logs.origin(),
+            chip: logs.chip_info(),
+            probes: logs
+                .launches
+                .iter()
+                .map(|launch| (launch.operation.clone(), launch.probes))
+                .collect(),
+            warnings,
+        })
+    }
+
+    /// Warns when launches that have no names cannot be trusted to line up.
+    pub fn check_alignment(sides: &mut [Self; 2]) {
+        let [before, after] =
+            sides.each_ref().map(|side| side.operations.iter().filter(|op| op.numbered).count());
+        if before != after && before.min(after) > 0 {
+            let message = format!(
+                "launches without names are compared in dispatch order, but there are {before} \
+                 before and {after} after"
+            );
+            sides[1].warnings.push(Warning::new(WarningKind::LaunchCount, message));
+        }
+    }
+
+    pub fn warnings([before, after]: &[Self; 2]) -> Vec<Warning> {
+        let labelled =
+            [("before", before), ("after", after)].into_iter().flat_map(|(label, side)| {
+                side.warnings
+                    .iter()
+                    .map(move |w| Warning::new(w.kind, format!("{label}: {}", w.message)))
+            });
+        let earlier: HashMap<_, _> =
+            before.probes.iter().map(|(name, probes)| (name, probes)).collect();
+        let other_probes = after
+            .probes
+            .iter()
+            .any(|(name, now)| earlier.get(name).is_some_and(|then| *then != now));
+        let chip = |side: &Self| (side.chip.arch_name.clone(), side.chip.clock_mhz);
+        let modelled = |side: &Self| side.origin == Origin::Modelled;
+        let differences = [
+            (
+                other_probes,
+                WarningKind::DifferentProbes,
+                "the runs used different probes, whose cost is a part of kernel times; pass both the same --probes",
+            ),
+            (
+                chip(before) != chip(after),
+                WarningKind::DifferentChips,
+                "the runs are of different chips or clocks, and are compared in cycles",
+            ),
+            (
+                modelled(before) != modelled(after),
+                WarningKind::DifferentOrigins,
+                "one run is modelled and the other is not",
+            ),
+            (
+                [before, after].iter().any(|side| side.origin == Origin::Simulated),
+                WarningKind::Simulated,
+                "a simulator's cycles mean nothing, and neither do these changes",
+            ),
+        ];
+        let differences = differences.into_iter().filter(|difference| difference.0);
+        labelled.chain(differences.map(|(_, kind, message)| Warning::new(kind, message))).collect()
+    }
+}
+
+impl Operation {
+    fn add(&mut self, riscs: &BTreeMap<Processor, Cycles>, program: Option<&lines::Program>) {
+        self.launches += 1;
+        if let Some(longest) = riscs.values().max().copied().or(program.map(|p| p.duration)) {
+            self.cycles.add(longest);
+        }
+        for (&processor, &cycles) in riscs {
+            self.thread(processor).cycles.add(cycles);
+        }
+        for profiled in program.iter().flat_map(|program| &program.threads) {
+            self.thread(profiled.thread).add_lines(profiled);
+        }
+    }
+
+    fn thread(&mut self, processor: Processor) -> &mut Thread {
+        let known = self.threads.binary_search_by_key(&processor, |thread| thread.processor);
+        let position = known.unwrap_or_else(|position| {
+            let (kernel, cycles, lines) = Default::default();
+            self.threads.insert(
+                position,
+                Thread { processor, kernel, cycles, complete: true, lines, profiled_launches: 0 },
+            );
+            position
+        });
+        &mut self.threads[position]
+    }
+}
+
+impl Thread {
+    fn add_lines(&mut self, profiled: &lines::Thread) {
+        self.kernel = Some(profiled.kernel.clone());
+        self.complete &= profiled.complete;
+        self.profiled_launches += 1;
+        let weight = 1.0 / self.profiled_launches as f64;
+        self.lines.iter_mut().for_each(|line| line.cycles *= 1.0 - weight);
+        for line in &profiled.lines {
+            let known = self.lines.binary_search_by_key(&line.line, |known| known.number);
+            let position = known.unwrap_or_else(|position| {
+                self.lines.insert(
+                    position,
+                    SourceLine { number: line.line, source: line.source.clone(), cycles: 0.0 },
+                );
+                position
+            });
+            self.lines[position].cycles +=
+                weight * line.cycles.0 as f64 / profiled.nodes.max(1) as f64;
+        }
+    }
+}

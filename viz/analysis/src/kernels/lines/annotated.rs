@@ -1,0 +1,278 @@
+//! One launch's line report, laid out along its source: what the viewer shows.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use serde::Serialize;
+use ts_rs::TS;
+use ttl_chip::Cycles;
+use ttl_formats::inside;
+use ttl_formats::site_map::{self, SiteKind, SiteMap};
+
+use super::line_site::waits_for_buffer;
+use super::{Line, LinesReport, Program, Thread, Verdict};
+use crate::Result;
+use crate::kernels::logs::Logs;
+use crate::text::{percent, thousands};
+use crate::track::Processor;
+use crate::warning::{Warning, WarningKind};
+
+/// Over all threads. Where there are more, the costliest are kept.
+const MOST_ROWS: usize = 3000;
+const LONGEST_ROW: usize = 300;
+const LARGEST_SCRIPT: u64 = 1 << 20;
+
+#[derive(Debug, Default, Serialize, TS)]
+pub struct Annotated {
+    /// The verdict as a sentence, and what it rests on, each with its label.
+    pub headline: Option<String>,
+    pub findings: Vec<(&'static str, String)>,
+    pub verdict: Option<Verdict>,
+    /// How the figures were taken.
+    pub notes: Vec<String>,
+    /// Without line figures these still hold the source, if there is a site map.
+    pub listings: Vec<Listing>,
+    /// What the lines were measured over. Under counters the kernel zone is longer, since it
+    /// also holds their set-up.
+    pub cycles: Option<Cycles>,
+    pub warnings: Vec<Warning>,
+    /// Where the text came from, if not from a site map.
+    #[serde(skip)]
+    pub script: Option<PathBuf>,
+}
+
+/// One thread's function.
+#[derive(Debug, Serialize, TS)]
+pub struct Listing {
+    pub kernel: String,
+    pub file: Option<String>,
+    /// Its position in the site map, if C++ was generated for it.
+    pub generated: Option<usize>,
+    /// Those that have figures.
+    pub riscs: Vec<RiscSplit>,
+    pub rows: Vec<SourceRow>,
+}
+
+/// Percentages are of the time whose use is known, as in the text's thread summary.
+#[derive(Debug, Serialize, TS)]
+pub struct RiscSplit {
+    pub risc: Processor,
+    /// Summed over nodes.
+    pub cycles: Cycles,
+    pub nodes: u64,
+    pub complete: bool,
+    pub work_percent: f64,
+    pub buffer_wait_percent: f64,
+    /// The part of the wait that is inferred, and so lies in lines that look like work.
+    pub inferred_percent: f64,
+    pub noc_wait_percent: Option<f64>,
+    /// Of `cycles`, outside every line.
+    pub other_percent: f64,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct SourceRow {
+    pub number: u32,
+    pub text: Option<String>,
+    /// Why a statement has no figures.
+    pub silence: Option<String>,
+    /// The signposts that open here.
+    pub signposts: Vec<String>,
+    /// In the order of [`Listing::riscs`].
+    pub heat: Vec<Option<Heat>>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct Heat {
+    /// Of the RISC's time, and the parts of that in which the line waits for a buffer and the NoC.
+    pub percent: f64,
+    pub buffer_wait_percent: f64,
+    pub noc_wait_percent: f64,
+    pub mean: Option<Cycles>,
+    pub figures: Line,
+}
+
+impl Annotated {
+    /// Of the first launch in `logs`. Without a site map, the text comes from a script in the
+    /// logs folder that defines the launch's threads.
+    pub fn new(logs: &Logs) -> Result<Self> {
+        let map = logs.launches.first().map(|l| logs.site_maps.of(l)).transpose()?.flatten();
+        let mut report = LinesReport::new(logs, None)?;
+        let unmapped = report.programs.first().filter(|_| map.is_none());
+        let script = unmapped.and_then(|program| script_of(program, logs));
+        if script.is_some() {
+            report = LinesReport::new(logs, script.as_deref())?;
+        }
+        let mut annotated = Self { warnings: report.warnings, script, ..Self::default() };
+        annotated.warnings.retain(|warning| warning.kind != WarningKind::NoLines);
+        for warning in annotated.warnings.iter_mut().filter(|w| w.kind == WarningKind::NoSource) {
+            warning.message = "the log holds no source text; copy the program into the logs \
+                folder to see its lines"
+                .to_owned();
+        }
+        let mut threads = Vec::new();
+        if let Some(program) = report.programs.into_iter().next() {
+            if let Some(verdict) = &program.verdict {
+                annotated.headline = Some(program.headline(verdict));
+                annotated.findings = program.findings(verdict, &report.chip);
+            }
+            (annotated.notes, annotated.cycles) = (program.notes(true), Some(program.duration));
+            (annotated.verdict, threads) = (program.verdict, program.threads);
+        }
+        annotated.listings = listings(threads, map.as_deref());
+        annotated.shorten();
+        Ok(annotated)
+    }
+
+    fn shorten(&mut self) {
+        let most = MOST_ROWS / self.listings.len().max(1);
+        for listing in self.listings.iter_mut().filter(|listing| listing.rows.len() > most) {
+            let message = format!(
+                "`{}` has {} lines, of which the {} costliest are shown; `ttl-trace lines` prints all",
+                listing.kernel,
+                thousands(listing.rows.len() as u64),
+                thousands(most as u64)
+            );
+            self.warnings.push(Warning::new(WarningKind::LongSource, message));
+            let cost = |row: &SourceRow| row.heat.iter().flatten().map(|h| h.figures.cycles).max();
+            listing.rows.sort_by_key(|row| std::cmp::Reverse(cost(row)));
+            listing.rows.truncate(most);
+            listing.rows.sort_by_key(|row| row.number);
+        }
+    }
+}
+
+fn script_of(program: &Program, logs: &Logs) -> Option<PathBuf> {
+    let entries = std::fs::read_dir(&logs.folder).ok()?.flatten();
+    let names = entries.map(|entry| PathBuf::from(entry.file_name()));
+    let scripts = BTreeSet::from_iter(names.filter(|name| name.extension() == Some("py".as_ref())));
+    let defines_threads = |path: &PathBuf| {
+        let is_small = path.metadata().is_ok_and(|file| file.len() <= LARGEST_SCRIPT);
+        let text =
+            is_small.then(|| std::fs::read_to_string(path).ok()).flatten().unwrap_or_default();
+        program.threads.iter().all(|thread| text.contains(&format!("def {}(", thread.kernel)))
+    };
+    scripts.iter().filter_map(|name| inside(&logs.folder, name).ok()).find(defines_threads)
+}
+
+/// In the order of the source.
+fn listings(mut threads: Vec<Thread>, map: Option<&SiteMap>) -> Vec<Listing> {
+    let mut all = Vec::new();
+    if let Some(map) = map {
+        for (position, mapped) in map.threads.iter().enumerate() {
+            let runs_it = |thread: &mut Thread| {
+                thread.thread.risc().is_some_and(|risc| mapped.role.riscs().contains(&risc))
+            };
+            let mut listing = Listing::of_mapped(map, mapped, position);
+            listing.add(threads.extract_if(.., runs_it).collect());
+            all.push(listing);
+        }
+    }
+    while let Some(first) = threads.first() {
+        let (kernel, is_compute) = (first.kernel.clone(), first.thread.is_compute());
+        let rows = first.listing.iter().map(|(number, text)| SourceRow::new(*number, Some(text)));
+        let mut listing = Listing {
+            kernel: kernel.clone(),
+            file: first.file.clone(),
+            generated: None,
+            riscs: Vec::new(),
+            rows: rows.collect(),
+        };
+        let runs_it = |t: &mut Thread| t.kernel == kernel && t.thread.is_compute() == is_compute;
+        listing.add(threads.extract_if(.., runs_it).collect());
+        all.push(listing);
+    }
+    all.sort_by_key(|listing| (listing.file.clone(), listing.rows.last().map(|row| row.number)));
+    all
+}
+
+impl SourceRow {
+    fn new(number: u32, text: Option<&str>) -> Self {
+        let clip =
+            |text: &str| text.trim_end().replace('\t', "    ").chars().take(LONGEST_ROW).collect();
+        Self {
+            number,
+            text: text.map(clip),
+            silence: None,
+            signposts: Vec::new(),
+            heat: Vec::new(),
+        }
+    }
+}
+
+impl Listing {
+    /// The thread's function, and the lines of the helpers that were inlined into it.
+    fn of_mapped(map: &SiteMap, thread: &site_map::Thread, position: usize) -> Self {
+        let source = &map.sources[thread.source];
+        let mut signposts: BTreeMap<u32, BTreeSet<&str>> = BTreeMap::new();
+        for site in &thread.sites {
+            let name = site.zone.strip_prefix(crate::kernels::zone_site::SIGNPOST_PREFIX);
+            let name = name.filter(|_| site.kind == SiteKind::Signpost);
+            signposts.entry(site.line).or_default().extend(name);
+        }
+        let is_shown = |number| thread.lines.contains(number) || signposts.contains_key(&number);
+        let rows = (1u32..).zip(source.text.lines()).filter(|&(number, _)| is_shown(number));
+        let rows = rows.map(|(number, text)| SourceRow {
+            signposts: signposts.get(&number).into_iter().flatten().map(|&n| n.into()).collect(),
+            ..SourceRow::new(number, Some(text))
+        });
+        let is_hand_written =
+            [".cpp", ".cc", ".hpp", ".h"].iter().any(|e| source.path.ends_with(e));
+        Self {
+            kernel: thread.name.clone(),
+            file: Some(source.path.clone()),
+            generated: (!is_hand_written).then_some(position),
+            riscs: Vec::new(),
+            rows: rows.collect(),
+        }
+    }
+
+    fn add(&mut self, threads: Vec<Thread>) {
+        let mut rows: BTreeMap<u32, SourceRow> =
+            self.rows.drain(..).map(|row| (row.number, row)).collect();
+        self.riscs = threads.iter().map(RiscSplit::of).collect();
+        for (column, thread) in threads.into_iter().enumerate() {
+            for silent in thread.silent_lines {
+                rows.entry(silent.line).and_modify(|row| row.silence = Some(silent.reason));
+            }
+            for mut line in thread.lines {
+                let text = line.source.take();
+                let new_row = || SourceRow::new(line.line, text.as_deref());
+                let row = rows.entry(line.line).or_insert_with(new_row);
+                let share = |is_it: fn(SiteKind) -> bool| {
+                    let parts = line.parts.iter().filter(|part| is_it(part.kind));
+                    percent(parts.map(|part| part.cycles).sum(), thread.cycles)
+                };
+                row.heat.resize_with(column, || None);
+                row.heat.push(Some(Heat {
+                    percent: percent(line.cycles, thread.cycles),
+                    buffer_wait_percent: share(waits_for_buffer),
+                    noc_wait_percent: share(|kind| kind == SiteKind::NocWait),
+                    mean: line.mean(),
+                    figures: line,
+                }));
+            }
+        }
+        self.rows = rows.into_values().collect();
+        for row in self.rows.iter_mut().filter(|row| !row.heat.is_empty()) {
+            row.silence = None;
+        }
+    }
+}
+
+impl RiscSplit {
+    fn of(thread: &Thread) -> Self {
+        let share = |part| percent(part, thread.accounted());
+        Self {
+            risc: thread.thread,
+            cycles: thread.cycles,
+            nodes: thread.nodes,
+            complete: thread.complete,
+            work_percent: share(thread.work),
+            buffer_wait_percent: share(thread.buffer_wait),
+            inferred_percent: share(thread.inferred_buffer_wait),
+            noc_wait_percent: thread.noc_wait.map(share),
+            other_percent: percent(thread.other, thread.cycles),
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! Folds the site table into each launch's totals: per site over all nodes, and per node in all.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use ttl_chip::{Cycles, Risc};
+use ttl_formats::counters::Observed;
+use ttl_formats::site_map::{Mode, ProbeKind, SiteKind, SiteMap, SourceFile};
+
+use super::line_site::{LineSite, waits_for_buffer};
+use super::nodes::RiscLoad;
+use super::thread::add_work;
+use crate::Result;
+use crate::kernels::coverage::LaunchKey;
+use crate::kernels::logs::{Detail, Logs, Scan};
+use crate::kernels::probes::ProbesSeen;
+use crate::kernels::site_table::{RiscRun, SiteTotal, Tally};
+use crate::kernels::zone_site::{PerSite, SiteId, ZoneSite};
+use crate::track::{Place, Processor};
+
+pub(super) struct Collected {
+    /// In dispatch order.
+    pub launches: Vec<(LaunchKey, LaunchTotals)>,
+    pub scan: Scan,
+    pub runs: u64,
+}
+
+#[derive(Default)]
+pub(super) struct LaunchTotals {
+    pub threads: Vec<ThreadTotals>,
+    pub loads: Vec<RiscLoad>,
+    pub probes: ProbesSeen,
+}
+
+pub(super) struct ThreadTotals {
+    pub processor: Processor,
+    /// Empty if no line of this RISC is known.
+    pub kernel: String,
+    /// Sorted by id; without the probes' cost.
+    pub sites: Vec<(SiteId, Option<LineSite>, Tally)>,
+    pub probe_costs: Tally,
+    pub observed: Option<Observed>,
+    pub matched: bool,
+}
+
+pub(super) fn collect(
+    logs: &Logs,
+    maps: &[Option<Arc<SiteMap>>],
+    source: Option<&SourceFile>,
+) -> Result<Collected> {
+    let source: Vec<&str> = source.iter().flat_map(|source| source.text.lines()).collect();
+    let mut launches: HashMap<LaunchKey, LaunchTotals> = HashMap::default();
+    let mut named_like_a_line = PerSite::default();
+    let mut runs = 0;
+    let scan = logs.scan(Detail::Everything, |run| {
+        runs += 1;
+        let key = LaunchKey::of(run);
+        let map = run.record.and_then(|record| maps[record].as_deref());
+        let mut is_line = |total: &SiteTotal| {
+            let parses = || LineSite::from_name(&run.sites[total.site].name).is_some();
+            *named_like_a_line.get_or(total.site, parses)
+        };
+        let wanted = match map {
+            Some(map) => has_lines(logs, run, map),
+            None => run.totals.iter().any(&mut is_line) || launches.contains_key(&key),
+        };
+        if wanted {
+            launches.entry(key).or_default().add(run, map, &source, math_cycles(logs, run));
+        }
+    })?;
+    let mut launches = Vec::from_iter(launches);
+    launches.sort_by_key(|(key, _)| *key);
+    Ok(Collected { launches, scan, runs })
+}
+
+/// For the math RISC on the emulator, how long its units were busy. Else zero.
+fn math_cycles(logs: &Logs, run: &RiscRun<'_>) -> Cycles {
+    let record = run.record.filter(|_| run.track.processor.risc() == Some(Risc::Trisc1));
+    let mut nodes = record.into_iter().flat_map(|record| &logs.launches[record].math_cycles);
+    let Place { chip, node } = run.track.place;
+    nodes.find(|busy| (busy.0, busy.1) == (chip, node)).map_or(Cycles(0), |busy| busy.2)
+}
+
+/// Under counters a RISC arrives twice, and its run from the device log has only the frames.
+pub(super) fn has_lines(logs: &Logs, run: &RiscRun<'_>, map: &SiteMap) -> bool {
+    let has_counters = run.record.is_some_and(|r| !logs.launches[r].counters.is_empty());
+    map.mode == Mode::Lines && has_counters != (run.probes == ProbeKind::Zones)
+}
+
+/// A line's time without the probes' cost. Whatever lies inside its zone is another line's, or
+/// the profiler's.
+pub(super) fn line_time(run: &RiscRun<'_>, total: &SiteTotal) -> Tally {
+    let mut net = SiteTotal { nested: 0, ..*total }.net(run.probe_cost);
+    net.total = net.total.saturating_sub(total.tally.total.saturating_sub(total.own));
+    net
+}
+
+impl LaunchTotals {
+    fn add(&mut self, run: &RiscRun<'_>, map: Option<&SiteMap>, source: &[&str], math: Cycles) {
+        let processor = run.track.processor;
+        let known = self.threads.iter().position(|thread| thread.processor == processor);
+        let index = known.unwrap_or_else(|| {
+            let thread = map.and_then(|map| processor.thread_in(map));
+            self.threads.push(ThreadTotals {
+                processor,
+                kernel: thread.map(|thread| thread.name.clone()).unwrap_or_default(),
+                sites: Vec::new(),
+                probe_costs: Tally::EMPTY,
+                observed: None,
+                matched: true,
+            });
+            self.threads.len() - 1
+        });
+        let thread = &mut self.threads[index];
+        self.probes.add(run, map);
+        thread.probe_costs.add(run.probe_cost.map_or(Cycles(0), |cost| cost.per_interval));
+        if let Some(observed) = run.observed {
+            let sum = thread.observed.get_or_insert_default();
+            add_work(&mut sum.work, &observed.work, 1);
+            sum.barriers = sum.barriers.saturating_add(observed.barriers);
+        }
+
+        let mut load = RiscLoad::new(run, math);
+        for total in run.totals {
+            let position = thread.position_of(total.site, &run.sites[total.site], map, source);
+            let (_, Some(site), sum) = &mut thread.sites[position] else { continue };
+            let net = line_time(run, total);
+            sum.merge(&net);
+            thread.matched &= total.matched;
+            load.recorded += net.total;
+            load.entries = load.entries.zip(net.count).map(|(a, b)| a.saturating_add(b));
+            load.active |= site.is_activity && !total.tally.is_empty();
+            if site.waits_for_others {
+                load.wait_for_others += net.total;
+            }
+            if waits_for_buffer(site.kind) {
+                load.buffer_wait += net.total;
+            } else if site.kind == SiteKind::NocWait {
+                load.noc_wait += net.total;
+            }
+        }
+        self.loads.push(load);
+    }
+}
+
+impl ThreadTotals {
+    fn position_of(
+        &mut self,
+        id: SiteId,
+        zone: &ZoneSite,
+        map: Option<&SiteMap>,
+        source: &[&str],
+    ) -> usize {
+        self.sites.binary_search_by_key(&id, |(id, ..)| *id).unwrap_or_else(|position| {
+            let site = self.resolve(zone, map, source);
+            self.sites.insert(position, (id, site, Tally::EMPTY));
+            position
+        })
+    }
+
+    fn resolve(
+        &mut self,
+        zone: &ZoneSite,
+        map: Option<&SiteMap>,
+        source: &[&str],
+    ) -> Option<LineSite> {
+        if let Some((map, thread)) = map.and_then(|map| Some((map, self.processor.thread_in(map)?)))
+        {
+            let (index, site) = zone.site_in(thread)?;
+            return (site.kind != SiteKind::Signpost)
+                .then(|| LineSite::from_map(map, thread, index));
+        }
+        let (kernel, mut site) = LineSite::from_name(&zone.name)?;
+        kernel.clone_into(&mut self.kernel);
+        // On a data mover, a `.wait()` that is not a buffer's is a copy's.
+        let text = source.get(site.line as usize - 1).map_or("", |text| text.trim());
+        let is_lone_wait =
+            text.contains(".wait()") && !text.starts_with("with ") && !text.contains('=');
+        if site.kind == SiteKind::Work && !self.processor.is_compute() && is_lone_wait {
+            site.kind = SiteKind::NocWait;
+        }
+        Some(site)
+    }
+}

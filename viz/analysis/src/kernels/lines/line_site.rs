@@ -1,0 +1,107 @@
+//! What a zone means for the line report: from the site map, or else from TT-Lang's zone names.
+
+use ttl_formats::site_map::{Site, SiteKind, SiteMap, Thread, Work};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct LineSite {
+    pub line: u32,
+    pub kind: SiteKind,
+    pub implicit: bool,
+    pub buffer: Option<u32>,
+    pub instance: u32,
+    pub entries_per_execution: u32,
+    /// The site's index in its thread of the site map.
+    pub index: Option<u32>,
+    /// A wait for a buffer that another thread must fill or empty.
+    pub waits_for_others: bool,
+    /// More than arithmetic on indices, so a node that enters it is not idle.
+    pub is_activity: bool,
+}
+
+impl LineSite {
+    pub fn from_map(map: &SiteMap, thread: &Thread, index: usize) -> Self {
+        let site = &thread.sites[index];
+        let on_itself = || other_ends(map, site).all(|(other, _)| other.name == thread.name);
+        Self {
+            line: site.line,
+            kind: site.kind,
+            implicit: site.implicit,
+            buffer: site.buffer,
+            instance: site.instance,
+            entries_per_execution: site.entries_per_execution.max(1),
+            index: Some(index as u32),
+            waits_for_others: waits_for_buffer(site.kind)
+                && (site.buffer.is_none() || !on_itself()),
+            is_activity: site.kind != SiteKind::Work || site.work != Work::default(),
+        }
+    }
+
+    /// Reads `<thread>_L<line>[_[implicit_]cb_<op>]`, and returns the thread's name too.
+    pub fn from_name(name: &str) -> Option<(&str, Self)> {
+        let (kernel, rest) = name.rsplit_once("_L")?;
+        let (line, operation) = rest.split_once('_').unwrap_or((rest, ""));
+        let explicit = operation.strip_prefix("implicit_");
+        let kind = match explicit.unwrap_or(operation) {
+            "cb_reserve" => SiteKind::CbReserve,
+            "cb_wait" => SiteKind::CbWait,
+            "cb_push" => SiteKind::CbPush,
+            "cb_pop" => SiteKind::CbPop,
+            "" => SiteKind::Work,
+            _ => return None,
+        };
+        let site = Self {
+            line: line.parse().ok().filter(|&line| line > 0)?,
+            kind,
+            implicit: explicit.is_some(),
+            buffer: None,
+            instance: 0,
+            entries_per_execution: 1,
+            index: None,
+            waits_for_others: waits_for_buffer(kind),
+            is_activity: true,
+        };
+        // `ttl_copy_to_L1` is a user's signpost, and `WRITE_TO_L1` a hand-written zone.
+        let is_function = kernel.contains(char::is_lowercase)
+            && kernel.chars().all(|c| c.is_alphanumeric() || c == '_')
+            && !kernel.starts_with(crate::kernels::zone_site::SIGNPOST_PREFIX);
+        (is_function && site.line > 1).then_some((kernel, site))
+    }
+}
+
+pub(super) fn waits_for_buffer(kind: SiteKind) -> bool {
+    matches!(kind, SiteKind::CbWait | SiteKind::CbReserve)
+}
+
+/// The pushes that end a wait, or the pops that end a reserve.
+pub(super) fn other_ends<'a>(
+    map: &'a SiteMap,
+    site: &'a Site,
+) -> impl Iterator<Item = (&'a Thread, &'a Site)> {
+    let ender = match site.kind {
+        SiteKind::CbWait => Some(SiteKind::CbPush),
+        SiteKind::CbReserve => Some(SiteKind::CbPop),
+        _ => None,
+    };
+    let all =
+        map.threads.iter().flat_map(|thread| thread.sites.iter().map(move |site| (thread, site)));
+    all.filter(move |(_, other)| {
+        Some(other.kind) == ender && other.buffer.is_some() && other.buffer == site.buffer
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_tt_langs_names() {
+        let read = |name| LineSite::from_name(name).map(|(k, s)| (k, s.line, s.kind, s.implicit));
+        assert_eq!(read("compute_L52"), Some(("compute", 52, SiteKind::Work, false)));
+        assert_eq!(read("to_L1_L7_cb_wait"), Some(("to_L1", 7, SiteKind::CbWait, false)));
+        assert_eq!(read("dm_L9_implicit_cb_pop"), Some(("dm", 9, SiteKind::CbPop, true)));
+        for other in ["BRISC-FW", "ttl_fill_L2", "WRITE_TO_L2", "copy_to_L1", "read_Loop", "a_L3_x"]
+        {
+            assert_eq!(read(other), None, "{other}");
+        }
+    }
+}

@@ -1,0 +1,235 @@
+//! Turns one RISC's site totals into source lines.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use ttl_chip::{Bytes, Cycles};
+use ttl_formats::site_map::{self, Silence, SiteKind, SiteMap, SourceFile, Work};
+
+use super::collect::ThreadTotals;
+use super::line_site::{LineSite, other_ends};
+use super::nodes::{NodeLoads, RiscLoad};
+use super::{Line, OtherEnd, Part, SilentLine, Thread};
+use crate::kernels::site_table::Tally;
+
+/// The probes' own jitter, as a fraction of their cost. A mean below it is not told from nothing.
+const RESOLUTION: u64 = 4;
+
+/// Launches of one kernel share its text, by file, function and lines with figures.
+pub(super) type Listings = HashMap<(usize, String, Vec<u32>), Arc<[(u32, String)]>>;
+
+type Entry<'a> = (&'a LineSite, &'a Tally);
+
+pub(super) fn build(
+    totals: &ThreadTotals,
+    loads: &NodeLoads,
+    map: Option<&SiteMap>,
+    given_source: Option<&SourceFile>,
+    listings: &mut Listings,
+) -> Thread {
+    let mapped = map.and_then(|map| Some((map, totals.processor.thread_in(map)?)));
+    let source = mapped.map(|(map, thread)| &map.sources[thread.source]).or(given_source);
+    let mut by_line: BTreeMap<u32, Vec<Entry<'_>>> = BTreeMap::new();
+    for (_, site, tally) in totals.sites.iter().filter(|(.., tally)| !tally.is_empty()) {
+        if let Some(site) = site {
+            by_line.entry(site.line).or_default().push((site, tally));
+        }
+    }
+    let listing = source.map_or_else(Arc::default, |source| {
+        let key = (
+            std::ptr::from_ref(source).addr(),
+            totals.kernel.clone(),
+            by_line.keys().copied().collect(),
+        );
+        let build =
+            |key: &(_, _, Vec<u32>)| listing(source, &totals.kernel, mapped.map(|m| m.1), &key.2);
+        listings.entry(key).or_insert_with_key(build).clone()
+    });
+    let resolution = totals.probe_costs.mean().map_or(0, |cost| cost.0.div_ceil(RESOLUTION));
+    let lines: Vec<Line> = (by_line.into_iter())
+        .map(|(number, entries)| {
+            let text = listing.binary_search_by_key(&number, |(number, _)| *number).ok();
+            let source = text.map(|at| listing[at].1.trim().to_owned());
+            Line { source, ..line(number, entries, mapped, resolution) }
+        })
+        .collect();
+
+    let loads = loads.of(totals.processor);
+    let sum = |part: fn(&RiscLoad) -> Cycles| loads.clone().map(part).sum::<Cycles>();
+    let overflowed: Vec<_> = loads.clone().filter(|l| l.overflowed).map(|l| l.place).collect();
+    let complete = totals.matched && overflowed.is_empty();
+    let knows_noc_waits = mapped.is_some() || !listing.is_empty() || totals.processor.is_compute();
+    Thread {
+        thread: totals.processor,
+        kernel: totals.kernel.clone(),
+        file: source.filter(|_| !listing.is_empty()).map(|source| source.path.clone()),
+        nodes: loads.clone().count() as u64,
+        cycles: sum(RiscLoad::cycles),
+        complete,
+        overflowed,
+        work: sum(RiscLoad::work),
+        buffer_wait: sum(|load| load.buffer_wait + load.inferred_wait),
+        inferred_buffer_wait: sum(|load| load.inferred_wait),
+        noc_wait: knows_noc_waits.then(|| sum(|load| load.noc_wait)),
+        other: sum(RiscLoad::cycles).saturating_sub(sum(|load| load.recorded)),
+        silent_lines: mapped.map_or_else(Vec::new, |(_, thread)| {
+            silent_lines(thread, &lines, complete, resolution == 0)
+        }),
+        lines,
+        observed: totals.observed,
+        listing,
+    }
+}
+
+fn line(
+    number: u32,
+    mut entries: Vec<Entry<'_>>,
+    mapped: Option<(&SiteMap, &site_map::Thread)>,
+    resolution: u64,
+) -> Line {
+    entries.sort_by_key(|(site, _)| (site.instance, site.index));
+    let instances = || entries.chunk_by(|a, b| a.0.instance == b.0.instance);
+    let ranges: Option<Vec<_>> = instances().map(range_of_one_execution).collect();
+    let ranges = ranges.unwrap_or_default();
+    let mut all = Tally::EMPTY;
+    entries.iter().for_each(|(_, tally)| all.merge(tally));
+
+    let mut groups: Vec<Vec<Entry<'_>>> = Vec::new();
+    for entry in &entries {
+        let key = |site: &LineSite| {
+            (site.kind, site.implicit, site.buffer.filter(|_| site.kind != SiteKind::Work))
+        };
+        match groups.iter_mut().find(|group| key(group[0].0) == key(entry.0)) {
+            Some(group) => group.push(*entry),
+            None => groups.push(vec![*entry]),
+        }
+    }
+    Line {
+        line: number,
+        source: None,
+        count: instances()
+            .map(executions)
+            .try_fold(0u64, |sum, count| Some(sum.saturating_add(count?))),
+        cycles: all.total,
+        min: ranges.iter().map(|range| range.0).min(),
+        max: ranges.iter().map(|range| range.1).max(),
+        exact_range: instances()
+            .all(|sites| matches!(sites, [(site, _)] if site.entries_per_execution == 1)),
+        resolved: entries
+            .iter()
+            .any(|(_, tally)| tally.mean().is_none_or(|mean| mean.0 >= resolution)),
+        parts: groups.iter().map(|group| part(group, mapped)).collect(),
+    }
+}
+
+fn executions(instance: &[Entry<'_>]) -> Option<u64> {
+    let each = instance
+        .iter()
+        .filter_map(|(site, tally)| Some(tally.count?.div_ceil(site.entries_per_execution.into())));
+    each.max()
+}
+
+/// The least and the most that the pieces of one execution can add up to.
+fn range_of_one_execution(instance: &[Entry<'_>]) -> Option<(Cycles, Cycles)> {
+    let executions = executions(instance)?;
+    instance.iter().try_fold((Cycles(0), Cycles(0)), |(least, most), (site, tally)| {
+        let entries = u64::from(site.entries_per_execution);
+        let always = u64::from(tally.count? >= executions.saturating_mul(entries));
+        let least = least + Cycles(tally.min()?.0.saturating_mul(entries * always));
+        Some((least, most + Cycles(tally.max()?.0.saturating_mul(entries))))
+    })
+}
+
+fn part(group: &[Entry<'_>], mapped: Option<(&SiteMap, &site_map::Thread)>) -> Part {
+    let first = group[0].0;
+    let in_map = |site: &LineSite| mapped?.1.sites.get(site.index? as usize);
+    let mut all = Tally::EMPTY;
+    let mut work = Work::default();
+    for (site, tally) in group {
+        all.merge(tally);
+        if let Some((site, entries)) = in_map(site).zip(tally.count) {
+            add_work(&mut work, &site.work, entries);
+        }
+    }
+    let ends =
+        mapped.zip(in_map(first)).into_iter().flat_map(|((map, _), site)| other_ends(map, site));
+    let ends = ends.map(|(thread, site)| OtherEnd { kernel: thread.name.clone(), line: site.line });
+    let buffer = mapped.zip(first.buffer).and_then(|((map, _), index)| map.buffer(index));
+    Part {
+        kind: first.kind,
+        implicit: first.implicit,
+        pipe: first.kind == SiteKind::NocWait
+            && in_map(first).is_some_and(|site| site.work.l1_moved.0 > 0),
+        buffer: buffer.map(|buffer| buffer.name.clone()),
+        count: all.count,
+        cycles: all.total,
+        min: all.min(),
+        max: all.max(),
+        other_end: BTreeSet::from_iter(ends).into_iter().collect(),
+        work,
+    }
+}
+
+pub(super) fn add_work(sum: &mut Work, work: &Work, times: u64) {
+    let add = |sum: &mut u64, each: u64| *sum = sum.saturating_add(each.saturating_mul(times));
+    let add_bytes = |sum: &mut Bytes, each: Bytes| add(&mut sum.0, each.0);
+    add_bytes(&mut sum.dram_read, work.dram_read);
+    add_bytes(&mut sum.dram_written, work.dram_written);
+    add_bytes(&mut sum.l1_moved, work.l1_moved);
+    add(&mut sum.transfers, work.transfers);
+    add(&mut sum.matmul_tiles, work.matmul_tiles);
+    add(&mut sum.fpu_tiles, work.fpu_tiles);
+    add(&mut sum.sfpu_tiles, work.sfpu_tiles);
+}
+
+/// `may_be_compiled_out`: without probes, a line leaves no trace if the C++ compiler folds it away
+/// or it is another compute RISC's.
+fn silent_lines(
+    thread: &site_map::Thread,
+    lines: &[Line],
+    complete: bool,
+    may_be_compiled_out: bool,
+) -> Vec<SilentLine> {
+    let unseen = match (complete, may_be_compiled_out) {
+        (false, _) => "not recorded",
+        (true, true) => "no cycles",
+        (true, false) => "never ran",
+    };
+    let sites = thread.sites.iter().filter(|site| site.kind != SiteKind::Signpost);
+    let mut reasons: BTreeMap<u32, String> =
+        sites.map(|site| (site.line, unseen.to_owned())).collect();
+    for silent in &thread.silent_lines {
+        reasons.entry(silent.line).or_insert_with(|| match silent.reason {
+            Silence::Dead => "dead code".to_owned(),
+            Silence::Constant => "no code: resolved when compiling".to_owned(),
+            Silence::MergedInto(line) => format!("merged into line {line}"),
+            Silence::FusedInto(line) => format!("fused into line {line}"),
+            Silence::InlinedAt(line) => format!("inlined: see line {line}"),
+        });
+    }
+    lines.iter().for_each(|line| drop(reasons.remove(&line.line)));
+    reasons.into_iter().map(|(line, reason)| SilentLine { line, reason }).collect()
+}
+
+/// The thread's function, and the lines of inlined helpers that have figures.
+fn listing(
+    source: &SourceFile,
+    kernel: &str,
+    mapped: Option<&site_map::Thread>,
+    measured: &[u32],
+) -> Arc<[(u32, String)]> {
+    let numbered = || (1u32..).zip(source.text.lines());
+    let definition = format!("def {kernel}(");
+    let function = mapped.map(|thread| thread.lines.first..=thread.lines.last).or_else(|| {
+        let above = numbered().take(*measured.first()? as usize);
+        let (first, _) = above.filter(|(_, text)| text.contains(&definition)).last()?;
+        Some(first..=*measured.last()?)
+    });
+    let Some(function) = function else { return Arc::default() };
+    let shown = numbered().filter(|(number, text)| {
+        !text.trim().is_empty()
+            && (function.contains(number) || measured.binary_search(number).is_ok())
+    });
+    shown.map(|(number, text)| (number, text.trim_end().replace('\t', "    "))).collect()
+}

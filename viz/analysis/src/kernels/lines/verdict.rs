@@ -1,0 +1,372 @@
+//! What limits a launch: which thread, which resource, and at which lines.
+
+use serde::Serialize;
+use ts_rs::TS;
+use ttl_chip::noc::Timing;
+use ttl_chip::{Bytes, Chip, Cycles};
+use ttl_formats::site_map::{SiteKind, SiteMap, Work};
+
+use super::advice::{self, Advice};
+use super::line_site::waits_for_buffer;
+use super::nodes::{NodeLoads, Nodes, RiscLoad};
+use super::thread::add_work;
+use super::{Line, Part, Thread};
+use crate::kernels::device_log::ChipInfo;
+use crate::text::percent;
+use crate::track::Processor;
+
+/// The NoC congests before DRAM reaches its peak: on interleaved tensors a full grid gets about
+/// 60% of it in the emulator and 70% on a card.
+pub(super) const DRAM_SATURATED_PERCENT: f64 = 55.0;
+/// A thread that is this nearly as busy as the limiting one would be the limit next.
+const CLOSE_BEHIND: f64 = 0.85;
+/// From here on, barriers that outlast a round trip are queueing for DRAM.
+const DRAM_CONTENDED_PERCENT: f64 = 35.0;
+/// The share of a node's NoC link above which the link, and not latency, sets the pace.
+const LINK_SATURATED: f64 = 0.6;
+/// About twice a lone DRAM read's round trip.
+const QUEUEING_BARRIER: u64 = 900;
+/// Transfers that take this many times as long as on an idle chip are queueing somewhere.
+const QUEUEING_SLOWDOWN: f64 = 2.0;
+/// The least cycles for a tile: the matrix unit takes 128 values a cycle, the vector unit 32.
+const FPU_TILE_CYCLES: u64 = 8;
+const SFPU_TILE_CYCLES: u64 = 32;
+
+#[derive(Debug, Serialize, TS)]
+pub struct Verdict {
+    pub bound: Bound,
+    pub resource: Resource,
+    /// The RISC that is busiest on the slowest node, and its Python function.
+    pub thread: Processor,
+    pub kernel: String,
+    /// The share of the slowest node's time in which it was not waiting for another thread.
+    pub busy_percent: f64,
+    /// Other threads that are nearly as busy, so that they must get faster too.
+    pub close_behind: Vec<String>,
+    /// The busiest data mover's and the busiest compute RISC's time there, without such waits.
+    pub memory_cycles: Cycles,
+    pub compute_cycles: Cycles,
+    /// False if zones were dropped, so that the verdict rests on the start of the run.
+    pub complete: bool,
+    pub lines: Vec<HotLine>,
+    pub dram: Option<Dram>,
+    pub math: Option<Math>,
+    pub advice: Vec<Advice>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Bound {
+    Memory,
+    Compute,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Resource {
+    DramLatency,
+    DramBandwidth,
+    /// Transfers queue although DRAM as a whole has room: at a few banks, or on a few links.
+    DramHotSpot,
+    /// Waiting for transfers between L1s.
+    NocLatency,
+    /// Waiting for the node at a pipe's other end.
+    Pipes,
+    /// A node's own link.
+    NocBandwidth,
+    /// The data mover's own instructions.
+    TransferIssue,
+    /// The log does not say more.
+    DataMovement,
+    Math,
+    UnevenWork,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct HotLine {
+    pub thread: Processor,
+    pub kernel: String,
+    pub line: u32,
+    pub source: Option<String>,
+    /// Of that RISC's time, without waits for other threads.
+    pub percent: f64,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct Dram {
+    pub bytes: Bytes,
+    /// From NoC traces; otherwise inferred from the number of copies.
+    pub traced: bool,
+    /// Of one chip.
+    pub bytes_per_cycle: f64,
+    pub gb_per_s: Option<f64>,
+    pub percent_of_peak: Option<f64>,
+}
+
+/// Inferred from the number of tile operations, each at the least time that it can take.
+#[derive(Debug, Serialize, TS)]
+pub struct Math {
+    pub matmul_tiles: u64,
+    pub fpu_tiles: u64,
+    pub sfpu_tiles: u64,
+    pub percent_of_nodes_used: f64,
+    pub percent_of_chip: f64,
+}
+
+/// All that is known of a launch.
+pub(super) struct Facts<'a> {
+    pub threads: &'a [Thread],
+    pub loads: &'a NodeLoads,
+    pub nodes: &'a Nodes,
+    pub map: Option<&'a SiteMap>,
+    pub chip: &'a ChipInfo,
+    pub traced_dram: Option<Bytes>,
+}
+
+impl Thread {
+    /// `cycles`, or after an overflow the part of them that was recorded.
+    pub(super) fn accounted(&self) -> Cycles {
+        self.work + self.buffer_wait + self.noc_wait.unwrap_or_default()
+    }
+
+    pub(super) fn parts(&self) -> impl Iterator<Item = (&Line, &Part)> {
+        self.lines.iter().flat_map(|line| line.parts.iter().map(move |part| (line, part)))
+    }
+
+    /// What the thread did on all nodes, if its lines were counted in full.
+    pub(super) fn work_done(&self) -> Option<Work> {
+        if let Some(observed) = self.observed {
+            return Some(observed.work);
+        }
+        let mut work = Work::default();
+        for (_, part) in self.parts() {
+            part.count?;
+            add_work(&mut work, &part.work, 1);
+        }
+        self.complete.then_some(work)
+    }
+
+    pub(super) fn barrier_parts(&self) -> impl Iterator<Item = (&Line, &Part)> {
+        self.parts().filter(|(_, part)| part.kind == SiteKind::NocWait && !part.pipe)
+    }
+
+    /// The NoC waits other than those on pipes.
+    pub(super) fn barrier_wait(&self) -> Cycles {
+        self.barrier_parts().map(|(_, part)| part.cycles).sum()
+    }
+
+    pub(super) fn barriers(&self) -> Option<u64> {
+        if let Some(observed) = self.observed {
+            return Some(observed.barriers);
+        }
+        let waits = self.barrier_parts();
+        waits
+            .map(|(_, part)| part.count)
+            .try_fold(0u64, |sum, count| Some(sum.saturating_add(count?)))
+    }
+}
+
+impl Facts<'_> {
+    pub fn floor_plan(&self) -> Option<&'static Chip> {
+        self.chip.arch.map(ttl_chip::Arch::chip)
+    }
+
+    pub fn chip_nodes(&self) -> Option<u64> {
+        let nominal = || self.floor_plan().map(|chip| chip.worker_grid().node_count() as u64);
+        self.chip.max_compute_cores.map(u64::from).or_else(nominal)
+    }
+
+    pub fn thread(&self, processor: Processor) -> Option<&Thread> {
+        self.threads.iter().find(|thread| thread.thread == processor)
+    }
+
+    /// The compute RISC whose lines show best where the arithmetic is.
+    pub fn math_thread(&self) -> Option<&Thread> {
+        let math = self.thread(ttl_chip::Risc::Trisc1.into()).filter(|math| !math.lines.is_empty());
+        math.or_else(|| self.threads.iter().find(|thread| thread.thread.is_compute()))
+    }
+
+    pub fn verdict(&self) -> Option<Verdict> {
+        let node = self.loads.slowest();
+        let busiest = |compute: bool| {
+            let side = node.iter().filter(|load| load.processor.is_compute() == compute);
+            side.filter(|load| load.active).max_by_key(|load| load.busy())
+        };
+        let (mover, compute) = (busiest(false), busiest(true));
+        let busy = |load: Option<&RiscLoad>| load.map_or(Cycles(0), RiscLoad::busy);
+        let (bound, load, thread) = if busy(compute) > busy(mover) {
+            (Bound::Compute, compute?, self.math_thread()?)
+        } else {
+            (Bound::Memory, mover?, self.thread(mover?.processor)?)
+        };
+        let dram = self.dram();
+        let dram_percent = dram.as_ref().and_then(|dram| dram.percent_of_peak).unwrap_or(0.0);
+        let resource = match bound {
+            _ if self.nodes.imbalance.is_some() && dram_percent < DRAM_SATURATED_PERCENT => {
+                Resource::UnevenWork
+            }
+            Bound::Compute => Resource::Math,
+            Bound::Memory => self.memory_resource(thread, dram_percent),
+        };
+        let is_close =
+            |other: &&RiscLoad| other.busy().0 as f64 >= CLOSE_BEHIND * load.busy().0 as f64;
+        let close =
+            node.iter().filter(is_close).filter_map(|other| match other.processor.is_compute() {
+                true => self.math_thread(),
+                false => self.thread(other.processor),
+            });
+        let mut close: Vec<&Thread> = close.filter(|other| other.thread != thread.thread).collect();
+        close.dedup_by_key(|other| other.thread);
+        let mut verdict = Verdict {
+            bound,
+            resource,
+            thread: thread.thread,
+            kernel: thread.kernel.clone(),
+            busy_percent: load.busy_percent(node),
+            close_behind: close.iter().map(|other| other.kernel.clone()).collect(),
+            memory_cycles: busy(mover),
+            compute_cycles: busy(compute),
+            complete: self.threads.iter().all(|thread| thread.complete),
+            lines: self.hot_lines(thread, &close, resource),
+            dram,
+            math: self.math(),
+            advice: Vec::new(),
+        };
+        verdict.advice = advice::for_verdict(self, &verdict, thread);
+        Some(verdict)
+    }
+
+    fn memory_resource(&self, thread: &Thread, dram_percent: f64) -> Resource {
+        if dram_percent >= DRAM_SATURATED_PERCENT {
+            return Resource::DramBandwidth;
+        }
+        let (Some(noc_wait), Some(mapped)) =
+            (thread.noc_wait, self.map.and_then(|map| thread.thread.thread_in(map)))
+        else {
+            return Resource::DataMovement;
+        };
+        if noc_wait.saturating_sub(thread.barrier_wait()) > thread.barrier_wait().max(thread.work) {
+            return Resource::Pipes;
+        }
+        let moved =
+            thread.work_done().map(|work| work.dram_read + work.dram_written + work.l1_moved);
+        let link = self.chip.arch.and_then(|arch| Timing::of(arch).ok()).map(|timing| timing.flit);
+        let busy = (thread.work + noc_wait).0.max(1) as f64;
+        let link_use =
+            moved.zip(link).map_or(0.0, |(moved, link)| moved.0 as f64 / busy / link.0 as f64);
+        let barrier =
+            thread.barriers().and_then(|barriers| thread.barrier_wait().0.checked_div(barriers));
+        // The sites of hand-written kernels say nothing of their work, but the emulator saw it.
+        let mut work = mapped.sites.iter().map(|site| site.work).chain(thread.work_done());
+        let uses_dram = work.any(|work| (work.dram_read + work.dram_written).0 > 0);
+        // A congested NoC also holds up the issue of transfers, which then looks like work.
+        let is_queueing = barrier >= Some(QUEUEING_BARRIER)
+            || (noc_wait < thread.work && link_use < LINK_SATURATED / 2.0);
+        let is_plain_latency =
+            noc_wait >= thread.work && barrier.is_some_and(|wait| wait < QUEUEING_BARRIER);
+        if moved.is_none() && !is_plain_latency {
+            Resource::DataMovement
+        } else if uses_dram && dram_percent >= DRAM_CONTENDED_PERCENT && is_queueing {
+            Resource::DramBandwidth
+        } else if uses_dram && self.queues_for_dram() {
+            Resource::DramHotSpot
+        } else if link_use >= LINK_SATURATED {
+            Resource::NocBandwidth
+        } else if noc_wait < thread.work {
+            Resource::TransferIssue
+        } else if uses_dram {
+            Resource::DramLatency
+        } else {
+            Resource::NocLatency
+        }
+    }
+
+    /// Whether a data mover's transfers, all to or from DRAM, take far longer than on an idle chip.
+    fn queues_for_dram(&self) -> bool {
+        let slowdown = |thread: &Thread| {
+            let (work, link) = (thread.work_done()?, Timing::of(self.chip.arch?).ok()?.flit);
+            let on_link = (work.dram_read + work.dram_written).0 as f64 / link.0 as f64;
+            let unhindered = thread.barriers()? as f64 * QUEUEING_BARRIER as f64 + on_link;
+            // A copy runs the same instructions each time, so what exceeds its least is a wait.
+            let copies =
+                thread.parts().filter(|(_, p)| p.kind == SiteKind::Work && p.work.transfers > 0);
+            let blocked = copies.filter_map(|(_, part)| {
+                Some(part.cycles.saturating_sub(Cycles(part.min?.0.saturating_mul(part.count?))))
+            });
+            let waited = thread.noc_wait? + blocked.sum();
+            (on_link > 0.0).then(|| waited.0 as f64 / unhindered)
+        };
+        self.threads.iter().filter_map(Thread::work_done).all(|work| work.l1_moved.0 == 0)
+            && self.threads.iter().filter_map(slowdown).any(|times| times >= QUEUEING_SLOWDOWN)
+    }
+
+    /// The costliest lines of the limiting thread and those `close` to it; then the others'.
+    fn hot_lines(&self, limiting: &Thread, close: &[&Thread], resource: Resource) -> Vec<HotLine> {
+        let shares_dram =
+            |thread: &Thread| resource == Resource::DramBandwidth && !thread.thread.is_compute();
+        let matters = |thread: &Thread| {
+            shares_dram(thread)
+                || close.iter().chain([&limiting]).any(|t| t.thread == thread.thread)
+        };
+        let movers = self.threads.iter().filter(|thread| !thread.thread.is_compute());
+        let mut lines: Vec<(bool, HotLine)> = Vec::new();
+        for thread in movers.chain(self.math_thread().filter(|math| matters(math))) {
+            for line in &thread.lines {
+                let own = line.parts.iter().filter(|part| {
+                    let on_itself = part.other_end.iter().any(|end| end.kernel == thread.kernel);
+                    !waits_for_buffer(part.kind) || on_itself
+                });
+                let hot = HotLine {
+                    thread: thread.thread,
+                    kernel: thread.kernel.clone(),
+                    line: line.line,
+                    source: line.source.clone(),
+                    percent: percent(own.map(|part| part.cycles).sum(), thread.accounted()),
+                };
+                lines.push((matters(thread) && hot.percent >= 1.0, hot));
+            }
+        }
+        lines.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.percent.total_cmp(&a.1.percent)));
+        lines.into_iter().map(|(_, line)| line).filter(|line| line.percent > 0.0).take(3).collect()
+    }
+
+    fn dram(&self) -> Option<Dram> {
+        let inferred = || {
+            let movers = self.threads.iter().filter(|thread| !thread.thread.is_compute());
+            let each =
+                movers.map(|thread| thread.work_done().map(|w| w.dram_read + w.dram_written));
+            self.map.and(each.sum::<Option<Bytes>>())
+        };
+        let bytes = self.traced_dram.or_else(inferred)?;
+        let cycles = self.loads.duration().0.max(1) as f64 * self.nodes.chips as f64;
+        let bytes_per_cycle = bytes.0 as f64 / cycles;
+        Some(Dram {
+            bytes,
+            traced: self.traced_dram.is_some(),
+            bytes_per_cycle,
+            gb_per_s: self.chip.gb_per_s(bytes_per_cycle),
+            percent_of_peak: self.chip.percent_of_dram_peak(bytes_per_cycle),
+        })
+    }
+
+    fn math(&self) -> Option<Math> {
+        let work = self.map.and(self.math_thread()?.work_done())?;
+        let matmul = self.floor_plan()?.matmul_tile_cycles(self.map?.math_fidelity as u32).0;
+        let units = [
+            (work.matmul_tiles, matmul),
+            (work.fpu_tiles, FPU_TILE_CYCLES),
+            (work.sfpu_tiles, SFPU_TILE_CYCLES),
+        ];
+        let least: f64 = units.iter().map(|&(tiles, cycles)| tiles as f64 * cycles as f64).sum();
+        let of = |nodes: u64| {
+            100.0 * least / (nodes.max(1) as f64 * self.loads.duration().0.max(1) as f64)
+        };
+        Some(Math {
+            matmul_tiles: work.matmul_tiles,
+            fpu_tiles: work.fpu_tiles,
+            sfpu_tiles: work.sfpu_tiles,
+            percent_of_nodes_used: of(self.nodes.count),
+            percent_of_chip: of(self.nodes.count.max(self.chip_nodes()? * self.nodes.chips)),
+        })
+    }
+}

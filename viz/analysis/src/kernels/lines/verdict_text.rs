@@ -1,0 +1,167 @@
+//! The opening of a launch's report: the answer, before the tables.
+
+use std::fmt;
+
+use super::{Bound, Dram, Math, Nodes, Program, Resource, Verdict};
+use crate::kernels::device_log::ChipInfo;
+use crate::text::{self, BOLD, GREEN, PLAIN, WIDTH, paragraph, plural, share, thousands};
+
+const NODES_NAMED: usize = 3;
+
+fn label(text: &str) -> String {
+    format!("{text:<9}")
+}
+
+impl Program {
+    pub(super) fn write_verdict(&self, f: &mut fmt::Formatter<'_>, chip: &ChipInfo) -> fmt::Result {
+        let mut time = text::duration(self.duration, chip.clock_mhz);
+        time += &format!(" on {}", plural(self.nodes.count, "node"));
+        time.extend((self.nodes.chips > 1).then(|| format!(" of {} chips", self.nodes.chips)));
+        let Some(verdict) = &self.verdict else {
+            return paragraph(f, &label("Time"), &time, PLAIN);
+        };
+        paragraph(f, &label("Verdict"), &self.headline(verdict), BOLD)?;
+        paragraph(f, &label("Time"), &time, PLAIN)?;
+        write_hot_lines(f, verdict)?;
+        for (name, finding) in self.findings(verdict, chip) {
+            paragraph(f, &label(name), &finding, PLAIN)?;
+        }
+        for (index, advice) in verdict.advice.iter().enumerate() {
+            let title = label(if index == 0 { "Advice" } else { "" });
+            let number = (verdict.advice.len() > 1).then(|| format!("{}. ", index + 1));
+            paragraph(f, &(title + &number.unwrap_or_default()), &advice.message, GREEN)?;
+        }
+        Ok(())
+    }
+
+    /// What the verdict rests on, each with its label.
+    pub(super) fn findings(
+        &self,
+        verdict: &Verdict,
+        chip: &ChipInfo,
+    ) -> Vec<(&'static str, String)> {
+        let dram = verdict.dram.as_ref().map(|dram| describe_dram(dram, chip));
+        let math = verdict.math.as_ref().map(|math| describe_math(math, &self.nodes));
+        let unknown = || match verdict.complete {
+            true => "unknown: the logs do not say what each line does".to_owned(),
+            false => "unknown: zones were dropped".to_owned(),
+        };
+        let mut findings = vec![("DRAM", dram.unwrap_or_else(unknown))];
+        if self.threads.iter().any(|thread| thread.thread.is_compute()) {
+            findings.push(("Math", math.unwrap_or_else(unknown)));
+        }
+        findings.extend(describe_nodes(&self.nodes).map(|nodes| ("Nodes", nodes)));
+        findings
+    }
+
+    pub(super) fn headline(&self, verdict: &Verdict) -> String {
+        let (bound, role) = match (verdict.bound, verdict.thread.risc()) {
+            (Bound::Compute, _) => ("Compute", "compute thread"),
+            (_, Some(ttl_chip::Risc::Ncrisc)) => ("Memory", "reader"),
+            (_, Some(ttl_chip::Risc::Brisc)) => ("Memory", "writer"),
+            _ => ("Memory", "data mover"),
+        };
+        let resource = match verdict.resource {
+            Resource::DramLatency => "DRAM latency",
+            Resource::DramBandwidth => "DRAM bandwidth",
+            Resource::DramHotSpot => "queues at a few DRAM banks or links",
+            Resource::NocLatency => "NoC latency",
+            Resource::Pipes => "pipes, whose ends wait for each other",
+            Resource::NocBandwidth => "the bandwidth of a node's NoC link",
+            Resource::TransferIssue => "the instructions that issue transfers",
+            Resource::DataMovement => "data movement",
+            Resource::Math => "math",
+            Resource::UnevenWork => "uneven work",
+        };
+        let place = match self.nodes.slowest {
+            Some(node) if verdict.resource == Resource::UnevenWork => format!(" on node {node}"),
+            _ => String::new(),
+        };
+        let close: Vec<String> =
+            verdict.close_behind.iter().map(|name| format!("`{name}`")).collect();
+        let close = if close.is_empty() {
+            String::new()
+        } else {
+            format!(", with {} close behind", text::list(&close, 4))
+        };
+        let basis =
+            if verdict.complete { "" } else { " This is inferred from the zones that were kept." };
+        // On a shared resource, how long one thread is busy depends on where its node lies.
+        if verdict.resource == Resource::DramBandwidth {
+            return format!(
+                "{bound} bound, limited by {resource}, which all nodes share. The {role} `{}` ({}) \
+                 is the busiest thread of the slowest node.{basis}",
+                verdict.kernel, verdict.thread
+            );
+        }
+        format!(
+            "{bound} bound, limited by {resource}: the {role} `{}` ({}) is busy {:.0}% of the \
+             time{place}{close}.{basis}",
+            verdict.kernel, verdict.thread, verdict.busy_percent
+        )
+    }
+}
+
+fn write_hot_lines(f: &mut fmt::Formatter<'_>, verdict: &Verdict) -> fmt::Result {
+    let places: Vec<String> =
+        verdict.lines.iter().map(|hot| format!("{} line {}", hot.kernel, hot.line)).collect();
+    let width = places.iter().map(|place| place.chars().count()).max().unwrap_or(0);
+    for (index, (hot, place)) in verdict.lines.iter().zip(places).enumerate() {
+        let title = label(if index == 0 { "Hottest" } else { "" });
+        let source = hot.source.as_deref().unwrap_or_default();
+        let row =
+            text::printable(&format!("{title}{:>3.0}%  {place:<width$}  {source}", hot.percent));
+        match row.char_indices().nth(WIDTH) {
+            Some(_) => writeln!(f, "{}...", row.chars().take(WIDTH - 3).collect::<String>())?,
+            None => writeln!(f, "{}", row.trim_end())?,
+        }
+    }
+    Ok(())
+}
+
+fn describe_dram(dram: &Dram, chip: &ChipInfo) -> String {
+    let basis = if dram.traced { "from NoC traces" } else { "inferred from copy counts" };
+    let peak = dram
+        .percent_of_peak
+        .zip(chip.peak_dram_gb_per_s())
+        .map(|(percent, peak)| format!(", {} of the chip's {peak:.0} GB/s", share(percent)));
+    let (rate, bytes) = (chip.bandwidth(dram.bytes_per_cycle), text::bytes(dram.bytes));
+    format!("{rate}{} ({bytes}, {basis})", peak.unwrap_or_default())
+}
+
+fn describe_math(math: &Math, nodes: &Nodes) -> String {
+    let kinds = [(math.matmul_tiles, "matmul"), (math.fpu_tiles, "FPU"), (math.sfpu_tiles, "SFPU")];
+    let kinds: Vec<String> = kinds
+        .iter()
+        .filter(|kind| kind.0 > 0)
+        .map(|(n, kind)| format!("{} {kind}", thousands(*n)))
+        .collect();
+    if kinds.is_empty() {
+        return "no arithmetic on tiles".to_owned();
+    }
+    let used = (math.percent_of_nodes_used > math.percent_of_chip).then(|| {
+        format!(
+            ", {} of the {} used",
+            share(math.percent_of_nodes_used),
+            if nodes.count == 1 { "node" } else { "nodes" }
+        )
+    });
+    let (chip, tiles) = (share(math.percent_of_chip), text::list(&kinds, 3));
+    format!("{chip} of the chip's peak{} (inferred from {tiles} tiles)", used.unwrap_or_default())
+}
+
+fn describe_nodes(nodes: &Nodes) -> Option<String> {
+    let slow = nodes.slow.first().map(|slowest| {
+        let times = slowest.cycles.0 as f64 / nodes.median_cycles.0.max(1) as f64;
+        let work = if nodes.equal_work { " with no more work" } else { "" };
+        let up_to = if nodes.slow.len() > 1 { "up to " } else { "" };
+        format!(
+            "Slow, at {up_to}{times:.1} times the median{work}: {}.",
+            text::list(&nodes.slow, NODES_NAMED)
+        )
+    });
+    let idle = (!nodes.idle.is_empty())
+        .then(|| format!("Idle: {}.", text::list(&nodes.idle, NODES_NAMED)));
+    let sentences: Vec<String> = slow.into_iter().chain(idle).collect();
+    (!sentences.is_empty()).then(|| sentences.join(" "))
+}

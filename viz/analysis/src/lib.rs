@@ -1,0 +1,13 @@
+//! Reads what tt-metal, TT-NN and `ttlc` leave on disk, and answers questions about it.
+
+pub mod cluster;
+pub mod input;
+pub mod kernels;
+pub mod memory;
+pub mod noc;
+pub mod ops;
+pub mod text;
+pub mod track;
+pub mod warning;
+
+pub use ttl_formats::{Error, Result};

@@ -1,0 +1,376 @@
+//! What each operation did to memory, boiled down from its captured graph.
+
+use std::collections::BTreeSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+
+use foldhash::HashMap;
+use ttl_chip::Bytes;
+
+use super::circular::{self, Basis, CircularBuffer};
+use super::memory_config::Memory;
+use super::read::database::{Database, Rows};
+use super::read::graph::{Allocation, Graph, Kind, Node, is_device_operation};
+use super::read::{operations, tensors};
+use super::{Operation, Tensor, TensorId};
+use crate::Result;
+use crate::text::{list, plural};
+use crate::warning::{Warning, WarningKind};
+
+#[derive(Debug, Default)]
+pub struct Activities {
+    /// For each operation; `None` without a readable graph.
+    pub all: Vec<Option<Activity>>,
+    /// The physical chips that were seen.
+    pub chips: BTreeSet<u64>,
+    /// Operations' positions, with the global call counts of their programs.
+    pub call_counts: Vec<(usize, u64)>,
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Debug, Default)]
+pub struct Activity {
+    pub events: Vec<Event>,
+    /// In the order of their starts.
+    pub launches: Vec<Launch>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Event {
+    Allocate(Allocation),
+    Free(Allocation),
+    Tensor {
+        id: TensorId,
+        device: Option<u64>,
+        memory: Option<Memory>,
+        address: u64,
+    },
+    /// From here on these of a launch's circular buffers are the ones held.
+    Hold {
+        launch: usize,
+        buffers: Range<usize>,
+    },
+    Release,
+}
+
+/// A device operation.
+#[derive(Debug)]
+pub struct Launch {
+    pub name: String,
+    /// The indexes of its first and last node in the graph.
+    pub nodes: Range<usize>,
+    pub circular: Vec<CircularBuffer>,
+    /// The most that they take of one core at one time.
+    pub fullest: Bytes,
+    pub basis: Basis,
+    /// It ran to its end on the device, so an ops CSV has a row for it.
+    pub dispatched: bool,
+    /// Equal for launches of the same program.
+    signature: u64,
+    has_arguments: bool,
+}
+
+impl Activity {
+    /// The worst that is known of any of its programs.
+    pub fn basis(&self) -> Basis {
+        self.launches.iter().map(|launch| launch.basis).max().unwrap_or(Basis::NoProgram)
+    }
+}
+
+impl Activities {
+    pub fn read(database: &Database, operations: &[Operation], tensors: &[Tensor]) -> Result<Self> {
+        let mut this = Self { all: operations.iter().map(|_| None).collect(), ..Self::default() };
+        let (mut unreadable, mut first_cause) = (Vec::new(), None);
+        database.scan("captured_graph", &["operation_id", "captured_graph"], Rows::All, |row| {
+            let at = row.number(0).and_then(|id| operations::position(operations, id));
+            let Some((at, text)) = at.zip(row.text(1)) else { return };
+            match Graph::parse(&text) {
+                Ok(graph) => this.add(at, &graph),
+                Err(cause) => {
+                    unreadable.push(operations[at].id);
+                    first_cause.get_or_insert(cause);
+                }
+            }
+        })?;
+        let columns = ["operation_id", "global_call_count", "physical_device_id"];
+        database.scan("operation_executions", &columns, Rows::All, |row| {
+            let at = row.number(0).and_then(|id| operations::position(operations, id));
+            this.call_counts.extend(at.zip(row.number(1)));
+            this.chips.extend(row.number(2));
+        })?;
+        this.call_counts.sort_unstable();
+        this.call_counts.dedup();
+        if this.launches().any(|l| l.basis == Basis::Unknown && !l.has_arguments) {
+            this.sign_with_operands(database, operations, tensors)?;
+        }
+        this.infer_circular_buffers();
+        if let Some(cause) = first_cause {
+            let message = format!(
+                "cannot read the captured graph of {} ({}), whose temporaries and circular \
+                 buffers are therefore unknown; the first fault: {:.200}",
+                plural(unreadable.len() as u64, "operation"),
+                list(&unreadable, 5),
+                cause.to_string()
+            );
+            this.warnings.push(Warning::new(WarningKind::UnreadableGraph, message));
+        }
+        Ok(this)
+    }
+
+    pub fn any_circular(&self) -> bool {
+        self.launches().any(|launch| !launch.circular.is_empty())
+    }
+
+    pub fn basis(&self, at: usize, operation: &Operation) -> Basis {
+        match &self.all[at] {
+            Some(activity) => activity.basis(),
+            None if operation.is_deallocation() => Basis::NoProgram,
+            None => Basis::Unknown,
+        }
+    }
+
+    fn launches(&self) -> impl Iterator<Item = &Launch> {
+        self.all.iter().flatten().flat_map(|activity| &activity.launches)
+    }
+
+    pub(super) fn add(&mut self, at: usize, graph: &Graph<'_>) {
+        let mut walk = Walk { graph, activity: Activity::default(), open: Vec::new(), held: None };
+        let mut says_anything = false;
+        for (index, node) in graph.nodes.iter().enumerate() {
+            says_anything |= node.kind() != Kind::Other;
+            match node.kind() {
+                Kind::Execution => {
+                    self.call_counts
+                        .extend(node.params().global_call_count.number().map(|n| (at, n)));
+                    self.chips.extend(node.params().physical_device_id.number());
+                }
+                Kind::Tensor => walk.tensor(node, &mut self.chips),
+                _ => walk.step(index, node),
+            }
+        }
+        while !walk.open.is_empty() {
+            walk.close(graph.nodes.len(), true);
+        }
+        let circular = walk.activity.launches.iter().flat_map(|launch| &launch.circular);
+        self.chips.extend(circular.map(|buffer| buffer.chip));
+        walk.activity.events.shrink_to_fit();
+        walk.activity.launches.shrink_to_fit();
+        self.all[at] = says_anything.then_some(walk.activity);
+    }
+
+    /// Where a graph has no arguments, the operation's own must tell its launches apart.
+    fn sign_with_operands(
+        &mut self,
+        database: &Database,
+        operations: &[Operation],
+        tensors: &[Tensor],
+    ) -> Result<()> {
+        let mut hashers = vec![DefaultHasher::new(); operations.len()];
+        database.scan(
+            "operation_arguments",
+            &["operation_id", "name", "value"],
+            Rows::All,
+            |row| {
+                let at = row.number(0).and_then(|id| operations::position(operations, id));
+                // A tensor's text has its id, and its spec is hashed below.
+                let value = row.text(2).filter(|value| !value.contains("Tensor("));
+                at.into_iter().for_each(|at| (row.text(1), &value).hash(&mut hashers[at]));
+            },
+        )?;
+        for ((activity, operation), hasher) in self.all.iter_mut().zip(operations).zip(&mut hashers)
+        {
+            for &id in operation.inputs.iter().chain(&operation.outputs) {
+                tensors::position(tensors, id).map(|at| &tensors[at].spec).hash(hasher);
+            }
+            let launches = activity.iter_mut().flat_map(|a| &mut a.launches).enumerate();
+            for (index, launch) in launches.filter(|(_, launch)| !launch.has_arguments) {
+                let mut hasher = hasher.clone();
+                (index, launch.signature).hash(&mut hasher);
+                launch.signature = hasher.finish();
+            }
+        }
+        Ok(())
+    }
+
+    /// tt-metal records circular buffers when it builds a program, and not when it reuses one.
+    pub(super) fn infer_circular_buffers(&mut self) {
+        let unknown = self.launches().filter(|launch| launch.basis == Basis::Unknown);
+        let mut known: HashMap<u64, Vec<CircularBuffer>> =
+            unknown.map(|launch| (launch.signature, Vec::new())).collect();
+        let size =
+            |buffers: &[CircularBuffer]| (circular::fullest_core(buffers, |_| true), buffers.len());
+        for activity in self.all.iter().flatten() {
+            for event in &activity.events {
+                if let Event::Hold { launch, buffers } = event
+                    && let launch = &activity.launches[*launch]
+                    && let Some(best) = known.get_mut(&launch.signature)
+                    && size(&launch.circular[buffers.clone()]) > size(best)
+                {
+                    *best = launch.circular[buffers.clone()].to_vec();
+                }
+            }
+        }
+        // The tensor that a buffer aliases lies elsewhere in another launch.
+        known.values_mut().flatten().filter(|b| b.aliases_tensor).for_each(|b| b.address = None);
+        for Activity { events, launches } in self.all.iter_mut().flatten() {
+            for launch in launches.iter_mut().filter(|l| l.basis == Basis::Unknown && l.dispatched)
+            {
+                launch.circular.clone_from(&known[&launch.signature]);
+                if !launch.circular.is_empty() {
+                    launch.basis = Basis::Inferred;
+                }
+            }
+            for event in events {
+                let Event::Hold { launch, buffers } = event else { continue };
+                let launch = &mut launches[*launch];
+                if launch.basis == Basis::Inferred {
+                    *buffers = 0..launch.circular.len();
+                }
+                launch.fullest = launch.fullest.max(size(&launch.circular[buffers.clone()]).0);
+            }
+        }
+    }
+}
+
+/// A pass over one graph.
+struct Walk<'a> {
+    graph: &'a Graph<'a>,
+    activity: Activity,
+    open: Vec<Function>,
+    /// The launch whose circular buffers are held, and the first of them.
+    held: Option<(usize, usize)>,
+}
+
+/// A function that has started and not ended.
+struct Function {
+    start: usize,
+    launch: Option<usize>,
+    /// A program has begun in it, directly or in a function that it called.
+    has_program: bool,
+}
+
+impl Walk<'_> {
+    fn step(&mut self, index: usize, node: &Node<'_>) {
+        let events = &mut self.activity.events;
+        match node.kind() {
+            Kind::Allocate => events.extend(self.graph.allocation(index).map(Event::Allocate)),
+            Kind::Deallocate => events.extend(self.graph.allocation(index).map(Event::Free)),
+            Kind::FunctionStart => {
+                let params = node.params();
+                let runs =
+                    is_device_operation(&params.name.text()) || params.computed_on_host.is_true();
+                let launch = runs.then(|| self.begin_launch(index));
+                self.open.push(Function { start: index, launch, has_program: false });
+            }
+            Kind::FunctionEnd => {
+                // Functions that threw have no end of their own.
+                let name = node.params().name.raw();
+                let named =
+                    |open: &Function| self.graph.nodes[open.start].params().name.raw() == name;
+                let depth = self.open.iter().rposition(named);
+                let depth = depth.unwrap_or(self.open.len().saturating_sub(1));
+                while self.open.len() > depth {
+                    self.close(
+                        index,
+                        self.open.len() > depth + 1 || node.params().aborted.is_true(),
+                    );
+                }
+            }
+            Kind::ReleaseCircularBuffers => match self.open.iter().rev().find_map(|f| f.launch) {
+                Some(launch) => self.begin_program(launch),
+                None => self.release(),
+            },
+            Kind::CircularBuffer => {
+                node.circular_buffer().into_iter().for_each(|buffer| self.hold(index, buffer));
+            }
+            Kind::Tensor | Kind::Execution | Kind::Other => {}
+        }
+    }
+
+    fn tensor(&mut self, node: &Node<'_>, chips: &mut BTreeSet<u64>) {
+        let (params, parts) = (node.params(), node.parts());
+        if parts.len() > 1 {
+            chips.extend(parts.iter().filter_map(|part| part.0));
+        }
+        let address = node.address().or_else(|| parts.first()?.1);
+        if let Some((id, address)) = params.tensor_id.number().zip(address) {
+            let (device, memory) = (params.device_id.number(), node.memory());
+            self.activity.events.push(Event::Tensor { id, device, memory, address });
+        }
+    }
+
+    fn begin_launch(&mut self, start: usize) -> usize {
+        let node = &self.graph.nodes[start];
+        let (params, mut hasher) = (node.params(), DefaultHasher::new());
+        [params.name, params.program_factory_type, node.arguments]
+            .map(|v| v.raw())
+            .hash(&mut hasher);
+        for input in self.graph.tensors(node.input_tensors).map(Node::params) {
+            let spec = [input.shape, input.dtype, input.layout, input.memory_config];
+            spec.map(|value| value.raw()).hash(&mut hasher);
+        }
+        self.activity.launches.push(Launch {
+            name: params.name.text().into_owned(),
+            nodes: start..start,
+            circular: Vec::new(),
+            fullest: Bytes(0),
+            basis: Basis::NoProgram,
+            dispatched: !params.computed_on_host.is_true(),
+            signature: hasher.finish(),
+            has_arguments: node.arguments.raw().len() > "[]".len(),
+        });
+        self.activity.launches.len() - 1
+    }
+
+    fn begin_program(&mut self, index: usize) {
+        let launch = &mut self.activity.launches[index];
+        let first = launch.circular.len();
+        if launch.basis == Basis::NoProgram {
+            launch.basis = Basis::Unknown;
+        }
+        self.held = Some((index, first));
+        self.activity.events.push(Event::Hold { launch: index, buffers: first..first });
+        self.open.iter_mut().for_each(|function| function.has_program = true);
+    }
+
+    fn hold(&mut self, at: usize, buffer: CircularBuffer) {
+        let enclosing = self.open.iter().rev().find_map(|function| function.launch);
+        let index = enclosing.or(self.held.map(|held| held.0)).unwrap_or_else(|| {
+            // Circular buffers show that a function launched a program, whatever its name.
+            let launch = self.begin_launch(self.open.last().map_or(at, |function| function.start));
+            self.open.last_mut().into_iter().for_each(|function| function.launch = Some(launch));
+            launch
+        });
+        if self.held.is_none_or(|held| held.0 != index) {
+            self.begin_program(index);
+        }
+        let (launch, first) = (&mut self.activity.launches[index], self.held.map_or(0, |h| h.1));
+        launch.basis = Basis::Recorded;
+        // A mesh may repeat a buffer for each chip under one id.
+        if buffer.address.is_none() || !launch.circular[first..].contains(&buffer) {
+            launch.circular.push(buffer);
+        }
+        let events = &mut self.activity.events;
+        events.pop_if(|last| matches!(last, Event::Hold { buffers, launch } if (*launch, buffers.start) == (index, first)));
+        events.push(Event::Hold { launch: index, buffers: first..launch.circular.len() });
+    }
+
+    fn release(&mut self) {
+        if self.held.take().is_some() {
+            self.activity.events.push(Event::Release);
+        }
+    }
+
+    fn close(&mut self, end: usize, aborted: bool) {
+        let Some(Function { launch: Some(index), has_program, .. }) = self.open.pop() else {
+            return;
+        };
+        if !has_program && !aborted {
+            self.begin_program(index);
+        }
+        self.release();
+        let launch = &mut self.activity.launches[index];
+        launch.nodes.end = end;
+        launch.dispatched &= !aborted;
+    }
+}

@@ -1,0 +1,159 @@
+//! `ttl-trace memory --op N`: all that the report knows of one operation.
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use super::activity::Launch;
+use super::call_tree::{self, Entry};
+use super::circular::{Basis, CircularBuffer};
+use super::failure::Failure;
+use super::invocation::Invocation;
+use super::link::LinkDetail;
+use super::map::Maps;
+use super::memory_config::Memory;
+use super::placement::CoreUsage;
+use super::read::graph::Graph;
+use super::read::on_demand::Table;
+use super::usage::Usage;
+use super::{
+    Device, MemoryReport, Operation, OperationId, RecordedError, Source, Tensor, TensorId,
+};
+use crate::Result;
+use crate::warning::Warning;
+
+#[derive(Debug, Serialize, TS)]
+pub struct Detail {
+    #[serde(flatten)]
+    pub source: Source,
+    pub operation: Operation,
+    pub previous: Option<OperationId>,
+    pub next: Option<OperationId>,
+    #[serde(flatten)]
+    pub invocation: Invocation,
+    pub inputs: Vec<Tensor>,
+    pub outputs: Vec<Tensor>,
+    pub errors: Vec<RecordedError>,
+    pub failures: Vec<Failure>,
+    /// The one whose maps follow.
+    pub device: Device,
+    pub l1: Option<Usage>,
+    pub dram: Option<Usage>,
+    /// Those held when L1 is fullest.
+    pub circular_buffers: Vec<CircularBuffer>,
+    /// L1, L1_SMALL and DRAM.
+    pub maps: Vec<Maps>,
+    /// When L1 is fullest.
+    pub cores: Vec<CoreUsage>,
+    /// `None` without a readable captured graph.
+    pub calls: Option<Vec<Entry>>,
+    /// Set by the caller, if there is an ops CSV.
+    pub link: Option<LinkDetail>,
+    pub warnings: Vec<Warning>,
+}
+
+impl MemoryReport {
+    /// Finds where each operation's rows lie, which the first [`Self::detail`] otherwise does.
+    pub fn prepare_details(&self) -> Result<()> {
+        self.on_demand.index(&Table::ALL)
+    }
+
+    /// On the device whose L1 is fullest.
+    pub fn detail(&self, id: OperationId) -> Result<Detail> {
+        let at = self.position_or_error(id)?;
+        let (operation, device) = (&self.operations[at], self.device_for(id, None));
+        let usage = |memory| self.usage_on(id, device, memory);
+        let circular_buffers = usage(Memory::L1).map(|u| self.held_circular(u)).unwrap_or_default();
+        let cores = usage(Memory::L1).map(|usage| self.cores(usage, &circular_buffers));
+        let errors: Vec<_> =
+            self.errors.iter().filter(|e| e.operation_id == Some(id)).cloned().collect();
+        let tensors =
+            |ids: &[TensorId]| ids.iter().filter_map(|&id| self.tensor(id)).cloned().collect();
+        let maps = [Memory::L1, Memory::L1Small, Memory::Dram].map(|m| self.maps_of(id, device, m));
+        Ok(Detail {
+            source: self.source.clone(),
+            operation: operation.clone(),
+            previous: at.checked_sub(1).map(|before| self.operations[before].id),
+            next: self.operations.get(at + 1).map(|next| next.id),
+            invocation: self.invocation(id)?,
+            inputs: tensors(&operation.inputs),
+            outputs: tensors(&operation.outputs),
+            failures: errors.iter().filter_map(|error| self.failure(error)).collect(),
+            errors,
+            device: device.clone(),
+            l1: usage(Memory::L1).cloned(),
+            dram: usage(Memory::Dram).cloned(),
+            circular_buffers,
+            maps: maps.into_iter().collect::<Result<_>>()?,
+            cores: cores.transpose()?.unwrap_or_default(),
+            calls: self.calls(id, device)?,
+            link: None,
+            warnings: self.warnings.clone(),
+        })
+    }
+
+    /// The operation, or an error that says which there are.
+    pub fn operation_or_error(&self, id: OperationId) -> Result<&Operation> {
+        Ok(&self.operations[self.position_or_error(id)?])
+    }
+
+    /// The device that is `wanted` if there is such a one, else the one whose L1 is fullest.
+    pub fn device_for(&self, id: OperationId, wanted: Option<u64>) -> &Device {
+        let fullest = self.position(id).and_then(|at| self.usage_at(at, Memory::L1));
+        let find = |id: Option<u64>| self.devices.iter().find(|device| Some(device.id) == id);
+        find(wanted).or(find(fullest.map(|usage| usage.device))).unwrap_or(&self.devices[0])
+    }
+
+    pub fn usage_on(&self, id: OperationId, device: &Device, memory: Memory) -> Option<&Usage> {
+        let slot = self.devices.iter().position(|other| other.id == device.id)?;
+        self.usage_by_device(memory).get(slot)?.get(self.position(id)?)
+    }
+
+    /// Whether `usage` is exact, and not a lower bound.
+    pub fn is_complete(&self, usage: &Usage, memory: Memory) -> bool {
+        usage.circular_basis != Basis::Unknown && self.lists_all(memory)
+    }
+
+    /// False if operations read tensors there whose buffers the report does not list.
+    pub fn lists_all(&self, memory: Memory) -> bool {
+        !self.partly_listed.contains(&memory)
+    }
+
+    /// The circular buffers that are held at the moment that `usage` describes.
+    pub fn held_circular(&self, usage: &Usage) -> Vec<CircularBuffer> {
+        let held = usage.held.clone().map_or(&[][..], |(launch, range)| {
+            &self.launches(usage.operation_id)[launch].circular[range]
+        });
+        let device = self.device(usage.device);
+        held.iter().filter(|b| device.answers_to(b.chip, &self.devices)).cloned().collect()
+    }
+
+    /// The names of an operation's device operations, in the order of their starts.
+    pub fn device_operations(&self, id: OperationId) -> impl Iterator<Item = &str> {
+        self.launches(id).iter().map(|launch| &*launch.name)
+    }
+
+    /// `None` without a readable captured graph.
+    pub fn calls(&self, id: OperationId, device: &Device) -> Result<Option<Vec<Entry>>> {
+        let at = self.position_or_error(id)?;
+        let Some(activity) = &self.activities.all[at] else { return Ok(None) };
+        let mut graph = String::new();
+        self.on_demand.rows(Table::Graphs, &["captured_graph"], id, |row| graph = row.string(0))?;
+        let before = self.held_at(self.operations[at].start, device.id, Memory::L1);
+        let before = before.map(|buffer| buffer.bytes).sum();
+        let build =
+            |graph| call_tree::build(&graph, &activity.launches, device, &self.devices, before);
+        Ok(Graph::parse(&graph).ok().map(build))
+    }
+
+    /// Whether it is a reshape whose result is just like its input.
+    pub fn is_idle_reshape(&self, operation: &Operation) -> bool {
+        let spec = |ids: &[TensorId]| Some(&self.tensor(*ids.first()?)?.spec);
+        call_tree::is_reshape(&operation.name)
+            && spec(&operation.inputs).is_some_and(|input| Some(input) == spec(&operation.outputs))
+    }
+
+    fn launches(&self, id: OperationId) -> &[Launch] {
+        let activity = self.position(id).and_then(|at| self.activities.all[at].as_ref());
+        activity.map_or(&[], |activity| &activity.launches)
+    }
+}

@@ -1,0 +1,192 @@
+//! `ttl-trace diff` of two memory reports: their peaks, and the operations that changed most.
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+use serde::Serialize;
+use ttl_chip::Bytes;
+
+use super::circular::Basis;
+use super::failure::Failure;
+use super::memory_config::Memory;
+use super::summary::Peak;
+use super::{MemoryReport, Operation, OperationId, OperationRef, Source, align};
+use crate::kernels::diff::Gate;
+use crate::warning::{Warning, WarningKind};
+
+const MOST_OPERATIONS: usize = 100;
+
+#[derive(Debug, Serialize)]
+pub struct MemoryDiff {
+    pub before: Side,
+    pub after: Side,
+    pub peak_l1: Change,
+    pub peak_dram: Change,
+    /// Operations are paired by the order of their names. Deallocations are left out.
+    pub paired_operations: usize,
+    pub changed_operations: usize,
+    /// The largest changes in L1, and then in DRAM.
+    pub operations: Vec<OperationChange>,
+    /// Set by [`MemoryDiff::apply_gate`].
+    pub gate: Option<Gate>,
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Side {
+    #[serde(flatten)]
+    pub source: Source,
+    pub operations: usize,
+    pub tensors: usize,
+    pub peak_l1: Peak,
+    pub peak_dram: Peak,
+    pub failures: Vec<Failure>,
+    /// The operations that the other side lacks.
+    pub unpaired: Vec<OperationRef>,
+}
+
+/// Bytes in each bank. `None` is unknown.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Change {
+    pub before: Option<Bytes>,
+    pub after: Option<Bytes>,
+    pub change: Option<i64>,
+    pub change_percent: Option<f64>,
+}
+
+/// Calls from one line that changed alike.
+#[derive(Debug, Serialize)]
+pub struct OperationChange {
+    /// The first of them, in the later report.
+    pub operation: OperationRef,
+    pub before_id: OperationId,
+    pub calls: usize,
+    pub l1: Change,
+    pub dram: Change,
+    /// Before and after. False marks a lower bound.
+    pub l1_complete: [bool; 2],
+}
+
+impl Change {
+    pub(super) fn new(before: Option<Bytes>, after: Option<Bytes>) -> Self {
+        let change = before.zip(after).map(|(before, after)| after.0 as i64 - before.0 as i64);
+        let both = change.zip(before).filter(|(_, before)| before.0 > 0);
+        let change_percent = both.map(|(change, before)| 100.0 * change as f64 / before.0 as f64);
+        Self { before, after, change, change_percent }
+    }
+
+    fn size(&self) -> u64 {
+        self.change.unwrap_or(0).unsigned_abs()
+    }
+}
+
+impl MemoryDiff {
+    pub fn new(before: &MemoryReport, after: &MemoryReport) -> Self {
+        let (old, new) = (working(before), working(after));
+        let names = |operations: &[(usize, &Operation)]| -> Vec<String> {
+            operations.iter().map(|(_, operation)| operation.name.clone()).collect()
+        };
+        let pairs = align::common(&names(&old), &names(&new));
+
+        let (mut operations, mut groups) = (Vec::<OperationChange>::new(), HashMap::default());
+        let mut is_uneven = false;
+        for ((was, earlier), (is, later)) in pairs.iter().map(|&(o, n)| (old[o], new[n])) {
+            let usage = |memory| [before.usage_at(was, memory), after.usage_at(is, memory)];
+            let [l1, dram] = [Memory::L1, Memory::Dram].map(|memory| {
+                let [before, after] = usage(memory).map(|usage| usage.map(|usage| usage.bytes));
+                Change::new(before, after)
+            });
+            let unknown =
+                usage(Memory::L1).map(|u| u.is_some_and(|u| u.circular_basis == Basis::Unknown));
+            is_uneven |= unknown[0] != unknown[1];
+            if l1.size() + dram.size() > 0 {
+                let key = (&later.name, &later.location, l1.change, dram.change, unknown);
+                let at = *groups.entry(key).or_insert(operations.len());
+                if at == operations.len() {
+                    let (operation, before_id) = (later.reference(), earlier.id);
+                    let l1_complete = unknown.map(|unknown| !unknown);
+                    operations.push(OperationChange {
+                        operation,
+                        before_id,
+                        calls: 0,
+                        l1,
+                        dram,
+                        l1_complete,
+                    });
+                }
+                operations[at].calls += 1;
+            }
+        }
+        let changed_operations = operations.iter().map(|change| change.calls).sum();
+        operations.sort_by_key(|change| Reverse((change.l1.size(), change.dram.size())));
+        operations.truncate(MOST_OPERATIONS);
+
+        let mut warnings = Vec::new();
+        for (side, report) in [("before", before), ("after", after)] {
+            let labelled = |w: &Warning| Warning::new(w.kind, format!("{side}: {}", w.message));
+            warnings.extend(report.warnings.iter().map(labelled));
+        }
+        warnings.extend(is_uneven.then(|| {
+            let message = "some operations' circular buffers are known in only one of the reports, \
+                           which shows as a change in L1";
+            Warning::new(WarningKind::UnevenCoverage, message)
+        }));
+        let before = Side::new(before, &old, pairs.iter().map(|pair| pair.0));
+        let after = Side::new(after, &new, pairs.iter().map(|pair| pair.1));
+        Self {
+            peak_l1: Change::new(before.peak_l1.bytes, after.peak_l1.bytes),
+            peak_dram: Change::new(before.peak_dram.bytes, after.peak_dram.bytes),
+            before,
+            after,
+            paired_operations: pairs.len(),
+            changed_operations,
+            operations,
+            gate: None,
+            warnings,
+        }
+    }
+
+    /// Fails if a peak rose by more than `percent` or is unknown, or more allocations failed.
+    pub fn apply_gate(&mut self, percent: f64) {
+        let mut failures = Vec::new();
+        for (memory, peak) in [(Memory::L1, self.peak_l1), (Memory::Dram, self.peak_dram)] {
+            failures.extend(match (peak.change, peak.change_percent) {
+                (None, _) => Some(format!("the {memory} peak is unknown")),
+                (Some(1..), None) => Some(format!("the {memory} peak rose from nothing")),
+                (_, rise) => (rise.filter(|&rise| rise > percent))
+                    .map(|rise| format!("the {memory} peak rose by {rise:.1}%")),
+            });
+        }
+        if self.after.failures.len() > self.before.failures.len() {
+            failures.push("a further allocation failed".to_owned());
+        }
+        self.gate =
+            Some(Gate { fail_above_percent: percent, passed: failures.is_empty(), failures });
+    }
+}
+
+impl Side {
+    /// `paired` rises.
+    fn new(
+        report: &MemoryReport,
+        working: &[(usize, &Operation)],
+        paired: impl Iterator<Item = usize>,
+    ) -> Self {
+        let mut paired = paired.peekable();
+        let unpaired = working.iter().enumerate().filter(|(at, _)| paired.next_if_eq(at).is_none());
+        let peak = |memory| report.describe_peak(memory, &report.late_tensors(memory));
+        Self {
+            source: report.source.clone(),
+            operations: report.operations.len(),
+            tensors: report.tensors.len(),
+            peak_l1: peak(Memory::L1),
+            peak_dram: peak(Memory::Dram),
+            failures: report.failures(),
+            unpaired: unpaired.map(|(_, (_, operation))| operation.reference()).collect(),
+        }
+    }
+}
+
+fn working(report: &MemoryReport) -> Vec<(usize, &Operation)> {
+    report.operations.iter().enumerate().filter(|(_, o)| !o.is_deallocation()).collect()
+}

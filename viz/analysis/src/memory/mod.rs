@@ -1,0 +1,244 @@
+//! TT-NN's memory report (`db.sqlite`): what lies in L1 and DRAM, when, and why.
+//!
+//! `read` knows the tables. `replay` turns their row for each operation and buffer into one
+//! lifetime a buffer, and everything else is a view of those lifetimes.
+//!
+//! ```no_run
+//! use ttl_analysis::memory::MemoryReport;
+//!
+//! let report = MemoryReport::open("generated/ttnn/reports".as_ref(), None)?;
+//! let summary = report.summary();
+//! println!("{summary}");
+//! if let Some(id) = summary.peak_l1.operation_id {
+//!     println!("{}", report.detail(id)?);
+//! }
+//! # Ok::<(), ttl_analysis::Error>(())
+//! ```
+
+mod activity;
+mod align;
+pub mod buffer;
+pub mod call_tree;
+pub mod circular;
+pub mod cores;
+pub mod dataflow;
+pub mod detail;
+pub mod diff;
+pub mod failure;
+pub mod fallback;
+pub mod flow_graph;
+pub mod invocation;
+pub mod late;
+pub mod lifetime;
+pub mod link;
+pub mod map;
+pub mod memory_config;
+pub mod on_device;
+pub mod placement;
+mod read;
+mod refusal;
+mod replay;
+pub mod run_map;
+pub mod scope;
+pub mod shards;
+pub mod summary;
+pub mod tensor_story;
+#[cfg(test)]
+mod tests;
+mod text;
+mod unlisted;
+pub mod usage;
+pub mod write;
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use ts_rs::TS;
+use ttl_chip::Bytes;
+
+use self::activity::Activities;
+use self::buffer::Buffer;
+use self::memory_config::Memory;
+use self::read::database::Database;
+pub use self::read::devices::Device;
+pub use self::read::find::{FILE_NAME, find_all, is_at};
+use self::read::on_demand::{OnDemand, Table};
+pub use self::read::operations::{Operation, OperationId, OperationRef, RecordedError};
+use self::read::snapshots::Snapshots;
+pub use self::read::stack::Frame;
+pub use self::read::tensors::{Comparison, Tensor, TensorId, TensorSpec};
+use self::usage::Usage;
+use crate::kernels::logs::Origin;
+use crate::text::{list, thousands};
+use crate::warning::{Warning, WarningKind};
+use crate::{Error, Result};
+
+/// One rank of a report, held in memory but for what only one operation's detail needs.
+#[derive(Debug)]
+pub struct MemoryReport {
+    pub source: Source,
+    /// One for each allocator. The chips of a mesh allocate in step, and are one device.
+    pub devices: Vec<Device>,
+    /// By rising id, as are the tensors and buffers.
+    pub operations: Vec<Operation>,
+    pub tensors: Vec<Tensor>,
+    pub buffers: Vec<Buffer>,
+    pub errors: Vec<RecordedError>,
+    pub warnings: Vec<Warning>,
+    activities: Activities,
+    /// For each device, a figure for each operation. Empty if no allocation was recorded.
+    l1: Vec<Vec<Usage>>,
+    dram: Vec<Vec<Usage>>,
+    /// These two are empty unless the run has a buffer there.
+    l1_small: Vec<Vec<Usage>>,
+    trace: Vec<Vec<Usage>>,
+    /// The memories that hold tensors whose buffers the report does not list.
+    partly_listed: Vec<Memory>,
+    on_demand: OnDemand,
+}
+
+/// Which report this is.
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct Source {
+    #[serde(serialize_with = "lossy")]
+    #[ts(type = "string")]
+    pub path: PathBuf,
+    pub name: String,
+    /// `None` before TT-NN numbered its schemas.
+    pub schema_version: Option<String>,
+    pub origin: Origin,
+    pub chips: usize,
+    pub rank: u64,
+    /// All the ranks in the file.
+    pub ranks: Vec<u64>,
+}
+
+fn lossy<S: serde::Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_str(&path.display())
+}
+
+impl MemoryReport {
+    /// Opens a database, its folder, or a folder above it. Without a `rank`, it takes the one in
+    /// most trouble: with a failed allocation, or else with the highest L1 peak.
+    pub fn open(path: &Path, rank: Option<u64>) -> Result<Self> {
+        let (file, passed_over) = read::find::find(path)?;
+        let mut report = Self::read(&file, rank)?;
+        if rank.is_none() && report.source.ranks.len() > 1 {
+            let mut peaks = vec![report.describe_rank()];
+            for rank in report.source.ranks.clone().into_iter().skip(1) {
+                let other = Self::read(&file, Some(rank))?;
+                peaks.push(other.describe_rank());
+                if other.trouble() > report.trouble() {
+                    report = other;
+                }
+            }
+            let (shown, peaks) = (report.source.rank, list(&peaks, 32));
+            let message = format!("showing only rank {shown}; pass --rank for another: {peaks}");
+            report.warnings.push(Warning::new(WarningKind::SeveralRanks, message));
+        }
+        report.warnings.extend(passed_over);
+        Ok(report)
+    }
+
+    fn read(file: &Path, rank: Option<u64>) -> Result<Self> {
+        let (database, mut warnings) = Database::open(file, rank)?;
+        let mut operations = read::operations::read(&database)?;
+        let mut tensors = read::tensors::read(&database, &mut operations)?;
+        let errors = read::operations::read_errors(&database, &mut operations)?;
+
+        let second = database.reopen()?;
+        let on_demand = OnDemand::new(database);
+        let (snapshots, activities) = std::thread::scope(|scope| {
+            let (operations, tensors) = (&operations, &tensors);
+            let snapshots = scope.spawn(move || Snapshots::read(second, operations, tensors));
+            let activities = Activities::read(&on_demand.database(), operations, tensors);
+            // While the buffers are still being read. A fault shows when the rows are asked for.
+            on_demand.index(&[Table::Arguments, Table::Graphs, Table::Stacks]).ok();
+            (read::join(snapshots), activities)
+        });
+        let (snapshots, activities) = (snapshots?, activities?);
+        warnings.extend(snapshots.warnings.iter().chain(&activities.warnings).cloned());
+
+        let mut devices = read::devices::read(&on_demand.database(), &snapshots.devices)?;
+        let replayed =
+            replay::run(&mut operations, &mut tensors, &devices, &snapshots, &activities);
+        devices.iter_mut().for_each(|device| device.locate_dram(&replayed.buffers));
+        let unlisted = |(&memory, ids)| unlisted::warning(memory, ids, &tensors, &devices[0]);
+        warnings.extend(replayed.unlisted.iter().map(unlisted));
+        let is_known = !replayed.buffers.is_empty() || activities.any_circular();
+        let usage = |memory| {
+            let of = |device| {
+                usage::over_run(device, memory, &operations, &replayed, &activities, &devices)
+            };
+            Vec::from_iter(devices.iter().filter(|_| is_known).map(of))
+        };
+        let (l1, dram) = std::thread::scope(|scope| {
+            let dram = scope.spawn(|| usage(Memory::Dram));
+            (usage(Memory::L1), read::join(dram))
+        });
+        let source = on_demand.database().source(devices.len().max(activities.chips.len()));
+        let if_used = |memory| {
+            let is_used = replayed.buffers.iter().any(|buffer| buffer.memory == memory);
+            if is_used { usage(memory) } else { Vec::new() }
+        };
+        Ok(Self {
+            source,
+            l1,
+            dram,
+            l1_small: if_used(Memory::L1Small),
+            trace: if_used(Memory::Trace),
+            partly_listed: replayed.unlisted.into_keys().collect(),
+            buffers: replayed.buffers,
+            on_demand,
+            devices,
+            operations,
+            tensors,
+            errors,
+            warnings,
+            activities,
+        })
+    }
+
+    fn trouble(&self) -> (bool, Option<Bytes>) {
+        (!self.failures().is_empty(), self.peak(Memory::L1).map(|usage| usage.bytes))
+    }
+
+    fn describe_rank(&self) -> String {
+        let (failed, peak) = self.trouble();
+        let peak = peak.map_or("unknown".to_owned(), |peak| format!("{} B", thousands(peak.0)));
+        format!("{} (L1 peak {peak}{})", self.source.rank, if failed { ", failed" } else { "" })
+    }
+
+    pub fn operation(&self, id: OperationId) -> Option<&Operation> {
+        Some(&self.operations[self.position(id)?])
+    }
+
+    pub fn tensor(&self, id: TensorId) -> Option<&Tensor> {
+        Some(&self.tensors[read::tensors::position(&self.tensors, id)?])
+    }
+
+    fn position(&self, id: OperationId) -> Option<usize> {
+        read::operations::position(&self.operations, id)
+    }
+
+    fn position_or_error(&self, id: OperationId) -> Result<usize> {
+        self.position(id).ok_or_else(|| Error::NoSuchOperation {
+            path: self.source.path.clone(),
+            id,
+            known: match (self.operations.first(), self.operations.last()) {
+                (Some(first), Some(last)) => {
+                    format!("its ids run from {} to {}", first.id, last.id)
+                }
+                _ => "it has none at all".to_owned(),
+            },
+        })
+    }
+
+    fn reference(&self, id: Option<OperationId>) -> Option<OperationRef> {
+        self.operation(id?).map(Operation::reference)
+    }
+
+    fn device(&self, id: u64) -> &Device {
+        self.devices.iter().find(|device| device.id == id).unwrap_or(&self.devices[0])
+    }
+}

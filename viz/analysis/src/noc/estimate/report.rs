@@ -1,0 +1,275 @@
+//! The result of `ttl-trace noc`, of which its text and its JSON are views.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rayon::prelude::*;
+use serde::Serialize;
+use ts_rs::TS;
+use ttl_chip::noc::{Link, Port};
+use ttl_chip::{Arch, Bytes, Cycles, Noc, NocCoord};
+
+use super::congestion::Congestion;
+use super::estimator::{ArchSource, Estimator};
+use super::hot_links::{self, HotLink};
+use super::replay::Replay;
+use super::topology::Topology;
+use crate::kernels::logs::{Logs, Origin};
+use crate::warning::{Examples, Warning, WarningKind};
+use crate::{Error, Result};
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Overrides what the folder and the coordinates say.
+    pub arch: Option<Arch>,
+    /// How many hot links a trace lists.
+    pub links: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { arch: None, links: 3 }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct NocReport {
+    /// Of the traces, and so of `measured_cycles`. Every other figure is modelled.
+    pub origin: Origin,
+    pub traces: Vec<TraceEstimate>,
+    pub warnings: Vec<Warning>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct TraceEstimate {
+    /// The file's name, without its folder.
+    pub file: String,
+    pub op_name: Option<String>,
+    pub chip: u32,
+    pub run_host_id: u64,
+    pub arch: Arch,
+    pub arch_source: ArchSource,
+    pub transfers: u64,
+    pub bytes: Bytes,
+    /// False if the trace lacks some traffic, which makes the modelled figures lower bounds.
+    pub complete: bool,
+    /// From the first event to the last completed transfer, from issue events alone.
+    pub estimated_cycles: Cycles,
+    /// The same span as recorded.
+    pub measured_cycles: Option<Cycles>,
+    /// The trace shows only a later time by which the last transfer was complete.
+    pub measured_is_upper_bound: bool,
+    pub error_percent: Option<f64>,
+    #[serde(flatten)]
+    pub congestion: Congestion,
+    pub nocs: Vec<NocUse>,
+    pub dram: DramUse,
+    pub hottest_links: Vec<HotLink>,
+    pub fabric: Vec<FabricUse>,
+}
+
+/// Of the links between one NoC's routers, over the estimated cycles.
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct NocUse {
+    pub noc: Noc,
+    pub mean_utilisation_percent: f64,
+    pub max_utilisation_percent: f64,
+}
+
+/// Against the peak bandwidth, over the estimated cycles.
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct DramUse {
+    pub bytes: Bytes,
+    pub utilisation_percent: f64,
+    /// At the chip's nominal clock.
+    /// At the chip's nominal clock, as the model is.
+    pub gb_per_s: f64,
+    pub banks: Vec<BankUse>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct BankUse {
+    pub bank: usize,
+    pub controller: u8,
+    pub bytes: Bytes,
+    pub utilisation_percent: f64,
+}
+
+/// What leaves the chip through one Ethernet node for one other chip.
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct FabricUse {
+    pub eth_channel: Option<u32>,
+    pub node: NocCoord,
+    pub hops: Option<u32>,
+    pub to_chip: Option<u32>,
+    pub transfers: u64,
+    pub bytes: Bytes,
+}
+
+/// To a hundredth, beyond which the model says nothing.
+pub(super) fn rounded(value: f64) -> f64 {
+    (value * 100.0).round() / 100.0
+}
+
+pub(super) fn percent(part: f64, whole: f64) -> f64 {
+    if whole > 0.0 { rounded(100.0 * part / whole) } else { 0.0 }
+}
+
+pub(super) fn joins_routers(link: &Link) -> bool {
+    matches!(link.port, Port::Row | Port::Column)
+}
+
+/// Holds for many traces alike, and so is said once.
+struct Caveat {
+    kind: WarningKind,
+    applies: fn(&Replay) -> bool,
+    message: &'static str,
+}
+
+const CAVEATS: [Caveat; 3] = [
+    Caveat {
+        kind: WarningKind::SaturatedSize,
+        applies: |replay| replay.recording.saturated,
+        message: "some sizes are the largest that a trace can hold; if the transfers were larger, the estimate is too low",
+    },
+    Caveat {
+        kind: WarningKind::RelativeTime,
+        applies: |replay| replay.recording.info.relative_time,
+        message: "each RISC's times count from its own start, so all are taken to start together",
+    },
+    Caveat {
+        kind: WarningKind::Fabric,
+        applies: |replay| replay.issues.iter().any(|issue| issue.fabric.is_some()),
+        message: "fabric packets are timed as far as the Ethernet node that sends them; what arrives from other chips is not in a chip's trace",
+    },
+];
+
+impl NocReport {
+    pub fn new(logs: &Logs, options: &Options) -> Result<Self> {
+        let estimator = Estimator::new(logs, options.arch)?;
+        logs.progress.expect(logs.traces.iter().map(|path| &**path));
+        let estimate = |path: &Path| -> Result<_> {
+            let replay = estimator.replay(path)?;
+            let estimate = TraceEstimate::new(&replay, estimator.topology(), options.links)?;
+            Ok((
+                estimate,
+                CAVEATS.each_ref().map(|caveat| (caveat.applies)(&replay)),
+                replay.recording.info.warnings,
+            ))
+        };
+        let results: Vec<_> = logs.traces.par_iter().map(|path| estimate(path)).collect();
+        let mut report = Self {
+            origin: logs.origin(),
+            traces: Vec::new(),
+            warnings: [&logs.warnings[..], &estimator.warnings].concat(),
+        };
+        let mut affected: [Examples; CAVEATS.len()] = Default::default();
+        for result in results {
+            let (estimate, caveats, warnings) = result?;
+            for (files, _) in affected.iter_mut().zip(caveats).filter(|&(_, applies)| applies) {
+                files.add(|| estimate.file.clone());
+            }
+            report.warnings.extend(warnings);
+            report.traces.push(estimate);
+        }
+        for (caveat, files) in CAVEATS.iter().zip(affected) {
+            report.warnings.extend(
+                files.warning(caveat.kind, |_, list| format!("{} ({list})", caveat.message)),
+            );
+        }
+        Ok(report)
+    }
+}
+
+impl TraceEstimate {
+    pub fn new(replay: &Replay, topology: &Topology, links: usize) -> Result<Self> {
+        let (path, info) = (&replay.recording.path, &replay.recording.info);
+        let congestion = Congestion::of(replay).map_err(|error| Error::CannotEstimate {
+            path: path.clone(),
+            problem: error.to_string(),
+        })?;
+        let (estimated, measured) = (replay.estimated_cycles(), replay.recording.measured());
+        let exact = measured.filter(|measured| !measured.is_upper_bound && measured.cycles.0 > 0);
+        Ok(Self {
+            file: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            op_name: info.op_name.clone(),
+            chip: info.chip,
+            run_host_id: info.launch.run_host_id,
+            arch: replay.timing.arch,
+            arch_source: replay.arch_source,
+            transfers: replay.issues.len() as u64,
+            bytes: replay.issues.iter().map(|issue| issue.transfer.bytes).sum(),
+            complete: info.complete,
+            estimated_cycles: estimated,
+            measured_cycles: measured.map(|measured| measured.cycles),
+            measured_is_upper_bound: measured.is_some_and(|measured| measured.is_upper_bound),
+            error_percent: exact
+                .map(|exact| exact.cycles.0 as f64)
+                .map(|exact| percent(estimated.0 as f64 - exact, exact)),
+            congestion,
+            nocs: Noc::ALL.map(|noc| NocUse::of(replay, noc)).into(),
+            dram: DramUse::of(replay),
+            hottest_links: hot_links::hottest(replay, links),
+            fabric: FabricUse::of(replay, topology),
+        })
+    }
+}
+
+impl NocUse {
+    fn of(replay: &Replay, noc: Noc) -> Self {
+        let links = Link::all(replay.timing.arch.chip()).zip(&replay.link_flits);
+        let flits: Vec<u64> = links
+            .filter(|(link, _)| link.noc == noc && joins_routers(link))
+            .map(|(_, &flits)| flits)
+            .collect();
+        let cycles = replay.estimated_cycles().0 as f64;
+        Self {
+            noc,
+            mean_utilisation_percent: percent(
+                flits.iter().sum::<u64>() as f64,
+                cycles * flits.len() as f64,
+            ),
+            max_utilisation_percent: percent(flits.into_iter().max().unwrap_or(0) as f64, cycles),
+        }
+    }
+}
+
+impl DramUse {
+    pub(super) fn of(replay: &Replay) -> Self {
+        let chip = replay.timing.arch.chip();
+        let peak = chip.peak_dram_bytes_per_cycle() * replay.estimated_cycles().0 as f64;
+        let bytes: Bytes = replay.bank_bytes.iter().copied().sum();
+        let bank = |(bank, &bytes): (usize, &Bytes)| BankUse {
+            bank,
+            controller: chip.dram_banks[bank].controller,
+            bytes,
+            utilisation_percent: percent(bytes.0 as f64, peak / chip.dram_banks.len() as f64),
+        };
+        Self {
+            bytes,
+            utilisation_percent: percent(bytes.0 as f64, peak),
+            gb_per_s: rounded(bytes.0 as f64 / peak.max(1.0) * chip.peak_dram_gb_per_s),
+            banks: replay.bank_bytes.iter().enumerate().map(bank).collect(),
+        }
+    }
+}
+
+impl FabricUse {
+    fn of(replay: &Replay, topology: &Topology) -> Vec<Self> {
+        let mut uses = BTreeMap::new();
+        for issue in &replay.issues {
+            let Some(&(fabric, _)) = issue.fabric.as_deref() else { continue };
+            let used = uses.entry((fabric.eth_channel, fabric.hops)).or_insert_with(|| Self {
+                eth_channel: fabric.eth_channel,
+                node: issue.transfer.destinations(replay.timing.arch.chip())[0],
+                hops: fabric.hops,
+                to_chip: topology.destination(replay.chip(), fabric),
+                transfers: 0,
+                bytes: Bytes(0),
+            });
+            used.transfers += 1;
+            used.bytes += issue.transfer.bytes;
+        }
+        uses.into_values().collect()
+    }
+}

@@ -1,0 +1,6 @@
+//! Traffic on the NoC: the events of a `trace`, the `estimate` of how long they take, and the
+//! `timeline` that shows either that estimate or tt-npe's.
+
+pub mod estimate;
+pub mod timeline;
+pub mod trace;

@@ -1,0 +1,96 @@
+//! NoC traffic over time: tt-npe's timelines, and NoC traces estimated into the same form.
+//!
+//! A timeline is read once, as a stream. Its transfers and zones stay in memory, with each distinct
+//! route held once; its steps, which are most of the file, go to unlinked temporary files.
+//!
+//! ```no_run
+//! use ttl_analysis::noc::timeline::{Filter, Sources};
+//!
+//! let sources = Sources::find("npe_viz".as_ref());
+//! let timeline = sources.open(&sources.entries[0], None, &Default::default())?;
+//! let everything = timeline.matching(Filter::default());
+//! for link in timeline.survey(0..timeline.step_count(), &everything)?.hottest {
+//!     println!("{:?}: {}%", link.link, link.demand_percent);
+//! }
+//! # Ok::<(), ttl_analysis::Error>(())
+//! ```
+
+mod curves;
+mod demand;
+mod estimate;
+mod filter;
+mod find;
+mod floor;
+mod hot_links;
+mod manifest;
+mod place;
+mod pool;
+mod read;
+mod spool;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod transfers;
+mod zones;
+
+use std::ops::Range;
+
+pub use self::curves::{Bucket, DemandCurve, buckets};
+pub use self::demand::{Frame, Survey};
+pub use self::filter::{Filter, Matching};
+pub use self::find::{Entry, FOLDER, Source, Sources, has_timelines, is_timeline_or_manifest};
+pub use self::place::{LinkId, NodeId};
+pub use self::summary::Summary;
+pub use self::transfers::{RouteUse, TransferDetail, TransferOrder, TransferRow};
+pub use self::zones::{Lane, ZoneUse};
+use crate::warning::Warning;
+
+/// Every figure in it is modelled, by tt-npe or by our estimator.
+pub struct Timeline {
+    stated: read::CommonInfo,
+    floor: floor::Floor,
+    /// The cycles of each step, in the order of time.
+    steps: Vec<Range<u64>>,
+    /// For each step, pairs of a link and the bits of its demand in bytes a cycle.
+    demands: spool::Spool,
+    /// For each step, the ids of its transfers.
+    active: spool::Spool,
+    transfers: transfers::Transfers,
+    zones: zones::Zones,
+    /// Whether it holds the whole run.
+    complete: bool,
+    /// Only where it was made from traces.
+    estimate: Option<estimate::Estimate>,
+    warnings: Vec<Warning>,
+}
+
+impl Timeline {
+    pub fn step_count(&self) -> usize {
+        self.steps.len()
+    }
+
+    /// The steps from `from` up to `to` that there are; never none.
+    pub fn steps_within(&self, from: Option<usize>, to: Option<usize>) -> Range<usize> {
+        let from = from.unwrap_or(0).min(self.steps.len() - 1);
+        from..to.unwrap_or(usize::MAX).clamp(from + 1, self.steps.len())
+    }
+
+    fn cycles(&self, steps: &Range<usize>) -> Range<u64> {
+        self.steps[steps.start].start..self.steps[steps.end - 1].end
+    }
+
+    /// A time counted in steps, with the share of the step that has passed.
+    fn in_steps(&self, cycle: u64) -> f64 {
+        let index = self.steps.partition_point(|step| step.end <= cycle);
+        let passed = self.steps.get(index).map_or(0.0, |step| {
+            cycle.saturating_sub(step.start) as f64 / (step.end - step.start) as f64
+        });
+        index as f64 + passed
+    }
+}
+
+/// To a tenth, and never from something to nothing.
+fn rounded(percent: f64) -> f32 {
+    let tenths = (percent * 10.0).round() / 10.0;
+    (if tenths == 0.0 && percent > 0.0 { 0.01 } else { tenths }) as f32
+}

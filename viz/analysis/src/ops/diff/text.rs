@@ -1,0 +1,120 @@
+//! The text of a comparison of two ops CSVs.
+
+use std::fmt;
+
+use anstyle::Style;
+
+use super::{Change, NOTABLE_PERCENT, OpDiff, OpsDiff};
+use crate::ops::figures::{microseconds, or_blank, time};
+use crate::text::Align::{self, Left, Right, Wrap};
+use crate::text::{self, BOLD, GREEN, PLAIN, RED, Table, paragraph, plural, thousands};
+
+const FIGURES: [(&str, Align); 4] =
+    [("BEFORE", Right), ("AFTER", Right), ("DIFFERENCE", Right), ("CHANGE", Right)];
+
+const MOST_OPS: usize = 20;
+
+impl Change {
+    fn cells(&self) -> [String; 4] {
+        let change = match (self.before_us, self.after_us, self.change_percent) {
+            (.., Some(percent)) => format!("{percent:+.1}%"),
+            (None, ..) if self.difference_us.is_some() => "added".to_owned(),
+            (_, None, _) if self.difference_us.is_some() => "removed".to_owned(),
+            _ => text::UNKNOWN.to_owned(),
+        };
+        let sign = if self.difference_us > Some(0.0) { "+" } else { "" };
+        let difference = format!("{sign}{}", microseconds(self.difference_us));
+        [microseconds(self.before_us), microseconds(self.after_us), difference, change]
+    }
+
+    fn style(&self) -> Style {
+        match self.difference_us {
+            _ if !self.is_notable() => PLAIN,
+            Some(0.0..) => RED,
+            _ => GREEN,
+        }
+    }
+
+    fn sentence(&self, complete: [bool; 2]) -> String {
+        let side = |us: Option<f64>, complete| {
+            us.map_or("unknown".to_owned(), |us| text::at_least(time(us), complete))
+        };
+        let change = or_blank(self.change_percent.map(|percent| format!(" ({percent:+.1}%)")));
+        let (before, after) = (side(self.before_us, complete[0]), side(self.after_us, complete[1]));
+        format!("{before} -> {after}{change}")
+    }
+}
+
+impl fmt::Display for OpsDiff {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        text::heading(f, "DIFF of ops, in us")?;
+        let complete = [&self.before, &self.after].map(|run| run.totals.is_complete());
+        paragraph(
+            f,
+            "Device   ",
+            &self.device_time.sentence(complete),
+            self.device_time.style().bold(),
+        )?;
+        for (label, change) in [("Gaps     ", &self.gaps), ("Elapsed  ", &self.elapsed)] {
+            paragraph(f, label, &change.sentence(complete), PLAIN)?;
+        }
+        writeln!(f)?;
+        for (label, run) in [("Before   ", &self.before), ("After    ", &self.after)] {
+            let ops = plural(run.totals.device_ops as u64, "device op");
+            paragraph(f, label, &format!("{}: {ops}, {}", run.path, run.origin.describe()), PLAIN)?;
+        }
+        self.write_ops(f)?;
+        if !self.op_codes.is_empty() {
+            write!(f, "\n{BOLD}BY OP CODE{BOLD:#}, summed\n{}", self.op_code_table())?;
+        }
+        self.gate.iter().try_for_each(|gate| write!(f, "\n{gate}"))
+    }
+}
+
+impl OpsDiff {
+    fn write_ops(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let changed = &self.notable;
+        let shown = match changed.len() > MOST_OPS {
+            true => format!("; the {MOST_OPS} largest differences"),
+            false => String::new(),
+        };
+        writeln!(
+            f,
+            "\n{BOLD}OPS{BOLD:#}: {} of {} came, went or changed by {NOTABLE_PERCENT}% or more{shown}",
+            thousands(changed.iter().map(|op| op.count as u64).sum()),
+            thousands(self.ops.len() as u64)
+        )?;
+        let names = [("ID", Left), ("OP", Wrap), ("OPS", Right)];
+        let mut table =
+            Table::new(names.into_iter().chain(FIGURES).chain([("ALSO CHANGED", Wrap)]));
+        for op in changed.iter().take(MOST_OPS) {
+            let cells = [op.ids(), op.name.clone(), thousands(op.count as u64)]
+                .into_iter()
+                .chain(op.time.cells());
+            table.row(op.time.style(), cells.chain([op.changes.join("; ")]));
+        }
+        if changed.is_empty() { Ok(()) } else { write!(f, "{}", table.without_blank_columns()) }
+    }
+
+    fn op_code_table(&self) -> Table {
+        let mut table = Table::new([("OP", Wrap), ("OPS", Right)].into_iter().chain(FIGURES));
+        for group in &self.op_codes {
+            let counts = match group.counts.map(|count| thousands(count as u64)) {
+                [before, after] if before == after => after,
+                [before, after] => format!("{before} -> {after}"),
+            };
+            let cells = [group.name.clone(), counts].into_iter().chain(group.time.cells());
+            table.row(group.time.style(), cells);
+        }
+        table
+    }
+}
+
+impl OpDiff {
+    fn ids(&self) -> String {
+        match (self.id_before, self.id_after) {
+            (Some(before), Some(after)) if before != after => format!("{before}->{after}"),
+            (before, after) => or_blank(after.or(before)),
+        }
+    }
+}

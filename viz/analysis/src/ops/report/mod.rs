@@ -1,0 +1,197 @@
+//! `ttl-trace ops`: which op is slow, why, and what to try.
+//!
+//! Rows are picked (`select`), their times judged (`timing`), and chips joined (`merge`). Each op's
+//! `work` is then held against the `peaks`, and `advice`, `summary` and `totals` follow from that.
+
+mod advice;
+mod attributes;
+mod category;
+mod chart;
+mod export;
+mod merge;
+mod op;
+mod options;
+mod peaks;
+mod select;
+mod stale;
+mod summary;
+mod tables;
+mod text;
+mod timing;
+mod totals;
+mod traffic;
+mod work;
+
+use std::path::PathBuf;
+
+use foldhash::HashMap;
+use serde::Serialize;
+use ts_rs::TS;
+
+pub use self::advice::{Advice, AdviceKind, OpAdvice};
+pub use self::attributes::{attribute_pairs, listed_items};
+pub use self::category::Category;
+use self::merge::Merged;
+pub(crate) use self::op::Likeness;
+pub use self::op::{Bound, Op};
+pub use self::options::{GroupBy, IdRange, Options};
+pub use self::peaks::{Card, Peaks, PeaksSource};
+pub use self::select::{Selection, Signpost};
+pub use self::summary::{Alike, Group, Spread};
+pub(super) use self::summary::{partition, total_time};
+pub use self::text::View;
+pub use self::timing::TimeFault;
+pub use self::totals::Totals;
+pub use self::work::MatmulConfig;
+use super::{OpKind, OpsTable, Row};
+use crate::kernels::logs::Origin;
+use crate::warning::{Warning, WarningKind};
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct OpsReport {
+    pub files: Vec<String>,
+    pub not_read: Vec<String>,
+    pub origin: Origin,
+    pub peaks: Peaks,
+    pub selection: Selection,
+    pub totals: Totals,
+    /// Ops that are alike stand once; the one with the longest device time is first.
+    pub ranking: Vec<Alike>,
+    pub advice: Vec<Advice>,
+    pub group_by: GroupBy,
+    pub summary: Vec<Group>,
+    /// In the order in which they ran.
+    pub ops: Vec<Op>,
+    pub warnings: Vec<Warning>,
+    /// How the text is laid out.
+    #[serde(skip)]
+    pub view: View,
+}
+
+impl OpsReport {
+    pub fn new(table: &OpsTable, options: &Options) -> Self {
+        Self::narrowed(table, options, |_| Some(true))
+    }
+
+    /// Only the ops with a row that `is_inside`, and between them those of which it cannot tell.
+    pub(super) fn narrowed(
+        table: &OpsTable,
+        options: &Options,
+        is_inside: impl Fn(&Row) -> Option<bool>,
+    ) -> Self {
+        let mut warnings = table.warnings.clone();
+        let peaks = Peaks::new(table, options.arch, &mut warnings);
+        let (rows, selection) = select::select(&table.rows, options, &mut warnings);
+        let timed = timing::judge(&rows);
+        let mut merged = match options.no_merge_devices {
+            true => timed.into_iter().map(Merged::alone).collect(),
+            false => merge::merge(&timed, &mut warnings),
+        };
+        let verdict = |op: &Merged<'_>| op.members.iter().filter_map(|m| is_inside(m.row)).max();
+        let is_known_inside = |op: &Merged<'_>| verdict(op) == Some(true);
+        merged.truncate(merged.iter().rposition(is_known_inside).map_or(0, |last| last + 1));
+        merged.drain(..merged.iter().position(is_known_inside).unwrap_or(0));
+        merged.retain(|op| verdict(op) != Some(false) && is_wanted(op, options));
+
+        let mut ops = analyse(table, &merged, &peaks, options);
+        let totals = Totals::new(&ops, &merged, &peaks);
+        let ranking = rank(&mut ops, &totals);
+        warnings.extend(totals::caveats(&ops, &merged, &peaks));
+        if totals.device_ops + totals.host_ops == 0 {
+            warnings.push(why_empty(&selection, &rows, options));
+        }
+        let names = |paths: &[PathBuf]| paths.iter().map(|p| p.display().to_string()).collect();
+        Self {
+            files: names(&table.files),
+            not_read: names(&table.not_read),
+            origin: table.origin(),
+            advice: Advice::gather(&ops),
+            group_by: options.group_by,
+            summary: if options.no_summary { Vec::new() } else { summary::groups(&ops, options) },
+            peaks,
+            selection,
+            totals,
+            ranking,
+            ops,
+            warnings,
+            view: View::default(),
+        }
+    }
+}
+
+fn is_wanted(op: &Merged<'_>, options: &Options) -> bool {
+    let row = op.shown.row;
+    options.id_range.is_none_or(|range| (range.first..=range.last).contains(&row.id))
+        && match row.kind {
+            OpKind::Device => true,
+            OpKind::Host => !options.no_host_ops,
+            OpKind::Signpost => options.print_signposts,
+        }
+}
+
+fn analyse(table: &OpsTable, merged: &[Merged<'_>], peaks: &Peaks, options: &Options) -> Vec<Op> {
+    let stale = stale::stale_sizes(&table.rows);
+    let mut categories = HashMap::default();
+    let mut started = std::collections::BTreeSet::new();
+    let analyse_one = |merged: &Merged<'_>| {
+        let row = merged.shown.row;
+        let key = (row.op_code.clone(), row.kind);
+        let category = *categories.entry(key).or_insert_with(|| Category::of(row));
+        let mut op =
+            Op::new(merged, category, stale.contains(&row.id), peaks, options.active_experts);
+        if row.kind == OpKind::Device {
+            // The gap before a chip's first op lies outside what is reported.
+            op.gap_us.take_if(|_| !started.contains(&row.device));
+            started.extend(merged.members.iter().map(|member| member.row.device));
+        }
+        if !options.no_advice {
+            op.advice = advice::advise(&op, peaks);
+        }
+        op
+    };
+    merged.iter().map(analyse_one).collect()
+}
+
+/// Gives each op its shares and its rank.
+fn rank(ops: &mut [Op], totals: &Totals) -> Vec<Alike> {
+    let with_gaps = sum([totals.device_time_us, totals.gap_us]);
+    for op in ops.iter_mut() {
+        op.kernel_percent = percent(op.device_time_us, totals.device_time_us);
+        op.total_percent = percent(sum([op.device_time_us, op.gap_us]), with_gaps);
+    }
+    let time = |op: &Op| op.device_time_us.unwrap_or_default();
+    let mut ranked = Vec::from_iter(ops.iter_mut().filter(|op| op.device_time_us.is_some()));
+    ranked.sort_by(|a, b| time(b).total_cmp(&time(a)));
+    ranked.iter_mut().zip(1..).for_each(|(op, rank)| op.rank = Some(rank));
+    summary::fold_alike(&Vec::from_iter(ranked.into_iter().map(|op| &*op)))
+}
+
+fn why_empty(selection: &Selection, rows: &[&Row], options: &Options) -> Warning {
+    let ids = || rows.iter().map(|row| row.id);
+    let message = match ids().min().zip(ids().max()) {
+        _ if selection.rows_in_file == 0 => {
+            "the file holds no ops; the program ran none, or the profiler stopped early".to_owned()
+        }
+        Some((first, last)) if selection.rows > 0 && options.id_range.is_some() => {
+            let wider = match selection.rows < selection.rows_in_file {
+                true => ", or add --ignore-signposts for the whole file",
+                false => "",
+            };
+            format!("no op is within --id-range; pass IDs from {first} to {last}{wider}")
+        }
+        _ if selection.rows > 0 => "all are host ops; leave out --no-host-ops".to_owned(),
+        _ => {
+            "no op lies within those signposts; name others, or pass --ignore-signposts".to_owned()
+        }
+    };
+    Warning::new(WarningKind::NoOps, message)
+}
+
+/// The sum of the figures that are known, if any is.
+pub(super) fn sum(figures: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
+    figures.into_iter().flatten().reduce(|sum, figure| sum + figure)
+}
+
+pub(super) fn percent(part: Option<f64>, whole: Option<f64>) -> Option<f64> {
+    Some(100.0 * part? / whole.filter(|&whole| whole > 0.0)?)
+}

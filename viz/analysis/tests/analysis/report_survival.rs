@@ -1,0 +1,66 @@
+//! What must hold for any input. The fuzz targets use this file too.
+
+use std::path::Path;
+
+use rusqlite::Connection;
+use ttl_analysis::memory::MemoryReport;
+use ttl_analysis::memory::memory_config::MemoryConfig;
+use ttl_analysis::ops::OpsTable;
+use ttl_analysis::ops::diff::OpsDiff;
+use ttl_analysis::ops::report::{OpsReport, Options};
+
+const TWO_OPERATIONS: &str = "
+    PRAGMA journal_mode = OFF;
+    PRAGMA synchronous = OFF;
+    CREATE TABLE devices (device_id, num_x_compute_cores, num_y_compute_cores, worker_l1_size,
+        l1_num_banks, l1_bank_size, address_at_first_l1_cb_buffer);
+    CREATE TABLE operations (operation_id, name);
+    CREATE TABLE tensors (tensor_id, shape, dtype, layout, memory_config, device_id, address,
+        buffer_type);
+    CREATE TABLE output_tensors (operation_id, output_index, tensor_id);
+    CREATE TABLE input_tensors (operation_id, input_index, tensor_id);
+    CREATE TABLE buffers (operation_id, device_id, address, max_size_per_bank, buffer_type);
+    CREATE TABLE captured_graph (operation_id, captured_graph);
+    INSERT INTO devices VALUES (0, 8, 8, 1499136, 64, 1399136, 100000);
+    INSERT INTO operations VALUES (1, 'ttnn.add'), (2, 'ttnn.matmul');
+    INSERT INTO output_tensors VALUES (1, 0, 1);
+    INSERT INTO input_tensors VALUES (2, 0, 1);
+    INSERT INTO buffers VALUES (1, 0, 1400000, 4096, 1), (2, 0, 1400000, 4096, 1);";
+
+/// A report is read whatever its one tensor's `config` and its operations' `graph` are.
+pub fn memory_report_survives(folder: &Path, config: &str, graph: &str) {
+    if let Some(spec) = MemoryConfig::parse(config) {
+        let again = MemoryConfig::parse(&spec.as_printed()).expect("what we print can be read");
+        assert_eq!(again.shard_spec, spec.shard_spec);
+    }
+    let path = folder.join("db.sqlite");
+    std::fs::write(&path, []).unwrap();
+    let database = Connection::open(&path).unwrap();
+    database.execute_batch(TWO_OPERATIONS).unwrap();
+    let tensor = "INSERT INTO tensors VALUES \
+        (1, 'Shape([64, 64])', 'DataType.BFLOAT16', 'Layout.TILE', ?, 0, 1400000, 1)";
+    database.execute(tensor, [config]).unwrap();
+    database.execute("INSERT INTO captured_graph VALUES (1, ?1), (2, ?1)", [graph]).unwrap();
+    drop(database);
+
+    let report = MemoryReport::open(&path, None).unwrap();
+    assert!(!report.summary().to_string().is_empty());
+    assert!(report.detail(2).unwrap().to_string().contains("ttnn.matmul"));
+}
+
+/// An ops CSV may be refused, but only with a message that names it.
+pub fn ops_report_survives(folder: &Path, text: &[u8]) {
+    let path = folder.join("ops_perf_results.csv");
+    std::fs::write(&path, text).unwrap();
+    let table = match OpsTable::open(&path) {
+        Ok(table) => table,
+        Err(error) => {
+            return assert!(error.to_string().contains("ops_perf_results.csv"), "{error}");
+        }
+    };
+    let by_chip = Options { no_merge_devices: true, ignore_signposts: true, ..Options::default() };
+    let [merged, apart] = [Options::default(), by_chip].map(|how| OpsReport::new(&table, &how));
+    for text in [merged.to_string(), apart.to_string(), OpsDiff::new(&merged, &apart).to_string()] {
+        assert!(!text.is_empty());
+    }
+}
