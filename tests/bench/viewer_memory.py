@@ -25,7 +25,8 @@ RUNS, DETAILS = 3, 20
 TIME_DETAIL = """async id => {
     const start = performance.now();
     await Promise.all(["one?", "kernels?", "cores?", "map?memory=dram&"].map(async route => {
-        const response = await fetch(`/api/operations/${route}id=${id}`);
+        const response = await fetch(
+            `/api/operations/${route}id=${id}&token=${localStorage.token}`);
         if (!response.ok) throw new Error(await response.text());
         await response.json();
     }));

@@ -118,7 +118,7 @@ def test_an_upload_shows_its_progress_and_can_be_cancelled(view, workspace):
     assert store.copies() == {}
 
 
-def test_tabs_choose_for_themselves_and_a_refresh_needs_the_token(view, workspace, browser):
+def test_tabs_choose_for_themselves_and_a_refresh_reads_again(view, workspace):
     reports = workspace.folder / "generated" / "ttnn" / "reports"
     dated(memory_report(reports / MARKUP, 2), 2000)
     dated(memory_report(reports / "older", 5), 1000)
@@ -138,13 +138,6 @@ def test_tabs_choose_for_themselves_and_a_refresh_needs_the_token(view, workspac
     expect(viewer.answer).to_have_text(f"3 reports. This tab shows {MARKUP}.")
     expect(page.get_by_role("button", name=re.compile("^(Delete|Rename)"))).to_have_count(0)
     expect_last_operation(other, 5)
-
-    with browser.new_context() as stranger:
-        guest = stranger.new_page()
-        guest.goto(page.url)
-        expect(guest.get_by_role("alert")).to_contain_text("This tab lacks the access token")
-        for name in ("Refresh", "Upload files", "List reports"):
-            expect(button(guest, name)).to_be_disabled()
 
 
 @pytest.fixture

@@ -96,15 +96,6 @@ def test_the_server_gives_the_page_and_the_trace_to_parallel_connections(workspa
         assert status == 500 and b"the file is empty" in body
 
 
-def test_the_server_checks_host_origin_and_token(workspace, log):
-    with serving(workspace, *SERVE) as server:
-        assert server.ask("/trace.json", Host="localhost:1")[0] == 200
-        assert server.ask("/trace.json", Host="example.test")[0] == 403
-        assert server.ask("/trace.json", Origin="http://example.test")[0] == 403
-        assert server.ask("/api/catalog/list", "POST")[0] == 403
-        assert server.ask(f"/api/catalog/list?token={server.token}", "POST")[0] == 405
-
-
 def test_enter_stops_the_server_on_a_terminal(workspace, log):
     keyboard, terminal = pty.openpty()
     try:

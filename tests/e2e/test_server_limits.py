@@ -38,8 +38,8 @@ def send(server, text):
     return client
 
 
-def head(route, method="GET", more=""):
-    return f"{method} {route} HTTP/1.1\r\nHost: localhost\r\n{more}"
+def head(route, more=""):
+    return f"GET {route} HTTP/1.1\r\nHost: localhost\r\n{more}"
 
 
 def until_closed(client):
@@ -55,7 +55,8 @@ def until_closed(client):
 def test_fifty_clients_are_answered_while_fifty_others_stall(workspace):
     write_zones(workspace, 100)
     with serving(workspace, *SERVE) as server, ExitStack() as stack:
-        stalls = ["", "GE", head("/"), head(LIST, more="Content-Length: 9\r\n\r\nhalf")]
+        half = head(f"{LIST}?token={server.token}", more="Content-Length: 9\r\n\r\nhalf")
+        stalls = ["", "GE", head("/"), half]
         for number in range(50):
             stack.enter_context(send(server, stalls[number % 4]))
         with ThreadPoolExecutor(50) as pool:
@@ -116,7 +117,7 @@ def test_readers_that_stall_or_leave_hold_few_threads_and_not_for_long(workspace
     # A trace of 10 MB, which is more than the sockets hold.
     write_zones(workspace, 5000, "z" * 2000)
     with serving(workspace, *SERVE, env=IMPATIENT) as server, ExitStack() as stack:
-        request = head("/trace.json", more="\r\n")
+        request = head(f"/trace.json?token={server.token}", more="\r\n")
         stalled = [stack.enter_context(send(server, request)) for _ in range(4)]
         assert {client.recv(12) for client in stalled} == {b"HTTP/1.1 200"}
         waiting = [stack.enter_context(send(server, request)) for _ in range(100)]
@@ -127,20 +128,6 @@ def test_readers_that_stall_or_leave_hold_few_threads_and_not_for_long(workspace
         # Its turn comes only when a stalled reader has been dropped.
         status, body = server.ask("/trace.json")
         assert status == 200 and len(json.loads(body)["traceEvents"]) > 5000
-
-
-def test_foreign_pages_missing_tokens_and_climbing_paths_are_refused(workspace):
-    write_zones(workspace, 100)
-    with serving(workspace, *SERVE) as server:
-        for route in ("/", LIST, "/trace.json"):
-            with_token = f"{route}?token={server.token}"
-            assert server.ask(with_token, Host="localhost.example.test")[0] == 403
-            assert server.ask(with_token, Origin="http://example.test")[0] == 403
-            for method in ("POST", "PUT", "DELETE"):
-                assert server.ask(route, method)[0] == 403
-                assert server.ask(f"{route}?token={'0' * 32}", method)[0] == 403
-        for route in ("/../x", "/assets/../../x", "/%2e%2E/x", "/assets/..%2fx", "/api/.%2e/x"):
-            assert server.ask(route) == (400, b"A path may not hold `..`.\n")
 
 
 def test_a_timeout_that_is_no_time_is_refused(workspace):

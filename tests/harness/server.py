@@ -18,7 +18,10 @@ class Served:
     token: str
 
     def ask(self, route, method="GET", **headers):
-        """The status and the body."""
+        """The status and the body, for someone who has the token."""
+        return self.ask_as_stranger(route, method, Authorization=f"Bearer {self.token}", **headers)
+
+    def ask_as_stranger(self, route, method="GET", **headers):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
         try:
             connection.request(method, route, headers=headers)

@@ -126,11 +126,12 @@ class Relay:
 
 
 @contextmanager
-def relaying(sshd):
+def relaying(target):
+    """Forwards a port of its own to `target.port`, as a tunnel does."""
     relay = Relay()
 
     def connect(client):
-        with client, socket.create_connection(("127.0.0.1", sshd.port)) as server:
+        with client, socket.create_connection(("127.0.0.1", target.port)) as server:
             threading.Thread(target=relay._pump, args=[client, server, False], daemon=True).start()
             relay._pump(server, client, True)
 

@@ -82,7 +82,7 @@ class Store:
 
 
 class Client:
-    """Asks a server about its catalog, with the token."""
+    """Asks a server about its catalog."""
 
     def __init__(self, server):
         self.server = server

@@ -160,10 +160,6 @@ def test_servers_on_one_store_see_each_others_changes(workspace, store, serve, f
         refusal = one.post("catalog/delete", {"copy": id}, status=404)
         assert "never a folder that was opened by its path" in refusal["error"]
     assert files_of(workspace.folder / "source") == files
-    for route in ("upload", "rename", "delete", "refresh"):
-        assert one.server.ask(f"/api/catalog/{route}", "POST")[0] == 403
-    for route in ("save", "forget", "test", "list", "sync"):
-        assert one.server.ask(f"/api/ssh/{route}", "POST")[0] == 403
 
 
 def test_an_upload_that_breaks_off_or_is_killed_leaves_no_half_report(store, serve, files):

@@ -1,11 +1,16 @@
-//! Who may ask what.
+//! Who may ask.
 //!
-//! On loopback, anyone on the machine may read, but a web page from elsewhere may not: `Origin`
-//! gives away its scripts, and `Host` a name of its own that it has pointed at loopback. Changing
-//! anything, and everything on another address, needs the token. There a cookie holds it for
-//! reading, since a page cannot add it to the requests for its own scripts.
+//! Every route needs the token. Only the web app's own files, which hold no data, do not.
+//!
+//! No cookie stands in for the token. A browser sends a host's cookies to all of its ports, and so
+//! would hand ours to any other user's server on `localhost`. The app keeps the token in local
+//! storage, which belongs to one port.
+//!
+//! Web pages from elsewhere are refused as well: `Origin` gives away their scripts, and `Host` a
+//! name of their own that they have pointed at loopback.
 
-use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
+use axum::http::{HeaderMap, HeaderName, StatusCode, Uri, header};
+use subtle::ConstantTimeEq;
 
 use crate::Error;
 
@@ -23,66 +28,53 @@ const FOREIGN_HOST: Refusal = (
 const FOREIGN_ORIGIN: Refusal =
     (StatusCode::FORBIDDEN, "Pages from other sites may not use this server.\n");
 const CLIMBS: Refusal = (StatusCode::BAD_REQUEST, "A path may not hold `..`.\n");
-const NO_TOKEN: Refusal = (StatusCode::FORBIDDEN, "This needs the token in the printed URL.\n");
-
-/// 128 bits, in hexadecimal.
-fn random_word() -> Result<String, Error> {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).map_err(Error::Token)?;
-    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
-}
+const NO_TOKEN: Refusal = (
+    StatusCode::FORBIDDEN,
+    "This needs the token in the URL that the server printed. Open that URL, or from a script \
+     send `?token=TOKEN` or `Authorization: Bearer TOKEN`.\n",
+);
 
 impl Access {
     pub fn new(loopback: bool) -> Result<Self, Error> {
-        Ok(Self { token: random_word()?, loopback })
+        let mut bytes = [0; 16];
+        getrandom::fill(&mut bytes).map_err(Error::Token)?;
+        Ok(Self { token: format!("{:032x}", u128::from_le_bytes(bytes)), loopback })
     }
 
     pub fn token(&self) -> &str {
         &self.token
     }
 
-    pub fn check(&self, method: &Method, uri: &Uri, headers: &HeaderMap) -> Result<(), Refusal> {
-        let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or("?"));
-        let host = text(header::HOST).unwrap_or_default();
+    /// What every request must pass, even one for the app's own files.
+    pub fn check_address(&self, uri: &Uri, headers: &HeaderMap) -> Result<(), Refusal> {
+        let host = text(headers, header::HOST).unwrap_or_default();
         if self.loopback && !is_localhost(host) {
             return Err(FOREIGN_HOST);
         }
         let is_own = |origin: &str| {
             origin.split_once("://").is_some_and(|(_, o)| o.eq_ignore_ascii_case(host))
         };
-        if !text(header::ORIGIN).is_none_or(is_own) {
+        if !text(headers, header::ORIGIN).is_none_or(is_own) {
             return Err(FOREIGN_ORIGIN);
         }
         if uri.path().to_ascii_lowercase().replace("%2e", ".").contains("..") {
             return Err(CLIMBS);
         }
-        let in_header = text(header::AUTHORIZATION).and_then(|value| value.strip_prefix("Bearer "));
-        let has_token = self.is_in(uri) || in_header.is_some_and(|offered| self.is_token(offered));
-        let only_reads = matches!(*method, Method::GET | Method::HEAD);
-        let mut cookies = text(header::COOKIE).unwrap_or_default().split(';');
-        let may_read = self.loopback
-            || cookies.any(|cookie| cookie.split_once('=').is_some_and(|(_, v)| self.is_token(v)));
-        if has_token || (may_read && only_reads) { Ok(()) } else { Err(NO_TOKEN) }
+        Ok(())
     }
 
-    /// Cookies know no ports, so each server's has a name of its own.
-    pub fn cookie_for(&self, uri: &Uri) -> Option<HeaderValue> {
-        let Self { token, loopback } = self;
-        let cookie = format!("ttl-{}={token}; Path=/; HttpOnly; SameSite=Strict", &token[..6]);
-        (!loopback && self.is_in(uri)).then(|| cookie.parse().ok())?
-    }
-
-    fn is_in(&self, uri: &Uri) -> bool {
+    pub fn check_token(&self, uri: &Uri, headers: &HeaderMap) -> Result<(), Refusal> {
         let pairs = uri.query().unwrap_or_default().split('&');
-        pairs.filter_map(|pair| pair.strip_prefix("token=")).any(|offered| self.is_token(offered))
+        let in_query = pairs.filter_map(|pair| pair.strip_prefix("token="));
+        // The scheme is `Bearer`, or `token` for those who are used to Jupyter.
+        let in_header = text(headers, header::AUTHORIZATION).and_then(|v| v.rsplit(' ').next());
+        let is_right = |offered: &str| offered.as_bytes().ct_eq(self.token.as_bytes()).into();
+        if in_query.chain(in_header).any(is_right) { Ok(()) } else { Err(NO_TOKEN) }
     }
+}
 
-    /// Takes as long wherever the first difference is.
-    fn is_token(&self, offered: &str) -> bool {
-        let differences =
-            offered.bytes().zip(self.token.bytes()).fold(0, |all, (a, b)| all | (a ^ b));
-        offered.len() == self.token.len() && differences == 0
-    }
+fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+    headers.get(name).map(|value| value.to_str().unwrap_or("?"))
 }
 
 /// On any port, since a tunnel's near end may have another.
@@ -99,35 +91,29 @@ fn is_localhost(host: &str) -> bool {
 mod tests {
     use super::*;
 
-    fn check(
-        loopback: bool,
-        method: Method,
-        uri: &str,
-        headers: &[(&'static str, &str)],
-    ) -> Result<(), Refusal> {
+    fn check(loopback: bool, uri: &str, headers: &[(&'static str, &str)]) -> Result<(), Refusal> {
         let access = Access { token: "secret".to_owned(), loopback };
         let headers =
             headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
-        access.check(&method, &uri.parse().unwrap(), &headers.collect())
+        let (uri, headers) = (uri.parse().unwrap(), headers.collect());
+        access.check_address(&uri, &headers).and(access.check_token(&uri, &headers))
     }
 
     #[test]
     fn loopback_answers_only_as_localhost() {
+        let ask = |host| check(true, "/?token=secret", &[("host", host)]);
         for host in ["localhost", "LOCALHOST:9", "127.0.0.1:65535", "[::1]:8080", "[::1]"] {
-            assert_eq!(check(true, Method::GET, "/", &[("host", host)]), Ok(()), "{host}");
+            assert_eq!(ask(host), Ok(()), "{host}");
         }
         for host in ["example.test", "localhost.example.test:80", "127.0.0.1.example.test", ""] {
-            assert_eq!(
-                check(true, Method::GET, "/?token=secret", &[("host", host)]),
-                Err(FOREIGN_HOST)
-            );
+            assert_eq!(ask(host), Err(FOREIGN_HOST), "{host}");
         }
     }
 
     #[test]
     fn only_our_own_pages_may_ask() {
         let from =
-            |origin| check(true, Method::GET, "/", &[("host", "localhost:1"), ("origin", origin)]);
+            |origin| check(true, "/?token=secret", &[("host", "localhost:1"), ("origin", origin)]);
         assert_eq!(from("http://localhost:1"), Ok(()));
         for origin in ["http://localhost:2", "https://example.test", "null"] {
             assert_eq!(from(origin), Err(FOREIGN_ORIGIN), "{origin}");
@@ -135,24 +121,18 @@ mod tests {
     }
 
     #[test]
-    fn the_cookie_only_lets_one_read() {
-        let headers = [("host", "box:1"), ("cookie", "other=1; ttl-secret=secret")];
-        assert_eq!(check(false, Method::GET, "/", &headers), Ok(()));
-        assert_eq!(check(false, Method::POST, "/", &headers), Err(NO_TOKEN));
-    }
-
-    #[test]
-    fn changes_and_other_addresses_need_the_token() {
-        for (loopback, method, host) in
-            [(true, Method::POST, "localhost"), (false, Method::GET, "box:1")]
-        {
-            let ask = |uri, more: &[_]| {
-                check(loopback, method.clone(), uri, &[&[("host", host)], more].concat())
-            };
+    fn every_address_needs_the_token() {
+        for (loopback, host) in [(true, "localhost"), (false, "box:1")] {
+            let ask = |uri, more: &[_]| check(loopback, uri, &[&[("host", host)], more].concat());
             assert_eq!(ask("/?run=1&token=secret", &[]), Ok(()));
-            assert_eq!(ask("/", &[("authorization", "Bearer secret")]), Ok(()));
+            for value in ["Bearer secret", "token secret"] {
+                assert_eq!(ask("/", &[("authorization", value)]), Ok(()));
+            }
             for uri in ["/", "/?token=", "/?token=secre", "/?token=secrets"] {
                 assert_eq!(ask(uri, &[]), Err(NO_TOKEN), "{uri}");
+            }
+            for header in [("authorization", "Bearer "), ("cookie", "token=secret")] {
+                assert_eq!(ask("/", &[header]), Err(NO_TOKEN), "{header:?}");
             }
         }
     }

@@ -1,4 +1,4 @@
-//! The routes, all behind the access check.
+//! The routes, which all need the token, and the web app's files.
 
 use std::sync::Arc;
 
@@ -10,6 +10,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use ttl_analysis::kernels::export::Format;
 
+use crate::access::Refusal;
 use crate::failure::{Answer, Failure};
 use crate::reports::Kind;
 use crate::{State, api, assets, trace_stream};
@@ -19,20 +20,27 @@ pub(crate) fn router(state: Arc<State>) -> Router {
         .into_router()
         .route("/trace.json", get(|state, query| trace(state, query, Format::Chrome)))
         .route("/trace.pftrace", get(|state, query| trace(state, query, Format::Perfetto)))
+        .route_layer(middleware::from_fn_with_state(state.clone(), need_token))
         .fallback_service(get(assets::serve))
         .layer(middleware::from_fn_with_state(state.clone(), guard))
         .with_state(state)
 }
 
+async fn need_token(
+    Shared(state): Shared<Arc<State>>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Refusal> {
+    state.access.check_token(request.uri(), request.headers())?;
+    Ok(next.run(request).await)
+}
+
 async fn guard(Shared(state): Shared<Arc<State>>, request: Request, next: Next) -> Response {
-    let cookie = state.access.cookie_for(request.uri());
-    let mut response = match state.access.check(request.method(), request.uri(), request.headers())
-    {
+    let mut response = match state.access.check_address(request.uri(), request.headers()) {
         Ok(()) => next.run(request).await,
         Err(refusal) => refusal.into_response(),
     };
     let headers = response.headers_mut();
-    headers.extend(cookie.map(|cookie| (header::SET_COOKIE, cookie)));
     for (name, value) in [
         ("cache-control", "no-store"),
         ("cross-origin-resource-policy", "same-origin"),

@@ -5,7 +5,6 @@ use std::time::UNIX_EPOCH;
 
 use axum::Json;
 use axum::extract::State as Shared;
-use axum::http::{HeaderMap, Method, Uri};
 use axum::routing::get;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -24,8 +23,6 @@ struct Listing {
     default: Option<String>,
     copies: Vec<StoredCopy>,
     store: StoreState,
-    /// Whether this request had the token.
-    may_change: bool,
     /// Paths and stored copies that cannot be read.
     problems: Vec<String>,
 }
@@ -96,16 +93,11 @@ fn refresh(catalog: &Catalog, which: Refresh) -> Answer<()> {
     Ok(())
 }
 
-async fn list(
-    Shared(state): Shared<Arc<State>>,
-    uri: Uri,
-    headers: HeaderMap,
-) -> Answer<Json<Listing>> {
-    let may_change = state.access.check(&Method::POST, &uri, &headers).is_ok();
-    blocking(move || Ok(Json(listing(&state.catalog, may_change)))).await
+async fn list(Shared(state): Shared<Arc<State>>) -> Answer<Json<Listing>> {
+    blocking(move || Ok(Json(listing(&state.catalog)))).await
 }
 
-fn listing(catalog: &Catalog, may_change: bool) -> Listing {
+fn listing(catalog: &Catalog) -> Listing {
     let snapshot = catalog.snapshot();
     let listed = |report: &Arc<Report>| ListedReport {
         id: report.id.clone(),
@@ -135,7 +127,6 @@ fn listing(catalog: &Catalog, may_change: bool) -> Listing {
             problem: catalog.store_problem().map(|failure| failure.to_string()),
             limits: Limits::USUAL,
         },
-        may_change,
         problems: snapshot.problems,
     }
 }

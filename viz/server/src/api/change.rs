@@ -1,4 +1,4 @@
-//! Routes that change something. They are POSTs, so the access check asks for the token.
+//! Routes that change something.
 
 use std::sync::Arc;
 

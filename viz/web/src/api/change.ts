@@ -1,13 +1,10 @@
-/** Requests that change something, and so need the token. */
+/** Requests that change something. */
 
 import { useMutation } from "@tanstack/react-query";
 import type { UseMutationResult } from "@tanstack/react-query";
 
 import { queryClient, request } from "./client";
 import type { Answer, Query, Route } from "./client";
-
-export const NO_TOKEN =
-  "This tab lacks the access token, so it can look but not upload, sync, refresh, rename or delete. Open the URL that `ttl-trace serve` printed.";
 
 export function post<R extends Route>(
   route: R,

@@ -6,7 +6,7 @@ import type { UseQueryResult } from "@tanstack/react-query";
 import { toSearch, useParams } from "../state/address";
 import type { Params } from "../state/address";
 import type { Routes } from "./generated/routes";
-import { authorization } from "./token";
+import { token } from "./token";
 
 export type Route = keyof Routes;
 export type Query<R extends Route> = Partial<Routes[R]["query"]>;
@@ -20,13 +20,16 @@ export const queryClient = new QueryClient({
   },
 });
 
+export class Forbidden extends Error {}
+
 export async function request(address: string, init: RequestInit = {}): Promise<Response> {
-  const headers = { ...authorization, ...init.headers };
+  const headers = { Authorization: `Bearer ${token()}`, ...init.headers };
   const response = await fetch(address, { ...init, headers }).catch((cause: unknown) => {
     if (init.signal?.aborted) throw cause;
     throw new Error("The server does not answer. Is `ttl-trace serve` still running?");
   });
   if (response.ok) return response;
+  if (response.status === 403) throw new Forbidden(await response.text());
   const isJson = response.headers.get("content-type") === "application/json";
   throw new Error(isJson ? (await response.json()).error : await response.text());
 }

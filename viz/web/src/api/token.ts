@@ -1,20 +1,26 @@
-/** The access token, moved out of the address so that a copied link does not give it away. */
+/**
+ * The access token, moved out of the address so that a copied link does not give it away.
+ *
+ * Local storage shares it among this server's tabs. Unlike a cookie it belongs to one port, so
+ * other servers on this host neither see nor replace it.
+ */
 
 const KEY = "token";
 
-function takeFromAddress(): string | null {
-  const address = new URL(location.href);
-  const token = address.searchParams.get(KEY);
-  if (token !== null) {
-    localStorage.setItem(KEY, token);
-    address.searchParams.delete(KEY);
-    history.replaceState(null, "", address);
-  }
-  return token;
+const address = new URL(location.href);
+const printed = address.searchParams.get(KEY);
+if (printed !== null) {
+  keepToken(printed);
+  address.searchParams.delete(KEY);
+  history.replaceState(null, "", address);
 }
 
-const token = takeFromAddress() ?? localStorage.getItem(KEY);
+export function keepToken(token: string): void {
+  // Anything else is a stray from copying, and could not go into a header.
+  localStorage.setItem(KEY, /[0-9a-f]{32}/.exec(token)?.[0] ?? "");
+}
 
-export const authorization: Record<string, string> = token
-  ? { Authorization: `Bearer ${token}` }
-  : {};
+/** Read anew each time, since another tab may have brought the token of a restarted server. */
+export function token(): string {
+  return localStorage.getItem(KEY) ?? "";
+}

@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { Redirect } from "wouter";
 import { usePathname } from "wouter/use-browser-location";
 
+import { Forbidden } from "../api/client";
 import type { Listing } from "../api/generated/catalog";
 import { addressOf, toSearch, useParams } from "../state/address";
 import { JOINER, useCatalog, useSelectedReports } from "../state/shared";
@@ -11,6 +12,7 @@ import { Message } from "../ui/marks";
 import { Empty, Loaded, Loading, Problem } from "../ui/states";
 import styles from "./App.module.css";
 import { ContextBar } from "./ContextBar";
+import { NoToken } from "./NoToken";
 import { hasContent, PAGES } from "./pages";
 import type { PageEntry } from "./pages";
 import { PARTS } from "./parts";
@@ -24,10 +26,12 @@ export function App(): ReactNode {
   useEffect(() => {
     document.title = title;
   }, [title]);
+  const catalog = useCatalog();
+  if (catalog.error instanceof Forbidden) return <NoToken />;
   return (
     <div className={styles.app}>
       <TopBar current={page} />
-      <Loaded query={useCatalog()} what="the list of reports">
+      <Loaded query={catalog} what="the list of reports">
         {(listing) => <Content page={page} listing={listing} />}
       </Loaded>
     </div>

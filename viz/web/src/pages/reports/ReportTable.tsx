@@ -44,10 +44,9 @@ function rowsOf({ reports, copies }: Listing): Row[] {
 interface Props {
   listing: Listing;
   search: string;
-  mayChange: boolean;
 }
 
-export function ReportTable({ listing, search, mayChange }: Props): ReactNode {
+export function ReportTable({ listing, search }: Props): ReactNode {
   const selected = useSelectedReports();
   const [sort, setSort] = useSort<Key>({ sort: "time", descending: true });
   const [asking, setAsking] = useState<["rename" | "delete", StoredCopy] | null>(null);
@@ -73,7 +72,7 @@ export function ReportTable({ listing, search, mayChange }: Props): ReactNode {
   };
   const changes = (row: Row) => {
     const { copy } = row;
-    if (!copy || !mayChange) return null;
+    if (!copy) return null;
     const { remote } = copy;
     return (
       <>
@@ -107,7 +106,7 @@ export function ReportTable({ listing, search, mayChange }: Props): ReactNode {
     },
     {
       title: "",
-      width: 64 + (mayChange ? widest : 0),
+      width: 64 + widest,
       numeric: true,
       cell: (row) => (
         <>

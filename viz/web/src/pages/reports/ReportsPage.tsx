@@ -1,7 +1,7 @@
 import { useEffect } from "react";
 import type { ReactNode } from "react";
 
-import { NO_TOKEN, pollCatalog } from "../../api/change";
+import { pollCatalog } from "../../api/change";
 import type { Listing } from "../../api/generated/catalog";
 import { bytes, count, plural } from "../../format";
 import { useText } from "../../state/address";
@@ -34,7 +34,7 @@ export default function ReportsPage(): ReactNode {
 function Reports({ listing }: { listing: Listing }): ReactNode {
   const [search, setSearch] = useText("search");
   const { reports, copies, store, problems } = listing;
-  const refusal = listing.may_change ? store.problem : NO_TOKEN;
+  const refusal = store.problem;
   const stored = copies.reduce((sum, copy) => sum + copy.bytes, 0);
   const isEmpty = reports.length + copies.length === 0;
   const buttons = <UploadButtons limits={store.limits} disabled={refusal !== null} />;
@@ -71,7 +71,7 @@ function Reports({ listing }: { listing: Listing }): ReactNode {
           </p>
         </div>
       ) : (
-        <ReportTable listing={listing} search={search} mayChange={refusal === null} />
+        <ReportTable listing={listing} search={search} />
       )}
       {store.path && (
         <p className={styles.footer} data-testid="store">

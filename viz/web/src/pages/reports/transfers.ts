@@ -6,7 +6,7 @@ import { post, reloadCatalog } from "../../api/change";
 import { queryClient } from "../../api/client";
 import type { Limits, Listing, Uploaded } from "../../api/generated/catalog";
 import type { Remote, SyncEvent } from "../../api/generated/ssh";
-import { authorization } from "../../api/token";
+import { token } from "../../api/token";
 import { bytes, count, plural } from "../../format";
 import { toSearch } from "../../state/address";
 import type { Parcel } from "./files";
@@ -98,7 +98,7 @@ export function upload({ name, entries, body }: Parcel, limits: Limits): Promise
     new Promise((resolve, reject) => {
       const request = new XMLHttpRequest();
       request.open("POST", `/api/catalog/upload${toSearch({ name })}`);
-      Object.entries(authorization).forEach((header) => request.setRequestHeader(...header));
+      request.setRequestHeader("Authorization", `Bearer ${token()}`);
       request.upload.onprogress = ({ loaded, total }) =>
         update({ progress: { done: loaded, total } });
       request.upload.onload = () => update({ step: "Unpacking…", progress: undefined });

@@ -6,6 +6,7 @@ import type { ReactNode } from "react";
 
 import { useApi, useSelectionParams } from "../../api/client";
 import type { Outline, ShownLaunch, ZoneId } from "../../api/generated/timeline";
+import { token } from "../../api/token";
 import { count } from "../../format";
 import { setParams, toSearch, useFlag, useNumber, useText } from "../../state/address";
 import { useKeys } from "../../state/keys";
@@ -162,7 +163,9 @@ function Launches({ outline, view }: Props): ReactNode {
 }
 
 function Export(): ReactNode {
-  const search = toSearch({ report: useSelectionParams().report });
+  const { report } = useSelectionParams();
+  // A link can send no header.
+  const search = toSearch({ report, token: token() });
   const title = useSelectedReports()
     .map((report) => report.name)
     .join(" + ");
