@@ -2,6 +2,7 @@
 
 import linecache
 import os
+import re
 import sys
 from collections.abc import Iterator
 from types import TracebackType
@@ -31,8 +32,13 @@ class MissingName(CallError, AttributeError):
     """A name of the real `ttnn` that the stand-in lacks."""
 
 
+def say(message: str) -> None:
+    """Prints to stderr, without the control characters that a file or its name may hold."""
+    print(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", message), file=sys.stderr, flush=True)
+
+
 def warn(message: str) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    say(f"warning: {message}")
 
 
 def install_hook() -> None:
@@ -88,4 +94,4 @@ def _print_uncaught(
         file, line = entry.tb_frame.f_code.co_filename, entry.tb_lineno
         text = linecache.getline(file, line).strip()
         message += f"\n  at {file}:{line}: {text}" if text else ""
-    print(message if message.startswith("error") else f"error: {message}", file=sys.stderr)
+    say(message if message.startswith("error") else f"error: {message}")

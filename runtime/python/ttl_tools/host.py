@@ -147,12 +147,12 @@ def _finish() -> None:
     try:
         if host_ops and settings.current().profiling and uncaught is None:
             names = ", ".join(dict.fromkeys(host_ops))
-            print(f"note: {names} ran on the host, not profiled", file=sys.stderr)
+            errors.say(f"note: {names} ran on the host, not profiled")
         request("finish", {"serve": not isinstance(uncaught, KeyboardInterrupt)})
     except KeyboardInterrupt:
         pass  # The way to stop the server.
     except Error as error:
-        print(f"error: {error}", file=sys.stderr, flush=True)
+        errors.say(f"error: {error}")
         _connection.close()
         os._exit(1)
     _connection.close()

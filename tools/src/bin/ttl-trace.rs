@@ -2,9 +2,8 @@
 
 use std::process::ExitCode;
 
-use clap::Parser;
-use ttl_tools::trace::Cli;
+use ttl_tools::trace::{Cli, console};
 
 fn main() -> ExitCode {
-    Cli::parse().run()
+    console::arguments::<Cli>().run()
 }

@@ -81,9 +81,7 @@ fn end_children() {
 }
 
 pub fn warn(message: impl std::fmt::Display) {
-    use io::Write;
-    // With nobody reading, there is nobody to tell.
-    let _ = writeln!(io::stderr(), "warning: {message}");
+    crate::trace::console::note_lines(format_args!("warning: {message}"));
 }
 
 /// For what is said of a kernel, which may be compiled and launched many times.

@@ -1,4 +1,6 @@
 //! The terminal: data on stdout; warnings, errors and progress on stderr.
+//!
+//! All of it passes through here, so that no file or name can send the terminal a command.
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
@@ -9,6 +11,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use ttl_analysis::input::Progress;
+use ttl_analysis::text::{printable, printable_lines};
 use ttl_analysis::warning::Warning;
 
 /// Prints a report as JSON or as text, whose colours follow the terminal and `NO_COLOR`.
@@ -28,29 +31,56 @@ pub fn print(
 
 fn write_json(report: &impl Serialize) -> io::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
-    serde_json::to_writer_pretty(&mut out, report)?;
+    if io::stdout().is_terminal() {
+        // JSON leaves the control characters above ASCII's as they are, and terminals obey some.
+        for c in serde_json::to_string_pretty(report)?.chars() {
+            match c {
+                '\u{7f}'..='\u{9f}' => write!(out, "\\u{:04x}", u32::from(c))?,
+                _ => write!(out, "{c}")?,
+            }
+        }
+    } else {
+        serde_json::to_writer_pretty(&mut out, report)?;
+    }
     writeln!(out)?;
     out.flush()
 }
 
-fn write_text(report: &impl Display) -> io::Result<()> {
-    let mut out = BufWriter::new(anstream::stdout().lock());
-    write!(out, "{report}")?;
+pub fn write_text(text: &impl Display) -> io::Result<()> {
+    let mut out = anstream::stdout().lock();
+    out.write_all(printable_lines(&text.to_string()).as_bytes())?;
     out.flush()
 }
 
+/// Writes one line to stderr.
+pub fn note(line: impl Display) {
+    note_lines(printable(&line.to_string()));
+}
+
+/// Writes a message that has lines of its own, such as a compiler's, to stderr.
+pub fn note_lines(message: impl Display) {
+    // With nobody reading, there is nobody to tell.
+    let _ = anstream::stderr().write_all(printable_lines(&format!("{message}\n")).as_bytes());
+}
+
 pub fn warn(warnings: &[Warning]) {
-    for warning in warnings {
-        anstream::eprintln!("warning: {}", warning.message);
-    }
+    warnings.iter().for_each(|warning| note(format_args!("warning: {}", warning.message)));
 }
 
 pub fn fail(error: &anyhow::Error) -> ExitCode {
     if is_closed_pipe(error) {
         return ExitCode::SUCCESS;
     }
-    anstream::eprintln!("error: {error:#}");
+    note(format_args!("error: {error:#}"));
     ExitCode::FAILURE
+}
+
+/// Parses the command line, or exits. clap quotes what it refuses, which may be a file's name.
+pub fn arguments<T: clap::Parser>() -> T {
+    T::try_parse().unwrap_or_else(|error| {
+        let words = std::env::args_os().map(|word| printable(&word.to_string_lossy()));
+        T::try_parse_from(words).err().unwrap_or(error).exit()
+    })
 }
 
 /// An I/O error that came with a context is about some other pipe than the output.

@@ -48,7 +48,7 @@ impl Args {
             Format::Parquet => self.write_tables(logs),
         })?;
         console::warn(&warnings);
-        written.iter().for_each(|file| anstream::eprintln!("wrote {file}"));
+        written.iter().for_each(|file| console::note(format!("wrote {file}")));
         Ok(())
     }
 

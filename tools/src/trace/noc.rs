@@ -43,7 +43,7 @@ impl Args {
         console::print(&report, &report.warnings, self.report.json)?;
         if let Some(written) = written {
             let names: Vec<_> = written.iter().map(|path| path.display()).collect();
-            anstream::eprintln!("wrote {}", text::list(&names, 3));
+            console::note(format!("wrote {}", text::list(&names, 3)));
         }
         Ok(())
     }

@@ -140,7 +140,7 @@ impl Args {
         console::print(&report, &report.warnings, self.json)?;
         if !written.is_empty() {
             let names = Vec::from_iter(written.iter().map(|path| path.display()));
-            anstream::eprintln!("wrote {}", ttl_analysis::text::list(&names, 3));
+            console::note(format!("wrote {}", ttl_analysis::text::list(&names, 3)));
         }
         Ok(())
     }

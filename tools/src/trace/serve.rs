@@ -1,6 +1,5 @@
 //! `ttl-trace serve`, and `ttlc --serve`.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use ttl_analysis::kernels::export::Timeline;
@@ -54,10 +53,10 @@ impl Args {
 fn usual_home() -> PathBuf {
     match std::env::var_os("TT_METAL_HOME").filter(|home| !home.is_empty()).map(PathBuf::from) {
         Some(home) if home.is_dir() => return home,
-        Some(home) => anstream::eprintln!(
+        Some(home) => console::note(format!(
             "warning: TT_METAL_HOME is {}, which is no folder, so the current one is searched",
             home.display()
-        ),
+        )),
         None => {}
     }
     ".".into()
@@ -76,13 +75,11 @@ fn serve_sources(
     let catalog = Catalog::new(sources, Store::of_user())?;
     let opened = describe(&catalog)?;
     if let Some(problem) = catalog.store_problem() {
-        anstream::eprintln!("warning: uploads and synced reports are not available: {problem}");
+        console::note(format!("warning: uploads and synced reports are not available: {problem}"));
     }
     let server = Server::bind(catalog, host, port)?;
     let surroundings = Surroundings::detect();
-    let mut out = std::io::stdout();
-    out.write_all((opened + &server.banner(&surroundings)).as_bytes())
-        .and_then(|()| out.flush())?;
+    console::write_text(&(opened + &server.banner(&surroundings)))?;
     Ok(server.serve(surroundings.has_terminal)?)
 }
 
@@ -94,7 +91,7 @@ fn describe(catalog: &Catalog) -> anyhow::Result<String> {
             let generated = source.path().join("generated");
             text += &format!(
                 "{} has no report yet. The Reports page takes uploads, and syncs over SSH.\n",
-                generated.display()
+                printable(&generated.to_string_lossy())
             );
         }
         for report in reports {
@@ -114,7 +111,7 @@ fn describe(catalog: &Catalog) -> anyhow::Result<String> {
         }
     }
     let fatal = if has_more { None } else { failures.pop() };
-    failures.iter().for_each(|error| anstream::eprintln!("warning: {error:#}"));
+    failures.iter().for_each(|error| console::note(format!("warning: {error:#}")));
     fatal.map_or(Ok(text), Err)
 }
 

@@ -11,8 +11,8 @@ mod program;
 
 use std::process::ExitCode;
 
+use clap::CommandFactory;
 use clap::error::ErrorKind;
-use clap::{CommandFactory, Parser};
 use ttl_compiler::Diagnostic;
 
 use self::cli::{Cli, Command, Invocation};
@@ -39,13 +39,13 @@ pub fn main() -> ExitCode {
     let outcome = match std::env::args_os().nth(1) {
         Some(first) if first == HOST_FLAG => host::run(),
         Some(first) if first == PACKAGES_FLAG => packages::print_folder(),
-        _ => run(Invocation::parse()),
+        _ => run(console::arguments()),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         // A diagnostic has a heading of its own.
         Err(error) if error.is::<Diagnostic>() => {
-            anstream::eprintln!("{}", error.to_string().trim_end());
+            console::note_lines(error.to_string().trim_end());
             ExitCode::FAILURE
         }
         Err(error) => console::fail(&error),

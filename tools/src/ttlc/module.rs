@@ -1,13 +1,12 @@
 //! Instruments tt-lang's final MLIR, and runs nothing.
 
-use std::io::{self, Write};
-
 use anyhow::Context;
 use ttl_compiler::{Compiler, ForeignRequest, Instrumentation};
 use ttl_formats::site_map::Mode;
 
 use super::cli::Cli;
 use crate::host::{KernelFolder, LogsFolder, warn};
+use crate::trace::console;
 
 pub fn run(cli: &Cli) -> anyhow::Result<()> {
     let path = cli.program.display().to_string();
@@ -20,7 +19,7 @@ pub fn run(cli: &Cli) -> anyhow::Result<()> {
     let folder = logs.path().join(&kernels.name);
     for kernel in &kernels.plan.kernels {
         // The files are written, whether or not anybody reads their names.
-        let _ = writeln!(io::stdout(), "{}", folder.join(&kernel.source).display());
+        let _ = console::write_text(&format!("{}\n", folder.join(&kernel.source).display()));
     }
     Ok(())
 }

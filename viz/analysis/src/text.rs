@@ -3,8 +3,11 @@
 //! Reports always write their colours; the command takes them out where they are not wanted.
 
 use std::fmt::{self, Write};
+use std::sync::LazyLock;
 
 use anstyle::{AnsiColor, Style};
+use textwrap::core::display_width;
+use textwrap::{WordSeparator, WordSplitter, WrapAlgorithm};
 use ttl_chip::{Bytes, Cycles};
 
 pub const WIDTH: usize = 100;
@@ -100,32 +103,57 @@ pub fn list<T: fmt::Display>(items: &[T], most: usize) -> String {
     }
 }
 
-/// Text from a file, made safe for a terminal.
-pub fn printable(text: &str) -> String {
-    text.chars().map(|c| if c.is_control() { ' ' } else { c }).collect()
+/// Whether a terminal would obey `c` and not show it. Some marks reverse the rest of a line.
+fn is_command(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Breaks `text` into lines of at most `width` characters, at spaces where there are any.
-pub fn wrap(text: &str, width: usize) -> Vec<String> {
-    let text = printable(text);
-    let mut lines = Vec::new();
-    let mut rest = text.trim_end();
-    while let Some((limit, next)) = rest.char_indices().nth(width.max(1)) {
-        let indent = rest.len() - rest.trim_start().len();
-        let space = rest[..limit + next.len_utf8()].rfind(' ').filter(|&space| space > indent);
-        let (line, after) = rest.split_at(space.unwrap_or(limit));
-        lines.push(line.trim_end().to_owned());
-        rest = after.trim_start();
+/// Text from a file as one line that is safe for a terminal.
+pub fn printable(text: &str) -> String {
+    text.chars().map(|c| if is_command(c) { ' ' } else { c }).collect()
+}
+
+/// Whole lines made safe for a terminal. Only line ends and this module's styles pass.
+pub fn printable_lines(text: &str) -> String {
+    static CODES: LazyLock<Vec<String>> = LazyLock::new(|| {
+        let styles = [BOLD, DIM, RED, YELLOW, GREEN].map(|style| style.to_string());
+        [&["\n".to_owned(), format!("{BOLD:#}")], &styles[..]].concat()
+    });
+    let is_ours = |at: usize| CODES.iter().any(|code| text[at..].starts_with(code));
+    text.char_indices().map(|(at, c)| if is_command(c) && !is_ours(at) { ' ' } else { c }).collect()
+}
+
+/// The columns of a terminal that `text` fills. A wide character takes two.
+pub fn width(text: &str) -> usize {
+    if text.is_ascii() { text.len() } else { display_width(&printable(text)) }
+}
+
+/// `text` as one line of at most `most` columns, which ends in `...` if it was cut.
+pub fn clip(text: &str, most: usize) -> String {
+    let mut text = printable(text);
+    if width(&text) > most {
+        let word = textwrap::core::Word::from(&text);
+        let kept = word.break_apart(most.saturating_sub(3)).next().map_or("", |part| part.word);
+        text = format!("{kept}...");
     }
-    lines.push(rest.to_owned());
-    lines
+    text.trim_end().to_owned()
+}
+
+/// Breaks `text` into lines of at most `columns`, at spaces where there are any.
+pub fn wrap(text: &str, columns: usize) -> Vec<String> {
+    let options = textwrap::Options::new(columns.max(1))
+        .wrap_algorithm(WrapAlgorithm::FirstFit)
+        .word_separator(WordSeparator::AsciiSpace)
+        .word_splitter(WordSplitter::NoHyphenation);
+    textwrap::wrap(&printable(text), options).into_iter().map(String::from).collect()
 }
 
 /// Writes `text` after `label`, with later lines indented to match.
 pub fn paragraph(out: &mut impl Write, label: &str, text: &str, style: Style) -> fmt::Result {
-    let indent = label.chars().count();
-    for (index, line) in wrap(text, WIDTH - indent).iter().enumerate() {
-        writeln!(out, "{:indent$}{style}{line}{style:#}", if index == 0 { label } else { "" })?;
+    let mut label = printable(label);
+    for line in wrap(text, WIDTH.saturating_sub(width(&label))) {
+        writeln!(out, "{label}{style}{line}{style:#}")?;
+        label = " ".repeat(width(&label));
     }
     Ok(())
 }
@@ -184,7 +212,7 @@ impl Table {
     /// The width of each column, and of the gap between them.
     fn layout(&self) -> (Vec<usize>, usize) {
         let widest = |(column, (title, _)): (usize, &(&str, Align))| {
-            let cells = self.rows.iter().map(|(_, cells)| cells[column].chars().count());
+            let cells = self.rows.iter().map(|(_, cells)| width(&cells[column]));
             cells.fold(title.len(), usize::max)
         };
         let mut widths: Vec<usize> = self.columns.iter().enumerate().map(widest).collect();
@@ -215,12 +243,17 @@ impl fmt::Display for Table {
                 .collect();
             for depth in 0..cells.iter().map(Vec::len).max().unwrap_or(0) {
                 let mut line = " ".repeat(self.indent);
-                for ((cell, &width), (_, align)) in cells.iter().zip(&widths).zip(&self.columns) {
+                for ((cell, &room), (_, align)) in cells.iter().zip(&widths).zip(&self.columns) {
                     let part = cell.get(depth).map_or("", String::as_str);
-                    match align {
-                        Align::Right => write!(line, "{part:>width$}{:gap$}", "")?,
-                        Align::Left | Align::Wrap => write!(line, "{part:<width$}{:gap$}", "")?,
-                    }
+                    let spare = room.saturating_sub(width(part));
+                    let before = if *align == Align::Right { spare } else { 0 };
+                    write!(
+                        line,
+                        "{:before$}{part}{:after$}",
+                        "",
+                        "",
+                        after = spare - before + gap
+                    )?;
                 }
                 writeln!(f, "{style}{}{style:#}", line.trim_end())?;
             }
@@ -230,16 +263,18 @@ impl fmt::Display for Table {
 }
 
 /// Wraps a cell such that later lines stand a little deeper than the first.
-fn wrap_indented(cell: &str, width: usize) -> Vec<String> {
-    let mut lines = wrap(cell, width);
-    if lines.len() > 1 {
-        let indent = (cell.len() - cell.trim_start().len() + 3).min(width / 3);
-        let rest: String = cell.chars().skip(lines[0].chars().count()).collect();
-        lines.truncate(1);
-        let later = wrap(rest.trim_start(), width - indent);
-        lines.extend(later.iter().map(|line| format!("{:indent$}{line}", "")));
+fn wrap_indented(cell: &str, columns: usize) -> Vec<String> {
+    let cell = printable(cell);
+    let (cell, body) = (cell.trim_end(), cell.trim_matches(' '));
+    if width(cell) <= columns {
+        return vec![cell.to_owned()];
     }
-    lines
+    let depth = cell.bytes().take_while(|&byte| byte == b' ').count();
+    let first = wrap(body, columns.saturating_sub(depth)).swap_remove(0);
+    let indent = (depth + 3).min(columns / 3);
+    let later = wrap(body[first.len()..].trim_start(), columns - indent);
+    let later = later.iter().map(|line| format!("{:indent$}{line}", ""));
+    [format!("{:depth$}{first}", "")].into_iter().chain(later).collect()
 }
 
 #[cfg(test)]
@@ -266,5 +301,18 @@ mod tests {
     #[test]
     fn escape_codes_from_a_file_do_not_reach_the_terminal() {
         assert_eq!(wrap("a\x1b[2Jb", 80), ["a [2Jb"]);
+        let report = format!("{RED}a\x1b]0;T\x07\u{9b}2J\x1b[8m\u{202e}\rb{RED:#}\n");
+        assert_eq!(printable_lines(&report), "\x1b[91ma ]0;T  2J [8m  b\x1b[0m\n");
+    }
+
+    #[test]
+    fn wide_and_combining_characters_keep_columns_in_line() {
+        let mut table = Table::new([("NAME", Align::Wrap), ("N", Align::Right)]);
+        table.row(PLAIN, ["読み込み", "1"].map(String::from));
+        table.row(PLAIN, ["e\u{301}", "20"].map(String::from));
+        let lines = ["NAME       N", "--------  --", "読み込み   1", "e\u{301}         20"];
+        assert_eq!(Vec::from_iter(table.to_string().lines()), lines);
+        assert_eq!(wrap("読み込み", 5), ["読み", "込み"]);
+        assert_eq!(clip("読み込み", 7), "読み...");
     }
 }

@@ -86,8 +86,7 @@ impl Recorder {
             note +=
                 &format!("\n      and: ttl-trace ops --path {}", shown(&self.performance_folder));
         }
-        // With nobody reading, there is nobody to tell.
-        let _ = io::Write::write_all(&mut io::stderr(), (note + "\n").as_bytes());
+        crate::trace::console::note_lines(note);
         Ok(())
     }
 

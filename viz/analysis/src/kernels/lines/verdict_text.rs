@@ -105,16 +105,13 @@ impl Program {
 fn write_hot_lines(f: &mut fmt::Formatter<'_>, verdict: &Verdict) -> fmt::Result {
     let places: Vec<String> =
         verdict.lines.iter().map(|hot| format!("{} line {}", hot.kernel, hot.line)).collect();
-    let width = places.iter().map(|place| place.chars().count()).max().unwrap_or(0);
+    let width = places.iter().map(|place| text::width(place)).max().unwrap_or(0);
     for (index, (hot, place)) in verdict.lines.iter().zip(places).enumerate() {
         let title = label(if index == 0 { "Hottest" } else { "" });
         let source = hot.source.as_deref().unwrap_or_default();
-        let row =
-            text::printable(&format!("{title}{:>3.0}%  {place:<width$}  {source}", hot.percent));
-        match row.char_indices().nth(WIDTH) {
-            Some(_) => writeln!(f, "{}...", row.chars().take(WIDTH - 3).collect::<String>())?,
-            None => writeln!(f, "{}", row.trim_end())?,
-        }
+        let gap = " ".repeat(width + 2 - text::width(&place));
+        let row = format!("{title}{:>3.0}%  {place}{gap}{source}", hot.percent);
+        writeln!(f, "{}", text::clip(&row, WIDTH))?;
     }
     Ok(())
 }

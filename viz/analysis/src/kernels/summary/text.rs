@@ -19,7 +19,7 @@ impl fmt::Display for SummaryReport {
         writeln!(
             f,
             "arch: {}, freq: {}, max_compute_cores: {}",
-            or_unknown(self.chip.arch_name.clone()),
+            or_unknown(self.chip.arch_name.as_deref().map(text::printable)),
             or_unknown(self.chip.clock_mhz.map(|clock| format!("{clock} MHz"))),
             or_unknown(self.chip.max_compute_cores.map(|cores| cores.to_string())),
         )?;
