@@ -4,7 +4,7 @@ use ttl_chip::Bytes;
 use ttl_formats::{launch_plan, site_map};
 
 use crate::diagnostic::{Error, Result};
-use crate::format::Format;
+use crate::format::{self, Format};
 use crate::request::OperationRequest;
 use crate::shape;
 
@@ -24,7 +24,7 @@ impl Buffer {
     }
 
     pub fn block_bytes(&self) -> u64 {
-        self.block_tiles() as u64 * self.format.tile_bytes()
+        self.block_tiles() as u64 * self.format.tile_bytes() as u64
     }
 
     pub fn bytes(&self) -> u64 {
@@ -54,7 +54,7 @@ impl Buffers {
             }
             Ok(Buffer {
                 name: buffer.name.clone(),
-                format: Format::named(&buffer.dtype)?,
+                format: format::named(&buffer.dtype)?,
                 shape: buffer.shape.clone(),
                 block_count: buffer.block_count,
                 added_by_compiler: false,
@@ -138,7 +138,7 @@ impl Buffers {
         let describe = |(buffer, index): (&Buffer, u32)| launch_plan::CircularBuffer {
             index,
             dtype: buffer.format.name().to_owned(),
-            page_size: Bytes(buffer.format.tile_bytes()),
+            page_size: Bytes(buffer.format.tile_bytes() as u64),
             total_size: Bytes(buffer.bytes()),
         };
         self.iter().zip(0..).map(describe).collect()
@@ -150,7 +150,7 @@ impl Buffers {
             name: buffer.name.clone(),
             block_tiles: buffer.block_tiles() as u32,
             block_count: buffer.block_count,
-            tile_size: Bytes(buffer.format.tile_bytes()),
+            tile_size: Bytes(buffer.format.tile_bytes() as u64),
             added_by_compiler: buffer.added_by_compiler,
         };
         self.iter().zip(0..).map(describe).collect()

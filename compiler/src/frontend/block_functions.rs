@@ -5,9 +5,8 @@ use super::arguments::{self, Arguments};
 use super::value::{Tiles, Value};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::{self, functions};
-use crate::format::Format;
 use crate::mlir::{Attr, Val};
-use crate::shape;
+use crate::{format, shape};
 
 const OPERAND: &str = "input|block|expr|a|x";
 const SELU_SCALE: f64 = 1.050_700_987_355_480_5;
@@ -320,7 +319,7 @@ impl<'a> Evaluator<'a, '_> {
     fn typecast(&self, operand: &Value<'a>, dtype: &Value<'a>) -> Result<Value<'a>> {
         let operand = self.tiles(operand)?;
         let format = match dtype {
-            Value::Dtype(name) => Format::named(name)?,
+            Value::Dtype(name) => format::named(name)?,
             other => {
                 return Err(Error::new(format!(
                     "`typecast` needs a data type, not {}",

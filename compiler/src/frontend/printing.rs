@@ -11,9 +11,8 @@ use super::sequences::Kind;
 use super::value::{Int, TensorSlice, Value};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::Access;
-use crate::format::Format;
 use crate::mlir::{Attr, Val};
-use crate::shape;
+use crate::{format, shape};
 
 /// Each printed page of a tensor is a copy in the kernel's code.
 const MOST_PAGES: i64 = 16;
@@ -101,7 +100,7 @@ impl<'a> Evaluator<'a, '_> {
     fn print_pages(&mut self, tensor: usize, pages: i64) -> Result<()> {
         self.require_role(false, "printing a tensor")?;
         let described = &self.shared.request.tensors[tensor];
-        let (tiles, format) = (described.tile_shape(), Format::named(&described.dtype)?);
+        let (tiles, format) = (described.tile_shape(), format::named(&described.dtype)?);
         let pages = pages.min(tiles.iter().product());
         if pages > MOST_PAGES {
             return Err(Error::new(format!("`num_pages` can be at most {MOST_PAGES}")));

@@ -8,10 +8,9 @@ use super::Evaluator;
 use super::interval::{Interval, Linear};
 use super::value::{Block, Int, TensorSlice, Transfer, Value};
 use crate::diagnostic::{Error, Result};
-use crate::format::Format;
 use crate::mlir::Attr;
 use crate::request::Layout;
-use crate::shape;
+use crate::{format, shape};
 
 /// The extents of a slice that fills a block, where they can be matched up.
 ///
@@ -109,7 +108,7 @@ impl<'a> Evaluator<'a, '_> {
             return Err(Error::new("this tensor is row-major, and blocks hold tiles")
                 .help("make it with `layout=ttnn.TILE_LAYOUT`"));
         }
-        if Format::named(&tensor.dtype)? != buffer.format {
+        if format::named(&tensor.dtype)? != buffer.format {
             let (own, name, other) = (&tensor.dtype, &buffer.name, buffer.format.name());
             return Err(Error::new(format!("the tensor holds {own}, and `{name}` holds {other}"))
                 .help("a copy does not convert; make the buffer like this tensor"));

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use crate::diagnostic::{Error, Result};
 use crate::dialect::{self, Access};
-use crate::format::Format;
+use crate::format::{self, Format};
 use crate::kernel::Kernel;
 use crate::mlir::{Attr, Builder, Op, Val};
 use crate::tile_plan;
@@ -91,7 +91,7 @@ fn describe(
         tiles: value.shape().unwrap_or_default().iter().product(),
         format: match first.text("format") {
             "" => kernel.dst.scratch_format(is_carried),
-            name => Format::named(name)?,
+            name => format::named(name)?,
         },
         accesses,
     })

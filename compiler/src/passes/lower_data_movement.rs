@@ -80,7 +80,7 @@ fn accessor(tensor: usize, tile_bytes: u64, start: Builder, kernel: &mut Kernel<
 fn copy(op: Op, start: Builder, kernel: &mut Kernel<'_>) {
     let (at, block, tensor) = (Builder::before(op), op.operand(0), op.int("tensor") as usize);
     let (buffer, extents) = (dialect::buffer_of(block), op.ints("extents"));
-    let tile_bytes = kernel.buffers[buffer].format.tile_bytes();
+    let tile_bytes = kernel.buffers[buffer].format.tile_bytes() as u64;
     let pages = at.literal(&accessor(tensor, tile_bytes, start, kernel));
     let tensor = &kernel.request.tensors[tensor];
     let page_strides = shape::strides(&tensor.tile_shape());
@@ -111,7 +111,7 @@ fn open_nets(start: Builder, function: Op, kernel: &mut Kernel<'_>) -> Result<()
             continue;
         }
         let layout = pipe_net::Layout::new(net, kernel.buffers[sender.buffer].block_bytes());
-        let tiles = layout.bytes().div_ceil(Format::Bfloat16.tile_bytes()) as i64;
+        let tiles = layout.bytes().div_ceil(Format::Bfloat16.tile_bytes() as u64) as i64;
         let buffer = kernel.buffers.shared(&format!("pipe_net_{index}"), Format::Bfloat16, tiles);
         let buffer = buffer.map_err(|error| error.or_at(sender.span))?;
         let declaration =

@@ -17,6 +17,7 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
         let block = acquisition.result();
         let buffer = &kernel.buffers[dialect::buffer_of(block)];
         let has = |name| block.users().iter().any(|user| user.is(name));
+        // The packer cannot add to tiles whose values share exponents.
         let adds_badly = buffer.format.shares_exponents() || kernel.request.options.strict_f32_acc;
         let needs_shadow = match Access::of(acquisition) {
             Some(Access::Wait) => has("ttl.store") || has("ttl.accumulate"),

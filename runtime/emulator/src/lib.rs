@@ -20,7 +20,6 @@ mod accessor;
 mod costs;
 mod dispatch;
 mod error;
-pub mod format;
 mod grid;
 mod interface;
 mod launch;
@@ -38,7 +37,6 @@ mod toolchain;
 
 pub use accessor::{Placement, Sharding};
 pub use error::{Error, Result};
-pub use format::DataFormat;
 pub use launch::{LaunchOptions, Launched, Profiler, Progress};
 pub use machine::Machine;
 pub use memory_map::MemoryMap;
@@ -47,3 +45,4 @@ pub use program::{
     MathFidelity, Node, NodeRange, Processor, Program, Semaphore, TensorExtent,
 };
 pub use toolchain::{Tools, cache_folder};
+pub use ttl_chip::format::{self, DataFormat};

@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 use ts_rs::TS;
+pub(super) use ttl_chip::format::TILE_SIDE;
+use ttl_chip::format::{DataFormat, value_bits_of};
 
 use super::Text;
-
-pub(super) const TILE_SIDE: u64 = 32;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, TS)]
 pub struct Tensor {
@@ -60,24 +60,16 @@ impl Tensor {
     /// A block format's shared exponents, a byte for 16 elements, are left out as tt-perf-report
     /// leaves them out, so that the two tools' percentages can be compared.
     pub fn element_bytes(&self) -> Option<f64> {
-        match self.datatype.as_deref()? {
-            "FLOAT32" | "UINT32" | "INT32" => Some(4.0),
-            "BFLOAT16" | "FLOAT16" | "UINT16" | "INT16" => Some(2.0),
-            "BFLOAT8_B" | "UINT8" | "INT8" | "FP8_E4M3" => Some(1.0),
-            "BFLOAT4_B" => Some(0.5),
-            _ => None,
-        }
+        Some(value_bits_of(self.datatype.as_deref()?)? as f64 / 8.0)
+    }
+
+    pub fn format(&self) -> Option<DataFormat> {
+        DataFormat::from_name(self.datatype.as_deref()?)
     }
 
     /// `BF16`, `BFP8`.
     pub fn short_datatype(&self) -> Option<&str> {
-        Some(match self.datatype.as_deref()? {
-            "FLOAT32" => "FP32",
-            "BFLOAT16" => "BF16",
-            "BFLOAT8_B" => "BFP8",
-            "BFLOAT4_B" => "BFP4",
-            other => other,
-        })
+        self.format().map(DataFormat::short_name).or(self.datatype.as_deref())
     }
 
     /// `64x128`, padded, without leading ones.

@@ -312,13 +312,7 @@ impl Adviser<'_> {
 /// five bits of a weight by seven of an activation, the second adds the rest of the weight, and
 /// the last two the rest of the activation.
 fn needed_fidelity(op: &Op) -> Option<Fidelity> {
-    let bits = |tensor: &Tensor| match tensor.short_datatype()? {
-        "FP32" => Some(24),
-        "BF16" => Some(8),
-        "BFP8" => Some(7),
-        "BFP4" => Some(3),
-        _ => None,
-    };
+    let bits = |tensor: &Tensor| tensor.format()?.significant_bits();
     let (activations, weights) = (bits(op.inputs.first()?)?, bits(op.inputs.get(1)?)?);
     Some(match (activations, weights, bits(op.outputs.first()?)?) {
         (8.., _, 7..) => Fidelity::HiFi4,

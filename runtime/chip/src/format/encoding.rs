@@ -1,10 +1,10 @@
-//! The data formats of tiles, and their bytes in memory.
+//! The bytes of a tile in memory.
 //!
 //! A 32x32 tile is stored as four 16x16 faces (top left, top right, bottom left, bottom right),
 //! each row by row. The block formats put 64 exponents first, one for each row of a face.
 //!
 //! ```
-//! use ttl_emulator::format::{DataFormat, TILE_VALUES};
+//! use ttl_chip::format::{DataFormat, TILE_VALUES};
 //!
 //! let values: [f32; TILE_VALUES] = std::array::from_fn(|i| (i % 100) as f32);
 //! let mut bytes = vec![0; DataFormat::Bfp8.tile_bytes()];
@@ -14,22 +14,7 @@
 //! assert_eq!(back, values);
 //! ```
 
-pub const TILE_VALUES: usize = 32 * 32;
-const FACE_ROW: usize = 16;
-const EXPONENTS: usize = TILE_VALUES / FACE_ROW;
-
-/// The discriminants are those of tt-metal's `DataFormat`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum DataFormat {
-    Float32 = 0,
-    Bfloat16 = 5,
-    Bfp8 = 6,
-    Bfp4 = 7,
-    Int32 = 8,
-    UInt16 = 9,
-    UInt32 = 24,
-    UInt8 = 30,
-}
+use super::{DataFormat, EXPONENTS, FACE_ROW, TILE_VALUES};
 
 /// Where the value of a row and column comes in a stored tile.
 #[inline(always)]
@@ -51,57 +36,6 @@ pub fn from_bfloat16(bits: u16) -> f32 {
 }
 
 impl DataFormat {
-    pub const ALL: [Self; 8] = [
-        Self::Float32,
-        Self::Bfloat16,
-        Self::Bfp8,
-        Self::Bfp4,
-        Self::Int32,
-        Self::UInt16,
-        Self::UInt32,
-        Self::UInt8,
-    ];
-
-    /// The name of the data type in `ttnn`.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Float32 => "float32",
-            Self::Bfloat16 => "bfloat16",
-            Self::Bfp8 => "bfloat8_b",
-            Self::Bfp4 => "bfloat4_b",
-            Self::Int32 => "int32",
-            Self::UInt16 => "uint16",
-            Self::UInt32 => "uint32",
-            Self::UInt8 => "uint8",
-        }
-    }
-
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|format| format.name() == name)
-    }
-
-    /// `None` for the block formats, which exist only as tiles.
-    pub fn value_bytes(self) -> Option<usize> {
-        match self {
-            Self::Float32 | Self::Int32 | Self::UInt32 => Some(4),
-            Self::Bfloat16 | Self::UInt16 => Some(2),
-            Self::UInt8 => Some(1),
-            Self::Bfp8 | Self::Bfp4 => None,
-        }
-    }
-
-    pub fn tile_bytes(self) -> usize {
-        match self.value_bytes() {
-            Some(bytes) => bytes * TILE_VALUES,
-            None if self == Self::Bfp8 => EXPONENTS + TILE_VALUES,
-            None => EXPONENTS + TILE_VALUES / 2,
-        }
-    }
-
-    pub fn is_integer(self) -> bool {
-        matches!(self, Self::Int32 | Self::UInt32 | Self::UInt16 | Self::UInt8)
-    }
-
     /// Stores a tile given row by row. `bytes` must hold [`tile_bytes`](Self::tile_bytes).
     ///
     /// Integers pass through `f32` here; to keep all 32 bits, place them with [`face_index`].
@@ -227,12 +161,6 @@ mod tests {
         let mut bytes = vec![0; format.tile_bytes()];
         format.encode_tile(&rows, &mut bytes);
         bytes
-    }
-
-    #[test]
-    fn tiles_have_the_sizes_of_tt_metal() {
-        let sizes = DataFormat::ALL.map(DataFormat::tile_bytes);
-        assert_eq!(sizes, [4096, 2048, 1088, 576, 4096, 2048, 4096, 1024]);
     }
 
     #[test]
