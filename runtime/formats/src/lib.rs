@@ -1,4 +1,4 @@
-//! The files that `ttlc` keeps beside tt-metal's in a logs folder.
+//! The files that `ttlc` keeps beside tt-metal's in a logs folder, and TT-NN's [`memory_db`].
 //!
 //! ```text
 //! launches.jsonl                 a Launch a line
@@ -14,6 +14,7 @@ mod inside;
 pub mod launch;
 pub mod launch_plan;
 pub mod limit;
+pub mod memory_db;
 pub mod output;
 pub mod scratch;
 pub mod site_map;

@@ -1,12 +1,12 @@
 //! The emulator's journal, in the terms of a memory report.
 
-use ttl_analysis::memory::circular::CircularBuffer;
-use ttl_analysis::memory::cores::{CoreRange, CoreSet};
-use ttl_analysis::memory::memory_config::{Memory, MemoryLayout};
-use ttl_analysis::memory::write::{BufferRecord, Change, DeviceRecord, Program};
 use ttl_chip::{Bytes, LogicalCoord};
 use ttl_emulator::stand_in::journal::{Allocated, Event, Launch, PlacedBuffer};
 use ttl_emulator::{Node, NodeRange, Placement};
+use ttl_formats::memory_db::{
+    BufferRecord, Change, CircularBuffer, CoreRange, CoreSet, DeviceRecord, Memory, MemoryLayout,
+    Program,
+};
 
 pub fn device(event: &Event) -> Option<DeviceRecord> {
     let Event::Opened { device, grid, l1_size, l1 } = event.clone() else { return None };

@@ -8,9 +8,9 @@ use std::{fs, io};
 
 use anyhow::Context;
 use serde::Deserialize;
-use ttl_analysis::memory::write::{Call, Change, Writer};
 use ttl_analysis::ops::Row;
 use ttl_emulator::stand_in::journal::Event;
+use ttl_formats::memory_db::{Call, Change, Writer};
 
 /// As `ttl_tools/report.py` has resolved them.
 #[derive(Clone, Debug, Deserialize)]

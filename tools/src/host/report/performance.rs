@@ -8,11 +8,10 @@ use std::{fs, io};
 
 use anyhow::Context;
 use ttl_analysis::kernels::logs::{Detail, Logs};
-use ttl_analysis::memory::memory_config::{Memory, MemoryLayout};
-use ttl_analysis::memory::write::{Call, TensorRecord};
 use ttl_analysis::ops::{self, Row, Tensor};
 use ttl_chip::NocCoord;
 use ttl_emulator::stand_in::journal::Launch;
+use ttl_formats::memory_db::{Call, Memory, MemoryLayout, TensorRecord};
 use ttl_formats::{counters, launch};
 
 /// Without their times, which [`write`] takes from the device log.

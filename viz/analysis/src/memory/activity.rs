@@ -7,12 +7,11 @@ use std::ops::Range;
 use foldhash::HashMap;
 use ttl_chip::Bytes;
 
-use super::circular::{self, Basis, CircularBuffer};
-use super::memory_config::Memory;
+use super::circular::Basis;
 use super::read::database::{Database, Rows};
 use super::read::graph::{Allocation, Graph, Kind, Node, is_device_operation};
 use super::read::{operations, tensors};
-use super::{Operation, Tensor, TensorId};
+use super::{CircularBuffer, Memory, Operation, Tensor, TensorId, circular};
 use crate::Result;
 use crate::text::{list, plural};
 use crate::warning::{Warning, WarningKind};

@@ -6,8 +6,7 @@ use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::Bytes;
 
-use super::memory_config::Memory;
-use super::{MemoryReport, OperationId, OperationRef, TensorId, TensorSpec};
+use super::{Memory, MemoryReport, OperationId, OperationRef, TensorId, TensorSpec};
 
 /// The position in [`MemoryReport::buffers`].
 pub type BufferId = usize;

@@ -6,10 +6,9 @@ use ts_rs::TS;
 use ttl_chip::Bytes;
 
 use super::activity::Launch;
-use super::circular::{Basis, CircularBuffer};
-use super::memory_config::Memory;
+use super::circular::Basis;
 use super::read::graph::{Graph, Kind, Node, Value};
-use super::{Device, TensorId};
+use super::{CircularBuffer, Device, Memory, TensorId};
 
 /// One line of the tree, which is kept as a list in the order of events.
 #[derive(Clone, Debug, Serialize, TS)]

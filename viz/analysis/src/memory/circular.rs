@@ -2,23 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::{Bytes, LogicalCoord};
 
-use super::cores::CoreSet;
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
-pub struct CircularBuffer {
-    pub chip: u64,
-    pub address: Option<u64>,
-    /// On each of its cores.
-    pub bytes: Bytes,
-    /// Empty if unreadable; it is then taken to be on every core.
-    pub cores: CoreSet,
-    /// `globally_allocated`: it is a tensor's memory, and takes none of its own.
-    pub aliases_tensor: bool,
-}
+use super::CircularBuffer;
 
 /// How a program's circular buffers are known, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
@@ -30,16 +18,6 @@ pub enum Basis {
     /// Taken from an identical launch.
     Inferred,
     Unknown,
-}
-
-impl CircularBuffer {
-    pub fn lies_on(&self, core: LogicalCoord) -> bool {
-        self.cores.0.is_empty() || self.cores.contains(core)
-    }
-
-    pub(super) fn takes_room_on(&self, core: LogicalCoord) -> bool {
-        !self.aliases_tensor && self.lies_on(core)
-    }
 }
 
 /// The bytes on the fullest core of the fullest of the chips that `counts` allows.
@@ -58,5 +36,6 @@ pub(super) fn fullest_core(buffers: &[CircularBuffer], counts: impl Fn(u64) -> b
 }
 
 pub(super) fn on_core(buffers: &[CircularBuffer], chip: u64, core: LogicalCoord) -> Bytes {
-    buffers.iter().filter(|b| b.chip == chip && b.takes_room_on(core)).map(|b| b.bytes).sum()
+    let takes_room = |b: &&CircularBuffer| b.chip == chip && !b.aliases_tensor && b.lies_on(core);
+    buffers.iter().filter(takes_room).map(|b| b.bytes).sum()
 }

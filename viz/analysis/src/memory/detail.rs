@@ -5,18 +5,18 @@ use ts_rs::TS;
 
 use super::activity::Launch;
 use super::call_tree::{self, Entry};
-use super::circular::{Basis, CircularBuffer};
+use super::circular::Basis;
 use super::failure::Failure;
 use super::invocation::Invocation;
 use super::link::LinkDetail;
 use super::map::Maps;
-use super::memory_config::Memory;
 use super::placement::CoreUsage;
 use super::read::graph::Graph;
 use super::read::on_demand::Table;
 use super::usage::Usage;
 use super::{
-    Device, MemoryReport, Operation, OperationId, RecordedError, Source, Tensor, TensorId,
+    CircularBuffer, Device, Memory, MemoryReport, Operation, OperationId, RecordedError, Source,
+    Tensor, TensorId,
 };
 use crate::Result;
 use crate::warning::Warning;

@@ -8,9 +8,8 @@ use ttl_chip::Bytes;
 
 use super::circular::Basis;
 use super::failure::Failure;
-use super::memory_config::Memory;
 use super::summary::Peak;
-use super::{MemoryReport, Operation, OperationId, OperationRef, Source, align};
+use super::{Memory, MemoryReport, Operation, OperationId, OperationRef, Source, align};
 use crate::kernels::diff::Gate;
 use crate::warning::{Warning, WarningKind};
 

@@ -9,10 +9,9 @@ use ts_rs::TS;
 use ttl_chip::Bytes;
 
 use super::buffer::{BufferId, Moment, Resident, Role};
-use super::memory_config::Memory;
 use super::refusal::Refusal;
 use super::usage::gaps;
-use super::{Device, Frame, MemoryReport, OperationId, RecordedError, text};
+use super::{Device, Frame, Memory, MemoryReport, OperationId, RecordedError, text};
 
 /// Beyond those to free, only so many blockers are listed: the largest.
 const MOST_BLOCKERS: usize = 64;

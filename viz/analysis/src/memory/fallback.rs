@@ -6,9 +6,8 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 
-use super::memory_config::{Memory, MemoryConfig};
 use super::read::database::Rows;
-use super::{MemoryReport, Operation, OperationId};
+use super::{Memory, MemoryConfig, MemoryReport, Operation, OperationId};
 use crate::Result;
 
 /// A retry follows its failure within so many operations.

@@ -10,9 +10,8 @@ use ts_rs::TS;
 use ttl_chip::Bytes;
 
 use super::buffer::{Buffer, BufferId, Freed};
-use super::memory_config::Memory;
 use super::scope::Scope;
-use super::{MemoryReport, OperationId, OperationRef, TensorId, TensorSpec};
+use super::{Memory, MemoryReport, OperationId, OperationRef, TensorId, TensorSpec};
 
 /// Like tensors that one line makes and one line reads last, as in the layers of a model. One
 /// `ttnn.deallocate` mends them all, and mending only one layer's would not lower the peak.

@@ -9,9 +9,10 @@ use ts_rs::TS;
 use ttl_chip::Bytes;
 
 use super::buffer::{Buffer, BufferId, Freed};
-use super::memory_config::{Memory, MemoryLayout};
 use super::scope::Scope;
-use super::{MemoryReport, OperationId, OperationRef, Tensor, TensorId, TensorSpec};
+use super::{
+    Memory, MemoryLayout, MemoryReport, OperationId, OperationRef, Tensor, TensorId, TensorSpec,
+};
 
 /// `from`, `idle_from` and `until` count operations from the start of the run, as ids do not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]

@@ -8,8 +8,7 @@ use ttl_chip::Bytes;
 
 use super::buffer::{Moment, Resident};
 use super::failure::Failure;
-use super::memory_config::Memory;
-use super::{Device, MemoryReport, OperationId, usage};
+use super::{Device, Memory, MemoryReport, OperationId, usage};
 use crate::Result;
 
 #[derive(Debug, Serialize, TS)]

@@ -20,7 +20,6 @@ mod align;
 pub mod buffer;
 pub mod call_tree;
 pub mod circular;
-pub mod cores;
 pub mod dataflow;
 pub mod detail;
 pub mod diff;
@@ -32,7 +31,6 @@ pub mod late;
 pub mod lifetime;
 pub mod link;
 pub mod map;
-pub mod memory_config;
 pub mod on_device;
 pub mod placement;
 mod read;
@@ -48,25 +46,26 @@ mod tests;
 mod text;
 mod unlisted;
 pub mod usage;
-pub mod write;
 
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::Bytes;
+pub use ttl_formats::memory_db::{
+    CircularBuffer, CoreRange, CoreSet, Frame, Memory, MemoryConfig, MemoryLayout, OperationId,
+    ShardSpec, TensorId,
+};
 
 use self::activity::Activities;
 use self::buffer::Buffer;
-use self::memory_config::Memory;
 use self::read::database::Database;
 pub use self::read::devices::Device;
 pub use self::read::find::{FILE_NAME, find_all, is_at};
 use self::read::on_demand::{OnDemand, Table};
-pub use self::read::operations::{Operation, OperationId, OperationRef, RecordedError};
+pub use self::read::operations::{Operation, OperationRef, RecordedError};
 use self::read::snapshots::Snapshots;
-pub use self::read::stack::Frame;
-pub use self::read::tensors::{Comparison, Tensor, TensorId, TensorSpec};
+pub use self::read::tensors::{Comparison, Tensor, TensorSpec};
 use self::usage::Usage;
 use crate::kernels::logs::Origin;
 use crate::text::{list, thousands};

@@ -8,13 +8,10 @@ use ts_rs::TS;
 use ttl_chip::{Bytes, LogicalCoord};
 
 use super::buffer::{Buffer, BufferId};
-use super::circular::{self, CircularBuffer};
-use super::cores::{CoreRange, CoreSet};
-use super::memory_config::Memory;
 use super::read::database::Cells;
 use super::read::on_demand::Table;
 use super::usage::Usage;
-use super::{MemoryReport, OperationId};
+use super::{CircularBuffer, CoreRange, CoreSet, Memory, MemoryReport, OperationId, circular};
 use crate::Result;
 
 #[derive(Clone, Debug, Serialize, TS)]

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use super::memory_config::Memory;
+use super::Memory;
 use super::read::database::LARGEST_AMOUNT;
 
 /// Sizes are for one bank.

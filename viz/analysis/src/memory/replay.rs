@@ -10,12 +10,11 @@ use ttl_chip::Bytes;
 
 use super::activity::{Activities, Activity, Event};
 use super::buffer::{Buffer, BufferId, Freed, Moment, Place};
-use super::memory_config::Memory;
 use super::read::graph::Allocation;
 use super::read::listings::{Changes, Listing};
 use super::read::snapshots::Snapshots;
 use super::read::tensors::position;
-use super::{Device, Operation, OperationId, Tensor, TensorId};
+use super::{Device, Memory, Operation, OperationId, Tensor, TensorId};
 
 #[derive(Debug, Default)]
 pub struct Replayed {

@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use super::buffer::Buffer;
-use super::memory_config::Memory;
 use super::usage::Usage;
-use super::{MemoryReport, OperationId};
+use super::{Memory, MemoryReport, OperationId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Scope {

@@ -5,12 +5,10 @@ use std::ops::Range;
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::LogicalCoord;
+use ttl_chip::format::TILE_SIDE;
 
-use super::TensorSpec;
-use super::cores::CoreRange;
-use super::memory_config::{MemoryLayout, ShardSpec};
+use super::{CoreRange, MemoryLayout, ShardSpec, TensorSpec};
 
-const TILE_SIDE: u64 = 32;
 /// Several times any chip's, which bounds the work on a damaged spec.
 const MOST_CORES: usize = 1024;
 
@@ -104,7 +102,7 @@ fn cut(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::memory::memory_config::MemoryConfig;
+    use crate::memory::MemoryConfig;
 
     /// For each core of (0,0)-(1,2), row by row: where its part begins.
     fn origins(shape: &str, layout: &str, shard: &str, order: &str) -> Vec<Option<[u64; 2]>> {

@@ -13,11 +13,11 @@ use super::dataflow::Edge;
 use super::failure::Failure;
 use super::late::LateTensors;
 use super::link::Coverage;
-use super::memory_config::Memory;
 use super::scope::Scope;
 use super::usage::{Parts, Usage};
 use super::{
-    Device, MemoryReport, Operation, OperationId, OperationRef, RecordedError, Source, Tensor,
+    Device, Memory, MemoryReport, Operation, OperationId, OperationRef, RecordedError, Source,
+    Tensor,
 };
 use crate::warning::Warning;
 

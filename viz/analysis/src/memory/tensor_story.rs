@@ -9,8 +9,9 @@ use ttl_chip::Bytes;
 use super::buffer::Buffer;
 use super::late::LateTensors;
 use super::lifetime::{BufferEntry, Lifetime};
-use super::memory_config::Memory;
-use super::{Comparison, MemoryReport, OperationId, OperationRef, Tensor, TensorId, TensorSpec};
+use super::{
+    Comparison, Memory, MemoryReport, OperationId, OperationRef, Tensor, TensorId, TensorSpec,
+};
 
 /// Of a longer list, so many from each end are named.
 const EACH_END: usize = 20;

@@ -6,10 +6,8 @@ use serde_json::{Value, json};
 use ttl_chip::Bytes;
 
 use super::activity::{Activities, Event};
-use super::cores::{CoreRange, CoreSet};
-use super::memory_config::{Memory, MemoryConfig, MemoryLayout, ShardSpec};
 use super::read::graph::Graph;
-use super::{Device, call_tree};
+use super::{CoreRange, CoreSet, Device, Memory, MemoryConfig, MemoryLayout, ShardSpec, call_tree};
 
 fn corners() -> impl Strategy<Value = Vec<[u16; 4]>> {
     let range = [0..4_u16, 0..4, 4..8, 4..8];

@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ttl_chip::Bytes;
 
-use super::memory_config::Memory;
 use super::read::tensors::position;
-use super::{Device, Tensor, TensorId, TensorSpec};
+use super::{Device, Memory, Tensor, TensorId, TensorSpec};
 use crate::ops;
 use crate::text::{self, plural};
 use crate::warning::{Warning, WarningKind};

@@ -9,10 +9,9 @@ use ttl_chip::Bytes;
 
 use super::activity::Activities;
 use super::buffer::{Buffer, BufferId, Moment, Role};
-use super::circular::{self, Basis, CircularBuffer};
-use super::memory_config::Memory;
+use super::circular::Basis;
 use super::replay::{Replayed, Step};
-use super::{Device, MemoryReport, Operation, OperationId};
+use super::{CircularBuffer, Device, Memory, MemoryReport, Operation, OperationId, circular};
 
 /// One bank of one device at an operation's fullest moment.
 #[derive(Clone, Debug, Serialize, TS)]

@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use rusqlite::Connection;
-use ttl_analysis::memory::MemoryReport;
-use ttl_analysis::memory::memory_config::MemoryConfig;
+use ttl_analysis::memory::{MemoryConfig, MemoryReport};
 use ttl_analysis::ops::OpsTable;
 use ttl_analysis::ops::diff::OpsDiff;
 use ttl_analysis::ops::report::{OpsReport, Options};

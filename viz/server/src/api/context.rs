@@ -5,8 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_analysis::memory::buffer::{Buffer, BufferId};
-use ttl_analysis::memory::memory_config::Memory;
-use ttl_analysis::memory::{OperationId, TensorId, TensorSpec};
+use ttl_analysis::memory::{Memory, OperationId, TensorId, TensorSpec};
 
 use super::{Area, NoQuery};
 use crate::failure::{Answer, Failure};

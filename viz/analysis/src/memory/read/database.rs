@@ -12,6 +12,7 @@ use std::time::Duration;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags, ffi};
 use ttl_formats::limit::Limit;
+use ttl_formats::memory_db::{PERFORMANCE_KEY, SCHEMA, WRITER, WRITER_KEY};
 
 use crate::kernels::logs::Origin;
 use crate::memory::Source;
@@ -19,12 +20,6 @@ use crate::text::list;
 use crate::warning::{Warning, WarningKind};
 use crate::{Error, Result};
 
-/// The newest schema known, as major and minor.
-pub const SCHEMA: (u64, u64) = (3, 5);
-/// Metadata that only the emulator writes.
-pub const WRITER_KEY: &str = "written_by";
-pub const WRITER: &str = "ttl-tools emulator";
-pub const PERFORMANCE_KEY: &str = "performance_report";
 /// No address or size is this large, and sums of smaller ones cannot overflow.
 pub const LARGEST_AMOUNT: u64 = 1 << 40;
 

@@ -9,8 +9,8 @@ use ttl_chip::{Arch, Bytes};
 
 use super::database::{Database, Rows};
 use crate::Result;
+use crate::memory::Memory;
 use crate::memory::buffer::Buffer;
-use crate::memory::memory_config::Memory;
 
 #[derive(Clone, Debug, Default, Serialize, TS)]
 pub struct Device {

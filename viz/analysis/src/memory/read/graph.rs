@@ -9,9 +9,7 @@ use serde_json::value::RawValue;
 
 use super::database::LARGEST_AMOUNT;
 use super::graph_limits;
-use crate::memory::circular::CircularBuffer;
-use crate::memory::cores::CoreSet;
-use crate::memory::memory_config::Memory;
+use crate::memory::{CircularBuffer, CoreSet, Memory};
 
 /// A value that is read only when it is asked for. Numbers may be written as strings.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]

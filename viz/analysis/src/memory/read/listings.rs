@@ -6,8 +6,8 @@ use std::cmp::Reverse;
 use super::database::{Cells, Database, Rows};
 use super::operations::{self, Operation};
 use crate::Result;
+use crate::memory::Memory;
 use crate::memory::buffer::Place;
-use crate::memory::memory_config::Memory;
 
 const TABLE: &str = "buffers";
 const COLUMNS: [&str; 6] =

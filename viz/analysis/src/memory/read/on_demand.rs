@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use foldhash::HashMap;
 
 use super::database::{Cells, Database, Rows};
-use super::operations::OperationId;
 use crate::Result;
+use crate::memory::OperationId;
 
 #[derive(Clone, Copy)]
 pub enum Table {

@@ -7,13 +7,12 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::database::{Database, Rows};
-use super::stack::{self, Frame};
-use super::tensors::TensorId;
+use super::stack;
 use crate::Result;
-use crate::memory::buffer::{BufferId, Moment};
-
 /// Ids rise with time, and may have gaps.
-pub type OperationId = u64;
+use crate::memory::OperationId;
+use crate::memory::buffer::{BufferId, Moment};
+use crate::memory::{Frame, TensorId};
 
 #[derive(Clone, Debug, Default, Serialize, TS)]
 pub struct Operation {

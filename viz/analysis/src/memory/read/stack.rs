@@ -1,25 +1,6 @@
 //! Python stack traces, as TT-NN stores them: the innermost frame first.
 
-use std::fmt;
-
-use serde::{Deserialize, Serialize};
-use ts_rs::TS;
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
-pub struct Frame {
-    pub file: String,
-    pub line: u64,
-    pub function: String,
-    /// The line's text, if Python could find it.
-    pub code: String,
-}
-
-/// The file's name without its folders, and the line.
-impl fmt::Display for Frame {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.file.rsplit('/').next().unwrap_or_default(), self.line)
-    }
-}
+use crate::memory::Frame;
 
 pub fn frames(trace: &str) -> impl Iterator<Item = Frame> {
     trace.split("File \"").skip(1).filter_map(|entry| {

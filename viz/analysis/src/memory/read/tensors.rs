@@ -9,12 +9,11 @@ use ts_rs::TS;
 use ttl_chip::Bytes;
 
 use super::database::{Cells, Database, Rows};
-use super::operations::{self, Operation, OperationId};
+use super::operations;
+use super::operations::Operation;
 use crate::Result;
 use crate::memory::buffer::BufferId;
-use crate::memory::memory_config::{Memory, MemoryConfig};
-
-pub type TensorId = u64;
+use crate::memory::{Memory, MemoryConfig, OperationId, TensorId};
 
 /// A tensor with more consumers than this is flagged, as in TT-NN Visualizer.
 const MANY_CONSUMERS: usize = 6;

@@ -24,10 +24,9 @@ use super::activity::Event;
 use super::buffer::{Buffer, BufferId, Moment};
 use super::failure::{Cause, Failure};
 use super::lifetime::BufferEntry;
-use super::memory_config::Memory;
 use super::scope::Scope;
 use super::usage::Usage;
-use super::{MemoryReport, OperationId, circular};
+use super::{Memory, MemoryReport, OperationId, circular};
 
 const MOST_FAILURES: usize = 50;
 const MOST_READS: usize = 500;

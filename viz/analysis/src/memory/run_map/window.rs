@@ -4,9 +4,8 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::{AddressMap, Column, Raster, Shape};
-use crate::memory::MemoryReport;
 use crate::memory::buffer::{Buffer, BufferId};
-use crate::memory::memory_config::MemoryLayout;
+use crate::memory::{MemoryLayout, MemoryReport};
 
 const MOST_MARKS: usize = 3000;
 const MOST_CELLS: [usize; 2] = [1600, 600];

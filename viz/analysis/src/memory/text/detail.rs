@@ -9,12 +9,11 @@ use super::{
     add_resident, called, counted, exact, number, of_capacity, origin, parts_table,
     residents_table, say, section,
 };
-use crate::memory::Tensor;
 use crate::memory::call_tree::{Entry, Function, What};
 use crate::memory::circular::Basis;
 use crate::memory::detail::Detail;
 use crate::memory::map::Map;
-use crate::memory::memory_config::Memory;
+use crate::memory::{Memory, Tensor};
 use crate::text::{
     self, Align, BOLD, DIM, PLAIN, RED, Table, UNKNOWN, heading, list, paragraph, thousands,
 };

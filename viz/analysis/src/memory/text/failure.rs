@@ -5,10 +5,9 @@ use std::fmt::{self, Display, Formatter};
 use ttl_chip::Bytes;
 
 use super::{called, counted, exact, resident_cells, residents_table};
-use crate::memory::RecordedError;
 use crate::memory::buffer::{Resident, Role};
 use crate::memory::failure::{Cause, Failure};
-use crate::memory::memory_config::Memory;
+use crate::memory::{Memory, RecordedError};
 use crate::text::{BOLD, DIM, PLAIN, RED, list, paragraph, thousands};
 
 const MOST_ROWS: usize = 12;

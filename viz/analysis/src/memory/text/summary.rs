@@ -6,8 +6,8 @@ use super::{
     add_resident, called, counted, exact, number, of_capacity, origin, parts_table,
     residents_table, say, section, share, short,
 };
+use crate::memory::Memory;
 use crate::memory::circular::Basis;
-use crate::memory::memory_config::Memory;
 use crate::memory::summary::{CircularCoverage, Peak, Summary};
 use crate::text::{Align, BOLD, DIM, PLAIN, RED, Table, at_least, heading, paragraph, thousands};
 

@@ -10,9 +10,8 @@ use ttl_chip::Bytes;
 use crate::Result;
 use crate::memory::circular::Basis;
 use crate::memory::link::Link;
-use crate::memory::memory_config::Memory;
 use crate::memory::usage::Usage;
-use crate::memory::{MemoryReport, OperationId};
+use crate::memory::{Memory, MemoryReport, OperationId};
 use crate::ops::OpsTable;
 use crate::ops::report::percent;
 

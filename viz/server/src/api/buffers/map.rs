@@ -6,11 +6,10 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_analysis::memory::failure::Failure as FailedAllocation;
 use ttl_analysis::memory::lifetime::BufferEntry;
-use ttl_analysis::memory::memory_config::Memory;
 use ttl_analysis::memory::run_map::top::{Ranked, Ranking};
 use ttl_analysis::memory::run_map::{AddressMap, Area, Column, Overlays, Picture};
 use ttl_analysis::memory::scope::Scope;
-use ttl_analysis::memory::{OperationId, OperationRef};
+use ttl_analysis::memory::{Memory, OperationId, OperationRef};
 
 use super::scope_of;
 use crate::api::on_device;

@@ -9,10 +9,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_analysis::memory::late::LateTensors;
-use ttl_analysis::memory::memory_config::Memory;
 use ttl_analysis::memory::scope::Scope;
 use ttl_analysis::memory::summary::{Peak, Tight};
-use ttl_analysis::memory::{MemoryReport, OperationId};
+use ttl_analysis::memory::{Memory, MemoryReport, OperationId};
 use ttl_chip::Bytes;
 
 use super::Area;

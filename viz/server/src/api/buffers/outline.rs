@@ -4,10 +4,9 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_analysis::kernels::logs::Origin;
 use ttl_analysis::memory::buffer::{Buffer, BufferId};
-use ttl_analysis::memory::memory_config::Memory;
 use ttl_analysis::memory::run_map::{Area, Band, FailureMark, Trail};
 use ttl_analysis::memory::usage::Usage;
-use ttl_analysis::memory::{MemoryReport, OperationId, OperationRef, TensorId};
+use ttl_analysis::memory::{Memory, MemoryReport, OperationId, OperationRef, TensorId};
 use ttl_analysis::warning::Warning;
 use ttl_chip::Bytes;
 

@@ -7,9 +7,8 @@ use serde::Deserialize;
 use ts_rs::TS;
 use ttl_analysis::memory::buffer::{Buffer, BufferId};
 use ttl_analysis::memory::lifetime::BufferEntry;
-use ttl_analysis::memory::memory_config::Memory;
 use ttl_analysis::memory::scope::Scope;
-use ttl_analysis::memory::{MemoryReport, OperationId, TensorId};
+use ttl_analysis::memory::{Memory, MemoryReport, OperationId, TensorId};
 
 use super::scope_of;
 use crate::api::tensors::{Key, searchable, sorted};

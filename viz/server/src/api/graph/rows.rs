@@ -5,8 +5,7 @@ use std::ops::Range;
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_analysis::memory::flow_graph::{Fold, Node, Role, Wire};
-use ttl_analysis::memory::memory_config::Memory;
-use ttl_analysis::memory::{MemoryReport, OperationId, TensorId};
+use ttl_analysis::memory::{Memory, MemoryReport, OperationId, TensorId};
 
 use super::{Graph, GraphQuery, Sum, short};
 use crate::failure::Answer;

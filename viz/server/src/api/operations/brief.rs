@@ -3,9 +3,8 @@
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_analysis::memory::circular::Basis;
-use ttl_analysis::memory::memory_config::Memory;
 use ttl_analysis::memory::usage::Usage;
-use ttl_analysis::memory::{Frame, MemoryReport, OperationId, OperationRef};
+use ttl_analysis::memory::{Frame, Memory, MemoryReport, OperationId, OperationRef};
 use ttl_chip::Bytes;
 
 const NAME_BYTES: usize = 120;

@@ -5,10 +5,8 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_analysis::memory::buffer::BufferId;
-use ttl_analysis::memory::circular::CircularBuffer;
-use ttl_analysis::memory::memory_config::Memory;
 use ttl_analysis::memory::placement::{CoreUsage, Piece};
-use ttl_analysis::memory::{MemoryReport, OperationId, TensorId};
+use ttl_analysis::memory::{CircularBuffer, Memory, MemoryReport, OperationId, TensorId};
 use ttl_chip::{Bytes, LogicalCoord};
 
 use super::brief::{self, Excerpt};

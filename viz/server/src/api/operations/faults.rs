@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_analysis::memory::failure::Failure as FailedAllocation;
-use ttl_analysis::memory::memory_config::Memory;
-use ttl_analysis::memory::{Frame, MemoryReport, OperationId, RecordedError};
+use ttl_analysis::memory::{Frame, Memory, MemoryReport, OperationId, RecordedError};
 use ttl_chip::Bytes;
 
 use super::brief::{self, Excerpt, clip};

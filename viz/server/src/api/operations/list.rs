@@ -5,9 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_analysis::memory::buffer::BufferId;
-use ttl_analysis::memory::memory_config::Memory;
 use ttl_analysis::memory::on_device::KernelTime;
-use ttl_analysis::memory::{Frame, MemoryReport, Operation, OperationId, TensorId};
+use ttl_analysis::memory::{Frame, Memory, MemoryReport, Operation, OperationId, TensorId};
 
 use super::brief::{self, Excerpt, Held};
 use super::on_device;

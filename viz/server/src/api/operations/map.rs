@@ -8,8 +8,7 @@ use ts_rs::TS;
 use ttl_analysis::memory::buffer::{BufferId, Freed, Resident, Role};
 use ttl_analysis::memory::circular::Basis;
 use ttl_analysis::memory::map::Map;
-use ttl_analysis::memory::memory_config::{Memory, MemoryLayout};
-use ttl_analysis::memory::{Device, MemoryReport, OperationId, TensorId};
+use ttl_analysis::memory::{Device, Memory, MemoryLayout, MemoryReport, OperationId, TensorId};
 use ttl_chip::Bytes;
 
 use super::brief::{self, Call};

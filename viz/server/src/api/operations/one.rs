@@ -7,11 +7,10 @@ use ts_rs::TS;
 use ttl_analysis::kernels::logs::Origin;
 use ttl_analysis::memory::call_tree::{Entry, Function, What};
 use ttl_analysis::memory::invocation::Argument;
-use ttl_analysis::memory::memory_config::Memory;
 use ttl_analysis::memory::shards::Sharding;
 use ttl_analysis::memory::usage::Usage;
 use ttl_analysis::memory::{
-    Comparison, Device, Frame, MemoryReport, OperationId, Tensor, TensorId,
+    Comparison, Device, Frame, Memory, MemoryReport, OperationId, Tensor, TensorId,
 };
 use ttl_chip::Bytes;
 

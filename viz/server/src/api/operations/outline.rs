@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_analysis::kernels::logs::Origin;
-use ttl_analysis::memory::OperationId;
-use ttl_analysis::memory::memory_config::Memory;
 use ttl_analysis::memory::on_device::KernelTime;
+use ttl_analysis::memory::{Memory, OperationId};
 use ttl_analysis::warning::{Warning, WarningKind};
 
 use super::brief::{self, Call, Excerpt, Held};

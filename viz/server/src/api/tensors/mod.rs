@@ -5,9 +5,8 @@ mod rows;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_analysis::kernels::logs::Origin;
-use ttl_analysis::memory::memory_config::Memory;
 use ttl_analysis::memory::tensor_story::TensorStory;
-use ttl_analysis::memory::{MemoryReport, OperationId, Tensor, TensorId};
+use ttl_analysis::memory::{Memory, MemoryReport, OperationId, Tensor, TensorId};
 use ttl_analysis::warning::Warning;
 use ttl_chip::Bytes;
 

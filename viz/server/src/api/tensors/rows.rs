@@ -4,9 +4,8 @@ use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_analysis::memory::memory_config::{Memory, MemoryLayout};
 use ttl_analysis::memory::tensor_story::TensorEntry;
-use ttl_analysis::memory::{MemoryReport, OperationId, Tensor, TensorId};
+use ttl_analysis::memory::{Memory, MemoryLayout, MemoryReport, OperationId, Tensor, TensorId};
 
 use super::in_range;
 use crate::api::window::{RowWindow, Words, sort_by};

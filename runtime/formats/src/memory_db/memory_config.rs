@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::cores::{CoreRange, CoreSet};
+use super::{CoreRange, CoreSet};
 
 /// tt-metal's buffer types, with its numbers for them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
@@ -52,7 +52,7 @@ impl Memory {
         ["DRAM", "L1", "SYSTEM_MEMORY", "L1_SMALL", "TRACE"][self as usize]
     }
 
-    pub(crate) fn from_code(code: u64) -> Option<Self> {
+    pub fn from_code(code: u64) -> Option<Self> {
         Self::ALL.into_iter().find(|&memory| memory as u64 == code)
     }
 

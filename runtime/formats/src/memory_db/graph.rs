@@ -2,9 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{BufferRecord, Call, Change, Program, TensorRecord};
-use crate::memory::cores::CoreRange;
-use crate::memory::memory_config::MemoryLayout;
+use super::{BufferRecord, Call, Change, CoreRange, MemoryLayout, Program, TensorRecord};
 
 pub struct Builder<'a> {
     call: &'a Call,
