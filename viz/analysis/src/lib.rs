@@ -3,6 +3,7 @@
 pub mod cluster;
 pub mod input;
 pub mod kernels;
+pub mod listing;
 pub mod memory;
 pub mod noc;
 pub mod ops;

@@ -17,7 +17,8 @@ mod timeline;
 mod topology;
 mod typescript;
 mod upload;
-mod window;
+
+use ttl_analysis::listing as window;
 
 pub(crate) use self::operations::on_device;
 pub(crate) use self::table::{Api, Area, NoQuery, select};

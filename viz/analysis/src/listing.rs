@@ -1,4 +1,4 @@
-//! Long tables are filtered and sorted here, and sent a window at a time.
+//! Long tables are filtered and sorted here, and given a window at a time.
 
 use std::cmp::Ordering;
 
@@ -10,7 +10,7 @@ const MOST_ROWS: usize = 1000;
 
 /// Some rows of a table.
 #[derive(Serialize, TS)]
-pub(crate) struct RowWindow<T> {
+pub struct RowWindow<T> {
     /// How many rows pass the filters.
     pub matching: usize,
     /// The position among those of the first row here.
@@ -36,11 +36,7 @@ impl<T> RowWindow<T> {
 }
 
 /// Keeps the order of equals. What is unknown comes last in either direction.
-pub(crate) fn sort_by<I, K: PartialOrd>(
-    items: &mut [I],
-    descending: bool,
-    key: impl Fn(&I) -> Option<K>,
-) {
+pub fn sort_by<I, K: PartialOrd>(items: &mut [I], descending: bool, key: impl Fn(&I) -> Option<K>) {
     // NaN is unknown too, and would break the sort's total order.
     let known = |item: &I| key(item).filter(|key| key.partial_cmp(key).is_some());
     items.sort_by(|a, b| match (known(a), known(b)) {
@@ -51,7 +47,7 @@ pub(crate) fn sort_by<I, K: PartialOrd>(
 }
 
 /// What was typed into a filter box: every word must occur, in any case.
-pub(crate) struct Words(Vec<String>);
+pub struct Words(Vec<String>);
 
 impl Words {
     pub fn new(typed: Option<&str>) -> Self {
