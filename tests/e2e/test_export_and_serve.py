@@ -93,7 +93,7 @@ def test_the_server_gives_the_page_and_the_trace_to_parallel_connections(workspa
         assert f"port {server.port} is in use" in taken.stderr
         log.write_text("")
         status, body = server.ask("/trace.json")
-        assert status == 500 and b"the file is empty" in body
+        assert status == 422 and b"the file is empty" in body
 
 
 def test_enter_stops_the_server_on_a_terminal(workspace, log):

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use ttl_chip::Cycles;
+use ttl_formats::claim::Position;
 
 #[derive(Default)]
 pub struct LaunchOptions<'a> {
@@ -12,6 +13,8 @@ pub struct LaunchOptions<'a> {
     pub profiler: Profiler,
     /// Where the profiler's files and the counters of `exact` probes go. Made when first needed.
     pub logs: PathBuf,
+    /// Where the launches that `logs` already holds have left off, even those of another machine.
+    pub after: Option<Position>,
     /// The `op_name` of NoC traces. May be empty.
     pub operation: String,
     /// Called about ten times a second during a long launch. `Break` cancels the launch.
@@ -51,6 +54,8 @@ pub struct Launched {
     pub code_bytes: usize,
     /// Where each of the program's circular buffers lay.
     pub buffer_addresses: Vec<u64>,
+    /// Where the next launch begins.
+    pub position: Option<Position>,
     /// Things that a card would let pass but that are probably mistakes.
     pub warnings: Vec<String>,
 }

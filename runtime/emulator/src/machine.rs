@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use ttl_chip::{Arch, Cycles, Risc};
+use ttl_formats::claim::Position;
 
 use crate::grid::Grid;
 use crate::logs::{self, ChipLog};
@@ -129,6 +130,10 @@ impl Machine {
         let switches = Switches { profiler, print: options.print.is_some() };
         let plan = Plan::new(program, (&self.grid, &self.map), toolchain, switches)?;
 
+        if let Some(after) = options.after.filter(|after| after.launches > self.launches) {
+            (self.launches, self.clock) = (after.launches, after.clock);
+            self.logs.push(options.logs.clone());
+        }
         let (epoch, folder) = (self.clock, &options.logs);
         let (chips, memories): (Vec<_>, _) =
             self.chips.iter_mut().enumerate().filter(|(chip, _)| chosen(chip)).unzip();
@@ -169,7 +174,8 @@ impl Machine {
         if profiler.noc_events {
             logs::write_topology(folder, self.grid.chip, chip_count)?;
         }
-        Ok(launched)
+        let (arch, launches, clock) = (self.grid.chip.arch, self.launches, self.clock);
+        Ok(Launched { position: Some(Position { arch, launches, clock }), ..launched })
     }
 
     fn check_chip(&self, chip: usize) -> Result<()> {

@@ -64,6 +64,10 @@ pub enum Error {
     )]
     NewerSchema { path: PathBuf, found: String, known: String },
 
+    /// The run lacks what was asked of it.
+    #[error("{0}")]
+    Absent(String),
+
     /// Names the file and the cause.
     #[error("{0}")]
     BadCluster(String),

@@ -22,6 +22,11 @@ pub struct Launch {
     /// The bytes of the device log that were appended during this launch, so that the report
     /// after each operation need not read the earlier ones again. Only a hint: the ids decide.
     pub device_log_bytes: Option<std::ops::Range<u64>>,
+    /// The start and the length of its first kernel in the device log, which tell that log from
+    /// another run's with the same ids.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(skip)]
+    pub first_kernel: Option<(u64, ttl_chip::Cycles)>,
     /// Counters files, relative to the logs folder, one a chip.
     pub counters: Vec<String>,
     /// `ttnn` functions that ran on the host since the launch before, and so were not profiled.

@@ -1,6 +1,7 @@
 //! The files that `ttlc` keeps beside tt-metal's in a logs folder, and TT-NN's [`memory_db`].
 //!
 //! ```text
+//! .ttlc-run                      Claim
 //! launches.jsonl                 a Launch a line
 //! kernels/<folder>/<thread>.cpp
 //! kernels/<folder>/launch.json   LaunchPlan
@@ -8,6 +9,7 @@
 //! counters/<name>.json           Counters, for one launch on one chip
 //! ```
 
+pub mod claim;
 pub mod counters;
 mod error;
 mod inside;

@@ -132,6 +132,7 @@ def _settings() -> dict[str, Any]:
         or settings.is_on(settings.DEVICE_PROFILER)
         or report.wanted() is not None,
         "noc_events": now.perf_dump or settings.is_on(settings.NOC_EVENTS),
+        "run": settings.RUN,
         "report": report.wanted(),
         "card_logs": os.path.abspath(settings.tt_metal_logs()) if card.in_use() else None,
         "lists_zones": settings.is_on(settings.DEVICE_PROFILER),

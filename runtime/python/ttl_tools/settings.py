@@ -22,6 +22,9 @@ MID_RUN_DUMP = "TT_METAL_PROFILER_MID_RUN_DUMP"
 NOC_EVENTS = "TT_METAL_DEVICE_PROFILER_NOC_EVENTS"
 NOC_EVENTS_FOLDER = "TT_METAL_DEVICE_PROFILER_NOC_EVENTS_RPT_PATH"
 
+# The processes that a program starts inherit this, and so add to its logs and do not replace them.
+RUN = os.environ.setdefault("TTLC_RUN", os.urandom(8).hex())
+
 _withdrawn: dict[str, str] = {}
 warn_once = functools.cache(warn)
 

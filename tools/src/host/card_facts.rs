@@ -4,7 +4,8 @@ use std::fs;
 use std::sync::OnceLock;
 
 use serde::Deserialize;
-use ttl_analysis::cluster::{Chip, Clusters};
+use ttl_analysis::cluster::Chip;
+use ttl_analysis::{Part, Run};
 use ttl_chip::Arch;
 use ttl_formats::launch::{Card, Workers};
 
@@ -52,5 +53,5 @@ fn read(descriptor: &str) -> Option<Vec<Chip>> {
     let folder = tempfile::tempdir().ok()?;
     let path = folder.path().join("cluster_descriptor.yaml");
     fs::write(&path, descriptor).ok()?;
-    Some(Clusters::open(&path).ok()?.all.first()?.topology().ok()?.chips)
+    Some(Run::with(Part::Cluster, path).ok()?.clusters().ok()?.all.first()?.topology().ok()?.chips)
 }

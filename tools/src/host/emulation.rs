@@ -9,6 +9,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressStyle};
 use ttl_emulator::stand_in::{self, GenericOp, Runtime};
 use ttl_emulator::{LaunchOptions, Launched, Profiler, Progress};
+use ttl_formats::claim::Position;
 
 use super::ABANDONED;
 use super::request::Settings;
@@ -22,6 +23,7 @@ pub fn launch(
     op: GenericOp,
     operation: &str,
     logs: &Path,
+    after: Option<Position>,
     settings: &Settings,
 ) -> stand_in::Result<Launched> {
     let bar = ProgressBar::new(STEPS);
@@ -39,6 +41,7 @@ pub fn launch(
     let options = LaunchOptions {
         profiler: Profiler { zones: settings.device_profiler, noc_events: settings.noc_events },
         logs: logs.to_owned(),
+        after,
         operation: operation.to_owned(),
         progress: Some(&mut progress),
         print: Some(&mut print),

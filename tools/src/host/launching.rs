@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use anyhow::Context;
+use ttl_analysis::kernels::logs::Logs;
 use ttl_emulator::Launched;
 use ttl_formats::launch::{self, Device, Launch};
 use ttl_formats::site_map::Mode;
@@ -61,7 +62,7 @@ impl Launching {
         counters.extend(super::scratch::save(number, kernels, &end, card.as_ref(), scratch, logs)?);
         math_cycles.retain(|_| kernels.site_map.mode == Mode::Lines);
         let appended = self.log_size..device_log_size(logs);
-        let launch = Launch {
+        let mut launch = Launch {
             version: launch::VERSION,
             operation: kernels.plan.operation.clone(),
             kernels: self.kernels,
@@ -70,12 +71,15 @@ impl Launching {
             arch: end.arch,
             run_host_ids,
             device_log_bytes: (!appended.is_empty()).then_some(appended),
+            first_kernel: None,
             counters,
             host_ops: end.host_ops,
             math_cycles,
             code_bytes: self.on_card.is_none().then_some(code_bytes),
             card,
         };
+        launch.first_kernel =
+            Logs::open_launch(logs, &launch).ok().and_then(|its| its.first_kernel());
         launch.append(logs)?;
         Ok(launch)
     }

@@ -1,8 +1,7 @@
 //! A run's claim on a logs folder.
 //!
-//! The claim is a lock on a file that also lists what the run wrote, so that the next run removes
-//! that and nothing else. A folder that is locked, or that holds someone else's profiler files, is
-//! left alone for a sibling.
+//! The claim is a lock on the folder's [`Claim`]. A folder that is locked, or that holds someone
+//! else's profiler files, is left alone for a sibling.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File, TryLockError};
@@ -10,88 +9,133 @@ use std::io::{self, Seek};
 use std::path::{self, Component, Path, PathBuf};
 
 use anyhow::Context;
-use serde::{Deserialize, Serialize};
+use ttl_chip::Arch;
+use ttl_formats::claim::{self, Claim, Position};
 use ttl_formats::{counters, launch};
 
 pub const DEVICE_LOG: &str = "profile_log_device.csv";
-const CLAIM: &str = ".ttlc-run";
-
-#[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Record {
-    /// The files that a launch adds or appends to, with their sizes: a file of another size has
-    /// since been written by someone else. `None` until the run ends, when all of them are its.
-    logs: Option<BTreeMap<PathBuf, u64>>,
-    kernel_files: Vec<PathBuf>,
-}
 
 pub struct LogsFolder {
     path: PathBuf,
     claim: File,
-    record: Record,
+    record: Claim,
+}
+
+/// The process that wants a folder.
+#[derive(Clone, Copy, Default)]
+pub struct Claimant<'a> {
+    /// The name that all processes of its run share.
+    pub run: Option<&'a str>,
+    /// The chip that it emulates, unless it uses a card.
+    pub emulates: Option<Arch>,
+    /// Where the real tt-metal writes. Its files there are not in the way.
+    pub tt_metal_logs: Option<&'a Path>,
+}
+
+impl Claimant<'_> {
+    fn is_of(self, claim: &Claim) -> bool {
+        self.run.is_some() && self.run == claim.run.as_deref()
+    }
+
+    /// Only the emulator can number its launches after those of another process.
+    fn can_go_on_with(self, claim: &Claim) -> bool {
+        let is_its_chip =
+            claim.emulator.is_some_and(|position| Some(position.arch) == self.emulates);
+        let has_launched = claim.logs.as_ref().is_none_or(|logs| !logs.is_empty());
+        claim.logs.is_some() && (is_its_chip || !has_launched)
+    }
 }
 
 impl LogsFolder {
-    /// `tt_metal_logs` is where the real tt-metal writes; its files there are not in the way.
-    pub fn claim(wanted: &Path, tt_metal_logs: Option<&Path>) -> anyhow::Result<Self> {
-        let failed = |path: &Path| format!("cannot use {} as the logs folder", path.display());
-        fs::create_dir_all(wanted).with_context(|| failed(wanted))?;
+    /// Removes what an earlier run wrote, and goes on after an earlier process of this one.
+    pub fn claim(wanted: &Path, claimant: Claimant<'_>) -> anyhow::Result<Self> {
+        let (mut folder, obstacle) = Self::first_free(wanted, claimant)?;
+        if let Some(obstacle) = obstacle {
+            super::warn(format!("{obstacle}, so this run's logs are in {}", folder.path.display()));
+        }
+        folder.begin(claimant).with_context(|| cannot_use(&folder.path))?;
+        Ok(folder)
+    }
+
+    /// Marks the logs that a run is about to replace, so that they are not taken for its own if it
+    /// launches nothing. They stay until it does.
+    pub fn announce(wanted: &Path, claimant: Claimant<'_>) {
+        let claims = claim::siblings(wanted).take_while(|folder| folder.exists());
+        let mut claims = claims.map(|folder| Claim::read(&folder.join(claim::FILE_NAME)));
+        // What stands in the way of the run is reported when it needs the folder.
+        if !log_files(wanted).is_empty()
+            && !claims.any(|claim| claimant.is_of(&claim))
+            && let Ok((mut folder, _)) = Self::first_free(wanted, claimant)
+        {
+            folder.record.superseded = true;
+            folder.save_record().ok();
+        }
+    }
+
+    /// With what was in the way of the wanted one.
+    fn first_free(wanted: &Path, claimant: Claimant<'_>) -> anyhow::Result<(Self, Option<String>)> {
+        fs::create_dir_all(wanted).with_context(|| cannot_use(wanted))?;
         let first = match wanted.file_name() {
-            Some(_) => path::absolute(wanted)?.components().collect(),
+            Some(_) => path::absolute(wanted)?,
             None => wanted.canonicalize()?,
         };
-        let (mut path, mut obstacle) = (first.clone(), None);
-        for number in 2.. {
-            let shared = tt_metal_logs.is_some_and(|theirs| is_same_folder(theirs, &path));
-            match Self::try_claim(&path, shared).with_context(|| failed(&path))? {
-                Ok(folder) => {
-                    if let Some(why) = obstacle {
-                        let (first, path) = (first.display(), path.display());
-                        super::warn(format!("{first} {why}, so this run's logs are in {path}"));
-                    }
-                    return Ok(folder);
-                }
-                Err(why) => obstacle = obstacle.or(Some(why)),
+        let mut obstacle = None;
+        for path in claim::siblings(&first) {
+            match Self::lock(&path, claimant).with_context(|| cannot_use(&path))? {
+                Ok(folder) => return Ok((folder, obstacle)),
+                Err(why) => obstacle = obstacle.or(Some(format!("{} {why}", path.display()))),
             }
-            path = first.clone();
-            path.as_mut_os_string().push(format!("-{number}"));
         }
         unreachable!("there are fewer runs than numbers")
     }
 
-    /// The inner error says what is in the way.
-    fn try_claim(path: &Path, shared: bool) -> io::Result<Result<Self, String>> {
+    /// The inner error says what is in the way. Afterwards the record lists only our own logs.
+    fn lock(path: &Path, claimant: Claimant<'_>) -> io::Result<Result<Self, String>> {
         fs::create_dir_all(path)?;
+        let note = path.join(claim::FILE_NAME);
+        let shared = claimant.tt_metal_logs.is_some_and(|theirs| is_same_folder(theirs, path));
         let foreign = |name: &Path| format!("holds a {} that ttlc did not write", name.display());
+        // Another run may make its note and its first log between the two looks.
         if !shared
-            && !path.join(CLAIM).exists()
+            && !note.exists()
             && let Some(name) = log_files(path).keys().next()
-            && !path.join(CLAIM).exists()
+            && !note.exists()
         {
             return Ok(Err(foreign(name)));
         }
-        let mut options = File::options();
-        let claim = options.read(true).write(true).create(true).open(path.join(CLAIM))?;
+        let claim = File::options().write(true).create(true).truncate(false).open(&note)?;
         // On a file system without locks, go on without one.
         if let Err(TryLockError::WouldBlock) = claim.try_lock() {
             return Ok(Err("is in use by another run".into()));
         }
-        let none_written = || Record { logs: Some(BTreeMap::new()), ..Record::default() };
-        let earlier: Record =
-            serde_json::from_reader(io::BufReader::new(&claim)).unwrap_or_else(|_| none_written());
-        let (ours, theirs): (Vec<_>, Vec<_>) =
+        let mut record = Claim::read(&note);
+        if claimant.is_of(&record) && !claimant.can_go_on_with(&record) {
+            return Ok(Err("holds the launches of another process".into()));
+        }
+        let (ours, theirs): (BTreeMap<_, _>, BTreeMap<_, _>) =
             log_files(path).into_iter().partition(|(name, size)| {
-                earlier.logs.as_ref().is_none_or(|logs| logs.get(name) == Some(size))
+                record.logs.as_ref().is_none_or(|logs| logs.get(name) == Some(size))
             });
-        if let (false, Some((name, _))) = (shared, theirs.first()) {
+        if let (false, Some(name)) = (shared, theirs.keys().next()) {
             return Ok(Err(foreign(name)));
         }
-        for name in ours.iter().map(|(name, _)| name).chain(&earlier.kernel_files) {
-            remove(path, name)?;
+        record.logs = Some(ours);
+        Ok(Ok(Self { path: path.to_owned(), claim, record }))
+    }
+
+    fn begin(&mut self, claimant: Claimant<'_>) -> io::Result<()> {
+        if !claimant.is_of(&self.record) {
+            let logs = self.record.logs.iter().flat_map(BTreeMap::keys);
+            logs.chain(&self.record.kernel_files).try_for_each(|name| remove(&self.path, name))?;
+            self.record = Claim { run: claimant.run.map(str::to_owned), ..Claim::default() };
         }
-        let mut folder = Self { path: path.to_owned(), claim, record: Record::default() };
-        folder.save_record()?;
-        Ok(Ok(folder))
+        (self.record.logs, self.record.superseded) = (None, false);
+        self.save_record()
+    }
+
+    /// How far the run's emulator has got in this folder.
+    pub fn position(&mut self) -> &mut Option<Position> {
+        &mut self.record.emulator
     }
 
     pub fn path(&self) -> &Path {
@@ -132,6 +176,10 @@ impl Drop for LogsFolder {
             let _ = self.seal();
         }
     }
+}
+
+fn cannot_use(path: &Path) -> String {
+    format!("cannot use {} as the logs folder", path.display())
 }
 
 pub fn is_same_folder(a: &Path, b: &Path) -> bool {

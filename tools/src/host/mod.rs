@@ -27,7 +27,7 @@ use std::{io, process, thread};
 
 use anyhow::Context;
 pub use kernel_folder::KernelFolder;
-pub use logs_folder::LogsFolder;
+pub use logs_folder::{Claimant, LogsFolder};
 use serde_json::json;
 use session::Session;
 

@@ -11,7 +11,7 @@ use ttl_formats::site_map::Mode;
 
 use super::card_facts::CardFacts;
 use super::metalium::Handwritten;
-use super::report;
+use super::{Claimant, report};
 
 #[derive(Debug, Deserialize)]
 pub struct Message {
@@ -31,6 +31,8 @@ pub struct Settings {
     pub host: Option<String>,
     pub port: Option<u16>,
     pub out: PathBuf,
+    /// The name that all processes of the run share.
+    pub run: String,
     /// The emulator's.
     pub arch: Arch,
     pub device_profiler: bool,
@@ -42,6 +44,14 @@ pub struct Settings {
     /// The folder that tt-metal's variable names for NoC traces.
     pub noc_traces: Option<PathBuf>,
     pub report: Option<report::Wanted>,
+}
+
+impl Settings {
+    pub fn claimant(&self) -> Claimant<'_> {
+        let tt_metal_logs = self.card_logs.as_deref();
+        let emulates = tt_metal_logs.is_none().then_some(self.arch);
+        Claimant { run: Some(&self.run), emulates, tt_metal_logs }
+    }
 }
 
 #[derive(Debug, Deserialize)]

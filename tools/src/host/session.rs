@@ -41,6 +41,11 @@ pub struct Session {
 
 impl Session {
     pub fn answer(&mut self, message: Message, bytes: &[u8]) -> anyhow::Result<Reply> {
+        if let Some(new) = message.settings.as_ref().filter(|new| new.device_profiler)
+            && self.logs.is_none()
+        {
+            LogsFolder::announce(&new.out, new.claimant());
+        }
         self.settings = message.settings.or(self.settings.take());
         let settings = &self.settings.clone().context("the settings did not come first")?;
         if let Some(runtime) = &mut self.runtime {
@@ -130,7 +135,7 @@ impl Session {
     fn logs(&mut self, settings: &Settings) -> anyhow::Result<&mut LogsFolder> {
         Ok(match &mut self.logs {
             Some(logs) => logs,
-            none => none.insert(LogsFolder::claim(&settings.out, settings.card_logs.as_deref())?),
+            none => none.insert(LogsFolder::claim(&settings.out, settings.claimant())?),
         })
     }
 
@@ -179,7 +184,10 @@ impl Session {
         let logs = self.logs(settings)?.path().to_owned();
         let mut launching = self.launching.take().context("no launch has begun")?;
         let operation = self.kernels_of(&launching)?.plan.operation.clone();
-        let launched = emulation::launch(self.runtime(settings)?, op, &operation, &logs, settings)?;
+        let after = *self.logs(settings)?.position();
+        let runtime = self.runtime(settings)?;
+        let launched = emulation::launch(runtime, op, &operation, &logs, after, settings)?;
+        *self.logs(settings)?.position() = launched.position;
         launched.warnings.iter().for_each(warn_once);
         launching.emulated = Some(launched);
         self.launching = Some(launching);
@@ -199,9 +207,11 @@ impl Session {
         let logs = self.logs(settings)?.path().to_owned();
         let launching = self.launching.take().context("no launch has begun")?;
         self.launches += 1;
+        let position = self.logs(settings)?.position();
+        let number = position.map(|position| position.launches as usize).unwrap_or(self.launches);
         self.zone_lists(settings).map_or(Ok(()), |lists| lists.list_only(&[]))?;
         let kernels = self.kernels_of(&launching)?;
-        let launch = launching.record(self.launches, kernels, end, scratch, &logs)?;
+        let launch = launching.record(number, kernels, end, scratch, &logs)?;
         // Without rows, Python has already said which of tt-metal's switches is missing.
         let has_rows = !launch.run_host_ids.is_empty();
         let reports = Reports {

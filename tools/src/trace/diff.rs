@@ -1,14 +1,13 @@
 //! `ttl-trace diff`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use ttl_analysis::find::part_to_compare;
 use ttl_analysis::kernels::diff::{DiffReport, Gate};
-use ttl_analysis::kernels::logs::Logs;
 use ttl_analysis::memory::diff::MemoryDiff;
-use ttl_analysis::memory::{self, MemoryReport};
 use ttl_analysis::ops::diff::OpsDiff;
 use ttl_analysis::ops::report::{OpsReport, Options};
-use ttl_analysis::ops::{self, OpsTable};
+use ttl_analysis::{Part, Run};
 
 use super::console;
 
@@ -38,56 +37,39 @@ fn parse_percent(text: &str) -> Result<f64, &'static str> {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
-        if self.names_memory_reports() {
-            return self.compare_memory();
-        }
-        if self.names_ops_csvs() { self.compare_ops() } else { self.compare_logs() }
-    }
-
-    /// A folder above both a memory report and a run's times stands for the times.
-    fn names_memory_reports(&self) -> bool {
-        [&self.before, &self.after].into_iter().any(|path| {
-            let is_named = path.is_file() || path.join(memory::FILE_NAME).exists();
-            memory::is_at(path) && (is_named || !(ops::is_at(path) || Logs::open(path).is_ok()))
-        })
-    }
-
-    fn compare_memory(&self) -> anyhow::Result<()> {
-        let open = |path| MemoryReport::open(path, None);
-        let mut report = MemoryDiff::new(&open(&self.before)?, &open(&self.after)?);
-        if let Some(percent) = self.fail_above {
-            report.apply_gate(percent);
-        }
-        console::print(&report, &report.warnings, self.json)?;
-        enforce(report.gate)
-    }
-
-    /// A folder may hold both kinds. Our own runs then compare by line, and others' by op.
-    fn names_ops_csvs(&self) -> bool {
-        let sides = [&self.before, &self.after];
-        let is_our_run = |path: &Path| Logs::open(path).is_ok_and(|logs| !logs.launches.is_empty());
-        sides.iter().any(|path| path.is_file() && ops::is_at(path))
-            || (sides.iter().all(|path| ops::is_at(path))
-                && !sides.iter().all(|path| is_our_run(path)))
-    }
-
-    fn compare_ops(&self) -> anyhow::Result<()> {
-        let options = Options { ignore_signposts: self.ignore_signposts, ..Options::default() };
-        let analyse =
-            |path: &Path| OpsTable::open(path).map(|table| OpsReport::new(&table, &options));
-        let mut report = OpsDiff::new(&analyse(&self.before)?, &analyse(&self.after)?);
-        if let Some(percent) = self.fail_above {
-            report.apply_gate(percent);
-        }
-        console::print(&report, &report.warnings, self.json)?;
-        enforce(report.gate)
-    }
-
-    fn compare_logs(&self) -> anyhow::Result<()> {
-        let (before, mut after) = (Logs::open(&self.before)?, Logs::open(&self.after)?);
+        let part = part_to_compare([&self.before, &self.after]);
+        let (before, mut after) = (Run::with(part, &self.before)?, Run::with(part, &self.after)?);
         after.progress = before.progress.clone();
-        let mut report =
-            console::with_progress(&before.progress, || DiffReport::new(&before, &after))?;
+        match part {
+            Part::Memory => self.compare_memory(&before, &after),
+            Part::Ops => self.compare_ops(&before, &after),
+            _ => self.compare_logs(&before, &after),
+        }
+    }
+
+    fn compare_memory(&self, before: &Run, after: &Run) -> anyhow::Result<()> {
+        let mut report = MemoryDiff::new(&*before.memory()?, &*after.memory()?);
+        if let Some(percent) = self.fail_above {
+            report.apply_gate(percent);
+        }
+        console::print(&report, &report.warnings, self.json)?;
+        enforce(report.gate)
+    }
+
+    fn compare_ops(&self, before: &Run, after: &Run) -> anyhow::Result<()> {
+        let options = Options { ignore_signposts: self.ignore_signposts, ..Options::default() };
+        let analyse = |run: &Run| run.ops().map(|table| OpsReport::new(&table, &options));
+        let mut report = OpsDiff::new(&analyse(before)?, &analyse(after)?);
+        if let Some(percent) = self.fail_above {
+            report.apply_gate(percent);
+        }
+        console::print(&report, &report.warnings, self.json)?;
+        enforce(report.gate)
+    }
+
+    fn compare_logs(&self, before: &Run, after: &Run) -> anyhow::Result<()> {
+        let compare = || DiffReport::new(&*before.logs()?, &*after.logs()?);
+        let mut report = console::with_progress(&before.progress, compare)?;
         if let Some(percent) = self.fail_above {
             report.apply_gate(percent);
         }

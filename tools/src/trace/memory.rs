@@ -1,11 +1,9 @@
 //! `ttl-trace memory`.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use ttl_analysis::memory::MemoryReport;
-use ttl_analysis::memory::link::{Link, ops_csv_near};
-use ttl_analysis::ops::{self, OpsTable};
-use ttl_analysis::warning::{Warning, WarningKind};
+use ttl_analysis::{Part, Run};
 
 use super::console;
 
@@ -43,57 +41,23 @@ fn default_folder() -> PathBuf {
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         let path = self.path.clone().unwrap_or_else(default_folder);
-        let report = MemoryReport::open(&path, self.rank)?;
-        let mut warnings = Vec::new();
-        let linked = self.link(&report, &path, &mut warnings)?;
+        let found = Run::with(Part::Memory, path)?;
+        let chosen = self.ops.map(|csv| Run::of_hosts(&[csv])).transpose()?;
+        let run = found.linked_to(chosen.as_ref(), self.rank);
+        let report = run.memory()?;
+        let (link, mut warnings) = run.explained_link(chosen.is_some())?;
         if let Some(id) = self.op {
             let mut detail = report.detail(id)?;
-            detail.link = linked.map(|(link, table)| link.detail(id, &table, &mut warnings));
+            detail.link = link.map(|_| run.kernels_of(id, &mut warnings)).transpose()?;
             detail.warnings.append(&mut warnings);
             return console::print(&detail, &detail.warnings, self.json);
         }
         let mut summary = report.summary();
-        summary.link = linked.map(|(link, _)| link.coverage);
-        summary.all = self.all.then(|| report.into_listing());
+        summary.link = link.map(|link| link.coverage.clone());
         summary.warnings.append(&mut warnings);
+        drop((run, found));
+        let listing = Arc::into_inner(report).filter(|_| self.all);
+        summary.all = listing.map(|report| report.into_listing());
         console::print(&summary, &summary.warnings, self.json)
-    }
-
-    /// An ops CSV that was found, and not asked for, is dropped if it is unreadable or unrelated.
-    fn link(
-        &self,
-        report: &MemoryReport,
-        path: &Path,
-        warnings: &mut Vec<Warning>,
-    ) -> anyhow::Result<Option<(Link, OpsTable)>> {
-        let below = || (path.is_dir() && ops::is_at(path)).then(|| path.to_owned());
-        let Some(csv) =
-            self.ops.clone().or_else(|| ops_csv_near(&report.source.path)).or_else(below)
-        else {
-            return Ok(None);
-        };
-        let mut table = match OpsTable::open(&csv) {
-            Err(error) if self.ops.is_none() => {
-                warnings.push(Warning::new(WarningKind::NotLinked, format!("not linked: {error}")));
-                return Ok(None);
-            }
-            table => table?,
-        };
-        let link = report.link(&table);
-        if link.is_doubtful() {
-            let coverage = &link.coverage;
-            let message = format!(
-                "{} seems to be of another run: only {} of its {} device rows match. --ops names \
-                 the one to link",
-                coverage.ops_csv, coverage.linked_rows, coverage.device_rows
-            );
-            warnings.push(Warning::new(WarningKind::DoubtfulLink, message));
-            if self.ops.is_none() {
-                return Ok(None);
-            }
-        }
-        warnings.extend(link.unlike_sizes.clone());
-        warnings.append(&mut table.warnings);
-        Ok(Some((link, table)))
     }
 }

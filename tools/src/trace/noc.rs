@@ -3,7 +3,6 @@
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use ttl_analysis::kernels::logs::Logs;
 use ttl_analysis::noc::estimate::{self, NocReport, Options};
 use ttl_analysis::text;
 use ttl_chip::Arch;
@@ -33,12 +32,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
-        let logs = Logs::open(&self.report.input.path())?;
         let options = Options { arch: self.arch, links: self.links };
-        let (report, written) = console::with_progress(&logs.progress, || {
-            let report = NocReport::new(&logs, &options)?;
-            let write = |out: &PathBuf| estimate::write_timelines(&logs, &options, out, self.step);
-            anyhow::Ok((report, self.output.as_ref().map(write).transpose()?))
+        let (report, written) = self.report.input.read(|logs| {
+            let report = NocReport::new(logs, &options)?;
+            let write = |out: &PathBuf| estimate::write_timelines(logs, &options, out, self.step);
+            Ok((report, self.output.as_ref().map(write).transpose()?))
         })?;
         console::print(&report, &report.warnings, self.report.json)?;
         if let Some(written) = written {

@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use ttl_analysis::input::Progress;
-use ttl_analysis::ops::OpsTable;
+use ttl_analysis::Run;
 use ttl_analysis::ops::report::{Card, GroupBy, IdRange, OpsReport, Options, View};
 
 use super::console;
@@ -133,8 +132,8 @@ impl Args {
             let usual = || PathBuf::from(home).join("generated");
             paths.push(super::options::moved_profiler_folder().unwrap_or_else(usual));
         }
-        let progress = Progress::default();
-        let table = console::with_progress(&progress, || OpsTable::open_all(&paths, &progress))?;
+        let run = Run::of_hosts(&paths)?;
+        let table = console::with_progress(&run.progress, || run.ops())?;
         let report = OpsReport { view: self.view(), ..OpsReport::new(&table, &self.options()) };
         let written = self.write_files(&report)?;
         console::print(&report, &report.warnings, self.json)?;

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
+use ttl_analysis::find::latest_logs_folder;
 use ttl_analysis::kernels::logs::Logs;
+use ttl_analysis::{Part, Run};
 
 use super::console;
 
@@ -36,8 +38,13 @@ pub struct Input {
 }
 
 impl Input {
-    pub fn path(&self) -> PathBuf {
-        self.path.clone().unwrap_or_else(default_logs_folder)
+    fn open(&self) -> ttl_analysis::Result<Run> {
+        let usual = || latest_logs_folder(&default_logs_folder());
+        match (&self.path, moved_noc_traces().filter(|traces| traces.is_dir())) {
+            (Some(path), _) => Run::with(Part::Logs, path),
+            (None, Some(traces)) => Run::with_moved_traces(&usual(), &traces),
+            (None, None) => Run::with(Part::Logs, usual()),
+        }
     }
 
     /// Opens the logs and runs `work` on them, with a progress bar if it takes long.
@@ -45,12 +52,8 @@ impl Input {
         &self,
         work: impl FnOnce(&Logs) -> ttl_analysis::Result<T>,
     ) -> ttl_analysis::Result<T> {
-        let logs = match moved_noc_traces().filter(|traces| self.path.is_none() && traces.is_dir())
-        {
-            Some(traces) => Logs::open_with_traces(&self.path(), &traces)?,
-            None => Logs::open(&self.path())?,
-        };
-        console::with_progress(&logs.progress, || work(&logs))
+        let run = self.open()?;
+        console::with_progress(&run.progress, || work(&*run.logs()?))
     }
 }
 

@@ -1,10 +1,10 @@
 //! `ttl-trace serve`, and `ttlc --serve`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use ttl_analysis::kernels::export::Timeline;
-use ttl_analysis::kernels::logs::Logs;
 use ttl_analysis::text::{plural, printable};
+use ttl_analysis::{Part, Run};
 use ttl_server::{Catalog, Server, Source, Store, Surroundings};
 
 use super::console;
@@ -95,10 +95,12 @@ fn describe(catalog: &Catalog) -> anyhow::Result<String> {
             );
         }
         for report in reports {
-            let path = printable(&report.path().to_string_lossy());
-            text += &format!("{path}: {}\n", report.contents());
-            let events = report.logs().map(count_events).transpose();
-            has_more |= events.is_ok() || !report.is_only_logs();
+            let parts = Vec::from_iter(report.files().parts());
+            let contents = Vec::from_iter(parts.iter().map(|part| part.title())).join(", ");
+            text += &format!("{}: {contents}\n", printable(&report.files().path.to_string_lossy()));
+            let events = parts.contains(&Part::Logs).then(|| count_events(&report.run)).transpose();
+            has_more |=
+                events.is_ok() || parts.iter().any(|it| !matches!(it, Part::Logs | Part::Noc));
             match events {
                 Ok(line) => text.extend(line),
                 Err(error) => failures.push(error),
@@ -115,8 +117,8 @@ fn describe(catalog: &Catalog) -> anyhow::Result<String> {
     fatal.map_or(Ok(text), Err)
 }
 
-fn count_events(path: &Path) -> anyhow::Result<String> {
-    let logs = Logs::open(path)?;
+fn count_events(run: &Run) -> anyhow::Result<String> {
+    let logs = run.logs()?;
     let timeline = console::with_progress(&logs.progress, || Timeline::survey(&logs))?;
     console::warn(&timeline.warnings);
     let events = plural(timeline.events(), "trace event");

@@ -92,7 +92,7 @@ pub struct Cli {
 }
 
 /// Whether one of tt-lang's switches is set in the environment.
-fn is_set(variable: &str) -> bool {
+pub fn is_set(variable: &str) -> bool {
     std::env::var_os(variable).is_some_and(|value| value == "1")
 }
 

@@ -5,7 +5,7 @@ use ttl_compiler::{Compiler, ForeignRequest, Instrumentation};
 use ttl_formats::site_map::Mode;
 
 use super::cli::Cli;
-use crate::host::{KernelFolder, LogsFolder, warn};
+use crate::host::{Claimant, KernelFolder, LogsFolder, warn};
 use crate::trace::console;
 
 pub fn run(cli: &Cli) -> anyhow::Result<()> {
@@ -14,7 +14,7 @@ pub fn run(cli: &Cli) -> anyhow::Result<()> {
     let request = ForeignRequest { module, path, ..ForeignRequest::default() };
     let compiled = Compiler::default().instrument(&request, instrumentation(cli))?;
 
-    let mut logs = LogsFolder::claim(&cli.logs_folder(), None)?;
+    let mut logs = LogsFolder::claim(&cli.logs_folder(), Claimant::default())?;
     let kernels = KernelFolder::write(&mut logs, compiled)?;
     let folder = logs.path().join(&kernels.name);
     for kernel in &kernels.plan.kernels {

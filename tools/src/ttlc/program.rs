@@ -4,17 +4,18 @@ use std::env;
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::{self, Path, PathBuf};
-use std::process::Command;
+use std::process::{self, Command};
+use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, bail};
 
-use super::cli::Cli;
+use super::cli::{Cli, is_set};
 use super::packages;
+use crate::host::{Claimant, LogsFolder};
+use crate::trace::default_logs_folder;
 
 /// Only returns if Python could not be started.
 pub fn run(cli: &Cli) -> anyhow::Result<()> {
-    std::fs::read(&cli.program)
-        .with_context(|| format!("cannot read {}", cli.program.display()))?;
     let python = cli.python.clone().unwrap_or_else(active_python);
     let mut command = Command::new(&python);
     command.arg(packages::unpack()?.join("ttl_tools/ttl_tools/__main__.py"));
@@ -41,9 +42,21 @@ pub fn run(cli: &Cli) -> anyhow::Result<()> {
     if let Some(out) = cli.chosen_logs_folder() {
         command.env("TTLC_OUT", path::absolute(out).context("--out is not a path")?);
     }
+    let since_1970 = UNIX_EPOCH.elapsed().unwrap_or_default();
+    let run = format!("{}-{}", process::id(), since_1970.as_nanos());
+    // Here as well as in the host, since Python may fail before it starts one.
+    if switches.iter().any(|(name, on)| *on || is_set(name)) || cli.report {
+        let tt_metal_logs = (cli.device == "card").then(default_logs_folder);
+        let tt_metal_logs = tt_metal_logs.as_deref();
+        let claimant = Claimant { run: Some(&run), emulates: None, tt_metal_logs };
+        LogsFolder::announce(&cli.logs_folder(), claimant);
+    }
+    command.env("TTLC_RUN", run);
     command.env("TTLC_STARTED_IN", env::current_dir().context("the current folder is gone")?);
     command.env("TTLC_EXECUTABLE", env::current_exe()?);
 
+    std::fs::read(&cli.program)
+        .with_context(|| format!("cannot read {}", cli.program.display()))?;
     let error = command.exec();
     bail!("cannot run {}: {error}; name Python 3.10 or later with --python", python.display())
 }

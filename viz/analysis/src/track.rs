@@ -134,10 +134,29 @@ pub struct Replay {
     pub trace_id_counter: u32,
 }
 
+/// A launch on one chip, as far as any file names it. Logs, ops rows and NoC files join by this.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Call {
+    /// The run host ID, which an ops CSV calls the global call count.
+    pub id: u64,
+    /// The replays of a metal trace all have one id.
+    pub replay: Option<u32>,
+    pub repeat: u32,
+    pub chip: Option<u32>,
+}
+
+impl Call {
+    /// Whether nothing that both state differs.
+    pub fn is(self, other: Self) -> bool {
+        (self.id, self.replay, self.repeat) == (other.id, other.replay, other.repeat)
+            && self.chip.zip(other.chip).is_none_or(|(a, b)| a == b)
+    }
+}
+
 impl LaunchId {
-    pub fn is_replay_of(self, run_host_id: u64, counter: u32) -> bool {
-        self.run_host_id == run_host_id
-            && self.replay.is_some_and(|r| r.trace_id_counter == counter)
+    pub fn on(self, chip: Option<u32>) -> Call {
+        let replay = self.replay.map(|replay| replay.trace_id_counter);
+        Call { id: self.run_host_id, replay, repeat: self.repeat, chip }
     }
 
     /// The ids as the log has them, which all repeats share.

@@ -21,6 +21,7 @@ pub enum WarningKind {
     DifferentOrigins,
     DifferentProbes,
     DoubtfulLink,
+    EarlierRun,
     Fabric,
     FabricHeadersOnly,
     ImplausibleTime,

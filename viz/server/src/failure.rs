@@ -42,9 +42,9 @@ impl Failure {
 
 impl From<ttl_analysis::Error> for Failure {
     fn from(error: ttl_analysis::Error) -> Self {
-        use ttl_analysis::Error::{NoSuchOperation, NoSuchRank};
+        use ttl_analysis::Error::{Absent, NoSuchOperation, NoSuchRank};
         match error {
-            NoSuchOperation { .. } | NoSuchRank { .. } => Self::not_found(error),
+            Absent(_) | NoSuchOperation { .. } | NoSuchRank { .. } => Self::not_found(error),
             _ => Self::unreadable(error),
         }
     }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::api;
 use crate::reports::Catalog;
 
 /// Failures are not kept, so the page that needs the report meets them again and says why.
@@ -10,7 +9,7 @@ pub(crate) fn begin(catalog: &Arc<Catalog>) {
     let Ok(selection) = catalog.select(None, None) else { return };
     std::thread::spawn(move || {
         let Ok(report) = selection.memory() else { return };
-        api::on_device(&selection);
+        selection.on_device();
         report.prepare_details().ok();
     });
 }

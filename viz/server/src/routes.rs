@@ -12,7 +12,6 @@ use ttl_analysis::kernels::export::Format;
 
 use crate::access::Refusal;
 use crate::failure::{Answer, Failure};
-use crate::reports::Kind;
 use crate::{State, api, assets, trace_stream};
 
 pub(crate) fn router(state: Arc<State>) -> Router {
@@ -63,7 +62,7 @@ async fn trace(
         Format::Chrome => "application/json",
         Format::Perfetto => "application/octet-stream",
     };
-    let body = trace_stream::start(selection.path(Kind::Logs)?.to_owned(), format).await;
+    let body = trace_stream::start(selection.logs()?, format).await;
     let body = body.map_err(|error| Failure::new(StatusCode::INTERNAL_SERVER_ERROR, error))?;
     Ok(([(header::CONTENT_TYPE, content_type)], body).into_response())
 }

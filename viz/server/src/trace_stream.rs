@@ -1,7 +1,7 @@
 //! Streams a trace from the files to a client, so that no trace is ever held in memory.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::sync::Arc;
 
 use axum::body::{Body, Bytes};
 use tokio::sync::{Semaphore, mpsc};
@@ -28,15 +28,14 @@ impl Write for ChannelWriter {
 }
 
 /// Waits for the first bytes, so that logs which cannot be read give an error and not a trace.
-pub(crate) async fn start(path: PathBuf, format: Format) -> io::Result<Body> {
+pub(crate) async fn start(logs: Arc<Logs>, format: Format) -> io::Result<Body> {
     let turn = STREAMS.acquire().await.map_err(io::Error::other)?;
     let (sender, mut chunks) = mpsc::channel(CHUNKS_AHEAD);
     tokio::task::spawn_blocking(move || {
         let _turn = turn;
         let out = ChannelWriter(sender.clone());
-        let write =
-            |logs: Logs| Timeline::survey(&logs)?.write(format, out, "the response".as_ref());
-        if let Err(error) = Logs::open(&path).and_then(write) {
+        let write = |timeline: Timeline| timeline.write(format, out, "the response".as_ref());
+        if let Err(error) = Timeline::survey(&logs).and_then(write) {
             sender.blocking_send(Err(io::Error::other(error))).ok();
         }
     });

@@ -85,7 +85,7 @@ pub fn write(folder: &Path, logs: &Path, mut rows: Vec<Row>) -> anyhow::Result<(
     ];
     let kernels: BTreeSet<_> =
         opened.launches.iter().map(|launch| Path::new(&launch.kernels)).collect();
-    let traces = opened.traces.iter().filter_map(|trace| trace.file_name().map(Path::new));
+    let traces = opened.traces().iter().filter_map(|trace| trace.file_name().map(Path::new));
     for name in named.into_iter().map(Path::new).chain(kernels).chain(traces) {
         copy(&logs.join(name), &folder.join(name)).with_context(failed)?;
     }

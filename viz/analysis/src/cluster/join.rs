@@ -7,7 +7,7 @@ use ttl_chip::Arch;
 use super::descriptor::{self, DescribedChip, Descriptor};
 use super::embed::Graph;
 use super::{
-    Board, Chip, Connection, EthernetLink, Harvesting, Host, OutsideLink, Topology, find, layout,
+    Board, Chip, Connection, EthernetLink, Harvesting, Host, OutsideLink, Topology, hosts, layout,
     mesh,
 };
 use crate::text::plural;
@@ -37,7 +37,7 @@ pub(super) fn join(hosts: &[Descriptor], is_alone: bool) -> Result<Topology> {
         joiner.add_links(position, host);
     }
     let describe = |(position, host): (usize, &Descriptor)| Host {
-        rank: find::ranked(&host.path).map_or(position as u64, |(_, rank)| rank),
+        rank: hosts::ranked(&host.path).map_or(position as u64, |(_, rank)| rank),
         file: host.path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
         interface: host.io_device_type.clone(),
     };

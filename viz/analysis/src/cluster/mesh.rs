@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::descriptor::Descriptor;
-use super::find::{ranked, stem, yaml_files};
+use super::hosts::{ranked, stem};
 use super::yaml::{self, Number};
 use crate::{Error, Result};
 
@@ -25,9 +25,7 @@ pub(super) fn file_for(descriptor: &Path, is_alone: bool) -> Option<PathBuf> {
     if !is_alone && !stem(descriptor).starts_with("cluster_descriptor") {
         return None;
     }
-    let folder = descriptor.parent().filter(|folder| *folder != Path::new(""));
-    let mut files = yaml_files(folder.unwrap_or(".".as_ref()));
-    files.retain(|file| stem(file).starts_with(STEM));
+    let files = crate::find::mesh_mappings_beside(descriptor);
     let rank = |path: &Path| ranked(path).map(|(_, rank)| rank);
     let own = files.iter().find(|file| rank(file) == Some(rank(descriptor).unwrap_or(0)));
     own.or_else(|| files.iter().find(|file| rank(file).is_none())).cloned()

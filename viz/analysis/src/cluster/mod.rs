@@ -1,34 +1,27 @@
 //! Cluster descriptors: the hosts, boards and chips of a system, and the Ethernet links between
 //! the chips.
-//!
-//! ```no_run
-//! let found = ttl_analysis::cluster::Clusters::open("generated/ttnn/reports/run".as_ref())?;
-//! println!("{} chips", found.all[0].topology()?.chips.len());
-//! # Ok::<(), ttl_analysis::Error>(())
-//! ```
 
 mod descriptor;
 mod embed;
-mod find;
 mod harvesting;
+mod hosts;
 mod join;
 mod layout;
 mod mesh;
 mod yaml;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 use ts_rs::TS;
 
 use self::descriptor::Descriptor;
-pub use self::find::{find_all, is_at};
 pub use self::harvesting::Harvesting;
 pub use self::layout::{Basis, Block, Layout};
 use crate::warning::Warning;
 use crate::{Error, Result};
 
-/// The unrelated clusters that a path holds.
+/// The unrelated clusters that a folder holds.
 #[derive(Debug)]
 pub struct Clusters {
     /// By name. Never empty.
@@ -37,7 +30,7 @@ pub struct Clusters {
 
 #[derive(Debug)]
 pub struct Cluster {
-    /// Its file below the opened path, without the ending and the rank.
+    /// Its file, without the ending and the rank.
     pub name: String,
     /// Or why its one file cannot be read.
     hosts: Result<Vec<Descriptor>, String>,
@@ -126,40 +119,26 @@ pub struct OutsideLink {
 }
 
 impl Clusters {
-    /// Opens a descriptor, the descriptors of a folder, or those below it.
-    pub fn open(path: &Path) -> Result<Self> {
-        let name = |file: &Path, stem: String| {
-            let folder = file.parent().and_then(|folder| folder.strip_prefix(path).ok());
-            folder.map_or_else(PathBuf::new, Path::to_owned).join(stem).display().to_string()
-        };
-        let files = find_all(path);
+    /// `files` lie in one folder.
+    pub(crate) fn read(files: &[PathBuf]) -> Self {
         let (mut all, mut descriptors) = (Vec::new(), Vec::new());
-        for file in &files {
+        for file in files {
             match Descriptor::read(file) {
                 Ok(descriptor) => descriptors.push(descriptor),
                 Err(error) => all.push(Cluster {
-                    name: name(file, find::stem(file)),
+                    name: hosts::stem(file),
                     hosts: Err(error.to_string()),
                     is_alone: false,
                 }),
             }
         }
-        for hosts in find::group(descriptors) {
+        for hosts in hosts::group(descriptors) {
             let first = &hosts[0].path;
-            let shared = find::ranked(first).filter(|_| hosts.len() > 1).map(|(shared, _)| shared);
-            let neighbours = files.iter().filter(|file| file.parent() == first.parent());
+            let shared = hosts::ranked(first).filter(|_| hosts.len() > 1).map(|(shared, _)| shared);
             all.push(Cluster {
-                name: name(first, shared.unwrap_or_else(|| find::stem(first))),
-                is_alone: neighbours.count() == hosts.len(),
+                name: shared.unwrap_or_else(|| hosts::stem(first)),
+                is_alone: files.len() == hosts.len(),
                 hosts: Ok(hosts),
-            });
-        }
-        if all.is_empty() {
-            return Err(Error::Missing {
-                path: path.to_owned(),
-                wanted: "cluster descriptor",
-                remedy: "TT-NN on a card writes cluster_descriptor.yaml beside its memory report"
-                    .to_owned(),
             });
         }
         all.sort_by(|a, b| a.name.cmp(&b.name));
@@ -168,7 +147,7 @@ impl Clusters {
                 all[at].name += &format!(" ({at})");
             }
         }
-        Ok(Self { all })
+        Self { all }
     }
 }
 

@@ -1,21 +1,15 @@
-//! Joins a memory report to the ops CSV of the same run, and a row on to its zones and NoC trace.
+//! Joins a memory report to the ops CSV of the same run.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::read::database::Database;
 use super::{MemoryReport, OperationId, align};
-use crate::kernels::logs::Logs;
-use crate::kernels::zones::{Filter, GroupBy, ZoneRow, ZonesReport};
-use crate::noc::trace::TraceName;
+use crate::kernels::zones::ZoneRow;
 use crate::ops::{self, OpKind, OpsTable, Row};
 use crate::warning::{Warning, WarningKind};
-
-const MOST_ZONES: usize = 50;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -67,23 +61,6 @@ struct Program {
     name: String,
     /// Its place in the order of ends, where one device operation calls another.
     end: (OperationId, usize),
-}
-
-/// Where the ops CSV of the same run as `database` may be: where the report says, or beside it.
-pub fn ops_csv_near(database: &Path) -> Option<PathBuf> {
-    ops_csv_within(database, &|_| true)
-}
-
-/// The same, but the place that the report names is not looked at unless it is allowed.
-pub fn ops_csv_within(database: &Path, is_allowed: &dyn Fn(&Path) -> bool) -> Option<PathBuf> {
-    let folder = database.parent().filter(|folder| *folder != Path::new(""));
-    let beside = folder.unwrap_or(".".as_ref()).to_owned();
-    let named = Database::open(database, None).ok().and_then(|(d, _)| d.performance_report());
-    named
-        .filter(|place| is_allowed(place))
-        .into_iter()
-        .chain([beside])
-        .find(|path| ops::is_at(path))
 }
 
 impl MemoryReport {
@@ -225,51 +202,5 @@ impl Link {
         let Coverage { linked_operations, device_operations, linked_rows, device_rows, .. } =
             self.coverage;
         2 * linked_operations <= device_operations && 2 * linked_rows <= device_rows
-    }
-
-    /// Reads the device log beside the CSV, if there is one.
-    pub fn detail(
-        &self,
-        id: OperationId,
-        table: &OpsTable,
-        warnings: &mut Vec<Warning>,
-    ) -> LinkDetail {
-        let rows = self.rows.get(&id).into_iter().flatten();
-        let rows: Vec<Row> = rows.map(|&at| table.rows[at].clone()).collect();
-        let run_host_ids: Vec<u64> = rows.iter().filter_map(|row| row.call_count).collect();
-        let mut detail = LinkDetail {
-            coverage: self.coverage.clone(),
-            rows,
-            logs: None,
-            zones: Vec::new(),
-            noc_traces: Vec::new(),
-        };
-        let folder = table.files.first().and_then(|file| file.parent());
-        let folder = folder.filter(|folder| *folder != Path::new("")).unwrap_or(".".as_ref());
-        if run_host_ids.is_empty() {
-            return detail;
-        }
-        match Logs::open(folder).and_then(|logs| detail.follow(&logs, run_host_ids)) {
-            Ok(()) | Err(crate::Error::Missing { .. }) => {}
-            Err(error) => warnings
-                .push(Warning::new(WarningKind::UnreadableLogs, format!("no zones: {error}"))),
-        }
-        detail
-    }
-}
-
-impl LinkDetail {
-    fn follow(&mut self, logs: &Logs, run_host_ids: Vec<u64>) -> crate::Result<()> {
-        self.logs = Some(logs.folder.display().to_string());
-        let is_ours = |trace: &&PathBuf| {
-            TraceName::of(trace).run_host_id.is_some_and(|id| run_host_ids.contains(&id))
-        };
-        self.noc_traces =
-            logs.traces.iter().filter(is_ours).map(|t| t.display().to_string()).collect();
-        let filter = Filter { run_host_ids, ..Filter::default() };
-        let mut report = ZonesReport::new(logs, GroupBy::default(), &filter)?;
-        report.keep_top(MOST_ZONES);
-        self.zones = report.zones;
-        Ok(())
     }
 }

@@ -61,16 +61,23 @@ use self::activity::Activities;
 use self::buffer::Buffer;
 use self::read::database::Database;
 pub use self::read::devices::Device;
-pub use self::read::find::{FILE_NAME, find_all, is_at};
 use self::read::on_demand::{OnDemand, Table};
 pub use self::read::operations::{Operation, OperationRef, RecordedError};
 use self::read::snapshots::Snapshots;
 pub use self::read::tensors::{Comparison, Tensor, TensorSpec};
 use self::usage::Usage;
+use crate::find::{self, Files, Part};
 use crate::kernels::logs::Origin;
 use crate::text::{list, thousands};
 use crate::warning::{Warning, WarningKind};
 use crate::{Error, Result};
+
+pub const FILE_NAME: &str = "db.sqlite";
+
+/// Where a report says that the ops CSV of its run is.
+pub(crate) fn performance_report(database: &Path) -> Option<PathBuf> {
+    Database::open(database, None).ok()?.0.performance_report()
+}
 
 /// One rank of a report, held in memory but for what only one operation's detail needs.
 #[derive(Debug)]
@@ -120,7 +127,11 @@ impl MemoryReport {
     /// Opens a database, its folder, or a folder above it. Without a `rank`, it takes the one in
     /// most trouble: with a failed allocation, or else with the highest L1 peak.
     pub fn open(path: &Path, rank: Option<u64>) -> Result<Self> {
-        let (file, passed_over) = read::find::find(path)?;
+        Self::of_files(&find::newest(Part::Memory, path)?, rank)
+    }
+
+    pub(crate) fn of_files(files: &Files, rank: Option<u64>) -> Result<Self> {
+        let file = files.database.clone().unwrap_or_default();
         let mut report = Self::read(&file, rank)?;
         if rank.is_none() && report.source.ranks.len() > 1 {
             let mut peaks = vec![report.describe_rank()];
@@ -135,7 +146,7 @@ impl MemoryReport {
             let message = format!("showing only rank {shown}; pass --rank for another: {peaks}");
             report.warnings.push(Warning::new(WarningKind::SeveralRanks, message));
         }
-        report.warnings.extend(passed_over);
+        report.warnings.extend(files.notes_on(Part::Memory));
         Ok(report)
     }
 

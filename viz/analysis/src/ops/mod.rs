@@ -19,7 +19,6 @@ mod decode;
 pub mod diff;
 pub mod explore;
 mod figures;
-mod find;
 mod header;
 mod read;
 pub mod report;
@@ -29,7 +28,7 @@ mod table;
 mod tensor;
 mod write;
 
-pub use find::{find_all, is_at};
+pub(crate) use read::is_ops_csv;
 pub use row::{OpKind, Row, Text};
 pub use table::OpsTable;
 pub use tensor::Tensor;

@@ -38,7 +38,7 @@ fn start(path: &Path, progress: &Progress) -> Result<(Vec<u8>, Source), Error> {
 }
 
 /// Whether the file has an ops CSV's header, whatever its name.
-pub(super) fn is_ops_csv(path: &Path) -> bool {
+pub(crate) fn is_ops_csv(path: &Path) -> bool {
     path.is_file()
         && start(path, &Progress::default())
             .is_ok_and(|(start, _)| Header::find(&start, path).is_ok())

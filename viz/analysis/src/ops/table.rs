@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Row, cache_hits, find, read};
+use super::{Row, cache_hits, read};
 use crate::Result;
+use crate::find::{self, Files, Part};
 use crate::input::Progress;
-use crate::kernels::device_log::{self, ChipInfo, DeviceLog};
+use crate::kernels::device_log::{ChipInfo, DeviceLog};
 use crate::kernels::logs::Origin;
 use crate::warning::Warning;
 
@@ -25,16 +26,17 @@ pub struct OpsTable {
 impl OpsTable {
     /// Opens an ops CSV, or the newest one in or below a folder.
     pub fn open(path: &Path) -> Result<Self> {
-        Self::open_all(&[path], &Progress::default())
+        Self::read(&find::newest(Part::Ops, path)?, &Progress::default())
     }
 
-    /// Opens the CSVs of several hosts as one run. Each host's chips are numbered after those of
-    /// the host before it.
-    pub fn open_all(paths: &[impl AsRef<Path>], progress: &Progress) -> Result<Self> {
-        let mut table = Self::default();
-        for path in paths {
-            table.files.push(find::find(path.as_ref(), &mut table.warnings)?);
-        }
+    /// Each host's chips are numbered after those of the host before it.
+    pub(crate) fn read(files: &Files, progress: &Progress) -> Result<Self> {
+        let mut table = Self {
+            files: files.ops_csvs.clone(),
+            not_read: files.ops_csvs.iter().flat_map(|csv| find::captures_beside(csv)).collect(),
+            warnings: files.notes_on(Part::Ops),
+            ..Self::default()
+        };
         progress.expect(table.files.iter().map(PathBuf::as_path));
         let (mut next_id, mut next_device) = (2, 0u32);
         for file in &table.files {
@@ -45,18 +47,12 @@ impl OpsTable {
                 *device = device.saturating_add(first_device);
                 next_device = next_device.max(device.saturating_add(1));
             }
-            if table.rows.is_empty() {
-                table.rows = rows
-            } else {
-                table.rows.append(&mut rows)
-            }
-            table.not_read.extend(find::beside(file, |name| name.ends_with(".tracy")));
+            if table.rows.is_empty() { table.rows = rows } else { table.rows.append(&mut rows) }
         }
         table.not_read.dedup();
-        let is_log = |name: &str| name == device_log::FILE_NAME;
-        let logs = table.files.iter().flat_map(|file| find::beside(file, is_log));
+        let log = files.logs.as_ref().and_then(|logs| logs.device_log.as_ref());
         table.logged_chip =
-            logs.filter_map(|log| Some(DeviceLog::open(&log).ok()?.chip_info().clone())).next();
+            log.and_then(|log| Some(DeviceLog::open(log).ok()?.chip_info().clone()));
         Ok(table)
     }
 

@@ -8,11 +8,12 @@ use axum::extract::State as Shared;
 use axum::routing::get;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use ttl_analysis::Part;
 
 use super::{Area, NoQuery, upload};
 use crate::State;
 use crate::failure::{Answer, blocking};
-use crate::reports::{Catalog, Kind, Report};
+use crate::reports::{Catalog, Report};
 use crate::ssh::Remote;
 use crate::store::{Entry, Limits};
 
@@ -32,13 +33,15 @@ struct ListedReport {
     id: String,
     name: String,
     path: String,
-    parts: Vec<Kind>,
+    parts: Vec<Part>,
     /// The id of the stored copy that holds it. A folder that was opened by its path has none.
     copy: Option<String>,
     /// Seconds since 1970.
     modified: Option<u64>,
     /// When it changes, earlier answers about the report no longer hold.
     revision: u64,
+    /// A new run has written over the one that was shown under this id.
+    is_replacement: bool,
 }
 
 /// An upload or a synced path, which holds one report or several.
@@ -102,12 +105,13 @@ fn listing(catalog: &Catalog) -> Listing {
     let listed = |report: &Arc<Report>| ListedReport {
         id: report.id.clone(),
         name: report.name(),
-        path: report.path().display().to_string(),
-        parts: report.kinds().collect(),
+        path: report.files().path.display().to_string(),
+        parts: report.files().parts().collect(),
         copy: report.entry.clone(),
-        modified: (report.modified())
+        modified: (report.modified)
             .and_then(|time| Some(time.duration_since(UNIX_EPOCH).ok()?.as_secs())),
         revision: report.revision,
+        is_replacement: report.is_replacement,
     };
     let copy = |(Entry { id, name, remote, saved, files, bytes, .. }, default)| StoredCopy {
         id,

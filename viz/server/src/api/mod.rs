@@ -20,7 +20,6 @@ mod upload;
 
 use ttl_analysis::listing as window;
 
-pub(crate) use self::operations::on_device;
 pub(crate) use self::table::{Api, Area, NoQuery, select};
 
 pub(crate) fn all() -> Api {

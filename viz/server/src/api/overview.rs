@@ -2,14 +2,15 @@
 
 use serde::Serialize;
 use ts_rs::TS;
+use ttl_analysis::Part;
 
 use super::{Area, NoQuery};
 use crate::failure::Answer;
-use crate::reports::{Kind, Selection};
+use crate::reports::Selection;
 
 #[derive(Serialize, TS)]
-struct Part {
-    kind: Kind,
+struct Place {
+    kind: Part,
     /// `None` if it is missing.
     path: Option<String>,
 }
@@ -18,8 +19,7 @@ pub(super) fn add(area: &mut Area) {
     area.get("parts", parts);
 }
 
-fn parts(selection: &Selection, _: NoQuery) -> Answer<Vec<Part>> {
-    let path = |kind| Some(selection.path(kind).ok()?.display().to_string());
-    let kinds = [Kind::Memory, Kind::Ops, Kind::Logs, Kind::Noc, Kind::Cluster];
-    Ok(kinds.map(|kind| Part { kind, path: path(kind) }).into())
+fn parts(selection: &Selection, _: NoQuery) -> Answer<Vec<Place>> {
+    let path = |kind| Some(selection.files().place_of(kind)?.display().to_string());
+    Ok(Part::ALL.map(|kind| Place { kind, path: path(kind) }).into())
 }

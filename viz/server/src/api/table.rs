@@ -81,8 +81,18 @@ impl Area {
 fn reading(handler: Arc<Handler>) -> MethodRouter<Arc<State>> {
     get(|Shared(state): Shared<Arc<State>>, RawQuery(query): RawQuery| async move {
         let query = query.unwrap_or_default();
-        let json = blocking(move || handler(&select(&state, &query)?, &query)).await;
-        json.map(|json| ([(header::CONTENT_TYPE, "application/json")], json))
+        blocking(move || {
+            let mut selection = select(&state, &query)?;
+            let mut json = handler(&selection, &query);
+            // A run that began meanwhile may have written a part of what was read.
+            if selection.is_outdated() {
+                selection = select(&state, &query)?;
+                json = handler(&selection, &query);
+            }
+            let json = json.map(|json| ([(header::CONTENT_TYPE, "application/json")], json));
+            Ok(([("ttl-revisions", selection.revisions())], json))
+        })
+        .await
     })
 }
 

@@ -1,6 +1,6 @@
 //! The Timeline page: the zones of the lanes and the time that are in view.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -12,13 +12,14 @@ use ttl_analysis::kernels::zone_index::{
     ZoneIndex, ZoneLabel,
 };
 use ttl_analysis::memory::OperationId;
+use ttl_analysis::run::{Calls, JoinedRow, OperationRange, WantedLaunch};
 use ttl_analysis::warning::{Warning, WarningKind};
 use ttl_formats::site_map::ProbeKind;
 
 use super::Area;
 use super::window::Words;
 use crate::failure::{Answer, Failure};
-use crate::reports::{Kind, Selection};
+use crate::reports::Selection;
 
 const MOST_TRACKS: usize = 25_000;
 const LISTED_LAUNCHES: usize = 500;
@@ -37,8 +38,10 @@ struct TimelineQuery {
     idle: bool,
     risc: Option<String>,
     search: Option<String>,
-    /// A launch, by its position or its run host ID.
+    /// A launch on one chip, by its position in time, or else as a link names it.
     position: Option<usize>,
+    launch: Option<usize>,
+    row: Option<u64>,
     call: Option<u64>,
     replay: Option<u32>,
     /// A zone.
@@ -51,8 +54,8 @@ struct TimelineQuery {
     cells: usize,
     first_track: usize,
     last_track: usize,
-    /// Whose launches to name.
-    chip: u32,
+    /// Whose launches to name or to find.
+    chip: Option<u32>,
 }
 
 #[derive(Serialize, TS)]
@@ -88,8 +91,8 @@ struct ShownLaunch {
     name: String,
     call: u64,
     chip: u32,
-    /// Its position on the Kernel page.
-    dispatched: usize,
+    /// Its number, which the chips of one launch of `ttlc` share.
+    launch: usize,
     operation: Option<OperationId>,
     probes: ProbeKind,
     /// From its first event on any node to its last.
@@ -121,62 +124,32 @@ pub(super) fn add(area: &mut Area) {
     area.get("zone", zone).get("matches", matches).get("step", step);
 }
 
-/// What the other reports know of each run host ID.
-#[derive(Default)]
-struct Calls {
-    names: HashMap<u64, Arc<str>>,
-    operations: HashMap<u64, OperationId>,
-}
-
-impl Calls {
-    fn of(selection: &Selection) -> Self {
-        let Ok(table) = selection.ops() else { return Self::default() };
-        let mut calls = Self::default();
-        let named =
-            table.rows.iter().filter_map(|row| Some((row.call_count?, row.op_code.clone())));
-        calls.names.extend(named);
-        for (&operation, rows) in selection.link().iter().flat_map(|link| &link.rows) {
-            let ids = rows.iter().filter_map(|&at| table.rows[at].call_count);
-            calls.operations.extend(ids.map(|call| (call, operation)));
-        }
-        calls
-    }
-}
-
-struct Timeline {
+struct TimelineView {
     index: Arc<ZoneIndex>,
     calls: Arc<Calls>,
     query: TimelineQuery,
 }
 
-impl Timeline {
+impl TimelineView {
     fn of(selection: &Selection, query: TimelineQuery) -> Answer<Self> {
-        let index =
-            selection.keep(Kind::Logs, "", || Ok(ZoneIndex::build(&*selection.logs()?)?))?;
-        let calls = selection.keep_joint("", || Ok(Calls::of(selection)))?;
-        Ok(Self { index, calls, query })
+        Ok(Self { index: selection.zone_index()?, calls: selection.calls()?, query })
     }
 
     fn axis(&self) -> &Axis {
         self.index.axis(self.query.idle)
     }
 
-    fn operation_of(&self, position: usize) -> Option<OperationId> {
-        self.calls.operations.get(&self.index.launches[position].id.run_host_id).copied()
+    fn row_of(&self, position: usize) -> Option<JoinedRow<'_>> {
+        self.calls.row_of(self.index.launches[position].call())
     }
 
-    fn is_linked(&self) -> bool {
-        (0..self.index.launches.len()).any(|position| self.operation_of(position).is_some())
+    fn operations(&self) -> impl Iterator<Item = Option<OperationId>> {
+        (0..self.index.launches.len()).map(|position| self.row_of(position)?.operation)
     }
 
     /// The positions of the launches that the range of operations leaves.
     fn in_range(&self) -> Vec<usize> {
-        let TimelineQuery { first, last, .. } = self.query;
-        let ids = first.unwrap_or(0)..=last.unwrap_or(OperationId::MAX);
-        let narrows = first.or(last).is_some() && self.is_linked();
-        let is_left =
-            |&at: &usize| !narrows || self.operation_of(at).is_some_and(|id| ids.contains(&id));
-        (0..self.index.launches.len()).filter(is_left).collect()
+        OperationRange { first: self.query.first, last: self.query.last }.leaves(self.operations())
     }
 
     fn times(&self, positions: &[usize]) -> Option<RangeInclusive<i64>> {
@@ -186,16 +159,16 @@ impl Timeline {
 
     fn launch(&self, position: usize) -> ShownLaunch {
         let launch = &self.index.launches[position];
-        let call = launch.id.run_host_id;
-        let name = launch.operation.as_deref().or(self.calls.names.get(&call).map(|name| &**name));
+        let joined = self.row_of(position);
+        let name = launch.operation.as_deref().or(joined.map(|joined| &*joined.row.op_code));
         let name = name.map(|name| name.chars().take(120).collect());
         ShownLaunch {
             position,
             name: name.unwrap_or_else(|| format!("ID {}", launch.id)),
-            call,
+            call: launch.id.run_host_id,
             chip: launch.chip,
-            dispatched: launch.dispatched,
-            operation: self.operation_of(position),
+            launch: launch.number,
+            operation: joined.and_then(|joined| joined.operation),
             probes: launch.probes,
             cycles: launch.end - launch.start,
             from: self.axis().place(launch.start),
@@ -225,7 +198,7 @@ impl Timeline {
 }
 
 fn outline(selection: &Selection, query: TimelineQuery) -> Answer<Outline> {
-    let (logs, timeline) = (selection.logs()?, Timeline::of(selection, query)?);
+    let (logs, timeline) = (selection.logs()?, TimelineView::of(selection, query)?);
     let (index, axis, in_range) = (&timeline.index, timeline.axis(), timeline.in_range());
     let places = BTreeSet::from_iter(index.tracks.iter().map(|track| track.place));
     let length = |&&at: &&usize| index.launches[at].end - index.launches[at].start;
@@ -245,7 +218,7 @@ fn outline(selection: &Selection, query: TimelineQuery) -> Answer<Outline> {
         tracks: index.tracks.iter().take(MOST_TRACKS).cloned().collect(),
         idle: index.axis(false).idle(),
         bounds: timeline.times(&in_range).map(|t| (axis.place(*t.start()), axis.place(*t.end()))),
-        linked: timeline.is_linked(),
+        linked: timeline.operations().any(|operation| operation.is_some()),
         all_launches: index.launches.len(),
         launches: in_range.len(),
         listed: in_range.iter().take(LISTED_LAUNCHES).map(|&at| timeline.launch(at)).collect(),
@@ -256,7 +229,7 @@ fn outline(selection: &Selection, query: TimelineQuery) -> Answer<Outline> {
 }
 
 fn window(selection: &Selection, query: TimelineQuery) -> Answer<Window> {
-    let timeline = Timeline::of(selection, query)?;
+    let timeline = TimelineView::of(selection, query)?;
     let (index, axis, query) = (&timeline.index, timeline.axis(), &timeline.query);
     let tracks = index.tracks.iter().take(query.last_track.saturating_add(1));
     let is_shown = |t: &&TrackRows| query.risc.as_ref().is_none_or(|risc| risc == t.risc.name());
@@ -276,7 +249,7 @@ fn window(selection: &Selection, query: TimelineQuery) -> Answer<Window> {
     let mut used = Vec::from_iter(widths);
     used.sort_by_key(|&(_, width)| std::cmp::Reverse(width));
     let label = |(at, _)| (at, index.label(at), wanted.as_ref().is_some_and(|w| w.has(at)));
-    let launches = index.launches_in(query.chip, axis, grid).into_iter();
+    let launches = index.launches_in(query.chip.unwrap_or(0), axis, grid).into_iter();
     Ok(Window {
         grid,
         lanes,
@@ -289,24 +262,24 @@ fn window(selection: &Selection, query: TimelineQuery) -> Answer<Window> {
 
 /// `None` for a launch that the logs do not hold, as a link from another page may name.
 fn launch(selection: &Selection, query: TimelineQuery) -> Answer<Option<ShownLaunch>> {
-    let timeline = Timeline::of(selection, query)?;
-    let (launches, query) = (&timeline.index.launches, &timeline.query);
-    let by_call = || launches.iter().position(|launch| Some(launch.id.run_host_id) == query.call);
-    let replayed = query.call.zip(query.replay).and_then(|(call, replay)| {
-        launches.iter().position(|launch| launch.id.is_replay_of(call, replay))
-    });
-    let position = query.position.or(replayed).or_else(by_call).filter(|&at| at < launches.len());
+    let timeline = TimelineView::of(selection, query)?;
+    let TimelineQuery { position, launch, row, call, replay, chip, .. } = timeline.query;
+    let all = &timeline.index.launches;
+    let number = |at: usize| chip.is_none_or(|chip| chip == all[at].chip).then_some(all[at].number);
+    let candidates = (0..all.len()).map(|at| (number(at), [all[at].call()]));
+    let named = || WantedLaunch { launch, row, call, replay }.among(&timeline.calls, candidates);
+    let position = position.or_else(named).filter(|&at| at < all.len());
     Ok(position.map(|at| timeline.launch(at)))
 }
 
 fn zone(selection: &Selection, query: TimelineQuery) -> Answer<ShownZone> {
-    let timeline = Timeline::of(selection, query)?;
+    let timeline = TimelineView::of(selection, query)?;
     let zone = timeline.zone(timeline.named_zone())?;
     zone.ok_or_else(|| Failure::not_found("these logs have no such zone"))
 }
 
 fn matches(selection: &Selection, query: TimelineQuery) -> Answer<Found> {
-    let timeline = Timeline::of(selection, query)?;
+    let timeline = TimelineView::of(selection, query)?;
     let wanted = timeline.wanted();
     let found = timeline.scope(&wanted).map(|scope| timeline.index.find(&scope));
     Ok(found.transpose()?.unwrap_or_default())
@@ -314,7 +287,7 @@ fn matches(selection: &Selection, query: TimelineQuery) -> Answer<Found> {
 
 /// The match after or before the named zone, or else the first or last of the window.
 fn step(selection: &Selection, query: TimelineQuery) -> Answer<Option<ShownZone>> {
-    let timeline = Timeline::of(selection, query)?;
+    let timeline = TimelineView::of(selection, query)?;
     let TimelineQuery { from, to, backwards, .. } = timeline.query;
     let edge = Cursor::Time(timeline.axis().time(if backwards { to } else { from }));
     let (wanted, from) = (timeline.wanted(), timeline.named_zone().map_or(edge, Cursor::Zone));

@@ -1,16 +1,15 @@
 //! The Topology page: the clusters that a report holds, and one of them in full.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_analysis::cluster::{Cluster, Clusters, Topology};
+use ttl_analysis::cluster::{Cluster, Topology};
 use ttl_chip::{Arch, NocCoord, NodeKind};
 
 use super::{Area, NoQuery};
 use crate::failure::{Answer, Failure};
-use crate::reports::{Kind, Selection};
+use crate::reports::Selection;
 
 #[derive(Serialize, TS)]
 struct ListedCluster {
@@ -37,21 +36,16 @@ pub(super) fn add(area: &mut Area) {
     area.get("clusters", clusters).get("cluster", cluster);
 }
 
-fn open(selection: &Selection) -> Answer<Arc<Clusters>> {
-    let path = selection.path(Kind::Cluster)?;
-    selection.keep(Kind::Cluster, "", || Ok(Clusters::open(path)?))
-}
-
 fn clusters(selection: &Selection, _: NoQuery) -> Answer<Vec<ListedCluster>> {
     let listed = |cluster: &Cluster| {
         let (hosts, chips) = cluster.size().unzip();
         ListedCluster { name: cluster.name.clone(), hosts, chips }
     };
-    Ok(open(selection)?.all.iter().map(listed).collect())
+    Ok(selection.clusters()?.all.iter().map(listed).collect())
 }
 
 fn cluster(selection: &Selection, query: ClusterQuery) -> Answer<ClusterView> {
-    let (clusters, name) = (open(selection)?, query.cluster);
+    let (clusters, name) = (selection.clusters()?, query.cluster);
     let cluster = clusters.all.iter().find(|c| name.as_ref().is_none_or(|name| *name == c.name));
     let lack = || Failure::not_found("this report has no cluster of that name; choose another");
     let floor_plan = |arch: Arch| (arch.to_string(), arch.chip().nodes().collect());

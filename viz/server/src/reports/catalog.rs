@@ -5,8 +5,10 @@ use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use ttl_analysis::Run;
+use ttl_analysis::find::distinct_names;
+
 use super::cache::lock;
-use super::names::distinct;
 use super::shelf::Shelf;
 use super::source::{first_view, newest_run};
 use super::{Report, Selection, Source};
@@ -27,8 +29,8 @@ pub struct Catalog {
 
 #[derive(Default)]
 struct Shelves {
-    /// One for each source, with why its last search failed.
-    opened: Vec<Shelf<Option<Failure>>>,
+    /// One for each source, with why its last search failed or fell short.
+    opened: Vec<Shelf<Option<String>>>,
     /// The oldest first.
     stored: Vec<Shelf<Entry>>,
     unreadable: Vec<Failure>,
@@ -53,8 +55,9 @@ impl Catalog {
     pub fn new(sources: Vec<Source>, store: Answer<Store>) -> Answer<Self> {
         let mut shelves = Shelves::default();
         for source in &sources {
-            let reports = source.scan()?.into_iter().map(Arc::new).collect();
-            shelves.opened.push(Shelf { origin: None, reports });
+            let (reports, shortfall) = source.scan()?;
+            let reports = reports.into_iter().map(Arc::new).collect();
+            shelves.opened.push(Shelf { origin: shortfall, reports });
         }
         shelves.assign_names();
         Ok(Self { sources, store, shelves: Mutex::new(shelves) })
@@ -95,13 +98,18 @@ impl Catalog {
     }
 
     pub(crate) fn snapshot(&self) -> Snapshot {
+        let is_outdated =
+            |report: &Arc<Report>| lock(&report.used).is_some() && report.run.is_outdated();
+        if lock(&self.shelves).all().any(is_outdated) {
+            self.refresh("");
+        }
         let shelves = self.current(&[]);
         let empty = shelves.stored.iter().filter(|shelf| shelf.reports.is_empty());
         let empty = empty.map(|shelf| {
             format!("the stored files of {} are gone; delete it, or sync again", shelf.origin.name)
         });
-        let failed = shelves.opened.iter().flat_map(|shelf| &shelf.origin);
-        let failed = failed.chain(&shelves.unreadable).map(Failure::to_string);
+        let failed = shelves.opened.iter().flat_map(|shelf| shelf.origin.clone());
+        let failed = failed.chain(shelves.unreadable.iter().map(Failure::to_string));
         let entry =
             |shelf: &Shelf<Entry>| (shelf.origin.clone(), joined(&newest_run(&shelf.reports)));
         Snapshot {
@@ -118,18 +126,30 @@ impl Catalog {
         let found = Vec::from_iter(self.sources.iter().map(Source::scan));
         let mut shelves = self.current(&stale);
         for (shelf, found) in shelves.opened.iter_mut().zip(found) {
-            shelf.origin = found.as_ref().err().cloned();
-            shelf.restock(found.unwrap_or_default(), &stale);
+            let (reports, problem) =
+                found.unwrap_or_else(|why| (Vec::new(), Some(why.to_string())));
+            shelf.origin = problem;
+            shelf.restock(reports, &stale);
         }
         shelves.assign_names();
     }
 
-    /// `ids` names one report, or several, of which the first with a kind of part provides it.
+    /// `ids` names one report, or several, of which the first with a part provides it. Where a
+    /// new run has written over one of them, the new one is taken.
     pub(crate) fn select(
         self: &Arc<Self>,
         ids: Option<&str>,
         rank: Option<u64>,
     ) -> Answer<Selection> {
+        // A folder is empty for a moment between two runs, and then its id is unknown.
+        let known = self.select_known(ids, rank).ok().filter(|found| !found.is_outdated());
+        known.map(Ok).unwrap_or_else(|| {
+            self.refresh("");
+            self.select_known(ids, rank)
+        })
+    }
+
+    fn select_known(self: &Arc<Self>, ids: Option<&str>, rank: Option<u64>) -> Answer<Selection> {
         let mut shelves = lock(&self.shelves);
         let ids = ids.map(str::to_owned).or_else(|| self.default_ids(&shelves));
         let ids = ids.ok_or_else(|| Failure::not_found("no report is open"))?;
@@ -145,8 +165,14 @@ impl Catalog {
             *lock(&report.used) = Some(Instant::now());
             Ok(report.clone())
         };
-        let reports = ids.split(JOINER).map(find).collect::<Answer<_>>()?;
-        Ok(Selection { catalog: self.clone(), reports, rank })
+        let reports: Vec<_> = ids.split(JOINER).map(find).collect::<Answer<_>>()?;
+        let runs = Vec::from_iter(reports.iter().map(|report| &*report.run));
+        let key = (reports.iter().map(|report| report.serial).collect(), rank);
+        let run = match (&reports[..], rank) {
+            ([only], None) => only.run.clone(),
+            _ => reports[0].views.get(key, || Ok(Run::combined(&runs, rank)))?,
+        };
+        Ok(Selection { catalog: self.clone(), reports, rank, run })
     }
 
     /// Frees the memory of reports that nobody is looking at. They are read again when asked for.
@@ -162,7 +188,8 @@ impl Catalog {
         loaded.sort_by_key(|(used, _)| Reverse(*used));
         for (used, report) in loaded.into_iter().skip(KEPT_LOADED) {
             // A request that is still at work holds a reference.
-            if now.duration_since(used) >= IDLE && Arc::strong_count(report) == 1 {
+            let is_idle = now.duration_since(used) >= IDLE && Arc::strong_count(report) == 1;
+            if is_idle && !report.run.is_outdated() {
                 *report = Arc::new(report.unloaded());
             }
         }
@@ -214,7 +241,7 @@ impl Shelves {
         let stored = (self.stored.iter())
             .flat_map(|shelf| shelf.reports.iter().map(|report| (report, shelf.names(report))));
         let (reports, wishes): (Vec<_>, Vec<_>) = opened.chain(stored).unzip();
-        for (report, name) in reports.into_iter().zip(distinct(&wishes)) {
+        for (report, name) in reports.into_iter().zip(distinct_names(&wishes)) {
             *lock(&report.name) = name;
         }
     }
@@ -223,13 +250,16 @@ impl Shelves {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::reports::Kind;
 
     #[test]
     fn idle_reports_leave_memory_but_for_the_three_last_used() {
         let folder = tempfile::tempdir().unwrap();
         for run in 0..5 {
-            std::fs::write(folder.path().join(format!("ops_perf_results_{run}.csv")), "").unwrap();
+            std::fs::write(
+                folder.path().join(format!("ops_perf_results_{run}.csv")),
+                "OP CODE,DEVICE KERNEL DURATION [ns]\nAdd,5\n",
+            )
+            .unwrap();
         }
         let sources = vec![Source::Path(folder.path().to_owned())];
         let catalog = Arc::new(Catalog::new(sources, Err(Failure::not_found("none"))).unwrap());
@@ -237,7 +267,7 @@ mod tests {
         let held = Vec::from_iter(ids.iter().map(|id| {
             std::thread::sleep(Duration::from_millis(1));
             let selection = catalog.select(Some(id), None).unwrap();
-            Arc::downgrade(&selection.keep(Kind::Ops, "", || Ok(1)).unwrap())
+            Arc::downgrade(&selection.ops().unwrap())
         }));
         let loaded = || Vec::from_iter(held.iter().map(|value| value.strong_count()));
         catalog.unload_idle(Instant::now());
@@ -245,6 +275,6 @@ mod tests {
         catalog.unload_idle(Instant::now() + IDLE);
         assert_eq!(loaded(), [0, 0, 1, 1, 1]);
         let again = catalog.select(Some(&ids[0]), None).unwrap();
-        assert_eq!(*again.keep(Kind::Ops, "", || Ok(2)).unwrap(), 2);
+        assert_eq!(again.ops().unwrap().rows.len(), 1);
     }
 }

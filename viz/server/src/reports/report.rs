@@ -1,17 +1,18 @@
-//! One run's files, and what has been worked out from them.
+//! A run as the list of reports knows it.
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::{Instant, SystemTime};
 
+use ttl_analysis::Run;
+use ttl_analysis::find::Files;
+use ttl_analysis::run::Memo;
+
 use super::cache::{Cache, lock};
-use super::discover::Run;
-use super::parts::Kind;
 
 static OPENED: AtomicU64 = AtomicU64::new(0);
 
-/// The files are read when a page first needs them.
 pub struct Report {
     /// The same for a path in every server, so that links outlast a restart.
     pub(crate) id: String,
@@ -21,13 +22,18 @@ pub struct Report {
     pub(crate) revision: u64,
     /// Tells this reading of the files from any other.
     pub(super) serial: u64,
-    pub(super) run: Run,
+    pub run: Arc<Run>,
+    pub(crate) modified: Option<SystemTime>,
+    /// A new run has written over the one that a page had shown under this id.
+    pub(crate) is_replacement: bool,
     /// Its run's sources, from the top of the search. They tell which run it is in a later search.
     pub(super) roots: Vec<PathBuf>,
     /// The names to choose from, and the one that the catalog chose.
     pub(super) names: Vec<String>,
     pub(super) name: Mutex<String>,
     pub(super) used: Mutex<Option<Instant>>,
+    /// The views that begin with it, by the serials of their reports and by rank.
+    pub(super) views: Memo<(Vec<u64>, Option<u64>), Run>,
     pub(super) cache: Cache,
 }
 
@@ -35,7 +41,7 @@ impl Report {
     pub(super) fn new(
         id: String,
         names: Vec<String>,
-        run: Run,
+        files: Files,
         top: &Path,
         entry: Option<String>,
     ) -> Self {
@@ -46,11 +52,14 @@ impl Report {
             entry,
             revision: serial,
             serial,
-            roots: run.sources.iter().map(from_top).collect(),
-            run,
+            roots: files.sources.iter().map(from_top).collect(),
+            modified: files.modified(),
+            is_replacement: false,
+            run: Arc::new(Run::new(files)),
             names,
             name: Mutex::default(),
             used: Mutex::default(),
+            views: Memo::default(),
             cache: Cache::default(),
         }
     }
@@ -62,7 +71,7 @@ impl Report {
             revision: self.revision,
             roots: self.roots.clone(),
             name: Mutex::new(self.name()),
-            ..Self::new(id, names, self.run.clone(), &self.run.path, entry)
+            ..Self::new(id, names, self.files().clone(), &self.files().path, entry)
         }
     }
 
@@ -70,30 +79,7 @@ impl Report {
         lock(&self.name).clone()
     }
 
-    pub fn path(&self) -> &Path {
-        &self.run.path
-    }
-
-    /// Where its device log or traces are.
-    pub fn logs(&self) -> Option<&Path> {
-        self.run.parts.get(&Kind::Logs).map(|path| &**path)
-    }
-
-    /// Whether it would be empty without its logs.
-    pub fn is_only_logs(&self) -> bool {
-        self.logs().is_some() && self.kinds().all(|kind| matches!(kind, Kind::Logs | Kind::Noc))
-    }
-
-    /// What it holds, in words.
-    pub fn contents(&self) -> String {
-        Vec::from_iter(self.kinds().map(Kind::title)).join(", ")
-    }
-
-    pub(crate) fn kinds(&self) -> impl Iterator<Item = Kind> {
-        self.run.parts.keys().copied()
-    }
-
-    pub(crate) fn modified(&self) -> Option<SystemTime> {
-        self.run.modified
+    pub fn files(&self) -> &Files {
+        self.run.files()
     }
 }

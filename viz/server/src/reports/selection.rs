@@ -1,14 +1,11 @@
-//! The reports that one request is about, and their analyses.
+//! The reports that one request is about, viewed as one run.
 
-use std::path::Path;
+use std::ops::Deref;
 use std::sync::Arc;
 
-use ttl_analysis::kernels::logs::Logs;
-use ttl_analysis::memory::MemoryReport;
-use ttl_analysis::memory::link::Link;
-use ttl_analysis::ops::OpsTable;
+use ttl_analysis::{Part, Run};
 
-use super::{Catalog, Kind, Report};
+use super::{Catalog, Report};
 use crate::failure::{Answer, Failure};
 
 #[derive(Clone)]
@@ -18,6 +15,15 @@ pub(crate) struct Selection {
     pub(super) reports: Vec<Arc<Report>>,
     /// The host to show of a memory report that has several.
     pub(super) rank: Option<u64>,
+    pub(super) run: Arc<Run>,
+}
+
+impl Deref for Selection {
+    type Target = Run;
+
+    fn deref(&self) -> &Run {
+        &self.run
+    }
 }
 
 impl Selection {
@@ -26,20 +32,20 @@ impl Selection {
         self.catalog.select(Some(ids), None)
     }
 
+    /// It changes when a page's earlier answers no longer hold.
+    pub fn revisions(&self) -> String {
+        Vec::from_iter(
+            self.reports.iter().map(|report| format!("{}:{}", report.id, report.revision)),
+        )
+        .join(",")
+    }
+
     pub fn name(&self) -> String {
         Vec::from_iter(self.reports.iter().map(|report| report.name())).join(" + ")
     }
 
-    pub fn has(&self, kind: Kind) -> bool {
-        self.owner(kind).is_ok()
-    }
-
-    pub fn path(&self, kind: Kind) -> Answer<&Path> {
-        Ok(&self.owner(kind)?.run.parts[&kind])
-    }
-
-    fn owner(&self, kind: Kind) -> Answer<&Report> {
-        let owner = self.reports.iter().find(|report| report.run.parts.contains_key(&kind));
+    fn owner(&self, kind: Part) -> Answer<&Report> {
+        let owner = self.reports.iter().find(|report| report.run.has(kind));
         let lack = || Failure::not_found(format!("{} has no {}", self.name(), kind.title()));
         owner.map(|report| &**report).ok_or_else(lack)
     }
@@ -47,11 +53,11 @@ impl Selection {
     /// Keeps a value that depends on one part alone, by its type and `key`.
     pub fn keep<T: Send + Sync + 'static>(
         &self,
-        kind: Kind,
+        kind: Part,
         key: &str,
         make: impl FnOnce() -> Answer<T>,
     ) -> Answer<Arc<T>> {
-        let rank = self.rank.filter(|_| kind == Kind::Memory);
+        let rank = self.rank.filter(|_| kind == Part::Memory);
         self.owner(kind)?.cache.get(&format!("{rank:?} {key}"), make)
     }
 
@@ -68,31 +74,5 @@ impl Selection {
     pub fn identity(&self) -> String {
         let serials = Vec::from_iter(self.reports.iter().map(|report| report.serial));
         format!("{serials:?} {:?}", self.rank)
-    }
-
-    pub fn memory(&self) -> Answer<Arc<MemoryReport>> {
-        let path = self.path(Kind::Memory)?;
-        self.keep(Kind::Memory, "", || Ok(MemoryReport::open(path, self.rank)?))
-    }
-
-    pub fn ops(&self) -> Answer<Arc<OpsTable>> {
-        let path = self.path(Kind::Ops)?;
-        self.keep(Kind::Ops, "", || Ok(OpsTable::open(path)?))
-    }
-
-    pub fn logs(&self) -> Answer<Arc<Logs>> {
-        let path = self.path(Kind::Logs)?;
-        self.keep(Kind::Logs, "", || Ok(Logs::open(path)?))
-    }
-
-    /// How the memory report's operations match the ops CSV's rows, however poorly.
-    pub fn attempted_link(&self) -> Answer<Arc<Link>> {
-        self.keep_joint("", || Ok(self.memory()?.link(&*self.ops()?)))
-    }
-
-    /// The same, if both are there and seem to be of one run.
-    pub fn link(&self) -> Option<Arc<Link>> {
-        let has_both = self.has(Kind::Memory) && self.has(Kind::Ops);
-        has_both.then(|| self.attempted_link().ok())?.filter(|link| !link.is_doubtful())
     }
 }

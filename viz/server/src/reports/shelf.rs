@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use ttl_analysis::find::{Files, Search, id_of, run_names};
+
 use super::Report;
-use super::discover::{self, Run};
-use super::names::{id_of, run_names};
 use crate::store::{Entry, Store};
 
 pub(super) struct Shelf<T> {
@@ -30,10 +30,16 @@ impl<T> Shelf<T> {
                 heir.id.clone_from(&old.id);
             }
         }
-        let kept = |new: Report| {
-            let is_same = |old: &&Arc<Report>| old.id == new.id && old.run == new.run;
-            let old = self.reports.iter().find(is_same).filter(|_| !stale.contains(&&*new.id));
-            old.cloned().unwrap_or_else(|| Arc::new(new))
+        let kept = |mut new: Report| {
+            let Some(old) = self.reports.iter().find(|old| old.id == new.id) else {
+                return Arc::new(new);
+            };
+            let is_same = old.files() == new.files() && old.modified == new.modified;
+            if is_same && !old.run.is_outdated() && !stale.contains(&&*new.id) {
+                return old.clone();
+            }
+            new.is_replacement = old.run.is_outdated() && new.modified > old.modified;
+            Arc::new(new)
         };
         self.reports = found.into_iter().map(kept).collect();
     }
@@ -42,9 +48,9 @@ impl<T> Shelf<T> {
 impl Shelf<Entry> {
     pub fn scan(&mut self, store: &Store, stale: &[&str]) {
         let (entry, root) = (&self.origin, store.files_of(&self.origin));
-        let runs = discover::in_copy(&root);
+        let runs = Search::in_copy(&root).runs;
         let is_alone = runs.len() == 1;
-        let report = |run: Run| {
+        let report = |run: Files| {
             let within = run.path.strip_prefix(&root).unwrap_or(&run.path);
             let id =
                 if is_alone { entry.id.clone() } else { id_of(&Path::new(&entry.id).join(within)) };

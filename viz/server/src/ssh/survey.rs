@@ -7,6 +7,8 @@ use std::path::Path;
 
 use serde::Serialize;
 use ts_rs::TS;
+use ttl_analysis::Part;
+use ttl_analysis::find::id_of;
 use ttl_analysis::input::plain_name;
 use ttl_analysis::text::printable;
 use ttl_analysis::warning::{Warning, WarningKind};
@@ -14,7 +16,6 @@ use ttl_analysis::warning::{Warning, WarningKind};
 use super::Remote;
 use super::session::Session;
 use crate::failure::{Answer, Failure};
-use crate::reports::{Kind, MARKS, id_of, kind_by_name};
 use crate::store::{Entry, Limits, Store, is_litter};
 
 const MOST_OUTPUT: u64 = 256 << 20;
@@ -24,7 +25,8 @@ const MOST_LISTED: usize = 1000;
 /// or else those in the folder itself and in each folder below that has the mark of a report.
 /// Tensor dumps and Tracy's captures are large, and no page reads them.
 fn script() -> String {
-    let marks = MARKS.map(|(start, end, _)| format!("-name \"{start}*{end}*\"")).join(" -o ");
+    let marks =
+        Vec::from_iter(Part::name_patterns().map(|name| format!("-name \"{name}\""))).join(" -o ");
     let never = r#"-type d "(" -name .git -o -name node_modules -o -name site-packages -o -name __pycache__ -o -name tensors ")" -prune"#;
     let describe =
         r#""(" -type f -o -type l ")" -not -name "*.tracy" -printf "%y %s %T@ %C@ %p\0""#;
@@ -64,7 +66,7 @@ pub struct RemoteListing {
 pub struct RemoteReport {
     /// Absolute.
     pub path: String,
-    parts: Vec<Kind>,
+    parts: Vec<Part>,
     pub files: u64,
     pub bytes: u64,
     /// Seconds since 1970.
@@ -97,10 +99,13 @@ fn joined(folder: &str, name: &str) -> String {
 }
 
 /// The folder of the report that a file marks, and the kind of part that it is.
-fn marked(name: &str) -> Option<(&str, Kind)> {
+fn marked(name: &str) -> Option<(&str, Part)> {
     let (folder, file) = name.rsplit_once('/').unwrap_or(("", name));
     let (above, last) = folder.rsplit_once('/').unwrap_or(("", folder));
-    Some((if last == "npe_viz" { above } else { folder }, kind_by_name(file.as_ref())?))
+    Some((
+        if last == ttl_analysis::find::TIMELINES_FOLDER { above } else { folder },
+        Part::of_name(file.as_ref())?,
+    ))
 }
 
 fn parse(record: &str) -> Option<(&str, &str, RemoteFile)> {
@@ -186,12 +191,12 @@ impl Survey {
     }
 
     fn reports(&self, store: &Store) -> Vec<RemoteReport> {
-        let mut homes = BTreeMap::<&str, BTreeSet<Kind>>::new();
+        let mut homes = BTreeMap::<&str, BTreeSet<Part>>::new();
         for (home, kind) in self.files.keys().filter_map(|name| marked(name)) {
             homes.entry(home).or_default().insert(kind);
         }
         let copies = self.copies(store);
-        let report = |(home, kinds): (&str, BTreeSet<Kind>)| {
+        let report = |(home, kinds): (&str, BTreeSet<Part>)| {
             let prefix = if home.is_empty() { String::new() } else { format!("{home}/") };
             let from_here = self.files.range(prefix.clone()..);
             let files = Vec::from_iter(from_here.take_while(|(name, _)| name.starts_with(&prefix)));

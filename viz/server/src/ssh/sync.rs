@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use ts_rs::TS;
+use ttl_analysis::find::name_of;
 use ttl_analysis::text::printable;
 use ttl_analysis::warning::{Warning, WarningKind};
 
@@ -15,7 +16,6 @@ use super::explain::explain;
 use super::session::Session;
 use super::survey::Survey;
 use crate::failure::{Answer, Failure};
-use crate::reports::name_of;
 use crate::store::{Draft, Limits, Stamps, Store, checked_name, unpack_tar};
 
 /// Packs the files that stdin names.

@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
+use ttl_analysis::find::Search;
 use ttl_analysis::text::{list, printable};
 use ttl_analysis::warning::{Warning, WarningKind};
 use ttl_formats::Stored;
@@ -17,7 +18,6 @@ use super::entry::{FILES, RECORD, random_id};
 use super::limits::{bad_entry, path_within};
 use super::{Entry, Limits, Store, VERSION, WORK, load, lock_file, save, writing};
 use crate::failure::{Answer, Failure};
-use crate::reports::holds_report;
 use crate::ssh::Remote;
 
 const COPY: &str = "copy";
@@ -189,7 +189,7 @@ impl Draft {
 
     /// Makes this the copy of the entry `id`. An entry that exists keeps its name.
     pub fn commit(self, id: &str, name: &str, origin: Option<(Remote, Stamps)>) -> Answer<Entry> {
-        if !holds_report(&self.root()) {
+        if Search::in_copy(&self.root()).runs.is_empty() {
             return Err(Failure::unreadable(format!(
                 "{name} holds no memory report (db.sqlite), ops CSV, device log, NoC trace or \
                  timeline, or cluster descriptor, so nothing was stored"

@@ -3,7 +3,7 @@
 import { useMutation } from "@tanstack/react-query";
 import type { UseMutationResult } from "@tanstack/react-query";
 
-import { queryClient, request } from "./client";
+import { CATALOG, queryClient, request } from "./client";
 import type { Answer, Query, Route } from "./client";
 
 export function post<R extends Route>(
@@ -14,15 +14,13 @@ export function post<R extends Route>(
   return request(`/api/${route}`, { method: "POST", body: JSON.stringify(body), signal });
 }
 
-const CATALOG = { queryKey: ["catalog/list"] };
-
 export function reloadCatalog(): Promise<void> {
-  return queryClient.invalidateQueries(CATALOG);
+  return queryClient.invalidateQueries({ queryKey: CATALOG.queryKey });
 }
 
 /** Leaves a slow request to finish, where a reload would start it again. */
 export function pollCatalog(): Promise<void> {
-  return queryClient.invalidateQueries(CATALOG, { cancelRefetch: false });
+  return queryClient.invalidateQueries({ queryKey: CATALOG.queryKey }, { cancelRefetch: false });
 }
 
 /** It is pending until `afterwards` has finished too. */

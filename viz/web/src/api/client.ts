@@ -22,12 +22,24 @@ export const queryClient = new QueryClient({
 
 export class Forbidden extends Error {}
 
+export const CATALOG = queryOptions("catalog/list", {});
+
+/** An answer about a newer run than the page shows must wait until the older ones are dropped. */
+async function followRevisions(revisions: string | null): Promise<void> {
+  const known = queryClient.getQueryData<Answer<"catalog/list">>(CATALOG.queryKey)?.reports;
+  const isKnown = (pair: string) => known?.some(({ id, revision }) => pair === `${id}:${revision}`);
+  if (known && revisions && !revisions.split(",").every(isKnown)) {
+    await queryClient.invalidateQueries({ queryKey: CATALOG.queryKey }, { cancelRefetch: false });
+  }
+}
+
 export async function request(address: string, init: RequestInit = {}): Promise<Response> {
   const headers = { Authorization: `Bearer ${token()}`, ...init.headers };
   const response = await fetch(address, { ...init, headers }).catch((cause: unknown) => {
     if (init.signal?.aborted) throw cause;
     throw new Error("The server does not answer. Is `ttl-trace serve` still running?");
   });
+  await followRevisions(response.headers.get("ttl-revisions"));
   if (response.ok) return response;
   if (response.status === 403) throw new Forbidden(await response.text());
   const isJson = response.headers.get("content-type") === "application/json";

@@ -12,6 +12,7 @@ import { Message } from "../ui/marks";
 import { Empty, Loaded, Loading, Problem } from "../ui/states";
 import styles from "./App.module.css";
 import { ContextBar } from "./ContextBar";
+import { NewRun } from "./NewRun";
 import { NoToken } from "./NoToken";
 import { hasContent, PAGES } from "./pages";
 import type { PageEntry } from "./pages";
@@ -32,7 +33,12 @@ export function App(): ReactNode {
     <div className={styles.app}>
       <TopBar current={page} />
       <Loaded query={catalog} what="the list of reports">
-        {(listing) => <Content page={page} listing={listing} />}
+        {(listing) => (
+          <>
+            <NewRun listing={listing} />
+            <Content page={page} listing={listing} />
+          </>
+        )}
       </Loaded>
     </div>
   );

@@ -4,15 +4,13 @@ import { useQuery } from "@tanstack/react-query";
 import type { UseQueryResult } from "@tanstack/react-query";
 import { useMemo } from "react";
 
-import { queryClient, queryOptions, useApi } from "../api/client";
+import { CATALOG, queryClient, useApi } from "../api/client";
 import type { ListedReport, Listing, PartKind } from "../api/generated/catalog";
 import type { Followed } from "../api/generated/context";
 import { setParams, useNumber, useText } from "./address";
 
 /** Between the ids of reports that are viewed as one. */
 export const JOINER = "~";
-
-const CATALOG = queryOptions("catalog/list", {});
 
 /** Drops the answers about each report that was refreshed or synced, here or anywhere else. */
 async function fetchCatalog(context: { signal: AbortSignal }): Promise<Listing> {

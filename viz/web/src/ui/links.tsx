@@ -10,26 +10,24 @@ import type { Params } from "../state/address";
 import { useFollowing } from "../state/shared";
 import styles from "./links.module.css";
 
+/** A launch by its number, or by the id of its ops row. */
+interface NamedLaunch {
+  launch?: number;
+  row?: number;
+}
+
 /** What a link may ask of each page. Pages keep other parameters of their own. */
 interface Entrances {
   "/overview": object;
-  /** `launch` counts the launches in dispatch order from 0; `call` is a run host ID, which the
-   * replays of a metal trace share. */
-  "/kernel": {
-    launch?: number;
-    call?: number;
-    replay?: number | null;
-    line?: number;
-    risc?: string;
-  };
-  "/timeline": { call?: number; replay?: number | null; search?: string };
+  "/kernel": NamedLaunch & { line?: number; risc?: string };
+  "/timeline": NamedLaunch & { search?: string };
   "/operations": object;
   "/tensors": { late?: 1 };
   "/buffers": { memory?: Memory; op?: number };
   "/graph": { op?: number };
   /** `row` is the id that `ttl-trace ops` prints. */
   "/performance": { row?: number };
-  "/npe": { call?: number; replay?: number | null };
+  "/npe": NamedLaunch & { file?: string };
   "/topology": object;
   "/reports": object;
 }

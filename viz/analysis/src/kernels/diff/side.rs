@@ -92,7 +92,7 @@ impl Side {
             return Err(logs.lacks("kernel times, lines or signposts to compare"));
         }
 
-        let traced = logs.traces.iter().map(|path| TraceName::of(path));
+        let traced = logs.traces().iter().map(|path| TraceName::of(path));
         let op_names: HashMap<u64, String> =
             traced.filter_map(|n| n.run_host_id.zip(n.op_name)).collect();
         let mut operations: Vec<Operation> = Vec::new();

@@ -169,8 +169,8 @@ fn write_events(logs: &Logs, folder: &Path, tables: &mut Drafts) -> Result<()> {
     let mut table =
         ParquetTable::create(&folder.join(NOC_EVENTS), &[LAUNCH, &[("file", Text)], EVENT])?;
     let (arch, clock_mhz) = (floor_plan(logs)?, logs.chip_info().clock_mhz);
-    logs.progress.expect(logs.traces.iter().map(|path| &**path));
-    for path in &logs.traces {
+    logs.progress.expect(logs.traces().iter().map(|path| &**path));
+    for path in logs.traces() {
         let identity = trace::identify(path)?;
         let record = logs.record_of(identity.launch.run_host_id);
         let operation =

@@ -239,8 +239,8 @@ fn samples<'a>(
 
 fn read_curves(logs: &Logs) -> Result<Vec<Curve>> {
     let arch = floor_plan(logs)?;
-    logs.progress.expect(logs.traces.iter().map(|path| &**path));
+    logs.progress.expect(logs.traces().iter().map(|path| &**path));
     let curves: Vec<_> =
-        logs.traces.par_iter().map(|path| Curve::read(path, arch, &logs.progress)).collect();
+        logs.traces().par_iter().map(|path| Curve::read(path, arch, &logs.progress)).collect();
     curves.into_iter().collect()
 }

@@ -1,16 +1,4 @@
 //! The launches of a logs folder, in about a hundred bytes each, and a way into any one of them.
-//!
-//! ```no_run
-//! use ttl_analysis::kernels::logs::Logs;
-//! use ttl_analysis::kernels::launches::LaunchIndex;
-//! use ttl_analysis::kernels::lines::Annotated;
-//!
-//! let logs = Logs::open("generated/profiler/.logs".as_ref())?;
-//! for launch in LaunchIndex::new(&logs)?.launches {
-//!     println!("{:?}", Annotated::new(&launch.narrow(&logs))?.headline);
-//! }
-//! # Ok::<(), ttl_analysis::Error>(())
-//! ```
 
 mod cpp;
 
@@ -30,7 +18,7 @@ use crate::kernels::logs::{Detail, Logs};
 use crate::kernels::site_table::SiteTotal;
 use crate::kernels::zone_site::{PerSite, SIGNPOST_PREFIX};
 use crate::noc::trace::TraceName;
-use crate::track::{LaunchId, Place};
+use crate::track::{Call, LaunchId, Place};
 use crate::warning::Warning;
 
 #[derive(Debug)]
@@ -77,7 +65,7 @@ impl LaunchIndex {
                     *is_signpost.get_or(site, || name.starts_with(SIGNPOST_PREFIX));
             }
         })?;
-        for trace in logs.traces.iter().map(|path| TraceName::of(path)) {
+        for trace in logs.traces().iter().map(|path| TraceName::of(path)) {
             let Some(key) = key_of_trace(logs, &trace) else { continue };
             let (launch, _) = found.entry(key).or_default();
             launch.has_trace = true;
@@ -102,14 +90,6 @@ impl LaunchIndex {
         }
         Ok(Self { launches, warnings: scan.warnings })
     }
-
-    /// The position of the first launch with this run host ID.
-    pub fn position_of(&self, logs: &Logs, run_host_id: u64) -> Option<usize> {
-        let has_it =
-            |launch: &IndexedLaunch| launch.id.is_some_and(|id| id.run_host_id == run_host_id);
-        // Records sort first, and every one is listed.
-        logs.record_of(run_host_id).or_else(|| self.launches.iter().position(has_it))
-    }
 }
 
 fn key_of_trace(logs: &Logs, trace: &TraceName) -> Option<LaunchKey> {
@@ -125,7 +105,7 @@ pub(crate) fn dispatch_order(
     scanned: impl Iterator<Item = LaunchKey>,
 ) -> Vec<LaunchKey> {
     let records = (0..logs.launches.len()).map(LaunchKey::Record);
-    let traced = logs.traces.iter().filter_map(|path| key_of_trace(logs, &TraceName::of(path)));
+    let traced = logs.traces().iter().filter_map(|path| key_of_trace(logs, &TraceName::of(path)));
     let mut keys = Vec::from_iter(records.chain(traced).chain(scanned));
     keys.sort_unstable();
     keys.dedup();
@@ -153,6 +133,15 @@ impl IndexedLaunch {
             self.has_signposts |= map.mode == Mode::Signposts;
         }
         Ok(())
+    }
+
+    /// One for each of its chips.
+    pub fn calls(&self, logs: &Logs) -> Vec<Call> {
+        let Some(record) = self.record else {
+            return Vec::from_iter(self.id.map(|id| id.on(self.chip)));
+        };
+        let call = |&id| Call { id, replay: None, repeat: 0, chip: None };
+        logs.launches[record].run_host_ids.iter().map(call).collect()
     }
 
     /// This launch alone, for any report to read. `logs` is what the index was made from.

@@ -26,8 +26,7 @@ pub(super) fn scan(
         let path = match inside(&logs.folder, file.as_ref()) {
             Err(Error::Read { path, cause }) if cause.kind() == std::io::ErrorKind::NotFound => {
                 let message = format!(
-                    "{} is missing, so launch {record} ({}) has no line figures; copy the whole \
-                     logs folder",
+                    "{} is missing, so {} has no line figures; copy the whole logs folder",
                     path.display(),
                     launch.operation
                 );

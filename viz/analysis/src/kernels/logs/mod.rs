@@ -8,29 +8,30 @@
 //! # Ok::<(), ttl_analysis::Error>(())
 //! ```
 
+mod belonging;
 mod counters;
-mod find;
 mod narrow;
 mod site_maps;
 mod trace_zones;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use serde::Serialize;
 use ts_rs::TS;
+use ttl_chip::Cycles;
 use ttl_formats::launch::{self, Device, Launch};
-use ttl_formats::site_map;
+use ttl_formats::{Launches, site_map};
 
-use self::find::Files;
-pub use self::find::folders_below;
+use self::belonging::TraceCheck;
 pub use self::site_maps::SiteMaps;
+use crate::find::{self, LogFiles, Part, how_to_record, is_clearly_older};
 use crate::input::Progress;
 use crate::kernels::device_log::{ChipInfo, DeviceLog, Rows, Stretches};
 use crate::kernels::site_table::RiscRun;
 use crate::kernels::zone_site::ZoneSites;
-use crate::noc::trace::TraceName;
 use crate::track::LaunchId;
 use crate::warning::{Warning, WarningKind};
 use crate::{Error, Result};
@@ -83,18 +84,17 @@ pub struct Scan {
 
 #[derive(Debug)]
 pub struct Logs {
-    /// What was opened, and the folder in which the files were found.
-    pub path: PathBuf,
     pub folder: PathBuf,
     pub device_log: Option<DeviceLog>,
-    /// In dispatch order.
-    pub traces: Vec<PathBuf>,
+    /// Some may be of another run, which only a scan of the log can tell.
+    found_traces: Vec<PathBuf>,
+    own_traces: OnceLock<(Vec<PathBuf>, Option<Warning>)>,
     /// Empty unless `ttlc` made the run.
     pub launches: Vec<Launch>,
     pub site_maps: SiteMaps,
     pub progress: Progress,
     /// From finding and opening the files.
-    pub warnings: Vec<Warning>,
+    warnings: Vec<Warning>,
     /// Everything but the one launch in `launches` is to be passed over.
     single_launch: bool,
     /// The same for a launch that has no record, with its chip.
@@ -107,65 +107,109 @@ pub struct Logs {
 impl Logs {
     /// Opens a log or a trace, its folder, or a folder above it.
     pub fn open(path: &Path) -> Result<Self> {
-        let mut files = Files::find(path)?;
-        let mut launches = Vec::new();
-        if files.has_launches {
-            let found = Launch::load_all(&files.folder)?;
-            launches = found.launches;
-            files.warnings.extend(found.cut_line.map(|line| {
-                let file = files.folder.join(launch::FILE_NAME);
-                let message = format!("{}:{line}: the last launch is half written", file.display());
-                Warning::new(WarningKind::Truncated, message)
-            }));
-        }
-        Ok(Self { path: path.to_owned(), ..Self::new(files, launches, false)? })
+        let files = find::newest(Part::Logs, path)?;
+        Self::read(&files.logs.clone().unwrap_or_default(), files.notes_on(Part::Logs))
     }
 
-    /// As [`Self::open`], where tt-metal was told to write its NoC traces to another folder.
-    pub fn open_with_traces(path: &Path, traces: &Path) -> Result<Self> {
-        let moved = Files::list(traces, false)?.traces;
-        match Self::open(path) {
-            // `ttlc` copies its run's traces into its logs folder.
-            Ok(logs) if logs.launches.is_empty() && !moved.is_empty() => {
-                Ok(Self { traces: moved, ..logs })
-            }
-            Err(Error::NotFound { .. } | Error::Missing { .. }) if !moved.is_empty() => {
-                Self::open(traces)
-            }
-            opened => opened,
+    /// Reads the launches and the log's header, and leaves out whichever is of an earlier run.
+    pub(crate) fn read(files: &LogFiles, warnings: Vec<Warning>) -> Result<Self> {
+        let mut logs = Self { warnings, ..Self::new(files)? };
+        let mut warn = |kind, message| logs.warnings.push(Warning::new(kind, message));
+        if files.is_superseded() {
+            let folder = files.folder.display();
+            let message = format!(
+                "the last run of ttlc launched nothing, so {folder} still holds an earlier one"
+            );
+            warn(WarningKind::EarlierRun, message);
         }
+        let Some(file) = &files.launches else { return Ok(logs) };
+        let Launches { mut launches, cut_line } = Launch::load_all(&files.folder)?;
+        if let Some(line) = cut_line {
+            let message = format!("{}:{line}: the last launch is half written", file.display());
+            warn(WarningKind::Truncated, message);
+        }
+        if let Some(log) = &logs.device_log
+            && !belonging::launches_belong(log, &launches, file, &logs.site_maps)
+        {
+            let log_is_stale = is_clearly_older(&log.path, file);
+            let (old, new) = if log_is_stale { (&log.path, file) } else { (file, &log.path) };
+            let (old, new) = (old.display(), new.display());
+            warn(
+                WarningKind::EarlierRun,
+                format!("{old} is left out, since it is of another run than {new}"),
+            );
+            if log_is_stale {
+                logs.device_log = None;
+                logs.found_traces.retain(|trace| !is_clearly_older(trace, file));
+            } else {
+                launches.clear();
+            }
+        }
+        Ok(logs.with_launches(launches))
     }
 
     /// Opens one launch of a folder, such that nothing of the others is read.
     pub fn open_launch(folder: &Path, launch: &Launch) -> Result<Self> {
-        let mut files = Files::list(folder, false)?;
-        files.traces.retain(|trace| {
-            TraceName::of(trace).run_host_id.is_some_and(|id| launch.run_host_ids.contains(&id))
-        });
+        let mut files = LogFiles::in_folder(folder)?;
         files.device_log.take_if(|_| launch.run_host_ids.is_empty());
-        let stretch = launch.device_log_bytes.clone();
-        Ok(Self { stretch, ..Self::new(files, vec![launch.clone()], true)? })
+        let all = Self::new(&files)?;
+        Ok(all.only_launch(launch, &files.traces, launch.device_log_bytes.clone()))
     }
 
-    fn new(files: Files, launches: Vec<Launch>, single_launch: bool) -> Result<Self> {
+    /// What [`Launch::first_kernel`] should be for the launch that this was opened with.
+    pub fn first_kernel(&self) -> Option<(u64, Cycles)> {
+        belonging::first_kernel(self.device_log.as_ref()?, self.launches.first()?)
+    }
+
+    fn new(files: &LogFiles) -> Result<Self> {
+        let device_log = files.device_log.as_deref().map(DeviceLog::open).transpose()?;
+        Ok(Self::bare(&files.folder, device_log, files.traces.clone()))
+    }
+
+    fn bare(folder: &Path, device_log: Option<DeviceLog>, found_traces: Vec<PathBuf>) -> Self {
+        Self {
+            folder: folder.to_owned(),
+            device_log,
+            found_traces,
+            own_traces: OnceLock::new(),
+            launches: Vec::new(),
+            site_maps: SiteMaps::new(folder),
+            progress: Progress::default(),
+            warnings: Vec::new(),
+            single_launch: false,
+            only: None,
+            stretch: None,
+            records: HashMap::default(),
+        }
+    }
+
+    fn with_launches(self, launches: Vec<Launch>) -> Self {
         let ids = launches
             .iter()
             .enumerate()
             .flat_map(|(record, launch)| launch.run_host_ids.iter().map(move |&id| (id, record)));
-        Ok(Self {
-            device_log: files.device_log.as_deref().map(DeviceLog::open).transpose()?,
-            site_maps: SiteMaps::new(&files.folder),
-            records: ids.collect(),
-            path: files.folder.clone(),
-            folder: files.folder,
-            traces: files.traces,
-            launches,
-            progress: Progress::default(),
-            warnings: files.warnings,
-            single_launch,
-            only: None,
-            stretch: None,
-        })
+        Self { records: ids.collect(), launches, ..self }
+    }
+
+    /// The run's own NoC traces, in dispatch order. Before any scan, this reads the device log.
+    pub fn traces(&self) -> &[PathBuf] {
+        if self.needs_trace_check() {
+            // A log that cannot be read contradicts nothing, and its own reports say why.
+            self.scan_device_log(Detail::Frames, &mut Scan::default(), &mut |_| {}).ok();
+        }
+        self.own_traces.get().map_or(&self.found_traces, |(traces, _)| traces)
+    }
+
+    fn needs_trace_check(&self) -> bool {
+        self.device_log.is_some()
+            && !self.found_traces.is_empty()
+            && self.own_traces.get().is_none()
+    }
+
+    /// What there is to say of the files, as far as they have been read.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let of_traces = self.own_traces.get().and_then(|(_, warning)| warning.clone());
+        self.warnings.iter().cloned().chain(of_traces).collect()
     }
 
     /// From the device log, and from what `ttlc` noted.
@@ -205,15 +249,14 @@ impl Logs {
                 Path::new(&launch.kernels).join(site_map::FILE_NAME),
             ])
         });
-        let logs = self.device_log.iter().map(|log| &log.path).chain(&self.traces).cloned();
+        let logs = self.device_log.iter().map(|log| &log.path).chain(&self.found_traces).cloned();
         logs.chain(own.map(|file| self.folder.join(file)))
     }
 
     /// Hands `sink` what each RISC did in each launch: from the device log, or else from the
     /// zones in the NoC traces, and then from the counters files.
     pub fn scan(&self, detail: Detail, mut sink: impl FnMut(&RiscRun<'_>)) -> Result<Scan> {
-        self.progress.expect(self.device_log.iter().map(|log| &*log.path));
-        let mut scan = Scan { warnings: self.warnings.clone(), ..Scan::default() };
+        let mut scan = Scan::default();
         let mut zoned = vec![false; self.launches.len()];
         let mut joined = |run: RiscRun<'_>| {
             if self.only.is_some_and(|only| only != (run.launch, run.track.place.chip)) {
@@ -225,8 +268,8 @@ impl Logs {
             }
             sink(&RiscRun { record, ..run });
         };
-        if let Some(log) = &self.device_log {
-            self.scan_log(log, detail, &mut scan, &mut joined)?;
+        if self.device_log.is_some() {
+            self.scan_device_log(detail, &mut scan, &mut joined)?;
         } else if self.launches.iter().all(|launch| launch.counters.is_empty()) {
             trace_zones::scan(self, &mut scan, &mut joined)?;
         }
@@ -235,16 +278,23 @@ impl Logs {
                 counters::scan(self, record, !zoned, &mut scan, &mut sink)?;
             }
         }
+        scan.warnings.splice(..0, self.warnings());
         Ok(scan)
     }
 
-    fn scan_log(
+    fn scan_device_log(
         &self,
-        log: &DeviceLog,
         detail: Detail,
         scan: &mut Scan,
         sink: &mut dyn FnMut(RiscRun<'_>),
     ) -> Result<()> {
+        let Some(log) = &self.device_log else { return Ok(()) };
+        self.progress.expect([&*log.path]);
+        let mut check = self.needs_trace_check().then(|| TraceCheck::new(&self.found_traces));
+        let sink = &mut |run: RiscRun<'_>| {
+            check.iter_mut().for_each(|check| check.add(&run));
+            sink(run);
+        };
         let only = self.launches.first().filter(|_| self.single_launch);
         let mut rows = Rows {
             frames_only: detail == Detail::Frames,
@@ -262,6 +312,9 @@ impl Logs {
         if !found && rows.bytes.take().is_some() {
             outcome = log.read(&rows, &self.progress, &mut scan.sites, sink);
         }
+        if let Some(check) = check {
+            self.own_traces.get_or_init(|| check.finish(&log.path));
+        }
         let outcome = outcome?;
         scan.lost_rows = outcome.lost_rows;
         scan.stretches = outcome.stretches;
@@ -272,7 +325,7 @@ impl Logs {
     /// The error for a command that has nothing to work from.
     pub(crate) fn lacks(&self, wanted: &'static str) -> Error {
         let path = self.device_log.as_ref().map_or(&self.folder, |log| &log.path).clone();
-        Error::Missing { path, wanted, remedy: find::HOW_TO_RECORD.to_owned() }
+        Error::Missing { path, wanted, remedy: how_to_record(Part::Logs).to_owned() }
     }
 
     /// The warning for a report that found nothing at all.
@@ -280,7 +333,7 @@ impl Logs {
         let path = self.device_log.as_ref().map_or(&self.folder, |log| &log.path).display();
         Warning::new(
             WarningKind::NoZones,
-            format!("{path} holds no complete zones. {}", find::HOW_TO_RECORD),
+            format!("{path} holds no complete zones. {}", how_to_record(Part::Logs)),
         )
     }
 

@@ -9,15 +9,15 @@ use crate::noc::trace::{self, Edge, Record};
 use crate::warning::{Warning, WarningKind};
 
 pub(super) fn scan(logs: &Logs, scan: &mut Scan, sink: &mut dyn FnMut(RiscRun<'_>)) -> Result<()> {
-    if logs.traces.is_empty() {
+    if logs.traces().is_empty() {
         return Ok(());
     }
-    logs.progress.expect(logs.traces.iter().map(|path| &**path));
+    logs.progress.expect(logs.traces().iter().map(|path| &**path));
     let mut collector = Collector::new(true, sink);
     let mut repeats = foldhash::HashMap::default();
     let mut next_start = foldhash::HashMap::default();
     let mut without_ends = 0;
-    for path in &logs.traces {
+    for path in logs.traces() {
         let mut markers = Vec::new();
         let mut info = trace::read(path, &logs.progress, |record| {
             if let Record::Zone(zone) = record {

@@ -139,8 +139,8 @@ impl SummaryReport {
 
 fn logged_launches(logs: &Logs) -> Result<(Logged, Scan)> {
     let mut launches: HashMap<_, (KernelTimes, _)> = HashMap::default();
-    if logs.device_log.is_none() && !logs.traces.is_empty() {
-        return Ok((Logged::new(), Scan { warnings: logs.warnings.clone(), ..Scan::default() }));
+    if logs.device_log.is_none() && !logs.traces().is_empty() {
+        return Ok((Logged::new(), Scan { warnings: logs.warnings(), ..Scan::default() }));
     }
     let scan = logs.scan(Detail::Frames, |run| {
         if let Some(kernel) = run.kernel {
@@ -156,12 +156,12 @@ fn logged_launches(logs: &Logs) -> Result<(Logged, Scan)> {
 type Traces = Vec<(TraceSums, String)>;
 
 fn read_traces(logs: &Logs) -> Result<(Traces, Vec<Warning>)> {
-    logs.progress.expect(logs.traces.iter().map(|path| &**path));
+    logs.progress.expect(logs.traces().iter().map(|path| &**path));
     let read = |path: &std::path::PathBuf| {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         Ok((TraceSums::read(path, &logs.progress)?, name))
     };
-    let results: Vec<Result<_>> = logs.traces.par_iter().map(read).collect();
+    let results: Vec<Result<_>> = logs.traces().par_iter().map(read).collect();
     let mut traces: Traces = results.into_iter().collect::<Result<_>>()?;
     traces.sort_by_key(|(trace, _)| (trace.info.launch, trace.info.chip));
     let (mut sums, files): (Vec<_>, Vec<_>) = traces.into_iter().unzip();
@@ -216,7 +216,7 @@ fn guess_arch<'a>(traces: impl Iterator<Item = &'a TraceSums> + Clone) -> Option
 
 fn missing_inputs(logs: &Logs, chip: &ChipInfo) -> Vec<Warning> {
     let mut warnings = Vec::new();
-    if logs.traces.is_empty() {
+    if logs.traces().is_empty() {
         let message = format!("there are no NoC traces, so traffic is unknown; {HOW_TO_TRACE}");
         warnings.push(Warning::new(WarningKind::NoNocTraces, message));
     } else if logs.device_log.is_none() {
@@ -228,7 +228,7 @@ fn missing_inputs(logs: &Logs, chip: &ChipInfo) -> Vec<Warning> {
         );
         warnings.push(Warning::new(WarningKind::NoDeviceLog, message));
     }
-    if chip.arch.is_none() && !logs.traces.is_empty() {
+    if chip.arch.is_none() && !logs.traces().is_empty() {
         let message =
             "the chip's floor plan is unknown, so DRAM traffic is counted under \"other\"";
         warnings.push(Warning::new(WarningKind::UnknownArch, message));

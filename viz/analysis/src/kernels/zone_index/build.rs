@@ -132,7 +132,7 @@ impl Builder {
                 chip,
                 operation: run.record.map(|record| logs.launches[record].operation.clone()),
                 key: LaunchKey::of(run),
-                dispatched: 0,
+                number: 0,
                 probes: run.probes,
                 start,
                 end,
@@ -157,7 +157,7 @@ impl Builder {
         }
         let keys = dispatch_order(logs, self.keys.into_iter());
         for launch in &mut self.launches {
-            launch.dispatched = keys.partition_point(|key| *key < launch.key);
+            launch.number = 1 + keys.partition_point(|key| *key < launch.key);
             let first = starts[&launch.chip];
             (launch.start, launch.end) = (since(first, launch.start), since(first, launch.end));
         }

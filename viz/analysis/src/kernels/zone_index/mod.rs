@@ -39,7 +39,7 @@ pub use self::window::{Grid, LaneWindow};
 use crate::kernels::coverage::LaunchKey;
 use crate::kernels::export::labels::Label;
 use crate::kernels::logs::Logs;
-use crate::track::{LaunchId, Place, Processor};
+use crate::track::{Call, LaunchId, Place, Processor};
 use crate::warning::Warning;
 use crate::{Error, Result};
 
@@ -99,11 +99,17 @@ pub struct Launch {
     /// What `ttlc` calls it.
     pub operation: Option<String>,
     key: LaunchKey,
-    /// Its position in a [`LaunchIndex`](crate::kernels::launches::LaunchIndex).
-    pub dispatched: usize,
+    /// As [`Launches`](crate::run::Launches) numbers it.
+    pub number: usize,
     pub probes: ProbeKind,
     pub start: i64,
     pub end: i64,
+}
+
+impl Launch {
+    pub fn call(&self) -> Call {
+        self.id.on(Some(self.chip))
+    }
 }
 
 /// The same in every index of the same logs.

@@ -380,6 +380,6 @@ fn report_name(path: &Path) -> String {
     };
     let whole = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let named =
-        whole.parent().filter(|_| whole.ends_with(super::find::FILE_NAME)).unwrap_or(&whole);
+        whole.parent().filter(|_| whole.ends_with(crate::memory::FILE_NAME)).unwrap_or(&whole);
     configured().unwrap_or_else(|| named.file_name().unwrap_or_default().to_string_lossy().into())
 }

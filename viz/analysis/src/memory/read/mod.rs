@@ -2,7 +2,6 @@
 
 pub mod database;
 pub mod devices;
-pub mod find;
 pub mod graph;
 mod graph_limits;
 pub mod listings;

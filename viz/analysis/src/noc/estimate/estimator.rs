@@ -41,7 +41,7 @@ pub struct Estimator<'a> {
 impl<'a> Estimator<'a> {
     /// `arch` overrides what the folder says.
     pub fn new(logs: &'a Logs, arch: Option<Arch>) -> Result<Self> {
-        if logs.traces.is_empty() {
+        if logs.traces().is_empty() {
             return Err(Error::Missing {
                 path: logs.folder.clone(),
                 wanted: "NoC trace (noc_trace*.json)",

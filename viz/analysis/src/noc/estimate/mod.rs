@@ -9,7 +9,7 @@
 //! print!("{}", NocReport::new(&logs, &Options::default())?);
 //!
 //! let estimator = Estimator::new(&logs, None)?;
-//! let first: Result<Vec<_>, _> = launches(&logs.traces)[0].iter().map(|trace| estimator.replay(trace)).collect();
+//! let first: Result<Vec<_>, _> = launches(logs.traces())[0].iter().map(|trace| estimator.replay(trace)).collect();
 //! let timeline = Timeline::new(first?, estimator.topology(), None)?;
 //! for step in timeline.steps() {
 //!     println!("{:?}: {} transfers", step.start_cycle, step.active_transfers.len());

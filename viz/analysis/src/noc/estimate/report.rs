@@ -147,7 +147,7 @@ const CAVEATS: [Caveat; 3] = [
 impl NocReport {
     pub fn new(logs: &Logs, options: &Options) -> Result<Self> {
         let estimator = Estimator::new(logs, options.arch)?;
-        logs.progress.expect(logs.traces.iter().map(|path| &**path));
+        logs.progress.expect(logs.traces().iter().map(|path| &**path));
         let estimate = |path: &Path| -> Result<_> {
             let replay = estimator.replay(path)?;
             let estimate = TraceEstimate::new(&replay, estimator.topology(), options.links)?;
@@ -157,11 +157,11 @@ impl NocReport {
                 replay.recording.info.warnings,
             ))
         };
-        let results: Vec<_> = logs.traces.par_iter().map(|path| estimate(path)).collect();
+        let results: Vec<_> = logs.traces().par_iter().map(|path| estimate(path)).collect();
         let mut report = Self {
             origin: logs.origin(),
             traces: Vec::new(),
-            warnings: [&logs.warnings[..], &estimator.warnings].concat(),
+            warnings: [&logs.warnings()[..], &estimator.warnings].concat(),
         };
         let mut affected: [Examples; CAVEATS.len()] = Default::default();
         for result in results {

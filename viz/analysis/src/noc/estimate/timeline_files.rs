@@ -68,8 +68,8 @@ pub fn write_timelines(
     step: Option<NonZeroU32>,
 ) -> Result<Vec<PathBuf>> {
     let estimator = Estimator::new(logs, options.arch)?;
-    let launches = launches(&logs.traces);
-    logs.progress.expect(logs.traces.iter().map(|path| &**path));
+    let launches = launches(logs.traces());
+    logs.progress.expect(logs.traces().iter().map(|path| &**path));
     let write = |traces: &[PathBuf], path: &Path| -> Result<_> {
         let mut chips =
             traces.iter().map(|trace| estimator.replay(trace)).collect::<Result<Vec<_>>>()?;

@@ -1,7 +1,6 @@
 //! Makes a timeline of one operation's NoC traces.
 
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
 
 use ttl_chip::Arch;
 
@@ -19,12 +18,10 @@ pub(super) struct Estimate {
 }
 
 impl Timeline {
-    /// `traces` are of the logs at `path`.
-    pub(super) fn estimate(path: &Path, traces: &[PathBuf], arch: Option<Arch>) -> Result<Self> {
-        let mut logs = Logs::open(path)?;
-        logs.traces = traces.to_vec();
-        let report = NocReport::new(&logs, &Options { arch, links: 1 })?;
-        let estimator = Estimator::new(&logs, arch)?;
+    pub(super) fn estimate(logs: &Logs, arch: Option<Arch>) -> Result<Self> {
+        let traces = logs.traces();
+        let report = NocReport::new(logs, &Options { arch, links: 1 })?;
+        let estimator = Estimator::new(logs, arch)?;
         let mut replays =
             traces.iter().map(|trace| estimator.replay(trace)).collect::<Result<Vec<_>>>()?;
         replays.sort_by_key(Replay::chip);

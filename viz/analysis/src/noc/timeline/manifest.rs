@@ -8,7 +8,6 @@ use serde::Deserialize;
 use crate::input::{self, Progress};
 use crate::{Error, Result};
 
-pub(super) const FILE_NAME: &str = "manifest.json";
 const LONGEST: u64 = 64 << 20;
 
 #[derive(Deserialize)]

@@ -2,30 +2,18 @@
 //!
 //! A timeline is read once, as a stream. Its transfers and zones stay in memory, with each distinct
 //! route held once; its steps, which are most of the file, go to unlinked temporary files.
-//!
-//! ```no_run
-//! use ttl_analysis::noc::timeline::{Filter, Sources};
-//!
-//! let sources = Sources::find("npe_viz".as_ref());
-//! let timeline = sources.open(&sources.entries[0], None, &Default::default())?;
-//! let everything = timeline.matching(Filter::default());
-//! for link in timeline.survey(0..timeline.step_count(), &everything)?.hottest {
-//!     println!("{:?}: {}%", link.link, link.demand_percent);
-//! }
-//! # Ok::<(), ttl_analysis::Error>(())
-//! ```
 
 mod curves;
 mod demand;
 mod estimate;
 mod filter;
-mod find;
 mod floor;
 mod hot_links;
 mod manifest;
 mod place;
 mod pool;
 mod read;
+mod sources;
 mod spool;
 mod summary;
 #[cfg(test)]
@@ -38,8 +26,8 @@ use std::ops::Range;
 pub use self::curves::{Bucket, DemandCurve, buckets};
 pub use self::demand::{Frame, Survey};
 pub use self::filter::{Filter, Matching};
-pub use self::find::{Entry, FOLDER, Source, Sources, has_timelines, is_timeline_or_manifest};
 pub use self::place::{LinkId, NodeId};
+pub use self::sources::{Entry, Source, Sources};
 pub use self::summary::Summary;
 pub use self::transfers::{RouteUse, TransferDetail, TransferOrder, TransferRow};
 pub use self::zones::{Lane, ZoneUse};

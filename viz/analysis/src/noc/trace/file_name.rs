@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::input::plain_name;
-use crate::track::Replay;
+use crate::track::{Call, Replay};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TraceName {
@@ -35,5 +35,10 @@ impl TraceName {
         };
         let op_name = (!op_name.is_empty()).then(|| op_name.to_owned());
         Self { chip: chip.parse().ok(), op_name, run_host_id, replay }
+    }
+
+    pub fn call(&self) -> Option<Call> {
+        let replay = self.replay.map(|replay| replay.trace_id_counter);
+        Some(Call { id: self.run_host_id?, replay, repeat: 0, chip: self.chip })
     }
 }

@@ -31,7 +31,8 @@ pub use file_name::TraceName;
 
 use crate::Result;
 use crate::input::{self, Progress};
-use crate::track::LaunchId;
+use crate::kernels::site_table::Span;
+use crate::track::{LaunchId, Track};
 use crate::warning::Warning;
 
 /// What holds for a whole trace.
@@ -70,4 +71,31 @@ pub fn identify(path: &Path) -> Result<TraceInfo> {
     array::read(path, start, |object| decoder.decode(object, &mut |_| {}))?;
     let TraceInfo { chip, launch, op_name, .. } = decoder.finish(path, None);
     Ok(TraceInfo { chip, launch, op_name, ..TraceInfo::default() })
+}
+
+/// The first kernel that a trace records whole. Little more than that is read.
+pub(crate) fn first_kernel(path: &Path) -> Option<(LaunchId, Track, Span)> {
+    let mut length = 16 << 10;
+    loop {
+        let start = Box::new(input::open(path, &Progress::default()).ok()?.take(length));
+        let (mut began, mut first) = (None, None);
+        let mut visit = |record: Record<'_>| match record {
+            Record::Zone(zone) if first.is_none() && zone.name.ends_with("-KERNEL") => {
+                let began = began.replace((zone.track, zone.time)).filter(|b| b.0 == zone.track);
+                first = began.filter(|_| zone.edge == Edge::End).map(|(track, start)| {
+                    (
+                        track,
+                        Span { start: start.0 as i64, duration: zone.time.saturating_sub(start) },
+                    )
+                });
+            }
+            _ => {}
+        };
+        let mut decoder = decode::Decoder::new(TraceName::of(path));
+        let cut = array::read(path, start, |object| decoder.decode(object, &mut visit)).ok()?;
+        if first.is_some() || cut.is_none() || length >= 64 << 20 {
+            return first.map(|(track, span)| (decoder.finish(path, None).launch, track, span));
+        }
+        length *= 4;
+    }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use ttl_analysis::Part;
 use ttl_analysis::memory::failure::Failure as FailedAllocation;
 use ttl_analysis::memory::lifetime::BufferEntry;
 use ttl_analysis::memory::run_map::top::{Ranked, Ranking};
@@ -12,9 +13,8 @@ use ttl_analysis::memory::scope::Scope;
 use ttl_analysis::memory::{Memory, OperationId, OperationRef};
 
 use super::scope_of;
-use crate::api::on_device;
 use crate::failure::{Answer, Failure};
-use crate::reports::{Kind, Selection};
+use crate::reports::Selection;
 
 const USUAL_PIXELS: [usize; 2] = [1000, 400];
 const USUAL_RANKED: usize = 10;
@@ -64,7 +64,7 @@ pub(super) struct TopQuery {
 
 pub(super) fn failures(selection: &Selection) -> Answer<Arc<Vec<FailedAllocation>>> {
     let report = selection.memory()?;
-    selection.keep(Kind::Memory, "all failures", || Ok(report.failures()))
+    selection.keep(Part::Memory, "all failures", || Ok(report.failures()))
 }
 
 pub(super) fn address_map(
@@ -74,7 +74,7 @@ pub(super) fn address_map(
 ) -> Answer<Arc<AddressMap>> {
     let (report, failures) = (selection.memory()?, failures(selection)?);
     let make = || Ok(AddressMap::new(&report, scope, &failures, to_scale));
-    selection.keep(Kind::Memory, &format!("{scope:?} {to_scale}"), make)
+    selection.keep(Part::Memory, &format!("{scope:?} {to_scale}"), make)
 }
 
 impl AreaQuery {
@@ -119,7 +119,7 @@ pub(super) fn top(selection: &Selection, query: TopQuery) -> Answer<Vec<Ranked>>
     let scope = scope_of(&report, query.memory, query.device, [query.first, query.last])?;
     let map = address_map(selection, scope, query.to_scale)?;
     let unlinked = || Failure::not_found("this ranking needs an ops CSV of the same run");
-    let times = query.by.needs_ops_csv().then(|| on_device(selection).ok_or_else(unlinked));
+    let times = query.by.needs_ops_csv().then(|| selection.on_device().ok_or_else(unlinked));
     let times = times.transpose()?;
     let count = query.count.unwrap_or(USUAL_RANKED).min(MOST_RANKED);
     Ok(map.top(&report, query.by, count, times.as_deref()))

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use ttl_analysis::Part;
 use ttl_analysis::memory::late::LateTensors;
 use ttl_analysis::memory::scope::Scope;
 use ttl_analysis::memory::summary::{Peak, Tight};
@@ -16,7 +17,7 @@ use ttl_chip::Bytes;
 
 use super::Area;
 use crate::failure::{Answer, Failure};
-use crate::reports::{Kind, Selection};
+use crate::reports::Selection;
 
 const TIGHTEST: usize = 10;
 const MOST_LATE: usize = 20;
@@ -79,7 +80,7 @@ fn scope_of(
 /// The tensors that idle within a scope.
 pub(super) fn late_tensors(selection: &Selection, scope: Scope) -> Answer<Arc<Vec<LateTensors>>> {
     let report = selection.memory()?;
-    selection.keep(Kind::Memory, &format!("{scope:?}"), || Ok(report.late_tensors_in(scope)))
+    selection.keep(Part::Memory, &format!("{scope:?}"), || Ok(report.late_tensors_in(scope)))
 }
 
 fn pressure(selection: &Selection, query: PressureQuery) -> Answer<Pressure> {

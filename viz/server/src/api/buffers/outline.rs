@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use ttl_analysis::Part;
 use ttl_analysis::kernels::logs::Origin;
 use ttl_analysis::memory::buffer::{Buffer, BufferId};
 use ttl_analysis::memory::run_map::{Area, Band, FailureMark, Trail};
@@ -13,7 +14,7 @@ use ttl_chip::Bytes;
 use super::map::{address_map, failures};
 use super::{capacity, scope_of};
 use crate::failure::Answer;
-use crate::reports::{Kind, Selection};
+use crate::reports::Selection;
 
 const MOST_TRAILS: usize = 50;
 
@@ -140,7 +141,7 @@ pub(super) fn outline(selection: &Selection, query: OutlineQuery) -> Answer<Outl
         followed: trails.take(MOST_TRAILS).collect(),
         followed_elsewhere: places.next().filter(|_| !is_followed_here),
         pointed_out: query.op.and_then(position).filter(|at| scope.positions().contains(at)),
-        has_timings: selection.has(Kind::Ops),
+        has_timings: selection.has(Part::Ops),
         warnings: report.warnings.clone(),
     })
 }

@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use serde::Deserialize;
 use ts_rs::TS;
+use ttl_analysis::Part;
 use ttl_analysis::memory::buffer::{Buffer, BufferId};
 use ttl_analysis::memory::lifetime::BufferEntry;
 use ttl_analysis::memory::scope::Scope;
@@ -14,7 +15,7 @@ use super::scope_of;
 use crate::api::tensors::{Key, searchable, sorted};
 use crate::api::window::{RowWindow, Words};
 use crate::failure::Answer;
-use crate::reports::{Kind, Selection};
+use crate::reports::Selection;
 
 #[derive(Deserialize, TS)]
 pub(super) struct RowsQuery {
@@ -68,7 +69,7 @@ pub(super) fn rows(selection: &Selection, query: RowsQuery) -> Answer<RowWindow<
     let scope = scope_of(&report, query.memory, query.device, [query.first, query.last])?;
     let RowsQuery { merge, filter, only, sort, descending, .. } = &query;
     let key = format!("{scope:?} {merge} {filter:?} {only:?} {sort:?} {descending}");
-    let listed = selection.keep(Kind::Memory, &key, || Ok(list(&report, scope, &query)))?;
+    let listed = selection.keep(Part::Memory, &key, || Ok(list(&report, scope, &query)))?;
 
     let entry = |ids: &Vec<BufferId>| {
         let mut buffers = ids.iter().map(|&id| &report.buffers[id]);

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use ttl_analysis::Part;
 use ttl_analysis::kernels::logs::Origin;
 use ttl_analysis::memory::flow_graph::{
     COLUMNS, Clock, Flow, Folding, GUTTER_LANES, Picture, Role, Timing,
@@ -15,9 +16,9 @@ use ttl_analysis::memory::link::Method;
 use ttl_analysis::memory::on_device::OnDevice;
 use ttl_analysis::memory::{MemoryReport, Operation, OperationId, TensorId};
 
-use super::{Area, on_device};
+use super::Area;
 use crate::failure::{Answer, Failure};
-use crate::reports::{Kind, Selection};
+use crate::reports::Selection;
 
 const SLOWEST: usize = 10;
 const MINIMAP_BANDS: usize = 400;
@@ -135,11 +136,11 @@ impl Graph {
         let report = selection.memory()?;
         let ids = query.first.unwrap_or(0)..=query.last.unwrap_or(OperationId::MAX);
         let key = format!("{ids:?}");
-        let flow = selection.keep(Kind::Memory, &key, || Ok(Flow::new(&report, ids)))?;
+        let flow = selection.keep(Part::Memory, &key, || Ok(Flow::new(&report, ids)))?;
         let has_times = |device: &Arc<OnDevice>| {
             report.operations.iter().any(|operation| device.time(operation.id).is_some())
         };
-        let device = on_device(selection).filter(has_times);
+        let device = selection.on_device().filter(has_times);
         let chosen = device.as_deref().filter(|_| query.clock != Some(Clock::Host));
         let key = format!("{key} {}", chosen.is_some());
         let timing = selection.keep_joint(&key, || Ok(Timing::new(&report, &flow, chosen)))?;
@@ -165,7 +166,7 @@ impl Graph {
             reveal: self.selected(query),
         };
         let key = format!("{:?} {:?} {folding:?}", query.first, query.last);
-        selection.keep(Kind::Memory, &key, || Ok(Picture::new(&self.report, &self.flow, &folding)))
+        selection.keep(Part::Memory, &key, || Ok(Picture::new(&self.report, &self.flow, &folding)))
     }
 
     /// The steps that match the search, in order.

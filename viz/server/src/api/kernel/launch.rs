@@ -4,28 +4,27 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_analysis::kernels::device_log::ChipInfo;
 use ttl_analysis::kernels::launches::GeneratedCpp;
 use ttl_analysis::kernels::lines::{Annotated, Measure, NodeMap};
 use ttl_analysis::kernels::logs::Origin;
 use ttl_analysis::kernels::signposts::SignpostsReport;
-use ttl_analysis::kernels::summary::{Program, SummaryReport, Traffic};
 use ttl_analysis::kernels::zones::{Filter, GroupBy, ZonesReport};
 use ttl_analysis::memory::OperationId;
+use ttl_analysis::run::{LaunchComparison, LaunchRow, LaunchSummary, OperationRange, WantedLaunch};
 use ttl_analysis::warning::{Warning, WarningKind};
-use ttl_formats::site_map::Buffer;
 
-use super::run::{LaunchRow, Run};
 use crate::failure::{Answer, Failure};
 use crate::reports::Selection;
 
 const MOST_ROWS: usize = 2000;
 const MOST_PROGRAMS: usize = 64;
+const MOST_COMPARED_LINES: usize = 1000;
 
-/// Without `launch` or `call`: the slowest of the range, one with line figures if there is any.
+/// Without `launch`, `row` or `call`: the slowest of the range, one with line figures if there is any.
 #[derive(Deserialize, TS)]
 pub(super) struct LaunchQuery {
     launch: Option<usize>,
+    row: Option<u64>,
     call: Option<u64>,
     /// Which replay of a metal trace, since they all have the same `call`.
     replay: Option<u32>,
@@ -57,33 +56,29 @@ struct Chosen {
 }
 
 pub(super) fn launch(selection: &Selection, query: LaunchQuery) -> Answer<LaunchView> {
-    let run = Run::of(selection)?;
-    let (all, listed) = (&run.index.launches, run.within(query.first, query.last));
-    let replayed = query.call.zip(query.replay).and_then(|(call, replay)| {
-        all.iter().position(|launch| launch.id.is_some_and(|id| id.is_replay_of(call, replay)))
-    });
-    let position = match (query.launch.or(replayed), query.call) {
-        (Some(position), _) => Some(position),
-        (_, Some(call)) => Some(run.index.position_of(&run.logs, call).ok_or_else(|| {
-            Failure::not_found(format!("these logs have no launch with the run host ID {call}"))
-        })?),
-        _ => listed.iter().rev().copied().max_by_key(|&at| (all[at].has_lines, all[at].cycles)),
+    let LaunchQuery { launch, row, call, replay, first, last } = query;
+    let (launches, wanted) = (selection.launches()?, WantedLaunch { launch, row, call, replay });
+    let listed = launches.within(OperationRange { first, last });
+    let shown = match wanted.is_named() {
+        true => Some(launches.find(wanted)?),
+        false => listed.iter().rev().copied().max_by_key(|row| (row.has_lines, row.cycles)),
     };
-    let chosen = |at: usize| -> Answer<Chosen> {
+    let numbers = || listed.iter().map(|row| row.launch);
+    let chosen = |row: &LaunchRow| -> Answer<Chosen> {
         Ok(Chosen {
-            source: run.annotated(selection, at)?,
-            row: run.row(at),
-            in_range: listed.binary_search(&at).is_ok(),
-            previous: listed.iter().copied().rfind(|&other| other < at),
-            next: listed.iter().copied().find(|&other| other > at),
+            source: selection.lines_of(row.launch)?,
+            row: row.clone(),
+            in_range: numbers().any(|other| other == row.launch),
+            previous: numbers().rfind(|&other| other < row.launch),
+            next: numbers().find(|&other| other > row.launch),
         })
     };
     Ok(LaunchView {
-        origin: run.logs.origin(),
-        launches: all.len(),
-        range_applies: run.is_linked(),
-        chosen: position.map(chosen).transpose()?,
-        warnings: run.index.warnings.clone(),
+        origin: launches.origin(),
+        launches: launches.all.len(),
+        range_applies: launches.is_linked(),
+        chosen: shown.map(chosen).transpose()?,
+        warnings: launches.warnings().to_vec(),
     })
 }
 
@@ -95,7 +90,7 @@ pub(super) struct CppQuery {
 }
 
 pub(super) fn cpp(selection: &Selection, query: CppQuery) -> Answer<GeneratedCpp> {
-    GeneratedCpp::new(&Run::of(selection)?.narrow(query.launch)?, query.thread)?
+    GeneratedCpp::new(&selection.launches()?.logs_of(query.launch)?, query.thread)?
         .ok_or_else(|| Failure::not_found("no C++ was generated for this thread"))
 }
 
@@ -118,7 +113,7 @@ pub(super) fn nodes(selection: &Selection, query: NodesQuery) -> Answer<NodeMap>
         _ if query.busy => Measure::Busy,
         _ => Measure::Kernel,
     };
-    let logs = Run::of(selection)?.narrow(query.launch)?;
+    let logs = selection.launches()?.logs_of(query.launch)?;
     Ok(NodeMap::new(&logs, measure, query.risc.as_deref())?)
 }
 
@@ -133,7 +128,7 @@ fn too_many(rows: usize, command: &str) -> Option<Warning> {
 }
 
 pub(super) fn zones(selection: &Selection, query: OneLaunch) -> Answer<ZonesReport> {
-    let logs = Run::of(selection)?.narrow(query.launch)?;
+    let logs = selection.launches()?.logs_of(query.launch)?;
     let mut report = ZonesReport::new(&logs, GroupBy::default(), &Filter::default())?;
     let rows = report.zones.len().max(report.data_records.len());
     report.warnings.extend(too_many(rows, "ttl-trace zones"));
@@ -143,45 +138,36 @@ pub(super) fn zones(selection: &Selection, query: OneLaunch) -> Answer<ZonesRepo
 }
 
 pub(super) fn signposts(selection: &Selection, query: OneLaunch) -> Answer<SignpostsReport> {
-    let mut report = SignpostsReport::new(&Run::of(selection)?.narrow(query.launch)?)?;
+    let mut report = SignpostsReport::new(&selection.launches()?.logs_of(query.launch)?)?;
     report.warnings.extend(too_many(report.zones.len(), "ttl-trace signposts"));
     report.zones.truncate(MOST_ROWS);
     report.silent.truncate(MOST_ROWS);
     Ok(report)
 }
 
-#[derive(Serialize, TS)]
-pub(super) struct LaunchSummary {
-    chip: ChipInfo,
-    /// One for each chip.
-    programs: Vec<ChipSummary>,
-    buffers: Vec<Buffer>,
-    warnings: Vec<Warning>,
-}
-
-#[derive(Serialize, TS)]
-struct ChipSummary {
-    program: Program,
-    /// `None` without a NoC trace.
-    traffic: Option<Box<Traffic>>,
-    gb_per_s: Option<f64>,
-}
-
 pub(super) fn summary(selection: &Selection, query: OneLaunch) -> Answer<LaunchSummary> {
-    let run = Run::of(selection)?;
-    let (launch, logs) = (run.launch(query.launch)?, run.narrow(query.launch)?);
-    let SummaryReport { chip, mut programs, warnings, .. } = SummaryReport::new(&logs, &[])?;
-    // A trace whose name has no ids may be any launch's.
-    if let Some((id, on)) = launch.id.zip(launch.chip) {
-        programs.retain(|p| (p.program_id, p.chip, p.replay) == (id.run_host_id, on, id.replay));
+    let mut summary = selection.summary_of(query.launch)?;
+    summary.programs.truncate(MOST_PROGRAMS);
+    summary.buffers.truncate(MOST_ROWS);
+    Ok(summary)
+}
+
+#[derive(Deserialize, TS)]
+pub(super) struct CompareQuery {
+    launch: usize,
+    /// The report that holds the launch to compare with; else this one.
+    against: Option<String>,
+    /// That launch; else the likeliest counterpart.
+    base: Option<usize>,
+}
+
+pub(super) fn compare(selection: &Selection, query: CompareQuery) -> Answer<LaunchComparison> {
+    let earlier = query.against.as_deref().map(|ids| selection.other(ids)).transpose()?;
+    let mut comparison = selection.compare_launch(query.launch, earlier.as_deref(), query.base)?;
+    comparison.diff.signposts.truncate(MOST_COMPARED_LINES);
+    for thread in comparison.diff.operations.iter_mut().flat_map(|operation| &mut operation.threads)
+    {
+        thread.lines.truncate(MOST_COMPARED_LINES);
     }
-    let programs = programs.into_iter().take(MOST_PROGRAMS).map(|mut program| ChipSummary {
-        traffic: program.traffic.take(),
-        gb_per_s: program.bytes_per_cycle.and_then(|rate| chip.gb_per_s(rate)),
-        program,
-    });
-    let programs = programs.collect();
-    let maps = logs.site_maps.of_all(&logs.launches)?;
-    let buffers = maps.iter().flatten().flat_map(|map| &map.buffers).take(MOST_ROWS);
-    Ok(LaunchSummary { programs, buffers: buffers.cloned().collect(), chip, warnings })
+    Ok(comparison)
 }

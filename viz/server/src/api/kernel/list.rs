@@ -1,10 +1,10 @@
 //! The launches to choose from.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_analysis::memory::OperationId;
+use ttl_analysis::run::{Hottest, LaunchRow, OperationRange, WantedLaunch};
 
-use super::run::{LaunchRow, Run};
 use crate::api::window::{RowWindow, Words, sort_by};
 use crate::failure::Answer;
 use crate::reports::Selection;
@@ -36,22 +36,53 @@ pub(super) fn launches(
     selection: &Selection,
     query: LaunchesQuery,
 ) -> Answer<RowWindow<LaunchRow>> {
-    let run = Run::of(selection)?;
-    let (all, words) = (&run.index.launches, Words::new(query.search.as_deref()));
-    let mut listed = run.within(query.first, query.last);
-    listed.retain(|&at| {
+    let (launches, words) = (selection.launches()?, Words::new(query.search.as_deref()));
+    let mut listed = launches.within(OperationRange { first: query.first, last: query.last });
+    listed.retain(|row| {
         words.occur_in(|| {
-            let call = all[at].id.map(|id| id.run_host_id.to_string()).unwrap_or_default();
-            format!("{at} {call} {}", run.name(at).map_or("", |name| name))
+            let call = row.call.map(|call| call.to_string()).unwrap_or_default();
+            format!("{} {call} {}", row.launch, row.name.as_deref().unwrap_or(""))
         })
     });
     let descending = query.descending;
     match query.sort.unwrap_or(LaunchOrder::Launch) {
-        LaunchOrder::Launch => sort_by(&mut listed, descending, |&at| Some(at)),
-        LaunchOrder::Name => sort_by(&mut listed, descending, |&at| run.name(at)),
-        LaunchOrder::Cycles => sort_by(&mut listed, descending, |&at| all[at].cycles),
-        LaunchOrder::Nodes => sort_by(&mut listed, descending, |&at| Some(all[at].nodes)),
+        LaunchOrder::Launch => sort_by(&mut listed, descending, |row| Some(row.launch)),
+        LaunchOrder::Name => sort_by(&mut listed, descending, |&row| row.name.as_ref()),
+        LaunchOrder::Cycles => sort_by(&mut listed, descending, |row| row.cycles),
+        LaunchOrder::Nodes => sort_by(&mut listed, descending, |row| Some(row.nodes)),
     }
-    let found = listed.iter().position(|&at| Some(at) == query.find);
-    Ok(RowWindow { found, ..RowWindow::of(&listed, query.offset, query.limit, |&at| run.row(at)) })
+    let found = listed.iter().position(|row| Some(row.launch) == query.find);
+    Ok(RowWindow { found, ..RowWindow::of(&listed, query.offset, query.limit, |&row| row.clone()) })
+}
+
+#[derive(Deserialize, TS)]
+pub(super) struct HottestQuery {
+    first: Option<OperationId>,
+    last: Option<OperationId>,
+}
+
+pub(super) fn hottest(selection: &Selection, query: HottestQuery) -> Answer<Hottest> {
+    Ok(selection.hottest(OperationRange { first: query.first, last: query.last })?)
+}
+
+#[derive(Deserialize, TS)]
+pub(super) struct RecordedQuery {
+    /// The id of an ops row.
+    row: u64,
+}
+
+/// What else was recorded of an ops row.
+#[derive(Serialize, TS)]
+pub(super) struct Recorded {
+    launch: Option<LaunchRow>,
+    noc_file: Option<String>,
+}
+
+/// It is asked apart from the row, which should not wait while a large log is indexed.
+pub(super) fn recorded(selection: &Selection, query: RecordedQuery) -> Answer<Recorded> {
+    let wanted = WantedLaunch { row: Some(query.row), ..WantedLaunch::default() };
+    Ok(Recorded {
+        launch: selection.launches().and_then(|all| all.find(wanted).cloned()).ok(),
+        noc_file: selection.noc_file_of(wanted).ok().flatten().map(|found| found.file),
+    })
 }

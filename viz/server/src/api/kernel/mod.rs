@@ -1,21 +1,19 @@
 //! The Kernel page: the list of launches, and one launch at a time in depth.
 
-mod compare;
-mod hottest;
 mod launch;
 mod list;
-mod run;
 
 use super::Area;
 
 pub(super) fn add(area: &mut Area) {
     area.get("launches", list::launches)
-        .get("hottest", hottest::hottest)
+        .get("hottest", list::hottest)
+        .get("recorded", list::recorded)
         .get("launch", launch::launch)
         .get("cpp", launch::cpp)
         .get("nodes", launch::nodes)
         .get("zones", launch::zones)
         .get("signposts", launch::signposts)
         .get("summary", launch::summary)
-        .get("compare", compare::compare);
+        .get("compare", launch::compare);
 }

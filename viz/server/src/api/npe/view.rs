@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::Deserialize;
 use ts_rs::TS;
+use ttl_analysis::Part;
 use ttl_analysis::input::Progress;
 use ttl_analysis::noc::timeline::{
     DemandCurve, Filter, LinkId, Matching, NodeId, Timeline, TransferOrder,
@@ -14,7 +15,7 @@ use ttl_chip::{Arch, Noc};
 
 use super::sources;
 use crate::failure::Answer;
-use crate::reports::{Kind, Selection};
+use crate::reports::Selection;
 
 static READ: AtomicU64 = AtomicU64::new(0);
 
@@ -65,15 +66,15 @@ pub(super) struct View<'a> {
 }
 
 pub(super) fn progress(selection: &Selection, query: &ViewQuery) -> Answer<Arc<Progress>> {
-    selection.keep(Kind::Noc, &query.file, || Ok(Progress::default()))
+    selection.keep(Part::Noc, &query.file, || Ok(Progress::default()))
 }
 
 impl<'a> View<'a> {
     pub fn new(selection: &'a Selection, query: &ViewQuery) -> Answer<Self> {
-        let sources = sources::sources(selection)?;
+        let sources = selection.noc_sources()?;
         let entry = sources::entry(&sources, &query.file)?;
         let opened =
-            selection.keep(Kind::Noc, &format!("{:?} {}", query.arch, entry.name), || {
+            selection.keep(Part::Noc, &format!("{:?} {}", query.arch, entry.name), || {
                 let timeline = sources.open(entry, query.arch, &*progress(selection, query)?)?;
                 Ok(Opened { timeline, serial: READ.fetch_add(1, Ordering::Relaxed) })
             })?;
@@ -95,7 +96,7 @@ impl<'a> View<'a> {
         make: impl FnOnce(&Timeline) -> Answer<T>,
     ) -> Answer<Arc<T>> {
         let key = format!("{} {key:?}", self.opened.serial);
-        self.selection.keep(Kind::Noc, &key, || make(self.timeline()))
+        self.selection.keep(Part::Noc, &key, || make(self.timeline()))
     }
 
     pub fn matching(&self) -> Answer<Arc<Matching>> {

@@ -1,19 +1,16 @@
-//! An operation's rows in the ops CSV, and which other pages know their calls.
-
-use std::sync::Arc;
+//! An operation's rows in the ops CSV.
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_analysis::kernels::logs::{Logs, Origin};
+use ttl_analysis::kernels::logs::Origin;
 use ttl_analysis::memory::OperationId;
 use ttl_analysis::memory::link::Method;
-use ttl_analysis::memory::on_device::{KernelTime, OnDevice};
-use ttl_analysis::noc::trace::TraceName;
+use ttl_analysis::memory::on_device::KernelTime;
 use ttl_analysis::ops::report::{Bound, Op};
 
 use super::brief::{self, Excerpt};
 use crate::failure::Answer;
-use crate::reports::{Kind, Selection};
+use crate::reports::Selection;
 
 const MOST_ROWS: usize = 100;
 
@@ -47,22 +44,11 @@ struct KernelRow {
     bound: Option<Bound>,
     dram_percent: Option<f64>,
     flops_percent: Option<f64>,
-    has_lines: bool,
-    has_zones: bool,
-    has_noc: bool,
 }
 
-/// The device times, if an ops CSV of the same run is open.
-pub(crate) fn on_device(selection: &Selection) -> Option<Arc<OnDevice>> {
-    let link = selection.link()?;
-    selection.keep_joint("", || Ok(OnDevice::new(&link, &*selection.ops()?))).ok()
-}
-
-/// `None` if no ops CSV is linked. It never reads a device log's rows.
+/// `None` if no ops CSV is linked.
 pub(super) fn kernels(selection: &Selection, query: KernelsQuery) -> Answer<Option<Kernels>> {
-    let Some((link, timed)) = selection.link().zip(on_device(selection)) else { return Ok(None) };
-    let logs = selection.logs().ok();
-    let row = |op| row(op, logs.as_deref(), selection.has(Kind::Noc));
+    let Some((link, timed)) = selection.link().zip(selection.on_device()) else { return Ok(None) };
     Ok(Some(Kernels {
         id: query.id,
         origin: timed.origin,
@@ -73,14 +59,7 @@ pub(super) fn kernels(selection: &Selection, query: KernelsQuery) -> Answer<Opti
     }))
 }
 
-fn row(op: &Op, logs: Option<&Logs>, has_noc_files: bool) -> KernelRow {
-    let (launches, traces) = logs.map_or((&[][..], &[][..]), |logs| (&logs.launches, &logs.traces));
-    let is_known = op.call_count.is_some();
-    let call = op.call_count.unwrap_or_default();
-    let is_ours = is_known && launches.iter().any(|launch| launch.run_host_ids.contains(&call));
-    // Without traces, the NoC files are timelines, and only their own page knows their calls.
-    let is_traced =
-        traces.is_empty() || traces.iter().any(|t| TraceName::of(t).run_host_id == Some(call));
+fn row(op: &Op) -> KernelRow {
     KernelRow {
         id: op.id,
         op_code: brief::name(&op.op_code),
@@ -92,8 +71,5 @@ fn row(op: &Op, logs: Option<&Logs>, has_noc_files: bool) -> KernelRow {
         bound: op.bound,
         dram_percent: op.dram_percent,
         flops_percent: op.flops_percent,
-        has_lines: is_ours,
-        has_zones: is_ours || (is_known && logs.is_some_and(|logs| logs.device_log.is_some())),
-        has_noc: is_known && has_noc_files && is_traced,
     }
 }

@@ -9,7 +9,6 @@ use ttl_analysis::memory::on_device::KernelTime;
 use ttl_analysis::memory::{Frame, Memory, MemoryReport, Operation, OperationId, TensorId};
 
 use super::brief::{self, Excerpt, Held};
-use super::on_device;
 use crate::api::window::{RowWindow, Words, sort_by};
 use crate::failure::Answer;
 use crate::reports::Selection;
@@ -65,7 +64,7 @@ pub(super) struct OperationRow {
 }
 
 pub(super) fn list(selection: &Selection, query: ListQuery) -> Answer<RowWindow<OperationRow>> {
-    let (report, timed) = (selection.memory()?, on_device(selection));
+    let (report, timed) = (selection.memory()?, selection.on_device());
     let errors = report.errors.iter().rev();
     let errors: BTreeMap<_, _> = errors.filter_map(|e| Some((e.operation_id?, e))).collect();
     let range = query.first.unwrap_or(0)..=query.last.unwrap_or(OperationId::MAX);

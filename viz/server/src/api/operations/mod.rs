@@ -10,7 +10,6 @@ mod one;
 mod outline;
 mod source;
 
-pub(crate) use self::kernels::on_device;
 use super::Area;
 
 pub(super) fn add(area: &mut Area) {

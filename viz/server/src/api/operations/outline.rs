@@ -11,7 +11,6 @@ use ttl_analysis::warning::{Warning, WarningKind};
 
 use super::brief::{self, Call, Excerpt, Held};
 use super::faults::{Fault, faults};
-use super::on_device;
 use crate::failure::Answer;
 use crate::reports::Selection;
 
@@ -47,7 +46,7 @@ pub(super) struct Outline {
 }
 
 pub(super) fn outline(selection: &Selection, query: OutlineQuery) -> Answer<Outline> {
-    let (report, timed) = (selection.memory()?, on_device(selection));
+    let (report, timed) = (selection.memory()?, selection.on_device());
     let range = query.first.unwrap_or(0)..=query.last.unwrap_or(OperationId::MAX);
     let operations = || report.operations.iter().filter(|operation| range.contains(&operation.id));
 

@@ -1,10 +1,8 @@
-//! One op in full, and the ways on to its operation, its zones and its NoC traffic.
+//! One op in full, and the way on to its operation.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use ts_rs::TS;
-use ttl_analysis::kernels::launches::LaunchIndex;
 use ttl_analysis::memory::{OperationRef, TensorId};
-use ttl_analysis::noc::timeline::Sources;
 use ttl_analysis::ops::explore::{Entry, clipped};
 use ttl_analysis::ops::report::{attribute_pairs, listed_items};
 use ttl_analysis::ops::{OpsTable, Row, Tensor};
@@ -12,7 +10,7 @@ use ttl_analysis::ops::{OpsTable, Row, Tensor};
 use super::query::OpsQuery;
 use super::rows::{OpRow, text};
 use crate::failure::{Answer, Failure};
-use crate::reports::{Kind, Selection};
+use crate::reports::Selection;
 
 /// Of tensors, attributes, kernels and chips.
 const MOST_ITEMS: usize = 128;
@@ -129,35 +127,4 @@ fn tensors(all: &[Tensor]) -> Vec<OpTensor> {
         memory: text(tensor.placement()),
     };
     all.iter().take(MOST_ITEMS).map(describe).collect()
-}
-
-#[derive(Deserialize, TS)]
-pub(super) struct CallQuery {
-    call: u64,
-}
-
-/// What else was recorded of a call.
-#[derive(Serialize, TS)]
-pub(super) struct Recorded {
-    zones: bool,
-    noc: bool,
-}
-
-/// Apart from the row, which should not wait while a large log is indexed. Logs that cannot be
-/// read get a link all the same, since their page says why.
-pub(super) fn recorded(selection: &Selection, CallQuery { call }: CallQuery) -> Answer<Recorded> {
-    let is_launch = || -> Answer<bool> {
-        let logs = selection.logs()?;
-        let index = || selection.keep(Kind::Logs, "", || Ok(LaunchIndex::new(&logs)?));
-        Ok(logs.record_of(call).is_some() || index()?.position_of(&logs, call).is_some())
-    };
-    let is_traced = || -> Answer<bool> {
-        let path = selection.path(Kind::Noc)?;
-        let sources = selection.keep(Kind::Noc, "", || Ok(Sources::find(path)))?;
-        Ok(sources.entries.iter().any(|entry| entry.calls.contains(&call)))
-    };
-    Ok(Recorded {
-        zones: selection.has(Kind::Logs) && is_launch().unwrap_or(true),
-        noc: selection.has(Kind::Noc) && is_traced()?,
-    })
 }

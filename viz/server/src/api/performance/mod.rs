@@ -21,7 +21,6 @@ pub(super) fn add(area: &mut Area) {
         .get("advice", summary::advice)
         .get("rows", rows::rows)
         .get("row", detail::row)
-        .get("recorded", detail::recorded)
         .get("stacked", stacked)
         .get("charts", charts)
         .get("compare", compare::compare)

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 use ts_rs::TS;
+use ttl_analysis::Part;
 use ttl_analysis::kernels::logs::Origin;
 use ttl_analysis::memory::link::Coverage;
 use ttl_analysis::ops::OpKind;
@@ -16,7 +17,7 @@ use ttl_analysis::warning::{Warning, WarningKind};
 use super::query::OpsQuery;
 use super::rows::OpRow;
 use crate::failure::Answer;
-use crate::reports::{Kind, Selection};
+use crate::reports::Selection;
 
 const SLOWEST: usize = 10;
 const TOP_ADVICE: usize = 3;
@@ -139,7 +140,7 @@ pub(super) fn slowest(selection: &Selection, query: OpsQuery) -> Answer<Slowest>
     by_op.truncate(SLOWEST);
     let link = selection.link();
     let mut warnings = shortened(&report.warnings);
-    if link.is_none() && selection.has(Kind::Memory) {
+    if link.is_none() && selection.has(Part::Memory) {
         let why = selection.attempted_link().err().map(|failure| failure.to_string());
         let why = why.unwrap_or("too few of them match; are they of one run?".to_owned());
         let message = format!("the rows are not linked to the memory report's operations: {why}");

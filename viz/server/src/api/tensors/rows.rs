@@ -4,13 +4,14 @@ use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use ttl_analysis::Part;
 use ttl_analysis::memory::tensor_story::TensorEntry;
 use ttl_analysis::memory::{Memory, MemoryLayout, MemoryReport, OperationId, Tensor, TensorId};
 
 use super::in_range;
 use crate::api::window::{RowWindow, Words, sort_by};
 use crate::failure::Answer;
-use crate::reports::{Kind, Selection};
+use crate::reports::Selection;
 
 #[derive(Deserialize, TS)]
 pub(super) struct RowsQuery {
@@ -141,7 +142,7 @@ pub(super) fn rows(selection: &Selection, query: RowsQuery) -> Answer<RowWindow<
     let RowsQuery { first, last, filter, memory, layout, sort, .. } = &query;
     let flags = [query.high_consumers, query.late, query.mismatched, query.descending];
     let key = format!("{:?}", (first, last, filter, memory, layout, sort, flags));
-    let listed = selection.keep(Kind::Memory, &key, || Ok(list(&report, &query)))?;
+    let listed = selection.keep(Part::Memory, &key, || Ok(list(&report, &query)))?;
     let entry = |&at: &usize| report.tensor_entry(&report.tensors[at]);
     let mut window = RowWindow::of(&listed.0, query.offset, query.limit, entry);
     let is_wanted = |id| listed.0.iter().position(|&at| report.tensors[at].id == id);

@@ -100,8 +100,8 @@ function Operation({
             </span>
             {cores !== null && <span className="quiet">{plural(cores, "core")}</span>}
             {row !== null && micros(time)}
-            {hasLogs && call !== null && (
-              <PageLink to="/timeline" params={{ call }}>
+            {hasLogs && call !== null && row !== null && (
+              <PageLink to="/timeline" params={{ row }}>
                 zones
               </PageLink>
             )}

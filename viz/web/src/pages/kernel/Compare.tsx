@@ -7,6 +7,7 @@ import { useApi } from "../../api/client";
 import type { Comparison, LaunchRow, LineDiff, ThreadDiff } from "../../api/generated/kernel";
 import { atLeast, count, UNKNOWN } from "../../format";
 import { setParams, useFlag, useNumber, useText } from "../../state/address";
+import { NO_LAUNCH } from "../../state/launch";
 import { JOINER, useCatalog } from "../../state/shared";
 import { Code, highlight } from "../../ui/code";
 import { Checkbox, Menu, Select } from "../../ui/controls";
@@ -50,7 +51,7 @@ export function Compare({ row, launches }: { row: LaunchRow; launches: number })
   const before = query.data?.before;
   const swap = (earlier: number) => {
     const reports = against && { report: against, against: own, first: null, last: null };
-    setParams({ ...reports, launch: earlier, call: null, base: row.launch }, { push: true });
+    setParams({ ...reports, ...NO_LAUNCH, launch: earlier, base: row.launch }, { push: true });
   };
   return (
     <>

@@ -4,6 +4,7 @@ import { useApi } from "../../api/client";
 import type { Chosen, LaunchRow, LaunchView } from "../../api/generated/kernel";
 import { count } from "../../format";
 import { setParams, useChoice, useFlag, useNumber } from "../../state/address";
+import { launchInWords, NO_LAUNCH, useNamedLaunch } from "../../state/launch";
 import { useKeys } from "../../state/keys";
 import { useFollowing, useRange } from "../../state/shared";
 import { Checkbox, Segments } from "../../ui/controls";
@@ -34,23 +35,13 @@ const VIEWS = {
 type View = keyof typeof VIEWS;
 
 export default function KernelPage(): ReactNode {
-  const [[launch], [call], [replay]] = [
-    useNumber("launch"),
-    useNumber("call"),
-    useNumber("replay"),
-  ];
-  const query = useApi(
-    "kernel/launch",
-    { launch, call, replay, ...useRange() },
-    { keepPrevious: true },
-  );
+  const named = useNamedLaunch();
+  const query = useApi("kernel/launch", { ...named, ...useRange() }, { keepPrevious: true });
   if (query.error) {
     return (
       <Page>
         <Problem error={query.error} />
-        {(launch !== null || call !== null) && (
-          <PageLink to="/kernel">Show the slowest launch</PageLink>
-        )}
+        {launchInWords(named) && <PageLink to="/kernel">Show the slowest launch</PageLink>}
       </Page>
     );
   }
@@ -155,7 +146,10 @@ function Launch({ run, chosen }: { run: LaunchView; chosen: Chosen }): ReactNode
         <LaunchList
           selected={launch}
           onOpen={(launch) =>
-            setParams({ launch, call: null, view: null, on: null, ...NO_SELECTION }, { push: true })
+            setParams(
+              { ...NO_LAUNCH, launch, view: null, on: null, ...NO_SELECTION },
+              { push: true },
+            )
           }
         />
       )}
@@ -177,17 +171,16 @@ function RangeNote({ applies, holds }: { applies: boolean; holds: boolean }): Re
 }
 
 function Links({ row }: { row: LaunchRow }): ReactNode {
-  const call = row.call ?? undefined;
   const following = useFollowing();
   return (
     <>
       {row.nodes > 0 && (
-        <PageLink to="/timeline" params={{ call, replay: row.replay }}>
+        <PageLink to="/timeline" params={{ launch: row.launch }}>
           Timeline
         </PageLink>
       )}
       {row.has_trace && (
-        <PageLink to="/npe" params={{ call, replay: row.replay }}>
+        <PageLink to="/npe" params={{ launch: row.launch }}>
           NoC traffic
         </PageLink>
       )}

@@ -148,10 +148,7 @@ export function Zones({ row }: { row: LaunchRow }): ReactNode {
                 </span>
                 <Spacer />
                 {zone && (
-                  <PageLink
-                    to="/timeline"
-                    params={{ call: row.call ?? undefined, replay: row.replay, search: zone }}
-                  >
+                  <PageLink to="/timeline" params={{ launch: row.launch, search: zone }}>
                     Show this zone on the timeline
                   </PageLink>
                 )}

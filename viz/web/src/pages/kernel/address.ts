@@ -2,6 +2,7 @@
 
 import type { LaunchRow, Listing, SourceRow } from "../../api/generated/kernel";
 import { setParams, useNumber, useText } from "../../state/address";
+import { NO_LAUNCH } from "../../state/launch";
 
 export interface SelectedLine {
   listing: Listing;
@@ -16,7 +17,7 @@ export function selectLine(thread: string, line: number, { push = false } = {}):
 
 /** The line stays selected from one launch of an operation to another. */
 export function selectLaunch(launch: number, { keepLine = false } = {}): void {
-  setParams({ launch, call: null, on: null, ...(keepLine ? {} : NO_SELECTION) }, { push: true });
+  setParams({ ...NO_LAUNCH, launch, on: null, ...(keepLine ? {} : NO_SELECTION) }, { push: true });
 }
 
 /** Threads may share a line's number, in a helper or in files of their own. */

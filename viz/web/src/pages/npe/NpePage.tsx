@@ -6,6 +6,7 @@ import { queryOptions, useApi, useSelectionParams } from "../../api/client";
 import type { SourceChoice, SourceRow } from "../../api/generated/npe";
 import { bytes } from "../../format";
 import { useParams } from "../../state/address";
+import { launchInWords, useNamedLaunch } from "../../state/launch";
 import { useRange } from "../../state/shared";
 import { Page } from "../../ui/layout";
 import { Empty, Loaded, Problem, Warnings } from "../../ui/states";
@@ -18,13 +19,8 @@ import { Picker } from "./Picker";
 const ARCHS = ["wormhole", "blackhole"] as const;
 
 export default function NpePage(): ReactNode {
-  const params = useParams();
-  const named = { file: params.get("file"), call: wholeIn(params, "call") };
-  const query = useApi(
-    "npe/choice",
-    { ...useRange(), ...named, replay: wholeIn(params, "replay") },
-    { keepPrevious: true },
-  );
+  const [file, named] = [useParams().get("file"), useNamedLaunch()];
+  const query = useApi("npe/choice", { ...useRange(), file, ...named }, { keepPrevious: true });
   return (
     <Loaded query={query} what="the list of traces and timelines">
       {(choice) =>
@@ -33,7 +29,7 @@ export default function NpePage(): ReactNode {
         ) : (
           <Page answer={<Picker choice={choice} />}>
             <Warnings of={choice.warnings} />
-            <Empty>{whyNone(choice, named)}</Empty>
+            <Empty>{whyNone(choice, file, launchInWords(named))}</Empty>
           </Page>
         )
       }
@@ -41,16 +37,12 @@ export default function NpePage(): ReactNode {
   );
 }
 
-function whyNone(
-  choice: SourceChoice,
-  named: { file: string | null; call: number | null },
-): string {
+function whyNone(choice: SourceChoice, file: string | null, launch: string | null): string {
   if (choice.total === 0) return "The manifest lists no timeline, and none lies beside it.";
-  if (named.file)
-    return `This report has no trace or timeline named ${named.file}. Choose another.`;
-  return named.call === null
+  if (file) return `This report has no trace or timeline named ${file}. Choose another.`;
+  return launch === null
     ? "No operation in this range has a NoC trace or timeline. Widen the range."
-    : `No NoC trace or timeline was recorded for call ${named.call}. Choose another.`;
+    : `No NoC trace or timeline was recorded for the ${launch}. Choose another.`;
 }
 
 function Chosen({ choice, source }: { choice: SourceChoice; source: SourceRow }): ReactNode {

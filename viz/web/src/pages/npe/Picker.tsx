@@ -99,7 +99,14 @@ export function Picker({ choice, model }: { choice: SourceChoice; model?: string
         </PageLink>
       )}
       {hasLogs && chosen?.call != null && (
-        <PageLink to="/timeline" params={{ call: chosen.call, replay: chosen.replay }}>
+        <PageLink
+          to="/timeline"
+          params={
+            chosen.launch === null
+              ? { call: chosen.call, replay: chosen.replay }
+              : { launch: chosen.launch }
+          }
+        >
           Zones in time
         </PageLink>
       )}

@@ -7,6 +7,7 @@ import type { KernelRow, Kernels as Linked } from "../../api/generated/operation
 import { count, micros, percent } from "../../format";
 import { Facts, Section } from "../../ui/layout";
 import { PageLink } from "../../ui/links";
+import { RowWays } from "../../ui/RowWays";
 import { Badge, OriginBadge } from "../../ui/marks";
 import { Problem } from "../../ui/states";
 import styles from "./operations.module.css";
@@ -93,25 +94,12 @@ export function KernelLinks({ id }: { id: number }): ReactNode {
 }
 
 function Ways({ row }: { row: KernelRow }): ReactNode {
-  const params = { call: row.call ?? undefined };
-  const ways = [
-    ["/kernel", "Kernel", row.has_lines],
-    ["/timeline", "Timeline", row.has_zones],
-    ["/npe", "NPE", row.has_noc],
-  ] as const;
   return (
     <span className={styles.links}>
       <PageLink to="/performance" params={{ row: row.id }}>
         Performance
       </PageLink>
-      {ways.map(
-        ([to, name, exists]) =>
-          exists && (
-            <PageLink key={to} to={to} params={params}>
-              {name}
-            </PageLink>
-          ),
-      )}
+      <RowWays row={row.id} />
     </span>
   );
 }

@@ -9,6 +9,7 @@ import { setParams } from "../../state/address";
 import { useKeys } from "../../state/keys";
 import { Facts, Section } from "../../ui/layout";
 import { PageLink, TensorLink } from "../../ui/links";
+import { RowWays } from "../../ui/RowWays";
 import { Bar } from "../../ui/marks";
 import { Loaded } from "../../ui/states";
 import { Action, BoundBadge, l1Pressure, placement, RISCS, Word } from "./parts";
@@ -107,9 +108,6 @@ function Detail({
 
 function Ways({ detail }: { detail: OpDetail }): ReactNode {
   const { operation } = detail;
-  const params = { call: detail.row.call_count ?? undefined, replay: detail.row.replay };
-  const enabled = params.call !== undefined && detail.row.kind === "device";
-  const recorded = useApi("performance/recorded", { call: params.call }, { enabled }).data;
   return (
     <nav className={styles.ways}>
       {operation && (
@@ -117,21 +115,7 @@ function Ways({ detail }: { detail: OpDetail }): ReactNode {
           Operation {operation.id}
         </PageLink>
       )}
-      {recorded?.zones && (
-        <PageLink to="/kernel" params={params}>
-          Kernel
-        </PageLink>
-      )}
-      {recorded?.zones && (
-        <PageLink to="/timeline" params={params}>
-          Timeline
-        </PageLink>
-      )}
-      {recorded?.noc && (
-        <PageLink to="/npe" params={params}>
-          NoC traffic
-        </PageLink>
-      )}
+      {detail.row.kind === "device" && <RowWays row={detail.row.id} />}
     </nav>
   );
 }

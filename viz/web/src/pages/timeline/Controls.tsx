@@ -9,6 +9,7 @@ import type { Outline, ShownLaunch, ZoneId } from "../../api/generated/timeline"
 import { token } from "../../api/token";
 import { count } from "../../format";
 import { setParams, toSearch, useFlag, useNumber, useText } from "../../state/address";
+import { launchInWords, useNamedLaunch } from "../../state/launch";
 import { useKeys } from "../../state/keys";
 import { useSelectedReports } from "../../state/shared";
 import { Checkbox, Menu, SearchBox, Select } from "../../ui/controls";
@@ -107,21 +108,27 @@ function Search({ view }: { view: View }): ReactNode {
 }
 
 function Launches({ outline, view }: Props): ReactNode {
-  const [[number], [call], { idle }] = [useNumber("launch"), useNumber("call"), useFilters()];
-  const position = number !== null && Number.isInteger(number) && number > 0 ? number - 1 : null;
-  const [replay] = useNumber("replay");
-  const query = call === null ? { position, idle } : { call, replay, idle };
-  const current = useApi("timeline/launch", query, { enabled: (call ?? position) !== null }).data;
-  const enter = useEffectEvent((launch: ShownLaunch) => view.showLaunch(launch, false));
+  const [named, [chip], [time], { idle }] = [
+    useNamedLaunch(),
+    useNumber("chip"),
+    useText("time"),
+    useFilters(),
+  ];
+  const wanted = launchInWords(named);
+  const current = useApi("timeline/launch", { ...named, chip, idle }, { enabled: !!wanted }).data;
+  // A link from another page names a launch, but not the time to show.
+  const enter = useEffectEvent((launch: ShownLaunch) => time || view.showLaunch(launch, false));
   useEffect(() => {
-    if (call !== null && current) enter(current);
-  }, [call, current]);
+    if (current) enter(current);
+  }, [current]);
 
   const [first, last] = [outline.listed[0]?.position ?? 0, outline.last_position ?? 0];
   const go = useMutation({
     mutationFn: async (position: number) =>
       view.showLaunch(await view.ask("timeline/launch", { position })),
   });
+  // The last step stands until the server has answered for the new address.
+  const position = wanted ? (current?.position ?? go.variables ?? null) : null;
   const step = (by: number) =>
     go.mutate(Math.max(first, Math.min(last, (position ?? (by > 0 ? first - 1 : last + 1)) + by)));
   useKeys({ "[": () => step(-1), "]": () => step(1) });
@@ -131,10 +138,7 @@ function Launches({ outline, view }: Props): ReactNode {
   const choices = [...listed.values()].map((launch) => {
     const chip = outline.chips > 1 ? ` · chip ${launch.chip}` : "";
     const time = duration(launch.cycles, outline.clock_mhz);
-    return [
-      `${launch.position}`,
-      `${launch.position + 1}. ${launch.name}${chip} · ${time}`,
-    ] as const;
+    return [`${launch.position}`, `${launch.launch}. ${launch.name}${chip} · ${time}`] as const;
   });
   return (
     <span className={styles.group}>
@@ -154,9 +158,7 @@ function Launches({ outline, view }: Props): ReactNode {
           </button>
         </>
       )}
-      {call !== null && current === null && (
-        <span className="warn">These logs have no launch with the ID {call}.</span>
-      )}
+      {wanted && current === null && <span className="warn">These logs have no {wanted}.</span>}
       {go.error && <span className="bad">{go.error.message}</span>}
     </span>
   );

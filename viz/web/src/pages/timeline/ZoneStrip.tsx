@@ -15,7 +15,7 @@ import type { View } from "./view";
 /** The Kernel page's parameters for a zone's launch, line and RISC. */
 export function kernelParams({ zone, launch }: ShownZone, outline: Outline) {
   return {
-    launch: launch.dispatched,
+    launch: launch.launch,
     line: zone.label.line ?? undefined,
     risc: outline.tracks[zone.track]?.risc,
   };

@@ -6,6 +6,7 @@ import { queryClient, queryOptions, useApi, useSelectionParams } from "../../api
 import type { Answer, Query } from "../../api/client";
 import type { Outline, ShownLaunch, ShownZone, ZoneId } from "../../api/generated/timeline";
 import { setParams, useFlag, useText } from "../../state/address";
+import { NO_LAUNCH } from "../../state/launch";
 import type { Params } from "../../state/address";
 import { useRange } from "../../state/shared";
 import { useAxis } from "../../ui/plane/axis";
@@ -93,9 +94,9 @@ export function useView(outline: Outline, [start, end]: Span, height: number): V
       const span = launch && around(launch.from, launch.to, 0.01);
       jump(
         {
-          launch: launch && launch.position + 1,
-          call: null,
-          replay: null,
+          ...NO_LAUNCH,
+          launch: launch?.launch,
+          chip: outline.chips > 1 ? launch?.chip : null,
           ...(push && { zone: null }),
         },
         span,

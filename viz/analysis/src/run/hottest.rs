@@ -1,32 +1,24 @@
 //! The slowest launches, and the lines that matter most in them.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use ts_rs::TS;
-use ttl_analysis::kernels::lines::{Advice, Bound};
-use ttl_analysis::kernels::logs::Origin;
-use ttl_analysis::memory::OperationId;
-use ttl_analysis::track::Processor;
-use ttl_analysis::warning::Warning;
 
-use super::run::{LaunchRow, Run};
-use crate::api::window::sort_by;
-use crate::failure::Answer;
-use crate::reports::Selection;
+use super::{LaunchRow, OperationRange, Run};
+use crate::Result;
+use crate::kernels::lines::{Advice, Annotated, Bound};
+use crate::kernels::logs::Origin;
+use crate::track::Processor;
+use crate::warning::Warning;
 
 const SLOWEST: usize = 10;
 /// Each takes a read of its rows, and all fit the cache together.
 const JUDGED: usize = 4;
 
-#[derive(Deserialize, TS)]
-pub(super) struct HottestQuery {
-    first: Option<OperationId>,
-    last: Option<OperationId>,
-}
-
 #[derive(Serialize, TS)]
-pub(super) struct Hottest {
+pub struct Hottest {
     origin: Origin,
     /// How many launches are in the range.
     launches: usize,
@@ -65,42 +57,49 @@ struct HottestLine {
     complete: bool,
 }
 
-pub(super) fn hottest(selection: &Selection, query: HottestQuery) -> Answer<Hottest> {
-    let run = Run::of(selection)?;
-    let all = &run.index.launches;
-    let mut listed = run.within(query.first, query.last);
-    sort_by(&mut listed, true, |&at| all[at].cycles);
-    let timed = listed.iter().filter(|&&at| all[at].cycles.is_some());
-    let mut hottest = Hottest {
-        origin: run.logs.origin(),
-        launches: listed.len(),
-        range_applies: run.is_linked(),
-        slowest: timed.take(SLOWEST).map(|&at| run.row(at)).collect(),
-        verdicts: Vec::new(),
-        lines: Vec::new(),
-        warnings: run.index.warnings.clone(),
-    };
-    let mut names = HashSet::new();
-    let is_new = |&at: &usize| all[at].has_lines && run.name(at).is_none_or(|n| names.insert(n));
-    for at in listed.iter().copied().filter(is_new).take(JUDGED) {
-        let annotated = run.annotated(selection, at)?;
+impl Run {
+    pub fn hottest(&self, range: OperationRange) -> Result<Hottest> {
+        let launches = self.launches()?;
+        let mut listed = launches.within(range);
+        listed.sort_by_key(|launch| Reverse(launch.cycles));
+        let timed = listed.iter().filter(|launch| launch.cycles.is_some());
+        let mut hottest = Hottest {
+            origin: launches.origin(),
+            launches: listed.len(),
+            range_applies: launches.is_linked(),
+            slowest: timed.take(SLOWEST).map(|&launch| launch.clone()).collect(),
+            verdicts: Vec::new(),
+            lines: Vec::new(),
+            warnings: launches.warnings().to_vec(),
+        };
+        let mut names = HashSet::new();
+        listed.retain(|it| it.has_lines && it.name.as_ref().is_none_or(|name| names.insert(name)));
+        for launch in listed.into_iter().take(JUDGED) {
+            hottest.add(launch, &*self.lines_of(launch.launch)?);
+        }
+        Ok(hottest)
+    }
+}
+
+impl Hottest {
+    fn add(&mut self, launch: &LaunchRow, annotated: &Annotated) {
         for warning in &annotated.warnings {
-            if hottest.warnings.iter().all(|known| known.kind != warning.kind) {
-                hottest.warnings.push(warning.clone());
+            if self.warnings.iter().all(|known| known.kind != warning.kind) {
+                self.warnings.push(warning.clone());
             }
         }
-        let Some(verdict) = &annotated.verdict else { continue };
-        hottest.verdicts.push(LaunchVerdict {
-            launch: run.row(at),
+        let Some(verdict) = &annotated.verdict else { return };
+        self.verdicts.push(LaunchVerdict {
+            launch: launch.clone(),
             bound: verdict.bound,
             headline: annotated.headline.clone(),
             advice: verdict.advice.clone(),
         });
-        hottest.lines.extend(verdict.lines.iter().map(|hot| {
+        self.lines.extend(verdict.lines.iter().map(|hot| {
             let listing = annotated.listings.iter().find(|listing| listing.kernel == hot.kernel);
             HottestLine {
-                launch: at,
-                name: run.name(at).map(|name| name.to_string()),
+                launch: launch.launch,
+                name: launch.name.as_deref().map(str::to_owned),
                 kernel: hot.kernel.clone(),
                 file: listing.and_then(|listing| listing.file.clone()),
                 line: hot.line,
@@ -111,5 +110,4 @@ pub(super) fn hottest(selection: &Selection, query: HottestQuery) -> Answer<Hott
             }
         }));
     }
-    Ok(hottest)
 }

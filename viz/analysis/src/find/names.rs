@@ -1,4 +1,4 @@
-//! What reports are called, by links and by people.
+//! What runs are called, by links and by people.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -9,19 +9,19 @@ const USUAL: [&str; 7] =
 const MOST_PARTS: usize = 4;
 
 /// FNV-1a, which unlike the standard library's hash is the same in every release.
-pub(crate) fn id_of(path: &Path) -> String {
+pub fn id_of(path: &Path) -> String {
     let step = |hash: u64, &byte: &u8| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
     let hash = path.as_os_str().as_encoded_bytes().iter().fold(0xcbf2_9ce4_8422_2325, step);
     format!("{:012x}", (hash ^ (hash >> 48)) & 0xffff_ffff_ffff)
 }
 
 /// The last part of the path that is not the same for every run.
-pub(crate) fn name_of(path: &Path) -> String {
+pub fn name_of(path: &Path) -> String {
     run_names(path, false).swap_remove(0)
 }
 
 /// Ever longer names for a run, to be tried until one is its alone. Never empty.
-pub(super) fn run_names(path: &Path, among_others: bool) -> Vec<String> {
+pub fn run_names(path: &Path, among_others: bool) -> Vec<String> {
     let all = Vec::from_iter(path.iter().rev().map(|part| part.to_string_lossy()));
     let is_telling = |part: &&str| !USUAL.contains(part) && *part != "/";
     let mut parts = Vec::from_iter(all.iter().map(|part| &**part).filter(is_telling));
@@ -37,7 +37,7 @@ pub(super) fn run_names(path: &Path, among_others: bool) -> Vec<String> {
 }
 
 /// For each list of names, the first that no other list has, or else a numbered one.
-pub(super) fn distinct(wishes: &[Vec<String>]) -> Vec<String> {
+pub fn distinct_names(wishes: &[Vec<String>]) -> Vec<String> {
     let mut wanted = HashMap::<&str, usize>::new();
     wishes.iter().flatten().for_each(|name| *wanted.entry(name).or_default() += 1);
     let mut taken = HashSet::new();
@@ -70,7 +70,7 @@ mod tests {
             ("/generated", "report"),
         ];
         let wishes = cases.map(|(path, _)| run_names(path.as_ref(), true));
-        assert_eq!(distinct(&wishes), cases.map(|(_, name)| name));
+        assert_eq!(distinct_names(&wishes), cases.map(|(_, name)| name));
         assert_eq!(name_of("/home/model/generated/profiler/.logs".as_ref()), "model");
     }
 }

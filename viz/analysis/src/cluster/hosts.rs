@@ -1,58 +1,12 @@
-//! Finds descriptors, and tells the hosts of one cluster from unrelated files.
+//! Tells the hosts of one cluster from unrelated descriptors.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-
-use ttl_formats::inside;
+use std::path::Path;
 
 use super::descriptor::Descriptor;
-use super::yaml;
-use crate::kernels::logs::folders_below;
-
-const MOST_FILES: usize = 1000;
-
-/// The YAML files directly in `folder`, but for links that lead out of it.
-pub(super) fn yaml_files(folder: &Path) -> Vec<PathBuf> {
-    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
-    let names = BTreeSet::from_iter(entries.map(|entry| PathBuf::from(entry.file_name())));
-    names.iter().filter(|name| is_yaml(name)).filter_map(|name| inside(folder, name).ok()).collect()
-}
-
-fn is_yaml(path: &Path) -> bool {
-    let ending = path.extension().unwrap_or_default();
-    ending.eq_ignore_ascii_case("yaml") || ending.eq_ignore_ascii_case("yml")
-}
 
 pub(super) fn stem(path: &Path) -> String {
     path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-/// One that only has the name counts too, so that what is wrong with it gets said.
-fn is_descriptor(path: &Path) -> bool {
-    stem(path).replace('-', "_").contains("cluster_desc")
-        || yaml::text_of(path).is_ok_and(|text| text.contains("ethernet_connections"))
-}
-
-/// Whether `path` is a descriptor, or a folder with one directly in it.
-pub fn is_at(path: &Path) -> bool {
-    match path.is_dir() {
-        true => yaml_files(path).iter().any(|file| is_descriptor(file)),
-        false => path.is_file() && is_yaml(path),
-    }
-}
-
-/// The descriptor at `path`, those in it, or else those below it.
-pub fn find_all(path: &Path) -> Vec<PathBuf> {
-    if !path.is_dir() {
-        return vec![path.to_owned()];
-    }
-    let descriptors = |folders: Vec<PathBuf>| {
-        let files = folders.iter().flat_map(|folder| yaml_files(folder)).take(MOST_FILES);
-        let files = files.filter_map(|file| inside(path, file.strip_prefix(path).ok()?).ok());
-        BTreeSet::from_iter(files.filter(|file| is_descriptor(file)))
-    };
-    let here = descriptors(vec![path.to_owned()]);
-    if here.is_empty() { descriptors(folders_below(path)) } else { here }.into_iter().collect()
 }
 
 /// What the hosts of a run share of a file's name, and the rank: `x_rank_0`, or `x_1_of_4`.
@@ -67,7 +21,7 @@ pub(super) fn ranked(path: &Path) -> Option<(String, u64)> {
     Some((shared.to_owned(), number.parse::<u64>().ok()?.checked_sub(1)?))
 }
 
-/// Files of one folder are one cluster if their names say so, or if each has a link to the other.
+/// Files are one cluster if their names say so, or if each has a link to the other.
 /// One machine is often there twice, cabled in two ways, so no chip may come twice in a cluster.
 pub(super) fn group(descriptors: Vec<Descriptor>) -> Vec<Vec<Descriptor>> {
     let own: Vec<BTreeSet<u64>> = descriptors.iter().map(|d| d.unique_ids().collect()).collect();
@@ -82,7 +36,7 @@ pub(super) fn group(descriptors: Vec<Descriptor>) -> Vec<Vec<Descriptor>> {
                 true => names[a].is_some() && names[a] == names[b],
                 false => !remote[a].is_disjoint(&own[b]) && !remote[b].is_disjoint(&own[a]),
             };
-            if !related || descriptors[a].path.parent() != descriptors[b].path.parent() {
+            if !related {
                 continue;
             }
             let [a, b] = [a, b].map(|at| groups.iter().position(|g| g.contains(&at)).unwrap_or(0));

@@ -1,0 +1,204 @@
+//! The kinds of file that a run leaves, and how each is known.
+
+use std::io::Read;
+use std::path::Path;
+
+use serde::Serialize;
+use ts_rs::TS;
+use ttl_formats::{claim, launch};
+
+use crate::input::{self, Progress, plain_name};
+
+/// How much of a file with an unusual name is read to learn its kind.
+const SAMPLE_BYTES: u64 = 1 << 16;
+
+/// What a run may have, at most once. Each question needs one or more of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+#[ts(rename = "PartKind")]
+pub enum Part {
+    /// `db.sqlite`.
+    Memory,
+    /// An ops CSV.
+    Ops,
+    /// A device log, what `ttlc` wrote, or the zones in NoC traces.
+    Logs,
+    /// NoC traces, or tt-npe's timelines.
+    Noc,
+    /// Cluster descriptors.
+    Cluster,
+}
+
+impl Part {
+    pub const ALL: [Self; 5] = [Self::Memory, Self::Ops, Self::Logs, Self::Noc, Self::Cluster];
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Memory => "memory report",
+            Self::Ops => "ops CSV",
+            Self::Logs => "device log",
+            Self::Noc => "NoC trace or timeline",
+            Self::Cluster => "cluster descriptor",
+        }
+    }
+
+    /// The part that a file with one of the usual names belongs to.
+    pub fn of_name(file: &Path) -> Option<Self> {
+        let name = plain_name(file);
+        KINDS.iter().find(|row| row.is_usual(&name))?.part
+    }
+
+    /// Shell patterns for the usual names, compressed or not.
+    pub fn name_patterns() -> impl Iterator<Item = String> {
+        let marks = KINDS.iter().filter(|row| row.part.is_some());
+        marks.map(|row| format!("{}*{}*", row.usual.0, row.usual.1))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Database,
+    OpsCsv,
+    DeviceLog,
+    Launches,
+    /// The note by which a run of `ttlc` takes a folder.
+    Claim,
+    Trace,
+    Timeline,
+    Manifest,
+    Descriptor,
+    /// Where tt-metal put each chip in the logical mesh.
+    MeshMapping,
+    /// Tracy's own, which nothing here reads.
+    Capture,
+}
+
+struct Row {
+    kind: Kind,
+    /// `None` if the name alone is no sign of a run.
+    part: Option<Part>,
+    /// How its usual name begins and ends, less any `.gz` or `.zst`.
+    usual: (&'static str, &'static str),
+    /// The endings under which a renamed one is looked for.
+    endings: &'static [&'static str],
+    /// Whether a file that begins with these bytes is one.
+    is_it: fn(&Path, &[u8]) -> bool,
+}
+
+const KINDS: [Row; 11] = [
+    Row {
+        kind: Kind::Database,
+        part: Some(Part::Memory),
+        usual: ("db", ".sqlite"),
+        endings: &[".sqlite"],
+        is_it: |_, start| start.starts_with(b"SQLite"),
+    },
+    Row {
+        kind: Kind::OpsCsv,
+        part: Some(Part::Ops),
+        usual: ("ops_perf_results", ".csv"),
+        endings: &[".csv"],
+        is_it: |file, _| crate::ops::is_ops_csv(file),
+    },
+    Row {
+        kind: Kind::DeviceLog,
+        part: Some(Part::Logs),
+        usual: ("profile_log_device", ".csv"),
+        endings: &[".csv"],
+        is_it: |_, start| holds(&start.to_ascii_lowercase(), "risc processor type"),
+    },
+    Row::only_named(Kind::Launches, Some(Part::Logs), ("launches", ".jsonl")),
+    Row::only_named(Kind::Claim, None, (claim::FILE_NAME, "")),
+    Row {
+        kind: Kind::Trace,
+        part: Some(Part::Noc),
+        usual: ("noc_trace", ".json"),
+        endings: &[".json"],
+        is_it: |_, start| is_json(start, b'[', &["sx"]),
+    },
+    Row {
+        kind: Kind::Timeline,
+        part: Some(Part::Noc),
+        usual: ("", ".npeviz"),
+        endings: &[".json"],
+        is_it: |_, start| is_json(start, b'{', &["common_info", "noc_transfers", "timestep_data"]),
+    },
+    Row {
+        kind: Kind::Manifest,
+        part: None,
+        usual: ("manifest", ".json"),
+        endings: &[],
+        is_it: |_, start| is_json(start, b'[', &["global_call_count"]),
+    },
+    Row {
+        kind: Kind::Descriptor,
+        part: Some(Part::Cluster),
+        usual: ("cluster_descriptor", ".yaml"),
+        endings: &[".yaml", ".yml"],
+        // One that only has the name counts too, so that what is wrong with it gets said.
+        is_it: |file, start| {
+            plain_name(file).replace('-', "_").contains("cluster_desc")
+                || holds(start, "ethernet_connections")
+                || holds(start, "chips_with_mmio")
+        },
+    },
+    Row::only_named(Kind::MeshMapping, None, ("physical_chip_mesh_coordinate_mapping", "ml")),
+    Row::only_named(Kind::Capture, None, ("", ".tracy")),
+];
+
+impl Row {
+    const fn only_named(
+        kind: Kind,
+        part: Option<Part>,
+        usual: (&'static str, &'static str),
+    ) -> Self {
+        Self { kind, part, usual, endings: &[], is_it: |_, _| false }
+    }
+
+    fn is_usual(&self, name: &str) -> bool {
+        name.starts_with(self.usual.0) && name.ends_with(self.usual.1)
+    }
+}
+
+fn holds(bytes: &[u8], text: &str) -> bool {
+    memchr::memmem::find(bytes, text.as_bytes()).is_some()
+}
+
+fn is_json(start: &[u8], bracket: u8, keys: &[&str]) -> bool {
+    start.trim_ascii().first() == Some(&bracket)
+        && keys.iter().any(|key| holds(start, &format!("\"{key}\"")))
+}
+
+pub(super) fn sample(file: &Path) -> Vec<u8> {
+    let mut start = Vec::new();
+    if let Some(Ok(stream)) = file.is_file().then(|| input::open(file, &Progress::default())) {
+        // What was read before a failure is enough to go by; the real read reports the failure.
+        stream.take(SAMPLE_BYTES).read_to_end(&mut start).ok();
+    }
+    start
+}
+
+impl Kind {
+    /// Many programs write a `manifest.json`, so that name must be borne out.
+    pub fn by_name(file: &Path) -> Option<Self> {
+        let name = plain_name(file);
+        let row = KINDS.iter().find(|row| row.is_usual(&name))?;
+        let is_it = match row.kind {
+            Self::Manifest => (row.is_it)(file, &sample(file)),
+            Self::Launches => file.ends_with(launch::FILE_NAME),
+            _ => true,
+        };
+        is_it.then_some(row.kind)
+    }
+
+    /// Only a file with a likely ending is read, unless it `is_chosen` by the user.
+    pub fn by_content(file: &Path, is_chosen: bool) -> Option<Self> {
+        let name = plain_name(file).to_ascii_lowercase();
+        let is_likely = |row: &&Row| {
+            row.endings.iter().any(|ending| name.ends_with(ending))
+                || (is_chosen && row.kind != Self::Descriptor)
+        };
+        let start = std::cell::LazyCell::new(|| sample(file));
+        Some(KINDS.iter().filter(is_likely).find(|row| (row.is_it)(file, &start))?.kind)
+    }
+}

@@ -1,0 +1,28 @@
+import type { ReactNode } from "react";
+
+import { useApi } from "../api/client";
+import { PageLink } from "./links";
+
+/** Links from a row of the ops CSV to what else was recorded of its launch. */
+export function RowWays({ row }: { row: number }): ReactNode {
+  const { launch, noc_file: file } = useApi("kernel/recorded", { row }).data ?? {};
+  return (
+    <>
+      {launch && (
+        <PageLink to="/kernel" params={{ launch: launch.launch }}>
+          Kernel
+        </PageLink>
+      )}
+      {launch && launch.nodes > 0 && (
+        <PageLink to="/timeline" params={{ launch: launch.launch }}>
+          Timeline
+        </PageLink>
+      )}
+      {file && (
+        <PageLink to="/npe" params={{ file }}>
+          NoC traffic
+        </PageLink>
+      )}
+    </>
+  );
+}
