@@ -1,10 +1,12 @@
 //! Opens a text file as UTF-8, whether it is plain, gzip or zstd, or was saved as UTF-16.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::{Error, Result};
 
@@ -41,34 +43,26 @@ impl Read for Counted {
 }
 
 /// The text of a file, without a byte order mark. Its first bytes decide, not its name.
+///
+/// UTF-8 passes through unchecked, so that a position in a plain file's text is that on disk.
 pub fn open(path: &Path, progress: &Progress) -> Result<Stream> {
     let decode = || -> io::Result<Stream> {
-        let (magic, raw) = peek(Box::new(Counted(File::open(path)?, progress.clone())))?;
-        let (magic, mut text) = match magic[..] {
-            [0x1f, 0x8b, ..] => peek(Box::new(flate2::read::MultiGzDecoder::new(raw)))?,
-            [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => {
-                peek(Box::new(zstd::Decoder::new(raw)?))?
+        let file = Counted(File::open(path)?, progress.clone());
+        let plain: Stream = match niffler::send::get_reader(Box::new(file)) {
+            Ok((plain, _)) => plain,
+            Err(niffler::Error::FileTooShort) => Box::new(File::open(path)?),
+            Err(niffler::Error::IOError(cause)) => return Err(cause),
+            Err(niffler::Error::FeatureDisabled) => {
+                return Err(io::Error::other("it is bzip2 or xz; unpack it, or use gzip or zstd"));
             }
-            _ => (magic, raw),
         };
-        match magic[..] {
-            [0xef, 0xbb, 0xbf, ..] => text.read_exact(&mut [0; 3])?,
-            [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
-                let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-                text = Box::new(decoder.strip_bom(true).build(text));
-            }
-            _ => {}
-        }
-        Ok(text)
+        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain);
+        // Compressed data that is cut before its first byte must not pass for an empty file.
+        let mut text = BufReader::new(text);
+        text.fill_buf()?;
+        Ok(Box::new(text))
     };
     decode().map_err(Error::reading(path))
-}
-
-/// The first four bytes of a stream, and the whole stream.
-fn peek(mut stream: Stream) -> io::Result<(Vec<u8>, Stream)> {
-    let mut magic = Vec::new();
-    stream.by_ref().take(4).read_to_end(&mut magic)?;
-    Ok((magic.clone(), Box::new(Cursor::new(magic).chain(stream))))
 }
 
 /// Reads until `buffer` is full or the stream ends, and returns the length read.

@@ -1,5 +1,6 @@
 //! Reads what tt-metal, TT-NN and `ttlc` leave on disk, and answers questions about it.
 
+mod align;
 pub mod cluster;
 pub mod find;
 pub mod input;
@@ -9,6 +10,7 @@ pub mod memory;
 pub mod noc;
 pub mod ops;
 pub mod run;
+mod table;
 pub mod text;
 pub mod track;
 pub mod warning;

@@ -8,10 +8,10 @@ use std::{fs, io};
 
 use anyhow::Context;
 use ttl_analysis::kernels::logs::{Detail, Logs};
-use ttl_analysis::ops::{self, Row, Tensor};
 use ttl_chip::NocCoord;
 use ttl_emulator::stand_in::journal::Launch;
 use ttl_formats::memory_db::{Call, Memory, MemoryLayout, TensorRecord};
+use ttl_formats::ops_csv::{self, Row, Tensor};
 use ttl_formats::{counters, launch};
 
 /// Without their times, which [`write`] takes from the device log.
@@ -90,7 +90,7 @@ pub fn write(folder: &Path, logs: &Path, mut rows: Vec<Row>) -> anyhow::Result<(
         copy(&logs.join(name), &folder.join(name)).with_context(failed)?;
     }
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    Ok(ops::write(&folder.join(format!("ops_perf_results_{name}.csv")), &rows)?)
+    Ok(ops_csv::write(&folder.join(format!("ops_perf_results_{name}.csv")), &rows)?)
 }
 
 /// A file or a folder, if it is there.

@@ -9,7 +9,8 @@ use ttl_chip::Bytes;
 use super::circular::Basis;
 use super::failure::Failure;
 use super::summary::Peak;
-use super::{Memory, MemoryReport, Operation, OperationId, OperationRef, Source, align};
+use super::{Memory, MemoryReport, Operation, OperationId, OperationRef, Source};
+use crate::align;
 use crate::kernels::diff::Gate;
 use crate::warning::{Warning, WarningKind};
 
@@ -85,7 +86,7 @@ impl MemoryDiff {
         let names = |operations: &[(usize, &Operation)]| -> Vec<String> {
             operations.iter().map(|(_, operation)| operation.name.clone()).collect()
         };
-        let pairs = align::common(&names(&old), &names(&new));
+        let pairs = align::common(names(&old), names(&new));
 
         let (mut operations, mut groups) = (Vec::<OperationChange>::new(), HashMap::default());
         let mut is_uneven = false;

@@ -6,7 +6,8 @@ use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{MemoryReport, OperationId, align};
+use super::{MemoryReport, OperationId};
+use crate::align;
 use crate::kernels::zones::ZoneRow;
 use crate::ops::{self, OpKind, OpsTable, Row};
 use crate::warning::{Warning, WarningKind};

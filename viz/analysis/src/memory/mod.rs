@@ -16,7 +16,6 @@
 //! ```
 
 mod activity;
-mod align;
 pub mod buffer;
 pub mod call_tree;
 pub mod circular;

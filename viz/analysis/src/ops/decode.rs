@@ -1,226 +1,208 @@
-//! Turns the cells of one record into a [`Row`].
+//! Turns the cells of each record into a [`Row`].
 
 use std::borrow::Cow;
+use std::path::Path;
 
 use csv::ByteRecord;
 use foldhash::HashSet;
+use ttl_formats::ops_csv::{FIELDS, Field, FieldOf, MODELLED, OP_CODE, OP_TYPE, TensorNames};
 
-use super::header::Header;
-use super::sheet::FORMULA_STARTS;
-use super::write::HOST_MARK;
-use super::{OpKind, Row, Tensor, Text, cell, columns as c};
+use super::{OpKind, Row, Tensor, Text};
+use crate::table::{self, BadNumber, Header, Spelling};
 use crate::warning::Examples;
+use crate::{Error, Result};
 
-/// Stores a cell that is not blank. `None` means that it is unreadable.
-type Store = fn(&mut Row, &str, &mut Texts) -> Option<()>;
+/// Other tools write these for a blank.
+const BLANKS: [&str; 8] = ["-", "nan", "n/a", "#n/a", "na", "none", "null", "<na>"];
 
-fn set<T>(field: &mut Option<T>, value: Option<T>) -> Option<()> {
-    *field = Some(value?);
-    Some(())
+/// The cells of one op, with its id and its line.
+#[derive(Clone, Default)]
+pub(super) struct Record {
+    pub cells: ByteRecord,
+    pub id: u64,
+    pub line: u64,
 }
 
-fn small(cell: &str) -> Option<u32> {
-    cell::whole(cell)?.try_into().ok()
+impl Record {
+    /// The text of a cell, unless it is blank.
+    pub fn text(&self, column: Option<usize>) -> Option<Cow<'_, str>> {
+        let text = table::text(self.cells.get(column?).filter(|bytes| !bytes.is_empty())?);
+        let is_blank = text.is_empty()
+            || (text.len() <= 4 && BLANKS.iter().any(|blank| blank.eq_ignore_ascii_case(&text)));
+        (!is_blank).then_some(text)
+    }
 }
-
-/// tt-metal writes 0 where it has no count.
-fn set_cores(field: &mut Option<u32>, cell: &str) -> Option<()> {
-    *field = Some(small(cell)?).filter(|&cores| cores > 0);
-    Some(())
-}
-
-/// An id or a time stamp is worthless without its last digits.
-fn exact(cell: &str) -> Option<u64> {
-    cell.parse().ok().or_else(|| cell::whole(cell).filter(|_| !cell::is_rounded(cell)))
-}
-
-const FIELDS: &[(&str, Store)] = &[
-    (c::CALL_COUNT, |row, cell, _| set(&mut row.call_count, exact(cell))),
-    (c::DEVICE, |row, cell, _| set(&mut row.device, small(cell))),
-    (c::SUB_DEVICE, |row, cell, texts| {
-        let number = cell::whole(cell).map(|number| number.to_string());
-        set(&mut row.sub_device, texts.of(number.as_deref().unwrap_or(cell)))
-    }),
-    (c::ARCH, |row, cell, texts| set(&mut row.arch, texts.of(cell))),
-    (c::ATTRIBUTES, |row, cell, texts| set(&mut row.attributes, texts.of(cell))),
-    (c::FIDELITY, |row, cell, texts| set(&mut row.fidelity, texts.of(cell))),
-    (c::CORES, |row, cell, _| set_cores(&mut row.cores, cell)),
-    (c::AVAILABLE_CORES, |row, cell, _| set_cores(&mut row.available_cores, cell)),
-    (c::HOST_START, |row, cell, _| set(&mut row.host_start_ns, exact(cell))),
-    (c::HOST_TIME, |row, cell, _| set(&mut row.host_ns, cell::count_like(cell))),
-    (c::FIRMWARE_START, |row, cell, _| set(&mut row.firmware_start_cycle, exact(cell))),
-    (c::FIRMWARE_END, |row, cell, _| set(&mut row.firmware_end_cycle, exact(cell))),
-    (c::FIRMWARE_TIME, |row, cell, _| set(&mut row.firmware_ns, cell::count_like(cell))),
-    (c::GAP, |row, cell, _| set(&mut row.gap_ns, cell::count_like(cell))),
-    (c::KERNEL_TIME, |row, cell, _| set(&mut row.kernel_ns, cell::count_like(cell))),
-    (c::RISC_TIMES[0], |row, cell, _| set(&mut row.risc_ns[0], cell::count_like(cell))),
-    (c::RISC_TIMES[1], |row, cell, _| set(&mut row.risc_ns[1], cell::count_like(cell))),
-    (c::RISC_TIMES[2], |row, cell, _| set(&mut row.risc_ns[2], cell::count_like(cell))),
-    (c::RISC_TIMES[3], |row, cell, _| set(&mut row.risc_ns[3], cell::count_like(cell))),
-    (c::RISC_TIMES[4], |row, cell, _| set(&mut row.risc_ns[4], cell::count_like(cell))),
-    (c::ETHERNET_TIME, |row, cell, _| set(&mut row.ethernet_ns, cell::count_like(cell))),
-    (c::TRACE_ID, |row, cell, _| set(&mut row.trace_id, exact(cell))),
-    (c::REPLAY, |row, cell, _| set(&mut row.replay, exact(cell))),
-    (c::PROGRAM_HASH, |row, cell, texts| set(&mut row.program_hash, texts.of(cell))),
-    (c::CACHE_HIT, |row, cell, _| set(&mut row.cache_hit, cell::flag(cell))),
-    (c::COMPUTE_KERNELS, |row, cell, texts| set(&mut row.compute_kernels, texts.of(cell))),
-    ("COMPUTE KERNEL PATH", |row, cell, texts| set(&mut row.compute_kernels, texts.of(cell))),
-    (c::DATA_MOVEMENT_KERNELS, |row, cell, texts| {
-        set(&mut row.data_movement_kernels, texts.of(cell))
-    }),
-    ("DATA MOVEMENT KERNEL PATH", |row, cell, texts| {
-        set(&mut row.data_movement_kernels, texts.of(cell))
-    }),
-    (c::IDEAL_COMPUTE_TIME, |row, cell, _| set(&mut row.ideal_compute_ns, cell::count_like(cell))),
-    (c::IDEAL_TIME, |row, cell, _| set(&mut row.ideal_ns, cell::count_like(cell))),
-    (c::NPE_NOC, |row, cell, _| set(&mut row.npe_noc_percent, cell::fraction(cell))),
-    (c::NPE_DRAM, |row, cell, _| set(&mut row.npe_dram_percent, cell::fraction(cell))),
-    (c::NPE_CONGESTION, |row, cell, _| set(&mut row.npe_congestion_percent, cell::fraction(cell))),
-    (c::ORIGIN, |row, cell, _| {
-        row.modelled = cell.eq_ignore_ascii_case(c::MODELLED);
-        Some(())
-    }),
-];
 
 /// One copy of each text.
 #[derive(Default)]
 struct Texts(HashSet<Text>);
 
 impl Texts {
-    fn of(&mut self, text: &str) -> Option<Text> {
-        if let Some(known) = self.0.get(text) {
-            return Some(known.clone());
-        }
-        let text = Text::from(text);
-        self.0.insert(text.clone());
-        Some(text)
+    fn of(&mut self, text: &str) -> Text {
+        self.0.get(text).cloned().unwrap_or_else(|| {
+            let text = Text::from(text);
+            self.0.insert(text.clone());
+            text
+        })
     }
 
     /// For the names of an enum, which are in capitals and may follow the enum's own name.
-    fn constant(&mut self, cell: &str) -> Option<Text> {
+    fn constant(&mut self, cell: &str) -> Text {
         match cell.bytes().any(|byte| byte.is_ascii_lowercase()) {
-            true => self.of(&cell.rsplit([':', '.']).next()?.to_ascii_uppercase()),
+            true => self.of(&cell.rsplit([':', '.']).next().unwrap_or(cell).to_ascii_uppercase()),
             false => self.of(cell),
         }
     }
 }
 
+#[derive(Clone, Copy)]
 struct TensorColumns {
     axes: [Option<usize>; 4],
-    /// Layout, datatype and memory.
     texts: [Option<usize>; 3],
 }
 
 impl TensorColumns {
     fn all(header: &Header, side: &str) -> Vec<Self> {
         let of_slot = |slot: usize| {
-            let find = |name: &str| header.position(&format!("{side}_{slot}_{name}"));
-            let axes = c::AXES.map(|axis| find(&format!("{axis}{}", c::PADDED)).or(find(axis)));
-            let texts = ["LAYOUT", "DATATYPE", "MEMORY"].map(find);
+            let names = TensorNames::new(side, slot);
+            let axes = names.axes.map(|name| find(header, &name));
+            let texts = names.texts.map(|name| find(header, &name));
             axes.iter().chain(&texts).any(Option::is_some).then_some(Self { axes, texts })
         };
         (0..).map_while(of_slot).collect()
     }
 }
 
+/// Finds a column by its name, or by that which older generations gave it.
+fn find(header: &Header, name: &str) -> Option<usize> {
+    let older = || name.replace("_PAD[LOGICAL]", "").replace("KERNEL SOURCE", "KERNEL PATH");
+    header.position(name).or_else(|| header.position(&older()))
+}
+
 pub(super) struct Decoder<'a> {
     header: &'a Header,
-    op_code: Option<usize>,
-    op_type: Option<usize>,
-    fields: Vec<(usize, Store)>,
+    pub op_code: Option<usize>,
+    pub op_type: Option<usize>,
+    fields: Vec<(usize, FieldOf)>,
     tensors: [Vec<TensorColumns>; 2],
     texts: Texts,
-    pub unreadable: Examples,
-}
-
-/// The text of a cell without padding, unless it is blank.
-fn text(record: &ByteRecord, column: Option<usize>) -> Option<Cow<'_, str>> {
-    let bytes = record.get(column?).filter(|bytes| !bytes.is_empty())?;
-    let text = match std::str::from_utf8(bytes) {
-        Ok(text) => Cow::Borrowed(bare(text)),
-        Err(_) => Cow::Owned(bare(&String::from_utf8_lossy(bytes)).to_owned()),
-    };
-    (!cell::is_blank(&text)).then_some(text)
-}
-
-fn bare(text: &str) -> &str {
-    let text = text.trim();
-    // Quotes after padding are not CSV's, so the reader left them.
-    let text = text.strip_prefix('"').and_then(|t| t.strip_suffix('"')).map_or(text, str::trim);
-    text.strip_prefix('\'').filter(|rest| rest.starts_with(FORMULA_STARTS)).unwrap_or(text)
+    spelling: Spelling,
+    rows: Vec<Row>,
+    /// These wait, with their rows' positions, until the file has shown how it spells numbers.
+    undecided: Vec<(usize, Record)>,
+    /// The columns that could not be read in the latest record.
+    faults: Vec<(usize, BadNumber)>,
+    unreadable: Examples,
 }
 
 impl<'a> Decoder<'a> {
     pub fn new(header: &'a Header) -> Self {
-        let present = |&(name, store): &(&str, Store)| Some((header.position(name)?, store));
+        let present = |&(name, field): &(&str, FieldOf)| Some((find(header, name)?, field));
         Self {
             header,
-            op_code: header.position(c::OP_CODE),
-            op_type: header.position(c::OP_TYPE),
+            op_code: header.position(OP_CODE),
+            op_type: header.position(OP_TYPE),
             fields: FIELDS.iter().filter_map(present).collect(),
             tensors: ["INPUT", "OUTPUT"].map(|side| TensorColumns::all(header, side)),
             texts: Texts::default(),
+            spelling: Spelling::new(header.separator),
+            rows: Vec::new(),
+            undecided: Vec::new(),
+            faults: Vec::new(),
             unreadable: Examples::default(),
         }
     }
 
-    pub fn op_code<'r>(&self, record: &'r ByteRecord) -> Option<Cow<'r, str>> {
-        text(record, self.op_code)
+    pub fn add(&mut self, record: &Record) {
+        let row = self.row(record).unwrap_or_else(|_| {
+            self.undecided.push((self.rows.len(), record.clone()));
+            Row::default()
+        });
+        self.rows.push(row);
     }
 
-    /// Whether the record says what kind of op it is, in a file whose rows do.
-    pub fn has_op_type(&self, record: &ByteRecord) -> bool {
-        self.op_type.is_none() || text(record, self.op_type).is_some()
+    /// The rows, and the cells that were taken as unknown.
+    pub fn finish(mut self, path: &Path) -> Result<(Vec<Row>, Examples)> {
+        self.spelling.settle();
+        for (position, record) in std::mem::take(&mut self.undecided) {
+            self.rows[position] = self.row(&record).map_err(|column| {
+                let cell = record.text(Some(column)).unwrap_or_default();
+                let (expected, found) = BadNumber::ambiguity(&self.header.names[column], &cell);
+                Error::malformed(path, record.line, expected, found)
+            })?;
+        }
+        Ok((self.rows, self.unreadable))
     }
 
-    pub fn row(&mut self, record: &ByteRecord, id: u64, line: u64) -> Row {
-        let op_code = self.op_code(record).unwrap_or(Cow::Borrowed("(unnamed)"));
-        let op_type = text(record, self.op_type).unwrap_or_default();
-        let is_type = |name: &str| op_type.eq_ignore_ascii_case(name);
-        let kind = if is_type("signpost") {
-            OpKind::Signpost
-        } else if is_type("python_fallback") || is_type("tt_dnn_cpu") || op_code.contains(HOST_MARK)
-        {
-            OpKind::Host
-        } else {
-            OpKind::Device
-        };
-        let op_code = self.texts.of(&op_code).unwrap_or_default();
-        let mut row = Row { id, op_code, kind, ..Row::default() };
+    /// The error is the column of an ambiguous number.
+    fn row(&mut self, record: &Record) -> Result<Row, usize> {
+        let op_code = record.text(self.op_code).unwrap_or(Cow::Borrowed("(unnamed)"));
+        let kind = OpKind::of(&record.text(self.op_type).unwrap_or_default(), &op_code);
+        let mut row =
+            Row { id: record.id, op_code: self.texts.of(&op_code), kind, ..Row::default() };
+        self.faults.clear();
         for index in 0..self.fields.len() {
-            let (column, store) = self.fields[index];
-            if let Some(cell) = text(record, Some(column))
-                && store(&mut row, &cell, &mut self.texts).is_none()
+            let (column, field) = self.fields[index];
+            if let Some(cell) = record.text(Some(column))
+                && let Err(fault) = self.store(field(&mut row), &cell)
             {
-                self.note_unreadable(line, column, &cell);
+                self.faults.push((column, fault));
             }
         }
-        [row.inputs, row.outputs] = [0, 1].map(|side| self.tensors(record, side, line));
-        row
+        [row.inputs, row.outputs] = [0, 1].map(|side| self.tensors(record, side));
+        if let Some(&(column, _)) = self.faults.iter().find(|f| f.1 == BadNumber::Ambiguous) {
+            return Err(column);
+        }
+        for &(column, fault) in &self.faults {
+            self.unreadable.add(|| {
+                let cell = record.text(Some(column)).unwrap_or_default();
+                let start = crate::text::printable(&String::from_iter(cell.chars().take(30)));
+                let note =
+                    if fault == BadNumber::Rounded { ", rounded by a spreadsheet" } else { "" };
+                format!("line {}, {}: `{start}`{note}", record.line, self.header.names[column])
+            });
+        }
+        Ok(row)
     }
 
-    /// Up to the last slot that is filled, so that each tensor keeps its index.
-    fn tensors(&mut self, record: &ByteRecord, side: usize, line: u64) -> Vec<Tensor> {
+    fn store(&mut self, field: Field<'_>, cell: &str) -> Result<(), BadNumber> {
+        match field {
+            Field::Id(id) => *id = Some(self.spelling.whole(cell)?),
+            Field::Chip(chip) => *chip = Some(self.spelling.whole(cell)?),
+            Field::Cores(cores) => *cores = Some(self.spelling.whole(cell)?).filter(|&n| n > 0),
+            Field::Nanoseconds(time) => *time = Some(self.spelling.number(cell)?),
+            Field::Percent(percent) => *percent = Some(table::percentage(cell)?),
+            Field::Text(text) => *text = Some(self.texts.of(cell)),
+            Field::Label(label) => match self.spelling.whole::<u64>(cell) {
+                Ok(number) => *label = Some(self.texts.of(itoa::Buffer::new().format(number))),
+                Err(BadNumber::Ambiguous) => return Err(BadNumber::Ambiguous),
+                Err(_) => *label = Some(self.texts.of(cell)),
+            },
+            Field::Flag(flag) => *flag = Some(table::flag(cell).ok_or(BadNumber::Unreadable)?),
+            Field::Origin(modelled) => *modelled = cell.eq_ignore_ascii_case(MODELLED),
+            Field::Derived(_) => {}
+        }
+        Ok(())
+    }
+
+    /// Reads up to the last slot that is filled, so that each tensor keeps its index.
+    fn tensors(&mut self, record: &Record, side: usize) -> Vec<Tensor> {
         let is_filled = |slot: &TensorColumns| {
-            [slot.axes[3], slot.texts[2]].into_iter().any(|column| text(record, column).is_some())
+            [slot.axes[3], slot.texts[2]].into_iter().any(|column| record.text(column).is_some())
         };
         let count = self.tensors[side].iter().rposition(is_filled).map_or(0, |last| last + 1);
-        (0..count).map(|slot| self.tensor(record, side, slot, line)).collect()
+        (0..count).map(|slot| self.tensor(record, self.tensors[side][slot])).collect()
     }
 
-    fn tensor(&mut self, record: &ByteRecord, side: usize, slot: usize, line: u64) -> Tensor {
-        let TensorColumns { axes, texts } = self.tensors[side][slot];
-        let sizes = axes.map(|column| {
-            let cell = text(record, column)?;
-            let size = cell::dimension(&cell);
-            if size.is_none() {
-                self.note_unreadable(line, column?, &cell);
-            }
-            size
+    fn tensor(&mut self, record: &Record, columns: TensorColumns) -> Tensor {
+        let sizes = columns.axes.map(|column| {
+            let size = self.size(&record.text(column)?);
+            self.faults.extend(column.zip(size.err()));
+            size.ok()
         });
         let whole = |[w, z, y, x]: [Option<u64>; 4]| Some([w?, z?, y?, x?]);
         let [layout, datatype, memory] =
-            texts.map(|column| self.texts.constant(&text(record, column)?));
+            columns.texts.map(|column| Some(self.texts.constant(&record.text(column)?)));
         Tensor {
             padded: whole(sizes.map(|size| Some(size?.0))),
             logical: whole(sizes.map(|size| size?.1)),
@@ -230,11 +212,12 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    fn note_unreadable(&mut self, line: u64, column: usize, cell: &str) {
-        self.unreadable.add(|| {
-            let start = crate::text::printable(&String::from_iter(cell.chars().take(30)));
-            let note = if cell::is_rounded(cell) { ", rounded by a spreadsheet" } else { "" };
-            format!("line {line}, {}: `{start}`{note}", self.header.names[column])
-        });
+    /// The padded size and the logical one, from `32[3]` or `32`.
+    fn size(&mut self, cell: &str) -> Result<(u64, Option<u64>), BadNumber> {
+        let mut whole = |text: &str| self.spelling.whole(text.trim());
+        match cell.strip_suffix(']').and_then(|cell| cell.split_once('[')) {
+            Some((padded, logical)) => Ok((whole(padded)?, Some(whole(logical)?))),
+            None => Ok((whole(cell)?, None)),
+        }
     }
 }

@@ -3,10 +3,12 @@
 mod device_log_properties;
 mod extreme_numbers;
 mod line_report;
+mod ops_diff;
 mod report_properties;
 mod report_survival;
 mod stored_formats;
 mod survival;
+mod tables;
 mod trace_properties;
 
 use std::path::{Path, PathBuf};

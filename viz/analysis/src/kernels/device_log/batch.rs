@@ -1,8 +1,8 @@
 //! Parses one chunk of whole lines into markers. Each worker thread has a parser of its own.
 
+use super::DeviceLog;
 use super::chunks::CHUNK_BYTES;
 use super::fast_row::FastReader;
-use super::header::Header;
 use super::row::{Fault, RowReader};
 use crate::kernels::markers::{Marker, MarkerKind};
 use crate::kernels::zone_site::{SiteId, ZoneClass, ZoneSite};
@@ -33,9 +33,9 @@ pub(super) struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(header: &'a Header, frames_only: bool) -> Self {
-        let fast = FastReader::new(&header.layout);
-        Self { rows: RowReader::new(header), fast, frames_only, reported_sites: 0 }
+    pub fn new(log: &'a DeviceLog, frames_only: bool) -> Self {
+        let fast = FastReader::new(&log.layout);
+        Self { rows: RowReader::new(log), fast, frames_only, reported_sites: 0 }
     }
 
     pub fn parse(&mut self, chunk: &[u8]) -> Batch {

@@ -1,11 +1,12 @@
 //! Cuts a stream into chunks of whole lines, and has them parsed on all cores, in order.
 
+use std::io::Read;
 use std::sync::{Mutex, mpsc};
 use std::{io, thread};
 
-use crate::input::{self, Stream};
+use crate::table::Table;
 
-/// Small enough to stay in a core's cache from being read to being parsed. Also the longest line.
+/// A chunk stays in a core's cache from being read to being parsed. No line may be longer.
 pub(super) const CHUNK_BYTES: usize = 256 << 10;
 /// More workers than this only wait for the one that is reading.
 const MOST_WORKERS: usize = 8;
@@ -18,30 +19,22 @@ pub(super) enum ChunkError {
 }
 
 pub(super) struct Chunks {
-    stream: Stream,
+    pub table: Table,
     /// The start of the line that the last chunk cut.
     carried: Vec<u8>,
-    /// Lines end in a bare carriage return.
-    old_mac: bool,
     finished: bool,
-    /// The stream is compressed, and stops before its end.
-    pub cut: bool,
 }
 
 impl Chunks {
-    pub fn new(stream: Stream, old_mac: bool) -> Self {
-        Self { stream, carried: Vec::new(), old_mac, finished: false, cut: false }
+    pub fn new(table: Table) -> Self {
+        Self { table, carried: Vec::new(), finished: false }
     }
 
     fn next(&mut self, buffer: &mut [u8]) -> Result<usize, ChunkError> {
         let kept = self.carried.len();
         buffer[..kept].copy_from_slice(&self.carried);
         self.finished = true;
-        let fresh = input::fill(&mut self.stream, &mut buffer[kept..], &mut self.cut);
-        let filled = kept + fresh.map_err(ChunkError::Read)?;
-        if self.old_mac {
-            mend_old_mac(&mut buffer[kept..filled]);
-        }
+        let filled = kept + self.table.read(&mut buffer[kept..]).map_err(ChunkError::Read)?;
         if filled < buffer.len() {
             return Ok(filled);
         }
@@ -87,8 +80,4 @@ impl Chunks {
             results.try_for_each(|(worker, result)| consume(worker, result))
         })
     }
-}
-
-pub(super) fn mend_old_mac(text: &mut [u8]) {
-    text.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
 }

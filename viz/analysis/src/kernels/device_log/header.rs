@@ -1,17 +1,11 @@
-//! The first lines of a device log: the chip, and the columns of one of seven generations.
-
-use std::path::Path;
+//! What the first lines of a device log say: the chip, and the columns of one of seven generations.
 
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::{Arch, Cycles};
 use ttl_formats::launch::Card;
 
-use super::cells::Cells;
-use crate::{Error, Result, input};
-
-/// How far down the column names may stand, below titles and blank rows.
-const SEARCHED_LINES: usize = 50;
+use crate::table::{Cells, Header, Spelling};
 
 /// What the log says about the chip.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
@@ -25,7 +19,7 @@ pub struct ChipInfo {
     #[serde(rename = "freq_mhz")]
     pub clock_mhz: Option<u32>,
     pub max_compute_cores: Option<u32>,
-    /// Where a launch recorded them. Some cards have one fused off.
+    /// These are known where a launch recorded them. Some cards have one fused off.
     #[serde(skip)]
     pub dram_banks: Option<u32>,
 }
@@ -108,7 +102,7 @@ impl ChipInfo {
 /// Where each column is. They are found by name, since three generations have 13 of them.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Layout {
-    pub delimiter: u8,
+    pub separator: u8,
     pub columns: usize,
     pub chip: usize,
     pub x: usize,
@@ -125,65 +119,58 @@ pub(super) struct Layout {
     pub source_line: Option<usize>,
     pub source_file: Option<usize>,
     pub meta: Option<usize>,
-    /// From the streaming profiler, which has no limit on zones.
+    /// The streaming profiler wrote the log. It has no limit on zones.
     pub streaming: bool,
 }
 
 impl Layout {
-    /// `None` if this is no header; an error, as a clause after "but", if it is a faulty one.
-    pub fn parse(line: &[u8]) -> Option<Result<Self, String>> {
-        let occurrences = |delimiter: &u8| line.iter().filter(|&byte| byte == delimiter).count();
-        let delimiter = [b'|', b'\t', b';', b','].into_iter().max_by_key(occurrences)?;
-        let mut cells = Cells::new(delimiter);
-        cells.split(line);
-        let mut names: Vec<String> = (0..cells.len())
-            .map(|at| cells.text(at).to_lowercase().replace(|c: char| !c.is_alphanumeric(), ""))
-            .collect();
-        while names.pop_if(|name| name.is_empty()).is_some() {}
-        let known = ["pcieslot", "corex", "corey", "riscprocessortype", "timerid"];
-        let is_header = names.iter().filter(|name| known.contains(&name.as_str())).count() >= 2;
-        is_header.then(|| Self::from_names(&names, delimiter))
-    }
-
-    fn from_names(names: &[String], delimiter: u8) -> Result<Self, String> {
-        let repeated =
-            (1..names.len()).find(|&at| !names[at].is_empty() && names[..at].contains(&names[at]));
-        if let Some(at) = repeated {
-            return Err(format!("column {} repeats the name of an earlier one", at + 1));
-        }
-        let find = |name: &str| names.iter().position(|candidate| candidate == name);
-        let need = |column: Option<usize>, spelling: &str| {
-            column.ok_or_else(|| format!("the column `{spelling}` is missing"))
-        };
-        let (name, kind) = (find("zonename"), find("type").or(find("zonephase")));
-        let name_and_type = match name.or(kind).or(find("sourceline")) {
-            Some(_) => Some((need(name, "zone name")?, need(kind, "type")?)),
-            None => need(find("timerid"), "timer_id").map(|_| None)?,
-        };
-        let streaming = find("logicalx").is_some();
+    /// The error is a clause that follows "but".
+    pub fn of(header: &Header) -> Result<Self, String> {
+        let find = |name| header.position(name);
+        let kind = header.require("type").or_else(|missing| find("zone phase").ok_or(missing));
+        let name_and_type =
+            match kind.is_ok() || find("zone name").or(find("source line")).is_some() {
+                true => Some((header.require("zone name")?, kind?)),
+                false => header.require("timer_id").map(|_| None)?,
+            };
+        let streaming = find("logical_x").is_some();
         Ok(Self {
-            delimiter,
-            columns: names.len(),
-            chip: need(find("pcieslot"), "PCIe slot")?,
-            x: need(find("corex"), "core_x")?,
-            y: need(find("corey"), "core_y")?,
-            processor: need(find("riscprocessortype"), "RISC processor type")?,
-            time: need(find("timecyclessincereset"), "time[cycles since reset]")?,
-            timer_id: find("timerid"),
-            data: find("data").or(find("statvalue")),
+            separator: header.separator,
+            columns: header.names.len(),
+            chip: header.require("PCIe slot")?,
+            x: header.require("core_x")?,
+            y: header.require("core_y")?,
+            processor: header.require("RISC processor type")?,
+            time: header.require("time[cycles since reset]")?,
+            timer_id: find("timer_id"),
+            data: find("data").or(find("stat value")),
             // The streaming profiler writes the process id as the run host ID.
             run_host_id: if streaming {
-                find("traceid")
+                find("trace id")
             } else {
-                find("runhostid").or(find("runid"))
+                find("run host ID").or(find("run ID"))
             },
-            replay: find("traceid").zip(find("traceidcounter")).filter(|_| !streaming),
+            replay: find("trace id").zip(find("trace id counter")).filter(|_| !streaming),
             name_and_type,
-            source_line: find("sourceline"),
-            source_file: find("sourcefile"),
-            meta: find("metadata"),
+            source_line: find("source line"),
+            source_file: find("source file"),
+            meta: find("meta data"),
             streaming,
         })
+    }
+
+    /// Learns how the log spells numbers from some of its rows. They are parsed out of order later,
+    /// so they cannot teach each other then.
+    pub fn spelling(&self, rows: &[u8]) -> Spelling {
+        let (mut spelling, mut cells) = (Spelling::new(self.separator), Cells::new(self.separator));
+        let always = [self.chip, self.x, self.y, self.time].map(Some);
+        let columns = always.into_iter().chain([self.timer_id, self.run_host_id]).flatten();
+        for row in rows.split_inclusive(|&byte| byte == b'\n').filter(|row| row.ends_with(b"\n")) {
+            cells.split(row.trim_ascii_end());
+            columns.clone().for_each(|at| _ = spelling.whole::<u64>(&cells.text(at)));
+        }
+        spelling.settle();
+        spelling
     }
 
     /// The column of the zone name, if the columns stand as tt-metal writes them: four for the
@@ -192,50 +179,12 @@ impl Layout {
         let (name, kind) = self.name_and_type?;
         let ids = [self.run_host_id, self.replay.map(|r| r.0), self.replay.map(|r| r.1)];
         let site = [Some(kind), self.source_line, self.source_file, self.meta];
-        (self.delimiter == b','
+        (self.separator == b','
             && [self.chip, self.x, self.y, self.processor, self.time] == [0, 1, 2, 3, 5]
             && (self.timer_id, self.data) == (Some(4), Some(6))
             && ids.into_iter().flatten().all(|column| column < name)
             && site.into_iter().flatten().all(|column| column > name)
             && name > 6)
             .then_some(name)
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Header {
-    pub chip: ChipInfo,
-    pub layout: Layout,
-    /// Of everything up to the first row.
-    pub bytes: usize,
-    pub lines: u64,
-}
-
-impl Header {
-    /// Finds the header in the first bytes of a file.
-    pub fn parse(start: &[u8], path: &Path) -> Result<Self> {
-        const EXPECTED: &str =
-            "a device log, whose columns begin `PCIe slot, core_x, core_y, RISC processor type`";
-        let mut chip: Option<(ChipInfo, u64, usize)> = None;
-        let mut bytes = 0;
-        for (line, number) in start.split_inclusive(|&b| b == b'\n').take(SEARCHED_LINES).zip(1..) {
-            bytes += line.len();
-            if let Some(layout) = Layout::parse(line.trim_ascii()) {
-                let layout =
-                    layout.map_err(|found| Error::malformed(path, number, EXPECTED, found))?;
-                let chip = chip.map(|(chip, ..)| chip).unwrap_or_default();
-                return Ok(Self { chip, layout, bytes, lines: number });
-            }
-            chip = chip.or_else(|| Some((ChipInfo::parse(line)?, number, bytes)));
-        }
-        let (line, found) = match chip {
-            Some((_, line, end)) if start[end..].trim_ascii().is_empty() => {
-                (line + 1, "the file ends there".to_owned())
-            }
-            Some((_, line, end)) => (line + 1, input::describe(&start[end..])),
-            None if start.starts_with(b"OP CODE") => (1, "this is an ops CSV".to_owned()),
-            None => (1, input::describe(start)),
-        };
-        Err(Error::malformed(path, line, EXPECTED, found))
     }
 }

@@ -4,14 +4,13 @@
 //! Most callers want [`crate::kernels::logs::Logs`], which also knows the files beside the log.
 
 mod batch;
-mod cells;
 mod chunks;
 mod fast_row;
 mod header;
 mod row;
 
 use std::fs::File;
-use std::io::{Cursor, Read, Seek, SeekFrom};
+use std::io::{Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -20,18 +19,20 @@ use foldhash::HashMap;
 use self::batch::{Batch, Parser};
 use self::chunks::{CHUNK_BYTES, ChunkError, Chunks};
 pub use self::header::ChipInfo;
-use self::header::Header;
+use self::header::Layout;
 use self::row::Fault;
-use crate::input::{self, Progress, Stream};
+use crate::input::Progress;
 use crate::kernels::markers::{Collector, Marker};
 use crate::kernels::site_table::RiscRun;
 use crate::kernels::zone_site::{SiteId, ZoneSites};
+use crate::table::{Header, Spelling, Table, TableKind};
 use crate::track::LaunchId;
 use crate::warning::{Examples, Warning, WarningKind};
 use crate::{Error, Result};
 
 pub const FILE_NAME: &str = "profile_log_device.csv";
-const HEADER_BYTES: usize = 16 << 10;
+/// The rows in this many bytes show who wrote the log, and how it spells numbers.
+const SAMPLE_BYTES: usize = 16 << 10;
 
 /// A device log whose header has been read.
 #[derive(Clone, Debug)]
@@ -39,7 +40,10 @@ pub struct DeviceLog {
     pub path: PathBuf,
     /// Our emulator wrote it, as its firmware zones show.
     pub emulated: bool,
+    chip: ChipInfo,
     header: Header,
+    layout: Layout,
+    spelling: Spelling,
     old_mac: bool,
 }
 
@@ -67,27 +71,32 @@ pub struct Outcome {
     pub warnings: Vec<Warning>,
     /// Rows were unreadable, other than a half-written last one, so any zone may be short.
     pub lost_rows: bool,
-    /// Empty for a file that must be decoded from its start.
+    /// This is empty for a file that must be decoded from its start.
     pub stretches: Stretches,
 }
 
 impl DeviceLog {
     pub fn open(path: &Path) -> Result<Self> {
-        let mut start = vec![0; HEADER_BYTES];
-        let mut stream = input::open(path, &Progress::default())?;
-        let length =
-            input::fill(&mut stream, &mut start, &mut false).map_err(Error::reading(path))?;
-        start.truncate(length);
-        let old_mac = !start.contains(&b'\n');
-        if old_mac {
-            chunks::mend_old_mac(&mut start);
-        }
-        let emulated = memchr::memmem::find(&start, ",ttl-emulator/".as_bytes()).is_some();
-        Ok(Self { path: path.to_owned(), emulated, header: Header::parse(&start, path)?, old_mac })
+        let (table, kind) = (Table::open(path, &Progress::default())?, TableKind::DeviceLog);
+        let header = table.header(kind, path, |line| ChipInfo::parse(line).is_some())?;
+        let layout = Layout::of(&header)
+            .map_err(|found| Error::malformed(path, header.line, kind.expected(), found))?;
+        let mut above = table.start()[..header.bytes.start].split(|&byte| byte == b'\n');
+        let rows = &table.start()[header.bytes.end..];
+        let sample = &rows[..rows.len().min(SAMPLE_BYTES)];
+        Ok(Self {
+            path: path.to_owned(),
+            emulated: memchr::memmem::find(sample, b",ttl-emulator/").is_some(),
+            chip: above.find_map(ChipInfo::parse).unwrap_or_default(),
+            spelling: layout.spelling(sample),
+            header,
+            layout,
+            old_mac: table.old_mac,
+        })
     }
 
     pub fn chip_info(&self) -> &ChipInfo {
-        &self.header.chip
+        &self.chip
     }
 
     /// Hands `sink` what each RISC did in each launch, in the order of the file.
@@ -98,13 +107,12 @@ impl DeviceLog {
         sites: &mut ZoneSites,
         sink: &mut dyn FnMut(RiscRun<'_>),
     ) -> Result<Outcome> {
-        let (stream, lines, label) = self.rows_stream(rows.bytes.as_ref(), progress)?;
-        let layout = &self.header.layout;
-        let limited = !layout.streaming && layout.name_and_type.is_some();
+        let (table, lines, label) = self.rows_stream(rows.bytes.as_ref(), progress)?;
+        let limited = !self.layout.streaming && self.layout.name_and_type.is_some();
         let mut reading = Reading {
             path: &self.path,
             wanted: rows,
-            offset: self.header.bytes as u64,
+            offset: self.header.bytes.end as u64,
             stretches: Stretches::default(),
             collector: Collector::new(limited, sink),
             sites,
@@ -114,13 +122,13 @@ impl DeviceLog {
             lost: Examples::default(),
             first_fault: None,
         };
-        let mut chunks = Chunks::new(stream, self.old_mac);
+        let mut chunks = Chunks::new(table);
         let new_parser = || {
-            let mut parser = Parser::new(&self.header, rows.frames_only);
+            let mut parser = Parser::new(self, rows.frames_only);
             move |chunk: &[u8]| parser.parse(chunk)
         };
         chunks.parse(new_parser, |worker, batch| reading.take(worker, batch))?;
-        reading.finish(&label, chunks.cut)
+        reading.finish(&label, chunks.table.cut)
     }
 
     /// The rows, the number of lines before them, and what warnings should call them.
@@ -128,30 +136,21 @@ impl DeviceLog {
         &self,
         bytes: Option<&Range<u64>>,
         progress: &Progress,
-    ) -> Result<(Stream, u64, String)> {
+    ) -> Result<(Table, u64, String)> {
         let name = self.path.display().to_string();
-        let header = self.header.bytes as u64;
+        let header = self.header.bytes.end as u64;
         let Some(bytes) = bytes else {
-            let mut stream = input::open(&self.path, progress)?;
-            stream
-                .read_exact(&mut vec![0; self.header.bytes])
-                .map_err(Error::reading(&self.path))?;
-            return Ok((stream, self.header.lines, name));
+            let table = Table::open(&self.path, progress)?.starting_at(self.header.bytes.end);
+            return Ok((table, self.header.line, name));
         };
         let start = bytes.start.max(header);
-        let open = || -> std::io::Result<Stream> {
-            let mut file = File::open(&self.path)?;
-            file.seek(SeekFrom::Start(start))?;
-            Ok(match bytes.end.checked_sub(start) {
-                Some(length) => Box::new(file.take(length)),
-                None => Box::new(Cursor::new([])),
-            })
-        };
-        let stream = open().map_err(Error::reading(&self.path))?;
+        let mut file = File::open(&self.path).map_err(Error::reading(&self.path))?;
+        file.seek(SeekFrom::Start(start)).map_err(Error::reading(&self.path))?;
+        let table = Table::part(Box::new(file.take(bytes.end.saturating_sub(start))), self.old_mac);
         if start == header {
-            return Ok((stream, self.header.lines, name));
+            return Ok((table, self.header.line, name));
         }
-        Ok((stream, 0, format!("{name} (lines counted from byte {start})")))
+        Ok((table, 0, format!("{name} (lines counted from byte {start})")))
     }
 }
 
@@ -159,7 +158,7 @@ impl DeviceLog {
 struct Reading<'a> {
     path: &'a Path,
     wanted: &'a Rows<'a>,
-    /// Of the next batch, when the whole file is read.
+    /// The next batch begins at this byte, when the whole file is read.
     offset: u64,
     stretches: Stretches,
     collector: Collector<'a>,

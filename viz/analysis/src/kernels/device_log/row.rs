@@ -1,15 +1,16 @@
-//! Reads one row of any generation, in any dialect. The reference for `fast_row`.
+//! Reads one row of any generation, in any dialect. This is the reference for `fast_row`.
 
 use std::fmt::Write;
 
 use ttl_chip::NocCoord;
 
-use super::cells::{self, Cells};
-use super::header::{ChipInfo, Header, Layout};
+use super::DeviceLog;
+use super::header::{ChipInfo, Layout};
 use crate::input;
 use crate::kernels::clock::LATEST_TIME;
 use crate::kernels::markers::MarkerKind;
 use crate::kernels::zone_site::{NOC_DEBUG_EVENT, NOC_EVENT, SiteId, ZoneSites};
+use crate::table::{BadNumber, Cells, Header, TableKind};
 use crate::track::{LaunchId, Place, Processor, Replay, Track};
 
 pub(super) const PERFORMANCE_COUNTER_ID: u64 = 9090;
@@ -35,16 +36,16 @@ pub(super) enum Fault {
 }
 
 pub(super) struct RowReader<'a> {
-    header: &'a Header,
+    log: &'a DeviceLog,
     cells: Cells,
     name: String,
     pub sites: ZoneSites,
 }
 
 impl<'a> RowReader<'a> {
-    pub fn new(header: &'a Header) -> Self {
-        let cells = Cells::new(header.layout.delimiter);
-        Self { header, cells, name: String::new(), sites: ZoneSites::default() }
+    pub fn new(log: &'a DeviceLog) -> Self {
+        let cells = Cells::new(log.layout.separator);
+        Self { log, cells, name: String::new(), sites: ZoneSites::default() }
     }
 
     /// `None` for a line that holds no row: a blank one, or the header once more.
@@ -53,7 +54,7 @@ impl<'a> RowReader<'a> {
         if self.cells.are_blank() || line == b"\x1a" {
             return Ok(None);
         }
-        if !terminated && self.cells.len() < self.header.layout.columns {
+        if !terminated && self.cells.len() < self.log.layout.columns {
             return Err(Fault::Row("it is only half written".to_owned()));
         }
         match self.row() {
@@ -64,9 +65,10 @@ impl<'a> RowReader<'a> {
 
     /// Logs may have been joined with `cat`, which is sound if they are alike.
     fn repeats_header(&self, line: &[u8]) -> Result<bool, Fault> {
-        let chip = &self.header.chip;
-        let differs = match (Layout::parse(line.trim_ascii()), ChipInfo::parse(line)) {
-            (Some(layout), _) => layout.as_ref() != Ok(&self.header.layout),
+        let chip = &self.log.chip;
+        let header = Header::of(line);
+        let differs = match (header.is_of(TableKind::DeviceLog), ChipInfo::parse(line)) {
+            (true, _) => Layout::of(&header).as_ref() != Ok(&self.log.layout),
             (_, Some(other)) => {
                 (&other.arch_name, other.clock_mhz) != (&chip.arch_name, chip.clock_mhz)
             }
@@ -80,7 +82,7 @@ impl<'a> RowReader<'a> {
     }
 
     fn row(&mut self) -> Result<Row, Fault> {
-        let layout = &self.header.layout;
+        let layout = &self.log.layout;
         let needed = layout.name_and_type.map_or(0, |(name, kind)| name.max(kind)).max(layout.time);
         if self.cells.len() <= needed {
             let (found, wanted) = (self.cells.len(), layout.columns);
@@ -103,7 +105,7 @@ impl<'a> RowReader<'a> {
         let kind = match layout.name_and_type {
             Some((name, kind)) => {
                 self.name.push_str(&self.cells.text(name));
-                marker_kind(self.cells.get(kind))
+                marker_kind(&self.cells.text(kind))
                     .ok_or_else(|| self.unexpected(kind, "a marker type"))?
             }
             None => name_fixed_id(timer_id, processor, &mut self.name),
@@ -136,7 +138,7 @@ impl<'a> RowReader<'a> {
     }
 
     fn launch(&self) -> Result<LaunchId, Fault> {
-        let layout = &self.header.layout;
+        let layout = &self.log.layout;
         let trace_id = self.optional(layout.replay.map(|columns| columns.0), "trace id")?;
         let counter = self.optional(layout.replay.map(|columns| columns.1), "trace id counter")?;
         Ok(launch_id(self.optional(layout.run_host_id, "run host ID")?, trace_id, counter))
@@ -147,26 +149,30 @@ impl<'a> RowReader<'a> {
         column: Option<usize>,
         name: &str,
     ) -> Result<Option<T>, Fault> {
-        let column = column.filter(|&column| !self.cells.get(column).is_empty());
+        let column = column.filter(|&column| !self.cells.text(column).is_empty());
         column.map(|column| self.number(column, name)).transpose()
     }
 
     fn number<T: TryFrom<u64>>(&self, column: usize, name: &str) -> Result<T, Fault> {
         let cell = self.cells.text(column);
-        match cells::whole_number(&cell).and_then(|number| number.try_into().ok()) {
-            Some(number) => Ok(number),
-            None if cells::is_scientific(&cell) => Err(Fault::File {
+        let mut spelling = self.log.spelling;
+        spelling.whole(&cell).map_err(|fault| match fault {
+            BadNumber::Unreadable => self.unexpected(column, &format!("a whole number for `{name}`")),
+            BadNumber::Rounded => Fault::File {
                 expected: "a whole number",
                 found: format!(
                     "`{name}` is {cell}: a spreadsheet has rounded it; use the file as tt-metal wrote it"
                 ),
-            }),
-            None => Err(self.unexpected(column, &format!("a whole number for `{name}`"))),
-        }
+            },
+            BadNumber::Ambiguous => {
+                let (expected, found) = BadNumber::ambiguity(name, &cell);
+                Fault::File { expected, found }
+            }
+        })
     }
 
     fn unexpected(&self, column: usize, wanted: &str) -> Fault {
-        let found = match self.cells.get(column) {
+        let found = match self.cells.text(column).as_bytes() {
             [] => "it is empty".to_owned(),
             cell => input::describe(cell),
         };
@@ -184,7 +190,7 @@ pub(super) fn launch_id(
     LaunchId { replay, run_host_id: run_host_id.unwrap_or(0), repeat: 0 }
 }
 
-fn marker_kind(cell: &[u8]) -> Option<MarkerKind> {
+fn marker_kind(cell: &str) -> Option<MarkerKind> {
     let spellings = [
         ("ZONE_START", MarkerKind::Start),
         ("ZONE_END", MarkerKind::End),
@@ -196,8 +202,7 @@ fn marker_kind(cell: &[u8]) -> Option<MarkerKind> {
         ("TS_DATA_16B", MarkerKind::Data),
         ("TS_EVENT", MarkerKind::Event),
     ];
-    let found =
-        spellings.iter().find(|(spelling, _)| cell.eq_ignore_ascii_case(spelling.as_bytes()));
+    let found = spellings.iter().find(|(spelling, _)| cell.eq_ignore_ascii_case(spelling));
     found.map(|(_, kind)| *kind)
 }
 

@@ -2,9 +2,6 @@
 
 use std::hash::Hash;
 
-use foldhash::HashMap;
-use similar::{Algorithm, DiffTag};
-
 use crate::ops::report::Op;
 
 /// What each side has, if anything.
@@ -28,22 +25,15 @@ fn by_key<'a, K: Hash + Eq>(
     key: impl Fn(&'a Op) -> K,
     rest: impl Fn(&[&'a Op], &[&'a Op]) -> Vec<Pair<'a>>,
 ) -> Vec<Pair<'a>> {
-    // Numbers compare faster than text, and the search compares each many times.
-    let mut numbers: HashMap<K, usize> = HashMap::default();
-    let [old_keys, new_keys] = [old, new].map(|ops| {
-        Vec::from_iter(ops.iter().map(|&op| {
-            let next = numbers.len();
-            *numbers.entry(key(op)).or_insert(next)
-        }))
-    });
     let mut pairs = Vec::new();
     let (mut old_at, mut new_at) = (0, 0);
-    for step in similar::capture_diff_slices(Algorithm::Myers, &old_keys, &new_keys) {
-        if let (DiffTag::Equal, old_run, new_run) = step.as_tag_tuple() {
-            pairs.extend(rest(&old[old_at..old_run.start], &new[new_at..new_run.start]));
-            (old_at, new_at) = (old_run.end, new_run.end);
-            pairs.extend(old_run.zip(new_run).map(|(a, b)| (Some(old[a]), Some(new[b]))));
+    for (a, b) in crate::align::common(old.iter().copied().map(&key), new.iter().copied().map(&key))
+    {
+        if (old_at, new_at) != (a, b) {
+            pairs.extend(rest(&old[old_at..a], &new[new_at..b]));
         }
+        pairs.push((Some(old[a]), Some(new[b])));
+        (old_at, new_at) = (a + 1, b + 1);
     }
     pairs.extend(rest(&old[old_at..], &new[new_at..]));
     pairs

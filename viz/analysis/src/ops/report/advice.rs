@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use ts_rs::TS;
+use ttl_chip::format::TILE_SIDE;
 
 use super::op::BOUND_PERCENT;
 use super::peaks::Fidelity;
 use super::{Bound, Category, MatmulConfig, Op, Peaks, Totals};
-use crate::ops::tensor::TILE_SIDE;
 use crate::ops::{OpKind, Tensor};
 
 /// A gap above the first is worth removing; a trace brings it down to about the second.

@@ -36,7 +36,7 @@ impl<'a> Attributes<'a> {
     }
 
     pub fn flag(self, name: &str) -> Option<bool> {
-        crate::ops::cell::flag(self.word(name)?)
+        crate::table::flag(self.word(name)?)
     }
 
     /// The first `N` numbers of `(3;3)` or `((1;1);(1;1))`.

@@ -4,15 +4,30 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use ttl_formats::sheet::{self, Cell};
+
 use super::{Bound, Category, Group, GroupBy, Op, OpsReport, Spread, chart};
 use crate::Result;
-use crate::ops::sheet::{self, Cell};
 use crate::ops::{OpKind, Tensor};
 
 type Line = Vec<(Cow<'static, str>, Cell)>;
 
 fn line(cells: impl IntoIterator<Item = (&'static str, Cell)>) -> Line {
     cells.into_iter().map(|(title, cell)| (title.into(), cell)).collect()
+}
+
+fn write_lines<T>(
+    to: &mut dyn Write,
+    blank: T,
+    items: impl IntoIterator<Item = T>,
+    line: impl Fn(T) -> Line,
+) -> io::Result<()> {
+    let titles = Vec::from_iter(line(blank).into_iter().map(|(title, _)| title.into_owned()));
+    sheet::write(
+        to,
+        &titles,
+        items.into_iter().map(|item| line(item).into_iter().map(|(_, cell)| cell).collect()),
+    )
 }
 
 impl OpsReport {
@@ -29,7 +44,8 @@ impl OpsReport {
         with_advice: bool,
         to: &mut dyn Write,
     ) -> io::Result<()> {
-        sheet::write_to(to, &Op::default(), ops, |op| {
+        let ops = Vec::from_iter(ops);
+        write_lines(to, &Op::default(), ops, |op| {
             let mut cells = tt_perf_report_columns(op);
             if with_advice {
                 let messages = Vec::from_iter(op.advice.iter().map(|advice| advice.kind.words().1));
@@ -55,8 +71,9 @@ impl OpsReport {
         self.spare_the_input(&csv)?;
         self.spare_the_input(&svg)?;
         let by_chip = self.summary.iter().any(|group| group.device.is_some());
-        sheet::write(&csv, &None, &Vec::from_iter(self.summary.iter().map(Some)), |group| {
-            summary_columns(*group, by_chip, self.group_by != GroupBy::Category)
+        let line = |group| summary_columns(group, by_chip, self.group_by != GroupBy::Category);
+        sheet::write_file(&csv, |file| {
+            write_lines(file, None, self.summary.iter().map(Some), line)
         })?;
         let chart = chart::svg(self, classic_colors);
         sheet::write_file(&svg, |file| file.write_all(chart.as_bytes()))?;

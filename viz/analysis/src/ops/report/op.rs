@@ -187,7 +187,7 @@ impl Op {
     /// The op code without `DeviceOperation` and the like.
     pub fn short_name(&self) -> &str {
         match self.kind {
-            OpKind::Device => crate::ops::row::short_name(&self.op_code),
+            OpKind::Device => ttl_formats::ops_csv::short_name(&self.op_code),
             _ => &self.op_code,
         }
     }

@@ -57,7 +57,8 @@ impl Spread {
 impl Group {
     /// `Matmul (in0:dram_interleaved)`.
     pub fn label(&self, raw_op_code: bool) -> String {
-        let name = if raw_op_code { &self.name } else { crate::ops::row::short_name(&self.name) };
+        let name =
+            if raw_op_code { &self.name } else { ttl_formats::ops_csv::short_name(&self.name) };
         match &self.memory {
             Some(memory) => format!("{name} (in0:{memory})"),
             None => name.to_owned(),

@@ -4,19 +4,19 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::Result;
+use crate::{Error, Result, output};
 
 /// A cell that is safe to write.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Cell(String);
+pub struct Cell(String);
 
 /// What a spreadsheet takes for the start of a formula.
-pub(super) const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
+pub const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
 
 impl Cell {
     /// An apostrophe marks as text what would otherwise be evaluated.
     pub fn text<'a>(text: impl Into<Option<&'a str>>) -> Self {
-        let text = crate::text::printable(text.into().unwrap_or_default());
+        let text = text.into().unwrap_or_default().replace(char::is_control, " ");
         match text.trim_start().starts_with(FORMULA_STARTS) {
             true => Self(format!("'{text}")),
             false => Self(text),
@@ -27,34 +27,21 @@ impl Cell {
         Self(number.map(|number| number.to_string()).unwrap_or_default())
     }
 
-    /// As Python spells it.
+    /// Spells the flag as Python does.
     pub fn flag(flag: Option<bool>) -> Self {
         Self::text(flag.map(|flag| if flag { "True" } else { "False" }))
     }
 }
 
-type Line = Vec<(std::borrow::Cow<'static, str>, Cell)>;
-
-/// `line` gives the titles and cells of one item, and of `blank` for the header.
-pub(super) fn write<T>(
-    path: &Path,
-    blank: &T,
-    items: &[T],
-    line: impl Fn(&T) -> Line,
-) -> Result<()> {
-    write_file(path, |file| write_to(file, blank, items, line))
-}
-
-pub(super) fn write_to<'a, T: 'a>(
+pub fn write(
     to: &mut dyn Write,
-    blank: &T,
-    items: impl IntoIterator<Item = &'a T>,
-    line: impl Fn(&T) -> Line,
+    titles: &[impl AsRef<[u8]>],
+    lines: impl IntoIterator<Item = Vec<Cell>>,
 ) -> io::Result<()> {
     let mut out = csv::Writer::from_writer(to);
-    out.write_record(line(blank).iter().map(|(title, _)| title.as_bytes())).map_err(cause)?;
-    for item in items {
-        out.write_record(line(item).iter().map(|(_, cell)| &cell.0)).map_err(cause)?;
+    out.write_record(titles).map_err(cause)?;
+    for line in lines {
+        out.write_record(line.iter().map(|cell| &cell.0)).map_err(cause)?;
     }
     out.flush()
 }
@@ -67,10 +54,7 @@ fn cause(error: csv::Error) -> io::Error {
     }
 }
 
-pub(super) fn write_file(
-    path: &Path,
-    fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<()> {
-    let written = ttl_formats::output::write_whole(path, |file| fill(file));
-    written.map_err(crate::Error::writing(path))
+pub fn write_file(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let written = output::write_whole(path, |file| fill(file));
+    written.map_err(Error::writing(path))
 }

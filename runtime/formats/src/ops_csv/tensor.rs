@@ -2,8 +2,7 @@
 
 use serde::Serialize;
 use ts_rs::TS;
-pub(super) use ttl_chip::format::TILE_SIDE;
-use ttl_chip::format::{DataFormat, value_bits_of};
+use ttl_chip::format::{DataFormat, TILE_SIDE, value_bits_of};
 
 use super::Text;
 
@@ -19,6 +18,24 @@ pub struct Tensor {
     pub datatype: Option<Text>,
     /// Such as `DEV_0_DRAM_INTERLEAVED` or `DEV_0_L1_HEIGHT_SHARDED`.
     pub memory: Option<Text>,
+}
+
+/// The names of one tensor's columns.
+pub struct TensorNames {
+    /// These are for W, Z, Y and X.
+    pub axes: [String; 4],
+    /// These are for the layout, the datatype and the memory.
+    pub texts: [String; 3],
+}
+
+impl TensorNames {
+    /// `side` is `INPUT` or `OUTPUT`.
+    pub fn new(side: &str, slot: usize) -> Self {
+        Self {
+            axes: ["W", "Z", "Y", "X"].map(|axis| format!("{side}_{slot}_{axis}_PAD[LOGICAL]")),
+            texts: ["LAYOUT", "DATATYPE", "MEMORY"].map(|part| format!("{side}_{slot}_{part}")),
+        }
+    }
 }
 
 impl Tensor {
