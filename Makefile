@@ -1,4 +1,4 @@
-# Every target installs what it lacks. All use the release profile, so nothing is built twice.
+# Every target installs what it lacks. All but `check` use the release profile, so nothing is built twice.
 
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses auto
@@ -10,7 +10,7 @@ BENCH := *
 FUZZ := $(basename $(notdir $(wildcard fuzz/targets/*.rs)))
 SECONDS := 120
 
-.PHONY: build demo view wheel test test-peers test-device test-install bench fuzz lint venv
+.PHONY: build demo view wheel check test test-peers test-device test-install bench fuzz lint venv
 
 # With the examples, libraries get the features that they have under `cargo test`.
 build:
@@ -26,6 +26,10 @@ view: build
 wheel: venv
 	@tools/setup.sh build
 	$(BIN)/pip wheel --no-deps --wheel-dir target/wheels .
+
+# The analyses alone, which need neither LLVM nor npm. `make check ONLY=joins` picks tests by name.
+check:
+	cargo test --package ttl-formats --package ttl-analysis --lib --tests $(ONLY)
 
 venv:
 	@tools/setup.sh test

@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import shutil
 
 import pytest
@@ -137,7 +138,7 @@ def test_a_plain_log_of_many_launches(view, workspace):
     page = viewer.open("/kernel")
     expect(viewer.answer).to_contain_text("Matmul5,000 cycles (5.00 µs) on 2 nodes")
     expect(viewer.answer).not_to_contain_text("modelled")
-    for name, address in [("Ops row 702", "row=702"), ("NoC traffic", "call=717824")]:
+    for name, address in [("Ops row 702", "row=702"), ("NoC traffic", "launch=701")]:
         assert address in page.get_by_role("link", name=name).get_attribute("href")
     show(page, "Zones")
     marked = viewer.rows("Zones").filter(has_text=MARKUP)
@@ -158,7 +159,7 @@ def test_a_plain_log_of_many_launches(view, workspace):
     show(page, "Launches")
     page.get_by_role("button", name="Cycles").click()
     expect(cells(viewer.rows("Launches").nth(1))).to_contain_text(
-        ["1199", "Add", "1228800", "1,299"]
+        ["1200", "Add", "1228800", "1,299"]
     )
     viewer.rows("Launches").nth(1).click()
     expect(viewer.answer).to_contain_text("1,299 cycles")
@@ -166,8 +167,8 @@ def test_a_plain_log_of_many_launches(view, workspace):
     viewer.open("/kernel", call=2048)
     expect(viewer.answer).to_contain_text("101 cycles")
     viewer.expects_refusals = True
-    viewer.open("/kernel", launch=1200)
-    expect(page.get_by_role("alert")).to_have_text("There is no launch 1200, only 0 to 1199.")
+    viewer.open("/kernel", launch=1201)
+    expect(page.get_by_role("alert")).to_have_text("There is no launch 1201, only 1 to 1200.")
 
 
 @pytest.mark.parametrize("form", ["plain", "gzip", "bom"])
@@ -191,8 +192,8 @@ def test_each_launch_has_its_own_rows_wherever_they_lie(view, workspace, form):
         assert report["warnings"] == []
         return {row["name"]: row["total"] for row in report["zones"]}
 
-    assert (totals(0)["late"], totals(0)["ttl_save"]) == (7, 40)
-    assert [totals(n)["BRISC-KERNEL"] for n in (599, 1199, 1200, 1201, 1202)] == [
+    assert (totals(1)["late"], totals(1)["ttl_save"]) == (7, 40)
+    assert [totals(n)["BRISC-KERNEL"] for n in (600, 1200, 1201, 1202, 1203)] == [
         699,
         1299,
         10,
@@ -302,7 +303,7 @@ def test_no_record_leads_out_of_the_logs_folder(view, workspace, way):
         "kernels_link": lambda: link("kernels"),
         "counters_link": lambda: link("counters/1.json"),
     }[way]()
-    status, body = server.ask("/api/kernel/cpp?launch=0&thread=0")
+    status, body = server.ask("/api/kernel/cpp?launch=1&thread=0")
     assert status == 422 and b"secret" not in body
     assert b"leads out of" in body or b"lies outside" in body
 
@@ -326,8 +327,35 @@ def test_a_replays_row_leads_to_its_own_launch_and_trace(view, workspace):
     assert viewer.api("npe/choice", call=1024, replay=2)["chosen"]["row"] == 3
     assert viewer.api("timeline/launch", call=1024, replay=2)["position"] == 1
     page = viewer.open("/performance", row=3)
-    page.locator("a[href*='/kernel?'][href*='call=']").click()
+    page.locator("a[href*='/kernel?'][href*='launch=2']").click()
     expect(viewer.answer).to_contain_text("10,000 cycles")
+
+
+def test_a_launch_has_one_number_on_every_page(view, workspace):
+    # Two chips share an id, which the first uses twice, and the second chip's clock is behind.
+    launches = [(0, 5000, 100), (1, 90, 200), (0, 9000, 300)]
+    write_log(workspace.logs, [r for c, at, n in launches for r in kernel(at, n, chip=c, launch=7)])
+    viewer = view(workspace.logs)
+    for number, (_, _, cycles) in enumerate(launches, 1):
+        page = viewer.open("/kernel", launch=number)
+        expect(viewer.answer).to_contain_text(f"{cycles} cycles")
+        page.get_by_role("main").get_by_role("link", name="Timeline").click()
+        chosen = page.get_by_label("Launch", exact=True).locator("option:checked")
+        expect(chosen).to_have_text(re.compile(rf"^{number}\. .* {cycles + 10} ns"))
+
+
+def test_profiling_again_replaces_the_run_whole_and_says_so(view, workspace):
+    write_log(workspace.logs, thread("BRISC", [("ttl_first", 111)]))
+    viewer = view(workspace.logs)
+    page = viewer.open("/kernel")
+    expect(viewer.answer).to_contain_text("111 cycles")
+    write_log(workspace.logs, thread("BRISC", [("ttl_second", 2222)]))
+    show(page, "Summary")
+    expect(page.get_by_text("There is a new run")).to_be_visible()
+    expect(viewer.answer).to_contain_text("2,222 cycles")
+    expect(viewer.section("Kernel time")).to_contain_text("2,222")
+    page.get_by_role("button", name="Dismiss").click()
+    expect(page.get_by_text("There is a new run")).to_have_count(0)
 
 
 def test_a_missing_counters_file_is_named(workspace):

@@ -270,6 +270,6 @@ def test_an_emulator_launch_leads_on_to_its_kernel(view, emulator_run):
     expect(viewer.answer).to_contain_text("modelled")
     viewer.answer.get_by_role("link").last.click()
     expect(viewer.section("On the device").get_by_role("link")).to_have_text(
-        ["Performance", "Kernel", "Timeline", "NPE"]
+        ["Performance", "Kernel", "Timeline", "NoC traffic"]
     )
     expect(page.get_by_test_id("moment")).to_contain_text("the largest free block is")

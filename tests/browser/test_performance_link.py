@@ -1,5 +1,7 @@
 """What a memory report, a device log and NoC traces add to the Performance page."""
 
+import re
+
 from playwright.sync_api import expect
 
 from harness import ops_csv
@@ -78,14 +80,15 @@ def test_an_emulated_row_is_modelled_and_leads_to_its_kernel(view, emulator_run)
     viewer = view(emulator_run.folder)
     page = viewer.open("/performance", row=2)
     expect(viewer.answer).to_contain_text("modelled")
-    ways = {"Kernel": "/kernel?", "Timeline": "/timeline?", "NoC traffic": "/npe?"}
+    ways = {"Kernel": "/kernel?.*launch=1", "Timeline": "/timeline?.*launch=1"}
+    ways["NoC traffic"] = f"/npe?.*file=noc_trace_dev0_ID{call}.json"
     for name, path in ways.items():
         address = (
             page.get_by_role("complementary")
             .get_by_role("link", name=name, exact=True)
             .get_attribute("href")
         )
-        assert address.startswith(path) and address.endswith(f"call={call}")
+        assert re.fullmatch(path, address)
 
 
 def test_only_calls_that_were_recorded_get_links(view, workspace):
@@ -101,7 +104,6 @@ def test_only_calls_that_were_recorded_get_links(view, workspace):
         """,  # noqa: E501
     )
     viewer = view(folder)
-    assert [viewer.api("performance/recorded", call=call) for call in (1024, 2048)] == [
-        {"zones": True, "noc": False},
-        {"zones": False, "noc": False},
-    ]
+    logged, other = (viewer.api("kernel/recorded", row=row) for row in (2, 3))
+    assert (logged["launch"]["launch"], logged["noc_file"]) == (1, None)
+    assert other == {"launch": None, "noc_file": None}

@@ -153,7 +153,7 @@ def test_a_zone_of_every_probe_leads_to_its_line(view, workspace, probes):
     expect(viewer.section("Selected zone")).to_contain_text(code)
     expect(page.get_by_role("link", name=f"eltwise.py:{number}")).to_be_visible()
     drawn(page).press("o")
-    expect(page).to_have_url(re.compile(rf"/kernel\?.*launch=0&line={number}&risc=TRISC_2"))
+    expect(page).to_have_url(re.compile(rf"/kernel\?.*launch=1&line={number}&risc=TRISC_2"))
 
 
 def test_the_chosen_report_goes_to_perfetto_and_to_downloads(view, workspace):

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import EXAMPLES
+from harness import BINARIES, EXAMPLES
 
 EXAMPLE = EXAMPLES / "memory.py"
 # 256 tiles of 2,048 B, over 8 cores and over all 64; and two buffers of two blocks of four tiles.
@@ -80,3 +80,13 @@ def test_no_report_is_written_unless_it_is_asked_for_properly(workspace):
 def test_the_reports_copy_of_the_logs_is_not_taken_for_another_run(workspace):
     workspace.ttlc("--report", "--auto-profile", EXAMPLE)
     assert workspace.trace_json("lines", "--path", ".")["warnings"] == []
+
+
+def test_the_librarys_example_goes_from_the_slowest_op_to_its_line(workspace):
+    workspace.ttlc("--report", "--auto-profile", EXAMPLES / "memory.py")
+    programs = workspace.trace_json("lines")["programs"]
+    number, slowest = max(enumerate(programs, 1), key=lambda pair: pair[1]["duration"])
+    printed = workspace.run(BINARIES / "examples" / "slowest").stdout.splitlines()
+    assert printed[0].startswith(f"slowest op: {slowest['name']}, ")
+    assert printed[1] == f"its launch: {number}"
+    assert printed[2].startswith(f"its hottest line: {slowest['verdict']['lines'][0]['line']}: ")

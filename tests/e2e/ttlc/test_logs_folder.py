@@ -2,7 +2,10 @@
 
 import json
 
+import pytest
+
 from harness import EXAMPLES
+from harness.logs import kernel, write_log
 
 ADD = EXAMPLES / "metalium" / "add.py"
 RUN_ADD = f"import runpy\nrunpy.run_path({str(ADD)!r}, run_name='__main__')\n"
@@ -56,3 +59,46 @@ def test_the_logs_of_a_killed_run_are_still_ours(workspace):
     workspace.program(RUN_ADD + "import os\nos.kill(os.getpid(), 9)", "--perf-dump", status=-9)
     assert workspace.ttlc(ADD).stderr == ""
     assert not (workspace.logs / "profile_log_device.csv").exists()
+
+
+@pytest.mark.parametrize(("source", "status"), [("pass", 0), ("def (", 1), ("import absent", 1)])
+def test_a_run_that_launches_nothing_fails_the_gate_and_keeps_the_files(workspace, source, status):
+    for side in ("before", "after"):
+        workspace.ttlc("--perf-dump", "--out", side, ADD)
+    earlier = files(workspace.folder / "after")
+    workspace.program(source, "--perf-dump", "--out", "after", status=status)
+    refusal = workspace.trace("diff", "before", "after", "--fail-above", 5, status=1).stderr
+    assert "launched nothing" in refusal
+    assert files(workspace.folder / "after") == earlier
+    named = workspace.trace("summary", "--path", "after/launches.jsonl")
+    assert "programs: 1" in named.stdout and "still holds an earlier one" in named.stderr
+    workspace.ttlc("--perf-dump", "--out", "after", ADD)
+    assert "passed" in workspace.trace("diff", "before", "after", "--fail-above", 5).stdout
+
+
+def test_the_workers_of_one_run_add_to_its_logs(workspace):
+    workers = (
+        f"import subprocess, sys\nfor _ in range(3): subprocess.run([sys.executable, {str(ADD)!r}])"
+    )
+    for _ in range(2):
+        assert "warning" not in workspace.program(workers, "--perf-dump").stderr
+    assert [launch["run_host_ids"] for launch in workspace.launches()] == [[1024], [2048], [3072]]
+    starts = [launch["first_kernel"][0] for launch in workspace.launches()]
+    assert starts == sorted(set(starts))
+    summary = workspace.trace_json("summary")
+    assert len(summary["programs"]) == 3 and summary["warnings"] == []
+
+
+def test_reports_follow_a_run_into_its_sibling_folder(workspace):
+    write_log(workspace.logs, kernel(100, 50))
+    workspace.ttlc("--perf-dump", ADD)
+    assert workspace.trace_json("summary")["origin"] == "modelled"
+
+
+def test_a_new_log_of_tt_metal_is_not_joined_to_our_launches(workspace):
+    workspace.ttlc("--perf-dump", ADD)
+    write_log(workspace.logs, kernel(100, 50))
+    summary = workspace.trace_json("summary")
+    [program] = summary["programs"]
+    assert (summary["origin"], program["kernel_cycles"]) == ("recorded", {"BRISC": 50})
+    assert [warning["kind"] for warning in summary["warnings"]].count("earlier_run") == 2

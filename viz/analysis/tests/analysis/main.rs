@@ -1,7 +1,11 @@
 //! Tests through the crate's public interface.
 
+mod belonging;
 mod device_log_properties;
 mod extreme_numbers;
+mod finding;
+mod folders;
+mod joins;
 mod line_report;
 mod ops_diff;
 mod report_properties;

@@ -18,7 +18,7 @@ use crate::kernels::device_log::{DeviceLog, Rows};
 use crate::kernels::site_table::{RiscRun, Span};
 use crate::noc::trace::{self, TraceName};
 use crate::text::{list, plural};
-use crate::track::{LaunchId, Processor};
+use crate::track::LaunchId;
 use crate::warning::{Warning, WarningKind};
 
 /// A launch's first kernel ends within so many bytes of its rows.
@@ -99,13 +99,11 @@ fn sizes_fit(log: &DeviceLog, last: &Launch, file: &Path, maps: &SiteMaps) -> bo
     has_its_zones
 }
 
-/// A trace's position, and the processor and span of its first kernel.
-type Sought = (usize, Processor, Span);
-
 /// Looks for the first kernel of each NoC trace among the kernels of a device log.
 pub(super) struct TraceCheck<'a> {
     traces: &'a [PathBuf],
-    sought: HashMap<(LaunchId, u32), Vec<Sought>>,
+    /// By launch and chip, the position of each trace and its first kernel.
+    sought: HashMap<(LaunchId, u32), Vec<(usize, Span)>>,
     /// For each trace, `None` while the log has shown no kernel of its launch.
     found: Vec<Option<bool>>,
 }
@@ -118,7 +116,7 @@ impl<'a> TraceCheck<'a> {
         for (at, kernel) in kernels.into_iter().enumerate() {
             if let Some((launch, track, span)) = kernel {
                 let sought = check.sought.entry((launch.first(), track.place.chip)).or_default();
-                sought.push((at, track.processor, span));
+                sought.push((at, span));
             }
         }
         check
@@ -127,11 +125,11 @@ impl<'a> TraceCheck<'a> {
     pub fn add(&mut self, run: &RiscRun<'_>) {
         let sought = self.sought.get(&(run.launch.first(), run.track.place.chip));
         let Some((sought, kernel)) = sought.zip(run.kernel) else { return };
-        for &(at, processor, span) in sought {
+        for &(at, span) in sought {
             // The traces of 2025 count each RISC's time from its own start.
             let is_it = on_the_clock(span) == on_the_clock(kernel)
                 || (span.start == 0 && span.duration == kernel.duration);
-            self.found[at] = self.found[at].max(Some(is_it && processor == run.track.processor));
+            self.found[at] = self.found[at].max(Some(is_it));
         }
     }
 
