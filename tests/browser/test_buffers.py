@@ -70,7 +70,8 @@ def test_the_peak_the_map_and_what_to_free(view, workspace):
     advice = viewer.section("What to free")
     expect(advice).to_contain_text("takes 30,000 B off the peak")
     expect(advice.get_by_test_id("late").first).to_have_text(
-        f"tensor {X}, 29.3 KiBpeak \u221229.3 KiBfree after 2 ttnn.sum{MARKUP} model.py:102"
+        f"tensor {X}, 29.3 KiBidle 1 opFree it after 2 ttnn.sum{MARKUP} model.py:102."
+        "That takes 30,000 B off the L1 peak."
     )
     tightest = viewer.section("Tightest operations").get_by_test_id("held")
     expect(tightest).to_have_text(["62.5 KiB", "32.2 KiB", "29.3 KiB", "≥ 24.4 KiB", "20.5 KiB"])
@@ -127,7 +128,7 @@ def test_the_table_a_range_and_other_memories(view, workspace):
     expect(viewer.section("What to free")).to_contain_text("takes 1,000 B off the peak")
     viewer.open("/buffers", first=1, last=2, tensor=X)
     expect(viewer.answer).to_contain_text("in this range at 33,000 B a core")
-    expect(viewer.section("What to free")).to_contain_text("Nothing is kept past its last use")
+    expect(viewer.section("What to free")).to_contain_text("No tensor stays in L1")
     page.get_by_role("button", name="DRAM", exact=True).click()
     expect(viewer.answer).to_contain_text("DRAM peaks in this range at 4,096 B a bank")
     expect(viewer.answer).to_contain_text("What you follow lies in L1.")

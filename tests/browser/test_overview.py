@@ -42,7 +42,7 @@ def test_the_overview_gives_the_answers_and_leads_to_their_pages(view, workspace
     expect(viewer.section("Slowest ops").locator("tr")).to_contain_text(["70.0", MARKUP, "5.00"])
     memory = viewer.section("What fills L1")
     expect(memory).to_contain_text("past last use 100 KiB")
-    expect(memory).to_contain_text("after 2 Matmul model.py:20: the peak falls by 100 KiB")
+    expect(memory).to_contain_text("after 2 Matmul model.py:20.That takes 102,400 B off the L1")
     expect(page.get_by_test_id("error")).to_contain_text(f"operation 5 Sum no {MARKUP}")
     expect(viewer.section("Files")).to_contain_text("3 of 3 linked")
     expect(viewer.section("Files")).to_contain_text("Missing. Run ttlc --auto-profile")

@@ -1,5 +1,7 @@
 """The Tensors page, on reports whose figures are worked out by hand."""
 
+import re
+
 from playwright.sync_api import expect
 
 from harness.browser import MARKUP
@@ -17,7 +19,7 @@ def test_the_table_is_filtered_and_sorted(view, workspace):
     page = viewer.open("/tensors")
     expect(viewer.answer).to_contain_text(
         "7 tensors: 5 in L1, 1 in DRAM, 1 on the host. Golden check: 1 of 2 failed. "
-        "3 kept past the last use; freeing in time takes 30,000 B off the L1 peak."
+        "3 kept past the last use. Freeing all takes 30,000 B off the L1 peak."
     )
     expect_listed(viewer, WEIGHT, X, Y, Z, VIEW, RESULT, ON_HOST)
     row = viewer.rows("Tensors").nth(1)
@@ -69,7 +71,7 @@ def test_the_panel_tells_the_followed_tensors_life(view, workspace):
         "Size30,000 B a coreAddress0x155cc0 (1,400,000)"
     )
     expect(page.get_by_test_id("advice")).to_have_text(
-        f"Free it after2 ttnn.sum{MARKUP} model.py:102f()That takes 30,000 B off the L1 peak."
+        f"Free it after 2 ttnn.sum{MARKUP} model.py:102.f()That takes 30,000 B off the L1 peak."
     )
     expect(viewer.section("Producers")).to_contain_text("1 ttnn.from_torch model.py:101f()")
     expect(viewer.section("Consumers").get_by_role("link")).to_have_text(
@@ -114,7 +116,7 @@ def test_a_tensor_far_down_a_model_of_many_layers(view, workspace):
     expect(followed).to_have_attribute("aria-rowindex", str(2 + 3 * 89))
     # Without x a repeat needs 21,000 B, and a linear's 31,000 B become the peak.
     expect(page.get_by_test_id("advice")).to_contain_text(
-        "frees 100 like tensors, which takes 20,000 B off the L1 peak. This one alone leaves it"
+        re.compile("Free it and 99 alike after.*20,000 B off the L1 peak. This one alone leaves")
     )
 
     page.get_by_label("High consumers (1)").click()

@@ -72,6 +72,10 @@ pub enum Error {
     #[error("{0}")]
     BadCluster(String),
 
+    /// The arguments of a question contradict each other, or leave out what it needs.
+    #[error("{0}")]
+    BadQuestion(&'static str),
+
     #[error("{path} has no rank {rank}, only {known}")]
     NoSuchRank { path: PathBuf, rank: u64, known: String },
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use ttl_analysis::find::part_to_compare;
 use ttl_analysis::kernels::diff::{DiffReport, Gate};
-use ttl_analysis::memory::diff::MemoryDiff;
+use ttl_analysis::memory::MemoryDiff;
 use ttl_analysis::ops::diff::OpsDiff;
 use ttl_analysis::ops::report::{OpsReport, Options};
 use ttl_analysis::{Part, Run};

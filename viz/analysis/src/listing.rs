@@ -2,11 +2,18 @@
 
 use std::cmp::Ordering;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 const USUAL_ROWS: usize = 200;
 const MOST_ROWS: usize = 1000;
+
+/// Which rows to give.
+#[derive(Clone, Copy, Debug, Default, Deserialize, TS)]
+pub struct Paging {
+    pub offset: Option<usize>,
+    pub limit: Option<usize>,
+}
 
 /// Some rows of a table.
 #[derive(Serialize, TS)]
@@ -44,6 +51,17 @@ pub fn sort_by<I, K: PartialOrd>(items: &mut [I], descending: bool, key: impl Fn
         (Some(a), Some(b)) => a.partial_cmp(&b).unwrap_or(Ordering::Equal),
         (a, b) => b.is_some().cmp(&a.is_some()),
     });
+}
+
+/// Sorts as [`sort_by`] does, but works each row's key out once.
+pub fn sorted<R, K: PartialOrd + Copy>(
+    rows: impl IntoIterator<Item = R>,
+    descending: bool,
+    key: impl Fn(&R) -> Option<K>,
+) -> Vec<R> {
+    let mut keyed = Vec::from_iter(rows.into_iter().map(|row| (key(&row), row)));
+    sort_by(&mut keyed, descending, |(key, _)| *key);
+    keyed.into_iter().map(|(_, row)| row).collect()
 }
 
 /// What was typed into a filter box: every word must occur, in any case.

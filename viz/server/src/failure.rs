@@ -45,6 +45,7 @@ impl From<ttl_analysis::Error> for Failure {
         use ttl_analysis::Error::{Absent, NoSuchOperation, NoSuchRank};
         match error {
             Absent(_) | NoSuchOperation { .. } | NoSuchRank { .. } => Self::not_found(error),
+            ttl_analysis::Error::BadQuestion(_) => Self::bad_request(error),
             _ => Self::unreadable(error),
         }
     }

@@ -31,7 +31,7 @@ pub struct Activities {
 pub struct Activity {
     pub events: Vec<Event>,
     /// In the order of their starts.
-    pub launches: Vec<Launch>,
+    pub launches: Vec<CapturedLaunch>,
 }
 
 #[derive(Clone, Debug)]
@@ -54,7 +54,7 @@ pub enum Event {
 
 /// A device operation.
 #[derive(Debug)]
-pub struct Launch {
+pub struct CapturedLaunch {
     pub name: String,
     /// The indexes of its first and last node in the graph.
     pub nodes: Range<usize>,
@@ -128,7 +128,7 @@ impl Activities {
         }
     }
 
-    fn launches(&self) -> impl Iterator<Item = &Launch> {
+    fn launches(&self) -> impl Iterator<Item = &CapturedLaunch> {
         self.all.iter().flatten().flat_map(|activity| &activity.launches)
     }
 
@@ -308,7 +308,7 @@ impl Walk<'_> {
             let spec = [input.shape, input.dtype, input.layout, input.memory_config];
             spec.map(|value| value.raw()).hash(&mut hasher);
         }
-        self.activity.launches.push(Launch {
+        self.activity.launches.push(CapturedLaunch {
             name: params.name.text().into_owned(),
             nodes: start..start,
             circular: Vec::new(),

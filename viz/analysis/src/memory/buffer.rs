@@ -1,5 +1,6 @@
 //! A buffer's one lifetime, and what it is to each operation that it lives through.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -87,6 +88,12 @@ pub struct Resident {
     pub last_use: Option<OperationRef>,
 }
 
+impl Resident {
+    pub fn span(&self) -> Range<u64> {
+        self.address..self.address + self.bytes.0
+    }
+}
+
 impl Buffer {
     pub fn end(&self) -> u64 {
         self.address + self.bytes.0
@@ -118,7 +125,7 @@ impl Buffer {
 
 impl MemoryReport {
     /// The buffers that are alive after an operation: the report's own rows for it.
-    pub fn buffers_after(&self, id: OperationId) -> impl Iterator<Item = &Buffer> {
+    pub(crate) fn buffers_after(&self, id: OperationId) -> impl Iterator<Item = &Buffer> {
         let end = self.operation(id).map(|operation| operation.end);
         self.buffers.iter().filter(move |buffer| end.is_some_and(|end| buffer.is_held_at(end)))
     }
@@ -161,7 +168,7 @@ impl MemoryReport {
     }
 
     /// The first of a buffer's tensors that the program saw, and not only the C++ inside a call.
-    pub fn main_tensor(&self, buffer: &Buffer) -> Option<&super::Tensor> {
+    pub(crate) fn main_tensor(&self, buffer: &Buffer) -> Option<&super::Tensor> {
         let tensors = buffer.tensors.iter().filter_map(|&id| self.tensor(id));
         tensors.min_by_key(|tensor| tensor.producers.is_empty() && tensor.consumers.is_empty())
     }

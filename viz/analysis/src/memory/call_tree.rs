@@ -5,7 +5,7 @@ use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::Bytes;
 
-use super::activity::Launch;
+use super::activity::CapturedLaunch;
 use super::circular::Basis;
 use super::read::graph::{Graph, Kind, Node, Value};
 use super::{CircularBuffer, Device, Memory, TensorId};
@@ -49,7 +49,7 @@ pub struct Function {
 /// `l1_buffers` is what was held when the operation began.
 pub(super) fn build(
     graph: &Graph<'_>,
-    launches: &[Launch],
+    launches: &[CapturedLaunch],
     device: &Device,
     devices: &[Device],
     mut l1_buffers: Bytes,
@@ -120,7 +120,7 @@ pub(super) fn is_reshape(name: &str) -> bool {
     name.get(.."reshape".len()).is_some_and(|start| start.eq_ignore_ascii_case("reshape"))
 }
 
-fn start(node: &Node<'_>, launch: Option<&Launch>) -> Function {
+fn start(node: &Node<'_>, launch: Option<&CapturedLaunch>) -> Function {
     let circular_buffers = launch.map(|launch| launch.circular.clone()).unwrap_or_default();
     let circular_basis = launch.map_or(Basis::NoProgram, |launch| launch.basis);
     Function {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::activity::Launch;
+use super::activity::CapturedLaunch;
 use super::call_tree::{self, Entry};
 use super::circular::Basis;
 use super::failure::Failure;
@@ -92,34 +92,39 @@ impl MemoryReport {
     }
 
     /// The operation, or an error that says which there are.
-    pub fn operation_or_error(&self, id: OperationId) -> Result<&Operation> {
+    pub(crate) fn operation_or_error(&self, id: OperationId) -> Result<&Operation> {
         Ok(&self.operations[self.position_or_error(id)?])
     }
 
     /// The device that is `wanted` if there is such a one, else the one whose L1 is fullest.
-    pub fn device_for(&self, id: OperationId, wanted: Option<u64>) -> &Device {
+    pub(crate) fn device_for(&self, id: OperationId, wanted: Option<u64>) -> &Device {
         let fullest = self.position(id).and_then(|at| self.usage_at(at, Memory::L1));
         let find = |id: Option<u64>| self.devices.iter().find(|device| Some(device.id) == id);
         find(wanted).or(find(fullest.map(|usage| usage.device))).unwrap_or(&self.devices[0])
     }
 
-    pub fn usage_on(&self, id: OperationId, device: &Device, memory: Memory) -> Option<&Usage> {
+    pub(crate) fn usage_on(
+        &self,
+        id: OperationId,
+        device: &Device,
+        memory: Memory,
+    ) -> Option<&Usage> {
         let slot = self.devices.iter().position(|other| other.id == device.id)?;
         self.usage_by_device(memory).get(slot)?.get(self.position(id)?)
     }
 
     /// Whether `usage` is exact, and not a lower bound.
-    pub fn is_complete(&self, usage: &Usage, memory: Memory) -> bool {
+    pub(crate) fn is_complete(&self, usage: &Usage, memory: Memory) -> bool {
         usage.circular_basis != Basis::Unknown && self.lists_all(memory)
     }
 
     /// False if operations read tensors there whose buffers the report does not list.
-    pub fn lists_all(&self, memory: Memory) -> bool {
+    pub(crate) fn lists_all(&self, memory: Memory) -> bool {
         !self.partly_listed.contains(&memory)
     }
 
     /// The circular buffers that are held at the moment that `usage` describes.
-    pub fn held_circular(&self, usage: &Usage) -> Vec<CircularBuffer> {
+    pub(crate) fn held_circular(&self, usage: &Usage) -> Vec<CircularBuffer> {
         let held = usage.held.clone().map_or(&[][..], |(launch, range)| {
             &self.launches(usage.operation_id)[launch].circular[range]
         });
@@ -146,13 +151,13 @@ impl MemoryReport {
     }
 
     /// Whether it is a reshape whose result is just like its input.
-    pub fn is_idle_reshape(&self, operation: &Operation) -> bool {
+    pub(crate) fn is_idle_reshape(&self, operation: &Operation) -> bool {
         let spec = |ids: &[TensorId]| Some(&self.tensor(*ids.first()?)?.spec);
         call_tree::is_reshape(&operation.name)
             && spec(&operation.inputs).is_some_and(|input| Some(input) == spec(&operation.outputs))
     }
 
-    fn launches(&self, id: OperationId) -> &[Launch] {
+    fn launches(&self, id: OperationId) -> &[CapturedLaunch] {
         let activity = self.position(id).and_then(|at| self.activities.all[at].as_ref());
         activity.map_or(&[], |activity| &activity.launches)
     }

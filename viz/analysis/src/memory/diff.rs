@@ -174,14 +174,17 @@ impl Side {
     ) -> Self {
         let mut paired = paired.peekable();
         let unpaired = working.iter().enumerate().filter(|(at, _)| paired.next_if_eq(at).is_none());
-        let peak = |memory| report.describe_peak(memory, &report.late_tensors(memory));
+        let peak = |memory| {
+            let scope = report.whole_run(memory);
+            report.describe_peak(scope, &report.late_tensors(scope))
+        };
         Self {
             source: report.source.clone(),
             operations: report.operations.len(),
             tensors: report.tensors.len(),
             peak_l1: peak(Memory::L1),
             peak_dram: peak(Memory::Dram),
-            failures: report.failures(),
+            failures: report.failures().to_vec(),
             unpaired: unpaired.map(|(_, (_, operation))| operation.reference()).collect(),
         }
     }

@@ -66,18 +66,18 @@ pub struct Failure {
 
 impl MemoryReport {
     /// The errors that are, or may be, failed allocations.
-    pub fn failures(&self) -> Vec<Failure> {
-        self.errors.iter().filter_map(|error| self.failure(error)).collect()
+    pub fn failures(&self) -> &[Failure] {
+        self.failures.get_or_init(|| self.errors.iter().filter_map(|e| self.failure(e)).collect())
     }
 
     /// `None` if the error is not about memory.
-    pub fn failure(&self, error: &RecordedError) -> Option<Failure> {
+    pub(crate) fn failure(&self, error: &RecordedError) -> Option<Failure> {
         self.diagnose(error, Refusal::parse(&error.reason))
     }
 
     /// For an error that the report has no figures of. `told` is the program's own message, or
     /// the bytes that it wanted in each bank of L1; `None` if it is neither.
-    pub fn failure_as_told(&self, error: &RecordedError, told: &str) -> Option<Failure> {
+    pub(crate) fn failure_as_told(&self, error: &RecordedError, told: &str) -> Option<Failure> {
         let told = Vec::from_iter(told.split_whitespace()).join(" ");
         let refusal = Refusal::parse(&told).or_else(|| Refusal::of_size(&told))?;
         self.diagnose(error, Some(refusal))
@@ -102,7 +102,8 @@ impl MemoryReport {
         let window = self.device(device).window(memory);
         let listed: u64 = blockers.iter().map(|blocker| blocker.bytes.0).sum();
         let unlisted = held.unwrap_or(0).saturating_sub(listed);
-        let free_ranges = |window| gaps(window, blockers.iter().map(span)).map(|g| g.end - g.start);
+        let free_ranges =
+            |window| gaps(window, blockers.iter().map(Resident::span)).map(|g| g.end - g.start);
         let mut failure = Failure {
             operation_id: error.operation_id,
             operation_name: error.operation_name.clone(),
@@ -217,10 +218,6 @@ impl Failure {
     }
 }
 
-fn span(resident: &Resident) -> Range<u64> {
-    resident.address..resident.address + resident.bytes.0
-}
-
 /// The fewest neighbours whose going opens `wanted` bytes, and the range that opens. Of equally
 /// few, those that the program needs least, and then the smallest.
 fn cheapest_room(
@@ -229,7 +226,7 @@ fn cheapest_room(
     wanted: u64,
 ) -> Option<(Range<u64>, &[Resident])> {
     let from = |first: usize| {
-        let start = first.checked_sub(1).map_or(window.start, |i| span(&by_address[i]).end);
+        let start = first.checked_sub(1).map_or(window.start, |i| by_address[i].span().end);
         let past = first + by_address[first..].partition_point(|r| r.address < start + wanted);
         let end = by_address.get(past).map_or(window.end, |next| next.address.min(window.end));
         (end >= start + wanted).then_some((start..end, &by_address[first..past]))

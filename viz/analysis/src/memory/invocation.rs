@@ -45,7 +45,11 @@ impl MemoryReport {
 
     /// For each frame, the id of the report's copy of its file. A copy under another path counts
     /// if it is the one `named` for the stack, and just one of the stack's files has its name.
-    pub fn source_file_ids(&self, stack: &[Frame], named: Option<u64>) -> Result<Vec<Option<u64>>> {
+    pub(crate) fn source_file_ids(
+        &self,
+        stack: &[Frame],
+        named: Option<u64>,
+    ) -> Result<Vec<Option<u64>>> {
         let mut ids = vec![None; stack.len()];
         self.on_demand.database().scan("source_files", &["id", "path"], Rows::All, |row| {
             let (id, path) = (row.number(0), row.string(1));

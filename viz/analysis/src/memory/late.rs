@@ -22,7 +22,7 @@ pub struct LateTensors {
     pub tensor_ids: Vec<TensorId>,
     pub buffer: BufferId,
     pub tensor: Option<Arc<TensorSpec>>,
-    /// Of each, in each bank.
+    /// Each of them takes this much in each bank.
     pub bytes: Bytes,
     pub made_by: Option<OperationRef>,
     /// Where to free them: just after this call.
@@ -33,16 +33,14 @@ pub struct LateTensors {
     pub never_freed: bool,
     /// How far the run's peak would fall, with another operation perhaps becoming the fullest.
     pub off_peak: Bytes,
+    #[serde(skip)]
+    pub(super) idle_at_peak: bool,
 }
 
 impl MemoryReport {
-    /// Those that lower the peak most come first, and then those that idle most.
-    pub fn late_tensors(&self, memory: Memory) -> Vec<LateTensors> {
-        self.late_tensors_in(self.whole_run(memory))
-    }
-
-    /// Those that idle within the scope, and what they add to its peak.
-    pub fn late_tensors_in(&self, scope: Scope) -> Vec<LateTensors> {
+    /// Those that idle within the scope. Those that lower its peak most come first, and then those
+    /// that idle most.
+    pub(crate) fn late_tensors(&self, scope: Scope) -> Vec<LateTensors> {
         let site = |id: Option<OperationId>| self.operation(id?).map(|o| (&o.name, &o.location));
         let mut groups = HashMap::<_, Vec<&Buffer>>::default();
         for buffer in self.late_buffers(scope) {
@@ -67,6 +65,7 @@ impl MemoryReport {
                 reading_calls: self.reading_calls(longest),
                 idle_operations: longest.idle_operations,
                 never_freed: longest.freed == Freed::Never,
+                idle_at_peak: is_in_peak,
                 off_peak: if is_in_peak { self.off_peak(scope, &buffers) } else { Bytes(0) },
             }
         };
@@ -78,11 +77,7 @@ impl MemoryReport {
     }
 
     /// How far the peak would fall if every tensor were freed just after its last use.
-    pub fn off_peak_if_all_freed(&self, memory: Memory) -> Bytes {
-        self.off_peak_if_all_freed_in(self.whole_run(memory))
-    }
-
-    pub fn off_peak_if_all_freed_in(&self, scope: Scope) -> Bytes {
+    pub(crate) fn off_peak_if_all_freed(&self, scope: Scope) -> Bytes {
         self.off_peak(scope, &self.late_buffers(scope).collect::<Vec<_>>())
     }
 

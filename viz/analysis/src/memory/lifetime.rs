@@ -54,7 +54,7 @@ impl Lifetime {
 }
 
 impl MemoryReport {
-    pub fn lifetime(&self, buffer: &Buffer) -> Lifetime {
+    pub(crate) fn lifetime(&self, buffer: &Buffer) -> Lifetime {
         let last_use = buffer.last_use.filter(|_| buffer.idle_operations > 0);
         Lifetime {
             idle_from: last_use.and_then(|id| self.position(id)).map(|at| at + 1),
@@ -65,7 +65,7 @@ impl MemoryReport {
     }
 
     /// That of its buffer, which views share; without one, from its first to its last operation.
-    pub fn tensor_lifetime(&self, tensor: &Tensor) -> Option<Lifetime> {
+    pub(crate) fn tensor_lifetime(&self, tensor: &Tensor) -> Option<Lifetime> {
         if let Some(buffer) = self.main_buffer(tensor) {
             return Some(self.lifetime(buffer));
         }
@@ -95,19 +95,14 @@ impl MemoryReport {
         }
     }
 
-    /// The tensor that a buffer goes by.
-    pub fn tensor_of(&self, buffer: &Buffer) -> Option<&Tensor> {
-        self.main_tensor(buffer)
-    }
-
     /// From its tensor. Without one, the report says only whether it is sharded.
-    pub fn layout_of(&self, buffer: &Buffer) -> Option<MemoryLayout> {
+    pub(crate) fn layout_of(&self, buffer: &Buffer) -> Option<MemoryLayout> {
         let config = self.main_tensor(buffer).and_then(|tensor| tensor.spec.memory_config.as_ref());
         let plain = (buffer.sharded == Some(false)).then_some(MemoryLayout::Interleaved);
         config.and_then(|config| config.layout).or(plain)
     }
 
-    pub fn buffer_entry(&self, buffer: &Buffer) -> BufferEntry {
+    pub(crate) fn buffer_entry(&self, buffer: &Buffer) -> BufferEntry {
         let tensor = self.main_tensor(buffer);
         BufferEntry {
             id: buffer.id,
@@ -127,7 +122,7 @@ impl MemoryReport {
     }
 
     /// The scope's buffers. Those that several devices hold at one address for one time are a group.
-    pub fn buffers_across_devices(&self, scope: Scope) -> Vec<Vec<BufferId>> {
+    pub(crate) fn buffers_across_devices(&self, scope: Scope) -> Vec<Vec<BufferId>> {
         let mut groups: Vec<Vec<BufferId>> = Vec::new();
         let (mut seen, mut places) = (HashMap::<_, usize>::default(), HashMap::default());
         for buffer in self.buffers_in(scope) {

@@ -34,7 +34,7 @@ pub struct Map {
 }
 
 impl MemoryReport {
-    pub fn maps_of(&self, id: OperationId, device: &Device, memory: Memory) -> Result<Maps> {
+    pub(crate) fn maps_of(&self, id: OperationId, device: &Device, memory: Memory) -> Result<Maps> {
         let at = self.position_or_error(id)?;
         let map = |moment, circular| self.map_at(at, moment, device, memory, circular);
         let usage = self.usage_on(id, device, memory);
@@ -47,7 +47,7 @@ impl MemoryReport {
     }
 
     /// All that was held when the allocation failed, of which its blockers may be a part.
-    pub fn map_at_failure(&self, failure: &Failure) -> Map {
+    pub(crate) fn map_at_failure(&self, failure: &Failure) -> Map {
         let device = self.device(failure.device);
         let map = |(at, moment)| self.map_at(at, moment, device, failure.memory, Bytes(0));
         failure.when.map(map).unwrap_or_default()
@@ -64,7 +64,7 @@ impl MemoryReport {
         let buffers = self.residents(at, moment, device.id, memory);
         let window = device.window(memory);
         let Range { start, end } = window.clone().unwrap_or_default();
-        let taken = buffers.iter().map(|b| b.address..b.address + b.bytes.0);
+        let taken = buffers.iter().map(Resident::span);
         let gaps = Vec::from_iter(usage::gaps(start + circular.0..end, taken));
         let largest = gaps.iter().map(|gap| gap.end - gap.start).max().unwrap_or(0);
         Map {

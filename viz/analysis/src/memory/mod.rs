@@ -1,7 +1,8 @@
 //! TT-NN's memory report (`db.sqlite`): what lies in L1 and DRAM, when, and why.
 //!
 //! `read` knows the tables. `replay` turns their row for each operation and buffer into one
-//! lifetime a buffer, and everything else is a view of those lifetimes.
+//! lifetime a buffer, and everything else is a view of those lifetimes. The questions whose answers
+//! are worth keeping, such as sorted lists and pictures, are asked of [`Run`](crate::Run).
 //!
 //! ```no_run
 //! use ttl_analysis::memory::MemoryReport;
@@ -16,37 +17,43 @@
 //! ```
 
 mod activity;
-pub mod buffer;
-pub mod call_tree;
-pub mod circular;
-pub mod dataflow;
-pub mod detail;
-pub mod diff;
-pub mod failure;
-pub mod fallback;
-pub mod flow_graph;
-pub mod invocation;
-pub mod late;
-pub mod lifetime;
-pub mod link;
-pub mod map;
-pub mod on_device;
-pub mod placement;
+mod brief;
+mod buffer;
+mod buffer_list;
+mod call_tree;
+mod circular;
+mod dataflow;
+mod detail;
+mod diff;
+mod failure;
+mod fallback;
+mod flow_graph;
+mod glance;
+mod invocation;
+mod late;
+mod lifetime;
+mod link;
+mod map;
+mod on_device;
+mod operations;
+mod placement;
+mod pressure;
 mod read;
 mod refusal;
 mod replay;
-pub mod run_map;
-pub mod scope;
-pub mod shards;
-pub mod summary;
-pub mod tensor_story;
+mod run_map;
+mod scope;
+mod shards;
+mod summary;
+mod tensors;
 #[cfg(test)]
 mod tests;
 mod text;
 mod unlisted;
-pub mod usage;
+mod usage;
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use serde::Serialize;
 use ts_rs::TS;
@@ -57,14 +64,36 @@ pub use ttl_formats::memory_db::{
 };
 
 use self::activity::Activities;
-use self::buffer::Buffer;
+pub use self::brief::{Excerpt, name as brief_name};
+pub use self::buffer::{Buffer, BufferId};
+pub use self::buffer_list::{BufferOrder, BufferQuery, Only};
+pub(crate) use self::circular::Basis;
+pub use self::detail::Detail;
+pub use self::diff::MemoryDiff;
+pub use self::failure::Failure;
+pub use self::flow_graph::{Clock, GraphQuery, OperationGraph};
+pub(crate) use self::flow_graph::{Flow, Folding, Picture, Timing};
+pub use self::glance::Subject;
+pub(crate) use self::late::LateTensors;
+pub use self::lifetime::BufferEntry;
+pub use self::link::{Coverage, Link, LinkDetail, Method};
+pub use self::on_device::{KernelTime, OnDevice};
+pub use self::operations::{
+    BankMapQuery, CoresQuery, OperationOrder, OperationQuery, OperationRow, OperationsOutline,
+};
+pub use self::pressure::Pressure;
 use self::read::database::Database;
 pub use self::read::devices::Device;
 use self::read::on_demand::{OnDemand, Table};
 pub use self::read::operations::{Operation, OperationRef, RecordedError};
 use self::read::snapshots::Snapshots;
 pub use self::read::tensors::{Comparison, Tensor, TensorSpec};
-use self::usage::Usage;
+pub use self::run_map::{AddressMap, AreaQuery, MapOutline, Ranked, Ranking};
+pub(crate) use self::scope::Scope;
+pub use self::scope::{BankView, OperationRange};
+pub use self::summary::Summary;
+pub use self::tensors::{Layout, Place, TensorEntry, TensorOrder, TensorQuery, TensorStory};
+pub use self::usage::Usage;
 use crate::find::{self, Files, Part};
 use crate::kernels::logs::Origin;
 use crate::text::{list, thousands};
@@ -100,6 +129,7 @@ pub struct MemoryReport {
     /// The memories that hold tensors whose buffers the report does not list.
     partly_listed: Vec<Memory>,
     on_demand: OnDemand,
+    failures: OnceLock<Vec<Failure>>,
 }
 
 /// Which report this is.
@@ -116,6 +146,10 @@ pub struct Source {
     pub rank: u64,
     /// All the ranks in the file.
     pub ranks: Vec<u64>,
+}
+
+pub(crate) fn lacks(what: String) -> Error {
+    Error::Absent(format!("this report has no {what}"))
 }
 
 fn lossy<S: serde::Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
@@ -199,6 +233,7 @@ impl MemoryReport {
             partly_listed: replayed.unlisted.into_keys().collect(),
             buffers: replayed.buffers,
             on_demand,
+            failures: OnceLock::new(),
             devices,
             operations,
             tensors,

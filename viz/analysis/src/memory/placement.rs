@@ -40,7 +40,7 @@ type Recorded = BTreeMap<u64, BTreeMap<LogicalCoord, (u64, u64)>>;
 
 impl MemoryReport {
     /// At the moment that `usage` describes, row by row.
-    pub fn cores(&self, usage: &Usage, held: &[CircularBuffer]) -> Result<Vec<CoreUsage>> {
+    pub(crate) fn cores(&self, usage: &Usage, held: &[CircularBuffer]) -> Result<Vec<CoreUsage>> {
         let grid =
             self.device(usage.device).grid.map(|[x, y]| CoreRange::new([0, 0, x - 1, y - 1]));
         let everywhere = CoreSet(grid.into_iter().collect());

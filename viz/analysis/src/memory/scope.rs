@@ -2,11 +2,46 @@
 
 use std::ops::Range;
 
+use serde::Deserialize;
+use ts_rs::TS;
+
 use super::buffer::Buffer;
 use super::usage::Usage;
 use super::{Memory, MemoryReport, OperationId};
+use crate::Result;
+use crate::memory::lacks;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Both ends are included, and need not be ids that the report has. The default is the whole run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, TS)]
+pub struct OperationRange {
+    pub first: Option<OperationId>,
+    pub last: Option<OperationId>,
+}
+
+/// A view of one bank over some operations.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, TS)]
+#[serde(default)]
+pub struct BankView {
+    /// The default is the first memory that is in use.
+    pub memory: Option<Memory>,
+    /// The default is the device that is fullest in the range.
+    pub device: Option<u64>,
+    pub first: Option<OperationId>,
+    pub last: Option<OperationId>,
+    /// Whether a map shows the whole bank, and folds no empty stretch away.
+    pub to_scale: bool,
+}
+
+pub(super) const MAPPED_MEMORIES: [Memory; 4] =
+    [Memory::L1, Memory::Dram, Memory::L1Small, Memory::Trace];
+
+impl OperationRange {
+    pub fn contains(self, id: OperationId) -> bool {
+        self.first <= Some(id) && self.last.is_none_or(|last| id <= last)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Scope {
     pub memory: Memory,
     /// `None` is all of them, and for each operation the fullest.
@@ -16,7 +51,7 @@ pub struct Scope {
 }
 
 impl Scope {
-    /// In [`MemoryReport::operations`].
+    /// The positions of its operations in [`MemoryReport::operations`].
     pub fn positions(self) -> Range<usize> {
         self.start..self.end
     }
@@ -31,24 +66,40 @@ impl Scope {
 }
 
 impl MemoryReport {
-    pub fn whole_run(&self, memory: Memory) -> Scope {
-        self.scope(memory, None, None)
+    pub(crate) fn whole_run(&self, memory: Memory) -> Scope {
+        self.scope(memory, OperationRange::default())
     }
 
-    /// Both ends are included, and need not be ids that the report has.
-    pub fn scope(
-        &self,
-        memory: Memory,
-        first: Option<OperationId>,
-        last: Option<OperationId>,
-    ) -> Scope {
+    pub fn scope(&self, memory: Memory, range: OperationRange) -> Scope {
+        let Range { start, end } = self.positions(range);
+        Scope { memory, device: None, start, end }
+    }
+
+    pub(super) fn positions(&self, OperationRange { first, last }: OperationRange) -> Range<usize> {
         let start = self.operations.partition_point(|o| Some(o.id) < first);
         let end = self.operations.partition_point(|o| last.is_none_or(|last| o.id <= last));
-        Scope { memory, device: None, start, end: end.max(start) }
+        start..end.max(start)
+    }
+
+    /// The scope of a view always names a device.
+    pub(crate) fn scope_of(&self, view: BankView) -> Result<Scope> {
+        let in_use = || MAPPED_MEMORIES.into_iter().find(|&memory| self.uses_memory(memory));
+        let memory = view.memory.or_else(in_use).unwrap_or(Memory::L1);
+        let scope = self.scope(memory, OperationRange { first: view.first, last: view.last });
+        let fullest = || self.peak_in(scope).map_or(self.devices[0].id, |peak| peak.device);
+        let device = view.device.unwrap_or_else(fullest);
+        if self.devices.iter().all(|known| known.id != device) {
+            return Err(lacks(format!("buffers on device {device}")));
+        }
+        Ok(scope.on(Some(device)))
+    }
+
+    pub(super) fn uses_memory(&self, memory: Memory) -> bool {
+        self.usage(memory).any(|usage| usage.bytes.0 > 0)
     }
 
     /// Those that are held during any of its operations.
-    pub fn buffers_in(&self, scope: Scope) -> impl Iterator<Item = &Buffer> {
+    pub(crate) fn buffers_in(&self, scope: Scope) -> impl Iterator<Item = &Buffer> {
         let operations = &self.operations[scope.positions()];
         let ids = operations.first().zip(operations.last()).map(|(a, b)| (a.id, b.id));
         self.buffers.iter().filter(move |b| {
@@ -58,8 +109,8 @@ impl MemoryReport {
         })
     }
 
-    /// One for each of its operations; none if no allocation was recorded.
-    pub fn usage_in(&self, scope: Scope) -> impl DoubleEndedIterator<Item = &Usage> {
+    /// Gives one for each of its operations, or none if no allocation was recorded.
+    pub(crate) fn usage_in(&self, scope: Scope) -> impl DoubleEndedIterator<Item = &Usage> {
         let devices: Vec<_> = self.usage_by_device_in(scope).map(|(_, usage)| usage).collect();
         (0..scope.positions().len()).filter_map(move |at| {
             devices.iter().rev().map(|&usage| &usage[at]).max_by_key(|usage| usage.bytes)
@@ -67,7 +118,7 @@ impl MemoryReport {
     }
 
     /// The first of its fullest operations.
-    pub fn peak_in(&self, scope: Scope) -> Option<&Usage> {
+    pub(crate) fn peak_in(&self, scope: Scope) -> Option<&Usage> {
         self.usage_in(scope).rev().max_by_key(|usage| usage.bytes)
     }
 

@@ -107,7 +107,8 @@ pub struct CircularCoverage {
 
 impl MemoryReport {
     pub fn summary(&self) -> Summary {
-        let late = [Memory::L1, Memory::Dram].map(|memory| self.late_tensors(memory));
+        let [l1, dram] = [Memory::L1, Memory::Dram].map(|memory| self.whole_run(memory));
+        let late = [l1, dram].map(|scope| self.late_tensors(scope));
         let failures: Vec<_> = self.errors.iter().map(|error| self.failure(error)).collect();
         let others = self.errors.iter().zip(&failures).filter(|(_, failure)| failure.is_none());
         Summary {
@@ -117,9 +118,9 @@ impl MemoryReport {
             sharded_tensors: self.tensors.iter().filter(|t| t.spec.is_sharded()).count(),
             high_consumer_tensors: self.tensors.iter().filter(|t| t.high_consumer).count(),
             buffers: self.buffers.len(),
-            peak_l1: self.describe_peak(Memory::L1, &late[0]),
-            peak_dram: self.describe_peak(Memory::Dram, &late[1]),
-            tightest: self.tightest(TIGHTEST),
+            peak_l1: self.describe_peak(l1, &late[0]),
+            peak_dram: self.describe_peak(dram, &late[1]),
+            tightest: self.tightest(l1, TIGHTEST),
             late_tensors: late
                 .into_iter()
                 .flat_map(|l| l.into_iter().take(MOST_LATE_TENSORS))
@@ -140,12 +141,8 @@ impl MemoryReport {
         Listing { devices, operations, tensors, buffers, edges, l1, dram }
     }
 
-    /// The operations with the most in L1.
-    pub fn tightest(&self, count: usize) -> Vec<Tight> {
-        self.tightest_in(self.whole_run(Memory::L1), count)
-    }
-
-    pub fn tightest_in(&self, scope: Scope, count: usize) -> Vec<Tight> {
+    /// The fullest operations.
+    pub(crate) fn tightest(&self, scope: Scope, count: usize) -> Vec<Tight> {
         let operations = &self.operations[scope.positions()];
         let mut by_site = HashMap::<_, (&Usage, usize)>::default();
         for (operation, usage) in operations.iter().zip(self.usage_in(scope)) {
@@ -170,7 +167,7 @@ impl MemoryReport {
         sites.into_iter().take(count).filter_map(describe).collect()
     }
 
-    pub fn circular_coverage(&self) -> CircularCoverage {
+    pub(crate) fn circular_coverage(&self) -> CircularCoverage {
         let mut coverage = CircularCoverage::default();
         for (at, operation) in self.operations.iter().enumerate() {
             match self.activities.basis(at, operation) {
@@ -183,12 +180,8 @@ impl MemoryReport {
         coverage
     }
 
-    pub(super) fn describe_peak(&self, memory: Memory, late: &[LateTensors]) -> Peak {
-        self.describe_peak_in(self.whole_run(memory), late)
-    }
-
-    /// `late` is the scope's [`Self::late_tensors_in`].
-    pub fn describe_peak_in(&self, scope: Scope, late: &[LateTensors]) -> Peak {
+    /// `late` is the scope's [`Self::late_tensors`].
+    pub(crate) fn describe_peak(&self, scope: Scope, late: &[LateTensors]) -> Peak {
         let (memory, usage) = (scope.memory, self.peak_in(scope));
         let at = usage.and_then(|usage| self.position(usage.operation_id));
         let residents =
@@ -212,7 +205,7 @@ impl MemoryReport {
             buffer_count,
             buffers,
             late_tensors: late.iter().map(|late| late.tensor_ids.len().max(1)).sum(),
-            off_peak_if_all_freed: self.off_peak_if_all_freed_in(scope),
+            off_peak_if_all_freed: self.off_peak_if_all_freed(scope),
         }
     }
 }

@@ -182,7 +182,7 @@ pub(super) fn over_run(
 
 impl MemoryReport {
     /// For each of [`Self::devices`], the usage during each operation.
-    pub fn usage_by_device(&self, memory: Memory) -> &[Vec<Usage>] {
+    pub(crate) fn usage_by_device(&self, memory: Memory) -> &[Vec<Usage>] {
         match memory {
             Memory::L1 => &self.l1,
             Memory::Dram => &self.dram,

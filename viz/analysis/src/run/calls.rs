@@ -6,9 +6,7 @@ use foldhash::HashMap;
 
 use super::{Launches, Memo, NocFiles, Run};
 use crate::Result;
-use crate::memory::OperationId;
-use crate::memory::link::Link;
-use crate::memory::on_device::OnDevice;
+use crate::memory::{Link, OnDevice, OperationId, OperationRange};
 use crate::ops::{self, OpsTable};
 use crate::track::Call;
 
@@ -112,21 +110,13 @@ impl WantedLaunch {
     }
 }
 
-/// Ids of the memory report's operations, both included.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct OperationRange {
-    pub first: Option<OperationId>,
-    pub last: Option<OperationId>,
-}
-
 impl OperationRange {
     /// The positions of the items that it leaves, given each one's operation. It narrows nothing
     /// if no item is joined to any.
     pub fn leaves(self, operations: impl IntoIterator<Item = Option<OperationId>>) -> Vec<usize> {
         let operations = Vec::from_iter(operations);
         let applies = self != Self::default() && operations.iter().any(Option::is_some);
-        let ids = self.first.unwrap_or(0)..=self.last.unwrap_or(OperationId::MAX);
-        let is_left = |&at: &usize| !applies || operations[at].is_some_and(|id| ids.contains(&id));
+        let is_left = |&at: &usize| !applies || operations[at].is_some_and(|id| self.contains(id));
         (0..operations.len()).filter(is_left).collect()
     }
 }

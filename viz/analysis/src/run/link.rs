@@ -6,9 +6,7 @@ use super::Run;
 use crate::Result;
 use crate::find::Part;
 use crate::kernels::zones::{Filter, GroupBy, ZonesReport};
-use crate::memory::OperationId;
-use crate::memory::link::{Link, LinkDetail};
-use crate::memory::on_device::OnDevice;
+use crate::memory::{Link, LinkDetail, OnDevice, OperationId};
 use crate::noc::trace::TraceName;
 use crate::warning::{Warning, WarningKind};
 

@@ -8,13 +8,14 @@ mod kernels;
 mod launches;
 mod link;
 mod memo;
+mod memory;
 mod traffic;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-pub use self::calls::{Calls, OperationRange, Row as JoinedRow, WantedLaunch};
+pub use self::calls::{Calls, Row as JoinedRow, WantedLaunch};
 pub use self::hottest::Hottest;
 pub use self::kernels::{LaunchComparison, LaunchSummary};
 pub use self::launches::{LaunchRow, Launches};
@@ -25,6 +26,7 @@ use crate::find::{self, Files, LogFiles, Part};
 use crate::input::Progress;
 use crate::kernels::logs::Logs;
 use crate::memory::MemoryReport;
+pub use crate::memory::OperationRange;
 use crate::noc::timeline::Sources;
 use crate::ops::OpsTable;
 use crate::{Error, Result};
@@ -46,6 +48,7 @@ pub struct Run {
     sources: Memo<(), Sources>,
     clusters: Memo<(), Clusters>,
     joins: calls::Joins,
+    memory_views: memory::MemoryViews,
 }
 
 fn stamp(file: &Path) -> Option<(u64, SystemTime)> {
@@ -113,6 +116,7 @@ impl Run {
             sources: Memo::default(),
             clusters: Memo::default(),
             joins: calls::Joins::default(),
+            memory_views: memory::MemoryViews::default(),
         }
     }
 

@@ -7,6 +7,7 @@ mod finding;
 mod folders;
 mod joins;
 mod line_report;
+mod memory_questions;
 mod ops_diff;
 mod report_properties;
 mod report_survival;

@@ -46,6 +46,25 @@ pub(crate) fn parse_query<Q: DeserializeOwned>(query: &str) -> Answer<Q> {
         .map_err(|cause| Failure::bad_request(format!("the address has a fault: {cause}")))
 }
 
+/// A tuple of structs, each of which takes its own parameters from one query.
+pub(crate) trait Parts: Sized {
+    fn parse(query: &str) -> Answer<Self>;
+}
+
+macro_rules! parts {
+    ($($part:ident),+) => {
+        impl<$($part: DeserializeOwned),+> Parts for ($($part,)+) {
+            fn parse(query: &str) -> Answer<Self> {
+                Ok(($(parse_query::<$part>(query)?,)+))
+            }
+        }
+    };
+}
+
+parts!(A, B);
+parts!(A, B, C);
+parts!(A, B, C, D);
+
 /// The reports that a query's `report` and `rank` name.
 pub(crate) fn select(state: &State, query: &str) -> Answer<Selection> {
     let Which { report, rank } = parse_query(query)?;
@@ -59,8 +78,26 @@ impl Area {
         name: &'static str,
         answer: fn(&Selection, Q) -> Answer<A>,
     ) -> &mut Self {
+        self.get_with(name, parse_query, answer)
+    }
+
+    /// Does as [`Self::get`] does, for parameters that several structs share out.
+    pub fn get_parts<Q: Parts + TS + 'static, A: Serialize + TS + 'static>(
+        &mut self,
+        name: &'static str,
+        answer: fn(&Selection, Q) -> Answer<A>,
+    ) -> &mut Self {
+        self.get_with(name, Q::parse, answer)
+    }
+
+    fn get_with<Q: TS + 'static, A: Serialize + TS + 'static>(
+        &mut self,
+        name: &'static str,
+        parse: fn(&str) -> Answer<Q>,
+        answer: fn(&Selection, Q) -> Answer<A>,
+    ) -> &mut Self {
         let handler = move |selection: &Selection, query: &str| {
-            serde_json::to_vec(&answer(selection, parse_query(query)?)?).map_err(Failure::internal)
+            serde_json::to_vec(&answer(selection, parse(query)?)?).map_err(Failure::internal)
         };
         self.route::<Q, A>(name, reading(Arc::new(handler)))
     }

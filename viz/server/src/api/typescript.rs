@@ -36,6 +36,8 @@ impl Module {
         let mut text = "export interface Routes {\n".to_owned();
         for (name, types) in &self.0 {
             let [query, answer] = types.map(|declare| declare(&mut all));
+            // A tuple of parts is one set of parameters.
+            let query = query.trim_matches(['[', ']']).replace(", ", " & ");
             text += &format!("  \"{area}/{name}\": {{ query: {query}; answer: {answer} }};\n");
         }
         text += "}\n";

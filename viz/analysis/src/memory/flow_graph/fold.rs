@@ -14,7 +14,7 @@ use crate::memory::{MemoryReport, Operation, OperationId};
 /// A repeat of fewer operations is no layer, and opens as a whole.
 const SHORTEST_LAYER: usize = 4;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Folding {
     pub hide_deallocations: bool,
     pub collapse_loads: bool,

@@ -5,23 +5,28 @@
 //! about linear in the operations, so that the picture can be made again at every click.
 
 mod fold;
+mod graph;
 mod layout;
+mod neighbourhood;
+mod outline;
 mod repeats;
+mod rows;
 #[cfg(test)]
 mod tests;
 mod timing;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 use foldhash::HashMap;
 use regex_lite::RegexBuilder;
 
 pub use self::fold::{Fold, Folding, Node, Picture};
+pub use self::graph::{GraphQuery, OperationGraph};
 pub use self::layout::{COLUMNS, GUTTER_LANES, Wire};
 use self::repeats::Repeat;
 pub use self::timing::{Clock, Timing};
-use super::{MemoryReport, Operation, OperationId, TensorId};
+use super::{MemoryReport, Operation, OperationId, OperationRange, TensorId};
 
 /// Operations that bring a tensor from the host, and those that may prepare it on its way.
 const LOADS: [&str; 5] = ["from_torch", "as_tensor", "load_tensor", "to_device", "copy_to_device"];
@@ -60,15 +65,13 @@ pub struct Flow {
 }
 
 impl Flow {
-    pub fn new(report: &MemoryReport, ids: RangeInclusive<OperationId>) -> Self {
-        let first = report.operations.partition_point(|operation| operation.id < *ids.start());
-        let end = report.operations.partition_point(|operation| operation.id <= *ids.end());
-        let positions = first..end.max(first);
+    pub fn new(report: &MemoryReport, range: OperationRange) -> Self {
+        let positions = report.positions(range);
         let operations = &report.operations[positions.clone()];
         let inputs_of = |operation: &Operation| {
             let input = |&tensor: &TensorId| {
                 let writer = report.tensor(tensor).and_then(|t| report.writer(t, operation.id));
-                let step = writer.and_then(|id| report.position(id)?.checked_sub(first));
+                let step = writer.and_then(|id| report.position(id)?.checked_sub(positions.start));
                 Input { tensor, writer, step }
             };
             Vec::from_iter(operation.inputs.iter().map(input))

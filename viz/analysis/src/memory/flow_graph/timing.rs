@@ -27,6 +27,7 @@ pub struct Timing {
     pub lacking: Vec<bool>,
     /// The steps of the critical path, in order.
     pub critical: Vec<usize>,
+    pub total: Option<f64>,
 }
 
 impl Timing {
@@ -51,7 +52,8 @@ impl Timing {
         let (times, lacking): (Vec<_>, _) =
             flow.operations(report).iter().enumerate().map(time_of).unzip();
         let clock = if device.is_some() { Clock::Device } else { Clock::Host };
-        Self { clock, critical: critical_path(flow, &times), times, lacking }
+        let total = times.iter().flatten().copied().reduce(|a, b| a + b);
+        Self { clock, critical: critical_path(flow, &times), total, times, lacking }
     }
 
     /// The sum of the times that are known, and whether all are.

@@ -6,8 +6,9 @@
 
 mod bands;
 mod columns;
+mod outline;
 mod raster;
-pub mod top;
+mod top;
 mod window;
 
 use std::ops::Range;
@@ -18,8 +19,10 @@ use ttl_chip::Bytes;
 
 pub use self::bands::{Band, Bands};
 pub use self::columns::Column;
-pub use self::raster::Raster;
-pub use self::window::{Area, Mark, Overlays, Paint, Picture};
+pub use self::outline::MapOutline;
+use self::raster::Raster;
+pub use self::top::{Ranked, Ranking};
+pub use self::window::{Area, AreaQuery, Mark, Overlays, Paint};
 use super::activity::Event;
 use super::buffer::{Buffer, BufferId, Moment};
 use super::failure::{Cause, Failure};
@@ -82,7 +85,7 @@ pub struct Trail {
 
 impl AddressMap {
     /// `scope` names a device. `to_scale` shows the whole bank, and folds nothing.
-    pub fn new(report: &MemoryReport, scope: Scope, failures: &[Failure], to_scale: bool) -> Self {
+    pub fn new(report: &MemoryReport, scope: Scope, to_scale: bool) -> Self {
         let device = report.device(scope.device.unwrap_or(0));
         let window = device.window(scope.memory);
         let usage = scope.positions().zip(report.usage_in(scope));
@@ -98,7 +101,7 @@ impl AddressMap {
             (failure.memory, failure.device) == (scope.memory, device.id)
                 && scope.positions().contains(&position(failure))
         };
-        let failures = Vec::from_iter(failures.iter().filter(is_here).take(MOST_FAILURES));
+        let failures = Vec::from_iter(report.failures().iter().filter(is_here).take(MOST_FAILURES));
 
         // Without a room it would fit nowhere, and may be far larger than the bank.
         let wanted_range =

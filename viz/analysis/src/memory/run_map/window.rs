@@ -1,16 +1,19 @@
 //! The part of the map that is in view, in a size that does not grow with the run.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::{AddressMap, Column, Raster, Shape};
 use crate::memory::buffer::{Buffer, BufferId};
-use crate::memory::{MemoryLayout, MemoryReport};
+use crate::memory::lifetime::BufferEntry;
+use crate::memory::{MemoryLayout, MemoryReport, OperationRef};
+use crate::{Error, Result};
 
 const MOST_MARKS: usize = 3000;
 const MOST_CELLS: [usize; 2] = [1600, 600];
 /// In cells: the smallest buffer that has room for words.
 const LABELLED: [f64; 2] = [36.0, 11.0];
+const USUAL_PIXELS: [usize; 2] = [1000, 400];
 const LONGEST_LABEL: usize = 80;
 
 /// Positions across and heights up.
@@ -60,7 +63,7 @@ pub struct Mark {
 }
 
 #[derive(Debug, Serialize, TS)]
-pub struct Picture {
+pub struct MapPicture {
     pub area: Area,
     pub marks: Vec<Mark>,
     /// How many more buffers are in the area. They are in `raster`.
@@ -126,11 +129,28 @@ impl Shape {
     }
 }
 
-impl Area {
-    /// False if it is empty, or not made of numbers.
-    pub fn is_sound(&self) -> bool {
-        [self.until - self.from, self.high - self.low].iter().all(|&s| s.is_finite() && s > 0.0)
-    }
+/// A part of the map. An edge that is left out is the map's own.
+#[derive(Clone, Copy, Debug, Default, Deserialize, TS)]
+#[serde(default)]
+pub struct AreaQuery {
+    pub from: Option<f64>,
+    pub until: Option<f64>,
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    /// The size of the screen, in pixels.
+    pub width: Option<usize>,
+    pub height: Option<usize>,
+    /// These two choose the [`Overlays`].
+    pub layout: bool,
+    pub late: bool,
+}
+
+/// What lies at the middle of an area.
+#[derive(Debug, Serialize, TS)]
+pub struct Point {
+    pub operation: Option<OperationRef>,
+    pub usage: Option<Column>,
+    pub buffer: Option<BufferEntry>,
 }
 
 impl AddressMap {
@@ -140,14 +160,21 @@ impl AddressMap {
         Area { from, until, low: 0.0, high: self.bands.height(u64::MAX).max(1) as f64 }
     }
 
-    /// What a sound `area` holds, for a screen of so many pixels across and up.
-    pub fn picture(
-        &self,
-        report: &MemoryReport,
-        area: Area,
-        pixels: [usize; 2],
-        overlays: Overlays,
-    ) -> Picture {
+    fn area(&self, query: AreaQuery) -> Result<Area> {
+        let whole = self.whole_area();
+        let (from, until) = (query.from.unwrap_or(whole.from), query.until.unwrap_or(whole.until));
+        let (low, high) = (query.low.unwrap_or(whole.low), query.high.unwrap_or(whole.high));
+        if ![until - from, high - low].iter().all(|&side| side.is_finite() && side > 0.0) {
+            return Err(Error::BadQuestion("from must be below until, and low below high"));
+        }
+        Ok(Area { from, until, low, high })
+    }
+
+    pub fn picture(&self, report: &MemoryReport, query: AreaQuery) -> Result<MapPicture> {
+        let (area, overlays) =
+            (self.area(query)?, Overlays { layout: query.layout, late: query.late });
+        let pixels =
+            [query.width.unwrap_or(USUAL_PIXELS[0]), query.height.unwrap_or(USUAL_PIXELS[1])];
         let cells = [0, 1].map(|side| pixels[side].clamp(1, MOST_CELLS[side]));
         let across = cells[0] as f64 / (area.until - area.from);
         let up = cells[1] as f64 / (area.high - area.low);
@@ -167,17 +194,28 @@ impl AddressMap {
             Mark { label, ..shape.mark(overlays) }
         };
         let small = merged.iter().map(|(shape, _)| shape.mark(overlays));
-        Picture {
+        Ok(MapPicture {
             marks: exact.into_iter().map(labelled).collect(),
             merged: merged.len(),
             raster: (!merged.is_empty()).then(|| Raster::new(&area, cells, small)),
             columns: self.columns(report, &area, cells[0].div_ceil(2)),
             area,
-        }
+        })
     }
 
-    /// The buffer at the middle of a sound `area`, or else the nearest within it.
-    pub fn buffer_at(&self, area: &Area) -> Option<BufferId> {
+    pub fn point(&self, report: &MemoryReport, query: AreaQuery) -> Result<Point> {
+        let area = self.area(query)?;
+        let from = area.from.midpoint(area.until).floor();
+        let usage = self.columns(report, &Area { from, until: from + 1.0, ..area }, 1).pop();
+        Ok(Point {
+            operation: usage.as_ref().map(|column| report.operations[column.position].reference()),
+            usage,
+            buffer: self.buffer_at(&area).map(|id| report.buffer_entry(&report.buffers[id])),
+        })
+    }
+
+    /// The buffer at the middle of `area`, or else the nearest within it.
+    fn buffer_at(&self, area: &Area) -> Option<BufferId> {
         let off = |[from, to]: [f64; 2], [start, end]: [f64; 2]| {
             let middle = start.midpoint(end);
             (from - middle).max(middle - to).max(0.0) / (end - start)

@@ -1,5 +1,6 @@
 //! The results as text, and the phrases and tables that they share.
 
+pub(super) mod advice;
 mod detail;
 mod diff;
 pub(super) mod failure;

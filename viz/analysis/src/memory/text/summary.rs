@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
+use super::advice::only_the_last;
 use super::{
     add_resident, called, counted, exact, number, of_capacity, origin, parts_table,
     residents_table, say, section, share, short,
@@ -129,19 +130,11 @@ impl Summary {
 
     fn write_late(&self, f: &mut Formatter<'_>, peak: &Peak, most: usize) -> fmt::Result {
         let memory = peak.memory;
-        match peak.late_tensors {
-            0 if memory == Memory::L1 && peak.buffer_count > 0 => {
-                return section(f, "No tensor stays in L1 past its last use.");
-            }
-            0 => return Ok(()),
-            _ => {}
+        if peak.late_tensors == 0 {
+            let is_worth_saying = memory == Memory::L1 && peak.buffer_count > 0;
+            return if is_worth_saying { section(f, &peak.advice()) } else { Ok(()) };
         }
-        let gain = match peak.off_peak_if_all_freed {
-            bytes if bytes.0 > 0 => format!("takes {} off the peak", exact(bytes)),
-            _ => "leaves the peak as it is".to_owned(),
-        };
-        let count = counted(peak.late_tensors, "tensor");
-        section(f, &format!("Kept in {memory} past their last use: {count}. Freeing all {gain}."))?;
+        section(f, &peak.advice())?;
         let mut table = Table::new([
             ("TENSOR", Align::Wrap),
             ("ALIKE", Align::Right),
@@ -154,17 +147,14 @@ impl Summary {
         for late in self.late_tensors.iter().filter(|late| late.memory == memory).take(most) {
             let tensor = late.tensor_ids.first().zip(late.tensor.as_ref());
             let alike = late.tensor_ids.len() as u64;
-            let only_last = match late.reading_calls {
-                1 => String::new(),
-                calls => format!(", only the last of {calls} calls there that read it"),
-            };
+            let after = late.last_use.iter().map(called).chain(only_the_last(late.reading_calls));
             let cells = [
                 tensor.map_or("none".to_owned(), |(id, spec)| format!("{id} {spec}")),
                 if alike > 1 { thousands(alike) } else { String::new() },
                 number(late.bytes),
                 thousands(late.idle_operations),
                 number(late.off_peak),
-                late.last_use.as_ref().map(called).unwrap_or_default() + &only_last,
+                Vec::from_iter(after).join(", "),
             ];
             table.row(PLAIN, cells);
         }

@@ -8,10 +8,7 @@ use ts_rs::TS;
 use ttl_chip::Bytes;
 
 use crate::Result;
-use crate::memory::circular::Basis;
-use crate::memory::link::Link;
-use crate::memory::usage::Usage;
-use crate::memory::{Memory, MemoryReport, OperationId};
+use crate::memory::{Basis, Link, Memory, MemoryReport, OperationId, Usage};
 use crate::ops::OpsTable;
 use crate::ops::report::percent;
 

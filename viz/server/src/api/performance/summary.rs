@@ -6,7 +6,7 @@ use serde::Serialize;
 use ts_rs::TS;
 use ttl_analysis::Part;
 use ttl_analysis::kernels::logs::Origin;
-use ttl_analysis::memory::link::Coverage;
+use ttl_analysis::memory::Coverage;
 use ttl_analysis::ops::OpKind;
 use ttl_analysis::ops::explore::{
     Entry, Explorer, FacetValues, Flag, Grouping, Stack, Subtotal, clipped,

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-import type { BufferEntry, BufferOrder, Outline } from "../../api/generated/buffers";
+import type { BufferEntry, BufferOrder, MapOutline } from "../../api/generated/buffers";
 import { bytes, count, exactBytes, UNKNOWN } from "../../format";
 import { useText } from "../../state/address";
 import { useFollowing } from "../../state/shared";
@@ -17,7 +17,7 @@ import type { MapName, View } from "./view";
 
 interface Props {
   name: MapName;
-  outline: Outline;
+  outline: MapOutline;
   view: View;
 }
 
@@ -46,7 +46,7 @@ export function BufferTable({ name, outline, view }: Props): ReactNode {
   );
 }
 
-function columnsOf(outline: Outline, view: View, matching: number | undefined) {
+function columnsOf(outline: MapOutline, view: View, matching: number | undefined) {
   const columns: Column<BufferEntry, BufferOrder>[] = [
     {
       title: matching === undefined ? "Tensor" : `Tensor (${count(matching)} listed)`,

@@ -2,7 +2,7 @@ import { memo, useMemo } from "react";
 import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
-import type { Outline, Ranked } from "../../api/generated/buffers";
+import type { MapOutline, Ranked } from "../../api/generated/buffers";
 import { useChoice, useFlag, useNumber } from "../../state/address";
 import { useFollowing, useRange } from "../../state/shared";
 import { Page } from "../../ui/layout";
@@ -40,7 +40,7 @@ export default function BuffersPage(): ReactNode {
   );
 }
 
-function Buffers({ outline }: { outline: Outline }): ReactNode {
+function Buffers({ outline }: { outline: MapOutline }): ReactNode {
   const { memory, device, first, last, to_scale } = outline;
   // From the answer and not the address, so that the parts never show two maps at once.
   const name: MapName = useMemo(
@@ -77,7 +77,7 @@ function Buffers({ outline }: { outline: Outline }): ReactNode {
   );
 }
 
-function whyEmpty({ run_operations, operations, memory, peak }: Outline): string {
+function whyEmpty({ run_operations, operations, memory, peak }: MapOutline): string {
   if (run_operations === 0) return "The report has no operations.";
   if (operations === 0) return "No operation lies in this range. Widen it above.";
   if (peak === null && (memory === "l1" || memory === "dram")) {

@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-import type { Outline } from "../../api/generated/buffers";
+import type { MapOutline } from "../../api/generated/buffers";
 import { bytes } from "../../format";
 import { setParams, useNumber, useText } from "../../state/address";
 import { Checkbox, Menu, SearchBox, Segments, Select } from "../../ui/controls";
@@ -10,7 +10,7 @@ import { RANKINGS } from "./Picked";
 import { showMap, TOP_COUNTS } from "./view";
 import type { View } from "./view";
 
-export function Controls({ outline, view }: { outline: Outline; view: View }): ReactNode {
+export function Controls({ outline, view }: { outline: MapOutline; view: View }): ReactNode {
   const { memory, memories, device, devices } = outline;
   const [[filter, setFilter], [chosenDevice]] = [useText("filter"), useNumber("device")];
   const rankings = Object.entries(RANKINGS).filter(

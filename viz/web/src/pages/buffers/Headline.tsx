@@ -1,7 +1,7 @@
 import { Fragment } from "react";
 import type { ReactNode } from "react";
 
-import type { Memory, Outline } from "../../api/generated/buffers";
+import type { Memory, MapOutline } from "../../api/generated/buffers";
 import { atLeast, bytes, exactBytes, percent, plural } from "../../format";
 import { Called } from "../../ui/lifetime/Called";
 import { bankOf, MEMORY_NAMES, shortName } from "../../ui/lifetime/words";
@@ -10,7 +10,7 @@ import { Message, OriginBadge } from "../../ui/marks";
 import styles from "./buffers.module.css";
 import { showMap } from "./view";
 
-export function Headline({ outline }: { outline: Outline }): ReactNode {
+export function Headline({ outline }: { outline: MapOutline }): ReactNode {
   const { failures, failures_elsewhere, followed_elsewhere } = outline;
   const [failure] = failures;
   return (
@@ -51,7 +51,7 @@ export function Headline({ outline }: { outline: Outline }): ReactNode {
   );
 }
 
-function PeakSentence({ outline }: { outline: Outline }): ReactNode {
+function PeakSentence({ outline }: { outline: MapOutline }): ReactNode {
   const { memory, device, devices, peak, capacity, incomplete } = outline;
   const name = MEMORY_NAMES[memory] + (devices.length > 1 ? ` of device ${device}` : "");
   const range = outline.operations < outline.run_operations ? " in this range" : "";
@@ -72,7 +72,7 @@ function PeakSentence({ outline }: { outline: Outline }): ReactNode {
   );
 }
 
-function OtherMap({ place, outline }: { place: [Memory, number]; outline: Outline }): ReactNode {
+function OtherMap({ place, outline }: { place: [Memory, number]; outline: MapOutline }): ReactNode {
   const [memory, device] = place;
   const isOneOfMany = outline.devices.length > 1;
   return (

@@ -3,7 +3,7 @@
 import { useMemo } from "react";
 import type { ReactNode } from "react";
 
-import type { Column, Outline, Paint, Picture } from "../../api/generated/buffers";
+import type { Column, MapOutline, Paint, MapPicture } from "../../api/generated/buffers";
 import { bytes, count, plural } from "../../format";
 import { Spacer } from "../../ui/layout";
 import { Legend } from "../../ui/marks";
@@ -17,12 +17,12 @@ import type { Zoom } from "./zoom";
 interface MapProps {
   zoom: Zoom;
   /** The whole map, so that the line keeps its length while the view moves. */
-  picture: Picture | undefined;
+  picture: MapPicture | undefined;
   /** How many buffers in view are not drawn one by one. */
   merged: number;
 }
 
-function meaningsIn({ marks, raster, columns }: Picture): (readonly [string, string])[] {
+function meaningsIn({ marks, raster, columns }: MapPicture): (readonly [string, string])[] {
   const used = new Set<Paint | undefined>(marks.map((mark) => mark.paint));
   if (marks.some((mark) => mark.idle_from !== null)) used.add("idle");
   raster?.runs.forEach((run) => run & 15 && used.add(raster.paints[(run & 15) - 1]));
@@ -81,7 +81,7 @@ export function UsageLegend({
   outline,
   columns,
 }: {
-  outline: Outline;
+  outline: MapOutline;
   columns: Column[];
 }): ReactNode {
   const { capacity, least_free, incomplete, memory } = outline;

@@ -3,7 +3,7 @@
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 
-import type { Outline, Ranked, Ranking } from "../../api/generated/buffers";
+import type { MapOutline, Ranked, Ranking } from "../../api/generated/buffers";
 import { atLeast, bytes, exactBytes, micros, percent, plural } from "../../format";
 import { useFollowing } from "../../state/shared";
 import { Facts, Section } from "../../ui/layout";
@@ -81,7 +81,7 @@ export function TopList({ by, query, zoom }: TopProps): ReactNode {
 }
 
 interface FollowedProps {
-  outline: Outline;
+  outline: MapOutline;
   zoom: Zoom;
   decimal: boolean;
 }

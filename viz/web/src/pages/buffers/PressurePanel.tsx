@@ -3,11 +3,12 @@
 import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
-import type { LateGroup, Outline, Peak, Pressure, Role } from "../../api/generated/buffers";
+import type { LateGroup, MapOutline, Peak, Pressure, Role } from "../../api/generated/buffers";
 import { bytes, count, exactBytes, fileName, percent, plural, qualified } from "../../format";
 import { setParams } from "../../state/address";
 import { Section } from "../../ui/layout";
 import { Called } from "../../ui/lifetime/Called";
+import { FreeAdvice } from "../../ui/lifetime/FreeAdvice";
 import { specText } from "../../ui/lifetime/words";
 import { Message, Swatch } from "../../ui/marks";
 import { Loaded } from "../../ui/states";
@@ -28,7 +29,13 @@ const ROLE_KINDS: Record<Role, (typeof KINDS)[number][0]> = {
   unread: "unread",
 };
 
-export function PressurePanel({ name, outline }: { name: MapName; outline: Outline }): ReactNode {
+export function PressurePanel({
+  name,
+  outline,
+}: {
+  name: MapName;
+  outline: MapOutline;
+}): ReactNode {
   const cure = outline.failures[0]?.cure;
   return (
     <>
@@ -52,7 +59,7 @@ export function PressurePanel({ name, outline }: { name: MapName; outline: Outli
   );
 }
 
-function Composition({ peak, outline }: { peak: Peak; outline: Outline }): ReactNode {
+function Composition({ peak, outline }: { peak: Peak; outline: MapOutline }): ReactNode {
   const { parts, bytes: total, buffers, buffer_count, circular_basis } = peak;
   if (!parts || !total) return null;
   const kinds = KINDS.filter(([kind]) => parts[kind] !== 0);
@@ -113,9 +120,8 @@ function Composition({ peak, outline }: { peak: Peak; outline: Outline }): React
   );
 }
 
-function WhatToFree({ pressure, outline }: { pressure: Pressure; outline: Outline }): ReactNode {
-  const { peak, late } = pressure;
-  const gain = peak.off_peak_if_all_freed;
+function WhatToFree({ pressure, outline }: { pressure: Pressure; outline: MapOutline }): ReactNode {
+  const { peak, late, advice } = pressure;
   const all = peak.late_tensors > 0 && (
     <button className="link wraps" onClick={() => setParams(LIST_LATE, { push: true })}>
       List all
@@ -123,44 +129,28 @@ function WhatToFree({ pressure, outline }: { pressure: Pressure; outline: Outlin
   );
   return (
     <Section title="What to free" note={all}>
-      {peak.late_tensors === 0 ? (
-        <p className="quiet">Nothing is kept past its last use.</p>
-      ) : (
-        <p>
-          {plural(peak.late_tensors, "tensor")} kept past the last use. Freeing in time{" "}
-          {gain > 0 ? `takes ${exactBytes(gain)} off the peak` : "leaves the peak as it is"}.
-        </p>
-      )}
+      <p className={peak.late_tensors === 0 ? "quiet" : undefined}>{advice}</p>
       {late.slice(0, MOST_LATE).map((group) => (
-        <Late key={group.tensors.buffer} group={group} outline={outline} />
+        <Late key={group.buffer.id} group={group} outline={outline} />
       ))}
     </Section>
   );
 }
 
-function Late({ group, outline }: { group: LateGroup; outline: Outline }): ReactNode {
-  const { buffer, tensor_ids, tensor, last_use, off_peak, idle_operations } = group.tensors;
-  const [id] = tensor_ids;
+function Late({ group, outline }: { group: LateGroup; outline: MapOutline }): ReactNode {
+  const { id, tensor_id, tensor, lifetime } = group.buffer;
   return (
-    <div className={styles.entry} data-testid="late">
-      <span className="clip" title={tensor ? specText(tensor) : undefined}>
-        <button className="link wraps" onClick={() => followBuffer(outline, buffer)}>
-          {id === undefined ? `buffer ${buffer}` : `tensor ${id}`}
-        </button>
-        <span className="quiet">, {bytes(group.tensors.bytes)}</span>
-        {group.alike > 1 && ` +${count(group.alike - 1)} alike`}
-      </span>
-      <span className={off_peak > 0 ? "number good" : "number quiet"}>
-        {off_peak > 0 ? `peak −${bytes(off_peak)}` : `idle ${plural(idle_operations, "op")}`}
-      </span>
-      <span className="clip">
-        <span className="quiet">free after</span> <Called operation={last_use} line />
-      </span>
-      {group.tensors.reading_calls > 1 && (
-        <span className="number warn" title="That line reads it in earlier calls too">
-          last of {count(group.tensors.reading_calls)} calls
+    <div className={styles.late} data-testid="late">
+      <div className={styles.entry}>
+        <span className="clip" title={tensor ? specText(tensor) : undefined}>
+          <button className="link wraps" onClick={() => followBuffer(outline, id)}>
+            {tensor_id === null ? `buffer ${id}` : `tensor ${tensor_id}`}
+          </button>
+          <span className="quiet">, {bytes(group.buffer.bytes)}</span>
         </span>
-      )}
+        <span className="number quiet">idle {plural(lifetime.idle_operations, "op")}</span>
+      </div>
+      <FreeAdvice of={group.advice} />
     </div>
   );
 }

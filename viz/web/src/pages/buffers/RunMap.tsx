@@ -4,7 +4,7 @@ import { useCallback, useMemo, useRef } from "react";
 import type { ReactNode } from "react";
 
 import { queryClient, queryOptions, useSelectionParams } from "../../api/client";
-import type { Area, Outline, Ranked } from "../../api/generated/buffers";
+import type { Area, MapOutline, Ranked } from "../../api/generated/buffers";
 import { goTo, useNumber } from "../../state/address";
 import { Plane } from "../../ui/plane/Plane";
 import type { Frame, Point } from "../../ui/plane/Plane";
@@ -30,7 +30,7 @@ const REACH = 2;
 
 interface Props {
   name: MapName;
-  outline: Outline;
+  outline: MapOutline;
   view: View;
   zoom: Zoom;
   top: readonly Ranked[];

@@ -1,6 +1,6 @@
 /** What stands out on the map: the peak, failures, the top few, and what is followed. */
 
-import type { FailureMark, Outline, Ranked, Trail } from "../../api/generated/buffers";
+import type { FailureMark, MapOutline, Ranked, Trail } from "../../api/generated/buffers";
 import { bytes } from "../../format";
 import type { Frame } from "../../ui/plane/Plane";
 import { boxOf, plotOf, within } from "./canvas";
@@ -14,7 +14,7 @@ export interface Flag {
 }
 
 /** Those that matter most come first, and keep their words where there is no room for all. */
-export function flagsOf(outline: Outline, top: readonly Ranked[], op: number | null): Flag[] {
+export function flagsOf(outline: MapOutline, top: readonly Ranked[], op: number | null): Flag[] {
   const { failures, peak, pointed_out } = outline;
   const failed = failures.map(({ position, cause }) => {
     const words = cause === "unknown" ? "failed" : "allocation failed";
@@ -68,7 +68,7 @@ export function drawFlags(context: Context, frame: Frame, flags: readonly Flag[]
 export function drawLandmarks(
   context: Context,
   frame: Frame,
-  outline: Outline,
+  outline: MapOutline,
   top: readonly Ranked[],
 ): void {
   within(context, plotOf(frame), () => {

@@ -1,6 +1,13 @@
 /** The buffers and circular buffers of one answer, and the address axis. */
 
-import type { Band, Column, Mark, Outline, Picture, Raster } from "../../api/generated/buffers";
+import type {
+  Band,
+  Column,
+  Mark,
+  MapOutline,
+  MapPicture,
+  Raster,
+} from "../../api/generated/buffers";
 import { bytes } from "../../format";
 import type { Colors } from "../../state/theme";
 import { ticks } from "../../ui/plane/axis";
@@ -12,11 +19,11 @@ import { addressText } from "./view";
 
 /** A picture, with its raster ready to be drawn at any scale. */
 export interface Layer {
-  picture: Picture;
+  picture: MapPicture;
   image: HTMLCanvasElement | null;
 }
 
-export function layerOf(picture: Picture, colors: Colors): Layer {
+export function layerOf(picture: MapPicture, colors: Colors): Layer {
   return { picture, image: picture.raster && imageOf(picture.raster, colors) };
 }
 
@@ -38,7 +45,7 @@ function imageOf({ columns, rows, paints, runs }: Raster, colors: Colors): HTMLC
   return canvas;
 }
 
-export function drawLayer(context: Context, frame: Frame, layer: Layer, outline: Outline): void {
+export function drawLayer(context: Context, frame: Frame, layer: Layer, outline: MapOutline): void {
   const { picture, image } = layer;
   drawCircular(context, frame, picture.columns, outline);
   for (const mark of picture.marks) drawMark(context, frame, mark);
@@ -54,7 +61,12 @@ export function drawLayer(context: Context, frame: Frame, layer: Layer, outline:
   context.restore();
 }
 
-function drawCircular(context: Context, frame: Frame, columns: Column[], outline: Outline): void {
+function drawCircular(
+  context: Context,
+  frame: Frame,
+  columns: Column[],
+  outline: MapOutline,
+): void {
   const [low, squeeze] = [outline.floor ?? 0, outline.bands[0]?.squeeze ?? 1];
   context.fillStyle = frame.colors(CIRCULAR[0]);
   for (const { position: from, operations, circular, circular_basis } of columns) {

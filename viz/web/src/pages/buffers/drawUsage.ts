@@ -1,6 +1,6 @@
 /** Bytes in use by kind, the capacity, the largest free block, and the operation axis. */
 
-import type { Column, Outline } from "../../api/generated/buffers";
+import type { Column, MapOutline } from "../../api/generated/buffers";
 import { bytes } from "../../format";
 import { ticks } from "../../ui/plane/axis";
 import type { Frame } from "../../ui/plane/Plane";
@@ -9,16 +9,21 @@ import type { Context } from "./canvas";
 import { KINDS } from "./paints";
 
 /** The capacity is on the chart unless that would flatten everything else. */
-export function showsCapacity({ capacity, peak }: Outline): boolean {
+export function showsCapacity({ capacity, peak }: MapOutline): boolean {
   return capacity !== null && (peak?.usage.bytes ?? 0) >= capacity / 8;
 }
 
-export function usageCeiling(outline: Outline): number {
+export function usageCeiling(outline: MapOutline): number {
   const capacity = showsCapacity(outline) ? (outline.capacity ?? 0) : 0;
   return Math.max(1, capacity, outline.peak?.usage.bytes ?? 0) * 1.02;
 }
 
-export function drawUsage(context: Context, frame: Frame, outline: Outline, all: Column[]): void {
+export function drawUsage(
+  context: Context,
+  frame: Frame,
+  outline: MapOutline,
+  all: Column[],
+): void {
   const edges = ({ position, operations }: Column) =>
     [position, position + operations].map((at) =>
       Math.round(Math.max(frame.left, Math.min(frame.right, frame.x(at)))),

@@ -2,7 +2,7 @@
 
 import { useMemo } from "react";
 
-import type { Memory, Only, Outline, Ranking } from "../../api/generated/buffers";
+import type { Memory, Only, MapOutline, Ranking } from "../../api/generated/buffers";
 import { count, hex } from "../../format";
 import { setParams, useChoice, useFlag, useNumber } from "../../state/address";
 
@@ -52,7 +52,7 @@ export function showMap(memory: Memory, device: number | null): void {
 }
 
 /** Names the map too, which would otherwise be chosen anew when the following ends. */
-export function followBuffer({ memory, device, devices }: Outline, buffer: number): void {
+export function followBuffer({ memory, device, devices }: MapOutline, buffer: number): void {
   const where = { memory, device: devices.length > 1 ? device : null };
   setParams({ ...where, buffer, tensor: null }, { push: true });
 }

@@ -2,7 +2,7 @@
 
 import { useEffect, useEffectEvent } from "react";
 
-import type { Mark, Outline } from "../../api/generated/buffers";
+import type { Mark, MapOutline } from "../../api/generated/buffers";
 import { useText } from "../../state/address";
 import { useKeys } from "../../state/keys";
 import { clamp, useAxis } from "../../ui/plane/axis";
@@ -23,7 +23,7 @@ function show(axis: Required<Axis>, span: Span): void {
   axis.onChange(clamp(span, axis.bounds, axis.least));
 }
 
-export function useZoom({ area, peak, followed, pointed_out }: Outline): Zoom {
+export function useZoom({ area, peak, followed, pointed_out }: MapOutline): Zoom {
   const x = useAxis("x", [area.from, area.until], 1);
   const y = useAxis("y", [area.low, area.high], 64);
   const toOperation = (position: number) => {

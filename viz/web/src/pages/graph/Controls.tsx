@@ -2,7 +2,7 @@
 
 import type { ReactNode } from "react";
 
-import type { Matches, Outline } from "../../api/generated/graph";
+import type { Matches, GraphOutline } from "../../api/generated/graph";
 import { count, sentence } from "../../format";
 import { setParams, useText } from "../../state/address";
 import { useKeys } from "../../state/keys";
@@ -13,7 +13,7 @@ import { useSwitches } from "./settings";
 import type { Switch } from "./settings";
 
 interface Props {
-  outline: Outline;
+  outline: GraphOutline;
   found: Matches | undefined;
   onStep: (backwards: boolean) => void;
 }

@@ -3,7 +3,7 @@
 import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
-import type { Neighbourhood, Operand, Outline, Rows } from "../../api/generated/graph";
+import type { Neighbourhood, Operand, GraphOutline, GraphRows } from "../../api/generated/graph";
 import { bytes, count, fileName, hex, micros, percent, plural } from "../../format";
 import { goTo, setParams } from "../../state/address";
 import { useKeys } from "../../state/keys";
@@ -26,7 +26,7 @@ export function Pick({ id, name }: { id: number; name?: string }): ReactNode {
   );
 }
 
-export function Selected({ outline }: { outline: Outline }): ReactNode {
+export function Selected({ outline }: { outline: GraphOutline }): ReactNode {
   const query = useGraphQuery();
   const enabled = query.op != null;
   const { data, error, isPlaceholderData } = useApi("graph/operation", query, {
@@ -62,7 +62,7 @@ function Operation({
   outline,
 }: {
   operation: Neighbourhood;
-  outline: Outline;
+  outline: GraphOutline;
 }): ReactNode {
   const { id, name, location, time, programs, operands } = operation;
   const hasLogs = useHas("logs");
@@ -180,7 +180,7 @@ export function Repeats({
   rows,
   inView,
 }: {
-  rows: Rows;
+  rows: GraphRows;
   inView: readonly [number, number];
 }): ReactNode {
   const { op } = useGraphQuery();
@@ -222,7 +222,7 @@ export function Repeats({
   );
 }
 
-export function Slowest({ outline }: { outline: Outline }): ReactNode {
+export function Slowest({ outline }: { outline: GraphOutline }): ReactNode {
   const most = outline.slowest[0]?.time.micros;
   if (!most) return null;
   return (

@@ -2,7 +2,7 @@ import { useEffect, useEffectEvent, useRef } from "react";
 import type { ReactNode } from "react";
 
 import { queryClient, queryOptions, useApi, useSelectionParams } from "../../api/client";
-import type { Outline, Rows } from "../../api/generated/graph";
+import type { GraphOutline, GraphRows } from "../../api/generated/graph";
 import { useLatest } from "../../api/latest";
 import { count, percent, plural } from "../../format";
 import { setParams, useText } from "../../state/address";
@@ -24,7 +24,7 @@ import { timeOf } from "./words";
 
 /** Windows start and end at multiples of this, so that a small move needs no new one. */
 const ROW_STEP = 24;
-const NO_ROWS: Rows = { nodes: [], wires: [], copies: [] };
+const NO_ROWS: GraphRows = { nodes: [], wires: [], copies: [] };
 
 export default function GraphPage(): ReactNode {
   const query = useGraphQuery();
@@ -43,7 +43,7 @@ export default function GraphPage(): ReactNode {
   );
 }
 
-function Graph({ outline, isBehind }: { outline: Outline; isBehind: boolean }): ReactNode {
+function Graph({ outline, isBehind }: { outline: GraphOutline; isBehind: boolean }): ReactNode {
   const holder = useRef<HTMLDivElement>(null);
   const camera = useCamera(outline, useSize(holder));
   useKeepInView(outline, camera);
@@ -93,7 +93,7 @@ function Graph({ outline, isBehind }: { outline: Outline; isBehind: boolean }): 
 }
 
 /** Goes to the selected operation or else the followed tensor, unless a link names the view. */
-function useKeepInView(outline: Outline, camera: Camera): void {
+function useKeepInView(outline: GraphOutline, camera: Camera): void {
   const [row, column] = outline.selected ?? [outline.followed_row];
   const isFirst = useRef(true);
   const hasSize = camera.y.least > 0;
@@ -106,7 +106,7 @@ function useKeepInView(outline: Outline, camera: Camera): void {
   }, [row, column, hasSize]);
 }
 
-function Answer({ outline }: { outline: Outline }): ReactNode {
+function Answer({ outline }: { outline: GraphOutline }): ReactNode {
   const { total, critical, clock, untimed } = outline;
   const repeats = outline.largest_repeats.filter(([, period]) => period > 1).slice(0, 2);
   const blocks = repeats.map(([copies, period], depth) =>

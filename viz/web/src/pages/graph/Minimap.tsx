@@ -3,7 +3,7 @@
 import { memo } from "react";
 import type { PointerEvent, ReactNode } from "react";
 
-import type { Outline } from "../../api/generated/graph";
+import type { GraphOutline } from "../../api/generated/graph";
 import { ROW } from "./camera";
 import type { Camera } from "./camera";
 import styles from "./Graph.module.css";
@@ -12,7 +12,7 @@ import styles from "./Graph.module.css";
 const LEAST_BANDS = 70;
 
 interface Props {
-  outline: Outline;
+  outline: GraphOutline;
   /** The bands that hold a match. */
   found: number[] | undefined;
 }

@@ -3,7 +3,7 @@
 import { useCallback } from "react";
 import type { ReactNode } from "react";
 
-import type { Outline, Rows } from "../../api/generated/graph";
+import type { GraphOutline, GraphRows } from "../../api/generated/graph";
 import { percent, plural } from "../../format";
 import { useText } from "../../state/address";
 import { follow } from "../../state/shared";
@@ -15,8 +15,8 @@ import { openFold, selectHere, shutFold, useGraphQuery, useSwitches } from "./se
 import { foldName, tensorText, timeOf, unwired } from "./words";
 
 interface Props {
-  outline: Outline;
-  rows: Rows;
+  outline: GraphOutline;
+  rows: GraphRows;
   camera: Camera;
 }
 

@@ -1,6 +1,6 @@
 /** The graph's measures, and the part of it that is in view. */
 
-import type { Outline } from "../../api/generated/graph";
+import type { GraphOutline } from "../../api/generated/graph";
 import { useDragged } from "../../state/address";
 import type { Axis } from "../../ui/plane/axis";
 import type { Size } from "../../ui/useSize";
@@ -32,7 +32,7 @@ const placeText = (place: number[]): string =>
   place.map((value, index) => +value.toFixed(index < 2 ? 0 : 3)).join("_");
 
 /** Both axes have one scale, which the vertical one sets. The address follows a moment later. */
-export function useCamera(outline: Outline, { width, height }: Size): Camera {
+export function useCamera(outline: GraphOutline, { width, height }: Size): Camera {
   const [text, moving, setMoving] = useDragged("view", placeText);
 
   const used = outline.minimap.flatMap((band) =>

@@ -1,6 +1,6 @@
 /** Paints the graph, and says what lies under a point. */
 
-import type { Fold, Rows, ShownNode, ShownWire } from "../../api/generated/graph";
+import type { Fold, GraphRows, ShownNode, ShownWire } from "../../api/generated/graph";
 import { plural } from "../../format";
 import type { Frame, Point } from "../../ui/plane/Plane";
 import { fitText } from "../../ui/plane/text";
@@ -8,7 +8,7 @@ import { BOX, columnLeft, GUTTER, ROW, rowTop } from "./camera";
 import { briefName, foldName, tensorText, timeOf, unwired } from "./words";
 
 export interface Drawing {
-  rows: Rows;
+  rows: GraphRows;
   gutterLanes: number;
   selected: readonly [number, number] | null;
   /** The time of the slowest operation, if times are shown. */
@@ -60,7 +60,7 @@ export function drawGraph(context: Context, frame: Frame, drawing: Drawing): voi
 }
 
 /** The open copies on screen, the outer ones first. A label stays in view while its band is. */
-function bandsOf(frame: Frame, { copies }: Rows) {
+function bandsOf(frame: Frame, { copies }: GraphRows) {
   const sorted = copies.toSorted((a, b) => a[0].first - b[0].first || a[0].depth - b[0].depth);
   let free = 0;
   return sorted.map(([fold, rows, time]) => {
@@ -198,7 +198,7 @@ function texts({ fold, name, output, outputs, time }: ShownNode): [string, strin
 
 export type Hit = { node: ShownNode; onTensor: boolean } | { band: Fold };
 
-export function hitAt(point: Point, frame: Frame, rows: Rows): Hit | null {
+export function hitAt(point: Point, frame: Frame, rows: GraphRows): Hit | null {
   const inside = (offset: number, length: number) => offset >= 0 && offset <= length;
   const band = bandsOf(frame, rows).find(
     ({ label }) => label && point.x >= label.x && inside(point.y - label.y, BAND_LABEL.height),

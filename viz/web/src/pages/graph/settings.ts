@@ -1,7 +1,7 @@
 /** What the address says about the graph. */
 
 import type { Query } from "../../api/client";
-import type { Fold, Outline } from "../../api/generated/graph";
+import type { Fold, GraphOutline } from "../../api/generated/graph";
 import { setParams, useNumber, useParams } from "../../state/address";
 import { useFollowing, useRange } from "../../state/shared";
 
@@ -38,7 +38,7 @@ function keys(name: "open" | "shut", but?: string): string[] {
 }
 
 /** A copy that the last selection opened stays open, so that a click moves nothing. */
-export function selectHere(op: number | null, outline: Outline, push = true): void {
+export function selectHere(op: number | null, outline: GraphOutline, push = true): void {
   setParams({ op, open: [...new Set([...keys("open"), ...outline.opened])] }, { push });
 }
 

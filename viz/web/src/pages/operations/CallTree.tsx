@@ -3,7 +3,7 @@
 import { lazy, Suspense, useState } from "react";
 import type { ReactNode } from "react";
 
-import type { Entry, One } from "../../api/generated/operations";
+import type { Entry, OperationView } from "../../api/generated/operations";
 import { classes, count, micros } from "../../format";
 import { useChoice } from "../../state/address";
 import { Segments } from "../../ui/controls";
@@ -20,7 +20,7 @@ const CallGraph = lazy(() => import("./CallGraph"));
 
 const DEEPEST_INDENT = 12;
 
-export function CallTree({ one }: { one: One }): ReactNode {
+export function CallTree({ one }: { one: OperationView }): ReactNode {
   const [form, setForm] = useChoice("inside", ["tree", "graph"]);
   const { calls } = one;
   if (!calls?.total) {

@@ -3,7 +3,7 @@
 import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
-import type { Contents, CoreCell, One } from "../../api/generated/operations";
+import type { Contents, CoreCell, OperationView } from "../../api/generated/operations";
 import { atLeast, count, exactBytes, UNKNOWN } from "../../format";
 import { useChoice, useText } from "../../state/address";
 import { useFollowing } from "../../state/shared";
@@ -17,7 +17,7 @@ import { FollowTensor, More, useAddressFormat } from "./parts";
 
 const COLORS = { bytes: "series-0", tensors: "series-0", circular: CIRCULAR, followed: "followed" };
 
-export function CoresSection({ one }: { one: One }): ReactNode {
+export function CoresSection({ one }: { one: OperationView }): ReactNode {
   const [chosen, setShown] = useChoice("on", ["bytes", "tensors", "circular", "followed"]);
   const [core, setCore] = useText("core");
   const [x, y] = /^\d{1,3}_\d{1,3}$/.test(core) ? core.split("_").map(Number) : [];

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
-import type { Call, Memory, One } from "../../api/generated/operations";
+import type { Call, Memory, OperationView } from "../../api/generated/operations";
 import { bytes, exactBytes, fileName, seconds } from "../../format";
 import { goTo, setParams, useNumber, useParams } from "../../state/address";
 import { useKeys } from "../../state/keys";
@@ -36,7 +36,7 @@ export function OneOperation({ id }: { id: number }): ReactNode {
   );
 }
 
-function Sections({ one, isCurrent }: { one: One; isCurrent: boolean }): ReactNode {
+function Sections({ one, isCurrent }: { one: OperationView; isCurrent: boolean }): ReactNode {
   const fault = one.faults.shown.find((fault) => fault.failure);
   const { failure } = useFailure(fault);
   const [frame, chooseFrame] = useFrameChoice(one);
@@ -80,7 +80,7 @@ function Sections({ one, isCurrent }: { one: One; isCurrent: boolean }): ReactNo
   );
 }
 
-function Title({ one, isCurrent }: { one: One; isCurrent: boolean }): ReactNode {
+function Title({ one, isCurrent }: { one: OperationView; isCurrent: boolean }): ReactNode {
   const params = useParams();
   const settings = Object.fromEntries(SETTINGS.map((name) => [name, params.get(name)]));
   // Until the operation that the address names has come, its neighbours are not known.
@@ -134,7 +134,7 @@ function Title({ one, isCurrent }: { one: One; isCurrent: boolean }): ReactNode 
   );
 }
 
-function Times({ one: { id, host_seconds: host } }: { one: One }): ReactNode {
+function Times({ one: { id, host_seconds: host } }: { one: OperationView }): ReactNode {
   const device = useApi("operations/kernels", { id }).data?.time;
   const times = [
     device && `${kernelTime(device)} on the device`,
@@ -143,7 +143,7 @@ function Times({ one: { id, host_seconds: host } }: { one: One }): ReactNode {
   return <span className="quiet">{times.filter(Boolean).join(", ")}</span>;
 }
 
-function Figures({ one: { l1, dram } }: { one: One }): ReactNode {
+function Figures({ one: { l1, dram } }: { one: OperationView }): ReactNode {
   const isBounded = l1?.[0].complete === false;
   return (
     <p>

@@ -1,6 +1,12 @@
 import type { ReactNode } from "react";
 
-import type { Call, Comparison, Excerpt, One, Operand } from "../../api/generated/operations";
+import type {
+  Call,
+  Comparison,
+  Excerpt,
+  OperationView,
+  Operand,
+} from "../../api/generated/operations";
 import { count, UNKNOWN } from "../../format";
 import { Section } from "../../ui/layout";
 import { TensorLink } from "../../ui/links";
@@ -8,7 +14,7 @@ import { Badge } from "../../ui/marks";
 import styles from "./operations.module.css";
 import { CallLink, FollowTensor, MEMORY_NAMES, More, useAddressFormat } from "./parts";
 
-export function Operands({ one }: { one: One }): ReactNode {
+export function Operands({ one }: { one: OperationView }): ReactNode {
   const { inputs, outputs } = one;
   if (inputs.total + outputs.total === 0) return null;
   const sides = [

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
-import type { OperationOrder, Outline } from "../../api/generated/operations";
+import type { OperationOrder, OperationsOutline } from "../../api/generated/operations";
 import { count, plural } from "../../format";
 import { goTo, setParams, useFlag, useNumber, useText } from "../../state/address";
 import { useFollowing, useRange } from "../../state/shared";
@@ -37,7 +37,7 @@ export function OperationList(): ReactNode {
     { find },
   );
 
-  const page = (outline: Outline) => (
+  const page = (outline: OperationsOutline) => (
     <Page
       fill
       answer={<Headline outline={outline} />}
@@ -113,7 +113,7 @@ export function OperationList(): ReactNode {
   );
 }
 
-function Headline({ outline }: { outline: Outline }): ReactNode {
+function Headline({ outline }: { outline: OperationsOutline }): ReactNode {
   const { in_range: shown, in_report: all, fullest, slowest, unlisted } = outline;
   const failure = [...outline.faults.shown, ...unlisted.shown].find((f) => f.failure)?.failure;
   const [stray] = unlisted.shown;

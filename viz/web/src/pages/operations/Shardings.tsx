@@ -3,14 +3,14 @@
 import { useState } from "react";
 import type { ReactNode } from "react";
 
-import type { One, Shard, Sharding } from "../../api/generated/operations";
+import type { OperationView, Shard, Sharding } from "../../api/generated/operations";
 import { count, plural } from "../../format";
 import { Section } from "../../ui/layout";
 import { CoreGrid } from "./CoreGrid";
 import styles from "./operations.module.css";
 import { FollowTensor, More } from "./parts";
 
-export function Shardings({ one }: { one: One }): ReactNode {
+export function Shardings({ one }: { one: OperationView }): ReactNode {
   if (one.shardings.total === 0) return null;
   const operands = [...one.inputs.shown, ...one.outputs.shown];
   return (

@@ -4,7 +4,7 @@ import { useLayoutEffect, useMemo, useRef } from "react";
 import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
-import type { One, SourceText } from "../../api/generated/operations";
+import type { OperationView, SourceText } from "../../api/generated/operations";
 import { useFlag, useNumber } from "../../state/address";
 import { Code, highlight } from "../../ui/code";
 import { Checkbox } from "../../ui/controls";
@@ -17,7 +17,7 @@ const ANCHOR = "source";
 const NEARBY_LINES = 8;
 
 /** The frame whose source is shown: the one in the address, or else the call site. */
-export function useFrameChoice(one: One): [number | null, (frame: number) => void] {
+export function useFrameChoice(one: OperationView): [number | null, (frame: number) => void] {
   const [named, setNamed] = useNumber("frame");
   const { location: site, source_files: files } = one;
   const atSite = one.stack.shown.findIndex((f) => f.file === site?.file && f.line === site.line);
@@ -29,7 +29,7 @@ export function useFrameChoice(one: One): [number | null, (frame: number) => voi
   return [candidates.find((frame) => files[frame] != null) ?? null, choose];
 }
 
-export function Source({ one, frame }: { one: One; frame: number | null }): ReactNode {
+export function Source({ one, frame }: { one: OperationView; frame: number | null }): ReactNode {
   const [isWhole, setWhole] = useFlag("whole");
   const [file, line] = [one.source_files[frame ?? -1], one.stack.shown[frame ?? -1]?.line];
   const enabled = file != null && line !== undefined;

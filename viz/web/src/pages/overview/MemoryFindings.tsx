@@ -3,9 +3,10 @@
 import type { ReactNode } from "react";
 
 import type { Pressure } from "../../api/generated/buffers";
-import { bytes, count, qualified } from "../../format";
+import { bytes, qualified } from "../../format";
 import { Section } from "../../ui/layout";
 import { Called } from "../../ui/lifetime/Called";
+import { FreeAdvice } from "../../ui/lifetime/FreeAdvice";
 import { MEMORY_NAMES, specText } from "../../ui/lifetime/words";
 import { TensorLink } from "../../ui/links";
 import { Bar, Legend } from "../../ui/marks";
@@ -20,7 +21,7 @@ export function MemoryFindings({ pressure }: { pressure: Pressure }): ReactNode 
   if (!parts || !total) return null;
   const kinds = KINDS.filter(([kind]) => parts[kind] !== 0);
   const whole = memory === "l1" ? Math.max(total, capacity ?? 0) : total;
-  const worthFreeing = pressure.late.filter(({ tensors }) => tensors.off_peak > 0);
+  const worthFreeing = pressure.late.filter(({ off_peak }) => off_peak > 0);
   return (
     <Section
       title={`What fills ${MEMORY_NAMES[memory]}`}
@@ -59,26 +60,13 @@ export function MemoryFindings({ pressure }: { pressure: Pressure }): ReactNode 
           ))}
         </tbody>
       </table>
-      {worthFreeing.slice(0, MOST_LATE).map(({ alike, tensors }) => {
-        const {
-          buffer,
-          tensor_ids: [id],
-          tensor,
-          last_use,
-          off_peak,
-        } = tensors;
-        return (
-          <p key={buffer} className={styles.advice}>
-            Free {id === undefined ? `buffer ${buffer}` : <TensorLink id={id} />}
-            {tensor && ` ${specText(tensor)}`}
-            {alike > 1 && ` and ${count(alike - 1)} alike`} after{" "}
-            <Called operation={last_use} line />
-            {tensors.reading_calls > 1 &&
-              `, only in the last of ${count(tensors.reading_calls)} calls there that read it`}
-            : the peak falls by {bytes(off_peak)}.
-          </p>
-        );
-      })}
+      {worthFreeing.slice(0, MOST_LATE).map(({ buffer: { id, tensor_id, tensor }, advice }) => (
+        <div key={id} className={styles.advice}>
+          {tensor_id === null ? `buffer ${id}` : <TensorLink id={tensor_id} />}
+          {tensor && ` ${specText(tensor)}`}
+          <FreeAdvice of={advice} />
+        </div>
+      ))}
     </Section>
   );
 }

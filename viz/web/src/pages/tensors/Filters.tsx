@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
 
-import type { Layout, Place, Totals } from "../../api/generated/tensors";
+import type { Layout, Place, TensorTotals } from "../../api/generated/tensors";
 import { count } from "../../format";
 import { setParams, useChoice, useFlag, useText } from "../../state/address";
 import { Checkbox, SearchBox, Select } from "../../ui/controls";
@@ -53,7 +53,7 @@ function counted<T extends string>(
 
 interface Props {
   filters: Filters;
-  totals: Totals;
+  totals: TensorTotals;
 }
 
 export function FilterControls({ filters, totals }: Props): ReactNode {

@@ -8,8 +8,9 @@ import { bytes, count, exactBytes, hex, plural, UNKNOWN } from "../../format";
 import { setParams } from "../../state/address";
 import { Facts, Section } from "../../ui/layout";
 import { Called } from "../../ui/lifetime/Called";
+import { FreeAdvice } from "../../ui/lifetime/FreeAdvice";
 import { LifetimeBar } from "../../ui/lifetime/LifetimeBar";
-import { bankOf, lifetimeText, MEMORY_NAMES, specText } from "../../ui/lifetime/words";
+import { bankOf, lifetimeText, specText } from "../../ui/lifetime/words";
 import { PageLink, TensorLink } from "../../ui/links";
 import { Loaded } from "../../ui/states";
 import { memoryText, Pcc } from "./columns";
@@ -95,48 +96,19 @@ function Description({ story }: { story: TensorStory }): ReactNode {
 }
 
 function Life({ story, run }: { story: TensorStory; run: number }): ReactNode {
-  const { tensor, buffer, saving } = story;
+  const { tensor, advice } = story;
   if (!tensor.lifetime) return null;
   return (
     <Section title="Lifetime">
       <LifetimeBar life={tensor.lifetime} run={run} />
       <p>{lifetimeText(tensor.lifetime)}.</p>
-      {saving && buffer?.last_use && (
+      {advice && (
         <div className={styles.advice} data-testid="advice">
-          <b>Free it after</b>
-          <Use operation={buffer.last_use} />
-          <p>
-            {buffer.last_use.id !== tensor.last_consumer?.id &&
-              "That is the last to read its buffer. "}
-            {gainText(story, `${MEMORY_NAMES[buffer.memory]} peak`)}
-          </p>
-          {saving.reading_calls > 1 && (
-            <p className="warn">
-              That line reads it in {count(saving.reading_calls)} calls, as it would a weight. Free
-              it only after the last.
-            </p>
-          )}
-          {buffer.lifetime.freed === "never" && (
-            <p className="quiet">A use after the capture ended cannot be seen.</p>
-          )}
+          <FreeAdvice of={advice} details />
         </div>
       )}
     </Section>
   );
-}
-
-function gainText({ saving }: TensorStory, peak: string): string {
-  if (!saving) return "";
-  const { alone, alike, with_alike, idle_at_peak, peak_operation } = saving;
-  if (with_alike > alone) {
-    const single = alone > 0 ? `takes off ${exactBytes(alone)}` : "leaves it as it is";
-    return `The same line frees ${count(alike)} like tensors, which takes ${exactBytes(with_alike)} off the ${peak}. This one alone ${single}.`;
-  }
-  if (alone > 0) return `That takes ${exactBytes(alone)} off the ${peak}.`;
-  const why = idle_at_peak
-    ? "another operation is as full"
-    : `it does not lie idle in operation ${peak_operation?.id}`;
-  return `That leaves the ${peak} as it is, since ${why}.`;
 }
 
 function Use({ operation }: { operation: OperationRef }): ReactNode {

@@ -2,8 +2,8 @@ import { useRef } from "react";
 import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
-import type { TensorOrder, Totals } from "../../api/generated/tensors";
-import { count, exactBytes, plural } from "../../format";
+import type { TensorOrder, TensorTotals } from "../../api/generated/tensors";
+import { count, plural } from "../../format";
 import { follow, useFollowing, useRange } from "../../state/shared";
 import { Page } from "../../ui/layout";
 import { MEMORY_NAMES } from "../../ui/lifetime/words";
@@ -27,7 +27,7 @@ export default function TensorsPage(): ReactNode {
   );
 }
 
-function Tensors({ totals }: { totals: Totals }): ReactNode {
+function Tensors({ totals }: { totals: TensorTotals }): ReactNode {
   const filters = useFilters();
   const [sort, setSort] = useSort<TensorOrder>({ sort: "id", descending: false });
   const following = useFollowing();
@@ -64,28 +64,19 @@ function Tensors({ totals }: { totals: Totals }): ReactNode {
   );
 }
 
-function whyEmpty({ run_tensors, tensors }: Totals): string {
+function whyEmpty({ run_tensors, tensors }: TensorTotals): string {
   if (run_tensors === 0) return "The report lists no tensors.";
   if (tensors === 0) return "No tensor is held or used in this range of operations.";
   return "No tensor passes the filters.";
 }
 
-function Headline({ totals, matching }: { totals: Totals; matching?: number }): ReactNode {
-  const { tensors, run_tensors, places, late, off_peak, compared, mismatched } = totals;
+function Headline({ totals, matching }: { totals: TensorTotals; matching?: number }): ReactNode {
+  const { tensors, run_tensors, places, late, advice, compared, mismatched } = totals;
   const where = places.map(([place, number]) =>
     place === "host"
       ? `${count(number)} on the host`
       : `${count(number)} in ${MEMORY_NAMES[place]}`,
   );
-  const gains = off_peak.map(([memory, gain], index) => (
-    <span key={memory}>
-      {index > 0 && " and "}
-      <strong>{exactBytes(gain)}</strong> off the{" "}
-      <PageLink to="/buffers" params={{ memory }}>
-        {MEMORY_NAMES[memory]} peak
-      </PageLink>
-    </span>
-  ));
   return (
     <>
       <p>
@@ -105,8 +96,19 @@ function Headline({ totals, matching }: { totals: Totals; matching?: number }): 
       {late > 0 && (
         <p>
           <strong>{count(late)}</strong> kept past the last use
-          {totals.late_buffers < late && ` (${count(totals.late_buffers)} without their views)`};
-          freeing in time {gains.length > 0 ? <>takes {gains}</> : "lowers no peak"}.
+          {totals.late_buffers < late && ` (${count(totals.late_buffers)} without their views)`}.
+          {advice.map(([memory, sentence]) => (
+            <span key={memory}>
+              {" "}
+              {memory ? (
+                <PageLink to="/buffers" params={{ memory }}>
+                  {sentence}
+                </PageLink>
+              ) : (
+                sentence
+              )}
+            </span>
+          ))}
         </p>
       )}
     </>

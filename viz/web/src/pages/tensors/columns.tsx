@@ -1,6 +1,11 @@
 import type { ReactNode } from "react";
 
-import type { Comparison, TensorEntry, TensorOrder, Totals } from "../../api/generated/tensors";
+import type {
+  Comparison,
+  TensorEntry,
+  TensorOrder,
+  TensorTotals,
+} from "../../api/generated/tensors";
 import { bytes, count, exactBytes, hex, UNKNOWN } from "../../format";
 import { Called } from "../../ui/lifetime/Called";
 import { LifetimeBar } from "../../ui/lifetime/LifetimeBar";
@@ -29,7 +34,7 @@ export function Pcc({ of }: { of: Comparison }): ReactNode {
   );
 }
 
-export function columnsOf(totals: Totals, room: number, sorted: TensorOrder): TensorColumn[] {
+export function columnsOf(totals: TensorTotals, room: number, sorted: TensorOrder): TensorColumn[] {
   let columns = allColumns(totals.run_operations).filter(
     (column) => column.sort !== "pcc" || totals.compared > 0,
   );

@@ -2,41 +2,42 @@
 
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_analysis::memory::circular::Basis;
-use ttl_analysis::memory::usage::Usage;
-use ttl_analysis::memory::{Frame, Memory, MemoryReport, OperationId, OperationRef};
 use ttl_chip::Bytes;
+
+use crate::memory::circular::Basis;
+use crate::memory::usage::Usage;
+use crate::memory::{Frame, Memory, MemoryReport, OperationId, OperationRef};
 
 const NAME_BYTES: usize = 120;
 const LINE_BYTES: usize = 500;
 const MOST_FRAMES: usize = 64;
 
 /// Some of a list.
-#[derive(Serialize, TS)]
-pub(super) struct Excerpt<T> {
+#[derive(Debug, Serialize, TS)]
+pub struct Excerpt<T> {
     pub shown: Vec<T>,
     pub total: usize,
 }
 
 /// Enough of an operation to name it.
-#[derive(Serialize, TS)]
-pub(super) struct Call {
-    id: OperationId,
-    name: String,
+#[derive(Debug, Serialize, TS)]
+pub struct Call {
+    pub id: OperationId,
+    pub name: String,
     /// Such as `model.py:7`.
-    place: Option<String>,
+    pub place: Option<String>,
 }
 
 /// One bank at an operation's fullest moment.
-#[derive(Serialize, TS)]
-pub(super) struct Held {
-    bytes: Bytes,
+#[derive(Debug, Serialize, TS)]
+pub struct Held {
+    pub bytes: Bytes,
     /// False if `bytes` is a lower bound.
     pub complete: bool,
     /// Its circular buffers are those of an identical launch.
-    inferred: bool,
-    capacity: Option<Bytes>,
-    percent: Option<f64>,
+    pub inferred: bool,
+    pub capacity: Option<Bytes>,
+    pub percent: Option<f64>,
 }
 
 impl<T> Excerpt<T> {
@@ -75,7 +76,7 @@ pub(super) fn clip(text: &str, most_bytes: usize) -> String {
     }
 }
 
-pub(super) fn name(text: impl ToString) -> String {
+pub fn name(text: impl ToString) -> String {
     clip(&text.to_string(), NAME_BYTES)
 }
 

@@ -6,10 +6,11 @@ use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::Bytes;
 
-use super::buffer::Buffer;
-use super::late::LateTensors;
-use super::lifetime::{BufferEntry, Lifetime};
-use super::{
+use crate::memory::buffer::Buffer;
+use crate::memory::late::LateTensors;
+use crate::memory::lifetime::{BufferEntry, Lifetime};
+use crate::memory::text::advice::{Advice, Saving};
+use crate::memory::{
     Comparison, Memory, MemoryReport, OperationId, OperationRef, Tensor, TensorId, TensorSpec,
 };
 
@@ -25,14 +26,14 @@ pub struct TensorEntry {
     /// `None` is the host.
     pub memory: Option<Memory>,
     pub address: Option<u64>,
-    /// In each bank.
+    /// The size is that in each bank.
     pub bytes: Option<Bytes>,
     pub producer: Option<OperationRef>,
     /// For a tensor that is no operation's output: the operation that made its buffer.
     pub allocated_by: Option<OperationRef>,
-    /// Deallocations too.
+    /// This counts deallocations too.
     pub consumers: usize,
-    /// Never a deallocation.
+    /// This is never a deallocation.
     pub last_consumer: Option<OperationRef>,
     pub high_consumer: bool,
     pub lifetime: Option<Lifetime>,
@@ -50,8 +51,8 @@ pub struct TensorStory {
     /// The first of the other tensors in its buffer, and how many there are.
     pub views: Vec<TensorEntry>,
     pub view_count: usize,
-    /// `None` unless it is kept past its last use.
-    pub saving: Option<Saving>,
+    /// This is `None` unless it is kept past its last use.
+    pub advice: Option<Advice>,
     /// The first buffer to take any of its addresses after it.
     pub next_use: Option<BufferEntry>,
 }
@@ -62,20 +63,6 @@ pub struct Uses {
     pub first: Vec<OperationRef>,
     pub left_out: usize,
     pub last: Vec<OperationRef>,
-}
-
-/// What a deallocation just after the buffer's last use would take off its memory's peak.
-#[derive(Debug, Serialize, TS)]
-pub struct Saving {
-    pub alone: Bytes,
-    /// How many tensors, this one included, the same lines make and read last.
-    pub alike: usize,
-    pub with_alike: Bytes,
-    /// As in [`LateTensors`].
-    pub reading_calls: usize,
-    pub peak_operation: Option<OperationRef>,
-    /// Whether it lies idle at the peak. If so and nothing is saved, others are as full.
-    pub idle_at_peak: bool,
 }
 
 impl Tensor {
@@ -90,17 +77,17 @@ impl Tensor {
 }
 
 impl MemoryReport {
-    pub fn last_consumer(&self, tensor: &Tensor) -> Option<OperationId> {
+    pub(crate) fn last_consumer(&self, tensor: &Tensor) -> Option<OperationId> {
         let reads = |&id: &OperationId| self.operation(id).is_some_and(|o| !o.is_deallocation());
         tensor.consumers.iter().copied().rfind(reads)
     }
 
     /// Its producer, or without one the maker of its buffer.
-    pub fn origin_of(&self, tensor: &Tensor) -> Option<OperationId> {
+    pub(crate) fn origin_of(&self, tensor: &Tensor) -> Option<OperationId> {
         tensor.producers.first().copied().or_else(|| self.main_buffer(tensor)?.made_by)
     }
 
-    pub fn tensor_entry(&self, tensor: &Tensor) -> TensorEntry {
+    pub(crate) fn tensor_entry(&self, tensor: &Tensor) -> TensorEntry {
         let origin = self.reference(self.origin_of(tensor));
         let (producer, allocated_by) =
             if tensor.producers.is_empty() { (None, origin) } else { (origin, None) };
@@ -121,7 +108,7 @@ impl MemoryReport {
     }
 
     /// `late` is [`Self::late_tensors`] of the tensor's memory.
-    pub fn tensor_story(&self, tensor: &Tensor, late: &[LateTensors]) -> TensorStory {
+    pub(crate) fn tensor_story(&self, tensor: &Tensor, late: &[LateTensors]) -> TensorStory {
         let buffer = self.main_buffer(tensor);
         let sharing = buffer.map_or(&[][..], |buffer| &buffer.tensors);
         let views = || sharing.iter().filter(|&&id| id != tensor.id);
@@ -141,7 +128,9 @@ impl MemoryReport {
             buffer: buffer.map(on_each_device),
             views: known_views.take(MOST_VIEWS).map(|view| self.tensor_entry(view)).collect(),
             view_count: views().count(),
-            saving: buffer.filter(|b| b.idle_operations > 0).map(|b| self.saving(tensor, b, late)),
+            advice: buffer
+                .filter(|b| b.idle_operations > 0)
+                .map(|b| self.advice_for(tensor, b, late)),
             next_use: buffer.and_then(|b| self.next_use(b)).map(|next| self.buffer_entry(next)),
         }
     }
@@ -155,7 +144,7 @@ impl MemoryReport {
         Uses { first: named(first), left_out: middle.len(), last: named(last) }
     }
 
-    fn saving(&self, tensor: &Tensor, buffer: &Buffer, late: &[LateTensors]) -> Saving {
+    fn advice_for(&self, tensor: &Tensor, buffer: &Buffer, late: &[LateTensors]) -> Advice {
         let scope = self.whole_run(buffer.memory);
         let all = tensor.buffers.iter().map(|&id| &self.buffers[id]);
         let idle =
@@ -163,15 +152,17 @@ impl MemoryReport {
         let alone = self.off_peak(scope, &idle);
         let name = self.main_tensor(buffer).map_or(tensor.id, |main| main.id);
         let group = late.iter().find(|group| group.tensor_ids.contains(&name));
+        let group = group.filter(|group| group.off_peak > alone);
         let peak = self.peak_in(scope);
-        Saving {
-            alone,
-            alike: group.map_or(1, |group| group.tensor_ids.len()),
-            with_alike: group.map_or(alone, |group| group.off_peak),
-            reading_calls: self.reading_calls(buffer),
-            peak_operation: self.reference(peak.map(|peak| peak.operation_id)),
+        self.advice(&Saving {
+            buffer,
+            tensors: group.map_or(1, |group| group.tensor_ids.len()),
+            off_peak: group.map_or(alone, |group| group.off_peak),
+            alone: group.map(|_| alone),
+            peak_operation: peak.map(|peak| peak.operation_id),
             idle_at_peak: peak.is_some_and(|peak| idle.iter().any(|b| peak.finds_idle(b))),
-        }
+            read_as_view: buffer.last_use != self.last_consumer(tensor),
+        })
     }
 
     fn next_use(&self, buffer: &Buffer) -> Option<&Buffer> {

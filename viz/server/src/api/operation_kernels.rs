@@ -3,12 +3,9 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_analysis::kernels::logs::Origin;
-use ttl_analysis::memory::OperationId;
-use ttl_analysis::memory::link::Method;
-use ttl_analysis::memory::on_device::KernelTime;
+use ttl_analysis::memory::{Excerpt, KernelTime, Method, OperationId, brief_name};
 use ttl_analysis::ops::report::{Bound, Op};
 
-use super::brief::{self, Excerpt};
 use crate::failure::Answer;
 use crate::reports::Selection;
 
@@ -62,7 +59,7 @@ pub(super) fn kernels(selection: &Selection, query: KernelsQuery) -> Answer<Opti
 fn row(op: &Op) -> KernelRow {
     KernelRow {
         id: op.id,
-        op_code: brief::name(&op.op_code),
+        op_code: brief_name(&op.op_code),
         call: op.call_count,
         chips: op.row_ids.len(),
         cores: op.cores,

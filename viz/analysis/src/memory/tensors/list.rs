@@ -4,41 +4,29 @@ use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_analysis::Part;
-use ttl_analysis::memory::tensor_story::TensorEntry;
-use ttl_analysis::memory::{Memory, MemoryLayout, MemoryReport, OperationId, Tensor, TensorId};
 
-use super::in_range;
-use crate::api::window::{RowWindow, Words, sort_by};
-use crate::failure::Answer;
-use crate::reports::Selection;
+use crate::listing::{Words, sorted};
+use crate::memory::{Memory, MemoryLayout, MemoryReport, OperationId, OperationRange, Tensor};
 
-#[derive(Deserialize, TS)]
-pub(super) struct RowsQuery {
-    first: Option<OperationId>,
-    last: Option<OperationId>,
-    filter: Option<String>,
-    memory: Option<Place>,
-    layout: Option<Layout>,
-    #[serde(default)]
-    high_consumers: bool,
-    #[serde(default)]
-    late: bool,
-    #[serde(default)]
-    mismatched: bool,
-    sort: Option<TensorOrder>,
-    #[serde(default)]
-    descending: bool,
-    offset: Option<usize>,
-    limit: Option<usize>,
-    /// Asks for its row's position.
-    tensor: Option<TensorId>,
+/// Which tensors to list, and in which order.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, TS)]
+#[serde(default)]
+pub struct TensorQuery {
+    /// Each of these words must occur in its description or in its operations.
+    pub filter: Option<String>,
+    pub memory: Option<Place>,
+    pub layout: Option<Layout>,
+    pub high_consumers: bool,
+    pub late: bool,
+    pub mismatched: bool,
+    pub sort: Option<TensorOrder>,
+    pub descending: bool,
 }
 
 /// A buffer type, or the host.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Place {
+pub enum Place {
     L1,
     Dram,
     L1Small,
@@ -48,9 +36,9 @@ pub(super) enum Place {
 }
 
 /// How a tensor is spread over banks, or how its elements are ordered.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
-pub(super) enum Layout {
+pub enum Layout {
     Interleaved,
     Sharded,
     HeightSharded,
@@ -61,9 +49,9 @@ pub(super) enum Layout {
     RowMajor,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
-enum TensorOrder {
+pub enum TensorOrder {
     Id,
     Shape,
     Dtype,
@@ -80,14 +68,11 @@ enum TensorOrder {
 
 /// What a row is sorted by.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-pub(crate) enum Key<'a> {
+enum Key<'a> {
     Count(u64),
     Real(f64),
     Text(&'a str),
 }
-
-/// Positions among the report's tensors.
-struct Listed(Vec<usize>);
 
 impl Place {
     pub const ALL: [Self; 6] =
@@ -137,36 +122,28 @@ fn memory_layout(tensor: &Tensor) -> Option<MemoryLayout> {
     tensor.memory.and(tensor.spec.memory_config.as_ref())?.layout
 }
 
-pub(super) fn rows(selection: &Selection, query: RowsQuery) -> Answer<RowWindow<TensorEntry>> {
-    let report = selection.memory()?;
-    let RowsQuery { first, last, filter, memory, layout, sort, .. } = &query;
-    let flags = [query.high_consumers, query.late, query.mismatched, query.descending];
-    let key = format!("{:?}", (first, last, filter, memory, layout, sort, flags));
-    let listed = selection.keep(Part::Memory, &key, || Ok(list(&report, &query)))?;
-    let entry = |&at: &usize| report.tensor_entry(&report.tensors[at]);
-    let mut window = RowWindow::of(&listed.0, query.offset, query.limit, entry);
-    let is_wanted = |id| listed.0.iter().position(|&at| report.tensors[at].id == id);
-    window.found = query.tensor.and_then(is_wanted);
-    Ok(window)
-}
-
-fn list(report: &MemoryReport, query: &RowsQuery) -> Listed {
-    let words = Words::new(query.filter.as_deref());
-    let text = |tensor: &Tensor| {
-        let operations = [report.origin_of(tensor), report.last_consumer(tensor)];
-        searchable(report, Some(tensor), tensor.address, operations)
-    };
-    let passes = |&(_, tensor): &(usize, &Tensor)| {
-        query.memory.is_none_or(|place| Place::of(tensor) == place)
-            && query.layout.is_none_or(|layout| layout.fits(tensor))
-            && (!query.high_consumers || tensor.high_consumer)
-            && (!query.late || tensor.late_deallocation)
-            && (!query.mismatched || tensor.worst_comparison().is_some_and(|c| !c.matches))
-            && words.occur_in(|| text(tensor))
-    };
-    let rows = in_range(report, [query.first, query.last]).filter(passes).map(|(at, _)| at);
-    let order = query.sort.unwrap_or(TensorOrder::Id);
-    Listed(sorted(rows.collect(), query.descending, |&at| key(report, &report.tensors[at], order)))
+impl MemoryReport {
+    /// Gives positions in [`Self::tensors`].
+    pub(crate) fn list_tensors(&self, range: OperationRange, query: &TensorQuery) -> Vec<usize> {
+        let words = Words::new(query.filter.as_deref());
+        let text = |tensor: &Tensor| {
+            let operations = [self.origin_of(tensor), self.last_consumer(tensor)];
+            searchable(self, Some(tensor), tensor.address, operations)
+        };
+        let passes = |&(_, tensor): &(usize, &Tensor)| {
+            query.memory.is_none_or(|place| Place::of(tensor) == place)
+                && query.layout.is_none_or(|layout| layout.fits(tensor))
+                && (!query.high_consumers || tensor.high_consumer)
+                && (!query.late || tensor.late_deallocation)
+                && (!query.mismatched || tensor.worst_comparison().is_some_and(|c| !c.matches))
+                && words.occur_in(|| text(tensor))
+        };
+        let order = query.sort.unwrap_or(TensorOrder::Id);
+        let rows = sorted(self.tensors_in(range).filter(passes), query.descending, |&(_, t)| {
+            key(self, t, order)
+        });
+        rows.into_iter().map(|(at, _)| at).collect()
+    }
 }
 
 fn key<'a>(report: &MemoryReport, tensor: &'a Tensor, order: TensorOrder) -> Option<Key<'a>> {
@@ -189,26 +166,15 @@ fn key<'a>(report: &MemoryReport, tensor: &'a Tensor, order: TensorOrder) -> Opt
     }))
 }
 
-/// Of `[1, 20[32], 64]`, where an inner bracket holds a padded extent.
+/// Counts the elements of a shape such as `[1, 20[32], 64]`, where an inner bracket holds a padded extent.
 fn elements(shape: &str) -> Option<u64> {
     let extents = shape.split(',').map(|extent| extent.trim_matches([' ', '[', ']']));
     let mut logical = extents.filter_map(|e| e.split('[').next()).filter(|e| !e.is_empty());
     logical.try_fold(1_u64, |product, extent| Some(product.saturating_mul(extent.parse().ok()?)))
 }
 
-/// Works each row's key out once.
-pub(crate) fn sorted<'a, R>(
-    rows: Vec<R>,
-    descending: bool,
-    key: impl Fn(&R) -> Option<Key<'a>>,
-) -> Vec<R> {
-    let mut keyed = Vec::from_iter(rows.into_iter().map(|row| (key(&row), row)));
-    sort_by(&mut keyed, descending, |(key, _)| *key);
-    keyed.into_iter().map(|(_, row)| row).collect()
-}
-
 /// What a filter's words are looked for in, for a tensor or a buffer.
-pub(crate) fn searchable(
+pub fn searchable(
     report: &MemoryReport,
     tensor: Option<&Tensor>,
     address: Option<u64>,
