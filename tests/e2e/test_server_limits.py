@@ -101,7 +101,7 @@ def test_an_upload_may_be_slow_but_not_stall(workspace):
                 time.sleep(0.08)
             assert slow.getresponse().status == 200
             refusal = stalled.getresponse()
-            assert refusal.status >= 400 and b"stalled for 2 s" in refusal.read()
+            assert refusal.status >= 400 and b"timeout" in refusal.read()
         eventually(lambda: not store.drafts())
     assert list(store.copies()) == ["slow"]
 

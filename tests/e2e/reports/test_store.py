@@ -58,6 +58,8 @@ def test_every_format_arrives_whole(store, serve, files):
         "tar": tar,
         "gzip": gzip.compress(tar[:700]) + gzip.compress(tar[700:]),
         "zstd": zstd_of(tar),
+        # Parallel compressors begin with a frame to skip.
+        "pzstd": bytes.fromhex("502a4d18 04000000 00000000") + zstd_of(tar),
         "zip": zip_of(("run/", b""), ("__MACOSX/run/._db.sqlite", b"x"), *files.items()),
         "windows": zip_of(*windows),
     }

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use ttl_analysis::kernels::export::Timeline;
 use ttl_analysis::text::{plural, printable};
 use ttl_analysis::{Part, Run};
-use ttl_server::{Catalog, Server, Source, Store, Surroundings};
+use ttl_server::{Catalog, Server, Source, Surroundings};
+use ttl_store::Store;
 
 use super::console;
 use super::options::{moved_noc_traces, moved_profiler_folder};

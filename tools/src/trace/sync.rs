@@ -9,8 +9,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use ttl_analysis::text::{Align, PLAIN, Table, bytes, list, plural, printable};
 use ttl_chip::Bytes;
-use ttl_server::Store;
-use ttl_server::ssh::{CopyState, Remote, RemoteListing, SyncProgress, Synced};
+use ttl_store::{CopyState, Remote, RemoteListing, Store, SyncProgress, Synced};
 
 use super::console;
 

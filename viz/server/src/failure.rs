@@ -51,6 +51,22 @@ impl From<ttl_analysis::Error> for Failure {
     }
 }
 
+impl From<ttl_store::Error> for Failure {
+    fn from(error: ttl_store::Error) -> Self {
+        use ttl_store::Error;
+        let status = match error {
+            Error::Invalid(_) | Error::Cancelled(_) => StatusCode::BAD_REQUEST,
+            Error::Absent(_) => StatusCode::NOT_FOUND,
+            Error::Unusable(_) | Error::Read(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Error::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
+            Error::Ssh(_) => StatusCode::BAD_GATEWAY,
+            Error::Write { .. } => StatusCode::INSUFFICIENT_STORAGE,
+            Error::System(_) => return Self::internal(error),
+        };
+        Self::new(status, error)
+    }
+}
+
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         (self.status, Json(serde_json::json!({ "error": self.message }))).into_response()

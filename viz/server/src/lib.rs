@@ -1,7 +1,8 @@
 //! Serves the viewer: the web app, JSON about the opened reports, and their Chrome traces.
 //!
 //! ```no_run
-//! use ttl_server::{Catalog, Server, Source, Store, Surroundings};
+//! use ttl_server::{Catalog, Server, Source, Surroundings};
+//! use ttl_store::Store;
 //!
 //! let catalog = Catalog::new(vec![Source::Path("generated".into())], Store::of_user())?;
 //! let server = Server::bind(catalog, None, None)?;
@@ -20,8 +21,6 @@ mod failure;
 mod preload;
 mod reports;
 mod routes;
-pub mod ssh;
-mod store;
 mod trace_stream;
 
 use std::io::{self, BufRead};
@@ -37,7 +36,6 @@ pub use self::banner::Surroundings;
 pub use self::error::Error;
 pub use self::failure::Failure;
 pub use self::reports::{Catalog, Report, Source};
-pub use self::store::{Connection, Store};
 
 /// The types of the JSON routes for the web app: each file's name and text.
 pub fn typescript() -> Result<Vec<(String, String)>, String> {

@@ -124,12 +124,6 @@ impl Buffer {
 }
 
 impl MemoryReport {
-    /// The buffers that are alive after an operation: the report's own rows for it.
-    pub(crate) fn buffers_after(&self, id: OperationId) -> impl Iterator<Item = &Buffer> {
-        let end = self.operation(id).map(|operation| operation.end);
-        self.buffers.iter().filter(move |buffer| end.is_some_and(|end| buffer.is_held_at(end)))
-    }
-
     pub(super) fn held_at(
         &self,
         moment: Moment,

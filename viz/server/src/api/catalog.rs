@@ -9,13 +9,12 @@ use axum::routing::get;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_analysis::Part;
+use ttl_store::{Entry, Limits, Remote};
 
 use super::{Area, NoQuery, upload};
 use crate::State;
 use crate::failure::{Answer, blocking};
 use crate::reports::{Catalog, Report};
-use crate::ssh::Remote;
-use crate::store::{Entry, Limits};
 
 #[derive(Serialize, TS)]
 struct Listing {
@@ -86,8 +85,8 @@ struct Delete {
 pub(super) fn add(area: &mut Area) {
     area.route::<NoQuery, Listing>("list", get(list))
         .post("refresh", refresh)
-        .post("rename", |catalog, to: Rename| catalog.store()?.rename(&to.copy, &to.name))
-        .post("delete", |catalog, which: Delete| catalog.store()?.delete(&which.copy));
+        .post("rename", |catalog, to: Rename| Ok(catalog.store()?.rename(&to.copy, &to.name)?))
+        .post("delete", |catalog, which: Delete| Ok(catalog.store()?.delete(&which.copy)?));
     upload::add(area);
 }
 

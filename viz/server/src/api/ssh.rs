@@ -15,13 +15,12 @@ use tokio::sync::mpsc;
 use tokio_stream::StreamExt;
 use tokio_stream::wrappers::UnboundedReceiverStream;
 use ts_rs::TS;
+use ttl_store::{Connection, Remote, SyncProgress, Synced};
 
 use super::change::parse_body;
 use super::{Area, NoQuery};
 use crate::State;
 use crate::failure::{Answer, blocking};
-use crate::ssh::{Remote, SyncProgress, Synced};
-use crate::store::Connection;
 
 const BETWEEN_EVENTS: Duration = Duration::from_millis(100);
 
@@ -42,16 +41,16 @@ enum SyncEvent {
 pub(super) fn add(area: &mut Area) {
     area.route::<NoQuery, Vec<Connection>>("connections", get(connections))
         .post("save", |catalog, new: Connection| {
-            catalog.store()?.save_connection(&new.name, &new.remote)
+            Ok(catalog.store()?.save_connection(&new.name, &new.remote)?)
         })
-        .post("forget", |catalog, old: Forget| catalog.store()?.forget_connection(&old.name))
-        .post("test", |catalog, remote: Remote| remote.test(catalog.store()?))
-        .post("list", |catalog, remote: Remote| remote.list(catalog.store()?))
+        .post("forget", |catalog, old: Forget| Ok(catalog.store()?.forget_connection(&old.name)?))
+        .post("test", |catalog, remote: Remote| Ok(remote.test(catalog.store()?)?))
+        .post("list", |catalog, remote: Remote| Ok(remote.list(catalog.store()?)?))
         .route::<Remote, SyncEvent>("sync", post(sync));
 }
 
 async fn connections(Shared(state): Shared<Arc<State>>) -> Answer<Json<Vec<Connection>>> {
-    blocking(move || state.catalog.store()?.connections().map(Json)).await
+    blocking(move || Ok(Json(state.catalog.store()?.connections()?))).await
 }
 
 async fn sync(Shared(state): Shared<Arc<State>>, body: Bytes) -> Answer<impl IntoResponse> {
@@ -66,7 +65,8 @@ async fn sync(Shared(state): Shared<Arc<State>>, body: Bytes) -> Answer<impl Int
             }
             !sender.is_closed()
         };
-        let synced = state.catalog.store().and_then(|store| remote.sync(store, None, &mut watcher));
+        let synced =
+            state.catalog.store().and_then(|store| Ok(remote.sync(store, None, &mut watcher)?));
         let last = synced.map_or_else(|error| SyncEvent::Error(error.to_string()), SyncEvent::Done);
         sender.send(last).ok();
     });

@@ -5,20 +5,21 @@ use std::io::{self, Read};
 use std::sync::Arc;
 
 use axum::Json;
-use axum::body::{Body, BodyDataStream, Bytes, HttpBody};
+use axum::body::Body;
 use axum::extract::{RawQuery, State as Shared};
+use axum::http::{HeaderMap, header};
 use axum::routing::post;
 use serde::{Deserialize, Serialize};
-use tokio::runtime::Handle;
 use tokio_stream::StreamExt;
+use tokio_util::io::{StreamReader, SyncIoBridge};
 use ts_rs::TS;
 use ttl_analysis::warning::Warning;
+use ttl_store::Limits;
 
 use super::Area;
 use super::table::parse_query;
 use crate::State;
 use crate::failure::{Answer, blocking};
-use crate::store::Limits;
 
 #[derive(Deserialize, TS)]
 struct Upload {
@@ -27,29 +28,9 @@ struct Upload {
 
 #[derive(Serialize, TS)]
 struct Uploaded {
-    /// Of the stored copy.
+    /// This is the id of the stored copy.
     id: String,
     warnings: Vec<Warning>,
-}
-
-struct BodyReader {
-    runtime: Handle,
-    chunks: BodyDataStream,
-    chunk: Bytes,
-}
-
-impl Read for BodyReader {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.chunk.is_empty() {
-            match self.runtime.block_on(self.chunks.next()) {
-                Some(chunk) => self.chunk = chunk.map_err(io::Error::other)?,
-                None => return Ok(0),
-            }
-        }
-        let length = buffer.len().min(self.chunk.len());
-        buffer[..length].copy_from_slice(&self.chunk.split_to(length));
-        Ok(length)
-    }
 }
 
 pub(super) fn add(area: &mut Area) {
@@ -59,15 +40,14 @@ pub(super) fn add(area: &mut Area) {
 async fn upload(
     Shared(state): Shared<Arc<State>>,
     RawQuery(query): RawQuery,
+    headers: HeaderMap,
     body: Body,
 ) -> Answer<Json<Uploaded>> {
     let Upload { name } = parse_query(&query.unwrap_or_default())?;
-    let limits = HttpBody::size_hint(&body).exact().map_or(Limits::USUAL, Limits::for_archive);
-    let mut body = BodyReader {
-        runtime: Handle::current(),
-        chunks: body.into_data_stream(),
-        chunk: Bytes::new(),
-    };
+    let length = headers.get(header::CONTENT_LENGTH).and_then(|n| n.to_str().ok()?.parse().ok());
+    let limits = length.map_or(Limits::USUAL, Limits::for_archive);
+    let chunks = body.into_data_stream().map(|chunk| chunk.map_err(io::Error::other));
+    let mut body = SyncIoBridge::new(StreamReader::new(chunks));
     // This future, and with it `waiting`, is dropped when the sender hangs up.
     let waiting = Arc::new(());
     let sender = Arc::downgrade(&waiting);
@@ -77,7 +57,7 @@ async fn upload(
         let stored = state
             .catalog
             .store()
-            .and_then(|store| store.upload(name, &mut body, limits, is_wanted));
+            .and_then(|store| Ok(store.upload(name, &mut body, limits, is_wanted)?));
         // A browser reads no answer until it has sent everything.
         io::copy(&mut body.take(Limits::USUAL.bytes), &mut io::sink()).ok();
         stored.map(|(entry, warnings)| Json(Uploaded { id: entry.id, warnings }))

@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 
 use ttl_analysis::Run;
 use ttl_analysis::find::distinct_names;
+use ttl_store::{Entry, Store};
 
 use super::cache::lock;
 use super::shelf::Shelf;
 use super::source::{first_view, newest_run};
 use super::{Report, Selection, Source};
 use crate::failure::{Answer, Failure};
-use crate::store::{Entry, Store};
 
 /// Between the ids of reports that are viewed as one.
 const JOINER: &str = "~";
@@ -52,7 +52,7 @@ fn joined(view: &[Arc<Report>]) -> Option<String> {
 
 impl Catalog {
     /// Searches the sources. A path with no report is an error, but an unusable store is not.
-    pub fn new(sources: Vec<Source>, store: Answer<Store>) -> Answer<Self> {
+    pub fn new(sources: Vec<Source>, store: ttl_store::Result<Store>) -> Answer<Self> {
         let mut shelves = Shelves::default();
         for source in &sources {
             let (reports, shortfall) = source.scan()?;
@@ -60,7 +60,7 @@ impl Catalog {
             shelves.opened.push(Shelf { origin: shortfall, reports });
         }
         shelves.assign_names();
-        Ok(Self { sources, store, shelves: Mutex::new(shelves) })
+        Ok(Self { sources, store: store.map_err(Failure::from), shelves: Mutex::new(shelves) })
     }
 
     /// For each source, the reports of its newest run, and how many others it has.
@@ -80,7 +80,7 @@ impl Catalog {
 
     /// Why the store cannot be used, if that is so.
     pub fn store_problem(&self) -> Option<Failure> {
-        self.store().and_then(Store::entries).err()
+        self.store().and_then(|store| Ok(store.entries()?)).err()
     }
 
     /// With whatever this or any other process has done to the store.
@@ -228,7 +228,7 @@ impl Shelves {
                     }
                     self.stored.push(shelf);
                 }
-                Err(failure) => self.unreadable.push(failure),
+                Err(error) => self.unreadable.push(error.into()),
             }
         }
         self.assign_names();

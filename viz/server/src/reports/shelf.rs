@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use ttl_analysis::find::{Files, Search, id_of, run_names};
+use ttl_store::{Entry, Store};
 
 use super::Report;
-use crate::store::{Entry, Store};
 
 pub(super) struct Shelf<T> {
     pub origin: T,

@@ -5,7 +5,7 @@ use ts_rs::TS;
 use ttl_formats::Stored;
 
 use super::{Store, VERSION, checked_name, load, save};
-use crate::failure::Answer;
+use crate::Result;
 use crate::ssh::Remote;
 
 const FILE_NAME: &str = "connections.json";
@@ -28,14 +28,14 @@ impl Stored for Saved {
 }
 
 impl Store {
-    pub fn connections(&self) -> Answer<Vec<Connection>> {
+    pub fn connections(&self) -> Result<Vec<Connection>> {
         self.exists()?;
         let saved = load::<Saved>(&self.root.join(FILE_NAME))?;
         Ok(saved.map(|saved| saved.connections).unwrap_or_default())
     }
 
     /// Replaces one of the same name.
-    pub fn save_connection(&self, name: &str, remote: &Remote) -> Answer<()> {
+    pub fn save_connection(&self, name: &str, remote: &Remote) -> Result<()> {
         let connection = Connection { name: checked_name(name)?, remote: remote.checked(self)? };
         self.change_connections(|all| {
             all.retain(|other| other.name != connection.name);
@@ -44,11 +44,11 @@ impl Store {
         })
     }
 
-    pub(crate) fn forget_connection(&self, name: &str) -> Answer<()> {
+    pub fn forget_connection(&self, name: &str) -> Result<()> {
         self.change_connections(|all| all.retain(|other| other.name != name))
     }
 
-    fn change_connections(&self, change: impl FnOnce(&mut Vec<Connection>)) -> Answer<()> {
+    fn change_connections(&self, change: impl FnOnce(&mut Vec<Connection>)) -> Result<()> {
         let locked = self.lock()?;
         let mut connections = self.connections()?;
         change(&mut connections);

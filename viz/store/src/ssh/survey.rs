@@ -15,8 +15,7 @@ use ttl_analysis::warning::{Warning, WarningKind};
 
 use super::Remote;
 use super::session::Session;
-use crate::failure::{Answer, Failure};
-use crate::store::{Entry, Limits, Store, is_litter};
+use crate::{Entry, Error, Limits, Result, Store, is_litter};
 
 const MOST_OUTPUT: u64 = 256 << 20;
 const MOST_LISTED: usize = 1000;
@@ -55,7 +54,7 @@ pub(super) struct Survey {
 
 #[derive(Debug, Serialize, TS)]
 pub struct RemoteListing {
-    /// Absolute.
+    /// The path is absolute.
     pub path: String,
     /// The newest first, and at most 1,000.
     pub reports: Vec<RemoteReport>,
@@ -64,7 +63,7 @@ pub struct RemoteListing {
 
 #[derive(Debug, Serialize, TS)]
 pub struct RemoteReport {
-    /// Absolute.
+    /// The path is absolute.
     pub path: String,
     parts: Vec<Part>,
     pub files: u64,
@@ -121,7 +120,7 @@ fn parse(record: &str) -> Option<(&str, &str, RemoteFile)> {
 }
 
 impl Survey {
-    pub fn of(remote: &Remote, store: &Store) -> Answer<Self> {
+    pub fn of(remote: &Remote, store: &Store) -> Result<Self> {
         let remote = remote.checked(store)?;
         let mut session = Session::start(&remote, &script(), &[])?;
         let mut records = (&mut session.output).take(MOST_OUTPUT).split(0).map_while(Result::ok);
@@ -142,7 +141,7 @@ impl Survey {
         }
         let complaints = session.succeed()?;
         if is_garbled {
-            return Err(Failure::unreadable(format!(
+            return Err(Error::Unusable(format!(
                 "cannot make out the list of files from {}; see that nothing else prints there",
                 remote.host
             )));
@@ -228,12 +227,12 @@ impl Survey {
 
 impl Remote {
     /// Logs in, and checks the path and the tools that a sync needs.
-    pub fn test(&self, store: &Store) -> Answer<()> {
+    pub fn test(&self, store: &Store) -> Result<()> {
         Session::start(&self.checked(store)?, "true", &[])?.succeed().map(drop)
     }
 
     /// The reports in or below the path.
-    pub fn list(&self, store: &Store) -> Answer<RemoteListing> {
+    pub fn list(&self, store: &Store) -> Result<RemoteListing> {
         let survey = Survey::of(self, store)?;
         let (mut reports, mut warnings) = (survey.reports(store), survey.warnings);
         reports.sort_by_key(|report| Reverse(report.modified));

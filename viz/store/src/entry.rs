@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 use ttl_formats::Stored;
 
 use super::{Locked, REPORTS, Store, VERSION, checked_name, children, load, save, writing};
-use crate::failure::{Answer, Failure};
 use crate::ssh::Remote;
+use crate::{Error, Result};
 
 pub(super) const RECORD: &str = "report.json";
 pub(super) const FILES: &str = "files";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Entry {
+pub struct Entry {
     pub version: u32,
     #[serde(skip)]
     pub id: String,
@@ -43,8 +43,8 @@ fn is_id(word: &str) -> bool {
     word.len() == 12 && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-pub(super) fn random_id() -> Answer<String> {
-    Ok(format!("{:012x}", getrandom::u64().map_err(Failure::internal)? >> 16))
+pub(super) fn random_id() -> Result<String> {
+    Ok(format!("{:012x}", getrandom::u64().map_err(Error::system)? >> 16))
 }
 
 fn id_of(folder: &Path) -> Option<&str> {
@@ -53,7 +53,7 @@ fn id_of(folder: &Path) -> Option<&str> {
 
 impl Store {
     /// Each entry, the oldest first, and then why others cannot be read.
-    pub(crate) fn entries(&self) -> Answer<Vec<Answer<Entry>>> {
+    pub fn entries(&self) -> Result<Vec<Result<Entry>>> {
         if !self.exists()? {
             return Ok(Vec::new());
         }
@@ -67,7 +67,7 @@ impl Store {
         Ok(entries)
     }
 
-    pub(crate) fn entry(&self, id: &str) -> Answer<Option<Entry>> {
+    pub fn entry(&self, id: &str) -> Result<Option<Entry>> {
         if !is_id(id) {
             return Ok(None);
         }
@@ -79,18 +79,18 @@ impl Store {
         self.root.join(REPORTS).join(id)
     }
 
-    pub(crate) fn files_of(&self, entry: &Entry) -> PathBuf {
+    pub fn files_of(&self, entry: &Entry) -> PathBuf {
         self.folder_of(&entry.id).join(&entry.copy).join(FILES)
     }
 
-    pub(crate) fn rename(&self, id: &str, name: &str) -> Answer<()> {
+    pub fn rename(&self, id: &str, name: &str) -> Result<()> {
         let name = checked_name(name)?;
         let locked = self.lock()?;
         let entry = Entry { name, ..self.known(id)? };
         save(&locked, &self.folder_of(id).join(RECORD), &entry)
     }
 
-    pub(crate) fn delete(&self, id: &str) -> Answer<()> {
+    pub fn delete(&self, id: &str) -> Result<()> {
         let _locked = self.lock()?;
         self.known(id)?;
         let folder = self.folder_of(id);
@@ -100,11 +100,12 @@ impl Store {
         Ok(())
     }
 
-    fn known(&self, id: &str) -> Answer<Entry> {
+    fn known(&self, id: &str) -> Result<Entry> {
         self.entry(id)?.ok_or_else(|| {
-            Failure::not_found(
+            Error::Absent(
                 "the store has no such report. Only uploads and synced copies can be renamed or \
-                 deleted, and never a folder that was opened by its path",
+                 deleted, and never a folder that was opened by its path"
+                    .to_owned(),
             )
         })
     }

@@ -1,16 +1,15 @@
 //! Turns what `ssh` said into a cause and something to do.
 
-use axum::http::StatusCode;
 use ttl_analysis::text::printable;
 
 use super::Remote;
 use super::session::{Ending, NO_ACCESS, NO_SUCH_PATH, NO_TOOLS};
-use crate::failure::Failure;
+use crate::Error;
 
 /// The status with which `ssh` reports a failure of its own.
 const SSH_FAILED: i32 = 255;
 
-pub(super) fn explain(remote: &Remote, ending: &Ending) -> Failure {
+pub(super) fn explain(remote: &Remote, ending: &Ending) -> Error {
     let (host, path, login) = (&remote.host, printable(&remote.path), login_command(remote));
     let said = |words: &[&str]| words.iter().any(|word| ending.complaints.contains(word));
     let cause = match ending.status {
@@ -59,7 +58,7 @@ pub(super) fn explain(remote: &Remote, ending: &Ending) -> Failure {
     last.reverse();
     let message =
         if last.is_empty() { cause } else { format!("{cause}.\nssh said: {}", last.join(" ")) };
-    Failure::new(StatusCode::BAD_GATEWAY, message)
+    Error::Ssh(message)
 }
 
 /// For the user to paste.

@@ -2,12 +2,11 @@
 
 use std::path::PathBuf;
 
-use axum::http::StatusCode;
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_analysis::text::{printable, thousands};
 
-use crate::failure::{Answer, Failure};
+use crate::{Error, Result};
 
 const GIB: u64 = 1 << 30;
 /// Device logs shrink to about a twentieth.
@@ -17,10 +16,10 @@ const LONGEST_PART: usize = 255;
 const DEEPEST: usize = 32;
 
 #[derive(Clone, Copy, Debug, Serialize, TS)]
-pub(crate) struct Limits {
-    /// Unpacked.
+pub struct Limits {
+    /// This is the size once unpacked.
     pub bytes: u64,
-    /// Files and folders.
+    /// This counts files and folders.
     pub entries: u64,
 }
 
@@ -33,7 +32,7 @@ impl Limits {
         Self { bytes, ..Self::USUAL }
     }
 
-    pub fn check(&self, entries: u64, bytes: u64) -> Answer<()> {
+    pub fn check(&self, entries: u64, bytes: u64) -> Result<()> {
         let excess = if entries > self.entries {
             format!("{} files and folders, which is the limit", thousands(self.entries))
         } else if bytes > self.bytes {
@@ -50,12 +49,12 @@ impl Limits {
             "this holds more than {excess}. Take one report at a time, or open it where it lies \
              with `ttl-trace serve --path`"
         );
-        Err(Failure::new(StatusCode::PAYLOAD_TOO_LARGE, message))
+        Err(Error::TooLarge(message))
     }
 }
 
 /// An entry's name as a path that stays below the folder to which it is joined.
-pub(super) fn path_within(name: &str) -> Answer<PathBuf> {
+pub(super) fn path_within(name: &str) -> Result<PathBuf> {
     let parts = Vec::from_iter(name.split('/').filter(|part| !["", "."].contains(part)));
     let fault = if name.starts_with('/') || parts.contains(&"..") {
         "leads outside the report"
@@ -72,9 +71,9 @@ pub(super) fn path_within(name: &str) -> Answer<PathBuf> {
     Err(bad_entry(name, fault))
 }
 
-pub(super) fn bad_entry(name: &str, fault: &str) -> Failure {
+pub(super) fn bad_entry(name: &str, fault: &str) -> Error {
     let name = printable(&String::from_iter(name.chars().take(200)));
-    Failure::unreadable(format!(
+    Error::Unusable(format!(
         "the entry `{name}` {fault}, so nothing was stored. Pack the report's folder again, as \
          with `tar czf report.tar.gz FOLDER`"
     ))

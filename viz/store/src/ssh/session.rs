@@ -8,7 +8,7 @@ use std::process::{Child, Command};
 
 use super::Remote;
 use super::explain::explain;
-use crate::failure::{Answer, Failure};
+use crate::{Error, Result};
 
 /// None of these touches the checking of host keys. In batch mode an unknown key is refused.
 const OPTIONS: [&str; 10] = [
@@ -62,7 +62,7 @@ pub(super) struct Ending {
 
 impl<'a> Session<'a> {
     /// Runs `script` in the folder of a checked `remote`, with `input` on its stdin.
-    pub fn start(remote: &'a Remote, script: &str, input: &[u8]) -> Answer<Self> {
+    pub fn start(remote: &'a Remote, script: &str, input: &[u8]) -> Result<Self> {
         // Files, since with pipes each side could wait for the other.
         let files = || -> io::Result<_> {
             let (mut stdin, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
@@ -71,9 +71,9 @@ impl<'a> Session<'a> {
             Ok((stdin, stderr.try_clone()?, stderr))
         };
         let (stdin, stderr, complaints) = files().map_err(|cause| {
-            Failure::internal(format!("cannot write a temporary file ({cause}); check TMPDIR"))
+            Error::System(format!("cannot write a temporary file ({cause}); check TMPDIR"))
         })?;
-        let (output, stdout) = UnixStream::pair().map_err(Failure::internal)?;
+        let (output, stdout) = UnixStream::pair().map_err(Error::system)?;
         let only_that_key = remote.identity.as_ref().map(|_| "IdentitiesOnly=yes");
         let child = Command::new("ssh")
             .args(OPTIONS.into_iter().chain(only_that_key).flat_map(|option| ["-o", option]))
@@ -84,7 +84,7 @@ impl<'a> Session<'a> {
             .stderr(stderr)
             .spawn()
             .map_err(|cause| {
-                Failure::not_found(format!("cannot run `ssh`: {cause}. Install OpenSSH's client"))
+                Error::Absent(format!("cannot run `ssh`: {cause}. Install OpenSSH's client"))
             })?;
         let output = BufReader::with_capacity(1 << 16, output);
         let mut session = Self { remote, child, output, complaints };
@@ -110,7 +110,7 @@ impl<'a> Session<'a> {
     }
 
     /// Ends, and gives what the command said on stderr if it succeeded.
-    pub fn succeed(mut self) -> Answer<String> {
+    pub fn succeed(mut self) -> Result<String> {
         match self.end() {
             Ending { status: Some(0), complaints } => Ok(complaints),
             ending => Err(explain(self.remote, &ending)),

@@ -4,54 +4,53 @@ use std::cell::Cell;
 use std::fmt::Display;
 use std::io::{self, BufReader, Cursor, Read, Seek};
 
+use infer::archive::{is_gz, is_tar, is_zip, is_zst};
 use tar::EntryType;
 
 use super::draft::{Draft, copy, now};
 use super::limits::bad_entry;
-use crate::failure::{Answer, Failure};
+use crate::{Error, Result};
 
 const BLOCK: u64 = 512;
 /// For the headers of one entry, which the tar reader holds in memory, and for the last padding.
 const MOST_OVERHEAD: u64 = 4 << 20;
 
-pub(super) fn damaged(cause: impl Display) -> Failure {
+pub(super) fn damaged(cause: impl Display) -> Error {
     let cause = String::from_iter(cause.to_string().chars().take(300));
-    Failure::unreadable(format!(
+    Error::Unusable(format!(
         "the archive is damaged or cut short ({}), so nothing was stored. Pack or send it again",
         ttl_analysis::text::printable(&cause)
     ))
 }
 
 /// Tells the format by its first bytes.
-pub(super) fn unpack(stream: &mut dyn Read, draft: &mut Draft) -> Answer<()> {
+pub(super) fn unpack(stream: &mut dyn Read, draft: &mut Draft) -> Result<()> {
     let (start, stream) = peek(stream)?;
-    let mut decoded: Box<dyn Read + '_> = match start[..] {
-        [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => return unpack_zip(stream, draft),
-        [0x1f, 0x8b, ..] => Box::new(flate2::read::MultiGzDecoder::new(stream)),
-        // The second is a frame to skip, with which parallel compressors begin.
-        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
-            Box::new(zstd::Decoder::new(stream).map_err(damaged)?)
-        }
+    let mut decoded: Box<dyn Read + '_> = match &start[..] {
+        start if is_zip(start) => return unpack_zip(stream, draft),
+        start if is_gz(start) => Box::new(flate2::read::MultiGzDecoder::new(stream)),
+        start if is_zst(start) => Box::new(zstd::Decoder::new(stream).map_err(damaged)?),
         _ => Box::new(stream),
     };
     let (start, mut stream) = peek(&mut decoded)?;
-    if start.get(257..262) != Some(b"ustar") {
-        return Err(Failure::unreadable(
-            "this is not a zip or a tar (plain, gzip or zstd). Unpack it, and upload the folder",
+    if !is_tar(&start) {
+        return Err(Error::Unusable(
+            "this is not a zip or a tar (plain, gzip or zstd). Unpack it, and upload the folder"
+                .to_owned(),
         ));
     }
     unpack_tar(&mut stream, draft)
 }
 
 /// The first block, and the whole stream.
-fn peek(stream: &mut dyn Read) -> Answer<(Vec<u8>, impl Read)> {
+fn peek(stream: &mut dyn Read) -> Result<(Vec<u8>, impl Read)> {
     let mut start = Vec::new();
     (&mut *stream).take(BLOCK).read_to_end(&mut start).map_err(damaged)?;
     Ok((start.clone(), Cursor::new(start).chain(stream)))
 }
 
 /// What macOS adds to the archives that it makes.
-pub(crate) fn is_litter(name: &str) -> bool {
+pub fn is_litter(name: &str) -> bool {
     name.split('/').any(|part| part == "__MACOSX" || part == ".DS_Store" || part.starts_with("._"))
 }
 
@@ -73,7 +72,7 @@ impl Read for Rationed<'_> {
     }
 }
 
-pub(crate) fn unpack_tar(stream: &mut dyn Read, draft: &mut Draft) -> Answer<()> {
+pub fn unpack_tar(stream: &mut dyn Read, draft: &mut Draft) -> Result<()> {
     let allowance = Cell::new(MOST_OVERHEAD);
     let mut archive = tar::Archive::new(Rationed { stream: &mut *stream, allowance: &allowance });
     for entry in archive.entries().map_err(damaged)? {
@@ -104,7 +103,7 @@ pub(crate) fn unpack_tar(stream: &mut dyn Read, draft: &mut Draft) -> Answer<()>
 }
 
 /// A zip has its index at the end, so it goes to disk first.
-fn unpack_zip(stream: impl Read, draft: &mut Draft) -> Answer<()> {
+fn unpack_zip(stream: impl Read, draft: &mut Draft) -> Result<()> {
     let mut file = draft.scratch()?;
     let mut stream = stream.take(draft.limits.bytes + 1);
     let packed = copy(&mut stream, &mut file, "the uploaded zip".as_ref())?;

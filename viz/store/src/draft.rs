@@ -17,8 +17,8 @@ use super::archive::damaged;
 use super::entry::{FILES, RECORD, random_id};
 use super::limits::{bad_entry, path_within};
 use super::{Entry, Limits, Store, VERSION, WORK, load, lock_file, save, writing};
-use crate::failure::{Answer, Failure};
 use crate::ssh::Remote;
+use crate::{Error, Result};
 
 const COPY: &str = "copy";
 const STAMPS: &str = "stamps.json";
@@ -51,7 +51,7 @@ pub(crate) struct Draft {
 }
 
 impl Store {
-    pub(crate) fn draft(&self, limits: Limits) -> Answer<Draft> {
+    pub(crate) fn draft(&self, limits: Limits) -> Result<Draft> {
         // Under the store's lock, so that no sweep comes between the folder and its own lock.
         let locked = self.lock()?;
         self.sweep_work(&locked);
@@ -89,12 +89,12 @@ impl Draft {
     }
 
     /// A file that is no part of the copy.
-    pub(super) fn scratch(&self) -> Answer<File> {
+    pub(super) fn scratch(&self) -> Result<File> {
         tempfile::tempfile_in(self.folder.path()).map_err(writing(self.folder.path()))
     }
 
     /// Charges an entry to the limits, whether or not it is kept.
-    pub(super) fn count(&mut self, name: &str, size: u64) -> Answer<PathBuf> {
+    pub(super) fn count(&mut self, name: &str, size: u64) -> Result<PathBuf> {
         self.entries += 1;
         self.bytes = self.bytes.saturating_add(size);
         self.limits.check(self.entries.max(self.folders.len() as u64), self.bytes)?;
@@ -103,7 +103,7 @@ impl Draft {
 
     /// Makes the folders of a new file. Only files and folders are ever made, so no link can lead
     /// a later entry astray.
-    fn place(&mut self, name: &str, size: u64) -> Answer<PathBuf> {
+    fn place(&mut self, name: &str, size: u64) -> Result<PathBuf> {
         let path = self.count(name, size)?;
         let above = || path.ancestors().skip(1);
         if path.as_os_str().is_empty() {
@@ -127,7 +127,7 @@ impl Draft {
         size: u64,
         modified: u64,
         contents: &mut dyn Read,
-    ) -> Answer<()> {
+    ) -> Result<()> {
         let path = self.place(name, size)?;
         let mut file = File::create_new(&path).map_err(writing(&path))?;
         // One more byte shows a size that lies, and lets a reader verify its checksum.
@@ -141,7 +141,7 @@ impl Draft {
     }
 
     /// A second name for a file of this draft. Any other target is left out.
-    pub(super) fn add_twin(&mut self, name: &str, target: &str) -> Answer<()> {
+    pub(super) fn add_twin(&mut self, name: &str, target: &str) -> Result<()> {
         match path_within(target).ok().filter(|target| self.files.contains(target)) {
             Some(target) => {
                 let source = self.root().join(target);
@@ -154,7 +154,7 @@ impl Draft {
     }
 
     /// Takes a file over from an earlier copy, if it is still there and of this size.
-    pub fn keep(&mut self, earlier: &Entry, name: &str, size: u64) -> Answer<bool> {
+    pub fn keep(&mut self, earlier: &Entry, name: &str, size: u64) -> Result<bool> {
         let source = self.store.files_of(earlier).join(path_within(name)?);
         if !source.symlink_metadata().is_ok_and(|about| about.is_file() && about.len() == size) {
             return Ok(false);
@@ -188,9 +188,9 @@ impl Draft {
     }
 
     /// Makes this the copy of the entry `id`. An entry that exists keeps its name.
-    pub fn commit(self, id: &str, name: &str, origin: Option<(Remote, Stamps)>) -> Answer<Entry> {
+    pub fn commit(self, id: &str, name: &str, origin: Option<(Remote, Stamps)>) -> Result<Entry> {
         if Search::in_copy(&self.root()).runs.is_empty() {
-            return Err(Failure::unreadable(format!(
+            return Err(Error::Unusable(format!(
                 "{name} holds no memory report (db.sqlite), ops CSV, device log, NoC trace or \
                  timeline, or cluster descriptor, so nothing was stored"
             )));
@@ -226,7 +226,7 @@ pub(super) fn now() -> u64 {
 }
 
 /// Unlike `io::copy`, this tells a fault of the source from one of the disk.
-pub(super) fn copy(from: &mut dyn Read, to: &mut File, path: &Path) -> Answer<u64> {
+pub(super) fn copy(from: &mut dyn Read, to: &mut File, path: &Path) -> Result<u64> {
     let (mut buffer, mut copied) = ([0; 1 << 16], 0);
     loop {
         match from.read(&mut buffer) {

@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_analysis::text::printable;
 
-use crate::failure::{Answer, Failure};
-use crate::store::Store;
+use crate::{Error, Result, Store};
 
 /// What is left out comes from the user's SSH configuration.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -28,15 +27,15 @@ pub struct Remote {
 
 /// `[USER@]HOST:PATH`, with an IPv6 address in brackets.
 impl FromStr for Remote {
-    type Err = Failure;
+    type Err = Error;
 
-    fn from_str(text: &str) -> Answer<Self> {
+    fn from_str(text: &str) -> Result<Self> {
         let colon = text.find(':').unwrap_or(0);
         let end = if text[..colon].contains('[') { text.find("]:").map(|at| at + 1) } else { None };
         let (login, path) = text.split_at(end.unwrap_or(colon));
         if login.is_empty() {
             let text = printable(text);
-            return Err(Failure::bad_request(format!("`{text}` is not [USER@]HOST:PATH")));
+            return Err(Error::Invalid(format!("`{text}` is not [USER@]HOST:PATH")));
         }
         let (user, host) = login.rsplit_once('@').map_or((None, login), |(u, h)| (Some(u), h));
         Ok(Self {
@@ -58,14 +57,14 @@ impl fmt::Display for Remote {
 
 impl Remote {
     /// The same, safe to hand to `ssh` from any folder.
-    pub(crate) fn checked(&self, store: &Store) -> Answer<Self> {
+    pub(crate) fn checked(&self, store: &Store) -> Result<Self> {
         check_word("host", &self.host, ":")?;
         self.user.iter().try_for_each(|user| check_word("user", user, "@"))?;
         if self.port == Some(0) {
-            return Err(Failure::bad_request("a port is a number from 1 to 65535"));
+            return Err(Error::Invalid("a port is a number from 1 to 65535".to_owned()));
         }
         if self.path.contains(['\n', '\0']) || self.path.len() > 4096 {
-            return Err(Failure::bad_request("a path is one line of at most 4,096 bytes"));
+            return Err(Error::Invalid("a path is one line of at most 4,096 bytes".to_owned()));
         }
         let file = |what, path: &Option<PathBuf>| {
             path.as_deref().map(|path| local_file(what, path, store)).transpose()
@@ -102,24 +101,24 @@ impl Remote {
 }
 
 /// A configuration may put either word into a `ProxyCommand`, which a shell runs.
-fn check_word(what: &str, word: &str, also: &str) -> Answer<()> {
+fn check_word(what: &str, word: &str, also: &str) -> Result<()> {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c) || also.contains(c);
     if !word.is_empty() && word.len() < 256 && !word.starts_with('-') && word.chars().all(is_plain)
     {
         return Ok(());
     }
-    Err(Failure::bad_request(format!(
+    Err(Error::Invalid(format!(
         "\"{}\" is not a {what} name, which has only letters, digits and `._-{also}`, and does not \
          begin with `-`. Anything else can go under a Host in your SSH config",
         printable(word)
     )))
 }
 
-fn local_file(what: &str, path: &Path, store: &Store) -> Answer<PathBuf> {
+fn local_file(what: &str, path: &Path, store: &Store) -> Result<PathBuf> {
     let from_home = path.strip_prefix("~").ok().zip(dirs::home_dir());
     let path = from_home.map_or_else(|| path.to_owned(), |(rest, home)| home.join(rest));
     let refusal = |cause: String| {
-        Failure::bad_request(format!("cannot use {} as the {what}: {cause}", path.display()))
+        Error::Invalid(format!("cannot use {} as the {what}: {cause}", path.display()))
     };
     let real = path.canonicalize().map_err(|cause| refusal(cause.to_string()))?;
     // A configuration can name commands to run, so it may not be one that came with a report.

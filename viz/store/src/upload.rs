@@ -7,22 +7,22 @@ use ttl_analysis::warning::Warning;
 use super::archive::unpack;
 use super::entry::random_id;
 use super::{Entry, Limits, Store, checked_name};
-use crate::failure::{Answer, Failure};
+use crate::{Error, Result};
 
 impl Store {
     /// Gives the entry, and warnings. `is_wanted` is asked last, since a zip takes time to unpack.
-    pub(crate) fn upload(
+    pub fn upload(
         &self,
         name: &str,
         archive: &mut dyn Read,
         limits: Limits,
         is_wanted: impl FnOnce() -> bool,
-    ) -> Answer<(Entry, Vec<Warning>)> {
+    ) -> Result<(Entry, Vec<Warning>)> {
         let name = checked_name(name)?;
         let mut draft = self.draft(limits)?;
         unpack(archive, &mut draft)?;
         if !is_wanted() {
-            return Err(Failure::bad_request("the upload was cancelled"));
+            return Err(Error::Cancelled("upload"));
         }
         let warnings = draft.warnings();
         Ok((draft.commit(&random_id()?, &name, None)?, warnings))

@@ -15,15 +15,14 @@ use super::Remote;
 use super::explain::explain;
 use super::session::Session;
 use super::survey::Survey;
-use crate::failure::{Answer, Failure};
-use crate::store::{Draft, Limits, Stamps, Store, checked_name, unpack_tar};
+use crate::{Draft, Error, Limits, Result, Stamps, Store, checked_name, unpack_tar};
 
 /// Packs the files that stdin names.
 const PACK: &str = "exec tar -c -f - --no-recursion --hard-dereference --null -T -";
 /// How soon a sync that is getting nothing notices that it was cancelled.
 const HEARTBEAT: Duration = Duration::from_millis(200);
 
-/// In bytes, of the files that have changed.
+/// Counts the bytes of the files that have changed.
 #[derive(Clone, Copy, Debug, Serialize, TS)]
 pub struct SyncProgress {
     pub done: u64,
@@ -32,7 +31,7 @@ pub struct SyncProgress {
 
 #[derive(Debug, Serialize, TS)]
 pub struct Synced {
-    /// Of the stored copy.
+    /// This is the id of the stored copy.
     pub id: String,
     pub name: String,
     pub folder: PathBuf,
@@ -71,12 +70,12 @@ impl Read for Watched<'_> {
 impl Remote {
     /// Copies the files that are new or have changed, and drops those that are gone. Unless all
     /// of that succeeds, the earlier copy stays as it is.
-    pub fn sync(&self, store: &Store, name: Option<&str>, watcher: Watcher<'_>) -> Answer<Synced> {
+    pub fn sync(&self, store: &Store, name: Option<&str>, watcher: Watcher<'_>) -> Result<Synced> {
         let name = name.map(checked_name).transpose()?;
         let mut draft = store.draft(Limits::USUAL)?;
         let survey = Survey::of(self, store)?;
         if survey.files.is_empty() {
-            return Err(Failure::not_found(format!(
+            return Err(Error::Absent(format!(
                 "{self} holds no memory report (db.sqlite), ops CSV, device log or NoC trace. Pass \
                  a report's folder, or one above it such as tt-metal's `generated`"
             )));
@@ -103,7 +102,7 @@ impl Remote {
             warnings.extend(fetch(&survey.remote, &wanted, total, &mut draft, watcher)?);
         }
         if !watcher(SyncProgress { done: total, total }) {
-            return Err(Failure::bad_request("the sync was cancelled"));
+            return Err(Error::Cancelled("sync"));
         }
         survey.left_out.iter().for_each(|name| draft.leave_out(name));
         warnings.extend(draft.warnings());
@@ -147,10 +146,10 @@ fn fetch(
     total: u64,
     draft: &mut Draft,
     watcher: Watcher<'_>,
-) -> Answer<Option<Warning>> {
+) -> Result<Option<Warning>> {
     let list = String::from_iter(names.iter().flat_map(|name| ["./", name, "\0"]));
     let mut session = Session::start(remote, PACK, list.as_bytes())?;
-    session.output.get_ref().set_read_timeout(Some(HEARTBEAT)).map_err(Failure::internal)?;
+    session.output.get_ref().set_read_timeout(Some(HEARTBEAT)).map_err(Error::system)?;
     let progress = SyncProgress { done: 0, total };
     let mut stream = Watched { stream: &mut session.output, progress, watcher, has_ended: false };
     let unpacked = unpack_tar(&mut stream, draft);
@@ -169,7 +168,7 @@ fn fetch(
     unpacked?;
     if let Some(name) = names.iter().find(|name| !draft.has(name)) {
         let name = printable(name);
-        return Err(Failure::unreadable(format!("`{name}` did not arrive; sync again")));
+        return Err(Error::Unusable(format!("`{name}` did not arrive; sync again")));
     }
     let message = "files were still being written; sync again when the run has ended";
     Ok(grew.then(|| Warning::new(WarningKind::StillWritten, message)))

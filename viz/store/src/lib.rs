@@ -1,13 +1,25 @@
-//! Our own copies of reports, in the user's data folder. docs/reports.md gives the format.
+//! Our own copies of reports, uploaded or synced over SSH, in the user's data folder.
+//! docs/reports.md gives the format.
 //!
 //! Any number of processes may use one store. Whoever changes it holds its lock. Readers take
 //! none, since each change shows by the renaming of one file.
+//!
+//! ```no_run
+//! use ttl_store::{Remote, Store};
+//!
+//! let remote: Remote = "me@box:tt-metal/generated".parse()?;
+//! let synced = remote.sync(&Store::of_user()?, None, &mut |_progress| true)?;
+//! println!("{} is in {}", synced.name, synced.folder.display());
+//! # Ok::<(), ttl_store::Error>(())
+//! ```
 
 mod archive;
 mod connections;
 mod draft;
 mod entry;
+mod error;
 mod limits;
+mod ssh;
 #[cfg(test)]
 mod tests;
 mod upload;
@@ -17,18 +29,18 @@ use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 
-use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 use ttl_formats::Stored;
 
-pub(crate) use self::archive::{is_litter, unpack_tar};
+use self::archive::{is_litter, unpack_tar};
 pub use self::connections::Connection;
-pub(crate) use self::draft::{Draft, Stamps};
-pub(crate) use self::entry::Entry;
-pub(crate) use self::limits::Limits;
-use crate::failure::{Answer, Failure};
+use self::draft::{Draft, Stamps};
+pub use self::entry::Entry;
+pub use self::error::{Error, Result};
+pub use self::limits::Limits;
+pub use self::ssh::{CopyState, Remote, RemoteListing, RemoteReport, SyncProgress, Synced};
 
-/// Of the layout and of every file in it.
+/// This is the version of the layout and of every file in it.
 const VERSION: u32 = 1;
 const MARK: &str = "store.json";
 const LOCK: &str = "lock";
@@ -58,9 +70,9 @@ struct Locked {
 
 impl Store {
     /// Nothing is made until something is stored.
-    pub fn of_user() -> Answer<Self> {
+    pub fn of_user() -> Result<Self> {
         let lack = "there is no data folder to keep reports in; set XDG_DATA_HOME or HOME";
-        let data = dirs::data_dir().ok_or_else(|| Failure::not_found(lack))?;
+        let data = dirs::data_dir().ok_or_else(|| Error::Absent(lack.to_owned()))?;
         Ok(Self { root: data.join("ttl-tools") })
     }
 
@@ -69,11 +81,11 @@ impl Store {
     }
 
     /// Whether there is a store yet. One of a later release is an error.
-    fn exists(&self) -> Answer<bool> {
+    fn exists(&self) -> Result<bool> {
         Ok(load::<Mark>(&self.root.join(MARK))?.is_some())
     }
 
-    fn lock(&self) -> Answer<Locked> {
+    fn lock(&self) -> Result<Locked> {
         self.exists()?;
         let take = || {
             DirBuilder::new().recursive(true).mode(0o700).create(&self.root)?;
@@ -91,7 +103,7 @@ impl Store {
     }
 
     /// Removes what killed processes have left. What cannot be removed waits for the next time.
-    pub(crate) fn sweep(&self) {
+    pub fn sweep(&self) {
         if let Ok(true) = self.exists()
             && let Ok(locked) = self.lock()
         {
@@ -122,7 +134,7 @@ fn children(folder: &Path) -> Vec<PathBuf> {
 }
 
 /// `None` if there is no such file.
-fn load<T: Stored>(path: &Path) -> Answer<Option<T>> {
+fn load<T: Stored>(path: &Path) -> Result<Option<T>> {
     match T::load(path) {
         Ok(value) => Ok(Some(value)),
         Err(_) if matches!(path.try_exists(), Ok(false)) => Ok(None),
@@ -131,7 +143,7 @@ fn load<T: Stored>(path: &Path) -> Answer<Option<T>> {
 }
 
 /// Replaces a file in one step.
-fn save(_: &Locked, path: &Path, value: &impl Serialize) -> Answer<()> {
+fn save(_: &Locked, path: &Path, value: &impl Serialize) -> Result<()> {
     let partial = path.with_extension("partial");
     let write = || {
         let mut file = File::create(&partial)?;
@@ -142,22 +154,16 @@ fn save(_: &Locked, path: &Path, value: &impl Serialize) -> Answer<()> {
     write().map_err(writing(path))
 }
 
-fn writing(path: &Path) -> impl Fn(io::Error) -> Failure {
-    move |cause| {
-        let message = format!(
-            "cannot write {}: {cause}. Make room there, or set XDG_DATA_HOME to another folder",
-            path.display()
-        );
-        Failure::new(StatusCode::INSUFFICIENT_STORAGE, message)
-    }
+fn writing(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |cause| Error::Write { path: path.to_owned(), cause }
 }
 
 /// What the user calls a report or a connection.
-pub(crate) fn checked_name(name: &str) -> Answer<String> {
+fn checked_name(name: &str) -> Result<String> {
     let name = name.trim();
     if name.is_empty() || name.chars().count() > LONGEST_NAME || name.contains(char::is_control) {
         let rule = format!("a name has 1 to {LONGEST_NAME} characters, on one line");
-        return Err(Failure::bad_request(rule));
+        return Err(Error::Invalid(rule));
     }
     Ok(name.to_owned())
 }
