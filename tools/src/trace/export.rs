@@ -42,13 +42,13 @@ impl Args {
             !(to_stdout && matches!(self.format, Format::Parquet)),
             "Parquet is several files, so -o must name a folder"
         );
-        let (written, warnings) = self.input.read(|logs| match self.format {
+        let (done, warnings) = self.input.read(|logs| match self.format {
             Format::Chrome => self.write_trace(logs, export::Format::Chrome, to_stdout),
             Format::Perfetto => self.write_trace(logs, export::Format::Perfetto, to_stdout),
             Format::Parquet => self.write_tables(logs),
         })?;
         console::warn(&warnings);
-        written.iter().for_each(|file| console::note(format!("wrote {file}")));
+        done.iter().for_each(console::note);
         Ok(())
     }
 
@@ -75,13 +75,17 @@ impl Args {
         let draft = Draft::new(&self.out).map_err(Error::writing(&self.out))?;
         timeline.write(format, draft.file(), &self.out)?;
         draft.publish().map_err(Error::writing(&self.out))?;
-        Ok((vec![format!("{}: {zones} and {others}", self.out.display())], warnings))
+        Ok((vec![format!("wrote {}: {zones} and {others}", self.out.display())], warnings))
     }
 
     fn write_tables(&self, logs: &Logs) -> Result<(Vec<String>, Vec<Warning>)> {
         let tables = export::write_parquet(logs, &self.out)?;
-        let describe =
-            |(file, rows): &(PathBuf, u64)| format!("{}: {}", file.display(), plural(*rows, "row"));
-        Ok((tables.files.iter().map(describe).collect(), tables.warnings))
+        let describe = |(file, rows): &(PathBuf, u64)| {
+            format!("wrote {}: {}", file.display(), plural(*rows, "row"))
+        };
+        let removed = tables.removed.iter();
+        let removed =
+            removed.map(|file| format!("removed {}, an earlier export's", file.display()));
+        Ok((tables.files.iter().map(describe).chain(removed).collect(), tables.warnings))
     }
 }

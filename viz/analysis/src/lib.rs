@@ -19,6 +19,7 @@ pub mod memory;
 pub mod noc;
 pub mod ops;
 pub mod run;
+mod spill;
 mod table;
 pub mod text;
 pub mod track;

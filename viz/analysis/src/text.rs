@@ -56,7 +56,7 @@ pub fn plural(count: u64, noun: &str) -> String {
     format!("{} {noun}{ending}", thousands(count))
 }
 
-/// In powers of 1,024.
+/// The units are powers of 1,024.
 pub fn bytes(bytes: Bytes) -> String {
     let units = [(30, "GiB"), (20, "MiB"), (10, "KiB")];
     match units.into_iter().find(|(shift, _)| bytes.0 >> shift > 0) {
@@ -76,9 +76,14 @@ pub fn duration(time: Cycles, clock_mhz: Option<u32>) -> String {
     }
 }
 
-/// `part` in percent of `whole`; 0 of nothing.
-pub fn percent(part: Cycles, whole: Cycles) -> f64 {
-    if whole.0 == 0 { 0.0 } else { 100.0 * part.0 as f64 / whole.0 as f64 }
+/// `part` in percent of `whole`. A share of nothing is unknown.
+pub fn percent(part: Cycles, whole: Cycles) -> Option<f64> {
+    (whole.0 > 0).then(|| 100.0 * part.0 as f64 / whole.0 as f64)
+}
+
+/// A percentage with a fixed number of decimals.
+pub fn percentage(percent: Option<f64>, decimals: usize) -> String {
+    percent.map_or_else(|| UNKNOWN.to_owned(), |percent| format!("{percent:.decimals$}%"))
 }
 
 /// A percentage, with as many digits as are worth reading.
@@ -169,7 +174,7 @@ pub fn heading(out: &mut impl Write, title: &str) -> fmt::Result {
 pub enum Align {
     Left,
     Right,
-    /// To the left, and wrapped if the table would otherwise be too wide.
+    /// The cell stands to the left, and is wrapped if the table would otherwise be too wide.
     Wrap,
 }
 

@@ -43,7 +43,9 @@ pub enum ZoneClass {
 impl ZoneClass {
     pub fn of(name: &str) -> Self {
         let is_processor = |stem: &str| {
-            (stem.contains("RISC") || stem.starts_with("DM")) && !stem.contains(['-', ' '])
+            // The trace profiler frames a whole replay on a node, and records no RISC's own zones.
+            (stem.contains("RISC") || stem.starts_with("DM") || stem == "TRACE")
+                && !stem.contains(['-', ' '])
         };
         match name.rsplit_once('-') {
             Some((stem, "FW")) if is_processor(stem) => Self::Firmware,

@@ -2,5 +2,8 @@
 //! `timeline` that shows either that estimate or tt-npe's.
 
 pub mod estimate;
+mod json;
+mod load;
+mod pool;
 pub mod timeline;
 pub mod trace;

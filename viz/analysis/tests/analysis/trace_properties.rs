@@ -24,15 +24,16 @@ fn random_trace(random: &mut Rng, events: usize) -> (String, Vec<(u64, u64)>) {
 fn read(text: &[u8]) -> (Vec<(u64, u64)>, bool) {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, text).unwrap();
-    let mut transfers = Vec::new();
-    let info = trace::read(file.path(), &Default::default(), |record| {
-        if let Record::Event(event) = record
-            && let Action::Transfer(transfer) = event.action
-        {
-            transfers.push((event.time.0, transfer.bytes.0));
-        }
-    });
-    (transfers, info.unwrap().complete)
+    let chips =
+        trace::read(file.path(), &Default::default(), |transfers: &mut Vec<_>, _, record| {
+            if let Record::Event(event) = record
+                && let Action::Transfer(transfer) = event.action
+            {
+                transfers.push((event.time.0, transfer.bytes.0));
+            }
+        });
+    let (info, transfers) = chips.unwrap().remove(0);
+    (transfers, info.complete)
 }
 
 #[test]

@@ -16,6 +16,7 @@ pub(super) const SERIES: [&str; 4] =
 const NARROWEST_BIN: u32 = 9;
 const MOST_BINS: usize = 256;
 
+#[derive(Default)]
 pub(super) struct Curve {
     pub info: TraceInfo,
     /// The time of the trace's first record, from which bins are counted.
@@ -26,28 +27,24 @@ pub(super) struct Curve {
 }
 
 impl Curve {
-    pub fn read(path: &Path, arch: Option<Arch>, progress: &Progress) -> Result<Self> {
-        let mut curve = Self {
-            info: TraceInfo::default(),
-            anchor: 0,
-            shift: NARROWEST_BIN,
-            bins: BTreeMap::new(),
-        };
-        let mut anchor = None;
-        curve.info = trace::read(path, progress, |record| {
+    /// Gives one for each chip in the trace.
+    pub fn read(path: &Path, arch: Option<Arch>, progress: &Progress) -> Result<Vec<Self>> {
+        let chips = trace::read(path, progress, |curve: &mut Self, info, record| {
             let stamp = record.time().0.min(LATEST_TIME) as i64;
-            let anchor = *anchor.get_or_insert(stamp);
+            if curve.info.records == 0 {
+                (curve.info, curve.anchor, curve.shift) = (info.clone(), stamp, NARROWEST_BIN);
+            }
             if let Record::Event(event) = record
                 && let Action::Transfer(transfer) = event.action
             {
                 let in_dram = transfer.memory(arch) == Memory::Dram;
                 let series =
                     2 * usize::from(!in_dram) + usize::from(transfer.direction == Direction::Write);
-                curve.add(clock::unwrap(stamp, anchor) - anchor, series, transfer.bytes.0);
+                let time = clock::unwrap(stamp, curve.anchor) - curve.anchor;
+                curve.add(time, series, transfer.bytes.0);
             }
         })?;
-        curve.anchor = anchor.unwrap_or(0);
-        Ok(curve)
+        Ok(chips.into_iter().map(|(info, curve)| Self { info, ..curve }).collect())
     }
 
     fn add(&mut self, time: i64, series: usize, bytes: u64) {

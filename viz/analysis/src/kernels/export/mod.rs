@@ -17,7 +17,6 @@ mod chrome;
 pub(crate) mod labels;
 mod parquet_table;
 mod perfetto;
-mod spool;
 mod survey;
 mod tables;
 mod timeline;

@@ -9,8 +9,10 @@ use parquet::basic::{Compression, ZstdLevel};
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, Int64Type};
 use parquet::errors::ParquetError;
 use parquet::file::properties::WriterProperties;
+use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
+use parquet::schema::types::Type;
 use ttl_formats::output::Draft;
 
 use crate::{Error, Result};
@@ -77,21 +79,31 @@ fn failure(path: &Path) -> impl Fn(ParquetError) -> Error {
     |error| Error::writing(path)(std::io::Error::other(error))
 }
 
+fn schema(columns: &[(&str, Kind)]) -> Result<Type, ParquetError> {
+    let fields = columns.iter().map(|(name, kind)| match kind {
+        Kind::Number => format!("optional int64 {name};"),
+        Kind::Text => format!("optional binary {name} (STRING);"),
+        Kind::Flag => format!("optional boolean {name};"),
+    });
+    parse_message_type(&format!("message row {{ {} }}", fields.collect::<String>()))
+}
+
 impl ParquetTable {
+    /// Whether `path` is a table that [`Self::create`] made with these columns.
+    pub fn was_written_with(path: &Path, columns: &[&[(&str, Kind)]]) -> bool {
+        let file = path.is_file().then(|| File::open(path).ok()).flatten();
+        let table = file.and_then(|file| SerializedFileReader::new(file).ok());
+        let both = table.zip(schema(&columns.concat()).ok());
+        both.is_some_and(|(table, ours)| *table.metadata().file_metadata().schema() == ours)
+    }
+
     pub fn create(path: &Path, columns: &[&[(&str, Kind)]]) -> Result<Self> {
         let columns = columns.concat();
-        let fields = columns.iter().map(|(name, kind)| match kind {
-            Kind::Number => format!("optional int64 {name};"),
-            Kind::Text => format!("optional binary {name} (STRING);"),
-            Kind::Flag => format!("optional boolean {name};"),
-        });
-        let schema =
-            parse_message_type(&format!("message row {{ {} }}", fields.collect::<String>()));
         let properties =
             WriterProperties::builder().set_compression(Compression::ZSTD(ZstdLevel::default()));
         let draft = Draft::new(path).map_err(Error::writing(path))?;
         let file = draft.file().try_clone().map_err(Error::writing(path))?;
-        let writer = schema.and_then(|schema| {
+        let writer = schema(&columns).and_then(|schema| {
             SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties.build()))
         });
         Ok(Self {

@@ -1,19 +1,47 @@
-//! One pass over the logs, which puts every event of the timeline on the spool.
+//! One pass over the logs, which puts every event of the timeline on a spool. They wait there until
+//! their chip's first moment is known.
 
 use std::io;
 
 use foldhash::HashMap;
 
 use super::labels::Labels;
-use super::spool::{Item, Kind, Spool};
+use crate::Result;
 use crate::kernels::logs::{Detail, Logs};
 use crate::kernels::site_table::RiscRun;
+use crate::spill::{self, Spill};
 use crate::track::{LaunchId, Track};
 use crate::warning::{Examples, Warning, WarningKind};
-use crate::{Error, Result};
+
+const MOST_IN_MEMORY: usize = 48 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// What follows is on track `index`, in launch `value`.
+    Run,
+    /// The others' `index` is a label. A zone's `value` is its duration.
+    Zone,
+    Data,
+    Instant,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Item {
+    pub kind: Kind,
+    pub index: usize,
+    pub time: i64,
+    pub value: u64,
+}
+
+impl Item {
+    pub fn unpack([head, time, value]: [u64; 3]) -> Self {
+        let kind = [Kind::Run, Kind::Zone, Kind::Data, Kind::Instant][head as usize & 3];
+        Self { kind, index: (head >> 2) as usize, time: time as i64, value }
+    }
+}
 
 pub(super) struct Survey {
-    pub spool: Spool,
+    pub spool: Spill,
     pub labels: Labels,
     /// Each track's number on the spool.
     pub tracks: HashMap<Track, usize>,
@@ -28,7 +56,7 @@ pub(super) struct Survey {
 impl Survey {
     pub fn of(logs: &Logs) -> Result<Self> {
         let mut survey = Self {
-            spool: Spool::new(),
+            spool: Spill::beyond(MOST_IN_MEMORY),
             labels: Labels::new(logs.site_maps.of_all(&logs.launches)?),
             tracks: HashMap::default(),
             launches: HashMap::default(),
@@ -47,7 +75,7 @@ impl Survey {
                 cut.add(|| run.track.to_string());
             }
         })?;
-        spooled.map_err(Error::writing(&std::env::temp_dir()))?;
+        spooled.map_err(spill::failure)?;
         survey.warnings = scan.warnings;
         survey.warnings.extend(cut.warning(WarningKind::TimelineCut, |_, list| {
             format!("only the first intervals were kept, so the timeline is marked as cut short for {list}")
@@ -71,33 +99,26 @@ impl Survey {
         launch.1 = launch.1.min(first);
         let tracks = self.tracks.len();
         let index = *self.tracks.entry(run.track).or_insert(tracks);
-        self.spool.push(Item { kind: Kind::Run, index, time: first, value: launch.0 as u64 })?;
+        let mut push = |kind: Kind, index: usize, time: i64, value: u64| {
+            self.spool.append([[(index as u64) << 2 | kind as u64, time as u64, value]])
+        };
+        push(Kind::Run, index, first, launch.0 as u64)?;
 
         self.zones += run.zones.len() as u64;
         for zone in run.zones {
             let index = self.labels.of(run, zone.site).index;
-            self.spool.push(Item {
-                kind: Kind::Zone,
-                index,
-                time: zone.span.start,
-                value: zone.span.duration.0,
-            })?;
+            push(Kind::Zone, index, zone.span.start, zone.span.duration.0)?;
         }
         for record in data() {
             let index = self.labels.of(run, record.site).index;
             let kind = if record.value.is_some() { Kind::Data } else { Kind::Instant };
             self.other_events += 1;
-            self.spool.push(Item {
-                kind,
-                index,
-                time: record.time,
-                value: record.value.unwrap_or(0),
-            })?;
+            push(kind, index, record.time, record.value.unwrap_or(0))?;
         }
         if let Some((index, time)) = self.labels.cut(run) {
             let time = time.unwrap_or(first);
             self.other_events += 1;
-            self.spool.push(Item { kind: Kind::Instant, index, time, value: 0 })?;
+            push(Kind::Instant, index, time, 0)?;
         }
         Ok(())
     }

@@ -59,6 +59,8 @@ const EVENT: Columns = &[
 pub struct Tables {
     /// Each file with its number of rows.
     pub files: Vec<(PathBuf, u64)>,
+    /// A table of an earlier export that this one has no rows for.
+    pub removed: Option<PathBuf>,
     pub warnings: Vec<Warning>,
 }
 
@@ -74,10 +76,13 @@ pub fn write_parquet(logs: &Logs, folder: &Path) -> Result<Tables> {
     let mut drafts = Drafts::default();
     write_zones(logs, folder, &mut drafts)?;
     write_events(logs, folder, &mut drafts)?;
-    // Counters of an earlier export would not belong with these zones.
-    fs::remove_file(folder.join(COUNTERS)).ok();
-    let files = drafts.files.into_iter().map(Finished::publish).collect::<Result<_>>()?;
-    Ok(Tables { files, warnings: drafts.warnings })
+    let files: Vec<_> = drafts.files.into_iter().map(Finished::publish).collect::<Result<_>>()?;
+    // The counters of an earlier export would not belong with these zones. Any other file stays.
+    let counters = folder.join(COUNTERS);
+    let is_stale = files.iter().all(|(file, _)| *file != counters)
+        && ParquetTable::was_written_with(&counters, &[LAUNCH, SITE, COUNTER]);
+    let removed = (is_stale && fs::remove_file(&counters).is_ok()).then_some(counters);
+    Ok(Tables { files, removed, warnings: drafts.warnings })
 }
 
 fn launch_cells<'a>(
@@ -171,26 +176,20 @@ fn write_events(logs: &Logs, folder: &Path, tables: &mut Drafts) -> Result<()> {
     let (arch, clock_mhz) = (floor_plan(logs)?, logs.chip_info().clock_mhz);
     logs.progress.expect(logs.traces().iter().map(|path| &**path));
     for path in logs.traces() {
-        let identity = trace::identify(path)?;
-        let record = logs.record_of(identity.launch.run_host_id);
-        let operation =
-            record.map(|record| &logs.launches[record].operation).or(identity.op_name.as_ref());
         let file = path.file_name().unwrap_or_default().to_string_lossy();
         let mut written = Ok(());
-        let info = trace::read(path, &logs.progress, |record| {
+        let chips = trace::read(path, &logs.progress, |(), info, record| {
             if let (Record::Event(event), Ok(())) = (record, &written) {
-                let launch = launch_cells(
-                    operation.map(String::as_str),
-                    identity.launch,
-                    clock_mhz,
-                    &event.track,
-                );
+                let record = logs.record_of(info.launch.run_host_id);
+                let named = record.map(|record| &*logs.launches[record].operation);
+                let operation = named.or(info.op_name.as_deref());
+                let launch = launch_cells(operation, info.launch, clock_mhz, &event.track);
                 written =
                     table.row(&[&launch, &[Cell::Text(Some(&file))], &event_cells(&event, arch)]);
             }
         })?;
         written?;
-        tables.warnings.extend(info.warnings);
+        tables.warnings.extend(chips.into_iter().flat_map(|(info, ())| info.warnings));
     }
     tables.files.push(table.finish()?);
     Ok(())

@@ -4,19 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::Path;
 
-use rayon::prelude::*;
-
 use super::background;
 use super::bandwidth::{Curve, SERIES};
 use super::chrome::Chrome;
 use super::labels::Label;
 use super::perfetto::Perfetto;
-use super::spool::{Item, Kind};
-use super::survey::Survey;
+use super::survey::{Item, Kind, Survey};
 use crate::kernels::clock;
 use crate::kernels::device_log::ChipInfo;
 use crate::kernels::logs::{Logs, Origin};
 use crate::kernels::summary::floor_plan;
+use crate::noc::trace;
 use crate::track::Track;
 use crate::warning::{Warning, WarningKind};
 use crate::{Error, Result};
@@ -158,21 +156,23 @@ impl Timeline {
 
         let mut tracks = Vec::from_iter(survey.tracks);
         tracks.sort_by_key(|(_, number)| *number);
-        let mut items = survey.spool.replay()?;
-        let (mut next_run, mut events) = (items.next().transpose()?, Vec::new());
-        while let Some(run) = next_run.take() {
-            events.clear();
-            for item in items.by_ref() {
-                let item = item?;
-                if item.kind == Kind::Run {
-                    next_run = Some(item);
-                    break;
-                }
-                events.push(item);
-            }
+        // A run's own item, and then its events.
+        let mut items = Vec::new();
+        let mut write_items = |items: &mut [Item]| {
+            let [run, events @ ..] = items else { return Ok(()) };
             let launch = &survey.launch_names[run.value as usize];
-            write_run(&mut writer, tracks[run.index].0, launch, &mut events, labels, &axis)?;
-        }
+            write_run(&mut writer, tracks[run.index].0, launch, events, labels, &axis)
+        };
+        survey.spool.replay(|words| {
+            let item = Item::unpack(words);
+            if item.kind == Kind::Run {
+                write_items(&mut items)?;
+                items.clear();
+            }
+            items.push(item);
+            Ok(())
+        })?;
+        write_items(&mut items)?;
 
         let names = SERIES.map(|name| format!("{name} ({rate_unit} issued)"));
         for (series, chip, time, rate) in samples(&curves, &axis) {
@@ -239,8 +239,5 @@ fn samples<'a>(
 
 fn read_curves(logs: &Logs) -> Result<Vec<Curve>> {
     let arch = floor_plan(logs)?;
-    logs.progress.expect(logs.traces().iter().map(|path| &**path));
-    let curves: Vec<_> =
-        logs.traces().par_iter().map(|path| Curve::read(path, arch, &logs.progress)).collect();
-    curves.into_iter().collect()
+    trace::each(logs.traces(), &logs.progress, |path| Curve::read(path, arch, &logs.progress))
 }

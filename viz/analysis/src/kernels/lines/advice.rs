@@ -78,7 +78,7 @@ fn shallow_barriers(facts: &Facts<'_>, verdict: &Verdict, thread: &Thread) -> Op
     let (line, _) = thread.barrier_parts().max_by_key(|(_, part)| part.cycles)?;
     let (work, barriers) = (thread.work_done()?, thread.barriers()?);
     let depth = work.transfers.saturating_add(barriers / 2).checked_div(barriers)?.max(1);
-    let share = percent(thread.barrier_wait(), thread.noc_wait? + thread.work);
+    let share = percent(thread.barrier_wait(), thread.noc_wait? + thread.work)?;
     let is_latency = match verdict.resource {
         Resource::DramLatency | Resource::TransferIssue => true,
         // Where transfers queue anyway, only the shallowest pipelines gain.
@@ -130,7 +130,7 @@ fn single_block(facts: &Facts<'_>, verdict: &Verdict, limiting: &Thread) -> Opti
             });
             percent(waits.map(|part| part.cycles).sum(), thread.cycles)
         };
-        riscs().map(share).fold(0.0, f64::max)
+        riscs().filter_map(share).fold(0.0, f64::max)
     };
     let single = facts.map?.buffers.iter().filter(|b| b.block_count == 1 && !b.added_by_compiler);
     let names: Vec<&String> = single.map(|buffer| &buffer.name).collect();
@@ -153,7 +153,7 @@ fn small_blocks(facts: &Facts<'_>, verdict: &Verdict, limiting: &Thread) -> Opti
         .parts()
         .filter(|(_, part)| matches!(part.kind, SiteKind::CbPush | SiteKind::CbPop));
     let overhead = limiting.other + overhead.map(|(_, part)| part.cycles).sum();
-    let share = percent(overhead, limiting.cycles);
+    let share = percent(overhead, limiting.cycles)?;
     let by_instructions = matches!(verdict.resource, Resource::TransferIssue | Resource::Math);
     let applies = by_instructions && largest <= 2 && share >= NOTABLE_PERCENT && limiting.complete;
     applies.then(|| {

@@ -61,13 +61,13 @@ pub struct RiscSplit {
     pub cycles: Cycles,
     pub nodes: u64,
     pub complete: bool,
-    pub work_percent: f64,
-    pub buffer_wait_percent: f64,
+    pub work_percent: Option<f64>,
+    pub buffer_wait_percent: Option<f64>,
     /// The part of the wait that is inferred, and so lies in lines that look like work.
-    pub inferred_percent: f64,
+    pub inferred_percent: Option<f64>,
     pub noc_wait_percent: Option<f64>,
     /// Of `cycles`, outside every line.
-    pub other_percent: f64,
+    pub other_percent: Option<f64>,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -85,9 +85,9 @@ pub struct SourceRow {
 #[derive(Debug, Serialize, TS)]
 pub struct Heat {
     /// Of the RISC's time, and the parts of that in which the line waits for a buffer and the NoC.
-    pub percent: f64,
-    pub buffer_wait_percent: f64,
-    pub noc_wait_percent: f64,
+    pub percent: Option<f64>,
+    pub buffer_wait_percent: Option<f64>,
+    pub noc_wait_percent: Option<f64>,
     pub mean: Option<Cycles>,
     pub figures: Line,
 }
@@ -271,7 +271,7 @@ impl RiscSplit {
             work_percent: share(thread.work),
             buffer_wait_percent: share(thread.buffer_wait),
             inferred_percent: share(thread.inferred_buffer_wait),
-            noc_wait_percent: thread.noc_wait.map(share),
+            noc_wait_percent: thread.noc_wait.and_then(share),
             other_percent: percent(thread.other, thread.cycles),
         }
     }

@@ -99,9 +99,9 @@ impl RiscLoad {
     }
 
     /// The same as a share of `node`'s run, without this RISC's probes.
-    pub fn busy_percent(&self, node: &[RiscLoad]) -> f64 {
+    pub fn busy_percent(&self, node: &[RiscLoad]) -> Option<f64> {
         let run = node.iter().map(|load| load.probed.max(load.recorded)).max().unwrap_or_default();
-        crate::text::percent(self.busy(), run.saturating_sub(self.probe_total)).min(100.0)
+        Some(crate::text::percent(self.busy(), run.saturating_sub(self.probe_total))?.min(100.0))
     }
 }
 

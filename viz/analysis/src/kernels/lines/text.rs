@@ -53,9 +53,12 @@ impl Program {
         let mut table = Table::new([("THREAD", Left), ("KERNEL", Wrap)].into_iter().chain(shares));
         for thread in &self.threads {
             let accounted = thread.accounted();
-            let share = |part| format!("{:.1}%", percent(part, accounted));
-            let inferred =
-                if percent(thread.inferred_buffer_wait, accounted) >= 0.05 { "~" } else { "" };
+            let share = |part| text::percentage(percent(part, accounted), 1);
+            let inferred = if percent(thread.inferred_buffer_wait, accounted) >= Some(0.05) {
+                "~"
+            } else {
+                ""
+            };
             let per_node =
                 (self.nodes.count > 1).then(|| count(thread.cycles.0 / thread.nodes.max(1)));
             let cells = [
@@ -122,10 +125,12 @@ impl Program {
 
 fn write_roofline(f: &mut fmt::Formatter<'_>, verdict: &Verdict) -> fmt::Result {
     let (memory, compute) = (verdict.memory_cycles, verdict.compute_cycles);
-    let position =
-        (percent(memory, memory + compute) / 100.0 * (ROOFLINE_WIDTH - 1) as f64).round() as usize;
+    let shares =
+        [percent(memory, memory + compute), percent(memory.min(compute), memory.max(compute))];
+    let [Some(of_both), Some(of_larger)] = shares else { return Ok(()) };
+    let position = (of_both / 100.0 * (ROOFLINE_WIDTH - 1) as f64).round() as usize;
     let (left, right) = ("─".repeat(position), "─".repeat(ROOFLINE_WIDTH - 1 - position));
-    let lead = 100.0 - percent(memory.min(compute), memory.max(compute));
+    let lead = 100.0 - of_larger;
     let bound = if verdict.bound == Bound::Memory { "memory" } else { "compute" };
     writeln!(
         f,
@@ -159,7 +164,7 @@ impl Thread {
             paragraph(f, "", &message, YELLOW)?;
         }
         let stalled = percent(self.inferred_buffer_wait, self.accounted());
-        if stalled >= 5.0 {
+        if let Some(stalled @ 5.0..) = stalled {
             let message = format!(
                 "~{stalled:.0}% of this is a stall while another compute RISC waits for a buffer, \
                  and not the lines' own cost."
@@ -222,7 +227,7 @@ impl Thread {
     }
 
     fn share(&self, part: Cycles) -> String {
-        format!("{:.1}%", percent(part, self.cycles))
+        text::percentage(percent(part, self.cycles), 1)
     }
 
     fn line_cells(&self, line: &Line, source: String) -> Vec<String> {

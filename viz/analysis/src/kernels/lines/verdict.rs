@@ -222,7 +222,7 @@ impl Facts<'_> {
             resource,
             thread: thread.thread,
             kernel: thread.kernel.clone(),
-            busy_percent: load.busy_percent(node),
+            busy_percent: load.busy_percent(node)?,
             close_behind: close.iter().map(|other| other.kernel.clone()).collect(),
             memory_cycles: busy(mover),
             compute_cycles: busy(compute),
@@ -316,12 +316,14 @@ impl Facts<'_> {
                     let on_itself = part.other_end.iter().any(|end| end.kernel == thread.kernel);
                     !waits_for_buffer(part.kind) || on_itself
                 });
+                let own = own.map(|part| part.cycles).sum();
+                let Some(percent) = percent(own, thread.accounted()) else { continue };
                 let hot = HotLine {
                     thread: thread.thread,
                     kernel: thread.kernel.clone(),
                     line: line.line,
                     source: line.source.clone(),
-                    percent: percent(own.map(|part| part.cycles).sum(), thread.accounted()),
+                    percent,
                 };
                 lines.push((matters(thread) && hot.percent >= 1.0, hot));
             }

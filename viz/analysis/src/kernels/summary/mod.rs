@@ -7,7 +7,6 @@ mod traffic;
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
-use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 use ts_rs::TS;
 use ttl_chip::{Arch, Cycles, NocCoord};
@@ -30,7 +29,7 @@ pub struct SummaryReport {
     pub origin: Origin,
     #[serde(flatten)]
     pub chip: ChipInfo,
-    /// In dispatch order: the launches that have a trace, or if none has, those in the log.
+    /// The launches that have a trace, or if none has, those in the log, in dispatch order.
     pub programs: Vec<Program>,
     pub warnings: Vec<Warning>,
 }
@@ -58,11 +57,11 @@ pub struct Program {
     pub dram_percent_of_peak: Option<f64>,
     /// False if bytes, transfers and bandwidth are lower bounds.
     pub complete: bool,
-    /// On the slowest node.
+    /// Each RISC's time on the slowest node.
     #[serde(serialize_with = "as_map")]
     #[ts(type = "Record<string, number>")]
     pub kernel_cycles: Vec<(Processor, Cycles)>,
-    /// On the fastest node.
+    /// Each RISC's time on the fastest node.
     #[serde(serialize_with = "as_map")]
     #[ts(type = "Record<string, number>")]
     pub kernel_cycles_min: Vec<(Processor, Cycles)>,
@@ -101,7 +100,7 @@ impl SummaryReport {
         warnings.extend(trace_warnings);
         let mut chip = logs.chip_info();
         if chip.arch_name.is_none() && !traces.is_empty() {
-            chip.arch = guess_arch(traces.iter().map(|(trace, _)| trace));
+            chip.arch = guess_arch(&traces);
             chip.arch_name = chip.arch.map(|arch| arch.log_name().to_owned());
         }
         warnings.extend(missing_inputs(logs, &chip));
@@ -114,7 +113,7 @@ impl SummaryReport {
                 .collect()
         } else {
             warnings.extend(untraced_launches(&logged, &traces));
-            traces.into_iter().map(|(trace, file)| builder.traced(&trace, file, &logged)).collect()
+            traces.iter().map(|trace| builder.traced(trace, &logged)).collect()
         };
         warnings.extend(builder.skewed.warning(WarningKind::ClockSkew, |_, list| {
             format!("nodes' clocks lie far apart, so the duration is the longest node's, in {list}")
@@ -131,10 +130,22 @@ impl SummaryReport {
             program.name = Some(name.clone());
         }
         if programs.is_empty() {
-            warnings.push(logs.nothing_recorded());
+            warnings.push(no_programs(logs)?);
         }
         Ok(Self { origin: logs.origin(), chip, programs, warnings })
     }
+}
+
+fn no_programs(logs: &Logs) -> Result<Warning> {
+    let mut has_zones = false;
+    logs.scan(Detail::Everything, |run| has_zones |= !run.zones.is_empty())?;
+    let message = "the log has no complete kernel zone, such as BRISC-KERNEL, by which to tell a \
+                   launch; `ttl-trace zones` lists the zones that it has";
+    Ok(if has_zones {
+        Warning::new(WarningKind::NoZones, message)
+    } else {
+        logs.nothing_recorded()
+    })
 }
 
 fn logged_launches(logs: &Logs) -> Result<(Logged, Scan)> {
@@ -152,20 +163,11 @@ fn logged_launches(logs: &Logs) -> Result<(Logged, Scan)> {
     Ok((launches.into_iter().collect(), scan))
 }
 
-/// Each trace with its file name, in dispatch order.
-type Traces = Vec<(TraceSums, String)>;
-
-fn read_traces(logs: &Logs) -> Result<(Traces, Vec<Warning>)> {
-    logs.progress.expect(logs.traces().iter().map(|path| &**path));
-    let read = |path: &std::path::PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        Ok((TraceSums::read(path, &logs.progress)?, name))
-    };
-    let results: Vec<Result<_>> = logs.traces().par_iter().map(read).collect();
-    let mut traces: Traces = results.into_iter().collect::<Result<_>>()?;
-    traces.sort_by_key(|(trace, _)| (trace.info.launch, trace.info.chip));
-    let (mut sums, files): (Vec<_>, Vec<_>) = traces.into_iter().unzip();
-
+/// Gives each chip's traces in dispatch order.
+fn read_traces(logs: &Logs) -> Result<(Vec<TraceSums>, Vec<Warning>)> {
+    let read = |path: &std::path::Path| TraceSums::read(path, &logs.progress);
+    let mut sums = crate::noc::trace::each(logs.traces(), &logs.progress, read)?;
+    sums.sort_by_key(|trace| (trace.info.launch, trace.info.chip));
     let mut warnings: Vec<Warning> =
         sums.iter_mut().flat_map(|t| std::mem::take(&mut t.info.warnings)).collect();
     // The emulator records every event, at its full size.
@@ -173,8 +175,8 @@ fn read_traces(logs: &Logs) -> Result<(Traces, Vec<Warning>)> {
         warnings.extend(dropped_events::mark(&mut sums, logs));
     }
     let mut saturated = Examples::default();
-    for (trace, file) in sums.iter_mut().zip(&files).filter(|(trace, _)| trace.saturated > 0) {
-        saturated.add(|| format!("{} in {file}", trace.saturated));
+    for trace in sums.iter_mut().filter(|trace| trace.saturated > 0) {
+        saturated.add(|| format!("{} in {}", trace.saturated, trace.file));
         trace.info.complete = false;
     }
     warnings.extend(saturated.warning(WarningKind::SaturatedSize, |_, list| {
@@ -183,13 +185,13 @@ fn read_traces(logs: &Logs) -> Result<(Traces, Vec<Warning>)> {
              may have been larger, so bytes and bandwidth are lower bounds: {list}"
         )
     }));
-    Ok((sums.into_iter().zip(files).collect(), warnings))
+    Ok((sums, warnings))
 }
 
 /// The DRAM bytes of each launch of `ttlc` that has complete traces, by its record.
 pub(super) fn traced_dram_bytes(logs: &Logs) -> Result<HashMap<usize, Option<ttl_chip::Bytes>>> {
     let mut bytes = HashMap::default();
-    for (trace, _) in read_traces(logs)?.0 {
+    for trace in read_traces(logs)?.0 {
         if let Some(record) = logs.record_of(trace.info.launch.run_host_id) {
             let moved = trace.traffic(Some(logs.launches[record].arch)).dram_bytes();
             let sum = bytes.entry(record).or_insert(Some(ttl_chip::Bytes(0)));
@@ -203,13 +205,13 @@ pub(super) fn traced_dram_bytes(logs: &Logs) -> Result<HashMap<usize, Option<ttl
 pub fn floor_plan(logs: &Logs) -> Result<Option<Arch>> {
     match logs.chip_info() {
         ChipInfo { arch_name: Some(_), arch, .. } => Ok(arch),
-        _ => Ok(guess_arch(read_traces(logs)?.0.iter().map(|(trace, _)| trace))),
+        _ => Ok(guess_arch(&read_traces(logs)?.0)),
     }
 }
 
-fn guess_arch<'a>(traces: impl Iterator<Item = &'a TraceSums> + Clone) -> Option<Arch> {
-    let issuers: HashSet<NocCoord> = traces.clone().flat_map(TraceSums::issuers).collect();
-    let targets: HashSet<NocCoord> = traces.flat_map(TraceSums::targets).collect();
+fn guess_arch(traces: &[TraceSums]) -> Option<Arch> {
+    let issuers: HashSet<NocCoord> = traces.iter().flat_map(TraceSums::issuers).collect();
+    let targets: HashSet<NocCoord> = traces.iter().flat_map(TraceSums::targets).collect();
     let issuers = Vec::from_iter(issuers);
     Arch::guess(&issuers, &Vec::from_iter(targets)).or_else(|| Arch::guess(&issuers, &[]))
 }
@@ -237,8 +239,8 @@ fn missing_inputs(logs: &Logs, chip: &ChipInfo) -> Vec<Warning> {
     warnings
 }
 
-fn untraced_launches(logged: &Logged, traces: &Traces) -> Option<Warning> {
-    let traced: HashSet<_> = traces.iter().map(|(t, _)| (t.info.launch, t.info.chip)).collect();
+fn untraced_launches(logged: &Logged, traces: &[TraceSums]) -> Option<Warning> {
+    let traced: HashSet<_> = traces.iter().map(|t| (t.info.launch, t.info.chip)).collect();
     let untraced = logged.keys().filter(|key| !traced.contains(key)).count() as u64;
     let message = format!(
         "{} in the device log without a NoC trace here, and so not listed; \
@@ -267,7 +269,7 @@ impl Builder<'_> {
         program
     }
 
-    fn traced(&mut self, trace: &TraceSums, file: String, logged: &Logged) -> Program {
+    fn traced(&mut self, trace: &TraceSums, logged: &Logged) -> Program {
         let (id, chip, extent) = (trace.info.launch, trace.info.chip, trace.extent());
         // Launches without ids overwrite each other's trace; the clock tells whose this is.
         let same_ids = logged.range((id, 0)..=(LaunchId { repeat: u32::MAX, ..id }, u32::MAX));
@@ -290,7 +292,7 @@ impl Builder<'_> {
         Program {
             traffic: Some(Box::new(traffic)),
             complete: trace.info.complete,
-            file: Some(file),
+            file: Some(trace.file.clone()),
             ..program
         }
     }

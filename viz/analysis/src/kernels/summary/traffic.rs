@@ -54,14 +54,16 @@ impl RiscActivity {
     }
 }
 
-/// One trace, summed but not yet laid over a floor plan.
+/// One chip's trace, summed but not yet laid over a floor plan.
 #[derive(Debug, Default)]
 pub(crate) struct TraceSums {
     pub info: TraceInfo,
+    /// The file's name, without its folder.
+    pub file: String,
     pub riscs: Vec<RiscActivity>,
     /// Transfers whose size is the largest that a trace can hold.
     pub saturated: u64,
-    /// By direction and node; `None` is an unknown target.
+    /// The key is a direction and a node, where `None` is an unknown target.
     unicast: Vec<((Direction, Option<NocCoord>), Flow)>,
     multicast: Flow,
     fabric: Flow,
@@ -72,25 +74,39 @@ pub(crate) struct TraceSums {
     semaphores: u64,
 }
 
+/// What is needed only while a trace is read.
+#[derive(Default)]
+struct Reading {
+    sums: TraceSums,
+    unicast: HashMap<(Direction, Option<NocCoord>), Flow>,
+    positions: HashMap<Track, usize>,
+    current: usize,
+    first_stamp: Option<i64>,
+}
+
 impl TraceSums {
-    pub fn read(path: &Path, progress: &Progress) -> Result<Self> {
-        let mut sums = Self::default();
-        let mut unicast = HashMap::default();
-        let mut positions = HashMap::default();
-        let (mut current, mut first_stamp) = (0, None);
-        sums.info = trace::read(path, progress, |record| {
+    /// Gives one for each chip in the trace.
+    pub fn read(path: &Path, progress: &Progress) -> Result<Vec<Self>> {
+        let file = path.file_name().unwrap_or_default().to_string_lossy();
+        let chips = trace::read(path, progress, |reading: &mut Reading, _, record| {
+            let Reading { sums, unicast, positions, current, first_stamp } = reading;
             let (track, stamp) = (record.track(), record.time().0.min(LATEST_TIME) as i64);
             let time = clock::unwrap(stamp, *first_stamp.get_or_insert(stamp));
-            if sums.riscs.get(current).is_none_or(|risc| risc.track != track) {
-                current = *positions.entry(track).or_insert_with(|| sums.add_risc(track, time));
+            if sums.riscs.get(*current).is_none_or(|risc| risc.track != track) {
+                *current = *positions.entry(track).or_insert_with(|| sums.add_risc(track, time));
             }
-            sums.riscs[current].note(record, time);
+            sums.riscs[*current].note(record, time);
             if let Record::Event(event) = record {
-                sums.add_event(&event, &mut unicast);
+                sums.add_event(&event, unicast);
             }
         })?;
-        sums.unicast = unicast.into_iter().collect();
-        Ok(sums)
+        let finish = |(info, Reading { sums, unicast, .. })| Self {
+            info,
+            file: file.to_string(),
+            unicast: Vec::from_iter(unicast),
+            ..sums
+        };
+        Ok(chips.into_iter().map(finish).collect())
     }
 
     fn add_risc(&mut self, track: Track, time: i64) -> usize {
@@ -154,7 +170,7 @@ impl TraceSums {
         self.unicast.iter().filter_map(|((_, node), _)| *node)
     }
 
-    /// From the first record to the last.
+    /// It runs from the first record to the last.
     pub(in crate::kernels) fn extent(&self) -> Option<Extent> {
         let mut extent = None;
         for risc in &self.riscs {
@@ -164,7 +180,7 @@ impl TraceSums {
         extent
     }
 
-    /// Of the data movers; a trace has no compute kernel zones.
+    /// Only the data movers have times, since a trace has no compute kernel zones.
     pub(in crate::kernels) fn kernel_times(&self) -> KernelTimes {
         let mut times = KernelTimes::default();
         for risc in &self.riscs {
@@ -280,13 +296,13 @@ pub struct Traffic {
     pub dram_banks: u64,
     pub l1_targets: u64,
     pub multicast_count: u64,
-    /// Sent to other chips.
+    /// What is sent to other chips.
     pub fabric_bytes: Bytes,
     pub fabric_count: u64,
-    /// Over PCIe.
+    /// What goes over PCIe.
     pub host_bytes: Bytes,
     pub host_count: u64,
-    /// To or from a place that the trace does not give or the floor plan does not know.
+    /// What goes to or from a place that the trace does not give or the floor plan does not know.
     pub other_bytes: Bytes,
     pub other_count: u64,
     pub semaphore_events: Option<u64>,

@@ -8,17 +8,17 @@ use ttl_formats::site_map::ProbeKind;
 
 use super::axis::{Activity, Axis};
 use super::lane::{Event, Lane, Shape};
-use super::pages::Pages;
 use super::{Launch, Row, TrackRows, ZoneIndex};
+use crate::Result;
 use crate::kernels::coverage::LaunchKey;
 use crate::kernels::export::labels::Labels;
 use crate::kernels::launches::dispatch_order;
 use crate::kernels::logs::{Detail, Logs};
 use crate::kernels::site_table::{RiscRun, Span};
 use crate::kernels::zone_site::ZoneClass;
+use crate::spill::Spill;
 use crate::track::{LaunchId, Track};
 use crate::warning::{Examples, Warning, WarningKind};
-use crate::{Error, Result};
 
 /// Zones that lie deeper share the last lane.
 const DEEPEST: usize = 24;
@@ -48,7 +48,7 @@ struct TrackState {
 
 struct Builder {
     labels: Labels,
-    pages: Pages,
+    pages: Spill,
     tracks: HashMap<Track, TrackState>,
     launches: Vec<Launch>,
     launch_numbers: HashMap<(LaunchId, u32), u32>,
@@ -64,7 +64,7 @@ pub(super) fn build(logs: &Logs) -> Result<ZoneIndex> {
     let maps = logs.site_maps.of_all(&logs.launches)?;
     let mut builder = Builder {
         labels: Labels::new(maps),
-        pages: Pages::default(),
+        pages: Spill::default(),
         tracks: HashMap::default(),
         launches: Vec::new(),
         launch_numbers: HashMap::default(),
@@ -80,7 +80,7 @@ pub(super) fn build(logs: &Logs) -> Result<ZoneIndex> {
             stored = builder.add(run, logs);
         }
     })?;
-    stored.map_err(Error::writing(&std::env::temp_dir()))?;
+    stored.map_err(crate::spill::failure)?;
     Ok(builder.finish(logs, scan.warnings))
 }
 

@@ -7,7 +7,7 @@ use std::io;
 
 use foldhash::HashMap;
 
-use super::pages::Pages;
+use crate::spill::Spill;
 
 const PAGE: usize = 32;
 
@@ -134,7 +134,7 @@ pub(super) struct Lane {
 }
 
 impl Lane {
-    pub fn push(&mut self, event: Event, pages: &mut Pages) -> io::Result<()> {
+    pub fn push(&mut self, event: Event, pages: &mut Spill) -> io::Result<()> {
         self.tallies.entry(event.label).or_default().add(event.duration(), self.count);
         self.count += 1;
         self.events.push(event);
@@ -160,7 +160,7 @@ impl Lane {
         paged.chain(self.events.iter().map(Summary::of)).reduce(Summary::join)
     }
 
-    pub fn walk(&self, pages: &Pages, visitor: &mut impl Visitor) -> io::Result<()> {
+    pub fn walk(&self, pages: &Spill, visitor: &mut impl Visitor) -> io::Result<()> {
         let mut first = 0;
         for summary in self.levels.iter().rev().flatten() {
             descend(summary, first, pages, visitor)?;
@@ -170,7 +170,7 @@ impl Lane {
         Ok(())
     }
 
-    pub fn get(&self, ordinal: u64, pages: &Pages) -> io::Result<Option<Event>> {
+    pub fn get(&self, ordinal: u64, pages: &Spill) -> io::Result<Option<Event>> {
         struct Seek(u64, Option<Event>);
         impl Visitor for Seek {
             fn enters(&mut self, summary: &Summary, first: u64) -> bool {
@@ -193,7 +193,7 @@ fn summarise(parts: impl Iterator<Item = Summary>, page: u64) -> Option<Summary>
 fn descend(
     summary: &Summary,
     first: u64,
-    pages: &Pages,
+    pages: &Spill,
     visitor: &mut impl Visitor,
 ) -> io::Result<()> {
     if !visitor.enters(summary, first) {

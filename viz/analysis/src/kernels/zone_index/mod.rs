@@ -17,7 +17,6 @@
 mod axis;
 mod build;
 mod lane;
-mod pages;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -33,12 +32,12 @@ use ttl_formats::site_map::{ProbeKind, SiteKind};
 
 pub use self::axis::{Axis, Stretch};
 use self::lane::{Lane, Shape};
-use self::pages::Pages;
 pub use self::search::{Cursor, Found, Scope, Wanted};
 pub use self::window::{Grid, LaneWindow};
 use crate::kernels::coverage::LaunchKey;
 use crate::kernels::export::labels::Label;
 use crate::kernels::logs::Logs;
+use crate::spill::Spill;
 use crate::track::{Call, LaunchId, Place, Processor};
 use crate::warning::Warning;
 use crate::{Error, Result};
@@ -54,7 +53,7 @@ pub struct ZoneIndex {
     pub zones: u64,
     pub warnings: Vec<Warning>,
     rows: Vec<Row>,
-    pages: Pages,
+    pages: Spill,
     labels: Vec<Label>,
     cut_labels: BTreeSet<u32>,
     /// For the number that an event has for its launch.

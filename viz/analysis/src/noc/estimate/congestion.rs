@@ -10,7 +10,7 @@ use super::replay::Replay;
 pub struct Congestion {
     /// How much sooner the last transfer would end if each node had the NoC and DRAM to itself.
     pub congestion_cycles: Cycles,
-    /// From a transfer's issue to its end.
+    /// A transfer lasts from its issue to its end.
     pub mean_transfer_cycles: Option<Cycles>,
     pub mean_uncongested_transfer_cycles: Option<Cycles>,
 }

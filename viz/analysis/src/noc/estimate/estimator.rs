@@ -31,9 +31,9 @@ pub enum ArchSource {
 }
 
 /// Replays the traces of one folder.
-pub struct Estimator<'a> {
-    logs: &'a Logs,
-    topology: Topology,
+pub(crate) struct Estimator<'a> {
+    pub(super) logs: &'a Logs,
+    pub(super) topology: Topology,
     known: Option<(Arch, ArchSource)>,
     pub warnings: Vec<Warning>,
 }
@@ -83,13 +83,13 @@ impl<'a> Estimator<'a> {
         Ok(Self { logs, topology, known, warnings })
     }
 
-    pub fn topology(&self) -> &Topology {
-        &self.topology
+    /// Reads a trace, and runs each of its chips' transfers through the model.
+    pub(super) fn replay(&self, trace: &Path) -> Result<Vec<Replay>> {
+        let chips = Recording::read(trace, &self.logs.progress)?.into_iter();
+        chips.map(|recording| self.replay_chip(trace, recording)).collect()
     }
 
-    /// Reads a trace and runs its transfers through the model.
-    pub fn replay(&self, trace: &Path) -> Result<Replay> {
-        let mut recording = Recording::read(trace, &self.logs.progress)?;
+    fn replay_chip(&self, trace: &Path, mut recording: Recording) -> Result<Replay> {
         let cannot = |problem: String| Error::CannotEstimate { path: trace.to_owned(), problem };
         let (arch, arch_source) = self.identify(&mut recording);
         let timing = Timing::of(arch).map_err(|error| cannot(error.to_string()))?;
@@ -109,11 +109,7 @@ impl<'a> Estimator<'a> {
                     fabric: command.fabric.map(|fabric| Box::new((fabric, command.target))),
                 }),
                 Err(cause) => unplaced.add(|| {
-                    format!(
-                        "{} of {} {cause}",
-                        recording.names.name(command.type_name),
-                        thread.track
-                    )
+                    format!("{} of {} {cause}", &recording.names[command.type_name], thread.track)
                 }),
             }
         }
@@ -217,7 +213,7 @@ impl<'a> Estimator<'a> {
 }
 
 /// Some hosts leave coordinates as the kernel gave them.
-fn physical(arch: Arch, node: NocCoord) -> Option<NocCoord> {
+pub(super) fn physical(arch: Arch, node: NocCoord) -> Option<NocCoord> {
     arch.chip().worker_grid().resolve(TranslatedCoord { x: node.x, y: node.y })
 }
 

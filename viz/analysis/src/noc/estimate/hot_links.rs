@@ -1,16 +1,17 @@
 //! The busiest links, and whose data is on them.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_chip::noc::{Link, Operation, Port, Transfer};
-use ttl_chip::{Bytes, Chip, Noc, NocCoord};
+use ttl_chip::noc::{Link, Operation, Transfer};
+use ttl_chip::{Bytes, Noc, NocCoord};
 
 use super::replay::Replay;
 use super::report::percent;
+use crate::noc::load::{Load, ranked, straight_run};
 use crate::track::Processor;
 
 /// How many zones and flows a link lists.
@@ -25,13 +26,13 @@ pub struct HotLink {
     /// `east`, `south`, `west` or `north`; `inject` or `eject` for a node's own ports.
     pub direction: &'static str,
     /// The share of the estimated cycles in which it carries a flit.
-    pub utilisation_percent: f64,
+    pub utilisation_percent: Option<f64>,
     pub transfers: u64,
     pub bytes: Bytes,
-    /// The largest, largest first.
+    /// Only the largest are listed, in order of size.
     pub zones: Vec<ZoneLoad>,
     pub flows: Vec<FlowLoad>,
-    /// With those that are not listed.
+    /// How many flows there are, with those that are not listed.
     pub flow_count: usize,
     /// Every node whose data it carries, largest share first.
     pub sources: Vec<SourceLoad>,
@@ -67,19 +68,6 @@ pub struct FlowLoad {
     pub multicast_to: Option<NocCoord>,
     pub transfers: u64,
     pub bytes: Bytes,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Load {
-    transfers: u64,
-    bytes: Bytes,
-}
-
-impl Load {
-    fn add(&mut self, other: Load) {
-        self.transfers += other.transfers;
-        self.bytes += other.bytes;
-    }
 }
 
 /// Transfers that differ only in size and time.
@@ -119,7 +107,7 @@ pub(super) fn hottest(replay: &Replay, wanted: usize) -> Vec<HotLink> {
             loads[other.index(chip)] == load
                 && on_link.iter().all(|(links, ..)| links.contains(other))
         };
-        let run = run_through(chip, link, carries_the_same);
+        let run = straight_run(link, |at| Link { node: at.far_end(chip), ..at }, carries_the_same);
         let on_link = || on_link.iter().map(|(_, kind, load)| (kind, *load));
         let (flows, flow_count) = flows(on_link());
         let sources = ranked(on_link().map(|(kind, load)| (kind.transfer.source(), load)));
@@ -160,36 +148,13 @@ fn loads_by_kind(replay: &Replay) -> HashMap<Kind, Load> {
             zone: issue.zone.map(|zone| thread.zones.all[zone as usize].name),
             type_name: issue.type_name,
         };
-        loads.entry(kind).or_default().add(Load { transfers: 1, bytes: issue.transfer.bytes });
+        loads.entry(kind).or_default().add(Load::one(issue.transfer.bytes));
     }
     loads
 }
 
-/// `link` with its neighbours in line that are `alike`, in the direction of travel.
-fn run_through(chip: &Chip, link: Link, alike: impl Fn(&Link) -> bool) -> Vec<Link> {
-    if matches!(link.port, Port::Inject | Port::Eject) {
-        return vec![link];
-    }
-    let next = |link: &Link| Link { node: link.far_end(chip), ..*link };
-    let ring: Vec<_> =
-        std::iter::successors(Some(link), |at| Some(next(at)).filter(|next| *next != link))
-            .collect();
-    let ahead = ring.iter().take_while(|link| alike(link)).count();
-    let behind = ring[ahead..].iter().rev().take_while(|link| alike(link)).count();
-    [&ring[ring.len() - behind..], &ring[..ahead]].concat()
-}
-
-/// Adds up `loads` by key, and gives the largest first.
-fn ranked<K: Ord>(loads: impl Iterator<Item = (K, Load)>) -> Vec<(K, Load)> {
-    let mut sums: BTreeMap<K, Load> = BTreeMap::new();
-    loads.for_each(|(key, load)| sums.entry(key).or_default().add(load));
-    let mut sums: Vec<_> = sums.into_iter().collect();
-    sums.sort_by_key(|(_, load)| Reverse(load.bytes));
-    sums
-}
-
 fn zones<'a>(replay: &Replay, loads: impl Iterator<Item = (&'a Kind, Load)>) -> Vec<ZoneLoad> {
-    let name = |number| replay.recording.names.name(number).to_owned();
+    let name = |number: u32| replay.recording.names[number].to_owned();
     let zones = ranked(loads.map(|(kind, load)| ((kind.thread, kind.zone, kind.type_name), load)));
     let describe = |((thread, zone, type_name), load): ((_, Option<u32>, _), Load)| ZoneLoad {
         thread,

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 use ttl_chip::{Bytes, Cycles, Noc, NocCoord};
 
-use super::zones::{Names, Zones};
+use super::zones::Zones;
 use crate::Result;
 use crate::input::Progress;
 use crate::kernels::clock;
+use crate::noc::pool::Pool;
 use crate::noc::trace::{self, Action, Direction, Edge, Event, Fabric, Record, Target, TraceInfo};
 use crate::track::Track;
 use crate::warning::{Examples, Warning, WarningKind};
@@ -20,15 +21,18 @@ const BACK_TO_BACK: i64 = 250;
 /// What an atomic changes.
 const WORD: Bytes = Bytes(4);
 
+/// One chip's part of a trace.
+#[derive(Default)]
 pub(super) struct Recording {
     pub path: PathBuf,
     pub info: TraceInfo,
-    pub names: Names,
+    pub names: Pool<str>,
     pub threads: Vec<Thread>,
     pub commands: Vec<Command>,
     pub batches: Vec<Batch>,
     /// Whether some size is the largest that the trace can hold.
     pub saturated: bool,
+    thread_numbers: HashMap<Track, u32>,
 }
 
 /// One RISC of one node.
@@ -40,7 +44,7 @@ pub(super) struct Thread {
     kernel_end: Option<i64>,
     /// Its clock's reading at the trace's first event.
     origin: i64,
-    /// By NoC and direction: the batch that no barrier has ended, and the last one with data.
+    /// Each NoC and direction has a batch that no barrier has ended, and a last one with data.
     open: [[Option<u32>; 2]; 2],
     latest: [[Option<u32>; 2]; 2],
     last_ended: Option<u32>,
@@ -77,7 +81,7 @@ pub(super) struct Batch {
     waited_for_more: bool,
 }
 
-/// From the first event to the last completed transfer.
+/// The time from the first event to the last completed transfer.
 #[derive(Clone, Copy)]
 pub(super) struct Measured {
     pub cycles: Cycles,
@@ -92,36 +96,26 @@ impl Thread {
 }
 
 impl Recording {
-    pub fn read(path: &Path, progress: &Progress) -> Result<Self> {
-        let mut recording = Self {
-            path: path.to_owned(),
-            info: TraceInfo::default(),
-            names: Names::default(),
-            threads: Vec::new(),
-            commands: Vec::new(),
-            batches: Vec::new(),
-            saturated: false,
-        };
-        let mut numbers: HashMap<Track, u32> = HashMap::default();
-        let info = trace::read(path, progress, |record| {
-            let (track, stamp) = match record {
-                Record::Zone(marker) => (marker.track, marker.time),
-                Record::Event(event) => (event.track, event.time),
-            };
+    /// Gives one for each chip in the trace.
+    pub fn read(path: &Path, progress: &Progress) -> Result<Vec<Self>> {
+        let chips = trace::read(path, progress, |recording: &mut Self, _, record| {
+            let track = record.track();
             if track.processor.name().is_empty() && matches!(record, Record::Zone(_)) {
                 return;
             }
-            let stamp = stamp.0.min(clock::LATEST_TIME) as i64;
-            let time = recording
-                .threads
-                .first()
-                .map_or(stamp, |thread| clock::unwrap(stamp, thread.first));
-            let thread = *numbers.entry(track).or_insert_with(|| recording.add_thread(track, time));
+            let stamp = record.time().0.min(clock::LATEST_TIME) as i64;
+            let first = recording.threads.first();
+            let time = first.map_or(stamp, |thread| clock::unwrap(stamp, thread.first));
+            let known = recording.thread_numbers.get(&track).copied();
+            let thread = known.unwrap_or_else(|| recording.add_thread(track, time));
             recording.add(record, thread, time);
         })?;
-        recording.info = info;
-        recording.align_clocks();
-        Ok(recording)
+        let finish = |(info, recording)| {
+            let mut recording = Self { path: path.to_owned(), info, ..recording };
+            recording.align_clocks();
+            recording
+        };
+        Ok(chips.into_iter().map(finish).collect())
     }
 
     /// `None` if the trace shows neither a barrier nor a kernel's end after some transfer.
@@ -152,6 +146,7 @@ impl Recording {
     }
 
     fn add_thread(&mut self, track: Track, time: i64) -> u32 {
+        self.thread_numbers.insert(track, self.threads.len() as u32);
         self.threads.push(Thread {
             track,
             zones: Zones::default(),
@@ -171,10 +166,10 @@ impl Recording {
         (thread.first, thread.last) = (thread.first.min(time), thread.last.max(time));
         match record {
             Record::Zone(marker) if marker.edge == Edge::Start => {
-                thread.zones.enter(self.names.number(marker.name), time)
+                thread.zones.enter(self.names.add(marker.name), time)
             }
             Record::Zone(marker) => {
-                thread.zones.leave(self.names.number(marker.name), time);
+                thread.zones.leave(self.names.add(marker.name), time);
                 if marker.name.ends_with("-KERNEL") {
                     thread.kernel_end = Some(time);
                 }
@@ -211,7 +206,7 @@ impl Recording {
             thread,
             batch,
             zone: self.threads[thread as usize].zones.innermost(),
-            type_name: self.names.number(event.type_name),
+            type_name: self.names.add(event.type_name),
             noc: event.noc,
             verb,
             target,

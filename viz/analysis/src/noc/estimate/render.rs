@@ -8,7 +8,7 @@ use super::estimator::ArchSource;
 use super::hot_links::HotLink;
 use super::report::{FabricUse, NocReport, TraceEstimate};
 use crate::kernels::logs::Origin;
-use crate::text::{self, Align, BOLD, DIM, PLAIN, RED, Table, YELLOW, plural};
+use crate::text::{self, Align, BOLD, DIM, PLAIN, RED, Table, YELLOW, percentage, plural};
 
 /// How many of a link's zones and flows the text names.
 const NAMED: usize = 3;
@@ -50,18 +50,21 @@ impl NocReport {
         let mut table = Table::new(
             [("TRACE", Align::Wrap)].into_iter().chain(figures.map(|title| (title, Align::Right))),
         );
-        for trace in &self.traces {
-            let top = trace.hottest_links.first().map(|link| link.utilisation_percent);
-            let top = trace
-                .nocs
-                .iter()
-                .map(|noc| noc.max_utilisation_percent)
-                .fold(top.unwrap_or(0.0), f64::max);
+        for (index, trace) in self.traces.iter().enumerate() {
+            let links = trace.hottest_links.first().map(|link| link.utilisation_percent);
+            let nocs = trace.nocs.iter().map(|noc| noc.max_utilisation_percent);
+            let top = nocs.chain(links).flatten().reduce(f64::max);
             let name = trace.file.strip_prefix("noc_trace_").unwrap_or(&trace.file);
+            let mut name = name.strip_suffix(".json").unwrap_or(name).to_owned();
+            // The chips of a merged trace follow each other.
+            let near = &self.traces[index.saturating_sub(1)..self.traces.len().min(index + 2)];
+            if near.iter().any(|other| other.file == trace.file && other.chip != trace.chip) {
+                name += &format!(", chip {}", trace.chip);
+            }
             table.row(
                 PLAIN,
                 [
-                    name.strip_suffix(".json").unwrap_or(name).to_owned(),
+                    name,
                     trace.estimate(),
                     format!(
                         "{}{}",
@@ -72,8 +75,8 @@ impl NocReport {
                         .error_percent
                         .map_or(text::UNKNOWN.to_owned(), |error| format!("{error:+.1}%")),
                     text::cycles(trace.congestion.congestion_cycles),
-                    format!("{top:.0}%"),
-                    format!("{:.0}%", trace.dram.utilisation_percent),
+                    percentage(top, 0),
+                    percentage(trace.dram.utilisation_percent, 0),
                 ],
             );
         }
@@ -145,14 +148,14 @@ impl TraceEstimate {
         )?;
         row("Congestion", self.congestion_text())?;
         let nocs = self.nocs.iter().map(|noc| {
-            if noc.max_utilisation_percent == 0.0 {
+            if noc.max_utilisation_percent == Some(0.0) {
                 return format!("{} idle", noc.noc.name());
             }
             format!(
-                "{} {:.1}% on average, the busiest {:.1}%",
+                "{} {} on average, the busiest {}",
                 noc.noc.name(),
-                noc.mean_utilisation_percent,
-                noc.max_utilisation_percent
+                percentage(noc.mean_utilisation_percent, 1),
+                percentage(noc.max_utilisation_percent, 1)
             )
         });
         row("Links", nocs.collect::<Vec<_>>().join("; "))?;
@@ -170,9 +173,9 @@ impl TraceEstimate {
         let lost = match congestion.congestion_cycles {
             Cycles(0) => "no cycles lost to other nodes".to_owned(),
             lost => format!(
-                "{} cycles ({:.0}%) lost to other nodes",
+                "{} cycles ({}) lost to other nodes",
                 text::cycles(lost),
-                text::percent(lost, self.estimated_cycles)
+                percentage(text::percent(lost, self.estimated_cycles), 0)
             ),
         };
         let alone = if crowded == alone {
@@ -185,16 +188,15 @@ impl TraceEstimate {
 
     fn dram_text(&self) -> String {
         let dram = &self.dram;
-        match dram.banks.iter().rev().max_by_key(|bank| bank.bytes).filter(|bank| bank.bytes.0 > 0)
-        {
+        let busiest = dram.banks.iter().rev().max_by_key(|bank| bank.bytes);
+        match busiest.filter(|bank| bank.bytes.0 > 0).zip(dram.gb_per_s) {
             None => "not used".to_owned(),
-            Some(busiest) => format!(
-                "{} at {:.1} GB/s (nominal clock), {:.1}% of the peak; the busiest bank ({}) {:.1}%",
+            Some((busiest, rate)) => format!(
+                "{} at {rate:.1} GB/s (nominal clock), {} of the peak; the busiest bank ({}) {}",
                 text::bytes(dram.bytes),
-                dram.gb_per_s,
-                dram.utilisation_percent,
+                percentage(dram.utilisation_percent, 1),
                 busiest.bank,
-                busiest.utilisation_percent
+                percentage(busiest.utilisation_percent, 1)
             ),
         }
     }
@@ -232,22 +234,23 @@ impl HotLink {
             "eject" => format!("into {}", named(chip, self.from)),
             direction => format!("{direction} from {} to {}", self.from, self.to),
         };
-        let style = if self.utilisation_percent >= SATURATED_PERCENT {
+        let style = if self.utilisation_percent >= Some(SATURATED_PERCENT) {
             RED
-        } else if self.utilisation_percent >= SATURATED_PERCENT / 2.0 {
+        } else if self.utilisation_percent >= Some(SATURATED_PERCENT / 2.0) {
             YELLOW
         } else {
             PLAIN
         };
         let title = format!(
-            "{:.1}% busy: {} {place}, {}",
-            self.utilisation_percent,
+            "{} busy: {} {place}, {}",
+            percentage(self.utilisation_percent, 1),
             self.noc.name(),
             text::bytes(self.bytes)
         );
         text::paragraph(f, "  Hot link    ", &title, style)?;
-        let share =
-            |bytes: Bytes| format!("{:.0}%", 100.0 * bytes.0 as f64 / self.bytes.0.max(1) as f64);
+        let share = |bytes: Bytes| {
+            percentage((self.bytes.0 > 0).then(|| 100.0 * bytes.0 as f64 / self.bytes.0 as f64), 0)
+        };
         for zone in self.zones.iter().take(NAMED) {
             let within = zone.zone.as_ref().map_or(String::new(), |name| format!(" in {name}"));
             let words = format!(

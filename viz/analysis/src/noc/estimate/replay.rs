@@ -14,14 +14,14 @@ const FOREVER: Cycles = Cycles(u64::MAX);
 const PAUSE: Cycles = Cycles(1000);
 
 pub(super) struct Issue {
-    /// Counted from the trace's first event, like all times here.
+    /// All times here count from the trace's first event.
     pub time: Cycles,
     pub transfer: Transfer,
     pub thread: u32,
     pub batch: u32,
     pub zone: Option<u32>,
     pub type_name: u32,
-    /// With its target on the other chip.
+    /// A fabric packet also has a target on the other chip.
     pub fabric: Option<Box<(Fabric, Target)>>,
 }
 
@@ -34,14 +34,14 @@ pub(super) struct Outcome {
 }
 
 /// A trace with the modelled time of each transfer.
-pub struct Replay {
+pub(crate) struct Replay {
     pub(super) recording: Recording,
     pub(super) timing: &'static Timing,
     pub(super) arch_source: ArchSource,
-    /// In the order of time.
+    /// These are sorted by time.
     pub(super) issues: Vec<Issue>,
     pub(super) outcomes: Vec<Outcome>,
-    /// By link index.
+    /// The flits that each link carried, at its [`Link::index`](ttl_chip::noc::Link::index).
     pub(super) link_flits: Vec<u64>,
     pub(super) bank_bytes: Vec<Bytes>,
 }
@@ -68,7 +68,7 @@ impl Replay {
         Ok(Self { recording, timing, arch_source, issues, outcomes, link_flits, bank_bytes })
     }
 
-    /// From the trace's first event to the modelled end of its last transfer.
+    /// The time from the trace's first event to the modelled end of its last transfer.
     pub fn estimated_cycles(&self) -> Cycles {
         self.outcomes.iter().map(|outcome| outcome.completed).max().unwrap_or_default()
     }

@@ -1,7 +1,6 @@
 //! The result of `ttl-trace noc`, of which its text and its JSON are views.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use rayon::prelude::*;
 use serde::Serialize;
@@ -15,6 +14,7 @@ use super::hot_links::{self, HotLink};
 use super::replay::Replay;
 use super::topology::Topology;
 use crate::kernels::logs::{Logs, Origin};
+use crate::noc::trace;
 use crate::warning::{Examples, Warning, WarningKind};
 use crate::{Error, Result};
 
@@ -34,7 +34,7 @@ impl Default for Options {
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct NocReport {
-    /// Of the traces, and so of `measured_cycles`. Every other figure is modelled.
+    /// Where the traces, and so `measured_cycles`, come from. Every other figure is modelled.
     pub origin: Origin,
     pub traces: Vec<TraceEstimate>,
     pub warnings: Vec<Warning>,
@@ -53,7 +53,7 @@ pub struct TraceEstimate {
     pub bytes: Bytes,
     /// False if the trace lacks some traffic, which makes the modelled figures lower bounds.
     pub complete: bool,
-    /// From the first event to the last completed transfer, from issue events alone.
+    /// The time from the first event to the last completed transfer, from issue events alone.
     pub estimated_cycles: Cycles,
     /// The same span as recorded.
     pub measured_cycles: Option<Cycles>,
@@ -68,22 +68,21 @@ pub struct TraceEstimate {
     pub fabric: Vec<FabricUse>,
 }
 
-/// Of the links between one NoC's routers, over the estimated cycles.
+/// The use of the links between one NoC's routers, over the estimated cycles.
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct NocUse {
     pub noc: Noc,
-    pub mean_utilisation_percent: f64,
-    pub max_utilisation_percent: f64,
+    pub mean_utilisation_percent: Option<f64>,
+    pub max_utilisation_percent: Option<f64>,
 }
 
-/// Against the peak bandwidth, over the estimated cycles.
+/// The use of DRAM against its peak bandwidth, over the estimated cycles.
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct DramUse {
     pub bytes: Bytes,
-    pub utilisation_percent: f64,
-    /// At the chip's nominal clock.
-    /// At the chip's nominal clock, as the model is.
-    pub gb_per_s: f64,
+    pub utilisation_percent: Option<f64>,
+    /// This assumes the chip's nominal clock, as the model does.
+    pub gb_per_s: Option<f64>,
     pub banks: Vec<BankUse>,
 }
 
@@ -92,7 +91,7 @@ pub struct BankUse {
     pub bank: usize,
     pub controller: u8,
     pub bytes: Bytes,
-    pub utilisation_percent: f64,
+    pub utilisation_percent: Option<f64>,
 }
 
 /// What leaves the chip through one Ethernet node for one other chip.
@@ -106,16 +105,17 @@ pub struct FabricUse {
     pub bytes: Bytes,
 }
 
-/// To a hundredth, beyond which the model says nothing.
+/// Rounds to a hundredth, beyond which the model says nothing.
 pub(super) fn rounded(value: f64) -> f64 {
     (value * 100.0).round() / 100.0
 }
 
-pub(super) fn percent(part: f64, whole: f64) -> f64 {
-    if whole > 0.0 { rounded(100.0 * part / whole) } else { 0.0 }
+/// A share of nothing is unknown, as all are in a trace without transfers.
+pub(super) fn percent(part: f64, whole: f64) -> Option<f64> {
+    (whole > 0.0).then(|| rounded(100.0 * part / whole))
 }
 
-pub(super) fn joins_routers(link: &Link) -> bool {
+fn joins_routers(link: &Link) -> bool {
     matches!(link.port, Port::Row | Port::Column)
 }
 
@@ -144,28 +144,47 @@ const CAVEATS: [Caveat; 3] = [
     },
 ];
 
+/// All that the report says of one chip's trace, so that the replay need not be kept.
+struct Findings {
+    estimate: TraceEstimate,
+    caveats: [bool; CAVEATS.len()],
+    warnings: Vec<Warning>,
+}
+
+impl Findings {
+    fn of(replay: &Replay, estimator: &Estimator<'_>, links: usize) -> Result<Self> {
+        Ok(Self {
+            estimate: TraceEstimate::new(replay, &estimator.topology, links)?,
+            caveats: CAVEATS.each_ref().map(|caveat| (caveat.applies)(replay)),
+            warnings: replay.recording.info.warnings.clone(),
+        })
+    }
+}
+
 impl NocReport {
     pub fn new(logs: &Logs, options: &Options) -> Result<Self> {
         let estimator = Estimator::new(logs, options.arch)?;
-        logs.progress.expect(logs.traces().iter().map(|path| &**path));
-        let estimate = |path: &Path| -> Result<_> {
-            let replay = estimator.replay(path)?;
-            let estimate = TraceEstimate::new(&replay, estimator.topology(), options.links)?;
-            Ok((
-                estimate,
-                CAVEATS.each_ref().map(|caveat| (caveat.applies)(&replay)),
-                replay.recording.info.warnings,
-            ))
-        };
-        let results: Vec<_> = logs.traces().par_iter().map(|path| estimate(path)).collect();
+        let findings = trace::each(logs.traces(), &logs.progress, |path| {
+            let chips = estimator.replay(path)?;
+            chips.iter().map(|replay| Findings::of(replay, &estimator, options.links)).collect()
+        })?;
+        Ok(Self::gather(&estimator, findings))
+    }
+
+    /// The report on traces that are replayed already, with the hottest link of each.
+    pub(crate) fn of(estimator: &Estimator<'_>, chips: &[Replay]) -> Result<Self> {
+        let findings = chips.par_iter().map(|replay| Findings::of(replay, estimator, 1));
+        Ok(Self::gather(estimator, findings.collect::<Result<_>>()?))
+    }
+
+    fn gather(estimator: &Estimator<'_>, findings: Vec<Findings>) -> Self {
         let mut report = Self {
-            origin: logs.origin(),
+            origin: estimator.logs.origin(),
             traces: Vec::new(),
-            warnings: [&logs.warnings()[..], &estimator.warnings].concat(),
+            warnings: [&estimator.logs.warnings()[..], &estimator.warnings].concat(),
         };
         let mut affected: [Examples; CAVEATS.len()] = Default::default();
-        for result in results {
-            let (estimate, caveats, warnings) = result?;
+        for Findings { estimate, caveats, warnings } in findings {
             for (files, _) in affected.iter_mut().zip(caveats).filter(|&(_, applies)| applies) {
                 files.add(|| estimate.file.clone());
             }
@@ -177,19 +196,19 @@ impl NocReport {
                 files.warning(caveat.kind, |_, list| format!("{} ({list})", caveat.message)),
             );
         }
-        Ok(report)
+        report
     }
 }
 
 impl TraceEstimate {
-    pub fn new(replay: &Replay, topology: &Topology, links: usize) -> Result<Self> {
+    fn new(replay: &Replay, topology: &Topology, links: usize) -> Result<Self> {
         let (path, info) = (&replay.recording.path, &replay.recording.info);
         let congestion = Congestion::of(replay).map_err(|error| Error::CannotEstimate {
             path: path.clone(),
             problem: error.to_string(),
         })?;
         let (estimated, measured) = (replay.estimated_cycles(), replay.recording.measured());
-        let exact = measured.filter(|measured| !measured.is_upper_bound && measured.cycles.0 > 0);
+        let exact = measured.filter(|measured| !measured.is_upper_bound);
         Ok(Self {
             file: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             op_name: info.op_name.clone(),
@@ -205,7 +224,7 @@ impl TraceEstimate {
             measured_is_upper_bound: measured.is_some_and(|measured| measured.is_upper_bound),
             error_percent: exact
                 .map(|exact| exact.cycles.0 as f64)
-                .map(|exact| percent(estimated.0 as f64 - exact, exact)),
+                .and_then(|exact| percent(estimated.0 as f64 - exact, exact)),
             congestion,
             nocs: Noc::ALL.map(|noc| NocUse::of(replay, noc)).into(),
             dram: DramUse::of(replay),
@@ -248,7 +267,8 @@ impl DramUse {
         Self {
             bytes,
             utilisation_percent: percent(bytes.0 as f64, peak),
-            gb_per_s: rounded(bytes.0 as f64 / peak.max(1.0) * chip.peak_dram_gb_per_s),
+            gb_per_s: (peak > 0.0)
+                .then(|| rounded(bytes.0 as f64 / peak * chip.peak_dram_gb_per_s)),
             banks: replay.bank_bytes.iter().enumerate().map(bank).collect(),
         }
     }

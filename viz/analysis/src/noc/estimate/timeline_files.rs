@@ -1,38 +1,36 @@
 //! Which traces share a timeline, and the files that it goes into.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Seek};
 use std::num::NonZeroU32;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-use ttl_formats::limit::Limit;
-use ttl_formats::{json_cause, output};
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+use ttl_formats::output;
 
 use super::estimator::Estimator;
-use super::replay::Replay;
+use super::playback::Playback;
 use super::report::Options;
-use super::timeline::Timeline;
-use super::timeline_json::Writer;
 use crate::input::plain_name;
 use crate::kernels::logs::Logs;
+use crate::noc::timeline;
+use crate::noc::timeline::format::{CommonInfo, SplitInfo, Step};
+use crate::noc::timeline::manifest::{self, Listed};
 use crate::noc::trace::TraceName;
 use crate::{Error, Result};
 
 const MANIFEST: &str = "manifest.json";
-/// Those that make the output a file, longest first.
+/// These endings make the output a file. The longest come first.
 const ENDINGS: [&str; 5] = [".npeviz.zst", ".json.zst", ".npeviz", ".json", ".zst"];
+/// tt-npe also writes a longer timeline in parts of this many steps.
+const STEPS_A_SPLIT: u64 = 10_000;
 /// A run host ID has the chip in this many low bits, and the program above them.
 const CHIP_BITS: u32 = 10;
-
-/// Joins a row of the ops report to its timeline.
-#[derive(Serialize, Deserialize)]
-struct ManifestEntry {
-    global_call_count: u64,
-    file: String,
-}
 
 /// Groups traces, which are in dispatch order, into those of one operation on several chips.
 ///
@@ -71,12 +69,9 @@ pub fn write_timelines(
     let launches = launches(logs.traces());
     logs.progress.expect(logs.traces().iter().map(|path| &**path));
     let write = |traces: &[PathBuf], path: &Path| -> Result<_> {
-        let mut chips =
-            traces.iter().map(|trace| estimator.replay(trace)).collect::<Result<Vec<_>>>()?;
-        chips.sort_by_key(Replay::chip);
-        let ids: BTreeSet<u64> =
-            chips.iter().map(|replay| replay.recording.info.launch.run_host_id).collect();
-        Ok((write_with_splits(&Timeline::new(chips, estimator.topology(), step)?, path)?, ids))
+        let playback = Playback::new(&estimator, traces, step)?;
+        let ids = playback.chips.iter().map(|replay| replay.recording.info.launch.run_host_id);
+        Ok((write_with_splits(&playback, path)?, BTreeSet::from_iter(ids)))
     };
     if !out.is_dir() && ENDINGS.iter().any(|ending| out.to_string_lossy().ends_with(ending)) {
         let [launch] = &launches[..] else {
@@ -102,9 +97,8 @@ pub fn write_timelines(
     for (result, file) in results.into_iter().zip(files) {
         let (paths, ids) = result?;
         written.extend(paths);
-        manifest.extend(
-            ids.into_iter().map(|id| ManifestEntry { global_call_count: id, file: file.clone() }),
-        );
+        manifest
+            .extend(ids.into_iter().map(|id| Listed { global_call_count: id, file: file.clone() }));
     }
     // Readers take the first entry for an ID, which should be this run's.
     manifest.rotate_left(earlier);
@@ -113,7 +107,7 @@ pub fn write_timelines(
     Ok(written)
 }
 
-/// Also the traces beside the one that was asked for, and the topology.
+/// The inputs include the topology, and the traces beside the one that was asked for.
 fn refuse_inputs(logs: &Logs, out: &Path) -> Result<()> {
     let Ok(target) = out.canonicalize() else { return Ok(()) };
     let name = plain_name(&target);
@@ -128,16 +122,12 @@ fn refuse_inputs(logs: &Logs, out: &Path) -> Result<()> {
 }
 
 /// The entries of an earlier run, whose timelines stay where they are.
-fn read_manifest(path: &Path) -> Result<Vec<ManifestEntry>> {
-    if !path.exists() {
-        return Ok(Vec::new());
+fn read_manifest(path: &Path) -> Result<Vec<Listed>> {
+    let mut read = if path.exists() { manifest::read(path) } else { Ok(Vec::new()) };
+    if let Err(Error::Malformed { found, .. }) = &mut read {
+        *found += "; move it away, or name another folder after -o";
     }
-    let text = Limit::SMALL_FILE.read_file(path).map_err(Error::reading(path))?;
-    serde_json::from_slice(&text).map_err(|error| {
-        let found =
-            format!("{}; move it away, or name another folder after -o", json_cause(&error));
-        Error::malformed(path, error.line() as u64, "a manifest of timelines", found)
-    })
+    read
 }
 
 /// tt-npe's `<op>_ID<n>[_traceID<t>].npeviz.zst`; a trace with another kind of name keeps it.
@@ -166,24 +156,67 @@ fn file_names(launches: &[Vec<PathBuf>]) -> Vec<String> {
     launches.iter().map(name_of).collect()
 }
 
-fn write_with_splits(timeline: &Timeline<'_>, path: &Path) -> Result<Vec<PathBuf>> {
-    let writer = Writer::new(timeline);
-    write_whole(path, |out| writer.write(out, None, &mut timeline.steps()))?;
+fn write_with_splits(playback: &Playback<'_>, path: &Path) -> Result<Vec<PathBuf>> {
+    let info = playback.common_info(|_| Ok(()))?;
+    write_steps(playback, path, &info, 0..playback.step_count, &mut playback.steps())?;
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let ending = ENDINGS.into_iter().find(|ending| name.ends_with(ending)).unwrap_or_default();
     let split_path = |split| {
         path.with_file_name(format!("{}_split_{split}{ending}", &name[..name.len() - ending.len()]))
     };
-    let (mut steps, mut written) = (timeline.steps(), vec![path.to_owned()]);
-    for split in 0..writer.splits() {
-        write_whole(&split_path(split), |out| writer.write(out, Some(split), &mut steps))?;
+    let splits = Some(playback.step_count.div_ceil(STEPS_A_SPLIT)).filter(|&n| n > 1).unwrap_or(0);
+    let (mut steps, mut written) = (playback.steps(), vec![path.to_owned()]);
+    for split in 0..splits {
+        let range = split * STEPS_A_SPLIT..((split + 1) * STEPS_A_SPLIT).min(playback.step_count);
+        let cycles = playback.cycles(range.clone());
+        let split_info = Some(SplitInfo {
+            split_index: split,
+            total_splits: splits,
+            start_timestep_idx: range.start,
+            end_timestep_idx: range.end,
+            start_cycle: cycles.start.0,
+            end_cycle: cycles.end.0,
+        });
+        let info = CommonInfo { split_info, ..info.clone() };
+        write_steps(playback, &split_path(split), &info, range, &mut steps)?;
         written.push(split_path(split));
     }
-    // Further parts of an earlier, longer timeline of this name would pass for parts of this one.
-    for stale in (writer.splits()..).map(split_path).take_while(|path| path.is_file()) {
+    // Further parts of an earlier, longer timeline of ours would pass for parts of this one.
+    let further = (splits..).map(split_path).take_while(|path| path.is_file());
+    for stale in further.filter(|path| timeline::is_ours(path)) {
         fs::remove_file(&stale).map_err(Error::writing(&stale))?;
     }
     Ok(written)
+}
+
+/// Serialises an iterator as an array without collecting it.
+struct Streamed<I>(RefCell<I>);
+
+impl<I: Iterator<Item: Serialize>> Serialize for Streamed<I> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(&mut *self.0.borrow_mut())
+    }
+}
+
+/// Writes the steps in `range`. `steps` stands at the first of them, and is left after the last.
+fn write_steps(
+    playback: &Playback<'_>,
+    path: &Path,
+    info: &CommonInfo,
+    range: Range<u64>,
+    steps: &mut impl Iterator<Item = Step>,
+) -> Result<()> {
+    let (count, cycles) = ((range.end - range.start) as usize, playback.cycles(range));
+    write_whole(path, |out| {
+        let mut json = serde_json::Serializer::new(out);
+        let mut document = json.serialize_map(None)?;
+        document.serialize_entry("common_info", info)?;
+        document.serialize_entry("chips", &playback.chip_places())?;
+        document.serialize_entry("noc_transfers", &Streamed(playback.transfers(&cycles).into()))?;
+        document.serialize_entry("zones", &Streamed(playback.threads(&cycles).into()))?;
+        document.serialize_entry("timestep_data", &Streamed(steps.take(count).into()))?;
+        Ok(document.end()?)
+    })
 }
 
 /// Writes `path`, compressed if it ends in `.zst`. A failure leaves an earlier file as it was.

@@ -5,21 +5,22 @@ use std::path::Path;
 
 use serde::Deserialize;
 use ttl_chip::{Arch, NocCoord};
-use ttl_formats::json_cause;
 use ttl_formats::limit::Limit;
 
 use crate::input::{self, Progress};
+use crate::noc::json::Document;
 use crate::noc::trace::Fabric;
 use crate::{Error, Result};
 
 const FILE_NAMES: [&str; 3] = ["topology.json", "topology.json.gz", "topology.json.zst"];
+const TOPOLOGY: Document = Document { name: "tt-metal's topology", longest_record: usize::MAX };
 /// Far more than any fabric has, and few enough to walk.
 const MOST_HOPS: u32 = 1024;
 
 /// The keys of both generations. Without the file, all are empty.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Topology {
+pub(super) struct Topology {
     cluster_type: String,
     fabric_config: String,
     eth_chan_to_coord: BTreeMap<u32, (u16, u16)>,
@@ -46,7 +47,7 @@ struct ChipPlanes {
 
 #[derive(Clone, Debug, Deserialize)]
 struct Plane {
-    /// By `N`, `E`, `S` or `W`.
+    /// The keys are `N`, `E`, `S` or `W`.
     ethernet_channels: BTreeMap<String, Option<u32>>,
 }
 
@@ -78,12 +79,10 @@ impl Topology {
         };
         let stream = input::open(&path, &Progress::default())?;
         let text = Limit::SMALL_FILE.read(stream).map_err(Error::reading(&path))?;
-        serde_json::from_slice(&text).map_err(|error| {
-            Error::malformed(&path, error.line() as u64, "tt-metal's topology", json_cause(&error))
-        })
+        TOPOLOGY.read(&path, &mut &text[..])
     }
 
-    /// Told by where the Ethernet nodes are, else by the product's name.
+    /// The places of the Ethernet nodes tell the chip, or else the product's name does.
     pub(super) fn arch(&self) -> Option<Arch> {
         let nodes = || self.eth_chan_to_coord.values().map(|&(x, y)| NocCoord { x, y });
         let has_them = |arch: &Arch| {
@@ -137,7 +136,7 @@ impl Topology {
         Some(end.0)
     }
 
-    /// Only a straight line on a 1D fabric: how others turn is not in the file.
+    /// Follows only a straight line on a 1D fabric, since the file does not say how others turn.
     fn along_mesh(&self, chip: u32, channel: u32, hops: u32) -> Option<u32> {
         let planes = self.routing_planes.iter().find(|planes| planes.device_id == chip)?;
         let mut channels =

@@ -2,27 +2,6 @@
 
 use foldhash::HashMap;
 
-/// Gives each distinct text a number.
-#[derive(Debug, Default)]
-pub(super) struct Names {
-    names: Vec<Box<str>>,
-    numbers: HashMap<Box<str>, u32>,
-}
-
-impl Names {
-    pub fn number(&mut self, name: &str) -> u32 {
-        self.numbers.get(name).copied().unwrap_or_else(|| {
-            self.names.push(name.into());
-            self.numbers.insert(name.into(), self.names.len() as u32 - 1);
-            self.names.len() as u32 - 1
-        })
-    }
-
-    pub fn name(&self, number: u32) -> &str {
-        &self.names[number as usize]
-    }
-}
-
 /// One execution of a zone.
 #[derive(Debug)]
 pub(super) struct Zone {

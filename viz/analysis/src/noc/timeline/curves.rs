@@ -11,11 +11,11 @@ use crate::Result;
 
 const MOST_BUCKETS: usize = 1000;
 
-/// For each step, by NoC, in percent of capacity.
+/// The demand in each step on each NoC, in percent of capacity.
 pub struct DemandCurve {
     /// The link in most demand, a node's ports included.
     pub(super) peaks: Vec<[f32; 2]>,
-    /// Over the links between routers.
+    /// The means are over the links between routers.
     pub(super) means: Vec<[f32; 2]>,
 }
 
@@ -33,7 +33,7 @@ pub struct Bucket {
 }
 
 impl Timeline {
-    /// Of all links, those of one chip, or one link.
+    /// Covers all links, those of one chip, or one link.
     pub fn demand_curve(&self, chip: Option<u32>, link: Option<LinkId>) -> Result<DemandCurve> {
         let chips = if chip.is_some() { 1 } else { self.floor.chips.len() };
         let links = if link.is_some() { 1 } else { chips * self.floor.links_between_routers() };
@@ -58,7 +58,7 @@ impl Timeline {
         Ok(curve)
     }
 
-    /// For each step, how many matching transfers are active.
+    /// Counts the matching transfers that are active in each step.
     pub fn activity(&self, matching: &Matching) -> Result<Vec<u32>> {
         let mut counts = Vec::with_capacity(self.steps.len());
         self.active.scan(0..self.steps.len(), |step, ids| {

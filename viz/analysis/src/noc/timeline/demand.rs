@@ -8,9 +8,9 @@ use ts_rs::TS;
 use ttl_chip::{Bytes, Cycles};
 
 use super::hot_links::HottestLink;
-use super::spool::Word;
 use super::{LinkId, Matching, Timeline, rounded};
 use crate::Result;
+use crate::spill::Word;
 
 /// About how many links the steps of one window have in all.
 const LINKS_A_WINDOW: usize = 16_000;
@@ -29,7 +29,7 @@ pub struct Frame {
     pub demand_percent: Vec<f32>,
     /// Under a filter of transfers, the positions of the links that no matching one takes.
     pub unmatched: Vec<usize>,
-    /// Of the matching transfers that are active.
+    /// This and `bytes` count the matching transfers that are active.
     pub transfers: usize,
     pub bytes: Bytes,
 }
@@ -41,9 +41,9 @@ pub struct Survey {
     pub hottest: Vec<HottestLink>,
 }
 
-/// In bytes a cycle.
+/// What is asked of a link over some steps, in bytes a cycle.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Load {
+pub(super) struct Demand {
     pub mean: f64,
     pub peak: f32,
     pub peak_step: usize,
@@ -61,7 +61,7 @@ impl Timeline {
 
     /// How many steps are sent at a time.
     pub fn window_steps(&self) -> usize {
-        let widest = self.demands.lengths().max().unwrap_or(0) / 2;
+        let widest = self.demands.longest() / 2;
         (LINKS_A_WINDOW / widest.max(1)).clamp(1, MOST_STEPS_A_WINDOW)
     }
 
@@ -87,11 +87,11 @@ impl Timeline {
         Ok(Survey { hottest: self.hottest(loads, &active, &self.cycles(&steps)), frame })
     }
 
-    /// In the order of the links.
-    fn loads(&self, steps: Range<usize>, matching: &Matching) -> Result<Vec<(LinkId, Load)>> {
+    /// The result is in the order of the links.
+    fn loads(&self, steps: Range<usize>, matching: &Matching) -> Result<Vec<(LinkId, Demand)>> {
         let length = |step: &Range<u64>| (step.end - step.start) as f64;
         let cycles: f64 = self.steps[steps.clone()].iter().map(length).sum();
-        let mut loads = HashMap::<LinkId, Load>::default();
+        let mut loads = HashMap::<LinkId, Demand>::default();
         self.demands.scan(steps, |step, words| {
             let weight = length(&self.steps[step]) / cycles;
             for (link, demand) in demands(words) {
@@ -111,7 +111,7 @@ impl Timeline {
     fn frame(
         &self,
         steps: Range<usize>,
-        loads: &[(LinkId, Load)],
+        loads: &[(LinkId, Demand)],
         active: &[u32],
         matching: &Matching,
     ) -> Frame {

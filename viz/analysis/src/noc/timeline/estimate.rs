@@ -1,50 +1,36 @@
 //! Makes a timeline of one operation's NoC traces.
 
-use std::io::{self, BufWriter, Write};
-
 use ttl_chip::Arch;
 
 use super::Timeline;
-use super::read::Reader;
+use super::build::Builder;
+use crate::Result;
 use crate::kernels::logs::{Logs, Origin};
-use crate::noc::estimate::{self, Estimator, NocReport, Options, Replay, TraceEstimate};
-use crate::{Error, Result};
+use crate::noc::estimate::{Estimator, NocReport, Playback, TraceEstimate};
 
 /// What a trace tells and a timeline's file does not.
 pub(super) struct Estimate {
     pub origin: Origin,
-    /// By chip.
+    /// These are sorted by chip.
     pub chips: Vec<TraceEstimate>,
 }
 
 impl Timeline {
     pub(super) fn estimate(logs: &Logs, arch: Option<Arch>) -> Result<Self> {
         let traces = logs.traces();
-        let report = NocReport::new(logs, &Options { arch, links: 1 })?;
         let estimator = Estimator::new(logs, arch)?;
-        let mut replays =
-            traces.iter().map(|trace| estimator.replay(trace)).collect::<Result<Vec<_>>>()?;
-        replays.sort_by_key(Replay::chip);
-        let modelled = estimate::Timeline::new(replays, estimator.topology(), None)?;
+        let playback = Playback::new(&estimator, traces, None)?;
+        let NocReport { origin, traces: chips, warnings } =
+            NocReport::of(&estimator, &playback.chips)?;
 
-        // Through the file format, so that a trace looks just as its timeline from `noc -o` does.
-        let mut reader = Reader::new()?;
-        let (mut text, sink) = io::pipe().map_err(Error::reading(&traces[0]))?;
-        std::thread::scope(|scope| {
-            scope.spawn(|| {
-                let mut sink = BufWriter::with_capacity(1 << 16, sink);
-                // A write fails only if the reader has stopped, and that says why.
-                modelled.write_json(&mut sink).and_then(|()| sink.flush()).ok();
-            });
-            let outcome = reader.read(&traces[0], &mut text);
-            drop(text);
-            outcome
-        })?;
+        let (mut builder, cycles) = (Builder::default(), playback.cycles(0..playback.step_count));
+        builder.chips = playback.chip_places();
+        playback.transfers(&cycles).for_each(|transfer| builder.transfer(transfer));
+        playback.threads(&cycles).for_each(|thread| builder.thread(thread));
+        let stated = playback.common_info(|step| builder.step(step))?;
 
-        let mut timeline = reader.finish(&traces[0])?;
-        let NocReport { origin, traces: mut chips, warnings } = report;
-        chips.sort_by_key(|estimate| estimate.chip);
-        timeline.complete &= chips.iter().all(|estimate| estimate.complete);
+        let mut timeline = builder.finish(stated, &traces[0], 1)?;
+        timeline.complete = chips.iter().all(|estimate| estimate.complete);
         timeline.warnings.extend(warnings);
         timeline.estimate = Some(Estimate { origin, chips });
         Ok(timeline)

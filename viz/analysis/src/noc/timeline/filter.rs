@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use ttl_chip::Noc;
 
-use super::spool::Word;
 use super::transfers::{Route, Transfer};
 use super::{LinkId, NodeId, Timeline};
 use crate::Result;
+use crate::spill::Word;
 
 /// A transfer must pass all that are set.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,7 +15,7 @@ pub struct Filter {
     pub noc: Option<Noc>,
     pub chip: Option<u32>,
     pub event_type: Option<String>,
-    /// Only those between chips, or only those within one.
+    /// Keeps only the transfers between chips, or only those within one.
     pub fabric: Option<bool>,
     /// Where it, or its way across a chip, starts or ends.
     pub node: Option<NodeId>,
@@ -75,7 +75,7 @@ impl Timeline {
         Matching { filter, transfers, routes }
     }
 
-    /// Of the transfers with these ids, which are active in `step`, the positions of the matching.
+    /// Gives the positions of the matching transfers among `ids`, which are active in `step`.
     pub(super) fn matching_among<'a>(
         &'a self,
         ids: &'a [Word],

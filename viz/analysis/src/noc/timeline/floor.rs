@@ -8,14 +8,12 @@ use ttl_chip::noc::Timing;
 use ttl_chip::{Arch, NodeKind};
 
 use super::NodeId;
-use super::read::CommonInfo;
+use super::format::CommonInfo;
 use crate::warning::{Warning, WarningKind};
 
 /// So that every link of every chip fits in one answer.
 const MOST_NODES: usize = 32_768;
 const CHIPS_A_ROW: usize = 4;
-/// What `ttl-trace noc -o` calls its model.
-pub(super) const OUR_MODEL: &str = "ttl-tools";
 
 /// The nodes that a file names.
 #[derive(Default)]
@@ -83,9 +81,7 @@ impl Floor {
         }
 
         let link_capacity = match arch.and_then(|arch| Timing::of(arch).ok()) {
-            Some(timing) if stated.congestion_model_name.as_deref() == Some(OUR_MODEL) => {
-                timing.flit.0 as f64
-            }
+            Some(timing) if stated.is_ours() => timing.flit.0 as f64,
             // tt-npe counts from the rates that it has measured.
             _ if arch == Some(Arch::Blackhole) => 60.9,
             _ => 30.0,
@@ -103,13 +99,18 @@ impl Floor {
         Ok(Self { arch, width, height, nodes, chips: places(&ids, listed), link_capacity })
     }
 
-    /// Of one NoC of one chip.
+    /// Counts those of one NoC of one chip.
     pub(super) fn links_between_routers(&self) -> usize {
         2 * (self.width * self.height) as usize
     }
 }
 
-/// As the file says, less its empty rows and columns; in rows if it leaves any in doubt.
+/// The column and the row of the chip with this index, where nothing says how the chips lie.
+pub(crate) fn in_rows(index: usize) -> [usize; 2] {
+    [index % CHIPS_A_ROW, index / CHIPS_A_ROW]
+}
+
+/// Chips lie as the file says, less its empty rows and columns, or in rows if any is in doubt.
 fn places(ids: &BTreeSet<u32>, listed: &BTreeMap<u32, Vec<i64>>) -> Vec<ChipPlace> {
     let stated = |id: &u32| listed.get(id)?.first_chunk::<2>().copied();
     let distinct = BTreeSet::from_iter(ids.iter().filter_map(stated));
@@ -117,7 +118,7 @@ fn places(ids: &BTreeSet<u32>, listed: &BTreeMap<u32, Vec<i64>>) -> Vec<ChipPlac
     let place = |(index, id): (usize, &u32)| {
         let [column, row] = match stated(id).filter(|_| distinct.len() == ids.len()) {
             Some(at) => [0, 1].map(|axis| taken[axis].range(..at[axis]).count()),
-            None => [index % CHIPS_A_ROW, index / CHIPS_A_ROW],
+            None => in_rows(index),
         };
         ChipPlace { id: *id, column, row }
     };

@@ -1,7 +1,5 @@
 //! The links in most demand, and whose data is on them.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use foldhash::HashMap;
@@ -9,8 +7,9 @@ use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::Bytes;
 
-use super::demand::Load;
+use super::demand::Demand;
 use super::{LinkId, NodeId, Timeline, rounded};
+use crate::noc::load::{Load, ranked, straight_run};
 
 const LINKS: usize = 12;
 const SHARES: usize = 3;
@@ -24,7 +23,7 @@ pub struct HottestLink {
     pub demand_percent: f32,
     pub peak_percent: f32,
     pub peak_step: usize,
-    /// Of the matching transfers that take it, each counted whole.
+    /// This and `bytes` count the matching transfers that take it, each one whole.
     pub transfers: u64,
     pub bytes: Bytes,
     /// The largest shares of those bytes.
@@ -39,13 +38,13 @@ pub struct Cause {
     pub event_type: String,
     /// The innermost.
     pub zone: Option<String>,
-    pub percent: f32,
+    pub percent: Option<f32>,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct SourceShare {
     pub node: NodeId,
-    pub percent: f32,
+    pub percent: Option<f32>,
 }
 
 /// Transfers that differ only in size and time.
@@ -57,20 +56,10 @@ struct Kind {
     zone: Option<u32>,
 }
 
-/// Adds up bytes by key, and gives each key's percentage, largest first.
-fn shares<K: Ord>(parts: impl Iterator<Item = (K, Bytes)>, whole: Bytes) -> Vec<(K, f32)> {
-    let mut sums = BTreeMap::<K, Bytes>::new();
-    parts.for_each(|(key, bytes)| *sums.entry(key).or_default() += bytes);
-    let mut sums = Vec::from_iter(sums);
-    sums.sort_by_key(|sum| Reverse(sum.1));
-    let percent = |bytes: Bytes| rounded(100.0 * bytes.0 as f64 / whole.0.max(1) as f64);
-    sums.into_iter().map(|(key, bytes)| (key, percent(bytes))).collect()
-}
-
 impl Timeline {
     pub(super) fn hottest(
         &self,
-        mut loads: Vec<(LinkId, Load)>,
+        mut loads: Vec<(LinkId, Demand)>,
         active: &[u32],
         cycles: &Range<u64>,
     ) -> Vec<HottestLink> {
@@ -81,7 +70,8 @@ impl Timeline {
             b.1.mean.total_cmp(&a.1.mean).then(b.0.joins_routers().cmp(&a.0.joins_routers()))
         });
         let hottest = loads.into_iter().filter_map(|(link, load)| {
-            let run = self.run_through(link, |other| unlisted.get(other) == Some(&load.mean));
+            let alike = |other: &LinkId| unlisted.get(other) == Some(&load.mean);
+            let run = straight_run(link, |at| self.onward(at), alike);
             unlisted.remove(&link)?;
             unlisted.retain(|other, _| !run.contains(other));
             Some(self.describe(&run, load, &kinds))
@@ -89,16 +79,16 @@ impl Timeline {
         hottest.take(LINKS).collect()
     }
 
-    fn kinds(&self, active: &[u32], cycles: &Range<u64>) -> HashMap<Kind, (u64, Bytes)> {
+    fn kinds(&self, active: &[u32], cycles: &Range<u64>) -> HashMap<Kind, Load> {
         let transfers = &self.transfers;
-        let mut kinds = HashMap::<Kind, (u64, Bytes)>::default();
+        let mut kinds = HashMap::<Kind, Load>::default();
         for &position in active {
             let transfer = &transfers.all[position as usize];
             let (source, event) = (transfer.source, transfer.event);
             let zone = transfers.zone_paths[transfer.zones].last().copied();
             for leg in transfers.legs_during(position, cycles) {
-                let sum = kinds.entry(Kind { route: leg.route, source, event, zone }).or_default();
-                *sum = (sum.0 + 1, sum.1 + transfer.bytes);
+                let kind = Kind { route: leg.route, source, event, zone };
+                kinds.entry(kind).or_default().add(Load::one(transfer.bytes));
             }
         }
         kinds
@@ -108,41 +98,29 @@ impl Timeline {
         link.onward(self.floor.width, self.floor.height)
     }
 
-    /// `link` with its neighbours in line that are `alike`, in the direction of travel.
-    fn run_through(&self, link: LinkId, alike: impl Fn(&LinkId) -> bool) -> Vec<LinkId> {
-        let next = |&at: &LinkId| Some(self.onward(at)).filter(|&next| next != link);
-        let ring = Vec::from_iter(std::iter::successors(Some(link), next));
-        let ahead = 1 + ring[1..].iter().take_while(|link| alike(link)).count();
-        let behind = ring[ahead..].iter().rev().take_while(|link| alike(link)).count();
-        [&ring[ring.len() - behind..], &ring[..ahead]].concat()
-    }
-
-    fn describe(
-        &self,
-        run: &[LinkId],
-        load: Load,
-        kinds: &HashMap<Kind, (u64, Bytes)>,
-    ) -> HottestLink {
+    fn describe(&self, run: &[LinkId], load: Demand, kinds: &HashMap<Kind, Load>) -> HottestLink {
         let (link, transfers) = (run[0], &self.transfers);
         let takes_it = |kind: &Kind| transfers.routes[kind.route].links.contains(&link);
         let on_link = Vec::from_iter(kinds.iter().filter(|(kind, _)| takes_it(kind)));
-        let bytes = on_link.iter().map(|(_, sum)| sum.1).sum();
-        let causes =
-            shares(on_link.iter().map(|(kind, sum)| ((kind.event, kind.zone), sum.1)), bytes);
-        let sources = shares(on_link.iter().map(|(kind, sum)| (kind.source, sum.1)), bytes);
-        let cause = |&((event, zone), percent): &((u32, Option<u32>), f32)| Cause {
+        let bytes: Bytes = on_link.iter().map(|(_, sum)| sum.bytes).sum();
+        let share = |part: Load| {
+            (bytes.0 > 0).then(|| rounded(100.0 * part.bytes.0 as f64 / bytes.0 as f64))
+        };
+        let causes = ranked(on_link.iter().map(|(kind, sum)| ((kind.event, kind.zone), **sum)));
+        let sources = ranked(on_link.iter().map(|(kind, sum)| (kind.source, **sum)));
+        let cause = |&((event, zone), part): &((u32, Option<u32>), Load)| Cause {
             event_type: transfers.events[event].to_owned(),
             zone: zone.map(|zone| self.zones.names[zone].to_owned()),
-            percent,
+            percent: share(part),
         };
-        let source = |&(node, percent): &(NodeId, f32)| SourceShare { node, percent };
+        let source = |&(node, part): &(NodeId, Load)| SourceShare { node, percent: share(part) };
         HottestLink {
             link,
             to: self.onward(run[run.len() - 1]).node(),
             demand_percent: self.percent(load.mean),
             peak_percent: self.percent(load.peak.into()),
             peak_step: load.peak_step,
-            transfers: on_link.iter().map(|(_, sum)| sum.0).sum(),
+            transfers: on_link.iter().map(|(_, sum)| sum.transfers).sum(),
             bytes,
             causes: causes.iter().take(SHARES).map(cause).collect(),
             sources: sources.iter().take(SHARES).map(source).collect(),

@@ -1,27 +1,23 @@
 //! `manifest.json`, which joins a row of the ops report to its timeline.
 
-use std::io::{BufReader, Read};
 use std::path::{Component, Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
+use crate::Result;
 use crate::input::{self, Progress};
-use crate::{Error, Result};
+use crate::noc::json::Document;
 
-const LONGEST: u64 = 64 << 20;
+const MANIFEST: Document = Document { name: "a manifest of timelines", longest_record: 64 << 20 };
 
-#[derive(Deserialize)]
-pub(super) struct Listed {
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Listed {
     pub global_call_count: u64,
     pub file: String,
 }
 
-pub(super) fn read(path: &Path) -> Result<Vec<Listed>> {
-    let text = BufReader::new(input::open(path, &Progress::default())?.take(LONGEST));
-    serde_json::from_reader(text).map_err(|error| {
-        let found = format!("the JSON has a fault: {error}");
-        Error::malformed(path, error.line() as u64, "a manifest of timelines", found)
-    })
+pub(crate) fn read(path: &Path) -> Result<Vec<Listed>> {
+    MANIFEST.read(path, &mut input::open(path, &Progress::default())?)
 }
 
 /// The file `name` in `folder`, which a manifest or a link must not lead out of. The error is a

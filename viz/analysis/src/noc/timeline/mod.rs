@@ -1,20 +1,20 @@
 //! NoC traffic over time: tt-npe's timelines, and NoC traces estimated into the same form.
 //!
 //! A timeline is read once, as a stream. Its transfers and zones stay in memory, with each distinct
-//! route held once; its steps, which are most of the file, go to unlinked temporary files.
+//! route held once; its steps, which are most of the file, spill to unlinked temporary files.
 
+mod build;
 mod curves;
 mod demand;
 mod estimate;
 mod filter;
 mod floor;
+pub(super) mod format;
 mod hot_links;
-mod manifest;
+pub(super) mod manifest;
 mod place;
-mod pool;
 mod read;
 mod sources;
-mod spool;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -26,28 +26,31 @@ use std::ops::Range;
 pub use self::curves::{Bucket, DemandCurve, buckets};
 pub use self::demand::{Frame, Survey};
 pub use self::filter::{Filter, Matching};
+pub(super) use self::floor::in_rows;
 pub use self::place::{LinkId, NodeId};
+pub(super) use self::read::is_ours;
 pub use self::sources::{Entry, Source, Sources};
 pub use self::summary::Summary;
 pub use self::transfers::{RouteUse, TransferDetail, TransferOrder, TransferRow};
 pub use self::zones::{Lane, ZoneUse};
+use crate::spill::Lists;
 use crate::warning::Warning;
 
 /// Every figure in it is modelled, by tt-npe or by our estimator.
 pub struct Timeline {
-    stated: read::CommonInfo,
+    stated: format::CommonInfo,
     floor: floor::Floor,
     /// The cycles of each step, in the order of time.
     steps: Vec<Range<u64>>,
-    /// For each step, pairs of a link and the bits of its demand in bytes a cycle.
-    demands: spool::Spool,
-    /// For each step, the ids of its transfers.
-    active: spool::Spool,
+    /// Each step has pairs of a link and the bits of its demand in bytes a cycle.
+    demands: Lists,
+    /// Each step has the ids of its transfers.
+    active: Lists,
     transfers: transfers::Transfers,
     zones: zones::Zones,
     /// Whether it holds the whole run.
     complete: bool,
-    /// Only where it was made from traces.
+    /// Only a timeline that was made from traces has one.
     estimate: Option<estimate::Estimate>,
     warnings: Vec<Warning>,
 }
@@ -77,7 +80,7 @@ impl Timeline {
     }
 }
 
-/// To a tenth, and never from something to nothing.
+/// Rounds to a tenth, but never from something to nothing.
 fn rounded(percent: f64) -> f32 {
     let tenths = (percent * 10.0).round() / 10.0;
     (if tenths == 0.0 && percent > 0.0 { 0.01 } else { tenths }) as f32

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_chip::Noc;
+use ttl_chip::noc::Link;
+use ttl_chip::{Noc, NocCoord};
 
 const SIDE: u32 = 32;
 const CHIP_IDS: u32 = 1024;
@@ -21,6 +22,11 @@ pub struct LinkId(pub u32);
 impl NodeId {
     pub(super) fn new(chip: u32, x: u32, y: u32) -> Option<Self> {
         (chip < CHIP_IDS && x < SIDE && y < SIDE).then_some(Self(chip << 10 | y << 5 | x))
+    }
+
+    /// `None` beyond the chips and positions that an id has room for.
+    pub(crate) fn at(chip: u32, node: NocCoord) -> Option<Self> {
+        Self::new(chip, node.x.into(), node.y.into())
     }
 
     pub fn chip(self) -> u32 {
@@ -42,6 +48,14 @@ impl LinkId {
         Self(node.0 << 3 | kind)
     }
 
+    pub(crate) fn at(chip: u32, link: Link) -> Option<Self> {
+        Some(Self::new(NodeId::at(chip, link.node)?, (link.noc as u32) << 2 | link.port as u32))
+    }
+
+    pub(super) fn kind(self) -> u32 {
+        self.0 & 7
+    }
+
     pub fn node(self) -> NodeId {
         NodeId(self.0 >> 3)
     }
@@ -50,7 +64,7 @@ impl LinkId {
         Noc::ALL[(self.0 >> 2 & 1) as usize]
     }
 
-    pub(super) fn joins_routers(self) -> bool {
+    pub(crate) fn joins_routers(self) -> bool {
         matches!(self.0 & 3, 1 | 2)
     }
 
@@ -66,6 +80,6 @@ impl LinkId {
             2 => (node.x(), next(node.y(), height)),
             _ => return self,
         };
-        NodeId::new(node.chip(), x, y).map_or(self, |node| Self::new(node, self.0 & 7))
+        NodeId::new(node.chip(), x, y).map_or(self, |node| Self::new(node, self.kind()))
     }
 }

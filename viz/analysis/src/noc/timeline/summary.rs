@@ -7,7 +7,8 @@ use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::{Bytes, Cycles};
 
-use super::floor::{Floor, OUR_MODEL};
+use super::floor::Floor;
+use super::format::{NOC_NAMES, OUR_MODEL};
 use super::{DemandCurve, Timeline, rounded};
 use crate::Result;
 use crate::kernels::logs::Origin;
@@ -15,7 +16,7 @@ use crate::noc::estimate::TraceEstimate;
 use crate::text::{percent, plural};
 use crate::warning::{Warning, WarningKind};
 
-/// Of event types, and of zones.
+/// How many event types, and how many zones, a summary names.
 const MOST_NAMES: usize = 1000;
 /// A demand above this prints as more than 100%.
 const FULL: f32 = 100.05;
@@ -26,7 +27,7 @@ pub struct Summary {
     pub floor: Floor,
     /// `tt-npe` or `ttl-tools`.
     pub model: &'static str,
-    /// Of the traces, and so of their measured cycles; `None` for a timeline's file.
+    /// Where the traces' measured cycles come from. A timeline's file has none.
     pub origin: Option<Origin>,
     /// False if it lacks part of the run.
     pub complete: bool,
@@ -45,7 +46,7 @@ pub struct Summary {
     pub link_percent: Option<f64>,
     pub noc_percent: [Option<f64>; 2],
     pub multicast_percent: Option<f64>,
-    /// Over the links between routers.
+    /// The mean is over the links between routers.
     pub mean_demand_percent: f32,
     /// The most that is asked of any link in any step.
     pub peak_demand_percent: f32,
@@ -63,7 +64,7 @@ pub struct Summary {
 pub struct ChipEstimate {
     pub trace: TraceEstimate,
     /// Congestion's share of the estimated cycles.
-    pub congestion_percent: f64,
+    pub congestion_percent: Option<f64>,
 }
 
 fn length(step: &Range<u64>) -> u64 {
@@ -92,12 +93,11 @@ impl Timeline {
             mean_over_time(&|step| f64::from(curve.means[step].iter().sum::<f32>()) / 2.0);
         let usual = length(&self.steps[0]);
         let is_even = self.steps.windows(2).all(|pair| pair[1].start - pair[0].start == usual);
-        let is_ours = stated.congestion_model_name.as_deref() == Some(OUR_MODEL);
         let mut warnings = self.warnings.clone();
         warnings.extend(self.undescribed()?.into_iter().chain(self.disagreement(mean_demand)));
         Ok(Summary {
             floor: self.floor.clone(),
-            model: if is_ours { OUR_MODEL } else { "tt-npe" },
+            model: if stated.is_ours() { OUR_MODEL } else { "tt-npe" },
             origin: self.estimate.as_ref().map(|estimate| estimate.origin),
             complete: self.complete,
             steps: self.steps.len(),
@@ -110,7 +110,7 @@ impl Timeline {
             bytes: transfers.iter().map(|transfer| transfer.bytes).sum(),
             dram_percent: stated.dram_bw_util,
             link_percent: stated.link_util,
-            noc_percent: ["NOC0", "NOC1"].map(|noc| stated.noc.get(noc)?.avg_link_util),
+            noc_percent: NOC_NAMES.map(|noc| stated.noc.get(noc)?.avg_link_util),
             multicast_percent: stated.mcast_write_link_util,
             mean_demand_percent: rounded(mean_demand),
             peak_demand_percent: rounded(peak(peak_step).into()),

@@ -30,7 +30,7 @@ fn document() -> Value {
 }
 
 fn read(text: &str) -> crate::Result<Timeline> {
-    let (mut reader, path) = (Reader::new()?, Path::new("t.json"));
+    let (mut reader, path) = (Reader::default(), Path::new("t.json"));
     reader.read(path, &mut text.as_bytes())?;
     reader.finish(path)
 }

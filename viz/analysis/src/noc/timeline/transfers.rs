@@ -8,14 +8,12 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_chip::{Bytes, Cycles, Noc};
 
-use super::pool::Pool;
-use super::read::format;
 use super::zones::names_in_path;
-use super::{LinkId, NodeId, Timeline};
+use super::{LinkId, NodeId, Timeline, format};
+use crate::noc::pool::Pool;
 
-/// Of one transfer, and of all routes in one answer.
-const MOST_PLACES: usize = 100_000;
-const MOST_LEGS: usize = 4096;
+/// The most nodes and links that one transfer, or all routes in one answer, may name.
+pub(super) const MOST_PLACES: usize = 100_000;
 const MOST_ROUTES: usize = 200;
 
 /// A way across one chip.
@@ -47,7 +45,7 @@ pub(super) struct Transfer {
 
 #[derive(Default)]
 pub(super) struct Transfers {
-    /// By id. Elsewhere a transfer is known by its position here.
+    /// Sorted by id. Elsewhere a transfer is known by its position here.
     pub all: Vec<Transfer>,
     ids: Vec<u32>,
     legs: Vec<Leg>,
@@ -97,7 +95,7 @@ pub struct LegDetail {
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct RouteUse {
     pub routes: Vec<Route>,
-    /// With those that are left out.
+    /// How many there are, with those that are left out.
     pub count: usize,
 }
 
@@ -115,19 +113,7 @@ fn nodes(positions: &[format::Position]) -> Vec<NodeId> {
 }
 
 impl Transfers {
-    /// The error is a clause that follows "but".
-    pub fn add(
-        &mut self,
-        read: format::Transfer,
-        names: &mut Pool<str>,
-    ) -> Result<(), &'static str> {
-        let places: usize = read.route.iter().map(|leg| leg.links.len() + leg.dst.len()).sum();
-        if places + read.dst.len() > MOST_PLACES || read.route.len() > MOST_LEGS {
-            return Err("the route is longer than any can be");
-        }
-        if read.end_cycle.0 < read.start_cycle.0 {
-            return Err("the transfer ends before it starts");
-        }
+    pub fn add(&mut self, read: format::Transfer, names: &mut Pool<str>) {
         let first_leg = self.legs.len() as u32;
         for leg in &read.route {
             let links = leg.links.iter().map(|link| link.id).collect();
@@ -158,7 +144,6 @@ impl Transfers {
             bytes: Bytes(read.total_bytes.0),
             cycles: read.start_cycle.0..read.end_cycle.0,
         });
-        Ok(())
     }
 
     /// Returns how many repeat an id, and are dropped.
@@ -193,7 +178,7 @@ impl Transfers {
         &self.legs[transfer.legs.start as usize..transfer.legs.end as usize]
     }
 
-    /// Of a transfer that is active in `cycles`, the legs that are.
+    /// Gives the legs that are active in `cycles`, of a transfer that is.
     pub fn legs_during(&self, position: u32, cycles: &Range<u64>) -> impl Iterator<Item = &Leg> {
         let (legs, Range { start, end }) =
             (self.legs(&self.all[position as usize]), cycles.clone());

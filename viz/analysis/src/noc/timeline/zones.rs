@@ -8,9 +8,8 @@ use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::{Bytes, Cycles};
 
-use super::pool::Pool;
-use super::read::format;
-use super::{Filter, NodeId, Timeline};
+use super::{Filter, NodeId, Timeline, format};
+use crate::noc::pool::Pool;
 use crate::text::plural;
 use crate::warning::{Warning, WarningKind};
 
@@ -45,7 +44,7 @@ pub struct ZoneUse {
     /// How often it is open, on any RISC, and for how long within the steps.
     pub count: u64,
     pub cycles: Cycles,
-    /// Of the active transfers that were issued in it, at any depth.
+    /// This and `bytes` count the active transfers that were issued in it, at any depth.
     pub transfers: u64,
     pub bytes: Bytes,
 }
@@ -92,9 +91,10 @@ impl Zones {
 
     fn add_level(&mut self, node: NodeId, risc: u32, depth: u32, zones: Option<Vec<format::Zone>>) {
         for zone in zones.into_iter().flatten() {
-            if let Some((id, end)) = zone.id.zip(zone.end).filter(|(_, end)| *end >= zone.start) {
+            if let Some((id, end)) = zone.id.zip(zone.end).filter(|(_, end)| end.0 >= zone.start.0)
+            {
                 let name = self.names.add_name(without_occurrence(&id));
-                let (start, end) = (zone.start as u64, end as u64);
+                let (start, end) = (zone.start.0.max(0) as u64, end.0.max(0) as u64);
                 self.spans.push(Span { node, risc, depth, start, end, name });
             } else {
                 self.unclosed += 1;
@@ -118,7 +118,7 @@ impl Zones {
         (self.unclosed > 0).then(|| Warning::new(WarningKind::UnclosedZone, message))
     }
 
-    /// Those on the filter's node and chip that are open during `cycles`.
+    /// Gives the zones on the filter's node and chip that are open during `cycles`.
     fn during<'a>(
         &'a self,
         cycles: &'a Range<u64>,
@@ -134,7 +134,7 @@ impl Zones {
 }
 
 impl Timeline {
-    /// By name, with the most traffic first. `active` are the transfers to count.
+    /// Sums zones by name, with the most traffic first. `active` are the transfers to count.
     pub fn zone_uses(&self, steps: Range<usize>, filter: &Filter, active: &[u32]) -> Vec<ZoneUse> {
         let (cycles, mut uses) = (self.cycles(&steps), HashMap::<u32, ZoneUse>::default());
         for span in self.zones.during(&cycles, filter) {

@@ -1,4 +1,4 @@
-//! Turns a trace's JSON objects into records, following each RISC's stored NoC state.
+//! Turns one chip's JSON objects into records, following each RISC's stored NoC state.
 
 use std::path::Path;
 
@@ -62,11 +62,10 @@ fn kind_of(type_name: &str) -> Kind {
 }
 
 pub(super) struct Decoder {
-    name: TraceName,
     info: TraceInfo,
     /// Each NoC interface has its own command buffers for reads and for writes.
     stored: HashMap<(Track, Option<Noc>, Direction), (Target, u32)>,
-    /// That of the record before.
+    /// The processor of the record before.
     processor: Option<Processor>,
     kernel_starts: u64,
     kernel_starts_at_zero: u64,
@@ -79,9 +78,9 @@ pub(super) struct Decoder {
 }
 
 impl Decoder {
-    pub fn new(name: TraceName) -> Self {
+    pub fn new(name: &TraceName, chip: u32) -> Self {
         let info = TraceInfo {
-            chip: name.chip.unwrap_or(0),
+            chip,
             launch: LaunchId {
                 run_host_id: name.run_host_id.unwrap_or(0),
                 replay: name.replay,
@@ -91,7 +90,6 @@ impl Decoder {
             ..TraceInfo::default()
         };
         Self {
-            name,
             info,
             stored: HashMap::default(),
             processor: None,
@@ -107,7 +105,7 @@ impl Decoder {
     pub fn decode(
         &mut self,
         object: &Object<'_>,
-        visit: &mut impl FnMut(Record<'_>),
+        visit: &mut impl FnMut(&TraceInfo, Record<'_>),
     ) -> Result<(), String> {
         if self.info.records == 0 {
             self.identify(object);
@@ -137,33 +135,42 @@ impl Decoder {
                 u64::from(object.timestamp == 0 && object.zone_phase == "begin");
         }
         let time = Cycles(object.timestamp);
-        visit(Record::Zone(ZoneMarker { track, time, name: &object.zone, edge }));
+        visit(&self.info, Record::Zone(ZoneMarker { track, time, name: &object.zone, edge }));
         Ok(())
     }
 
     fn identify(&mut self, first: &Object<'_>) {
-        self.info.chip = first.src_device_id.or(self.name.chip).unwrap_or(0);
-        self.info.launch.run_host_id = first.run_host_id.or(self.name.run_host_id).unwrap_or(0);
+        self.info.launch.run_host_id = first.run_host_id.unwrap_or(self.info.launch.run_host_id);
         if !first.op_name.is_empty() {
             self.info.op_name = Some(first.op_name.to_string());
         }
     }
 
-    fn event(&mut self, object: &Object<'_>, track: Track, visit: &mut impl FnMut(Record<'_>)) {
+    fn event(
+        &mut self,
+        object: &Object<'_>,
+        track: Track,
+        visit: &mut impl FnMut(&TraceInfo, Record<'_>),
+    ) {
         let noc = match &*object.noc {
             "NOC_0" | "NOC0" => Some(Noc::Noc0),
             "NOC_1" | "NOC1" => Some(Noc::Noc1),
             _ => None,
         };
+        let kind = kind_of(&object.type_name);
+        self.note_payload(&kind, object, track);
         let mut emit = |action| {
-            visit(Record::Event(Event {
-                track,
-                time: Cycles(object.timestamp),
-                type_name: &object.type_name,
-                noc,
-                virtual_channel: object.vc.and_then(|channel| channel.try_into().ok()),
-                action,
-            }));
+            visit(
+                &self.info,
+                Record::Event(Event {
+                    track,
+                    time: Cycles(object.timestamp),
+                    type_name: &object.type_name,
+                    noc,
+                    virtual_channel: object.vc.and_then(|channel| channel.try_into().ok()),
+                    action,
+                }),
+            );
         };
         let transfer = |direction, target, size: u32, fabric| {
             let saturated = SATURATED_SIZES.contains(&size.into());
@@ -171,8 +178,6 @@ impl Decoder {
             Action::Transfer(Transfer { direction, target, bytes, saturated, fabric })
         };
         let size = object.num_bytes.unwrap_or(0);
-        let kind = kind_of(&object.type_name);
-        self.note_payload(&kind, object, track);
         match kind {
             Kind::Is(action) => emit(action),
             Kind::Moves(direction) => emit(transfer(direction, object.target(), size, None)),
@@ -236,14 +241,8 @@ impl Decoder {
         }
     }
 
-    pub fn finish(mut self, path: &Path, cut_line: Option<u64>) -> TraceInfo {
+    pub fn finish(mut self, path: &Path) -> TraceInfo {
         let file = path.display();
-        let cut = cut_line.map(|line| {
-            let message = format!(
-                "{file}:{line}: the trace stops before its end, so its figures are lower bounds"
-            );
-            Warning::new(WarningKind::Truncated, message)
-        });
         let unknown = self.unknown_types.warning(WarningKind::UnknownEvent, |count, list| {
             format!("{file}: events of an unknown type count as moving nothing ({count}): {list}")
         });
@@ -253,7 +252,7 @@ impl Decoder {
                  ({count}): {list}"
             )
         });
-        self.info.warnings = [cut, unknown, stateless].into_iter().flatten().collect();
+        self.info.warnings = [unknown, stateless].into_iter().flatten().collect();
         self.info.complete = self.info.warnings.is_empty();
         self.info.warnings.extend((self.payloads.0 > 0).then(|| {
             let message = format!(

@@ -88,7 +88,7 @@ pub enum Target {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fabric {
     pub eth_channel: Option<u32>,
-    /// To the farthest chip that receives it.
+    /// The hops are counted to the farthest chip that receives it.
     pub hops: Option<u32>,
 }
 
@@ -96,7 +96,7 @@ pub struct Fabric {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Memory {
     Dram,
-    /// Of a Tensix or an Ethernet node, whether or not it runs a kernel.
+    /// Any Tensix or Ethernet node has one, whether or not it runs a kernel.
     L1,
     Host,
     OtherChip,
@@ -104,7 +104,7 @@ pub enum Memory {
 }
 
 impl Memory {
-    /// By the chip's floor plan.
+    /// Looks `node` up in the chip's floor plan.
     pub fn at(node: NocCoord, arch: Option<Arch>) -> Self {
         match arch.and_then(|arch| arch.chip().node_kind(node)) {
             Some(NodeKind::Dram { .. }) => Self::Dram,

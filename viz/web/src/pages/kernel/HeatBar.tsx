@@ -20,13 +20,14 @@ export function tint(color: string, strength = 60): string {
 export function HeatBar({ heat, split }: { heat?: Heat | null; split: RiscSplit }): ReactNode {
   if (!heat) return <span />;
   // Which lines a compute RISC stalls in is unknown, so each is greyed by the same part.
-  const unstalled = split.work_percent / (split.work_percent + split.inferred_percent || 1);
-  const work = (heat.percent - heat.buffer_wait_percent - heat.noc_wait_percent) * unstalled;
-  const ends = [work, work + heat.noc_wait_percent, heat.percent];
+  const [busy, stalled] = [split.work_percent ?? 0, split.inferred_percent ?? 0];
+  const [all, noc] = [heat.percent ?? 0, heat.noc_wait_percent ?? 0];
+  const work = ((all - (heat.buffer_wait_percent ?? 0) - noc) * busy) / (busy + stalled || 1);
+  const ends = [work, work + noc, all];
   const stops = USES.map(([color], at) => `${tint(color)} 0 ${ends[at]?.toFixed(1)}%`);
   return (
     <span
-      className={heat.percent < 1 ? styles.slight : undefined}
+      className={all < 1 ? styles.slight : undefined}
       style={{ background: `linear-gradient(to right, ${stops.join()}, transparent 0)` }}
     >
       {atLeast(percent(heat.percent), split.complete).replace(" ", "")}

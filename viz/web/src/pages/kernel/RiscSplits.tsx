@@ -21,7 +21,7 @@ export function RiscSplits({ listings }: { listings: Listing[] }): ReactNode {
 }
 
 function Split({ kernel, split }: { kernel: string; split: RiscSplit }): ReactNode {
-  const about = split.inferred_percent >= 0.05 ? "~" : "";
+  const about = (split.inferred_percent ?? 0) >= 0.05 ? "~" : "";
   const shares = [split.work_percent, split.noc_wait_percent, split.buffer_wait_percent];
   const words = USES.map(
     ([, name], at) => `${name} ${at === 1 ? "" : about}${percent(shares[at])}`,

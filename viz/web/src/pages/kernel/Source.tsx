@@ -104,7 +104,7 @@ function Thread(props: ThreadProps): ReactNode {
   useEffect(() => {
     section.current?.querySelector(`[data-line="${inView}"]`)?.scrollIntoView({ block: "nearest" });
   }, [inView]);
-  const stalled = riscs.filter((split) => split.inferred_percent >= 5);
+  const stalled = riscs.filter((split) => (split.inferred_percent ?? 0) >= 5);
   return (
     <section ref={section} aria-label={`Thread ${kernel}`}>
       <header className={classes(styles.row, styles.head)}>

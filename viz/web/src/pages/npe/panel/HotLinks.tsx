@@ -13,7 +13,8 @@ import type { PanelProps } from "./Panel";
 
 /** What loads a link, with shares of its bytes. */
 export function loadOf(floor: Floor, { causes, sources, source_count }: HottestLink): string {
-  const share = (part: number) => (part < 99.5 ? `${part < 1 ? "<1" : count(part)}% ` : "");
+  const share = (part: number | null) =>
+    part !== null && part < 99.5 ? `${part < 1 ? "<1" : count(part)}% ` : "";
   const what = causes.map(
     ({ event_type, zone, percent }) => `${share(percent)}${event_type}${zone ? ` in ${zone}` : ""}`,
   );

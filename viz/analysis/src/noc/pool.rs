@@ -3,40 +3,31 @@
 use std::borrow::Borrow;
 use std::hash::Hash;
 use std::ops::Index;
-use std::sync::Arc;
 
-use foldhash::HashMap;
+use indexmap::IndexSet;
 
 /// A longer name is cut, so that no answer grows with it.
 const LONGEST_NAME: usize = 200;
 
-pub(super) struct Pool<T: ?Sized> {
-    values: Vec<Arc<T>>,
-    numbers: HashMap<Arc<T>, u32>,
-}
+pub(super) struct Pool<T: ?Sized>(IndexSet<Box<T>, foldhash::fast::RandomState>);
 
 impl<T: ?Sized> Default for Pool<T> {
     fn default() -> Self {
-        Self { values: Vec::new(), numbers: HashMap::default() }
+        Self(IndexSet::default())
     }
 }
 
 impl<T: ?Sized + Eq + Hash> Pool<T> {
-    pub fn add<V: Borrow<T> + Into<Arc<T>>>(&mut self, value: V) -> u32 {
-        self.find(value.borrow()).unwrap_or_else(|| {
-            let (value, number) = (value.into(), self.values.len() as u32);
-            self.values.push(value.clone());
-            self.numbers.insert(value, number);
-            number
-        })
+    pub fn add<V: Borrow<T> + Into<Box<T>>>(&mut self, value: V) -> u32 {
+        self.find(value.borrow()).unwrap_or_else(|| self.0.insert_full(value.into()).0 as u32)
     }
 
     pub fn find(&self, value: &T) -> Option<u32> {
-        self.numbers.get(value).copied()
+        self.0.get_index_of(value).map(|number| number as u32)
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &T> {
-        self.values.iter().map(|value| &**value)
+        self.0.iter().map(|value| &**value)
     }
 }
 
@@ -50,6 +41,6 @@ impl<T: ?Sized> Index<u32> for Pool<T> {
     type Output = T;
 
     fn index(&self, number: u32) -> &T {
-        &self.values[number as usize]
+        &self.0[number as usize]
     }
 }
