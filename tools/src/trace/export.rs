@@ -4,7 +4,7 @@ use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use ttl_analysis::kernels::export::{self, Timeline};
+use ttl_analysis::kernels::export::{self, TimelineExport};
 use ttl_analysis::kernels::logs::Logs;
 use ttl_analysis::text::plural;
 use ttl_analysis::warning::Warning;
@@ -64,7 +64,7 @@ impl Args {
         {
             return Err(Error::WouldOverwriteInput { path: self.out.clone() });
         }
-        let mut timeline = Timeline::survey(logs)?;
+        let mut timeline = TimelineExport::survey(logs)?;
         let warnings = std::mem::take(&mut timeline.warnings);
         if to_stdout {
             timeline.write(format, io::stdout(), "stdout".as_ref())?;

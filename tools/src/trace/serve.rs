@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use ttl_analysis::kernels::export::Timeline;
+use ttl_analysis::kernels::export::TimelineExport;
 use ttl_analysis::text::{plural, printable};
 use ttl_analysis::{Part, Run};
 use ttl_server::{Catalog, Server, Source, Surroundings};
@@ -120,7 +120,7 @@ fn describe(catalog: &Catalog) -> anyhow::Result<String> {
 
 fn count_events(run: &Run) -> anyhow::Result<String> {
     let logs = run.logs()?;
-    let timeline = console::with_progress(&logs.progress, || Timeline::survey(&logs))?;
+    let timeline = console::with_progress(&logs.progress, || TimelineExport::survey(&logs))?;
     console::warn(&timeline.warnings);
     let events = plural(timeline.events(), "trace event");
     Ok(format!("    {events} ready, {}\n", logs.origin().describe()))

@@ -7,7 +7,7 @@ use axum::body::{Body, Bytes};
 use tokio::sync::{Semaphore, mpsc};
 use tokio_stream::StreamExt;
 use tokio_stream::wrappers::ReceiverStream;
-use ttl_analysis::kernels::export::{Format, Timeline};
+use ttl_analysis::kernels::export::{Format, TimelineExport};
 use ttl_analysis::kernels::logs::Logs;
 
 const CHUNKS_AHEAD: usize = 8;
@@ -34,8 +34,8 @@ pub(crate) async fn start(logs: Arc<Logs>, format: Format) -> io::Result<Body> {
     tokio::task::spawn_blocking(move || {
         let _turn = turn;
         let out = ChannelWriter(sender.clone());
-        let write = |timeline: Timeline| timeline.write(format, out, "the response".as_ref());
-        if let Err(error) = Timeline::survey(&logs).and_then(write) {
+        let write = |timeline: TimelineExport| timeline.write(format, out, "the response".as_ref());
+        if let Err(error) = TimelineExport::survey(&logs).and_then(write) {
             sender.blocking_send(Err(io::Error::other(error))).ok();
         }
     });

@@ -9,6 +9,7 @@ mod launches;
 mod link;
 mod memo;
 mod memory;
+mod noc;
 mod traffic;
 
 use std::path::{Path, PathBuf};
@@ -20,6 +21,7 @@ pub use self::hottest::Hottest;
 pub use self::kernels::{LaunchComparison, LaunchSummary};
 pub use self::launches::{LaunchRow, Launches};
 pub use self::memo::Memo;
+pub use self::noc::{Curves, NocView};
 pub use self::traffic::{NocFile, NocFiles};
 use crate::cluster::Clusters;
 use crate::find::{self, Files, LogFiles, Part};
@@ -45,6 +47,7 @@ pub struct Run {
     logs: Arc<kernels::OfLogs>,
     ops: Arc<Memo<(), OpsTable>>,
     memory: Arc<Memo<(), MemoryReport>>,
+    noc: Arc<noc::OfNoc>,
     sources: Memo<(), Sources>,
     clusters: Memo<(), Clusters>,
     joins: calls::Joins,
@@ -113,6 +116,7 @@ impl Run {
             logs: Arc::default(),
             ops: Arc::default(),
             memory: Arc::default(),
+            noc: Arc::default(),
             sources: Memo::default(),
             clusters: Memo::default(),
             joins: calls::Joins::default(),
@@ -130,6 +134,7 @@ impl Run {
             logs: owner(Part::Logs).map(|run| run.logs.clone()).unwrap_or_default(),
             ops: owner(Part::Ops).map(|run| run.ops.clone()).unwrap_or_default(),
             memory: memory.map(|run| run.memory.clone()).unwrap_or_default(),
+            noc: owner(Part::Noc).map(|run| run.noc.clone()).unwrap_or_default(),
             ..Self::new(Files::combined(runs.iter().map(|run| &run.files)))
         }
     }

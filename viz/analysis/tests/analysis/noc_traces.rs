@@ -4,11 +4,13 @@ use std::fs;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use ttl_analysis::kernels::export::{Format, Timeline};
+use ttl_analysis::Run;
+use ttl_analysis::kernels::export::{Format, TimelineExport};
 use ttl_analysis::kernels::logs::Logs;
 use ttl_analysis::kernels::summary::SummaryReport;
 use ttl_analysis::kernels::zones::ZonesReport;
 use ttl_analysis::noc::estimate::{NocReport, Options, write_timelines};
+use ttl_analysis::noc::timeline::Filter;
 
 /// A kernel of 2,000 cycles on `chip`, which reads `tiles` of 2 KiB from DRAM.
 pub fn kernel(chip: u32, tiles: u64) -> Vec<Value> {
@@ -37,7 +39,7 @@ pub fn saved(traces: &[(&str, &[Value])]) -> (TempDir, Logs) {
 /// What every reader of traces makes of them, but for the files' names.
 fn all_reports((folder, logs): &(TempDir, Logs)) -> Value {
     let (mut chrome, out) = (Vec::new(), folder.path().join("out.npeviz"));
-    Timeline::survey(logs).unwrap().write(Format::Chrome, &mut chrome, &out).unwrap();
+    TimelineExport::survey(logs).unwrap().write(Format::Chrome, &mut chrome, &out).unwrap();
     write_timelines(logs, &Options::default(), &out, None).unwrap();
     let mut reports = json!({
         "noc": NocReport::new(logs, &Options::default()).unwrap().traces,
@@ -67,6 +69,27 @@ fn a_merged_trace_gives_what_its_chips_traces_give() {
     assert_eq!(all_reports(&saved(&[("ID1_merged", &merged)])), apart);
     merged.sort_by_key(|record| record["timestamp"].as_u64().unwrap() % 7_000_000);
     assert_eq!(all_reports(&saved(&[("ID1_merged", &merged)])), apart);
+}
+
+#[test]
+fn a_trace_is_viewed_as_its_written_timeline_is() {
+    let (folder, logs) = saved(&[("ID1_merged", &[kernel(0, 4), kernel(1, 2)].concat())]);
+    write_timelines(&logs, &Options::default(), &folder.path().join("t.npeviz"), None).unwrap();
+    let run = Run::open(folder.path()).unwrap();
+    let sources = run.noc_sources().unwrap();
+    let views = Vec::from_iter(sources.entries.iter().map(|entry| {
+        let on_chip = Filter { chip: Some(1), ..Filter::default() };
+        let view = run.noc_view(entry, None).unwrap().narrowed(on_chip, None, None);
+        assert_eq!(view.summary().unwrap().floor.chips.len(), 2);
+        assert_eq!(view.survey().unwrap().frame.bytes.0, 4096);
+        json!([
+            view.survey().unwrap(),
+            view.curves().unwrap(),
+            view.zones().unwrap(),
+            view.transfer(5)
+        ])
+    }));
+    assert_eq!((views.len(), &views[0]), (2, &views[1]));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use ttl_analysis::kernels::diff::DiffReport;
-use ttl_analysis::kernels::export::{Format, Timeline};
+use ttl_analysis::kernels::export::{Format, TimelineExport};
 use ttl_analysis::kernels::lines::LinesReport;
 use ttl_analysis::kernels::logs::Logs;
 use ttl_analysis::kernels::signposts::SignpostsReport;
@@ -20,9 +20,9 @@ pub fn every_report_survives(folder: &Path) {
         ZonesReport::new(&logs, Default::default(), &Default::default())?.to_string();
         DiffReport::new(&logs, &logs)?.to_string();
         let mut trace = Vec::new();
-        Timeline::survey(&logs)?.write(Format::Chrome, &mut trace, folder)?;
+        TimelineExport::survey(&logs)?.write(Format::Chrome, &mut trace, folder)?;
         serde_json::from_slice::<serde_json::Value>(&trace).expect("the export is JSON");
-        Timeline::survey(&logs)?.write(Format::Perfetto, std::io::sink(), folder)?;
+        TimelineExport::survey(&logs)?.write(Format::Perfetto, std::io::sink(), folder)?;
         NocReport::new(&logs, &Default::default()).map(|report| drop(report.to_string()))
     };
     if let Err(error) = Logs::open(folder).and_then(reports) {

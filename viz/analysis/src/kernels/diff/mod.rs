@@ -21,8 +21,8 @@ use crate::warning::Warning;
 
 #[derive(Debug, Serialize, TS)]
 pub struct DiffReport {
-    pub before: Run,
-    pub after: Run,
+    pub before: ComparedLogs,
+    pub after: ComparedLogs,
     pub operations: Vec<OperationDiff>,
     pub signposts: Vec<SignpostDiff>,
     /// Set by [`DiffReport::apply_gate`].
@@ -31,7 +31,7 @@ pub struct DiffReport {
 }
 
 #[derive(Debug, Serialize, TS)]
-pub struct Run {
+pub struct ComparedLogs {
     pub path: String,
     pub origin: Origin,
 }
@@ -133,8 +133,10 @@ impl DiffReport {
                 complete: old.iter().chain(&new).all(|zone| zone.complete),
             })
         });
-        let run =
-            |logs: &Logs| Run { path: logs.folder.display().to_string(), origin: logs.origin() };
+        let run = |logs: &Logs| ComparedLogs {
+            path: logs.folder.display().to_string(),
+            origin: logs.origin(),
+        };
         Ok(Self {
             before: run(before),
             after: run(after),

@@ -2,12 +2,12 @@
 //! for queries.
 //!
 //! ```no_run
-//! use ttl_analysis::kernels::export::{Format, Timeline};
+//! use ttl_analysis::kernels::export::{Format, TimelineExport};
 //! use ttl_analysis::kernels::logs::Logs;
 //!
 //! let logs = Logs::open("generated/profiler/.logs".as_ref())?;
 //! let mut trace = Vec::new();
-//! Timeline::survey(&logs)?.write(Format::Chrome, &mut trace, "trace.json".as_ref())?;
+//! TimelineExport::survey(&logs)?.write(Format::Chrome, &mut trace, "trace.json".as_ref())?;
 //! # Ok::<(), ttl_analysis::Error>(())
 //! ```
 
@@ -22,4 +22,4 @@ mod tables;
 mod timeline;
 
 pub use tables::{Tables, write_parquet};
-pub use timeline::{Format, Timeline};
+pub use timeline::{Format, TimelineExport};

@@ -57,7 +57,7 @@ pub(super) trait TraceWriter {
 }
 
 /// The zones, data records and NoC bandwidth of some logs, ready to be written.
-pub struct Timeline {
+pub struct TimelineExport {
     survey: Survey,
     axis: TimeAxis,
     origin: Origin,
@@ -86,7 +86,7 @@ impl TimeAxis {
     }
 }
 
-impl Timeline {
+impl TimelineExport {
     pub fn survey(logs: &Logs) -> Result<Self> {
         let (survey, curves) = rayon::join(|| Survey::of(logs), || read_curves(logs));
         let (mut survey, mut curves) = (survey?, curves?);

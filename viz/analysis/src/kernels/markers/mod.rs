@@ -41,7 +41,7 @@ pub(crate) struct Marker {
     pub kind: MarkerKind,
 }
 
-struct Run {
+struct PendingRun {
     state: RunState,
     markers: Vec<Marker>,
     last_time: i64,
@@ -49,7 +49,7 @@ struct Run {
 }
 
 pub(crate) struct Collector<'a> {
-    runs: Vec<Run>,
+    runs: Vec<PendingRun>,
     index: HashMap<(Track, LaunchId), usize>,
     clocks: HashMap<u32, ChipClock>,
     spare: Vec<Vec<Marker>>,
@@ -76,7 +76,7 @@ impl<'a> Collector<'a> {
         let mut markers = markers.peekable();
         let Some(first) = markers.peek() else { return };
         let index = *self.index.entry((track, launch)).or_insert_with(|| {
-            self.runs.push(Run {
+            self.runs.push(PendingRun {
                 state: RunState::new(track, launch),
                 markers: self.spare.pop().unwrap_or_default(),
                 last_time: self.clocks.entry(track.place.chip).or_default().time(first.time),

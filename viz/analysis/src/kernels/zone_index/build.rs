@@ -8,7 +8,7 @@ use ttl_formats::site_map::ProbeKind;
 
 use super::axis::{Activity, Axis};
 use super::lane::{Event, Lane, Shape};
-use super::{Launch, Row, TrackRows, ZoneIndex};
+use super::{LaunchSpan, Row, TrackRows, ZoneIndex};
 use crate::Result;
 use crate::kernels::coverage::LaunchKey;
 use crate::kernels::export::labels::Labels;
@@ -50,7 +50,7 @@ struct Builder {
     labels: Labels,
     pages: Spill,
     tracks: HashMap<Track, TrackState>,
-    launches: Vec<Launch>,
+    launches: Vec<LaunchSpan>,
     launch_numbers: HashMap<(LaunchId, u32), u32>,
     /// Also of launches with nothing to draw.
     keys: HashSet<LaunchKey>,
@@ -127,7 +127,7 @@ impl Builder {
     fn launch(&mut self, run: &RiscRun<'_>, logs: &Logs, start: i64, end: i64) -> u32 {
         let chip = run.track.place.chip;
         let number = *self.launch_numbers.entry((run.launch, chip)).or_insert_with(|| {
-            self.launches.push(Launch {
+            self.launches.push(LaunchSpan {
                 id: run.launch,
                 chip,
                 operation: run.record.map(|record| logs.launches[record].operation.clone()),

@@ -49,7 +49,7 @@ pub struct ZoneIndex {
     /// By chip, node and RISC.
     pub tracks: Vec<TrackRows>,
     /// By their starts.
-    pub launches: Vec<Launch>,
+    pub launches: Vec<LaunchSpan>,
     pub zones: u64,
     pub warnings: Vec<Warning>,
     rows: Vec<Row>,
@@ -92,7 +92,7 @@ impl TrackRows {
 
 /// One launch on one chip.
 #[derive(Clone, Debug)]
-pub struct Launch {
+pub struct LaunchSpan {
     pub id: LaunchId,
     pub chip: u32,
     /// What `ttlc` calls it.
@@ -105,7 +105,7 @@ pub struct Launch {
     pub end: i64,
 }
 
-impl Launch {
+impl LaunchSpan {
     pub fn call(&self) -> Call {
         self.id.on(Some(self.chip))
     }

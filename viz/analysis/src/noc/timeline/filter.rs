@@ -10,7 +10,7 @@ use crate::Result;
 use crate::spill::Word;
 
 /// A transfer must pass all that are set.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Filter {
     pub noc: Option<Noc>,
     pub chip: Option<u32>,

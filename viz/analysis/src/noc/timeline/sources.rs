@@ -19,6 +19,7 @@ use crate::{Error, Result};
 
 const ENDING: &str = ".npeviz";
 
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Source {
     /// One file, or the parts of a timeline whose whole is not there.
     Timeline(Vec<PathBuf>),

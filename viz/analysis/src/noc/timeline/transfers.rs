@@ -99,7 +99,7 @@ pub struct RouteUse {
     pub count: usize,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum TransferOrder {
     #[default]

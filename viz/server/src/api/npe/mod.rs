@@ -8,26 +8,21 @@ use std::sync::Arc;
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_analysis::noc::timeline::{
-    self, Bucket, Frame, Lane, RouteUse, Summary, Survey, TransferDetail, TransferRow, ZoneUse,
+    Frame, RouteUse, Summary, Survey, TransferDetail, TransferRow, ZoneUse,
 };
+use ttl_analysis::run::Curves;
 
-use self::view::{View, ViewQuery};
+use self::view::ViewQuery;
 use super::Area;
 use super::window::RowWindow;
 use crate::failure::{Answer, Failure};
 use crate::reports::Selection;
 
-/// Of the bytes on disk.
+/// Both count the bytes on disk.
 #[derive(Serialize, TS)]
 struct ReadProgress {
     done: u64,
     total: u64,
-}
-
-#[derive(Serialize, TS)]
-struct Curves {
-    buckets: Vec<Bucket>,
-    lanes: Vec<Lane>,
 }
 
 pub(super) fn add(area: &mut Area) {
@@ -45,70 +40,43 @@ pub(super) fn add(area: &mut Area) {
 }
 
 fn progress(selection: &Selection, query: ViewQuery) -> Answer<ReadProgress> {
-    let (done, total) = view::progress(selection, &query)?.position();
+    let sources = selection.noc_sources()?;
+    let (done, total) = selection.noc_progress(sources::entry(&sources, &query.file)?)?.position();
     Ok(ReadProgress { done, total })
 }
 
 fn summary(selection: &Selection, query: ViewQuery) -> Answer<Arc<Summary>> {
-    let view = View::new(selection, &query)?;
-    view.keep((), |timeline| Ok(timeline.summary(&*view.curve(None, None)?)?))
+    Ok(query.view(selection)?.summary()?)
 }
 
 fn curves(selection: &Selection, query: ViewQuery) -> Answer<Curves> {
-    struct Activity(Vec<u32>);
-    let view = View::new(selection, &query)?;
-    let curve = view.curve(view.filter.chip, view.filter.link)?;
-    let activity =
-        view.keep(&view.filter, |timeline| Ok(Activity(timeline.activity(&*view.matching()?)?)))?;
-    Ok(Curves {
-        buckets: timeline::buckets(view.steps.clone(), &curve, &activity.0),
-        lanes: view.timeline().lanes(view.steps.clone(), &view.filter),
-    })
+    Ok(query.view(selection)?.curves()?)
 }
 
-/// A frame for each step, of no more than one window.
 fn frames(selection: &Selection, query: ViewQuery) -> Answer<Vec<Frame>> {
-    let view = View::new(selection, &query)?;
-    let end = view.steps.end.min(view.steps.start + view.timeline().window_steps());
-    Ok(view.timeline().frames(view.steps.start..end, &*view.matching()?)?)
+    Ok(query.view(selection)?.frames()?)
 }
 
 fn survey(selection: &Selection, query: ViewQuery) -> Answer<Arc<Survey>> {
-    let view = View::new(selection, &query)?;
-    let make = |timeline: &timeline::Timeline| {
-        Ok(timeline.survey(view.steps.clone(), &*view.matching()?)?)
-    };
-    // Playback must not push the whole run's out of the cache.
-    if view.steps.len() == 1 {
-        return make(view.timeline()).map(Arc::new);
-    }
-    view.keep((&view.filter, &view.steps), make)
+    Ok(query.view(selection)?.survey()?)
 }
 
 fn transfers(selection: &Selection, query: ViewQuery) -> Answer<RowWindow<TransferRow>> {
-    struct Sorted(Vec<u32>);
-    let view = View::new(selection, &query)?;
-    let key = (&view.filter, &view.steps, query.sort, query.descending);
-    let sorted = view.keep(key, |timeline| {
-        let mut positions = view.active()?;
-        timeline.sort(&mut positions, query.sort, query.descending);
-        Ok(Sorted(positions))
-    })?;
-    Ok(RowWindow::of(&sorted.0, query.offset, query.limit, |&at| view.timeline().transfer_row(at)))
+    let view = query.view(selection)?;
+    let sorted = view.transfers(query.sort, query.descending)?;
+    Ok(RowWindow::of(&sorted, query.offset, query.limit, |&at| view.transfer_row(at)))
 }
 
 fn transfer(selection: &Selection, query: ViewQuery) -> Answer<TransferDetail> {
-    let view = View::new(selection, &query)?;
-    let found = query.transfer.and_then(|id| view.timeline().transfer(id));
+    let view = query.view(selection)?;
+    let found = query.transfer.and_then(|id| view.transfer(id));
     found.ok_or_else(|| Failure::not_found("this timeline has no such transfer"))
 }
 
 fn routes(selection: &Selection, query: ViewQuery) -> Answer<RouteUse> {
-    let view = View::new(selection, &query)?;
-    Ok(view.timeline().routes(&view.active()?, view.steps.clone()))
+    Ok(query.view(selection)?.routes()?)
 }
 
 fn zones(selection: &Selection, query: ViewQuery) -> Answer<Vec<ZoneUse>> {
-    let view = View::new(selection, &query)?;
-    Ok(view.timeline().zone_uses(view.steps.clone(), &view.filter, &view.active()?))
+    Ok(query.view(selection)?.zones()?)
 }
