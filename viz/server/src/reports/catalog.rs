@@ -262,7 +262,8 @@ mod tests {
             .unwrap();
         }
         let sources = vec![Source::Path(folder.path().to_owned())];
-        let catalog = Arc::new(Catalog::new(sources, Err(Failure::not_found("none"))).unwrap());
+        let catalog =
+            Arc::new(Catalog::new(sources, Err(ttl_store::Error::Absent("none".into()))).unwrap());
         let ids = Vec::from_iter(catalog.snapshot().reports.iter().map(|report| report.id.clone()));
         let held = Vec::from_iter(ids.iter().map(|id| {
             std::thread::sleep(Duration::from_millis(1));
