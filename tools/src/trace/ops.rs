@@ -85,8 +85,8 @@ struct Layout {
     /// Leave out the summary
     #[arg(long, alias = "no-stacked-report")]
     no_summary: bool,
-    /// Group the summary by op, by op and the memory of input 0, or by category
-    #[arg(long, value_name = "op|memory|category", default_value = "memory")]
+    /// Group the summary by op, by op and the memory of input 0, by category, or by alike ops
+    #[arg(long, value_name = "op|memory|category|alike", default_value = "memory")]
     group_by: GroupBy,
     /// tt-perf-report's older spelling of `--group-by op`
     #[arg(long, hide = true)]

@@ -2,6 +2,9 @@
 
 use crate::text::{UNKNOWN, thousands};
 
+/// No real name is this long.
+const LONGEST_NAME: usize = 200;
+
 /// For a sentence: `12.3 us`, `4.56 ms`, `1.20 s`.
 pub(super) fn time(us: f64) -> String {
     match us {
@@ -25,4 +28,9 @@ pub(super) fn share(percent: Option<f64>) -> String {
 
 pub(super) fn or_blank(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// As much of a name as is worth showing, so that no file can make an answer large.
+pub(super) fn clipped(name: &str) -> &str {
+    &name[..name.floor_char_boundary(LONGEST_NAME)]
 }

@@ -13,6 +13,7 @@
 //! ```
 
 mod cache_hits;
+mod columns;
 mod decode;
 pub mod diff;
 pub mod explore;
@@ -21,6 +22,7 @@ mod read;
 pub mod report;
 mod table;
 
+pub use columns::{COLUMNS, Column, OpRow};
 pub(crate) use read::is_ops_csv;
 pub use table::OpsTable;
 pub use ttl_formats::ops_csv::{OpKind, Row, Tensor, Text};

@@ -1,6 +1,9 @@
 //! The rows of one run, and what lay beside them.
 
+use std::fmt;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{Row, cache_hits, read};
 use crate::Result;
@@ -12,11 +15,11 @@ use crate::warning::Warning;
 
 #[derive(Clone, Debug, Default)]
 pub struct OpsTable {
-    /// One, or one for each host of a run.
+    /// There is one for each host of a run.
     pub files: Vec<PathBuf>,
-    /// In the files' order, and so by id.
-    pub rows: Vec<Row>,
-    /// From a device log beside the first file.
+    /// They are in the files' order, and so by id.
+    pub rows: Arc<Vec<Row>>,
+    /// The chip that a device log of the run names.
     pub logged_chip: Option<ChipInfo>,
     /// Tracy captures beside the files.
     pub not_read: Vec<PathBuf>,
@@ -38,7 +41,7 @@ impl OpsTable {
             ..Self::default()
         };
         progress.expect(table.files.iter().map(PathBuf::as_path));
-        let (mut next_id, mut next_device) = (2, 0u32);
+        let (mut all, mut next_id, mut next_device) = (Vec::new(), 2, 0u32);
         for file in &table.files {
             let mut rows = read::read(file, progress, &mut next_id, &mut table.warnings)?;
             cache_hits::forget_false_misses(&mut rows);
@@ -47,8 +50,9 @@ impl OpsTable {
                 *device = device.saturating_add(first_device);
                 next_device = next_device.max(device.saturating_add(1));
             }
-            if table.rows.is_empty() { table.rows = rows } else { table.rows.append(&mut rows) }
+            if all.is_empty() { all = rows } else { all.append(&mut rows) }
         }
+        table.rows = Arc::new(all);
         table.not_read.dedup();
         let log = files.logs.as_ref().and_then(|logs| logs.device_log.as_ref());
         table.logged_chip =
@@ -60,7 +64,35 @@ impl OpsTable {
         self.rows.binary_search_by_key(&id, |row| row.id).ok().map(|index| &self.rows[index])
     }
 
+    /// `row` is one of this table's.
+    pub(super) fn share(&self, row: &Row) -> SharedRow {
+        SharedRow(self.rows.clone(), self.rows.partition_point(|other| other.id < row.id))
+    }
+
+    /// The lowest and the highest id.
+    pub fn id_range(&self) -> Option<(u64, u64)> {
+        Some((self.rows.first()?.id, self.rows.last()?.id))
+    }
+
     pub fn origin(&self) -> Origin {
         if self.rows.iter().any(|row| row.modelled) { Origin::Modelled } else { Origin::Recorded }
+    }
+}
+
+/// A row that stays in its table, since a copy for each op would double a report's memory.
+#[derive(Clone, Default)]
+pub struct SharedRow(Arc<Vec<Row>>, usize);
+
+impl Deref for SharedRow {
+    type Target = Row;
+
+    fn deref(&self) -> &Row {
+        &self.0[self.1]
+    }
+}
+
+impl fmt::Debug for SharedRow {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.get(self.1).fmt(f)
     }
 }

@@ -10,6 +10,7 @@ mod link;
 mod memo;
 mod memory;
 mod noc;
+mod ops;
 mod traffic;
 
 use std::path::{Path, PathBuf};
@@ -22,6 +23,7 @@ pub use self::kernels::{LaunchComparison, LaunchSummary};
 pub use self::launches::{LaunchRow, Launches};
 pub use self::memo::Memo;
 pub use self::noc::{Curves, NocView};
+pub use self::ops::{ComparedRuns, OpsScope, RUN_LETTERS};
 pub use self::traffic::{NocFile, NocFiles};
 use crate::cluster::Clusters;
 use crate::find::{self, Files, LogFiles, Part};
@@ -52,6 +54,7 @@ pub struct Run {
     clusters: Memo<(), Clusters>,
     joins: calls::Joins,
     memory_views: memory::MemoryViews,
+    of_ops: ops::OfOps,
 }
 
 fn stamp(file: &Path) -> Option<(u64, SystemTime)> {
@@ -121,6 +124,7 @@ impl Run {
             clusters: Memo::default(),
             joins: calls::Joins::default(),
             memory_views: memory::MemoryViews::default(),
+            of_ops: ops::OfOps::default(),
         }
     }
 

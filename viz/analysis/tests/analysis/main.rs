@@ -10,6 +10,7 @@ mod line_report;
 mod memory_questions;
 mod noc_traces;
 mod ops_diff;
+mod ops_report;
 mod outputs;
 mod report_properties;
 mod report_survival;

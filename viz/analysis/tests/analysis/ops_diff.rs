@@ -13,7 +13,7 @@ fn report(names: &[String]) -> OpsReport {
         ..Row::default()
     };
     let rows = Vec::from_iter(names.iter().zip(2..).map(row));
-    OpsReport::new(&OpsTable { rows, ..OpsTable::default() }, &Options::default())
+    OpsReport::new(&OpsTable { rows: rows.into(), ..OpsTable::default() }, &Options::default())
 }
 
 fn random_ops(seed: u64, count: usize) -> Vec<String> {

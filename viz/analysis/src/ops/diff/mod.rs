@@ -1,20 +1,19 @@
 //! `ttl-trace diff` of two ops CSVs: the totals, each kind of op, and each op.
 
 mod align;
+mod compare;
 mod scatter;
-pub mod several;
 mod text;
-
-use std::collections::BTreeMap;
 
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::report::{Op, OpsReport, Totals, sum};
-use super::{OpKind, Tensor};
+pub use self::compare::{ComparedOps, ComparedRun, Comparison, Folding, OpsInRun};
+use self::scatter::Scatter;
+use super::report::{OpsReport, Totals, sum};
 use crate::kernels::diff::Gate;
 use crate::kernels::logs::Origin;
-use crate::warning::{Warning, WarningKind};
+use crate::warning::Warning;
 
 /// A kernel's time varies by up to this much from run to run, however short it is.
 const JITTER_US: f64 = 1.0;
@@ -23,24 +22,24 @@ const NOTABLE_PERCENT: f64 = 1.0;
 
 #[derive(Debug, Serialize, TS)]
 pub struct OpsDiff {
-    pub before: Run,
-    pub after: Run,
+    pub before: OpsSide,
+    pub after: OpsSide,
     pub device_time: Change,
     pub gaps: Change,
     pub elapsed: Change,
-    /// The largest difference first.
+    /// The largest difference comes first.
     pub op_codes: Vec<OpCodeDiff>,
     /// The device ops, the largest difference first.
     pub ops: Vec<OpDiff>,
     /// The ops that came, went or changed notably, summed over those that did so alike.
     pub notable: Vec<OpDiff>,
-    /// Set by [`OpsDiff::apply_gate`].
+    /// [`OpsDiff::apply_gate`] sets this.
     pub gate: Option<Gate>,
     pub warnings: Vec<Warning>,
 }
 
 #[derive(Debug, Serialize, TS)]
-pub struct Run {
+pub struct OpsSide {
     pub path: String,
     pub origin: Origin,
     pub totals: Totals,
@@ -65,12 +64,6 @@ impl Change {
         Self { before_us, after_us, difference_us, change_percent }
     }
 
-    fn of_ops(before: &[&Op], after: &[&Op]) -> Self {
-        let total = |ops: &[&Op]| sum(ops.iter().map(|op| op.device_time_us));
-        let comparable = before.iter().chain(after).all(|op| op.device_time_us.is_some());
-        Self::new(total(before), total(after), comparable)
-    }
-
     fn of_totals(before: &Totals, after: &Totals, time: fn(&Totals) -> Option<f64>) -> Self {
         let (old, new) = (time(before), time(after));
         Self::new(old, new, before.is_complete() && after.is_complete() && old.and(new).is_some())
@@ -87,9 +80,9 @@ impl Change {
 
 #[derive(Debug, Serialize, TS)]
 pub struct OpCodeDiff {
-    /// Without `DeviceOperation`, which newer releases add.
+    /// The op code without `DeviceOperation`, which newer releases add.
     pub name: String,
-    /// Before and after.
+    /// The counts before and after.
     pub counts: [usize; 2],
     #[serde(flatten)]
     pub time: Change,
@@ -112,18 +105,28 @@ pub struct OpDiff {
 
 impl OpsDiff {
     pub fn new(before: &OpsReport, after: &OpsReport) -> Self {
-        let [old, new] = [before, after]
-            .map(|side| Vec::from_iter(side.ops.iter().filter(|op| op.kind == OpKind::Device)));
-        let pairs = align::align(&old, &new);
-        let scatter = scatter::Scatter::of(&pairs);
+        let lines = compare::lines([before, after]);
+        let Comparison { ops, warnings } =
+            Comparison::of_lines(&lines, &[("before", before), ("after", after)]);
+        let mut op_codes = ComparedOps::fold(&Vec::from_iter(&ops), Folding::Op);
+        op_codes.sort_by(|a, b| b.size_us().total_cmp(&a.size_us()).then(a.name.cmp(&b.name)));
+
+        let scatter = Scatter::of(&lines);
         let mut ops =
-            Vec::from_iter(pairs.iter().map(|&pair| compare(pair, scatter.explains(pair))));
-        ops.sort_by(|a, b| b.time.size().total_cmp(&a.time.size()));
+            Vec::from_iter(ops.into_iter().zip(lines.iter().map(|l| scatter.explains(l))));
+        ops.sort_by(|(a, _), (b, _)| b.runs[1].time.size().total_cmp(&a.runs[1].time.size()));
+        // A change to a model shows in each of its layers, and would fill the list on its own.
+        let notable = ops.iter().filter(|(op, is_scatter)| op.runs[1].notable && !is_scatter);
+        let notable = ComparedOps::fold(&Vec::from_iter(notable.map(|op| &op.0)), Folding::Alike);
+        let mut notable = Vec::from_iter(notable.into_iter().map(|op| OpDiff::new(op, false)));
+        notable.sort_by(|a, b| {
+            b.time.size().total_cmp(&a.time.size()).then(a.order().cmp(&b.order()))
+        });
+
         let of_totals = |time: fn(&Totals) -> Option<f64>| {
             Change::of_totals(&before.totals, &after.totals, time)
         };
-        let paired = ops.iter().filter(|op| op.id_before.and(op.id_after).is_some()).count();
-        let run = |side: &OpsReport| Run {
+        let run = |side: &OpsReport| OpsSide {
             path: side.files.join(", "),
             origin: side.origin,
             totals: side.totals.clone(),
@@ -134,10 +137,10 @@ impl OpsDiff {
             device_time: of_totals(|totals| totals.device_time_us),
             gaps: of_totals(|totals| totals.gap_us),
             elapsed: of_totals(|totals| totals.elapsed_us),
-            op_codes: by_op_code(&old, &new),
-            warnings: warnings([("before", before), ("after", after)], paired),
-            notable: fold_notable(&ops),
-            ops,
+            op_codes: op_codes.into_iter().map(OpCodeDiff::new).collect(),
+            ops: ops.into_iter().map(|(op, is_scatter)| OpDiff::new(op, is_scatter)).collect(),
+            notable,
+            warnings,
             gate: None,
         }
     }
@@ -170,108 +173,28 @@ impl OpsDiff {
     }
 }
 
-fn compare((old, new): align::Pair<'_>, within_scatter: bool) -> OpDiff {
-    OpDiff {
-        id_before: old.map(|op| op.id),
-        id_after: new.map(|op| op.id),
-        count: 1,
-        name: new.or(old).map(|op| op.label(false)).unwrap_or_default(),
-        time: Change::of_ops(old.as_slice(), new.as_slice()),
-        changes: old.zip(new).map(|(old, new)| changes(old, new)).unwrap_or_default(),
-        within_scatter,
-    }
-}
-
-/// A change to a model shows in each of its layers, and would fill the list on its own.
-fn fold_notable(ops: &[OpDiff]) -> Vec<OpDiff> {
-    let mut alike: BTreeMap<_, OpDiff> = BTreeMap::new();
-    for op in ops.iter().filter(|op| op.time.is_notable() && !op.within_scatter) {
-        let is_slower = op.time.difference_us > Some(0.0);
-        let key = (&op.name, &op.changes, op.id_before.is_some(), op.id_after.is_some(), is_slower);
-        let add = |all: &mut OpDiff| {
-            let before = sum([all.time.before_us, op.time.before_us]);
-            all.time = Change::new(before, sum([all.time.after_us, op.time.after_us]), true);
-            all.count += 1;
-        };
-        alike.entry(key).and_modify(add).or_insert_with(|| op.clone());
-    }
-    let mut folded = Vec::from_iter(alike.into_values());
-    folded.sort_by(|a, b| b.time.size().total_cmp(&a.time.size()));
-    folded
-}
-
-fn changes(old: &Op, new: &Op) -> Vec<String> {
-    fn memory(tensor: Option<&Tensor>) -> Option<String> {
-        Some(tensor?.placement()?.to_owned())
-    }
-    type Aspect = fn(&Op) -> Option<String>;
-    let aspects: [(&str, Aspect); 9] = [
-        ("sizes", |op| Some(op.detail.replace(" x ", "x")).filter(|_| !op.stale_sizes)),
-        ("cores", |op| Some(op.cores?.to_string())),
-        ("fidelity", |op| Some(op.math_fidelity.as_ref()?.to_string())),
-        ("types", |op| Some(op.datatypes())),
-        ("input 0", |op| memory(op.inputs.first())),
-        ("input 1", |op| memory(op.inputs.get(1))),
-        ("output", |op| memory(op.outputs.first())),
-        ("in0_block_w", |op| Some(op.matmul?.inner_block?.to_string())),
-        ("subblock", |op| {
-            Some(format!("{}x{}", op.matmul?.subblock_height?, op.matmul?.subblock_width?))
-        }),
-    ];
-    let changed = |(name, of): (&str, Aspect)| {
-        let (old, new) = (of(old), of(new));
-        let shown = |side: &Option<String>| side.clone().unwrap_or_else(|| "unknown".to_owned());
-        (old != new).then(|| format!("{name} {} -> {}", shown(&old), shown(&new)))
-    };
-    aspects.into_iter().filter_map(changed).collect()
-}
-
-fn by_op_code(old: &[&Op], new: &[&Op]) -> Vec<OpCodeDiff> {
-    let mut sides: BTreeMap<&str, [Vec<&Op>; 2]> = BTreeMap::new();
-    for (side, ops) in [old, new].into_iter().enumerate() {
-        for &op in ops {
-            sides.entry(op.short_name()).or_default()[side].push(op);
+impl OpDiff {
+    fn new(mut op: ComparedOps, within_scatter: bool) -> Self {
+        Self {
+            id_before: op.runs[0].id,
+            id_after: op.runs[1].id,
+            count: op.runs[0].count.max(op.runs[1].count),
+            name: op.name,
+            time: op.runs[1].time,
+            changes: std::mem::take(&mut op.runs[1].changes),
+            within_scatter,
         }
     }
-    let mut all = Vec::from_iter(sides.into_iter().map(|(name, [old, new])| OpCodeDiff {
-        name: name.to_owned(),
-        counts: [old.len(), new.len()],
-        time: Change::of_ops(&old, &new),
-    }));
-    all.sort_by(|a, b| b.time.size().total_cmp(&a.time.size()));
-    all
+
+    /// This orders differences of one size.
+    fn order(&self) -> impl Ord {
+        let is_slower = self.time.difference_us > Some(0.0);
+        (&self.name, &self.changes, self.id_before.is_some(), self.id_after.is_some(), is_slower)
+    }
 }
 
-/// `sides` are the two runs with their names, of whose ops so many are `paired`.
-fn warnings(sides: [(&str, &OpsReport); 2], paired: usize) -> Vec<Warning> {
-    let [(_, before), (_, after)] = sides;
-    // No figure here is taken of a peak.
-    let about_peaks = [
-        WarningKind::AssumedArch,
-        WarningKind::UnknownArch,
-        WarningKind::BeyondPeak,
-        WarningKind::SparseMatmul,
-        WarningKind::UnknownFidelity,
-        WarningKind::StaleSizes,
-    ];
-    let mut warnings = Vec::new();
-    for (name, side) in sides {
-        let own = side.warnings.iter().filter(|warning| !about_peaks.contains(&warning.kind));
-        warnings.extend(own.map(|w| Warning::new(w.kind, format!("{name}: {}", w.message))));
-        warnings.extend(side.selection.after.as_ref().map(|signpost| {
-            let signpost = crate::text::printable(&signpost.name);
-            let message = format!("{name}: only the ops after the signpost `{signpost}` count");
-            Warning::new(WarningKind::AfterSignpost, message)
-        }));
+impl OpCodeDiff {
+    fn new(ComparedOps { name, runs, .. }: ComparedOps) -> Self {
+        Self { name, counts: [runs[0].count, runs[1].count], time: runs[1].time }
     }
-    if before.origin != after.origin {
-        let message = "one run is modelled and the other measured, so a change may be the model's";
-        warnings.push(Warning::new(WarningKind::MixedOrigin, message));
-    }
-    let fewer = before.totals.device_ops.min(after.totals.device_ops);
-    if 2 * paired < fewer {
-        let message = format!("only {paired} of {fewer} ops pair up; are these runs of one model?");
-        warnings.push(Warning::new(WarningKind::UnlikeRuns, message));
-    }
-    warnings
 }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::NOTABLE_PERCENT;
-use super::align::Pair;
+use super::compare::Line;
 use crate::ops::report::Likeness;
 
 /// Launches that differ by more than this share of their time are not really alike.
@@ -18,15 +18,15 @@ struct Times {
 pub(super) struct Scatter<'a>(HashMap<Likeness<'a>, Times>);
 
 /// The times of a pair that is alike on both sides.
-fn times((old, new): Pair<'_>) -> Option<(Likeness<'_>, f64, f64)> {
-    let (old, new) = old.zip(new).filter(|(old, new)| old.likeness() == new.likeness())?;
+fn times<'a>(pair: &Line<'a>) -> Option<(Likeness<'a>, f64, f64)> {
+    let (old, new) = pair[0].zip(pair[1]).filter(|(old, new)| old.likeness() == new.likeness())?;
     Some((old.likeness(), old.device_time_us?, new.device_time_us?))
 }
 
 impl<'a> Scatter<'a> {
-    pub fn of(pairs: &[Pair<'a>]) -> Self {
+    pub fn of(pairs: &[Line<'a>]) -> Self {
         let mut alike = HashMap::default();
-        for (likeness, before, after) in pairs.iter().copied().filter_map(times) {
+        for (likeness, before, after) in pairs.iter().filter_map(times) {
             let first = Times { least_before: before, most_before: before, sums: [0.0; 2] };
             let all = alike.entry(likeness).or_insert(first);
             all.least_before = all.least_before.min(before);
@@ -36,7 +36,7 @@ impl<'a> Scatter<'a> {
         Self(alike)
     }
 
-    pub fn explains(&self, pair: Pair<'a>) -> bool {
+    pub fn explains(&self, pair: &Line<'a>) -> bool {
         times(pair).is_some_and(|(likeness, before, after)| {
             let Times { least_before, most_before, sums: [old, new] } = self.0[&likeness];
             (after - before).abs() < (most_before - least_before).min(MOST_SCATTER * before)

@@ -5,18 +5,19 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{Entry, Explorer, Grouping, Stack};
-use crate::ops::report::{Category, partition, percent, sum};
+use super::{Explorer, Stack};
+use crate::ops::figures::clipped;
+use crate::ops::report::{Category, GroupBy, Op, partition, percent, sum};
 
 const MOST_OPS: usize = 100;
 const MOST_POINTS: usize = 600;
 const MOST_STEPS: usize = 160;
 /// The histogram's bins start at these, times a power of ten.
 const STARTS: [f64; 3] = [1.0, 2.0, 5.0];
-/// In microseconds. One more bin at each end holds what lies beyond.
+/// These powers of ten are of microseconds. One more bin at each end holds what lies beyond.
 const DECADES: std::ops::RangeInclusive<i32> = -3..=9;
 
-/// All are of the ops that have a time.
+/// The charts show only the ops that have a time.
 #[derive(Debug, Serialize, TS)]
 pub struct Charts {
     /// The costliest op codes, of `op_codes`.
@@ -42,7 +43,7 @@ pub struct Bin {
     pub max_us: f64,
     pub count: usize,
     pub device_time_us: f64,
-    /// Of the report's device time.
+    /// Their share of the report's device time.
     pub percent: Option<f64>,
 }
 
@@ -69,42 +70,42 @@ pub struct Point {
     pub tflops: Option<f64>,
     /// `None` where nothing lies in DRAM, or the traffic is unknown.
     pub flops_per_dram_byte: Option<f64>,
-    /// Summed, by tt-metal's model.
+    /// The sum by tt-metal's model.
     pub ideal_us: Option<f64>,
-    /// Weighted by time.
+    /// The mean weighted by time.
     pub utilisation_percent: Option<f64>,
 }
 
 impl Point {
-    fn of(stack: &Stack, members: &[Entry<'_>]) -> Self {
-        let op = members[0].op;
-        let total = |figure: fn(Entry<'_>) -> Option<f64>| -> Option<f64> {
-            members.iter().map(|&entry| figure(entry)).sum()
+    fn of(stack: &Stack, members: &[&Op]) -> Self {
+        let op = members[0];
+        let total = |figure: fn(&Op) -> Option<f64>| -> Option<f64> {
+            members.iter().map(|op| figure(op)).sum()
         };
         let ratio = |a: Option<f64>, b: Option<f64>| Some(a? / b.filter(|&b| b > 0.0)?);
-        let (flops, time) = (total(|entry| entry.op.flops), stack.device_time_us);
-        let utilised = total(|entry| Some(entry.utilisation_percent()? * entry.op.device_time_us?));
+        let (flops, time) = (total(|op| op.flops), stack.group.device_time_us);
+        let utilised = total(|op| Some(op.utilisation_percent()? * op.device_time_us?));
         Self {
             stack: stack.clone(),
             cores: op.cores,
-            fidelity: op.math_fidelity.as_deref().map(|name| super::clipped(name).to_owned()),
+            fidelity: op.math_fidelity.as_deref().map(|name| clipped(name).to_owned()),
             tflops: ratio(flops, time).map(|rate| rate / 1e6),
-            flops_per_dram_byte: ratio(flops, total(|entry| entry.op.dram_bytes)),
-            ideal_us: total(|entry| entry.ideal_us()),
+            flops_per_dram_byte: ratio(flops, total(|op| op.dram_bytes)),
+            ideal_us: total(|op| op.ideal_us()),
             utilisation_percent: ratio(utilised, time),
         }
     }
 }
 
 impl Explorer {
-    /// `entries` are in the order of the run.
-    pub fn charts(&self, entries: &[Entry<'_>]) -> Charts {
-        let timed = Vec::from_iter(entries.iter().copied().filter(|e| e.op.rank.is_some()));
-        let mut by_op = self.groups(entries, Grouping::Op, false);
-        by_op.retain(|(stack, _)| stack.device_time_us.is_some());
-        let alike = self.groups(&timed, Grouping::Alike, false);
-        let matmuls = || alike.iter().filter(|(_, members)| members[0].op.multiplies());
-        let point = |(stack, members): &(Stack, Vec<Entry<'_>>)| Point::of(stack, members);
+    /// `ops` are in the order of the run.
+    pub fn charts(&self, ops: &[&Op]) -> Charts {
+        let timed = Vec::from_iter(ops.iter().copied().filter(|op| op.rank.is_some()));
+        let mut by_op = self.stacks(ops, GroupBy::Op, false);
+        by_op.retain(|(stack, _)| stack.group.device_time_us.is_some());
+        let alike = self.stacks(&timed, GroupBy::Alike, false);
+        let matmuls = || alike.iter().filter(|(_, members)| members[0].multiplies());
+        let point = |(stack, members): &(Stack, Vec<&Op>)| Point::of(stack, members);
         let peaks = &self.report.peaks;
         let rates = peaks.tflops_per_core.zip(peaks.cores);
         let rates = rates.map(|(rates, cores)| rates.map(|rate| rate * f64::from(cores)));
@@ -125,7 +126,7 @@ impl Explorer {
 }
 
 /// From the shortest op's bin to the longest's, with the empty ones between.
-fn histogram(timed: &[Entry<'_>], whole_us: Option<f64>) -> Vec<Bin> {
+fn histogram(timed: &[&Op], whole_us: Option<f64>) -> Vec<Bin> {
     // Divided, since a negative power of ten is not exact and an edge must match its filter.
     let scaled = |start: f64, decade: i32| match decade {
         0.. => start * 10f64.powi(decade),
@@ -134,7 +135,7 @@ fn histogram(timed: &[Entry<'_>], whole_us: Option<f64>) -> Vec<Bin> {
     let starts = DECADES.flat_map(|decade| STARTS.map(|start| scaled(start, decade)));
     let edges = Vec::from_iter([0.0].into_iter().chain(starts).chain([f64::MAX]));
     let mut bins = BTreeMap::<usize, (usize, f64)>::new();
-    for time in timed.iter().filter_map(|entry| entry.op.device_time_us) {
+    for time in timed.iter().filter_map(|op| op.device_time_us) {
         let above = edges.partition_point(|&edge| edge <= time).clamp(1, edges.len() - 1);
         let (count, total) = bins.entry(above - 1).or_default();
         (*count, *total) = (*count + 1, *total + time);
@@ -150,19 +151,19 @@ fn histogram(timed: &[Entry<'_>], whole_us: Option<f64>) -> Vec<Bin> {
     (first..=last).map(bin).collect()
 }
 
-fn run(timed: &[Entry<'_>]) -> Vec<RunStep> {
+fn run(timed: &[&Op]) -> Vec<RunStep> {
     let length = timed.len().div_ceil(MOST_STEPS).max(1);
     let mut steps = Vec::new();
     for (stretch, start) in timed.chunks(length).zip((0..).step_by(length)) {
-        let Some(slowest) = stretch.iter().min_by_key(|entry| entry.op.rank) else { continue };
-        let mut parts = partition(stretch.iter(), |entry| entry.op.category);
+        let Some(slowest) = stretch.iter().min_by_key(|op| op.rank) else { continue };
+        let mut parts = partition(stretch.iter(), |op| op.category);
         parts.sort_by_key(|(category, _)| *category);
-        steps.extend(parts.into_iter().map(|(category, entries)| RunStep {
+        steps.extend(parts.into_iter().map(|(category, ops)| RunStep {
             start,
             end: start + stretch.len(),
             category: category.unwrap_or(Category::Other),
-            device_time_us: sum(entries.iter().map(|e| e.op.device_time_us)).unwrap_or_default(),
-            slowest: slowest.op.id,
+            device_time_us: sum(ops.iter().map(|op| op.device_time_us)).unwrap_or_default(),
+            slowest: slowest.id,
             name: slowest.name(),
         }));
     }

@@ -7,18 +7,20 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{Entry, Explorer, clipped};
+use super::Explorer;
+use crate::listing::{Words, sort_by};
+use crate::ops::figures::clipped;
 use crate::ops::report::{Bound, Category, Op};
-use crate::ops::{OpKind, Tensor};
+use crate::ops::{Column, OpKind, Tensor};
 
 /// The value of a facet that an op lacks.
-pub(super) const NONE: &str = "none";
-/// Of one facet, the commonest.
+const NONE: &str = "none";
+/// Only the commonest values of a facet are offered.
 const MOST_VALUES: usize = 300;
 
 /// Memory, layout and tiling are those of input 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Facet {
+pub(super) enum Facet {
     Op,
     Category,
     Memory,
@@ -32,7 +34,7 @@ pub enum Facet {
 }
 
 #[derive(Debug, Serialize, TS)]
-pub struct FacetValues {
+pub(super) struct FacetValues {
     pub facet: &'static str,
     /// Each with its number of ops, the commonest first.
     pub values: Vec<(String, usize)>,
@@ -61,8 +63,7 @@ impl Facet {
     }
 
     /// An op may have any number of flags and pieces of advice, and has one of anything else.
-    pub(super) fn values(self, entry: Entry<'_>) -> Vec<Cow<'_, str>> {
-        let op = entry.op;
+    pub(super) fn values(self, op: &Op) -> Vec<Cow<'_, str>> {
         let input = op.inputs.first();
         let value = match self {
             Self::Op => Some(op.short_name()),
@@ -72,7 +73,7 @@ impl Facet {
             Self::Tiling => input.and_then(|tensor| tensor.layout.as_deref()),
             Self::Fidelity => op.math_fidelity.as_deref(),
             Self::Bound => op.bound.map(Bound::name),
-            Self::Flag => return entry.flags.iter().map(|flag| flag.words().0.into()).collect(),
+            Self::Flag => return op.flags.iter().map(|flag| flag.words().0.into()).collect(),
             Self::Advice => return op.advice.iter().map(|a| a.kind.words().0.into()).collect(),
             Self::Chip => return vec![op.device.map_or(NONE.into(), |n| n.to_string().into())],
         };
@@ -93,11 +94,13 @@ fn memory_and_layout(tensor: &Tensor) -> Option<(&str, Option<&str>)> {
 pub struct Filter<'a> {
     /// An op needs one of the values of each facet.
     only: BTreeMap<Facet, Vec<&'a str>>,
-    /// From this device time on, and below that.
+    /// Words in the op's name.
+    pub search: Option<&'a str>,
+    /// The device time is at least the first of these, and below the second.
     pub min_us: Option<f64>,
     pub max_us: Option<f64>,
-    /// Only the timed ops that are alike this one.
-    pub like: Option<&'a Op>,
+    /// Only the timed ops pass that are alike the op with this row.
+    pub like: Option<u64>,
 }
 
 impl<'a> Filter<'a> {
@@ -111,31 +114,55 @@ impl<'a> Filter<'a> {
         self.only.entry(facet).or_default().push(value);
         Ok(())
     }
-
-    pub fn is_empty(&self) -> bool {
-        self.only.is_empty() && self.min_us.or(self.max_us).is_none() && self.like.is_none()
-    }
-
-    pub fn passes(&self, entry: Entry<'_>) -> bool {
-        let time = entry.op.device_time_us;
-        let has_one = |(facet, wanted): (&Facet, &Vec<&str>)| {
-            facet.values(entry).iter().any(|value| wanted.contains(&&**value))
-        };
-        (entry.op.kind != OpKind::Signpost || self.is_empty())
-            && self.min_us.is_none_or(|least| time.is_some_and(|time| time >= least))
-            && self.max_us.is_none_or(|most| time.is_some_and(|time| time < most))
-            && self.like.is_none_or(|op| time.is_some() && op.likeness() == entry.op.likeness())
-            && self.only.iter().all(has_one)
-    }
 }
 
 impl Explorer {
+    /// Whether an op, which may be of another run, passes. A signpost passes only a search.
+    pub(crate) fn passes<'a>(&'a self, filter: &'a Filter<'_>) -> impl Fn(&Op) -> bool + 'a {
+        let Filter { only, search, min_us, max_us, like } = filter;
+        let is_empty = only.is_empty() && min_us.or(*max_us).is_none() && like.is_none();
+        let (words, like) = (Words::new(*search), like.map(|id| self.find(id).map(Op::likeness)));
+        move |op| {
+            let time = op.device_time_us;
+            let has_one = |(facet, wanted): (&Facet, &Vec<&str>)| {
+                facet.values(op).iter().any(|value| wanted.contains(&&**value))
+            };
+            (op.kind != OpKind::Signpost || is_empty)
+                && min_us.is_none_or(|least| time.is_some_and(|time| time >= least))
+                && max_us.is_none_or(|most| time.is_some_and(|time| time < most))
+                && like.is_none_or(|like| time.is_some() && like == Some(op.likeness()))
+                && only.iter().all(has_one)
+                && words.occur_in(|| format!("{} {}", op.name(), op.op_code))
+        }
+    }
+
+    /// The ops that pass, in the order of the run and without signposts.
+    pub fn matching(&self, filter: &Filter<'_>) -> Vec<&Op> {
+        let passes = self.passes(filter);
+        self.report.ops.iter().filter(|op| op.kind != OpKind::Signpost && passes(op)).collect()
+    }
+
+    /// The ops that pass, sorted. Signposts stand among them only in the order of the run, which is
+    /// that of no column or of the ID.
+    pub fn listed(&self, filter: &Filter<'_>, by: Option<&Column>, descending: bool) -> Vec<&Op> {
+        let Some(column) = by.filter(|column| column.key != "id") else {
+            let passes = self.passes(filter);
+            let ops = self.report.ops.iter().filter(|op| passes(op));
+            return if descending { ops.rev().collect() } else { ops.collect() };
+        };
+        let ops = self.matching(filter);
+        let keys = Vec::from_iter(ops.iter().map(|op| column.sort_key(op)));
+        let mut order = Vec::from_iter(0..ops.len());
+        sort_by(&mut order, descending, |&at| keys[at].as_ref());
+        order.into_iter().map(|at| ops[at]).collect()
+    }
+
     /// What there is to filter by.
-    pub fn facets(&self) -> Vec<FacetValues> {
+    pub(super) fn facets(&self) -> Vec<FacetValues> {
         let of_facet = |facet: Facet| {
             let mut counts = BTreeMap::<Cow<'_, str>, usize>::new();
-            for entry in self.entries().filter(|entry| entry.op.kind != OpKind::Signpost) {
-                for value in facet.values(entry) {
+            for op in self.report.ops.iter().filter(|op| op.kind != OpKind::Signpost) {
+                for value in facet.values(op) {
                     *counts.entry(value).or_default() += 1;
                 }
             }

@@ -2,8 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::Entry;
-use crate::ops::report::{AdviceKind, Bound, Category, TimeFault};
+use crate::ops::report::{AdviceKind, Bound, Category, Op, TimeFault};
 use crate::ops::{Row, cache_hits};
 
 /// Waste is not flagged in ops that, with those alike, take less of the device time.
@@ -27,7 +26,7 @@ pub enum Flag {
 }
 
 impl Flag {
-    /// The gravest first.
+    /// The gravest comes first.
     pub const ALL: [Self; 11] = [
         Self::Suspect,
         Self::NoTime,
@@ -99,9 +98,9 @@ pub(super) fn rebuilt_programs(rows: &[Row]) -> HashSet<u64> {
         .collect()
 }
 
-pub(super) fn of(entry: Entry<'_>, rebuilt: &HashSet<u64>) -> Vec<Flag> {
-    let Entry { op, operation, .. } = entry;
-    let is_notable = entry.alike.and_then(|alike| alike.kernel_percent) >= Some(NOTABLE_PERCENT);
+pub(super) fn of(op: &Op, rebuilt: &HashSet<u64>) -> Vec<Flag> {
+    let operation = op.operation.as_ref();
+    let is_notable = op.alike.and_then(|alike| alike.kernel_percent) >= Some(NOTABLE_PERCENT);
     let is_narrow_by_design = op.category == Some(Category::Collective)
         || op.matmul.is_some_and(|config| config.dram_sharded);
     let applies = |flag: &Flag| match flag {
@@ -114,7 +113,7 @@ pub(super) fn of(entry: Entry<'_>, rebuilt: &HashSet<u64>) -> Vec<Flag> {
         Flag::StaleSizes => op.stale_sizes,
         Flag::DramBound => is_notable && matches!(op.bound, Some(Bound::Dram | Bound::Both)),
         Flag::LowUtilisation => {
-            is_notable && entry.utilisation_percent().is_some_and(|p| p < LOW_UTILISATION_PERCENT)
+            is_notable && op.utilisation_percent().is_some_and(|p| p < LOW_UTILISATION_PERCENT)
         }
         Flag::FewCores => {
             let are_few = |(used, all)| f64::from(used) < FEW_CORES_SHARE * f64::from(all);

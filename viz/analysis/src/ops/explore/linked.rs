@@ -8,12 +8,14 @@ use ts_rs::TS;
 use ttl_chip::Bytes;
 
 use crate::Result;
-use crate::memory::{Basis, Link, Memory, MemoryReport, OperationId, Usage};
+use crate::memory::{Basis, Coverage, Link, Memory, MemoryReport, OperationId, Usage};
 use crate::ops::OpsTable;
 use crate::ops::report::percent;
 
-/// By the id of a row.
-pub struct Linked(HashMap<u64, LinkedOperation>);
+pub(crate) struct Linked {
+    pub coverage: Coverage,
+    by_row: HashMap<u64, LinkedOperation>,
+}
 
 #[derive(Clone, Debug)]
 pub struct LinkedOperation {
@@ -27,7 +29,7 @@ pub struct LinkedOperation {
 #[derive(Clone, Copy, Debug, Serialize, TS)]
 pub struct L1Pressure {
     pub bytes: Bytes,
-    /// Of what tensors and circular buffers share.
+    /// Its share of what tensors and circular buffers share.
     pub percent: Option<f64>,
     pub largest_free: Option<Bytes>,
     /// Where the circular buffers are unknown, the figures are lower bounds.
@@ -63,10 +65,10 @@ impl Linked {
             let rows = rows.iter().filter_map(|&at| table.rows.get(at));
             by_row.extend(rows.map(|row| (row.id, operation.clone())));
         }
-        Ok(Self(by_row))
+        Ok(Self { coverage: link.coverage.clone(), by_row })
     }
 
     pub(super) fn operation_of(&self, row_id: u64) -> Option<&LinkedOperation> {
-        self.0.get(&row_id)
+        self.by_row.get(&row_id)
     }
 }

@@ -54,6 +54,15 @@ impl AdviceKind {
         !matches!(self, Self::Trace | Self::MoveToDevice)
     }
 
+    /// The name of the column that shows what it would save.
+    pub fn column(self) -> &'static str {
+        match self {
+            Self::Trace => "gap",
+            Self::MoveToDevice => "host",
+            _ => "saving",
+        }
+    }
+
     /// A word for a table's cell, and the advice in full.
     pub fn words(self) -> (&'static str, &'static str) {
         match self {
@@ -113,7 +122,7 @@ impl AdviceKind {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
 pub struct OpAdvice {
     pub kind: AdviceKind,
-    /// At best. `None` if it is unknown, or the advice is not about time.
+    /// This is the best case. It is `None` if it is unknown, or the advice is not about time.
     pub saving_us: Option<f64>,
 }
 
@@ -122,14 +131,14 @@ pub struct OpAdvice {
 pub struct Advice {
     pub kind: AdviceKind,
     pub message: &'static str,
-    /// At best.
+    /// This is the best case.
     pub saving_us: Option<f64>,
-    /// The largest saving first.
+    /// The largest saving comes first.
     pub op_ids: Vec<u64>,
 }
 
 impl Advice {
-    /// The largest saving first.
+    /// The largest saving comes first.
     pub fn gather<'a>(ops: impl IntoIterator<Item = &'a Op>) -> Vec<Self> {
         let mut by_kind: BTreeMap<AdviceKind, Vec<(Option<f64>, u64)>> = BTreeMap::new();
         for op in ops {

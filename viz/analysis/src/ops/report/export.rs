@@ -1,34 +1,17 @@
 //! The report as CSV files, with tt-perf-report's columns first, so that its readers read ours.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use ttl_formats::sheet::{self, Cell};
 
-use super::{Bound, Category, Group, GroupBy, Op, OpsReport, Spread, chart};
+use super::{Group, GroupBy, Op, OpsReport, chart};
 use crate::Result;
+use crate::ops::columns::{Column, Place, Value};
 use crate::ops::{OpKind, Tensor};
 
-type Line = Vec<(Cow<'static, str>, Cell)>;
-
-fn line(cells: impl IntoIterator<Item = (&'static str, Cell)>) -> Line {
-    cells.into_iter().map(|(title, cell)| (title.into(), cell)).collect()
-}
-
-fn write_lines<T>(
-    to: &mut dyn Write,
-    blank: T,
-    items: impl IntoIterator<Item = T>,
-    line: impl Fn(T) -> Line,
-) -> io::Result<()> {
-    let titles = Vec::from_iter(line(blank).into_iter().map(|(title, _)| title.into_owned()));
-    sheet::write(
-        to,
-        &titles,
-        items.into_iter().map(|item| line(item).into_iter().map(|(_, cell)| cell).collect()),
-    )
-}
+/// A column's title, and its value for an op or a group.
+type Titled<T> = (&'static str, fn(&T) -> Value);
 
 impl OpsReport {
     /// Writes a line for each op.
@@ -44,23 +27,15 @@ impl OpsReport {
         with_advice: bool,
         to: &mut dyn Write,
     ) -> io::Result<()> {
-        let ops = Vec::from_iter(ops);
-        write_lines(to, &Op::default(), ops, |op| {
-            let mut cells = tt_perf_report_columns(op);
-            if with_advice {
-                let messages = Vec::from_iter(op.advice.iter().map(|advice| advice.kind.words().1));
-                cells.push(("Advice".into(), Cell::text(&*messages.join(" • "))));
-            }
-            if self.view.raw_op_codes {
-                cells.push(("Raw OP Code".into(), Cell::text(&*op.op_code)));
-            }
-            cells.extend(line([
-                ("Kernel %", Cell::number(op.kernel_percent)),
-                ("Rank", Cell::number(op.rank)),
-                ("Origin", Cell::text(self.origin.describe())),
-            ]));
-            cells
-        })
+        let mut columns = op_columns();
+        columns.retain(|&(title, _)| with_advice || title != "Advice");
+        columns.retain(|&(title, _)| self.view.raw_op_codes || title != "Raw OP Code");
+        let titles = Vec::from_iter(columns.iter().map(|column| column.0).chain(["Origin"]));
+        let line = |op: &Op| {
+            let cells = columns.iter().map(|(_, value)| value(op).csv_cell());
+            cells.chain([Cell::text(self.origin.describe())]).collect()
+        };
+        sheet::write(to, &titles, ops.into_iter().map(line))
     }
 
     /// Writes the summary as `BASE.csv` and its chart as `BASE.svg`, and returns their paths.
@@ -71,10 +46,10 @@ impl OpsReport {
         self.spare_the_input(&csv)?;
         self.spare_the_input(&svg)?;
         let by_chip = self.summary.iter().any(|group| group.device.is_some());
-        let line = |group| summary_columns(group, by_chip, self.group_by != GroupBy::Category);
-        sheet::write_file(&csv, |file| {
-            write_lines(file, None, self.summary.iter().map(Some), line)
-        })?;
+        let columns = summary_columns(by_chip, self.group_by != GroupBy::Category);
+        let titles = Vec::from_iter(columns.iter().map(|column| column.0));
+        let line = |group| columns.iter().map(|(_, value)| value(group).csv_cell()).collect();
+        sheet::write_file(&csv, |file| sheet::write(file, &titles, self.summary.iter().map(line)))?;
         let chart = chart::svg(self, classic_colors);
         sheet::write_file(&svg, |file| file.write_all(chart.as_bytes()))?;
         Ok([csv, svg])
@@ -89,68 +64,88 @@ impl OpsReport {
     }
 }
 
-fn tt_perf_report_columns(op: &Op) -> Line {
-    let datatype = |tensor: Option<&Tensor>| Cell::text(tensor.and_then(|t| t.datatype.as_deref()));
-    let config = op.matmul.unwrap_or_default();
-    let multiplies = op.multiplies();
-    let fidelity = op.math_fidelity.as_deref().filter(|_| multiplies).unwrap_or_default();
-    let analysis = match (multiplies, op.dram_bytes) {
-        (true, _) => "full",
-        (false, Some(_)) if op.kind == OpKind::Device => "dram_only",
-        _ => "none",
+/// tt-perf-report's columns come first, under its titles. Every other declared column follows.
+fn op_columns() -> Vec<Titled<Op>> {
+    let mut others = Vec::from_iter(Column::of(Place::Csv));
+    let mut declared = |key: &str| {
+        others.retain(|column| column.key != key);
+        Column::with_key(key).value
     };
-    line([
-        ("ID", Cell::number(Some(op.id))),
-        ("Total %", Cell::number(op.total_percent)),
-        ("Bound", Cell::text(op.bound.map(Bound::name))),
-        ("OP Code", Cell::text(&*op.label(true))),
-        ("Device", Cell::number(op.device)),
-        ("Device Time", Cell::number(op.device_time_us)),
-        ("Op-to-Op Gap", Cell::number(op.gap_us)),
-        ("Cores", Cell::number(op.cores)),
-        ("DRAM", Cell::number(op.dram_gb_per_s)),
-        ("DRAM %", Cell::number(op.dram_percent)),
-        ("FLOPs", Cell::number(op.tflops)),
-        ("FLOPs %", Cell::number(op.flops_percent)),
-        ("Math Fidelity", Cell::text(format!("{fidelity} {}", op.datatypes()).trim())),
-        ("Output Datatype", datatype(op.outputs.first())),
-        ("Input 0 Datatype", datatype(op.inputs.first())),
-        ("Input 1 Datatype", datatype(op.inputs.get(1))),
-        ("DRAM Sharded", Cell::flag(Some(config.dram_sharded))),
-        ("Input 0 Memory", Cell::text(op.inputs.first().and_then(|t| t.memory.as_deref()))),
-        ("Inner Dim Block Size", Cell::number(config.inner_block)),
-        ("Output Subblock H", Cell::number(config.subblock_height)),
-        ("Output Subblock W", Cell::number(config.subblock_width)),
-        ("Global Call Count", Cell::number(op.call_count)),
-        ("Sub Device ID", Cell::text(op.sub_device.as_deref())),
-        ("Available Cores", Cell::number(op.available_cores)),
-        ("Op Category", Cell::text(op.category.map(Category::name))),
-        ("Bound Analysis", Cell::text(analysis)),
-    ])
+    let mut columns: Vec<Titled<Op>> = vec![
+        ("ID", declared("id")),
+        ("Total %", declared("total_percent")),
+        ("Bound", declared("bound")),
+        ("OP Code", |op| op.label(true).into()),
+        ("Device", declared("device")),
+        ("Device Time", declared("device_time_us")),
+        ("Op-to-Op Gap", declared("gap_us")),
+        ("Cores", declared("cores")),
+        ("DRAM", declared("dram_gb_per_s")),
+        ("DRAM %", declared("dram_percent")),
+        ("FLOPs", declared("tflops")),
+        ("FLOPs %", declared("flops_percent")),
+        ("Math Fidelity", fidelity_and_types),
+        ("Output Datatype", |op| datatype(op.outputs.first())),
+        ("Input 0 Datatype", |op| datatype(op.inputs.first())),
+        ("Input 1 Datatype", |op| datatype(op.inputs.get(1))),
+        ("DRAM Sharded", |op| op.matmul.is_some_and(|config| config.dram_sharded).into()),
+        ("Input 0 Memory", |op| op.inputs.first().and_then(|t| t.memory.clone()).into()),
+        ("Inner Dim Block Size", |op| op.matmul.and_then(|config| config.inner_block).into()),
+        ("Output Subblock H", |op| op.matmul.and_then(|config| config.subblock_height).into()),
+        ("Output Subblock W", |op| op.matmul.and_then(|config| config.subblock_width).into()),
+        ("Global Call Count", declared("call_count")),
+        ("Sub Device ID", declared("sub_device")),
+        ("Available Cores", |op| op.available_cores.into()),
+        ("Op Category", declared("category")),
+        ("Bound Analysis", bound_analysis),
+        ("Advice", |op| {
+            Vec::from_iter(op.advice.iter().map(|a| a.kind.words().1)).join(" • ").into()
+        }),
+        ("Raw OP Code", |op| op.op_code.clone().into()),
+        ("Kernel %", declared("kernel_percent")),
+        ("Rank", |op| op.rank.into()),
+    ];
+    columns.extend(others.iter().map(|column| (column.title, column.value)));
+    columns
 }
 
-fn summary_columns(group: Option<&Group>, by_chip: bool, by_op: bool) -> Line {
-    let rounded = |figure: Option<f64>| Cell::number(figure.map(|f| (f * 100.0).round() / 100.0));
-    let flops =
-        |part: fn(Spread) -> Option<f64>| rounded(group.and_then(|g| part(g.flops_percent?)));
-    let mut cells = vec![
-        ("Total % [%]", rounded(group.and_then(|group| group.percent))),
-        ("Op Code", Cell::text(group.map(|group| group.label(true)).as_deref())),
-    ];
-    cells.extend(by_chip.then(|| ("Device", Cell::number(group.and_then(|group| group.device)))));
-    cells.extend([
-        ("Device Time Sum [μs]", rounded(group.and_then(|group| group.device_time_us))),
-        ("Op Count", Cell::number(group.map(|group| group.count))),
-    ]);
-    if by_op {
-        cells.extend([
-            ("Op Category", Cell::text(group.map(|group| group.category.name()))),
-            ("Min FLOPs [%]", flops(|spread| Some(spread.min))),
-            ("Max FLOPs [%]", flops(|spread| Some(spread.max))),
-            ("Mean FLOPs [%]", flops(|spread| Some(spread.mean))),
-            ("Std FLOPs [%]", flops(|spread| spread.deviation)),
-            ("Weighted Mean FLOPs [%]", flops(|spread| Some(spread.weighted_mean))),
-        ]);
+fn datatype(tensor: Option<&Tensor>) -> Value {
+    tensor.and_then(|tensor| tensor.datatype.clone()).into()
+}
+
+fn fidelity_and_types(op: &Op) -> Value {
+    let fidelity = op.math_fidelity.as_deref().filter(|_| op.multiplies()).unwrap_or_default();
+    format!("{fidelity} {}", op.datatypes()).trim().to_owned().into()
+}
+
+fn bound_analysis(op: &Op) -> Value {
+    match (op.multiplies(), op.dram_bytes) {
+        (true, _) => "full".into(),
+        (false, Some(_)) if op.kind == OpKind::Device => "dram_only".into(),
+        _ => "none".into(),
     }
-    line(cells)
+}
+
+fn summary_columns(by_chip: bool, by_op: bool) -> Vec<Titled<Group>> {
+    fn rounded(figure: Option<f64>) -> Value {
+        figure.map(|figure| (figure * 100.0).round() / 100.0).into()
+    }
+    let mut columns: Vec<Titled<Group>> = vec![
+        ("Total % [%]", |group| rounded(group.percent)),
+        ("Op Code", |group| group.label(true).into()),
+        ("Device", |group| group.device.into()),
+        ("Device Time Sum [μs]", |group| rounded(group.device_time_us)),
+        ("Op Count", |group| group.count.into()),
+    ];
+    let of_ops: [Titled<Group>; 6] = [
+        ("Op Category", |group| group.category.into()),
+        ("Min FLOPs [%]", |group| rounded(group.flops_percent.map(|flops| flops.min))),
+        ("Max FLOPs [%]", |group| rounded(group.flops_percent.map(|flops| flops.max))),
+        ("Mean FLOPs [%]", |group| rounded(group.flops_percent.map(|flops| flops.mean))),
+        ("Std FLOPs [%]", |group| rounded(group.flops_percent.and_then(|flops| flops.deviation))),
+        ("Weighted Mean FLOPs [%]", |group| rounded(group.flops_percent.map(|f| f.weighted_mean))),
+    ];
+    columns.retain(|&(title, _)| by_chip || title != "Device");
+    columns.extend(of_ops.into_iter().filter(|_| by_op));
+    columns
 }

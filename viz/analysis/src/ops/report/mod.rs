@@ -26,7 +26,6 @@ use std::path::PathBuf;
 
 use foldhash::HashMap;
 use serde::Serialize;
-use ts_rs::TS;
 
 pub use self::advice::{Advice, AdviceKind, OpAdvice};
 pub use self::attributes::{attribute_pairs, listed_items};
@@ -38,16 +37,17 @@ pub use self::options::{GroupBy, IdRange, Options};
 pub use self::peaks::{Card, Peaks, PeaksSource};
 pub use self::select::{Selection, Signpost};
 pub use self::summary::{Alike, Group, Spread};
-pub(super) use self::summary::{partition, total_time};
+pub(super) use self::summary::{group, partition};
 pub use self::text::View;
 pub use self::timing::TimeFault;
 pub use self::totals::Totals;
+pub(super) use self::totals::WAITS_FOR_HOST;
 pub use self::work::MatmulConfig;
 use super::{OpKind, OpsTable, Row};
 use crate::kernels::logs::Origin;
 use crate::warning::{Warning, WarningKind};
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
 pub struct OpsReport {
     pub files: Vec<String>,
     pub not_read: Vec<String>,
@@ -60,7 +60,7 @@ pub struct OpsReport {
     pub advice: Vec<Advice>,
     pub group_by: GroupBy,
     pub summary: Vec<Group>,
-    /// In the order in which they ran.
+    /// They are in the order in which they ran.
     pub ops: Vec<Op>,
     pub warnings: Vec<Warning>,
     /// How the text is laid out.
@@ -137,8 +137,14 @@ fn analyse(table: &OpsTable, merged: &[Merged<'_>], peaks: &Peaks, options: &Opt
         let row = merged.shown.row;
         let key = (row.op_code.clone(), row.kind);
         let category = *categories.entry(key).or_insert_with(|| Category::of(row));
-        let mut op =
-            Op::new(merged, category, stale.contains(&row.id), peaks, options.active_experts);
+        let mut op = Op::new(
+            merged,
+            table.share(row),
+            category,
+            stale.contains(&row.id),
+            peaks,
+            options.active_experts,
+        );
         if row.kind == OpKind::Device {
             // The gap before a chip's first op lies outside what is reported.
             op.gap_us.take_if(|_| !started.contains(&row.device));
@@ -152,18 +158,18 @@ fn analyse(table: &OpsTable, merged: &[Merged<'_>], peaks: &Peaks, options: &Opt
     merged.iter().map(analyse_one).collect()
 }
 
-/// Gives each op its shares and its rank.
+/// Gives each op its shares, its rank and the ops that are alike it.
 fn rank(ops: &mut [Op], totals: &Totals) -> Vec<Alike> {
     let with_gaps = sum([totals.device_time_us, totals.gap_us]);
     for op in ops.iter_mut() {
         op.kernel_percent = percent(op.device_time_us, totals.device_time_us);
         op.total_percent = percent(sum([op.device_time_us, op.gap_us]), with_gaps);
     }
-    let time = |op: &Op| op.device_time_us.unwrap_or_default();
-    let mut ranked = Vec::from_iter(ops.iter_mut().filter(|op| op.device_time_us.is_some()));
-    ranked.sort_by(|a, b| time(b).total_cmp(&time(a)));
-    ranked.iter_mut().zip(1..).for_each(|(op, rank)| op.rank = Some(rank));
-    summary::fold_alike(&Vec::from_iter(ranked.into_iter().map(|op| &*op)))
+    let time = |at: usize| ops[at].device_time_us.unwrap_or_default();
+    let mut ranked = Vec::from_iter((0..ops.len()).filter(|&at| ops[at].device_time_us.is_some()));
+    ranked.sort_by(|&a, &b| time(b).total_cmp(&time(a)));
+    ranked.iter().zip(1..).for_each(|(&at, rank)| ops[at].rank = Some(rank));
+    summary::fold_alike(ops, &ranked)
 }
 
 fn why_empty(selection: &Selection, rows: &[&Row], options: &Options) -> Warning {

@@ -2,17 +2,24 @@
 
 use std::borrow::Cow;
 
-use serde::Serialize;
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
 use ts_rs::TS;
 
 use super::merge::Merged;
 use super::peaks::Fidelity;
 use super::work::Work;
-use super::{Category, MatmulConfig, OpAdvice, Peaks, TimeFault};
+use super::{Alike, Category, MatmulConfig, OpAdvice, Peaks, TimeFault, percent};
+use crate::ops::columns::{Column, Place};
+use crate::ops::explore::{Flag, LinkedOperation};
+use crate::ops::figures::clipped;
+use crate::ops::table::SharedRow;
 use crate::ops::{OpKind, Row, Tensor, Text};
 
 /// From this share of a peak on, that peak is what holds an op back.
 pub(super) const BOUND_PERCENT: f64 = 65.0;
+/// tt-metal writes this as the ideal time of an op that it has no model of.
+const NO_MODEL_NS: f64 = 1.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "UPPERCASE")]
@@ -31,9 +38,11 @@ impl Bound {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, TS)]
+/// An op with all that is known of it. `ops/columns/list.rs` says what is shown.
+#[derive(Clone, Debug, Default)]
 pub struct Op {
-    /// That of the row that stands for the op; `OpsTable::row` has the rest of its cells.
+    /// The row that stands for the op, with its cells as the CSV has them.
+    pub row: SharedRow,
     pub id: u64,
     pub op_code: Text,
     /// Its sizes, and what else tells it from other ops of its name.
@@ -78,12 +87,14 @@ pub struct Op {
     pub stale_sizes: bool,
     pub matmul: Option<MatmulConfig>,
     pub advice: Vec<OpAdvice>,
+    /// It and the ops that are alike it. An op without a time has none.
+    pub alike: Option<Alike>,
+    /// Only an [`Explorer`](crate::ops::explore::Explorer) fills in these two.
+    pub operation: Option<LinkedOperation>,
+    pub flags: Vec<Flag>,
 
-    #[serde(skip)]
     pub(super) fidelity: Option<Fidelity>,
-    #[serde(skip)]
     pub(super) is_convolution: bool,
-    #[serde(skip)]
     pub(super) lacks_active_count: bool,
 }
 
@@ -93,6 +104,7 @@ pub(crate) type Likeness<'a> =
 impl Op {
     pub(super) fn new(
         merged: &Merged<'_>,
+        shared: SharedRow,
         category: Category,
         stale_sizes: bool,
         peaks: &Peaks,
@@ -108,6 +120,7 @@ impl Op {
         }
         let row = &*row;
         let named = Self {
+            row: shared,
             id: row.id,
             op_code: row.op_code.clone(),
             kind: row.kind,
@@ -151,7 +164,6 @@ impl Op {
 
     fn hold_against(&mut self, peaks: &Peaks) {
         let Some(time_us) = self.device_time_us.filter(|&time| time > 0.0) else { return };
-        let percent = |rate: Option<f64>, peak: Option<f64>| Some(100.0 * rate? / peak?);
         self.dram_gb_per_s =
             self.dram_bytes.filter(|&b| b > 0.0).map(|bytes| bytes / time_us / 1e3);
         self.dram_percent = percent(self.dram_gb_per_s, peaks.dram_gb_per_s);
@@ -203,6 +215,35 @@ impl Op {
         }
     }
 
+    /// Its label on the page, which marks signposts in its own way.
+    pub fn name(&self) -> String {
+        match self.kind {
+            OpKind::Signpost => clipped(&self.op_code).to_owned(),
+            _ => clipped(&self.label(false)).to_owned(),
+        }
+    }
+
+    /// Its time by tt-metal's own performance model, on all the cores that it could have used.
+    pub fn ideal_us(&self) -> Option<f64> {
+        self.row.ideal_ns.filter(|&ns| ns > NO_MODEL_NS && !self.stale_sizes).map(|ns| ns / 1000.0)
+    }
+
+    /// The ideal time on the cores that it used, of its time. The model of an op that does not
+    /// multiply knows nothing of cores, so such an op has none.
+    pub fn utilisation_percent(&self) -> Option<f64> {
+        let share_of_cores = f64::from(self.cores?) / f64::from(self.available_cores?);
+        let ideal = self.ideal_us().filter(|_| self.multiplies())?;
+        // Fewer cores slow the arithmetic, and not the memory.
+        let compute = self.row.ideal_compute_ns.map_or(ideal, |ns| ns / 1000.0);
+        percent(Some(ideal.max(compute / share_of_cores)), self.device_time_us)
+    }
+
+    /// The most that one piece of advice could save of its device time.
+    pub fn saving_us(&self) -> Option<f64> {
+        let on_device = self.advice.iter().filter(|advice| advice.kind.is_about_the_device());
+        on_device.filter_map(|advice| advice.saving_us).reduce(f64::max).filter(|&us| us > 0.0)
+    }
+
     /// `BF16 x BFP8 => BF16`.
     pub fn datatypes(&self) -> String {
         let inputs = self.inputs.iter().take(2).filter_map(Tensor::short_datatype);
@@ -210,5 +251,21 @@ impl Op {
         let output = self.outputs.first().and_then(Tensor::short_datatype);
         text.extend(output.map(|output| format!(" => {output}")));
         text.trim_start().to_owned()
+    }
+}
+
+/// The JSON has the columns, and then what no table shows as a column of its own.
+impl Serialize for Op {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        for column in Column::of(Place::Json) {
+            map.serialize_entry(column.key, &(column.value)(self))?;
+        }
+        macro_rules! fields {
+            ($($field:ident),*) => { $(map.serialize_entry(stringify!($field), &self.$field)?;)* };
+        }
+        fields!(op_code, detail, kind, row_ids, time_fault, rank, available_cores, dram_bytes);
+        fields!(flops, inputs, outputs, stale_sizes, matmul, advice);
+        map.end()
     }
 }

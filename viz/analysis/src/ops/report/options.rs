@@ -7,9 +7,8 @@ use ts_rs::TS;
 
 use super::Card;
 
-/// Named after tt-perf-report's flags.
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default)]
+/// The fields are named after tt-perf-report's flags.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
     pub start_signpost: Option<String>,
     pub end_signpost: Option<String>,
@@ -17,7 +16,7 @@ pub struct Options {
     pub print_signposts: bool,
     pub id_range: Option<IdRange>,
     pub arch: Option<Card>,
-    /// For each batch of a sparse matmul whose row does not count them.
+    /// The experts of each batch of a sparse matmul whose row does not count them.
     pub active_experts: Option<u32>,
     /// Keeps the file's order instead of sorting by the host's time stamps.
     pub tracing_mode: bool,
@@ -28,7 +27,7 @@ pub struct Options {
     pub group_by: GroupBy,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum GroupBy {
     Op,
@@ -36,6 +35,8 @@ pub enum GroupBy {
     #[default]
     Memory,
     Category,
+    /// The timed ops with the same name, tensors, cores and fidelity.
+    Alike,
 }
 
 impl FromStr for GroupBy {
@@ -46,13 +47,14 @@ impl FromStr for GroupBy {
             "op" => Ok(Self::Op),
             "memory" => Ok(Self::Memory),
             "category" => Ok(Self::Category),
-            _ => Err("expected op, memory or category"),
+            "alike" => Ok(Self::Alike),
+            _ => Err("expected op, memory, category or alike"),
         }
     }
 }
 
 /// Both ends count.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct IdRange {
     pub first: u64,
     pub last: u64,

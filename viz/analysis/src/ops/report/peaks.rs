@@ -10,7 +10,7 @@ use crate::ops::{OpsTable, Row};
 use crate::warning::{Warning, WarningKind};
 
 /// A chip as it is sold or emulated. The CSV names only its generation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Card {
     Grayskull,

@@ -1,4 +1,4 @@
-//! Device time by groups of ops: the stacked summary, and the ranking.
+//! Device time by groups of ops: the command's summary, the page's stacks, and the ranking.
 
 use foldhash::HashMap;
 use serde::Serialize;
@@ -11,16 +11,16 @@ use crate::ops::{OpKind, Tensor};
 pub struct Group {
     /// The op code, or the category's name.
     pub name: String,
-    /// Of input 0, when grouped by memory: `dram_interleaved`, `height_sharded`.
+    /// The memory of input 0, when grouped by that.
     pub memory: Option<String>,
-    /// Where the chips are kept apart.
+    /// Its chip, where the chips are kept apart.
     pub device: Option<u32>,
     pub category: Category,
     pub count: usize,
     pub device_time_us: Option<f64>,
-    /// Of all device time, or of its chip's.
+    /// Its share of all device time, or of its chip's.
     pub percent: Option<f64>,
-    /// Weighted by time, over the ops that have one.
+    /// The mean, weighted by time, over the ops that have one.
     pub dram_percent: Option<f64>,
     pub flops_percent: Option<Spread>,
 }
@@ -32,12 +32,12 @@ pub struct Spread {
     pub mean: f64,
     /// The sample's standard deviation; one op has none.
     pub deviation: Option<f64>,
-    /// By device time.
+    /// The mean weighted by device time.
     pub weighted_mean: f64,
 }
 
 impl Spread {
-    pub(crate) fn of(ops: &[&Op], figure: fn(&Op) -> Option<f64>) -> Option<Self> {
+    fn of(ops: &[&Op], figure: fn(&Op) -> Option<f64>) -> Option<Self> {
         let points = Vec::from_iter(ops.iter().filter_map(|op| figure(op).zip(op.device_time_us)));
         let values = || points.iter().map(|(value, _)| *value);
         let count = points.len() as f64;
@@ -83,40 +83,61 @@ pub(crate) fn partition<T: Copy, K: std::hash::Hash + Eq + Clone>(
     parts
 }
 
-pub(crate) fn total_time(ops: &[&Op]) -> Option<f64> {
+fn total_time(ops: &[&Op]) -> Option<f64> {
     sum(ops.iter().map(|op| op.device_time_us))
 }
 
-/// By chip where they are kept apart, and then the longest first.
-pub(super) fn groups(ops: &[Op], options: &Options) -> Vec<Group> {
-    let chip = |op: &Op| op.device.filter(|_| options.no_merge_devices);
-    let chips = partition(ops.iter().filter(|op| op.kind != OpKind::Signpost), chip);
-    let mut groups = Vec::new();
-    for (device, ops) in chips {
-        let whole = total_time(&ops);
-        let parts = partition(ops.into_iter(), |op| {
-            let category = op.category.unwrap_or(Category::Other);
-            let name = op.op_code.split(' ').next().unwrap_or_default();
-            match options.group_by {
-                GroupBy::Category => (category, category.name(), None),
-                GroupBy::Op => (category, name, None),
-                GroupBy::Memory => (category, name, op.inputs.first().and_then(memory_words)),
-            }
-        });
-        groups.extend(parts.into_iter().map(|((category, name, memory), ops)| Group {
-            name: name.to_owned(),
+/// Groups `ops`, the longest first. Shares are of `all`, and `names` gives an op's name and memory.
+pub(crate) fn group<'a>(
+    ops: &[&'a Op],
+    all: &[Op],
+    by: GroupBy,
+    by_chip: bool,
+    names: fn(&Op) -> (&str, Option<&str>),
+) -> Vec<(Group, Vec<&'a Op>)> {
+    let chip = |op: &Op| op.device.filter(|_| by_chip);
+    let chips = partition(all.iter(), chip);
+    let wholes: HashMap<_, _> = chips.iter().map(|(chip, ops)| (*chip, total_time(ops))).collect();
+    let counted = ops.iter().copied().filter(|op| match by {
+        GroupBy::Alike => op.alike.is_some(),
+        _ => op.kind != OpKind::Signpost,
+    });
+    let parts = partition(counted, |op| {
+        let (category, (name, memory)) = (op.category.unwrap_or(Category::Other), names(op));
+        let name = if by == GroupBy::Category { category.name() } else { name };
+        let like = op.alike.filter(|_| by == GroupBy::Alike).map(|alike| alike.id);
+        (chip(op), category, name, memory.filter(|_| by == GroupBy::Memory), like)
+    });
+    let groups = parts.into_iter().map(|((device, category, name, memory, like), ops)| {
+        let group = Group {
+            name: if like.is_some() { ops[0].name() } else { name.to_owned() },
             memory: memory.map(str::to_ascii_lowercase),
             device,
             category,
             count: ops.len(),
             device_time_us: total_time(&ops),
-            percent: percent(total_time(&ops), whole),
+            percent: percent(total_time(&ops), wholes.get(&device).copied().flatten()),
             dram_percent: Spread::of(&ops, |op| op.dram_percent).map(|spread| spread.weighted_mean),
             flops_percent: Spread::of(&ops, |op| op.flops_percent),
-        }));
-    }
+        };
+        (group, ops)
+    });
+    let mut groups = Vec::from_iter(groups);
     let time = |group: &Group| group.device_time_us.unwrap_or(-1.0);
-    groups.sort_by(|a, b| a.device.cmp(&b.device).then(time(b).total_cmp(&time(a))));
+    groups.sort_by(|(a, _), (b, _)| time(b).total_cmp(&time(a)));
+    groups
+}
+
+/// The command's summary, under tt-perf-report's names and by chip where chips are kept apart.
+pub(super) fn groups(ops: &[Op], options: &Options) -> Vec<Group> {
+    fn names(op: &Op) -> (&str, Option<&str>) {
+        let first_word = op.op_code.split(' ').next().unwrap_or_default();
+        (first_word, op.inputs.first().and_then(memory_words))
+    }
+    let groups =
+        group(&Vec::from_iter(ops), ops, options.group_by, options.no_merge_devices, names);
+    let mut groups = Vec::from_iter(groups.into_iter().map(|(group, _)| group));
+    groups.sort_by_key(|group| group.device);
     groups
 }
 
@@ -127,7 +148,7 @@ fn memory_words(tensor: &Tensor) -> Option<&str> {
 }
 
 /// Ops with the same name, tensors, cores and fidelity: one op of a model, in every layer.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Copy, Debug, Serialize, TS)]
 pub struct Alike {
     /// The slowest of them.
     pub id: u64,
@@ -136,15 +157,23 @@ pub struct Alike {
     pub kernel_percent: Option<f64>,
 }
 
-/// `ranked` has the slowest op first, and so has the result.
-pub(super) fn fold_alike(ranked: &[&Op]) -> Vec<Alike> {
-    let whole = total_time(ranked);
-    let parts = partition(ranked.iter().copied(), Op::likeness);
-    let alike = parts.into_iter().map(|(_, ops)| Alike {
-        id: ops[0].id,
-        count: ops.len(),
-        device_time_us: total_time(&ops).unwrap_or_default(),
-        kernel_percent: percent(total_time(&ops), whole),
-    });
-    alike.collect()
+/// Tells each op of those alike it. `ranked` has the slowest op's position first, and the result
+/// keeps that order.
+pub(super) fn fold_alike(ops: &mut [Op], ranked: &[usize]) -> Vec<Alike> {
+    let time = |positions: &[usize]| sum(positions.iter().map(|&at| ops[at].device_time_us));
+    let whole = time(ranked);
+    let parts = partition(ranked.iter().copied(), |at| ops[at].likeness());
+    let sets = Vec::from_iter(parts.into_iter().map(|(_, positions)| {
+        let alike = Alike {
+            id: ops[positions[0]].id,
+            count: positions.len(),
+            device_time_us: time(&positions).unwrap_or_default(),
+            kernel_percent: percent(time(&positions), whole),
+        };
+        (alike, positions)
+    }));
+    for (alike, positions) in &sets {
+        positions.iter().for_each(|&at| ops[at].alike = Some(*alike));
+    }
+    sets.into_iter().map(|(alike, _)| alike).collect()
 }

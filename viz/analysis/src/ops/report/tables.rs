@@ -3,22 +3,12 @@
 use anstyle::Style;
 use foldhash::HashMap;
 
-use super::{Bound, Op, OpsReport, TimeFault};
+use super::{Bound, Op, OpsReport};
 use crate::ops::OpKind;
+use crate::ops::columns::{Column, Place, TextOptions};
 use crate::ops::figures::{microseconds, or_blank, share, time};
-use crate::text::Align::{self, Left, Right, Wrap};
+use crate::text::Align::{Left, Right, Wrap};
 use crate::text::{self, BOLD, DIM, GREEN, PLAIN, RED, Table, YELLOW, thousands};
-
-const ROOFLINE: [(&str, Align); 4] =
-    [("CORES", Right), ("DRAM", Right), ("FLOPS", Right), ("BOUND", Left)];
-
-fn roofline(op: &Op, with_budget: bool) -> [String; 4] {
-    let cores = match op.cores.zip(op.available_cores).filter(|_| with_budget) {
-        Some((cores, available)) => format!("{cores}/{available}"),
-        None => or_blank(op.cores),
-    };
-    [cores, share(op.dram_percent), share(op.flops_percent), or_blank(op.bound.map(Bound::name))]
-}
 
 fn budgets_vary(report: &OpsReport) -> bool {
     let mut budgets = report.ops.iter().filter_map(|op| op.available_cores);
@@ -36,30 +26,26 @@ fn style(op: &Op, min_percentage: f64) -> Style {
     }
 }
 
-/// The words of its advice. A long gap shows in its own column.
-fn advice_words(op: &Op) -> String {
-    let kinds = op.advice.iter().map(|advice| advice.kind);
-    let own = kinds.filter(|kind| kind.is_about_the_device());
-    Vec::from_iter(own.map(|kind| kind.words().0)).join(" ")
-}
-
 pub(super) fn ranking(report: &OpsReport, by_id: &HashMap<u64, &Op>) -> Table {
-    let names = [("ID", Right), ("OP", Wrap), ("TIME", Right), ("ALIKE", Right), ("SHARE", Right)];
-    let mut table = Table::new(names.into_iter().chain(ROOFLINE).chain([("ADVICE", Wrap)]));
-    let with_budget = budgets_vary(report);
+    let before = ["id", "name", "device_time_us"].map(Column::with_key);
+    let after = ["cores", "dram_percent", "flops_percent", "bound", "advice"].map(Column::with_key);
+    let [first, last] = [&before[..], &after[..]].map(|part| part.iter().map(|c| heading(c, true)));
+    let mut table = Table::new(first.chain([("ALIKE", Right), ("SHARE", Right)]).chain(last));
+    let options = TextOptions { view: &report.view, with_budget: budgets_vary(report) };
     for alike in report.ranking.iter().take(report.view.top) {
         let op = by_id[&alike.id];
-        let cells = [
-            op.id.to_string(),
-            op.label(report.view.raw_op_codes),
-            microseconds(op.device_time_us),
-            or_blank((alike.count > 1).then(|| format!("x{}", alike.count))),
-            share(alike.kernel_percent),
-        ];
-        let cells = cells.into_iter().chain(roofline(op, with_budget)).chain([advice_words(op)]);
-        table.row(style(op, 0.0), cells);
+        let cell = |column: &Column| column.cell_text(op, &options);
+        let count = or_blank((alike.count > 1).then(|| format!("x{}", alike.count)));
+        let cells = before.map(cell).into_iter().chain([count, share(alike.kernel_percent)]);
+        table.row(style(op, 0.0), cells.chain(after.map(cell)));
     }
     table.without_blank_columns()
+}
+
+/// Only the name and the advice are long enough to wrap.
+fn heading(column: &'static Column, may_wrap: bool) -> (&'static str, text::Align) {
+    let wraps = may_wrap && ["name", "advice"].contains(&column.key);
+    (&column.heading, if wraps { Wrap } else { column.align() })
 }
 
 pub(super) fn advice(report: &OpsReport) -> Table {
@@ -114,39 +100,16 @@ pub(super) fn summary(report: &OpsReport) -> Table {
 
 pub(super) fn ops(report: &OpsReport) -> Table {
     let view = &report.view;
-    let free = if view.wide { Left } else { Wrap };
-    let names = [("ID", Right), ("OP", free), ("CHIP", Right), ("SUB", Right)];
-    let times = [("TIME", Right), ("SHARE", Right), ("GAP", Right)];
-    let wide = [("TOTAL", Right), ("GB/S", Right), ("TFLOPS", Right), ("TYPES", Left)];
-    let columns = names.into_iter().chain(times).chain(ROOFLINE).chain([("MATH", Left)]);
-    let mut table = Table::new(columns.chain(wide).chain([("ADVICE", free)]));
+    let is_shown = |column: &&Column| view.wide || (column.is_usual)(report);
+    let columns = Vec::from_iter(Column::of(Place::Terminal).filter(is_shown));
+    let mut table = Table::new(columns.iter().map(|column| heading(column, !view.wide)));
     let mut ops = Vec::from_iter(&report.ops);
     if view.slowest_first {
         ops.sort_by_key(|op| op.rank.unwrap_or(usize::MAX));
     }
-    let with_budget = view.wide || budgets_vary(report);
+    let options = TextOptions { view, with_budget: view.wide || budgets_vary(report) };
     for op in ops {
-        let cells = [
-            op.id.to_string(),
-            op.label(view.raw_op_codes),
-            or_blank(op.device.filter(|_| view.wide || report.totals.chips > 1)),
-            or_blank(op.sub_device.as_ref()),
-            match op.time_fault {
-                Some(TimeFault::Implausible) => "implausible".to_owned(),
-                _ if op.kind == OpKind::Signpost => String::new(),
-                _ => microseconds(op.device_time_us),
-            },
-            share(op.kernel_percent),
-            or_blank(op.gap_us.map(time)),
-        ];
-        let fidelity = or_blank(op.math_fidelity.as_ref().filter(|_| view.wide || op.multiplies()));
-        let wide = view.wide.then(|| {
-            let figure =
-                |figure: Option<f64>| or_blank(figure.map(|figure| format!("{figure:.1}")));
-            [share(op.total_percent), figure(op.dram_gb_per_s), figure(op.tflops), op.datatypes()]
-        });
-        let cells = cells.into_iter().chain(roofline(op, with_budget)).chain([fidelity]);
-        let cells = cells.chain(wide.unwrap_or_default()).chain([advice_words(op)]);
+        let cells = columns.iter().map(|column| column.cell_text(op, &options));
         table.row(style(op, view.min_percentage), cells);
     }
     table.without_blank_columns()

@@ -4,9 +4,9 @@ use std::fmt::{self, Formatter};
 
 use foldhash::HashMap;
 
-use super::{GroupBy, Op, OpsReport, PeaksSource, percent, sum, tables};
+use super::{GroupBy, Op, OpsReport, PeaksSource, WAITS_FOR_HOST, tables};
 use crate::kernels::logs::Origin;
-use crate::ops::figures::{share, time};
+use crate::ops::figures::time;
 use crate::text::{self, BOLD, DIM, PLAIN, YELLOW, paragraph, plural, thousands};
 use crate::warning::WarningKind;
 
@@ -62,6 +62,7 @@ impl fmt::Display for OpsReport {
                 GroupBy::Op => "op",
                 GroupBy::Memory => "op and the memory of input 0",
                 GroupBy::Category => "category",
+                GroupBy::Alike => "op, tensors, cores and fidelity",
             };
             let title = format!("by {by}, in us; DRAM and FLOPS are means weighted by time");
             write!(f, "\n{BOLD}SUMMARY{BOLD:#}, {title}\n{}", tables::summary(self))?;
@@ -121,7 +122,7 @@ impl OpsReport {
             paragraph(f, "Costliest ", &answer, BOLD)?;
         }
         paragraph(f, "Device    ", &self.device_line(device_time), PLAIN)?;
-        self.write_waits(f, device_time)
+        self.write_waits(f)
     }
 
     fn device_line(&self, device_time: f64) -> String {
@@ -142,14 +143,16 @@ impl OpsReport {
         line + "."
     }
 
-    fn write_waits(&self, f: &mut Formatter<'_>, device_time: f64) -> fmt::Result {
+    fn write_waits(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let totals = &self.totals;
         if let Some(gaps) = totals.gap_us {
-            let part = percent(Some(gaps), sum([Some(gaps), Some(device_time)]));
-            let mut line =
-                format!("{} between ops, {} of device time and gaps", time(gaps), share(part));
-            let host_bound = gaps > device_time;
-            line += if host_bound { ": the chip mostly waits for the host." } else { "." };
+            let mut line = format!("{} between ops", time(gaps));
+            line.extend(
+                totals.gap_percent().map(|part| format!(", {part:.1}% of device time and gaps")),
+            );
+            let host_bound = totals.waits_for_host();
+            line.extend(host_bound.then(|| format!(": the chip {WAITS_FOR_HOST}")));
+            line.push('.');
             paragraph(f, "Gaps      ", &line, if host_bound { YELLOW } else { PLAIN })?;
         }
         let overlap = totals.overlap_us.filter(|&overlap| overlap >= 0.05);

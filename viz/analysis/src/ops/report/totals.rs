@@ -12,6 +12,8 @@ use crate::ops::OpKind;
 use crate::text::{self, plural};
 use crate::warning::{Warning, WarningKind};
 
+pub(crate) const WAITS_FOR_HOST: &str = "mostly waits for the host";
+
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct Totals {
     pub device_ops: usize,
@@ -19,10 +21,10 @@ pub struct Totals {
     pub timed_ops: usize,
     pub host_ops: usize,
     pub chips: usize,
-    /// Summed over the ops, whether or not they overlap.
+    /// The sum over the ops, whether or not they overlap.
     pub device_time_us: Option<f64>,
     pub gap_us: Option<f64>,
-    /// Of the host ops.
+    /// The sum over the host ops.
     pub host_time_us: Option<f64>,
     /// From the first kernel's start to the last one's end, on the chip that took longest.
     pub elapsed_us: Option<f64>,
@@ -61,6 +63,16 @@ impl Totals {
 
     pub fn is_complete(&self) -> bool {
         self.timed_ops == self.device_ops
+    }
+
+    /// The gaps' share of device time and gaps.
+    pub fn gap_percent(&self) -> Option<f64> {
+        percent(self.gap_us, sum([self.gap_us, Some(self.device_time_us?)]))
+    }
+
+    /// Missing times could outweigh the gaps, so nothing is concluded without them.
+    pub fn waits_for_host(&self) -> bool {
+        self.is_complete() && self.gap_percent() > Some(50.0)
     }
 }
 

@@ -1,54 +1,127 @@
 //! The Performance page: the ops of a CSV as a table, stacked, charted, and beside other runs.
 
-mod compare;
-mod detail;
 mod query;
-mod rows;
-mod summary;
 
-use ttl_analysis::ops::explore::{Charts, Stack};
+use std::sync::Arc;
 
-use self::query::{OpsQuery, OpsSort};
+use axum::extract::{RawQuery, State as Shared};
+use axum::http::header;
+use axum::response::IntoResponse;
+use serde::Serialize;
+use ts_rs::TS;
+use ttl_analysis::listing::RowWindow;
+use ttl_analysis::ops::diff::{ComparedOps, ComparedRun};
+use ttl_analysis::ops::explore::{AdviceRow, Charts, OpDetail, Slowest, Stack, Subtotal, Summary};
+use ttl_analysis::ops::{OpKind, OpRow};
+use ttl_analysis::run::RUN_LETTERS;
+use ttl_analysis::warning::Warning;
+
+use self::query::OpsQuery;
 use super::Area;
-use super::window::{RowWindow, sort_by};
-use crate::failure::Answer;
+use super::table::{parse_query, select};
+use crate::State;
+use crate::failure::{Answer, Failure, blocking};
 use crate::reports::Selection;
 
 pub(super) fn add(area: &mut Area) {
-    area.get("summary", summary::summary)
-        .get("slowest", summary::slowest)
-        .get("matched", summary::matched)
-        .get("advice", summary::advice)
-        .get("rows", rows::rows)
-        .get("row", detail::row)
+    area.get("summary", summary)
+        .get("slowest", slowest)
+        .get("matched", matched)
+        .get("advice", advice)
+        .get("rows", rows)
+        .get("row", row)
         .get("stacked", stacked)
         .get("charts", charts)
-        .get("compare", compare::compare)
-        .route::<OpsQuery, String>("csv", axum::routing::get(rows::csv));
+        .get("compare", compare)
+        .route::<OpsQuery, String>("csv", axum::routing::get(csv));
 }
 
-fn stacked(selection: &Selection, query: OpsQuery) -> Answer<RowWindow<Stack>> {
-    let explorer = query.explorer(selection)?;
-    let mut stacks = explorer.stack(&query.matching(&explorer)?, query.group);
-    match query.sort {
-        Some(OpsSort::Name) => sort_by(&mut stacks, query.descending, |s| Some(s.name.clone())),
-        Some(key) => sort_by(&mut stacks, query.descending, |stack| match key {
-            OpsSort::Category => Some(f64::from(stack.category as u8)),
-            OpsSort::Chip => stack.device.map(f64::from),
-            OpsSort::Count => Some(stack.count as f64),
-            OpsSort::Mean => stack.mean_us,
-            OpsSort::Gap => stack.gap_us,
-            OpsSort::Dram => stack.dram_percent,
-            OpsSort::Flops => stack.flops_percent.map(|spread| spread.weighted_mean),
-            OpsSort::Share => stack.percent,
-            _ => stack.device_time_us,
-        }),
-        None => {}
-    }
-    Ok(RowWindow::of(&stacks, query.offset, query.limit, Stack::clone))
+fn summary(selection: &Selection, query: OpsQuery) -> Answer<Summary> {
+    Ok(selection.explore_ops(&query.scope())?.summary())
+}
+
+fn slowest(selection: &Selection, query: OpsQuery) -> Answer<Slowest> {
+    Ok(selection.explore_ops(&query.scope())?.slowest())
+}
+
+fn matched(selection: &Selection, query: OpsQuery) -> Answer<Subtotal> {
+    let explorer = selection.explore_ops(&query.scope())?;
+    Ok(explorer.subtotal(&explorer.matching(&query.filter()?)))
+}
+
+fn advice(selection: &Selection, query: OpsQuery) -> Answer<Vec<AdviceRow>> {
+    let explorer = selection.explore_ops(&query.scope())?;
+    Ok(explorer.advice(&explorer.matching(&query.filter()?)))
 }
 
 fn charts(selection: &Selection, query: OpsQuery) -> Answer<Charts> {
-    let explorer = query.explorer(selection)?;
-    Ok(explorer.charts(&query.matching(&explorer)?))
+    let explorer = selection.explore_ops(&query.scope())?;
+    Ok(explorer.charts(&explorer.matching(&query.filter()?)))
+}
+
+fn rows(selection: &Selection, query: OpsQuery) -> Answer<RowWindow<OpRow>> {
+    let explorer = selection.explore_ops(&query.scope())?;
+    let ops = explorer.listed(&query.filter()?, query.column()?, query.descending);
+    let wanted = query.row.and_then(|id| explorer.find(id));
+    let found = wanted.and_then(|wanted| ops.iter().position(|op| op.id == wanted.id));
+    Ok(RowWindow { found, ..RowWindow::of(&ops, query.offset, query.limit, |op| OpRow::of(op)) })
+}
+
+fn row(selection: &Selection, query: OpsQuery) -> Answer<OpDetail> {
+    let id = query.row.ok_or_else(|| Failure::bad_request("name a row"))?;
+    Ok(selection.op_detail(&query.scope(), id)?)
+}
+
+/// What `ttl-trace ops --csv` writes, for the rows of the table.
+async fn csv(
+    Shared(state): Shared<Arc<State>>,
+    RawQuery(query): RawQuery,
+) -> Answer<impl IntoResponse> {
+    let file = blocking(move || {
+        let address = query.unwrap_or_default();
+        let query: OpsQuery = parse_query(&address)?;
+        let explorer = select(&state, &address)?.explore_ops(&query.scope())?;
+        let mut ops = explorer.listed(&query.filter()?, query.column()?, query.descending);
+        ops.retain(|op| op.kind != OpKind::Signpost);
+        let mut file = Vec::new();
+        explorer.report.write_csv_of(ops, true, &mut file).map_err(Failure::internal)?;
+        Ok(file)
+    });
+    Ok(([(header::CONTENT_TYPE, "text/csv; charset=utf-8")], file.await?))
+}
+
+fn stacked(selection: &Selection, query: OpsQuery) -> Answer<RowWindow<Stack>> {
+    let explorer = selection.explore_ops(&query.scope())?;
+    let mut stacks = explorer.stack(&explorer.matching(&query.filter()?), query.group);
+    query.sort.inspect(|by| Stack::sort(&mut stacks, by, query.descending));
+    Ok(RowWindow::of(&stacks, query.offset, query.limit, Stack::clone))
+}
+
+#[derive(Serialize, TS)]
+struct ComparedWindow {
+    #[serde(flatten)]
+    window: RowWindow<ComparedOps>,
+    /// This report comes first, in the names and in the runs.
+    names: Vec<String>,
+    runs: Vec<ComparedRun>,
+    warnings: Vec<Warning>,
+}
+
+fn compare(selection: &Selection, query: OpsQuery) -> Answer<ComparedWindow> {
+    let most = RUN_LETTERS.len() - 1;
+    if query.against.len() > most {
+        return Err(Failure::bad_request(format!("compare with at most {most} reports")));
+    }
+    let others: Vec<_> =
+        query.against.iter().map(|ids| selection.other(ids)).collect::<Answer<_>>()?;
+    let runs = Vec::from_iter(others.iter().map(|other| &**other));
+    let mut compared =
+        selection.compare_ops(&runs, &query.scope(), &query.filter()?, query.fold)?;
+    ComparedOps::sort(&mut compared.ops, query.sort.as_deref(), query.descending);
+    Ok(ComparedWindow {
+        window: RowWindow::of(&compared.ops, query.offset, query.limit, ComparedOps::clipped),
+        names: [selection].into_iter().chain(&others).map(Selection::name).collect(),
+        runs: compared.runs,
+        warnings: compared.warnings,
+    })
 }

@@ -49,7 +49,6 @@ export function AdviceView({ summary }: { summary: Summary }): ReactNode {
 
 function Piece({ advice }: { advice: AdviceRow }): ReactNode {
   const onDevice = advice.percent !== null;
-  const sort = onDevice ? "saving" : advice.word === "trace" ? "gap" : "host";
   return (
     <tr>
       <td className="number">
@@ -62,7 +61,7 @@ function Piece({ advice }: { advice: AdviceRow }): ReactNode {
       </td>
       <td>
         <Badge>{advice.word}</Badge> {advice.message}{" "}
-        <Action run={() => showOps([`advice:${advice.word}`], { sort, down: 1 })}>
+        <Action run={() => showOps([`advice:${advice.word}`], { sort: advice.column, down: 1 })}>
           Show {plural(advice.ops, "op")}
         </Action>
       </td>

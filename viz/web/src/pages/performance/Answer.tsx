@@ -110,9 +110,9 @@ function Figures({ summary }: { summary: Summary }): ReactNode {
         figure(
           "Gaps",
           micros(totals.gap_us),
-          complete && (summary.gap_percent ?? 0) > 50 && (
+          summary.gap_verdict && (
             <span className="warn">
-              ({percent(summary.gap_percent)}): it mostly waits for the host
+              ({percent(summary.gap_percent)}): it {summary.gap_verdict}
             </span>
           ),
         )}

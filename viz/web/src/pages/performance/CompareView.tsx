@@ -3,7 +3,7 @@
 import type { ReactNode } from "react";
 
 import type { ListedReport } from "../../api/generated/catalog";
-import type { ComparedOps, ComparedRun, OpsInRun, OpsSort } from "../../api/generated/performance";
+import type { ComparedOps, ComparedRun, OpsInRun } from "../../api/generated/performance";
 import { atLeast, classes, count, micros, UNKNOWN } from "../../format";
 import { setParams, useChoice, useNumber, useParams } from "../../state/address";
 import { useCatalog, useSelectedReports } from "../../state/shared";
@@ -112,9 +112,9 @@ function timeOf(run: OpsInRun | undefined, format = microseconds): string {
 function Comparison({ against }: { against: string[] }): ReactNode {
   const [fold] = useChoice("fold", FOLDS);
   const [row] = useNumber("row");
-  const [sort, setSort] = useSort<OpsSort>({ sort: "change", descending: true });
+  const [sort, setSort] = useSort<string>({ sort: "change", descending: true });
   const rows = useServerRows("performance/compare", { ...useOpsQuery(), ...sort, against, fold });
-  const ofOther = (report: string, index: number): Column<ComparedOps, OpsSort>[] => {
+  const ofOther = (report: string, index: number): Column<ComparedOps>[] => {
     const letter = LETTERS[index + 1];
     const cell = (show: (run: OpsInRun, first?: OpsInRun) => ReactNode) => (ops: ComparedOps) => {
       const run = ops.runs[index + 1];
@@ -155,7 +155,7 @@ function Comparison({ against }: { against: string[] }): ReactNode {
       },
     ];
   };
-  const columns: Column<ComparedOps, OpsSort>[] = [
+  const columns: Column<ComparedOps>[] = [
     {
       title: "ID",
       help: "In A, of the op that differs most. It sorts in the order of the run",
@@ -181,7 +181,7 @@ function Comparison({ against }: { against: string[] }): ReactNode {
   ];
   return (
     <>
-      {rows.first && <Runs runs={rows.first.runs} />}
+      {rows.first && <Runs names={rows.first.names} runs={rows.first.runs} />}
       <Warnings of={rows.first?.warnings ?? []} />
       <DataTable
         label="Changes"
@@ -201,7 +201,7 @@ function Comparison({ against }: { against: string[] }): ReactNode {
   );
 }
 
-function Runs({ runs }: { runs: ComparedRun[] }): ReactNode {
+function Runs({ names, runs }: { names: string[]; runs: ComparedRun[] }): ReactNode {
   // Gaps and elapsed time are those of whole runs.
   const isWhole = runs.every((run) => run.matched.count === run.totals.device_ops);
   return (
@@ -219,10 +219,10 @@ function Runs({ runs }: { runs: ComparedRun[] }): ReactNode {
         </tr>
       </thead>
       <tbody>
-        {runs.map(({ name, file, origin, matched, totals }, index) => (
+        {runs.map(({ file, origin, matched, totals }, index) => (
           <tr key={index}>
             <td className="clip" title={file}>
-              <strong>{LETTERS[index]}</strong> {name} <OriginBadge origin={origin} />
+              <strong>{LETTERS[index]}</strong> {names[index]} <OriginBadge origin={origin} />
             </td>
             <td className="number">{count(matched.count)}</td>
             <td className="number">{timeOf(matched, micros)}</td>

@@ -3,7 +3,7 @@ import { useRef } from "react";
 import type { ReactNode } from "react";
 
 import { request, useSelectionParams } from "../../api/client";
-import type { OpRow, OpsSort, Summary } from "../../api/generated/performance";
+import type { OpRow, OpsColumn, Summary } from "../../api/generated/performance";
 import { setParams, toSearch, useNumber, useParams } from "../../state/address";
 import { useFollowing } from "../../state/shared";
 import { Checkbox, Menu } from "../../ui/controls";
@@ -12,12 +12,11 @@ import { DataTable } from "../../ui/table/DataTable";
 import { useServerRows, useSort } from "../../ui/table/rows";
 import { useSize } from "../../ui/useSize";
 import { NoOps } from "./Answer";
-import { opsColumns } from "./columns";
-import type { OpsColumn } from "./columns";
+import { drawn } from "./columns";
 import styles from "./performance.module.css";
 import { openRow, useOpsQuery } from "./view";
 
-const SLOWEST_FIRST = { sort: "time" as OpsSort, descending: true };
+const SLOWEST_FIRST = { sort: "time", descending: true };
 /** Ops that, with those alike, take less of the device time are dimmed. */
 const MINOR_PERCENT = 0.5;
 
@@ -28,7 +27,7 @@ const ROOM_FOR_ALL = 1200;
 /** The address names only the columns that differ from the usual. */
 function useShown(): (column: OpsColumn) => boolean {
   const params = useParams();
-  return ({ key, usual }) => (usual ? !params.has("hide", key) : params.has("show", key));
+  return ({ name, usual }) => (usual ? !params.has("hide", name) : params.has("show", name));
 }
 
 export function OpsTable({ summary }: { summary: Summary }): ReactNode {
@@ -46,12 +45,13 @@ export function OpsTable({ summary }: { summary: Summary }): ReactNode {
   };
   const holder = useRef<HTMLDivElement>(null);
   const isCramped = useSize(holder).width < ROOM_FOR_ALL && row !== null;
-  const shown = opsColumns(summary).filter(useShown());
+  const chosen = summary.columns.filter(useShown());
+  const shown = chosen.filter(({ name }) => !(isCramped && SPARE.includes(name)));
   return (
     <div ref={holder} className={styles.holder}>
       <DataTable
         label="Ops"
-        columns={shown.filter(({ key }) => !(isCramped && SPARE.includes(key)))}
+        columns={shown.map((column) => drawn(column, summary))}
         rows={rows}
         sort={sort}
         onSort={setSort}
@@ -66,12 +66,12 @@ export function OpsTable({ summary }: { summary: Summary }): ReactNode {
 export function TableTools({ summary }: { summary: Summary }): ReactNode {
   const params = useParams();
   const isShown = useShown();
-  const setShown = ({ key, usual }: OpsColumn, shown: boolean) => {
+  const setShown = ({ name, usual }: OpsColumn, shown: boolean) => {
     const list = usual ? "hide" : "show";
-    const others = params.getAll(list).filter((other) => other !== key);
-    setParams({ [list]: shown === usual ? others : [...others, key] });
+    const others = params.getAll(list).filter((other) => other !== name);
+    setParams({ [list]: shown === usual ? others : [...others, name] });
   };
-  const optional = opsColumns(summary).filter(({ key }) => key !== "id" && key !== "name");
+  const optional = summary.columns.filter(({ key }) => key !== "id" && key !== "name");
   return (
     <>
       <Menu label="Columns">

@@ -12,9 +12,11 @@ import { PageLink, TensorLink } from "../../ui/links";
 import { RowWays } from "../../ui/RowWays";
 import { Bar } from "../../ui/marks";
 import { Loaded } from "../../ui/states";
-import { Action, BoundBadge, l1Pressure, placement, RISCS, Word } from "./parts";
+import { Action, BoundBadge, l1Pressure, placement, Word } from "./parts";
 import styles from "./performance.module.css";
 import { openRow, showAlike, useScope, WHOLE_FILE } from "./view";
+
+const RISCS = ["brisc", "ncrisc", "trisc0", "trisc1", "trisc2", "erisc"] as const;
 
 export function RowPanel({ id, summary }: { id: number; summary: Summary }): ReactNode {
   const detail = useApi("performance/row", { ...useScope(), row: id }, { keepPrevious: true });
@@ -231,9 +233,9 @@ function bars(times: [string, number | null | undefined][]): [string, ReactNode]
 }
 
 function Riscs({ op }: { op: OpRow }): ReactNode {
-  const times = RISCS.map((risc, index): [string, number | null | undefined] => [
-    risc,
-    op.risc_times_us[index],
+  const times = RISCS.map((risc): [string, number | null] => [
+    risc.toUpperCase(),
+    op[`${risc}_us`],
   ]);
   const known = times.filter(([, time]) => time != null);
   return (

@@ -2,7 +2,7 @@
 
 import type { ReactNode } from "react";
 
-import type { OpsSort, Stack, Summary } from "../../api/generated/performance";
+import type { Stack, Summary } from "../../api/generated/performance";
 import { atLeast, count, micros, percent } from "../../format";
 import { useChoice } from "../../state/address";
 import { Select } from "../../ui/controls";
@@ -33,14 +33,9 @@ export function StackedTools(): ReactNode {
   );
 }
 
-type StackColumn = Column<Stack, OpsSort>;
+type StackColumn = Column<Stack>;
 
-function figure(
-  title: string,
-  width: number,
-  sort: OpsSort | undefined,
-  cell: StackColumn["cell"],
-) {
+function figure(title: string, width: number, sort: string | undefined, cell: StackColumn["cell"]) {
   return { title, width, sort, cell, numeric: true } satisfies StackColumn;
 }
 
@@ -52,7 +47,7 @@ function spread({ flops_percent: flops }: Stack): string {
 
 export function StackedView({ summary }: { summary: Summary }): ReactNode {
   const [group] = useChoice("group", GROUPS);
-  const [sort, setSort] = useSort<OpsSort>({ sort: "time", descending: true });
+  const [sort, setSort] = useSort<string>({ sort: "time", descending: true });
   const query = useOpsQuery();
   const rows = useServerRows("performance/stacked", { ...query, ...sort, group });
   const byChip = !!query.no_merge_devices && summary.totals.chips > 1;

@@ -17,8 +17,6 @@ export const CATEGORIES: Record<Category, { color: string; name: string }> = {
   Other: { color: "series-7", name: "Other" },
 };
 
-export const RISCS = ["BRISC", "NCRISC", "TRISC0", "TRISC1", "TRISC2", "ERISC"] as const;
-
 /** For a column of microseconds. */
 export function microseconds(value: number | null | undefined): string {
   return count(value, value != null && Math.abs(value) < 1 ? 2 : 1);

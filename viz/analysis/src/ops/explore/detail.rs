@@ -1,0 +1,123 @@
+//! One op in full, and the way on to its operation.
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::memory::{MemoryReport, OperationRef, TensorId};
+use crate::ops::figures::clipped;
+use crate::ops::report::{Op, attribute_pairs, listed_items};
+use crate::ops::{OpRow, OpsTable, Row, Tensor};
+
+/// No more tensors, attributes, kernels or chips than this are listed.
+const MOST_ITEMS: usize = 128;
+const LONGEST_VALUE: usize = 4000;
+
+#[derive(Serialize, TS)]
+pub struct OpDetail {
+    row: OpRow,
+    op_code: String,
+    /// It lies outside the signposts or the range, so its shares are of the whole file.
+    outside: bool,
+    inputs: Vec<OpTensor>,
+    outputs: Vec<OpTensor>,
+    /// How many inputs and outputs the lists above leave out.
+    more_tensors: usize,
+    attributes: Vec<(String, String)>,
+    kernels: Vec<String>,
+    /// Each piece comes with what it could save at best.
+    advice: Vec<(&'static str, Option<f64>)>,
+    /// Its rows, with their cells as the CSV has them.
+    chips: Vec<ChipRow>,
+    /// From tt-npe, where it was run: NoC use, DRAM use and the cost of congestion, in percent.
+    npe_percents: [Option<f64>; 3],
+    operation: Option<OperationRef>,
+    operation_inputs: Vec<TensorId>,
+    operation_outputs: Vec<TensorId>,
+}
+
+#[derive(Serialize, TS)]
+struct OpTensor {
+    padded: Option<[u64; 4]>,
+    logical: Option<[u64; 4]>,
+    datatype: Option<String>,
+    layout: Option<String>,
+    memory: Option<String>,
+}
+
+#[derive(Serialize, TS)]
+struct ChipRow {
+    id: u64,
+    device: Option<u32>,
+    kernel_ns: Option<f64>,
+    gap_ns: Option<f64>,
+}
+
+impl OpDetail {
+    pub(crate) fn new(
+        op: &Op,
+        table: &OpsTable,
+        memory: Option<&MemoryReport>,
+        outside: bool,
+    ) -> Self {
+        let row = &*op.row;
+        let operation =
+            op.operation.as_ref().zip(memory).and_then(|(its, all)| all.operation(its.id));
+        let some_of = |ids: &[TensorId]| Vec::from_iter(ids.iter().copied().take(MOST_ITEMS));
+        let attributes = row.attributes.as_deref().map(attribute_pairs).unwrap_or_default();
+        let attribute = |(name, value): (&str, &str)| (clipped(name).to_owned(), shortened(value));
+        let kernels = [&row.compute_kernels, &row.data_movement_kernels].into_iter().flatten();
+        let chips = op.row_ids.iter().take(MOST_ITEMS).filter_map(|&id| table.row(id));
+        let chip = |row: &Row| ChipRow {
+            id: row.id,
+            device: row.device,
+            kernel_ns: row.kernel_ns,
+            gap_ns: row.gap_ns,
+        };
+        Self {
+            row: OpRow::of(op),
+            op_code: clipped(&op.op_code).to_owned(),
+            outside,
+            inputs: tensors(&op.inputs),
+            outputs: tensors(&op.outputs),
+            more_tensors: [&op.inputs, &op.outputs]
+                .map(|t| t.len().saturating_sub(MOST_ITEMS))
+                .iter()
+                .sum(),
+            attributes: attributes.into_iter().take(MOST_ITEMS).map(attribute).collect(),
+            kernels: kernels
+                .flat_map(|cell| listed_items(cell))
+                .take(MOST_ITEMS)
+                .map(shortened)
+                .collect(),
+            advice: op
+                .advice
+                .iter()
+                .map(|advice| (advice.kind.words().1, advice.saving_us))
+                .collect(),
+            chips: chips.map(chip).collect(),
+            npe_percents: [row.npe_noc_percent, row.npe_dram_percent, row.npe_congestion_percent],
+            operation: operation.map(|operation| operation.reference()),
+            operation_inputs: operation.map(|its| some_of(&its.inputs)).unwrap_or_default(),
+            operation_outputs: operation.map(|its| some_of(&its.outputs)).unwrap_or_default(),
+        }
+    }
+}
+
+fn shortened(value: &str) -> String {
+    match value.len() > LONGEST_VALUE {
+        true => format!("{}…", &value[..value.floor_char_boundary(LONGEST_VALUE)]),
+        false => value.to_owned(),
+    }
+}
+
+fn tensors(all: &[Tensor]) -> Vec<OpTensor> {
+    let text = |text: Option<&str>| text.map(|text| clipped(text).to_owned());
+    let describe = |tensor: &Tensor| OpTensor {
+        padded: tensor.padded,
+        logical: tensor.logical,
+        datatype: text(tensor.short_datatype()),
+        layout: text(tensor.layout.as_deref()),
+        memory: text(tensor.placement()),
+    };
+    all.iter().take(MOST_ITEMS).map(describe).collect()
+}

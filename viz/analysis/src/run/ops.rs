@@ -1,0 +1,146 @@
+//! Which op is slow: the ops CSV as a report to explore, alone or beside other runs.
+
+use std::sync::Arc;
+
+use super::{Memo, OperationRange, Run};
+use crate::find::Part;
+use crate::ops::diff::{ComparedOps, ComparedRun, Comparison, Folding};
+use crate::ops::explore::{Explorer, Filter, Linked, OpDetail};
+use crate::ops::report::Options;
+use crate::warning::{Warning, WarningKind};
+use crate::{Error, Result};
+
+/// Runs often share a name, so a comparison and its warnings call them by these.
+pub const RUN_LETTERS: [&str; 6] = ["A", "B", "C", "D", "E", "F"];
+
+#[derive(Default)]
+pub(super) struct OfOps {
+    linked: Memo<(), Linked>,
+    explorers: Memo<OpsScope, Explorer>,
+    /// The key has the serial number of each explorer.
+    comparisons: Memo<Vec<u64>, Comparison>,
+}
+
+/// What a report of ops covers and assumes. Totals and shares are of this.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct OpsScope {
+    pub options: Options,
+    /// This applies only where a memory report is linked. It sets aside the last signpost.
+    pub operations: OperationRange,
+}
+
+impl OpsScope {
+    pub(crate) fn is_narrowed(&self) -> bool {
+        self.operations != OperationRange::default()
+    }
+
+    /// Between the same signposts, with no range of rows or operations.
+    fn without_ranges(&self) -> Self {
+        Self { options: Options { id_range: None, ..self.options.clone() }, ..Self::default() }
+    }
+}
+
+/// The ops of some runs that pass a filter, held against those of the first.
+pub struct ComparedRuns {
+    pub ops: Vec<ComparedOps>,
+    pub runs: Vec<ComparedRun>,
+    pub warnings: Vec<Warning>,
+}
+
+impl Run {
+    /// The scope as it applies to this run.
+    fn applied(&self, scope: &OpsScope) -> OpsScope {
+        let mut scope = scope.clone();
+        if self.link().is_none() {
+            scope.operations = OperationRange::default();
+        }
+        let (is_narrowed, options) = (scope.is_narrowed(), &mut scope.options);
+        let names_none = options.start_signpost.is_none() && options.end_signpost.is_none();
+        options.ignore_signposts = names_none && (options.ignore_signposts || is_narrowed);
+        (options.print_signposts, options.no_summary) = (true, true);
+        scope
+    }
+
+    pub fn explore_ops(&self, scope: &OpsScope) -> Result<Arc<Explorer>> {
+        let (table, scope) = (self.ops()?, self.applied(scope));
+        self.of_ops.explorers.get(scope.clone(), || {
+            let linked = self.link().map(|link| {
+                self.of_ops.linked.get((), || Linked::new(&*self.memory()?, &link, &table))
+            });
+            Ok(Explorer::new(table, &scope, linked.transpose()?.as_deref(), self.why_unlinked()))
+        })
+    }
+
+    fn why_unlinked(&self) -> Option<Warning> {
+        let why = match self.has(Part::Memory).then(|| self.attempted_link())? {
+            Ok(link) if !link.is_doubtful() => return None,
+            Ok(_) => "too few of them match; are they of one run?".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        let message = format!("the rows are not linked to the memory report's operations: {why}");
+        Some(Warning::new(WarningKind::DoubtfulLink, message))
+    }
+
+    /// The op that has this row. One outside the scope is shown as a part of the whole file.
+    pub fn op_detail(&self, scope: &OpsScope, id: u64) -> Result<OpDetail> {
+        let mut explorer = self.explore_ops(scope)?;
+        let outside = explorer.find(id).is_none();
+        if outside {
+            let mut whole = scope.without_ranges();
+            let options = &mut whole.options;
+            (options.start_signpost, options.end_signpost) = (None, None);
+            (options.ignore_signposts, options.no_host_ops) = (true, false);
+            explorer = self.explore_ops(&whole)?;
+        }
+        let Some(op) = explorer.find(id) else {
+            let known = match explorer.table.id_range() {
+                Some((first, last)) => format!("its IDs run from {first} to {last}"),
+                None => "it has none at all".to_owned(),
+            };
+            return Err(Error::Absent(format!("the ops CSV has no row {id}; {known}")));
+        };
+        let memory = op.operation.as_ref().map(|_| self.memory()).transpose()?;
+        Ok(OpDetail::new(op, &explorer.table, memory.as_deref(), outside))
+    }
+
+    /// Holds `others` against this run. Any beyond [`RUN_LETTERS`] are left out.
+    pub fn compare_ops(
+        &self,
+        others: &[&Self],
+        scope: &OpsScope,
+        filter: &Filter<'_>,
+        folding: Folding,
+    ) -> Result<ComparedRuns> {
+        // A range names rows of this run alone, so whole runs are aligned and then cut.
+        let scope = self.applied(scope);
+        let whole = scope.without_ranges();
+        let runs = [self].into_iter().chain(others.iter().copied()).take(RUN_LETTERS.len());
+        let sides = runs.map(|run| run.explore_ops(&whole)).collect::<Result<Vec<_>>>()?;
+        let serials = sides.iter().map(|side| side.serial).collect();
+        let comparison = self.of_ops.comparisons.get(serials, || {
+            let reports = sides.iter().map(|side| &side.report);
+            Ok(Comparison::new(&Vec::from_iter(RUN_LETTERS.into_iter().zip(reports))))
+        })?;
+
+        let mut ops = Vec::from_iter(&comparison.ops);
+        if scope != whole {
+            let ranged = self.explore_ops(&scope)?;
+            let is_inside =
+                |op: &&ComparedOps| op.runs[0].id.and_then(|id| ranged.find(id)).is_some();
+            ops.truncate(ops.iter().rposition(is_inside).map_or(0, |last| last + 1));
+            ops.drain(..ops.iter().position(is_inside).unwrap_or(0));
+            ops.retain(|op| op.runs[0].id.is_none() || is_inside(op));
+        }
+        let passes = sides[0].passes(filter);
+        ops.retain(|op| {
+            let each = op.runs.iter().zip(&sides);
+            each.filter_map(|(run, side)| side.find(run.id?)).any(&passes)
+        });
+        let totals = sides.iter().zip(ComparedOps::total(&ops, sides.len()));
+        Ok(ComparedRuns {
+            runs: totals.map(|(side, matched)| ComparedRun::new(&side.report, matched)).collect(),
+            ops: ComparedOps::fold(&ops, folding),
+            warnings: crate::ops::explore::shortened(&comparison.warnings),
+        })
+    }
+}
