@@ -255,8 +255,8 @@ def test_a_damaged_timeline_says_where(workspace, view):
     )
     button(page, "Next").click()
     expect(page.get_by_role("alert")).to_contain_text(
-        "b.npeviz:1: expected a tt-npe timeline, but in timestep_data[2], the JSON has a fault: a "
-        "link lacks"
+        "b.npeviz:1: expected a tt-npe timeline, but in timestep_data[2], the JSON has a fault at "
+        "link_demand[9]: a link lacks"
     )
 
 
