@@ -23,8 +23,7 @@ seed() {
     captured_graph) cp $fixtures/captured_graph.json "$corpus" ;;
     device_log) cp $fixtures/small/profile_log_device.csv "$corpus" ;;
     front_end)
-        cp $compiler/passes/*.ttl "$corpus"
-        awk -v RS= -v to="$corpus/error-" '{ print > (to NR); close(to NR) }' $compiler/errors.ttl
+        awk -v RS= -v to="$corpus/thread-" '{ print > (to NR); close(to NR) }' $compiler/*.ttl
         ;;
     memory_config) split -l 1 $fixtures/memory_configs.txt "$corpus/config-" ;;
     noc_trace) cp $fixtures/small/noc_trace_dev0_ID1024.json "$corpus" ;;

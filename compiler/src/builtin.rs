@@ -11,11 +11,11 @@ use crate::instrument::{self, Room, Thread};
 use crate::kernel::{Dst, Kernel};
 use crate::mlir::Module;
 use crate::nets::{self, Net};
-use crate::passes::PIPELINE;
+use crate::passes::{PIPELINE, insert_signposts};
 use crate::rehearsal::{Rehearsal, Script};
 use crate::request::{Instrumentation, OperationRequest, Threads};
 use crate::source::Source;
-use crate::{CompiledOperation, Observer};
+use crate::{CompiledOperation, Observer, Stage};
 
 /// What a lowered thread needs for its file and its launch.
 struct Lowered {
@@ -99,9 +99,9 @@ fn compile_sources(
     let (mut files, mut kernels, mut described) = (Vec::new(), Vec::new(), Vec::new());
     for (thread, Lowered { mut module, preamble, tensors, .. }) in threads.into_iter().zip(parts) {
         instrument::insert_probes(&mut module, &thread, &choice, &sources[thread.outline.source])?;
-        observe(&thread.outline.name, "insert-signposts", &|| module.to_text(false));
-        let (file, role, body) =
-            (instrument::file_name(&thread, &described), thread.role, thread.function.to_cpp()?);
+        let Thread { role, function, .. } = thread;
+        observe(Stage { operation: &request.name, role, name: insert_signposts::NAME, function });
+        let (file, body) = (instrument::file_name(&thread, &described), function.to_cpp()?);
         let preamble = preamble.render(role, &buffers, &body);
         let (text, thread) =
             instrument::write(thread, wanted.mode, file.clone(), &preamble, &body, ids);
@@ -157,7 +157,9 @@ fn lower(
     wanted: Instrumentation,
     observe: Observer<'_>,
 ) -> Result<(Thread, Lowered)> {
-    observe(&outline.name, "front-end", &|| module.to_text(false));
+    let operation = &shared.request.name;
+    let mut show = |name, function| observe(Stage { operation, role, name, function });
+    show("front-end", module.kernel());
     let mut kernel = Kernel {
         request: shared.request,
         source: &shared.sources[outline.source],
@@ -174,9 +176,10 @@ fn lower(
     };
     for (name, pass) in PIPELINE {
         module.run(name, |function| pass(function, &mut kernel))?;
-        observe(&outline.name, name, &|| module.to_text(false));
+        show(name, module.kernel());
     }
     module.convert_to_emitc()?;
+    show("convert-to-emitc", module.kernel());
     let Kernel { dst, silences, preamble, tensors, unpack_to_dest, checks, .. } = kernel;
     if role == Role::Compute {
         (compute.fp32_dest_acc_en, compute.math_fidelity) = (dst.is_float32, dst.fidelity);

@@ -145,7 +145,7 @@ pub fn insert_probes(
             .is_ok_and(|spare| spare >= PROBE_COST_ZONES),
         counters_start: counters_start(thread, choice),
     };
-    module.run("insert-signposts", |function| match function == thread.function {
+    module.run(insert_signposts::NAME, |function| match function == thread.function {
         true => insert_signposts::run(function, &thread.sites, &probes, source),
         false => Ok(()),
     })

@@ -10,7 +10,7 @@ use crate::buffers::Buffers;
 use crate::cpp::Preamble;
 use crate::diagnostic::Error;
 use crate::format::Format;
-use crate::mlir::Op;
+use crate::mlir::{Op, OpName};
 use crate::nets::Net;
 use crate::rehearsal::Script;
 use crate::request::OperationRequest;
@@ -91,12 +91,13 @@ impl Dst {
             buffer == Some(Format::Float32) || op.text("format") == Format::Float32.name()
         });
         let has = |name| ops.iter().any(|op| op.is(name));
-        let accumulates = (options.matmul_full_fp32 && has("ttl.matmul"))
-            || (options.reduce_full_fp32 && has("ttl.reduce"));
+        let accumulates = (options.matmul_full_fp32 && has(OpName::Matmul))
+            || (options.reduce_full_fp32 && has(OpName::Reduce));
         let is_float32 = options.fp32_dest_acc_en.unwrap_or(touches_float32 || accumulates);
         // Wormhole's 32-bit accumulator goes wildly wrong where a sum cancels to exactly its last
         // bit. The fourth pass is what fills those bits, and adds 2^-11 of a product at the most.
-        let meets_fault = request.target.arch == Arch::Wormhole && is_float32 && has("ttl.matmul");
+        let meets_fault =
+            request.target.arch == Arch::Wormhole && is_float32 && has(OpName::Matmul);
         Self {
             fidelity: if meets_fault { MathFidelity::HiFi3 } else { MathFidelity::HiFi4 },
             is_float32,

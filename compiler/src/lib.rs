@@ -34,7 +34,7 @@ pub use foreign::ForeignRequest;
 pub use rehearsal::Rehearsal;
 pub use request::{Instrumentation, OperationRequest};
 use ttl_formats::launch_plan::LaunchPlan;
-use ttl_formats::site_map::SiteMap;
+use ttl_formats::site_map::{Role, SiteMap};
 
 pub struct CompiledOperation {
     /// The name and text of each kernel.
@@ -45,8 +45,23 @@ pub struct CompiledOperation {
     pub rehearsal: Rehearsal,
 }
 
-/// Is told a thread's name and a stage's, and can ask for the IR that the stage has left.
-pub type Observer<'a> = &'a dyn Fn(&str, &str, &dyn Fn() -> String);
+/// A thread as the front end or a pass has just left it.
+pub struct Stage<'a> {
+    pub operation: &'a str,
+    pub role: Role,
+    pub name: &'static str,
+    function: mlir::Op,
+}
+
+impl Stage<'_> {
+    /// The thread's function in MLIR's syntax, with the source location of each op.
+    pub fn ir(&self) -> String {
+        self.function.to_text()
+    }
+}
+
+/// Is shown the stages of each thread in their order, up to the one that fails.
+pub type Observer<'a> = &'a mut dyn FnMut(Stage<'_>);
 
 /// The evaluator recurses as deep as the source nests. Only the pages that it touches are taken.
 const STACK_BYTES: usize = 512 << 20;
@@ -68,7 +83,7 @@ impl Compiler {
         request: &OperationRequest,
         wanted: Instrumentation,
     ) -> Result<CompiledOperation, Diagnostic> {
-        self.compile_observed(request, wanted, &|_, _, _| {})
+        self.compile_observed(request, wanted, &mut |_| {})
     }
 
     /// Puts probes into the code of tt-lang's own compiler.
@@ -76,8 +91,11 @@ impl Compiler {
         &mut self,
         request: &ForeignRequest,
         wanted: Instrumentation,
+        observe: Observer<'_>,
     ) -> Result<CompiledOperation, Diagnostic> {
-        stacker::grow(STACK_BYTES, || foreign::instrument(request, wanted, &mut self.zone_ids))
+        stacker::grow(STACK_BYTES, || {
+            foreign::instrument(request, wanted, &mut self.zone_ids, observe)
+        })
     }
 
     /// As [`Compiler::compile`], showing each thread to `observe` after each stage.

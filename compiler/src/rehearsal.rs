@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
-use crate::mlir::{Body, Op, Val};
+use crate::mlir::{Body, Op, OpName, Val};
 use crate::source::Source;
 
 /// Indexes the integers of a thread. The node's column and row come first.
@@ -50,7 +50,7 @@ impl Script {
     /// Takes a thread whose integers are still in the `ttl` dialect.
     pub fn of(function: Op, grid: [u32; 2], source: &Source<'_>) -> Self {
         let needed = needed_by_checks(function);
-        let reads = |axis| needed.iter().any(|op| op.is("ttl.node") && op.int("axis") == axis);
+        let reads = |axis| needed.iter().any(|op| op.is(OpName::Node) && op.int("axis") == axis);
         let extents = [0, 1].map(|axis| if reads(axis) { grid[axis as usize] } else { 1 });
         let (values, variables) = Default::default();
         let mut writer = Writer { needed, source, registers: vec![0; 2], values, variables };
@@ -125,10 +125,11 @@ fn run<'a>(steps: &'a [Step], registers: &mut [i32]) -> ControlFlow<Exit<'a>> {
 /// The checks, and all that decides their operands and whether they are reached.
 fn needed_by_checks(function: Op) -> HashSet<Op> {
     let mut assignments = HashMap::<i64, Vec<Op>>::new();
-    for set in function.find_all("ttl.set") {
+    for set in function.find_all(OpName::Set) {
         assignments.entry(set.int("variable")).or_default().push(set);
     }
-    let mut pending = [function.find_all("ttl.require"), function.find_all("ttl.integer")].concat();
+    let mut pending =
+        [function.find_all(OpName::Require), function.find_all(OpName::Integer)].concat();
     let mut needed = HashSet::from([function]);
     while let Some(op) = pending.pop() {
         if !needed.insert(op) {
@@ -136,11 +137,11 @@ fn needed_by_checks(function: Op) -> HashSet<Op> {
         }
         pending.extend(op.operands().into_iter().filter_map(Val::definition).chain(op.parent()));
         match op.name() {
-            "ttl.get" => {
+            OpName::Get => {
                 pending.extend(assignments.remove(&op.int("variable")).unwrap_or_default())
             }
-            "scf.for" => {
-                pending.extend(op.body().ops().into_iter().filter(|op| op.is("ttl.break_if")))
+            OpName::ScfFor => {
+                pending.extend(op.body().ops().into_iter().filter(|op| op.is(OpName::BreakIf)))
             }
             _ => {}
         }
@@ -181,25 +182,29 @@ impl Writer<'_> {
         let from: Vec<_> = op.operands().into_iter().map(|value| self.register(value)).collect();
         let to = op.results().first().map_or(0, |&result| self.register(result));
         Some(match op.name() {
-            "arith.constant" => {
+            OpName::ArithConstant => {
                 let is_truth = op.result().ty() == crate::mlir::bool_type();
                 self.registers[to] = op.int("value") as i32 & if is_truth { 1 } else { -1 };
                 return None;
             }
-            "ttl.node" => Step::Copy { to, from: op.int("axis") as usize },
-            "ttl.get" => Step::Copy { to, from: self.variable(op) },
-            "ttl.set" => Step::Copy { to: self.variable(op), from: from[0] },
-            "ttl.lookup" => Step::Lookup { to, index: from[0], table: op.ints("table") },
-            "arith.select" => Step::Select { to, condition: from[0], operands: [from[1], from[2]] },
-            "ttl.require" => {
+            OpName::Node => Step::Copy { to, from: op.int("axis") as usize },
+            OpName::Get => Step::Copy { to, from: self.variable(op) },
+            OpName::Set => Step::Copy { to: self.variable(op), from: from[0] },
+            OpName::Lookup => Step::Lookup { to, index: from[0], table: op.ints("table") },
+            OpName::ArithSelect => {
+                Step::Select { to, condition: from[0], operands: [from[1], from[2]] }
+            }
+            OpName::Require => {
                 Step::Require { condition: from[0], failure: self.failure(op, op.text("message")) }
             }
-            "ttl.break_if" => Step::BreakIf { condition: from[0] },
-            "scf.if" => Step::If {
+            OpName::BreakIf => Step::BreakIf { condition: from[0] },
+            OpName::ScfIf => Step::If {
                 condition: from[0],
-                branches: [0, 1].map(|branch| self.steps(op.bodies()[branch])),
+                branches: [0, 1].map(|branch| {
+                    op.bodies().get(branch).map_or_else(Vec::new, |&body| self.steps(body))
+                }),
             },
-            "scf.for" => Step::For {
+            OpName::ScfFor => Step::For {
                 variable: self.register(op.body().argument(0)),
                 range: [from[0], from[1], from[2]],
                 body: self.steps(op.body()),
@@ -231,21 +236,21 @@ fn operator(op: Op) -> Operator {
     fn quotient(a: i32, b: i32) -> Option<i64> {
         (i64::from(a) * i64::from(b.signum())).checked_div_euclid(i64::from(b).abs())
     }
+    let floor_div: Operator = |a, b| quotient(a, b)?.try_into().ok();
+    let modulo: Operator = |a, b| Some((i64::from(a) - quotient(a, b)? * i64::from(b)) as i32);
     // The front end uses C++'s division only where it is Python's too.
-    match if op.is("ttl.integer") { op.text("function") } else { op.name() } {
-        "add" | "arith.addi" => i32::checked_add,
-        "sub" | "arith.subi" => i32::checked_sub,
-        "mul" | "arith.muli" => i32::checked_mul,
-        "floor_div" | "arith.divsi" => |a, b| quotient(a, b)?.try_into().ok(),
-        "mod" | "arith.remsi" => {
-            |a, b| Some((i64::from(a) - quotient(a, b)? * i64::from(b)) as i32)
-        }
-        "arith.andi" => |a, b| Some(a & b),
-        "arith.ori" => |a, b| Some(a | b),
-        "arith.xori" => |a, b| Some(a ^ b),
-        "arith.shli" => |a, b| a.checked_shl(b as u32),
-        "arith.shrsi" => |a, b| a.checked_shr(b as u32),
-        "arith.cmpi" => COMPARISONS[op.int("predicate") as usize],
-        other => unreachable!("{other} gives no integer"),
+    match (op.name(), op.text("function")) {
+        (OpName::Integer, "add") | (OpName::ArithAdd, _) => i32::checked_add,
+        (OpName::Integer, "sub") | (OpName::ArithSub, _) => i32::checked_sub,
+        (OpName::Integer, "mul") | (OpName::ArithMul, _) => i32::checked_mul,
+        (OpName::Integer, "floor_div") | (OpName::ArithDiv, _) => floor_div,
+        (OpName::Integer, "mod") | (OpName::ArithRem, _) => modulo,
+        (OpName::ArithAnd, _) => |a, b| Some(a & b),
+        (OpName::ArithOr, _) => |a, b| Some(a | b),
+        (OpName::ArithXor, _) => |a, b| Some(a ^ b),
+        (OpName::ArithShiftLeft, _) => |a, b| a.checked_shl(b as u32),
+        (OpName::ArithShiftRight, _) => |a, b| a.checked_shr(b as u32),
+        (OpName::ArithCompare, _) => COMPARISONS[op.int("predicate") as usize],
+        other => unreachable!("{other:?} gives no integer"),
     }
 }

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use ttl_formats::site_map::{Silence, SilentLine};
 
 use crate::dialect;
-use crate::mlir::Op;
+use crate::mlir::{Op, OpName};
 use crate::outline::Outline;
 
 #[derive(Default)]
@@ -36,7 +36,7 @@ impl Silences {
     /// Notes an op whose result nothing uses.
     pub fn note_dead(&mut self, op: Op) {
         // An integer may have served at compile time, as the end of a slice does.
-        let is_work = dialect::gives_value(op) && !dialect::is_view(op) && !op.is("ttl.fill");
+        let is_work = dialect::gives_value(op) && !dialect::is_view(op) && !op.is(OpName::Fill);
         self.dead.extend(op.place().filter(|_| is_work).map(|place| place.line()));
     }
 

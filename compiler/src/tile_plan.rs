@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 use crate::dialect::{self, is_view};
 use crate::format::Format;
 use crate::kernel::Kernel;
-use crate::mlir::{Op, Val};
+use crate::mlir::{Op, OpName, Val};
 
 pub type Slot = usize;
 
@@ -187,7 +187,7 @@ impl Planner<'_> {
             let bystanders = self.live.keys().filter(|value| !op.operands().contains(value));
             let order = |value: Val| self.ops.iter().position(|&op| op == value.op());
             let last_needed = bystanders.max_by_key(|&&value| (self.next_use(value), order(value)));
-            return Err(last_needed.copied().unwrap_or(op.operand(0)));
+            return Err(last_needed.copied().unwrap_or_else(|| op.operand(0)));
         }
         for operand in op.operands() {
             if self.next_use(operand).is_none() {
@@ -203,8 +203,8 @@ impl Planner<'_> {
     fn format(&self, view: Val) -> Option<Format> {
         let op = view.op();
         match op.name() {
-            "ttl.load" => Some(self.kernel.buffers[dialect::buffer_of(op.operand(0))].format),
-            "ttl.get" => Some(self.kernel.dst.scratch_format(false)),
+            OpName::Load => Some(self.kernel.buffers[dialect::buffer_of(op.operand(0))].format),
+            OpName::Get => Some(self.kernel.dst.scratch_format(false)),
             _ if is_view(op) => self.format(op.operand(0)),
             _ => None,
         }
@@ -217,7 +217,7 @@ impl Planner<'_> {
     }
 
     fn is_matrix_binary(&self, op: Op) -> bool {
-        op.is("ttl.binary")
+        op.is(OpName::Binary)
             && matches!(op.text("function"), "add" | "sub" | "mul")
             && self.kernel.request.options.enable_fpu_binary_ops
     }
@@ -225,19 +225,21 @@ impl Planner<'_> {
     /// The index of an operand of `op` that the same hardware operation can compute along with it.
     /// Across statements this is not done, so that each keeps its own cycles.
     fn absorbed_operand(&self, op: Op) -> Option<usize> {
-        if !op.is("ttl.binary") || op.operand(0) == op.operand(1) {
+        if !op.is(OpName::Binary) || op.operand(0) == op.operand(1) {
             return None;
         }
         let instance = |op: Op| op.place().map(|place| place.instance);
         [1, 0].into_iter().find(|&index| {
             let (operand, other) = (op.operand(index), op.operand(1 - index));
             let fits = match (operand.op().name(), op.text("function")) {
-                ("ttl.matmul", "add") => true,
+                (OpName::Matmul, "add") => true,
                 // ttnn 0.69.0 has no short init for subtracting a row.
-                ("ttl.broadcast", "sub") if index == 0 || operand.op().text("kind") == "row" => {
+                (OpName::Broadcast, "sub") if index == 0 || operand.op().text("kind") == "row" => {
                     false
                 }
-                ("ttl.broadcast", _) => self.is_matrix_binary(op) && self.suits_matrix_unit(other),
+                (OpName::Broadcast, _) => {
+                    self.is_matrix_binary(op) && self.suits_matrix_unit(other)
+                }
                 _ => false,
             };
             fits && operand.users() == [op] && instance(operand.op()) == instance(op)
@@ -253,26 +255,26 @@ impl Planner<'_> {
 
     fn compute(&mut self, op: Op) -> Slot {
         match op.name() {
-            "ttl.fill" | "ttl.splat" => self.step_to_new(op, Action::Fill),
-            "ttl.broadcast" => self.step_to_new(op, Action::Broadcast),
-            "ttl.transpose" => self.step_to_new(op, Action::Transpose),
-            "ttl.binary" => self.binary(op),
-            "ttl.unary" => {
+            OpName::Fill | OpName::Splat => self.step_to_new(op, Action::Fill),
+            OpName::Broadcast => self.step_to_new(op, Action::Broadcast),
+            OpName::Transpose => self.step_to_new(op, Action::Transpose),
+            OpName::Binary => self.binary(op),
+            OpName::Unary => {
                 let slot = self.take(op, op.operand(0));
                 self.step(op, Action::Unary, slot)
             }
-            "ttl.select" => {
+            OpName::Select => {
                 let ([condition, if_nonzero, if_zero], to) = self.read_all(op);
                 self.step(op, Action::Select { condition, if_nonzero, if_zero }, to)
             }
-            "ttl.reduce" if reduces_whole_tiles(op) => {
+            OpName::Reduce if reduces_whole_tiles(op) => {
                 let (to, spare) = (self.allocate(), self.allocate());
                 self.step(op, Action::ReduceTiles { spare }, to)
             }
             name => {
                 let to = self.allocate_blank(op);
                 let action = match name {
-                    "ttl.matmul" => Action::Matmul,
+                    OpName::Matmul => Action::Matmul,
                     _ if dialect::sums_rows(op) => Action::SumRows,
                     _ => Action::Reduce,
                 };
@@ -285,7 +287,7 @@ impl Planner<'_> {
         let (left, right) = (op.operand(0), op.operand(1));
         if let Some(index) = self.absorbed_operand(op) {
             let (absorbed, other) = (op.operand(index).op(), op.operand(1 - index));
-            if absorbed.is("ttl.matmul") {
+            if absorbed.is(OpName::Matmul) {
                 let sum = self.take(op, other);
                 return self.step(absorbed, Action::Matmul, sum);
             }

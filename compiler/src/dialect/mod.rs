@@ -2,7 +2,7 @@
 
 pub mod functions;
 
-use crate::mlir::{self, Attr, Builder, Op, Ty, Val};
+use crate::mlir::{self, Attr, Builder, Op, OpName, Ty, Val};
 
 pub const DEFINITION: &str = include_str!("ttl.mlir");
 
@@ -28,8 +28,8 @@ impl Access {
     /// How `op` acquires a block, if it does.
     pub fn of(op: Op) -> Option<Self> {
         match op.name() {
-            "ttl.reserve" => Some(Access::Reserve),
-            "ttl.wait" => Some(Access::Wait),
+            OpName::Reserve => Some(Access::Reserve),
+            OpName::Wait => Some(Access::Wait),
             _ => None,
         }
     }
@@ -55,7 +55,7 @@ pub fn buffer_of(block: Val) -> usize {
 }
 
 pub fn is_release(op: Op) -> bool {
-    op.is("ttl.push") || op.is("ttl.pop")
+    op.is(OpName::Push) || op.is(OpName::Pop)
 }
 
 /// Whether `op` gives a block's value.
@@ -65,7 +65,7 @@ pub fn gives_value(op: Op) -> bool {
 
 /// Whether `op` only names tiles that are in a buffer already.
 pub fn is_view(op: Op) -> bool {
-    matches!(op.name(), "ttl.load" | "ttl.get" | "ttl.reshape" | "ttl.repeat")
+    matches!(op.name(), OpName::Load | OpName::Get | OpName::Reshape | OpName::Repeat)
 }
 
 /// Whether `op` takes a block's value and gives none, so that the value is computed there.
@@ -91,7 +91,7 @@ pub fn sinks_of(value: Val) -> Vec<Op> {
 /// Whether `op` sums each row of its operand's tiles, which a matmul does.
 pub fn sums_rows(op: Op) -> bool {
     let last = || op.result().shape().map_or(0, |shape| shape.len() as i64) - 1;
-    op.is("ttl.reduce") && op.text("function") == "sum" && op.ints("dims").contains(&last())
+    op.is(OpName::Reduce) && op.text("function") == "sum" && op.ints("dims").contains(&last())
 }
 
 /// Whether `op` can go when its result is unused.
@@ -107,12 +107,19 @@ pub fn unused_variables(function: Op) -> std::ops::RangeFrom<i64> {
 
 impl Builder {
     pub fn acquire(self, access: Access, buffer: usize) -> Val {
-        let name = format!("ttl.{}", access.verb());
-        self.value(&name, &[], &[("buffer", Attr::Int(buffer as i64))], block_type())
+        let name = match access {
+            Access::Reserve => OpName::Reserve,
+            Access::Wait => OpName::Wait,
+        };
+        self.value(name, &[], &[("buffer", Attr::Int(buffer as i64))], block_type())
     }
 
     pub fn release(self, access: Access, block: Val) -> Op {
-        self.op(&format!("ttl.{}", access.release_verb()), &[block], &[])
+        let name = match access {
+            Access::Reserve => OpName::Push,
+            Access::Wait => OpName::Pop,
+        };
+        self.op(name, &[block], &[])
     }
 
     pub fn release_implicitly(self, access: Access, block: Val) {
@@ -120,46 +127,46 @@ impl Builder {
     }
 
     pub fn load(self, block: Val, ty: Ty) -> Val {
-        self.value("ttl.load", &[block], &[], ty)
+        self.value(OpName::Load, &[block], &[], ty)
     }
 
     pub fn store(self, value: Val, block: Val) -> Op {
-        self.op("ttl.store", &[value, block], &[])
+        self.op(OpName::Store, &[value, block], &[])
     }
 
     pub fn set_variable(self, variable: i64, value: Val) -> Op {
-        self.op("ttl.set", &[value], &[("variable", Attr::Int(variable))])
+        self.op(OpName::Set, &[value], &[("variable", Attr::Int(variable))])
     }
 
     pub fn get_variable(self, variable: i64, ty: Ty) -> Val {
-        self.value("ttl.get", &[], &[("variable", Attr::Int(variable))], ty)
+        self.value(OpName::Get, &[], &[("variable", Attr::Int(variable))], ty)
     }
 
     pub fn fill(self, number: f32, ty: Ty) -> Val {
-        self.value("ttl.fill", &[], &[("bits", Attr::Int(number.to_bits().into()))], ty)
+        self.value(OpName::Fill, &[], &[("bits", Attr::Int(number.to_bits().into()))], ty)
     }
 
     pub fn unary(self, function: &str, operand: Val, scalars: &[f32]) -> Val {
         let bits: Vec<i64> = scalars.iter().map(|scalar| scalar.to_bits().into()).collect();
         let attrs = [("function", Attr::Text(function)), ("scalars", Attr::Ints(&bits))];
-        self.value("ttl.unary", &[operand], &attrs, operand.ty())
+        self.value(OpName::Unary, &[operand], &attrs, operand.ty())
     }
 
     pub fn select(self, condition: Val, if_nonzero: Val, if_zero: Val) -> Val {
-        self.value("ttl.select", &[condition, if_nonzero, if_zero], &[], condition.ty())
+        self.value(OpName::Select, &[condition, if_nonzero, if_zero], &[], condition.ty())
     }
 
     pub fn binary(self, function: &str, left: Val, right: Val) -> Val {
-        self.value("ttl.binary", &[left, right], &[("function", Attr::Text(function))], left.ty())
+        self.value(OpName::Binary, &[left, right], &[("function", Attr::Text(function))], left.ty())
     }
 
     pub fn require(self, condition: Val, message: &str) {
-        self.op("ttl.require", &[condition], &[("message", Attr::Text(message))]);
+        self.op(OpName::Require, &[condition], &[("message", Attr::Text(message))]);
     }
 
     pub fn compare(self, predicate: Predicate, left: Val, right: Val) -> Val {
         let attrs = [("predicate", Attr::Int(predicate as i64))];
-        self.value("arith.cmpi", &[left, right], &attrs, mlir::bool_type())
+        self.value(OpName::ArithCompare, &[left, right], &attrs, mlir::bool_type())
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ttl_chip::Bytes;
 use ttl_formats::site_map::{SiteKind, Work};
 
-use crate::mlir::{Builder, Op, Val};
+use crate::mlir::{Builder, Op, OpName, Val};
 use crate::request::{Memory, Tensor};
 use crate::sites::{Mark, constant};
 use crate::source::Source;
@@ -28,7 +28,7 @@ const BUFFER_OBJECT: &str = "cb_ctarg_";
 const ACCESSOR_ARGUMENTS: &str = "auto tensor_accessor_args_";
 
 fn verbatim(op: Op) -> &'static str {
-    if op.is("emitc.verbatim") { op.text("value").trim() } else { "" }
+    if op.is(OpName::EmitcVerbatim) { op.text("value").trim() } else { "" }
 }
 
 /// The number that follows `prefix` in `text`.
@@ -71,7 +71,7 @@ pub fn mark_all(function: Op, source: &Source<'_>, tensors: &[Tensor], usage: &m
             Builder::before(op).nowhere().relocate(op);
         } else if let Some(mark) = buffer_call(op, &ops, source, usage) {
             mark.put_on(op);
-        } else if op.is("emitc.call_opaque") {
+        } else if op.is(OpName::EmitcCallOpaque) {
             other_call(op, &ops, tensors, usage).put_on(op);
         }
     }

@@ -12,13 +12,14 @@ use ttl_chip::Bytes;
 use ttl_formats::launch_plan::{self, LaunchPlan};
 use ttl_formats::site_map::{self, Mode, ProbeKind, Role, SiteMap, SourceFile};
 
-use crate::CompiledOperation;
 use crate::cpp::ZoneIds;
 use crate::diagnostic::{Diagnostic, Error, Result};
 use crate::instrument::{self, Room, Thread};
 use crate::mlir::{Attr, Module, Op};
+use crate::passes::insert_signposts;
 use crate::request::{Instrumentation, Target, Tensor};
 use crate::source::Source;
+use crate::{CompiledOperation, Observer, Stage};
 
 /// All but the module comes from tt-lang's call of `generic_op`, where there was one.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -41,6 +42,7 @@ pub fn instrument(
     request: &ForeignRequest,
     wanted: Instrumentation,
     ids: &mut ZoneIds,
+    observe: Observer<'_>,
 ) -> Result<CompiledOperation, Diagnostic> {
     let unplaced = |error: Error| error.render(&[]);
     let name = if request.path.is_empty() { "the module" } else { &request.path };
@@ -59,7 +61,7 @@ pub fn instrument(
         )
     })?;
     let files = read_sources(&roles, name).map_err(unplaced)?;
-    instrument_module(&mut module, &roles, &files, request, wanted, ids)
+    instrument_module(&mut module, &roles, &files, request, wanted, ids, observe)
         .map_err(|error| error.render(&files))
 }
 
@@ -67,7 +69,7 @@ pub fn instrument(
 fn roles(module: &Module) -> Option<Vec<(Op, Role)>> {
     let mut movers = [Role::Reader, Role::Writer].into_iter();
     let role = |function: Op| {
-        let is_emitc = |op: &Op| op.name().starts_with("emitc.") || op.name().starts_with("func.");
+        let is_emitc = |op: &Op| matches!(op.dialect(), "emitc" | "func");
         let thread =
             function.printed("ttkernel.thread").filter(|_| function.walk().iter().all(is_emitc))?;
         function.bodies().first()?;
@@ -81,13 +83,13 @@ fn roles(module: &Module) -> Option<Vec<(Op, Role)>> {
         .filter(|roles| roles.len() == 3 && movers.next().is_none())
 }
 
-fn source_path(function: Op) -> Option<String> {
+fn source_path(function: Op) -> Option<&'static str> {
     function
         .walk()
         .into_iter()
         .find_map(Op::file_and_place)
         .map(|(path, _)| path)
-        .filter(|path| path != "-")
+        .filter(|&path| path != "-")
 }
 
 /// A source that is not on this machine is left empty, which costs only its text and signposts.
@@ -99,8 +101,8 @@ fn read_sources(roles: &[(Op, Role)], name: &str) -> Result<Vec<SourceFile>> {
         })?;
         if files.iter().all(|file| file.path != path) {
             files.push(SourceFile {
-                text: std::fs::read_to_string(&path).unwrap_or_default(),
-                path,
+                text: std::fs::read_to_string(path).unwrap_or_default(),
+                path: path.to_owned(),
             });
         }
     }
@@ -114,21 +116,25 @@ fn instrument_module(
     request: &ForeignRequest,
     mut wanted: Instrumentation,
     ids: &mut ZoneIds,
+    observe: Observer<'_>,
 ) -> Result<CompiledOperation> {
     let sources = Source::parse_all(files)?;
     let name = recover::operation(roles[0].0, &sources[0]).unwrap_or_else(|| "module".into());
+    let operation = request.plan.as_ref().map_or(&name, |plan| &plan.operation).clone();
+    let mut show =
+        |name, role, function| observe(Stage { operation: &operation, role, name, function });
     let mut usage = calls::Usage::default();
     let (mut threads, mut cut_signposts, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
     for &(function, role) in roles {
         let path = source_path(function);
-        let source = sources
-            .iter()
-            .find(|source| path.as_deref() == Some(source.path))
-            .unwrap_or(&sources[0]);
+        let source = sources.iter().find(|source| path == Some(source.path)).unwrap_or(&sources[0]);
+        show("tt-lang", role, function);
         calls::remove_zones(function);
+        show("remove-zones", role, function);
         recover::columns(function, source);
         calls::mark_all(function, source, &request.tensors, &mut usage);
         let recovered = recover::thread(function, source);
+        show("recover-source", role, function);
         if !recovered.has_source {
             let (name, path) = (&recovered.outline.name, source.path);
             warnings.push(format!(
@@ -170,6 +176,7 @@ fn instrument_module(
     }
     for thread in &threads {
         instrument::insert_probes(module, thread, &choice, &sources[thread.outline.source])?;
+        show(insert_signposts::NAME, thread.role, thread.function);
     }
     let (mut texts, mut described) = (Vec::new(), Vec::new());
     for (thread, cut) in threads.into_iter().zip(cut_signposts) {

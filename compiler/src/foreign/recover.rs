@@ -10,7 +10,7 @@ use ruff_python_ast::{Expr, Stmt, StmtFunctionDef};
 use ruff_text_size::Ranged;
 use ttl_formats::site_map::{InseparableSignpost, LineRange, Silence};
 
-use crate::mlir::{Builder, Op, Place};
+use crate::mlir::{Builder, Op, OpName, Place};
 use crate::outline::{Outline, each_statement};
 use crate::silence::Silences;
 use crate::source::{Position, Source};
@@ -119,7 +119,9 @@ fn locate_loops(function: Op, source: &Source<'_>, definition: &StmtFunctionDef)
             range.map(|range| (source.position(range.start()), source.position(range.end()))),
         );
     });
-    for op in function.find_all("emitc.for").into_iter().rev().filter(|op| op.place().is_none()) {
+    for op in
+        function.find_all(OpName::EmitcFor).into_iter().rev().filter(|op| op.place().is_none())
+    {
         let inner: Vec<_> = op.walk().into_iter().filter_map(Op::place).collect();
         let holds = |&&(start, end): &&_| {
             inner.iter().all(|place| start < place.start && place.start < end)

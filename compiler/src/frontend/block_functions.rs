@@ -5,7 +5,7 @@ use super::arguments::{self, Arguments};
 use super::value::{Tiles, Value};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::{self, functions};
-use crate::mlir::{Attr, Val};
+use crate::mlir::{Attr, OpName, Val};
 use crate::{format, shape};
 
 const OPERAND: &str = "input|block|expr|a|x";
@@ -59,7 +59,7 @@ impl<'a> Evaluator<'a, '_> {
                 let mut shape = operand.shape();
                 let rank = shape.len();
                 shape.swap(rank - 2, rank - 1);
-                Ok(self.shaped("ttl.transpose", &[operand.value], &[], &shape))
+                Ok(self.shaped(OpName::Transpose, &[operand.value], &[], &shape))
             }
             "typecast" => {
                 let ([operand, dtype], []) = arguments.bind(name, [OPERAND, "dtype"], [])?;
@@ -143,7 +143,7 @@ impl<'a> Evaluator<'a, '_> {
 
     fn shaped(
         &self,
-        op: &str,
+        op: OpName,
         operands: &[Val],
         attrs: &[(&str, Attr<'_>)],
         shape: &[i64],
@@ -206,10 +206,12 @@ impl<'a> Evaluator<'a, '_> {
             (true, true) => "scalar",
             (true, false) => "row",
             (false, true) => "column",
-            (false, false) => return Ok(self.shaped("ttl.repeat", &[operand.value], &[], &shape)),
+            (false, false) => {
+                return Ok(self.shaped(OpName::Repeat, &[operand.value], &[], &shape));
+            }
         };
         let (attrs, ty) = ([("kind", Attr::Text(kind))], dialect::value_type(&shape));
-        let value = self.at_expression().value("ttl.broadcast", &[operand.value], &attrs, ty);
+        let value = self.at_expression().value(OpName::Broadcast, &[operand.value], &attrs, ty);
         Ok(Value::Tiles(Tiles { stretches: model.is_none(), ..Tiles::new(value) }))
     }
 
@@ -242,7 +244,12 @@ impl<'a> Evaluator<'a, '_> {
         let reduce = |operand: Val, dims: &[usize], shape: &[i64]| {
             let dims: Vec<_> = dims.iter().map(|&dim| dim as i64).collect();
             let attrs = [("function", Attr::Text(function)), ("dims", Attr::Ints(&dims))];
-            self.at_expression().value("ttl.reduce", &[operand], &attrs, dialect::value_type(shape))
+            self.at_expression().value(
+                OpName::Reduce,
+                &[operand],
+                &attrs,
+                dialect::value_type(shape),
+            )
         };
         let last = own.len() - 1;
         let value = if function == "sum" && dims.ends_with(&[last - 1, last]) {
@@ -263,7 +270,7 @@ impl<'a> Evaluator<'a, '_> {
             Some(Value::Tiles(Tiles { filling: Some(number), .. })) => Value::Float(number),
             Some(block) if block.is_block() => {
                 let first = self.reshaped(self.tiles(&block)?, &vec![1; shape.len()]).value;
-                self.shaped("ttl.broadcast", &[first], &[("kind", Attr::Text("scalar"))], &shape)
+                self.shaped(OpName::Broadcast, &[first], &[("kind", Attr::Text("scalar"))], &shape)
             }
             Some(number) => number,
         };
@@ -313,7 +320,7 @@ impl<'a> Evaluator<'a, '_> {
         }
         let shape =
             batches.map(|(a, b)| a.max(b)).chain([extent(&a, rank - 2), extent(&b, rank - 1)]);
-        Ok(self.shaped("ttl.matmul", &[left.value, right.value], &[], &valid(shape.collect())?))
+        Ok(self.shaped(OpName::Matmul, &[left.value, right.value], &[], &valid(shape.collect())?))
     }
 
     fn typecast(&self, operand: &Value<'a>, dtype: &Value<'a>) -> Result<Value<'a>> {
@@ -331,7 +338,7 @@ impl<'a> Evaluator<'a, '_> {
             return Err(Error::new("`typecast` converts between floating-point types only"));
         }
         let attrs = [("format", Attr::Text(format.name()))];
-        Ok(self.shaped("ttl.typecast", &[operand.value], &attrs, &operand.shape()))
+        Ok(self.shaped(OpName::Typecast, &[operand.value], &attrs, &operand.shape()))
     }
 
     /// TT-Lang's masks and conditions hold where they are exactly 1.

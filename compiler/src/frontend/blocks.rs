@@ -7,7 +7,7 @@ use super::Evaluator;
 use super::value::{Block, Tiles, Value};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::{self, Access, functions};
-use crate::mlir::{Attr, Builder, Val};
+use crate::mlir::{Attr, Builder, OpName, Val};
 use crate::shape;
 
 impl<'a> Evaluator<'a, '_> {
@@ -79,7 +79,7 @@ impl<'a> Evaluator<'a, '_> {
         let (at, ty) = (self.at_expression(), dialect::value_type(shape));
         if scalar.is_runtime_scalar() {
             let int = self.int_value(&self.to_int(scalar, "a filling")?)?;
-            return Ok(Tiles::new(at.value("ttl.splat", &[int], &[], ty)));
+            return Ok(Tiles::new(at.value(OpName::Splat, &[int], &[], ty)));
         }
         let number = scalar.constant_number("a scalar beside a block")?;
         Ok(Tiles { filling: Some(number), ..Tiles::new(at.fill(number as f32, ty)) })
@@ -100,7 +100,7 @@ impl<'a> Evaluator<'a, '_> {
         let broadcast = tiles.value.op();
         let attrs = [("kind", Attr::Text(broadcast.text("kind")))];
         let (at, ty) = (Builder::after(broadcast), dialect::value_type(shape));
-        Ok(Tiles::new(at.value("ttl.broadcast", &broadcast.operands(), &attrs, ty)))
+        Ok(Tiles::new(at.value(OpName::Broadcast, &broadcast.operands(), &attrs, ty)))
     }
 
     /// Operands of one shape, from blocks and scalars of which at least one is a block.
@@ -152,7 +152,7 @@ impl<'a> Evaluator<'a, '_> {
                 )));
             }
         };
-        let name = if accumulate { "ttl.accumulate" } else { "ttl.store" };
+        let name = if accumulate { OpName::Accumulate } else { OpName::Store };
         let store = at.op(name, &[value, block.handle], &[]);
         match block.access {
             Access::Wait => self.renew_copies(block, store),
@@ -164,7 +164,7 @@ impl<'a> Evaluator<'a, '_> {
         let (at, ty) = (self.at_expression(), dialect::value_type(shape));
         match tiles.filling {
             Some(number) => Tiles { value: at.fill(number as f32, ty), ..tiles },
-            None => Tiles::new(at.value("ttl.reshape", &[tiles.value], &[], ty)),
+            None => Tiles::new(at.value(OpName::Reshape, &[tiles.value], &[], ty)),
         }
     }
 

@@ -11,6 +11,7 @@ use super::{Evaluator, constants};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::Predicate;
 use crate::mlir;
+use crate::mlir::OpName;
 
 #[derive(Clone)]
 pub enum Truth {
@@ -99,7 +100,7 @@ impl<'a> Evaluator<'a, '_> {
         let at = self.at_statement();
         Truth::Runtime(Condition {
             value: at.value(
-                "arith.xori",
+                OpName::ArithXor,
                 &[condition.value, at.bool(true)],
                 &[],
                 mlir::bool_type(),
@@ -141,7 +142,7 @@ impl<'a> Evaluator<'a, '_> {
             }
             (Truth::Runtime(a), Truth::Runtime(b)) => (a, b),
         };
-        let name = if is_and { "arith.andi" } else { "arith.ori" };
+        let name = if is_and { OpName::ArithAnd } else { OpName::ArithOr };
         let value = self.at_statement().value(name, &[a.value, b.value], &[], mlir::bool_type());
         let (if_true, if_false) = match is_and {
             true => ([a.if_true, b.if_true].concat(), Vec::new()),

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::variables::Stored;
 use crate::diagnostic::{Error, Result};
 use crate::dialect::Predicate;
-use crate::mlir::{self, Attr, Builder, Op, Val};
+use crate::mlir::{self, Attr, Builder, Op, OpName, Val};
 use crate::source::Span;
 
 pub enum Origin {
@@ -112,7 +112,7 @@ impl<'a> Definitions<'a> {
         let Origin::Assignment { set: Some((set, _)), span } = self.all[assignment].origin else {
             return Ok(());
         };
-        let load = set.operand(0).definition().filter(|op| op.is("ttl.load"));
+        let load = set.operand(0).definition().filter(|op| op.is(OpName::Load));
         match load.is_some_and(|load| may_be_stored_between(load.operand(0), load, get)) {
             false => Ok(()),
             true => Err(Error::at(
@@ -180,9 +180,9 @@ fn may_be_stored_between(block: Val, load: Op, get: Op) -> bool {
     let within = block.op().parent();
     let uses = get.result().users();
     // Under another name, or in a later life of the block, it may be used at any time.
-    let escapes = uses.iter().any(|op| op.is("ttl.set")) || !may_precede(block.op(), get, within);
+    let escapes = uses.iter().any(|op| op.is(OpName::Set)) || !may_precede(block.op(), get, within);
     block.users().into_iter().any(|store| {
-        (store.is("ttl.store") || store.is("ttl.accumulate"))
+        (store.is(OpName::Store) || store.is(OpName::Accumulate))
             && may_precede(load, store, within)
             && (escapes || uses.iter().any(|&op| may_precede(store, op, within)))
     })
@@ -195,7 +195,7 @@ fn may_precede(first: Op, second: Op, within: Option<Op>) -> bool {
     let around = |op: Op| op.ancestors().take_while(is_inside);
     around(first).any(|a| {
         around(second).any(|b| match a == b {
-            true => a.is("scf.for"),
+            true => a.is(OpName::ScfFor),
             false => a.container() == b.container() && a.is_before(b),
         })
     })

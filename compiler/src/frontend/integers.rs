@@ -13,7 +13,7 @@ use super::interval::{Interval, Linear, Unknown};
 use super::value::{Int, RuntimeInt, Value};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::Predicate;
-use crate::mlir::{self, Attr, Val};
+use crate::mlir::{self, Attr, OpName, Val};
 
 impl<'a> Evaluator<'a, '_> {
     pub(super) fn runtime_int(
@@ -43,7 +43,7 @@ impl<'a> Evaluator<'a, '_> {
             Value::Condition(condition) => {
                 let at = self.at_statement();
                 let operands = [condition.value, at.int(1), at.int(0)];
-                let value = at.value("arith.select", &operands, &[], mlir::int_type());
+                let value = at.value(OpName::ArithSelect, &operands, &[], mlir::int_type());
                 let form = Linear::unknown(Unknown::Truth(condition.number));
                 Ok(Int::Runtime(Rc::new(RuntimeInt { value, form, interval: Interval::new(0, 1) })))
             }
@@ -66,7 +66,7 @@ impl<'a> Evaluator<'a, '_> {
 
     pub(super) fn node_coordinate(&mut self, axis: usize) -> Int {
         let attrs = [("axis", Attr::Int(axis as i64))];
-        let value = self.at_statement().value("ttl.node", &[], &attrs, mlir::int_type());
+        let value = self.at_statement().value(OpName::Node, &[], &attrs, mlir::int_type());
         let interval = Interval::new(0, i64::from(self.shared.request.grid[axis]) - 1);
         self.runtime_int(value, Some(Linear::unknown(Unknown::NodeAxis(axis))), interval)
     }
@@ -88,7 +88,7 @@ impl<'a> Evaluator<'a, '_> {
         }
         [all.low, all.high].iter().try_for_each(|&n| self.int_value(&Int::Known(n)).map(drop))?;
         let (index, attrs) = (self.int_value(index)?, [("table", Attr::Ints(table))]);
-        let value = self.at_statement().value("ttl.lookup", &[index], &attrs, mlir::int_type());
+        let value = self.at_statement().value(OpName::Lookup, &[index], &attrs, mlir::int_type());
         Ok(self.runtime_int(value, None, all))
     }
 
@@ -128,16 +128,23 @@ impl<'a> Evaluator<'a, '_> {
         }
         let operands = [self.int_value(left)?, self.int_value(right)?];
         let (a, b) = (self.interval(left), self.interval(right));
-        let (name, form, interval) = match operator {
-            Operator::Add => {
-                ("add", left.form().plus(&right.form(), 1), a.corners(b, |a, b| a + b))
-            }
-            Operator::Sub => {
-                ("sub", left.form().plus(&right.form(), -1), a.corners(b, |a, b| a - b))
-            }
+        let (name, function, form, interval) = match operator {
+            Operator::Add => (
+                OpName::ArithAdd,
+                "add",
+                left.form().plus(&right.form(), 1),
+                a.corners(b, |a, b| a + b),
+            ),
+            Operator::Sub => (
+                OpName::ArithSub,
+                "sub",
+                left.form().plus(&right.form(), -1),
+                a.corners(b, |a, b| a - b),
+            ),
             Operator::Mult => {
                 let scaled = |int: &Int, by: &Int| Linear::default().plus(&int.form(), by.known()?);
-                ("mul", scaled(left, right).or(scaled(right, left)), a.corners(b, |a, b| a * b))
+                let form = scaled(left, right).or(scaled(right, left));
+                (OpName::ArithMul, "mul", form, a.corners(b, |a, b| a * b))
             }
             Operator::FloorDiv | Operator::Mod => return self.divide(operator, operands, a, b),
             Operator::BitAnd | Operator::BitOr | Operator::BitXor => {
@@ -150,7 +157,8 @@ impl<'a> Evaluator<'a, '_> {
             Operator::RShift => {
                 self.require_within(right, Interval::NATURAL, "negative shift count")?;
                 let count = self.extremum(Predicate::Less, right, &Int::Known(31))?;
-                let value = self.instruction("arith.shrsi", [operands[0], self.int_value(&count)?]);
+                let value = self
+                    .instruction(OpName::ArithShiftRight, [operands[0], self.int_value(&count)?]);
                 let interval = a.corners(b, |a, b| a >> b.clamp(0, 31));
                 return Ok(self.runtime_int(value, None, interval));
             }
@@ -166,25 +174,20 @@ impl<'a> Evaluator<'a, '_> {
         }
         let value = if interval.is_within(Interval::ANY) {
             let attrs = [("overflowFlags", Attr::Parsed("#arith.overflow<nsw>"))];
-            self.at_statement().value(
-                &format!("arith.{name}i"),
-                &operands,
-                &attrs,
-                mlir::int_type(),
-            )
+            self.at_statement().value(name, &operands, &attrs, mlir::int_type())
         } else {
-            self.checked(name, operands)
+            self.checked(function, operands)
         };
         Ok(self.runtime_int(value, form, interval))
     }
 
-    fn instruction(&self, name: &str, operands: [Val; 2]) -> Val {
+    fn instruction(&self, name: OpName, operands: [Val; 2]) -> Val {
         self.at_statement().value(name, &operands, &[], mlir::int_type())
     }
 
     fn checked(&self, function: &str, operands: [Val; 2]) -> Val {
         let attrs = [("function", Attr::Text(function))];
-        self.at_statement().value("ttl.integer", &operands, &attrs, mlir::int_type())
+        self.at_statement().value(OpName::Integer, &operands, &attrs, mlir::int_type())
     }
 
     fn divide(
@@ -210,12 +213,12 @@ impl<'a> Evaluator<'a, '_> {
                 false => Interval::new(-largest, largest),
             };
             match is_natural {
-                true => (self.instruction("arith.divsi", operands), interval),
+                true => (self.instruction(OpName::ArithDiv, operands), interval),
                 false => (self.checked("floor_div", operands), interval),
             }
         } else if is_natural {
             let interval = Interval::new(0, a.high.min(positive.high - 1));
-            (self.instruction("arith.remsi", operands), interval)
+            (self.instruction(OpName::ArithRem, operands), interval)
         } else {
             let interval = Interval::new((b.low + 1).min(0), (b.high - 1).max(0));
             (self.checked("mod", operands), interval)
@@ -225,9 +228,9 @@ impl<'a> Evaluator<'a, '_> {
 
     fn bitwise(&mut self, operator: Operator, operands: [Val; 2], a: Interval, b: Interval) -> Int {
         let name = match operator {
-            Operator::BitAnd => "arith.andi",
-            Operator::BitOr => "arith.ori",
-            _ => "arith.xori",
+            Operator::BitAnd => OpName::ArithAnd,
+            Operator::BitOr => OpName::ArithOr,
+            _ => OpName::ArithXor,
         };
         let masks = [a, b].into_iter().filter(|side| side.low >= 0).map(|side| side.high);
         let highest = match operator {
@@ -247,7 +250,7 @@ impl<'a> Evaluator<'a, '_> {
             return Ok(Int::Known(1 << bits.low));
         }
         let operands = [self.at_statement().int(1), self.int_value(exponent)?];
-        let value = self.instruction("arith.shli", operands);
+        let value = self.instruction(OpName::ArithShiftLeft, operands);
         Ok(self.runtime_int(value, None, Interval::new(1 << bits.low, 1 << bits.high)))
     }
 
@@ -275,7 +278,7 @@ impl<'a> Evaluator<'a, '_> {
         }
         let (at, a, b) = (self.at_statement(), self.int_value(left)?, self.int_value(right)?);
         let operands = [at.compare(predicate, a, b), a, b];
-        let value = at.value("arith.select", &operands, &[], mlir::int_type());
+        let value = at.value(OpName::ArithSelect, &operands, &[], mlir::int_type());
         let interval = self.interval(left).corners(self.interval(right), pick);
         Ok(self.runtime_int(value, None, interval))
     }

@@ -13,7 +13,7 @@ use super::names::Locals;
 use super::value::{Int, Value};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::Predicate;
-use crate::mlir::Op;
+use crate::mlir::{Op, OpName};
 
 /// The most items that a range is unrolled over.
 const MOST_UNROLLED: i64 = 1024;
@@ -167,7 +167,7 @@ impl<'a> Evaluator<'a, '_> {
                 Truth::Known(true) => Some(nowhere.bool(true)),
                 Truth::Runtime(condition) => Some(condition.value),
             };
-            leaves.map(|leaves| nowhere.op("ttl.break_if", &[leaves], &[]));
+            leaves.map(|leaves| nowhere.op(OpName::BreakIf, &[leaves], &[]));
             evaluator.close_loop(&header)
         })?;
         self.leave_body(&before);

@@ -11,7 +11,7 @@ use super::interval::Interval;
 use super::value::{Block, Int, PipeEnd, Transfer, Value};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::Predicate;
-use crate::mlir::{Attr, Place, Val};
+use crate::mlir::{Attr, OpName, Place, Val};
 use crate::nets::{End, Use};
 use crate::request::Pipe;
 
@@ -167,7 +167,7 @@ impl<'a> Evaluator<'a, '_> {
     pub(super) fn send(&mut self, block: Block, pipe: &PipeEnd) -> Result<Transfer> {
         let index = self.use_pipe(pipe, End::Source, block)?;
         self.at_expression().op(
-            "ttl.send",
+            OpName::Send,
             &[block.handle, index],
             &[("net", Attr::Int(pipe.net as i64))],
         );
@@ -204,7 +204,7 @@ impl<'a> Evaluator<'a, '_> {
             let place = place.unwrap_or(receive.place);
             self.deferred.insert(receive.place.line(), place.line());
             let attrs = [("net", Attr::Int(receive.net as i64))];
-            self.at(place).op("ttl.receive", &[receive.block.handle, receive.pipe], &attrs);
+            self.at(place).op(OpName::Receive, &[receive.block.handle, receive.pipe], &attrs);
         }
         Ok(())
     }

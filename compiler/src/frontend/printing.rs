@@ -11,7 +11,7 @@ use super::sequences::Kind;
 use super::value::{Int, TensorSlice, Value};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::Access;
-use crate::mlir::{Attr, Val};
+use crate::mlir::{Attr, OpName, Val};
 use crate::{format, shape};
 
 /// Each printed page of a tensor is a copy in the kernel's code.
@@ -79,7 +79,7 @@ impl<'a> Evaluator<'a, '_> {
             _ => "",
         };
         let attrs = [("format", Attr::Text(&message.format)), ("risc", Attr::Text(risc))];
-        self.at_expression().op("ttl.print", &message.values, &attrs);
+        self.at_expression().op(OpName::Print, &message.values, &attrs);
         let pages = pages.map_or(Ok(1), |pages| pages.constant_int("`num_pages`"))?;
         objects.iter().try_for_each(|object| self.print_tiles(object, pages))
     }
@@ -93,7 +93,7 @@ impl<'a> Evaluator<'a, '_> {
             }
             _ => self.tiles(object)?.value,
         };
-        self.at_expression().op("ttl.print_tiles", &[tiles], &[]);
+        self.at_expression().op(OpName::PrintTiles, &[tiles], &[]);
         Ok(())
     }
 
@@ -114,11 +114,11 @@ impl<'a> Evaluator<'a, '_> {
                 .map(|(extent, stride)| page / stride % extent);
             let bounds = index.map(|index| (Int::Known(index), Int::Known(index + 1))).collect();
             let block = self.acquire(Access::Reserve, buffer);
-            self.transfer("ttl.read", &TensorSlice { tensor, bounds }, block)?;
+            self.transfer(OpName::Read, &TensorSlice { tensor, bounds }, block)?;
             let at = self.at_expression();
             at.release(Access::Reserve, block.handle);
             let filled = at.acquire(Access::Wait, buffer);
-            at.op("ttl.print_tiles", &[filled], &[]);
+            at.op(OpName::PrintTiles, &[filled], &[]);
             at.release(Access::Wait, filled);
         }
         Ok(())

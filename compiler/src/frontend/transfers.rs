@@ -8,7 +8,7 @@ use super::Evaluator;
 use super::interval::{Interval, Linear};
 use super::value::{Block, Int, TensorSlice, Transfer, Value};
 use crate::diagnostic::{Error, Result};
-use crate::mlir::Attr;
+use crate::mlir::{Attr, OpName};
 use crate::request::Layout;
 use crate::{format, shape};
 
@@ -76,10 +76,10 @@ impl<'a> Evaluator<'a, '_> {
         self.require_role(false, "`ttl.copy`")?;
         match (source, destination) {
             (Value::TensorSlice(slice), Value::Block(block)) => {
-                self.transfer("ttl.read", slice, *block).map(|()| Transfer::Read)
+                self.transfer(OpName::Read, slice, *block).map(|()| Transfer::Read)
             }
             (Value::Block(block), Value::TensorSlice(slice)) => {
-                self.transfer("ttl.write", slice, *block).map(|()| Transfer::Write)
+                self.transfer(OpName::Write, slice, *block).map(|()| Transfer::Write)
             }
             (&Value::Tensor(tensor), Value::Block(_)) => {
                 self.copy(&self.whole(tensor), destination)
@@ -101,7 +101,7 @@ impl<'a> Evaluator<'a, '_> {
         Value::TensorSlice(Rc::new(TensorSlice { tensor, bounds }))
     }
 
-    pub(super) fn transfer(&mut self, op: &str, slice: &TensorSlice, block: Block) -> Result<()> {
+    pub(super) fn transfer(&mut self, op: OpName, slice: &TensorSlice, block: Block) -> Result<()> {
         let (tensor, buffer) =
             (&self.shared.request.tensors[slice.tensor], &self.shared.buffers[block.buffer]);
         if tensor.layout != Layout::Tile {
@@ -150,7 +150,7 @@ impl<'a> Evaluator<'a, '_> {
 
     pub(super) fn wait_for(&mut self, transfers: &[Transfer]) -> Result<()> {
         for (kind, barrier) in
-            [(Transfer::Read, "ttl.read_barrier"), (Transfer::Write, "ttl.write_barrier")]
+            [(Transfer::Read, OpName::ReadBarrier), (Transfer::Write, OpName::WriteBarrier)]
         {
             if transfers.contains(&kind) {
                 self.at_expression().op(barrier, &[], &[]);

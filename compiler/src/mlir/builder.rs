@@ -7,7 +7,7 @@ use melior::ir::{
     Attribute, Block, BlockLike, Identifier, Location, Operation, Region, RegionLike,
 };
 
-use super::{Body, Op, Place, Ty, Val, bool_type, context, int_type};
+use super::{Body, Op, OpName, Place, Ty, Val, bool_type, context, int_type};
 
 #[derive(Clone, Copy)]
 pub enum Attr<'a> {
@@ -48,12 +48,12 @@ pub struct Builder {
 impl Builder {
     /// Builds before `op`, with its location.
     pub fn before(op: Op) -> Self {
-        Self { before: op, location: op.0.location() }
+        Self { before: op, location: op.raw().location() }
     }
 
     /// Builds right after `op`, which is no terminator, with its location.
     pub fn after(op: Op) -> Self {
-        Self { before: op.next().expect("a terminator follows"), location: op.0.location() }
+        Self { before: op.next().expect("a terminator follows"), location: op.raw().location() }
     }
 
     /// Builds at the end of `body`, with this builder's location.
@@ -66,7 +66,7 @@ impl Builder {
     }
 
     pub fn located_like(self, op: Op) -> Self {
-        Self { location: op.0.location(), ..self }
+        Self { location: op.raw().location(), ..self }
     }
 
     /// For code that belongs to no line.
@@ -75,21 +75,27 @@ impl Builder {
     }
 
     fn insert(self, operation: Operation<'static>) -> Op {
-        Op(self.before.container().block().insert_operation_before(self.before.0, operation))
+        let block = self.before.container().raw();
+        let inserted = block.insert_operation_before(self.before.raw(), operation);
+        // SAFETY: the op is now beside a live one.
+        unsafe { Op::from_raw(inserted.to_raw()) }
     }
 
     pub(super) fn describe(
         location: Location<'static>,
-        name: &str,
-        operands: &[Val],
+        name: OpName,
         attrs: Attrs<'_>,
     ) -> OperationBuilder<'static> {
-        let operands: Vec<_> = operands.iter().map(|operand| operand.0).collect();
         let attrs: Vec<_> = attrs
             .iter()
             .map(|(name, value)| (Identifier::new(context(), name), value.into_attribute()))
             .collect();
-        OperationBuilder::new(name, location).add_operands(&operands).add_attributes(&attrs)
+        OperationBuilder::new(name.spelling(), location).add_attributes(&attrs)
+    }
+
+    fn start(self, name: OpName, operands: &[Val], attrs: Attrs<'_>) -> OperationBuilder<'static> {
+        let operands: Vec<_> = operands.iter().map(|value| value.raw_beside(self.before)).collect();
+        Self::describe(self.location, name, attrs).add_operands(&operands)
     }
 
     fn finish(self, op: OperationBuilder<'static>) -> Op {
@@ -97,14 +103,13 @@ impl Builder {
     }
 
     /// An op without results.
-    pub fn op(self, name: &str, operands: &[Val], attrs: Attrs<'_>) -> Op {
-        self.finish(Self::describe(self.location, name, operands, attrs))
+    pub fn op(self, name: OpName, operands: &[Val], attrs: Attrs<'_>) -> Op {
+        self.finish(self.start(name, operands, attrs))
     }
 
     /// An op with one result.
-    pub fn value(self, name: &str, operands: &[Val], attrs: Attrs<'_>, ty: Ty) -> Val {
-        self.finish(Self::describe(self.location, name, operands, attrs).add_results(&[ty]))
-            .result()
+    pub fn value(self, name: OpName, operands: &[Val], attrs: Attrs<'_>, ty: Ty) -> Val {
+        self.finish(self.start(name, operands, attrs).add_results(&[ty])).result()
     }
 
     /// Gives `op` this builder's location.
@@ -114,28 +119,28 @@ impl Builder {
 
     /// A copy of `op`, with this builder's location.
     pub fn copy_of(self, op: Op) -> Op {
-        let mut copy: Operation<'static> = (*op.0).clone();
+        let mut copy: Operation<'static> = (*op.raw_beside(self.before)).clone();
         copy.set_location(self.location);
         self.insert(copy)
     }
 
     pub fn int(self, n: i64) -> Val {
-        self.value("arith.constant", &[], &[("value", Attr::Typed(n, int_type()))], int_type())
+        self.value(OpName::ArithConstant, &[], &[("value", Attr::Typed(n, int_type()))], int_type())
     }
 
     pub fn bool(self, truth: bool) -> Val {
         let value = Attr::Typed(truth.into(), bool_type());
-        self.value("arith.constant", &[], &[("value", value)], bool_type())
+        self.value(OpName::ArithConstant, &[], &[("value", value)], bool_type())
     }
 
     pub(super) fn region(
         location: Location<'static>,
         arguments: &[Ty],
-        terminator: &str,
+        terminator: OpName,
     ) -> Region<'static> {
         let arguments: Vec<_> = arguments.iter().map(|&ty| (ty, location)).collect();
         let block = Block::new(&arguments);
-        let last = OperationBuilder::new(terminator, location).build().expect("it has no results");
+        let last = Self::describe(location, terminator, &[]).build().expect("it has no results");
         block.append_operation(last);
         let region = Region::new();
         region.append_block(block);
@@ -144,8 +149,8 @@ impl Builder {
 
     /// An `scf.for` with an empty body.
     pub fn for_loop(self, start: Val, stop: Val, step: Val) -> Op {
-        let body = Self::region(self.location, &[int_type()], "scf.yield");
-        let op = Self::describe(self.location, "scf.for", &[start, stop, step], &[]);
+        let body = Self::region(self.location, &[int_type()], OpName::ScfYield);
+        let op = self.start(OpName::ScfFor, &[start, stop, step], &[]);
         self.finish(op.add_regions([body]))
     }
 
@@ -163,13 +168,13 @@ impl Builder {
 
     /// An `scf.if` with two empty bodies.
     pub fn branch(self, condition: Val) -> Op {
-        let bodies = [(); 2].map(|()| Self::region(self.location, &[], "scf.yield"));
-        self.finish(Self::describe(self.location, "scf.if", &[condition], &[]).add_regions(bodies))
+        let bodies = [(); 2].map(|()| Self::region(self.location, &[], OpName::ScfYield));
+        self.finish(self.start(OpName::ScfIf, &[condition], &[]).add_regions(bodies))
     }
 
     /// C++ text that is written wherever the value is used.
     pub fn literal(self, text: &str) -> Val {
-        self.value("emitc.literal", &[], &[("value", Attr::Text(text))], int_type())
+        self.value(OpName::EmitcLiteral, &[], &[("value", Attr::Text(text))], int_type())
     }
 
     pub fn number(self, n: i64) -> Val {
@@ -177,22 +182,27 @@ impl Builder {
     }
 
     pub fn verbatim(self, text: &str) -> Op {
-        self.op("emitc.verbatim", &[], &[("value", Attr::Text(text))])
+        self.op(OpName::EmitcVerbatim, &[], &[("value", Attr::Text(text))])
     }
 
     pub fn call(self, callee: &str, arguments: &[Val]) -> Op {
-        self.op("emitc.call_opaque", arguments, &[("callee", Attr::Text(callee))])
+        self.op(OpName::EmitcCallOpaque, arguments, &[("callee", Attr::Text(callee))])
     }
 
     pub fn call_for_int(self, callee: &str, arguments: &[Val]) -> Val {
-        self.value("emitc.call_opaque", arguments, &[("callee", Attr::Text(callee))], int_type())
+        self.value(
+            OpName::EmitcCallOpaque,
+            arguments,
+            &[("callee", Attr::Text(callee))],
+            int_type(),
+        )
     }
 
     /// An uninitialised C++ variable of the type `ty`, unless `initial` gives it a value.
     pub fn variable(self, ty: Ty, initial: &str) -> Val {
         let initial = format!("#emitc.opaque<\"{initial}\">");
         let lvalue = super::named_type(&format!("!emitc.lvalue<{ty}>"));
-        self.value("emitc.variable", &[], &[("value", Attr::Parsed(&initial))], lvalue)
+        self.value(OpName::EmitcVariable, &[], &[("value", Attr::Parsed(&initial))], lvalue)
     }
 
     /// `offset + Σ value * factor`, as one C++ expression. A missing value counts as 0.
@@ -221,8 +231,9 @@ impl Builder {
         if offset != 0 {
             addends.push((argument(self.number(offset)), None));
         }
-        let region = Self::region(self.location, &vec![int_type(); operands.len()], "emitc.yield");
-        let op = Self::describe(self.location, "emitc.expression", &operands, &[]);
+        let region =
+            Self::region(self.location, &vec![int_type(); operands.len()], OpName::EmitcYield);
+        let op = self.start(OpName::EmitcExpression, &operands, &[]);
         let expression = self.finish(op.add_regions([region]).add_results(&[int_type()]));
         let body = expression.body();
         let inner = self.inside(body);
@@ -230,12 +241,14 @@ impl Builder {
         let sum = addends
             .into_iter()
             .map(|(value, factor)| match factor {
-                Some(factor) => binary("emitc.mul", body.argument(value), body.argument(factor)),
+                Some(factor) => {
+                    binary(OpName::EmitcMul, body.argument(value), body.argument(factor))
+                }
                 None => body.argument(value),
             })
-            .reduce(|sum, addend| binary("emitc.add", sum, addend));
+            .reduce(|sum, addend| binary(OpName::EmitcAdd, sum, addend));
         let empty_yield = body.terminator();
-        inner.op("emitc.yield", sum.as_slice(), &[]);
+        inner.op(OpName::EmitcYield, sum.as_slice(), &[]);
         empty_yield.erase();
         expression.result()
     }

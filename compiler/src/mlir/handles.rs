@@ -1,32 +1,208 @@
-//! Copyable handles to ops, values and blocks, with the queries that passes need.
+//! Handles to ops, values and blocks, which can be copied freely and never dangle.
+//!
+//! A table holds a serial number for each live op that has a handle. A handle carries the number of
+//! its op, or of the op that owns its value or block, and gives up its pointer only while the table
+//! agrees. Numbers are never reused, so it does not matter if MLIR reuses an address. Any use of a
+//! handle to what is gone panics. It can still be compared, and equals only its own copies.
+//!
+//! The table and the context belong to one thread, which a handle cannot leave.
 
+use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
 use std::iter::successors;
 
-use melior::ir::attribute::{DenseI64ArrayAttribute, IntegerAttribute, StringAttribute};
-use melior::ir::operation::{OperationLike, OperationMutLike, OperationRefMut, OperationResult};
-use melior::ir::r#type::{RankedTensorType, ShapedTypeLike};
-use melior::ir::{
-    Attribute, AttributeLike, BlockLike, BlockRef, OperationRef, RegionLike, Value, ValueLike,
-};
+use melior::ir::block::BlockArgument;
+use melior::ir::operation::{OperationLike, OperationResult};
+use melior::ir::{BlockLike, BlockRef, OperationRef, RegionLike, Value, ValueLike};
+use rustc_hash::FxHashMap;
 
-use super::{Attr, Place, Ty, interned};
+use super::{OpName, interned};
+
+pub(super) type RawOp = OperationRef<'static, 'static>;
+type RawValue = Value<'static, 'static>;
+type RawBlock = BlockRef<'static, 'static>;
 
 #[derive(Clone, Copy)]
-pub struct Op(pub(super) OperationRef<'static, 'static>);
+pub struct Op {
+    raw: RawOp,
+    serial: u64,
+}
 
 #[derive(Clone, Copy)]
-pub struct Val(pub(super) Value<'static, 'static>);
+pub struct Val {
+    raw: RawValue,
+    owner: Op,
+}
 
 /// The one block of a region.
 #[derive(Clone, Copy)]
-pub struct Body(BlockRef<'static, 'static>);
+pub struct Body {
+    raw: RawBlock,
+    owner: Op,
+}
 
-macro_rules! identity_by_address {
-    ($($handle:ty),*) => {$(
+#[derive(Clone, Copy)]
+struct Record {
+    serial: u64,
+    /// The address of the module around the op.
+    module: usize,
+    name: OpName,
+}
+
+#[derive(Default)]
+struct LiveOps {
+    by_address: FxHashMap<usize, Record>,
+    last_serial: u64,
+}
+
+thread_local! {
+    static LIVE_OPS: RefCell<LiveOps> = RefCell::default();
+}
+
+fn address(op: RawOp) -> usize {
+    op.to_raw().ptr.addr()
+}
+
+pub(super) fn spelling(op: RawOp) -> &'static str {
+    // SAFETY: names are interned in the context.
+    unsafe { interned(mlir_sys::mlirIdentifierStr(mlir_sys::mlirOperationGetName(op.to_raw()))) }
+}
+
+impl Op {
+    /// # Safety
+    /// `op` must be live, and in a [`super::Module`] or be one.
+    pub(super) unsafe fn from_raw(op: mlir_sys::MlirOperation) -> Self {
+        // SAFETY: the context is never dropped, and `raw` is used only while the table has it.
+        let raw = unsafe { RawOp::from_raw(op) };
+        LIVE_OPS.with_borrow_mut(|LiveOps { by_address, last_serial }| {
+            let record = by_address.entry(address(raw)).or_insert_with(|| {
+                *last_serial += 1;
+                let module = successors(Some(raw), |op| op.parent_operation()).last();
+                let (module, name) = (address(module.unwrap_or(raw)), OpName::spelt(spelling(raw)));
+                Record { serial: *last_serial, module, name }
+            });
+            Self { raw, serial: record.serial }
+        })
+    }
+
+    fn record(self) -> Record {
+        LIVE_OPS
+            .with_borrow(|live| live.by_address.get(&address(self.raw)).copied())
+            .filter(|record| record.serial == self.serial)
+            .expect("a handle is used after its op was erased")
+    }
+
+    /// The pointer must not be kept across anything that can erase an op.
+    pub(super) fn raw(self) -> RawOp {
+        self.record();
+        self.raw
+    }
+
+    /// As [`Op::raw`], for linking this op to `other`, which must not outlive it.
+    pub(super) fn raw_beside(self, other: Op) -> RawOp {
+        assert!(self.record().module == other.record().module, "the ops are in different modules");
+        self.raw
+    }
+
+    pub fn name(self) -> OpName {
+        self.record().name
+    }
+
+    /// Removes the op and all inside it. No other op may use their values.
+    pub fn erase(self) {
+        self.assert_is_in_function();
+        let doomed = self.walk();
+        let is_inside = |user: Op| user.ancestors().skip(1).any(|outer| outer == self);
+        let values = doomed.iter().flat_map(|op| op.results().into_iter().chain(op.arguments()));
+        assert!(values.flat_map(Val::users).all(is_inside), "an op is erased while it is in use");
+        LIVE_OPS.with_borrow_mut(|live| {
+            for op in doomed {
+                live.by_address.remove(&address(op.raw));
+            }
+        });
+        // SAFETY: the op is live, and neither the table nor any other op points into it.
+        unsafe { mlir_sys::mlirOperationDestroy(self.raw.to_raw()) }
+    }
+
+    /// MLIR itself holds on to a module and its functions, so those must stay where they are.
+    pub(super) fn assert_is_in_function(self) {
+        assert!(self.ancestors().nth(2).is_some(), "the op is not in a function");
+    }
+
+    /// The arguments of all of the op's blocks.
+    fn arguments(self) -> Vec<Val> {
+        let regions = self.raw().regions().collect::<Vec<_>>().into_iter();
+        let blocks =
+            regions.flat_map(|region| successors(region.first_block(), |at| at.next_in_region()));
+        let arguments = blocks.flat_map(|block| {
+            (0..block.argument_count()).filter_map(move |index| block.argument(index).ok())
+        });
+        arguments.map(|argument| Val { raw: argument.into(), owner: self }).collect()
+    }
+}
+
+/// Ends all handles into `module`, before MLIR erases ops there without saying which.
+pub(super) fn revoke_all_in(module: &melior::ir::Module<'_>) {
+    let module = module.as_operation().to_raw().ptr.addr();
+    LIVE_OPS.with_borrow_mut(|live| live.by_address.retain(|_, record| record.module != module));
+}
+
+impl Val {
+    /// # Safety
+    /// `raw` must belong to an op that [`Op::from_raw`] may be given.
+    pub(super) unsafe fn from_raw(raw: RawValue) -> Self {
+        // SAFETY: a value is a result or a block's argument, and lives as long as its owner.
+        let owner = unsafe {
+            match raw.is_operation_result() {
+                true => Op::from_raw(OperationResult::from_raw(raw.to_raw()).owner().to_raw()),
+                false => {
+                    Body::from_raw(BlockArgument::from_raw(raw.to_raw()).owner().to_raw()).owner
+                }
+            }
+        };
+        Self { raw, owner }
+    }
+
+    pub(super) fn raw(self) -> RawValue {
+        self.owner.record();
+        self.raw
+    }
+
+    /// As [`Val::raw`], for an operand of `user` or of an op beside it.
+    pub(super) fn raw_beside(self, user: Op) -> RawValue {
+        self.owner.raw_beside(user);
+        self.raw
+    }
+
+    /// The op that gives this value. A loop's variable has none.
+    pub fn definition(self) -> Option<Op> {
+        self.raw().is_operation_result().then_some(self.owner)
+    }
+}
+
+impl Body {
+    /// # Safety
+    /// `block` must belong to an op that [`Op::from_raw`] may be given.
+    pub(super) unsafe fn from_raw(block: mlir_sys::MlirBlock) -> Self {
+        // SAFETY: a block lives as long as the op around it, since we never erase one alone.
+        unsafe {
+            let owner = Op::from_raw(mlir_sys::mlirBlockGetParentOperation(block));
+            Self { raw: RawBlock::from_raw(block), owner }
+        }
+    }
+
+    pub(super) fn raw(self) -> RawBlock {
+        self.owner.record();
+        self.raw
+    }
+}
+
+macro_rules! identity {
+    ($handle:ty, $($serial:ident).+) => {
         impl PartialEq for $handle {
             fn eq(&self, other: &Self) -> bool {
-                std::ptr::eq(self.0.to_raw().ptr, other.0.to_raw().ptr)
+                self.$($serial).+ == other.$($serial).+
+                    && std::ptr::eq(self.raw.to_raw().ptr, other.raw.to_raw().ptr)
             }
         }
 
@@ -34,254 +210,11 @@ macro_rules! identity_by_address {
 
         impl Hash for $handle {
             fn hash<H: Hasher>(&self, state: &mut H) {
-                self.0.to_raw().ptr.hash(state);
+                self.raw.to_raw().ptr.hash(state);
             }
         }
-    )*};
+    };
 }
-identity_by_address!(Op, Val, Body);
-
-impl Op {
-    pub(super) fn detach_lifetime(op: OperationRef<'_, '_>) -> Self {
-        // SAFETY: the context is never dropped; the module's lifetime is this layer's contract.
-        Self(unsafe { OperationRef::from_raw(op.to_raw()) })
-    }
-
-    pub(super) fn mutable(self) -> OperationRefMut<'static, 'static> {
-        // SAFETY: MLIR's mutators only need a live op.
-        unsafe { OperationRefMut::from_raw(self.0.to_raw()) }
-    }
-
-    pub fn name(self) -> &'static str {
-        // SAFETY: names are interned in the context.
-        unsafe {
-            interned(mlir_sys::mlirIdentifierStr(mlir_sys::mlirOperationGetName(self.0.to_raw())))
-        }
-    }
-
-    pub fn is(self, name: &str) -> bool {
-        self.name() == name
-    }
-
-    pub fn place(self) -> Option<Place> {
-        self.file_and_place().map(|(_, place)| place)
-    }
-
-    pub fn file_and_place(self) -> Option<(String, Place)> {
-        Place::from_location(self.0.location())
-    }
-
-    /// An operand that the verifier guarantees.
-    pub fn operand(self, index: usize) -> Val {
-        Val(self.0.operand(index).expect("the op was verified"))
-    }
-
-    pub fn operands(self) -> Vec<Val> {
-        self.0.operands().map(Val).collect()
-    }
-
-    /// The first result, of an op that has one.
-    pub fn result(self) -> Val {
-        Val(self.0.result(0).expect("the op has a result").into())
-    }
-
-    pub fn results(self) -> Vec<Val> {
-        self.0.results().map(|result| Val(result.into())).collect()
-    }
-
-    fn attribute<T: TryFrom<Attribute<'static>>>(self, name: &str) -> Option<T> {
-        self.0.attribute(name).ok()?.try_into().ok()
-    }
-
-    pub fn has(self, name: &str) -> bool {
-        self.0.has_attribute(name)
-    }
-
-    pub fn optional_int(self, name: &str) -> Option<i64> {
-        self.attribute::<IntegerAttribute>(name).map(|value| value.value())
-    }
-
-    /// An integer attribute that the verifier guarantees.
-    pub fn int(self, name: &str) -> i64 {
-        self.optional_int(name).expect("the op was verified")
-    }
-
-    /// A string attribute, or nothing.
-    pub fn text(self, name: &str) -> &'static str {
-        // SAFETY: the attribute is a string, and so is interned in the context.
-        let read = |text: StringAttribute| unsafe {
-            interned(mlir_sys::mlirStringAttrGetValue(text.to_raw()))
-        };
-        self.attribute(name).map_or("", read)
-    }
-
-    /// An array attribute, or nothing.
-    pub fn ints(self, name: &str) -> Vec<i64> {
-        self.attribute::<DenseI64ArrayAttribute>(name)
-            .map(|array| (0..array.len()).filter_map(|index| array.element(index).ok()).collect())
-            .unwrap_or_default()
-    }
-
-    /// Any attribute, as MLIR prints it.
-    pub fn printed(self, name: &str) -> Option<String> {
-        self.0.attribute(name).ok().map(|attribute| attribute.to_string())
-    }
-
-    pub fn set(self, name: &str, value: Attr<'_>) {
-        self.mutable().set_attribute(name, value.into_attribute());
-    }
-
-    pub fn bodies(self) -> Vec<Body> {
-        self.0.regions().filter_map(|region| region.first_block()).map(Body).collect()
-    }
-
-    /// The first body, of an op that has one.
-    pub fn body(self) -> Body {
-        self.bodies()[0]
-    }
-
-    pub fn next(self) -> Option<Op> {
-        self.0.next_in_block().map(Op)
-    }
-
-    pub fn parent(self) -> Option<Op> {
-        self.0.parent_operation().map(Op)
-    }
-
-    /// The body that holds this op.
-    pub fn container(self) -> Body {
-        Body(self.0.block().expect("the op is in a function"))
-    }
-
-    /// This op, then each op around it.
-    pub fn ancestors(self) -> impl Iterator<Item = Op> {
-        successors(Some(self), |op| op.parent())
-    }
-
-    /// This op or the one around it that lies directly in `body`.
-    pub fn ancestor_in(self, body: Body) -> Option<Op> {
-        self.ancestors().find(|op| op.0.block().map(Body) == Some(body))
-    }
-
-    /// Whether this op comes before `other`, which is in the same body.
-    pub fn is_before(self, other: Op) -> bool {
-        self.0.is_before_in_block(other.0)
-    }
-
-    /// The ops after this one in its body.
-    pub fn following(self) -> impl Iterator<Item = Op> {
-        successors(self.next(), |op| op.next())
-    }
-
-    /// This op and all inside it, in the order of the text.
-    pub fn walk(self) -> Vec<Op> {
-        let mut ops = Vec::new();
-        let mut stack = vec![self];
-        while let Some(op) = stack.pop() {
-            ops.push(op);
-            stack.extend(
-                op.bodies().into_iter().rev().flat_map(|body| body.ops().into_iter().rev()),
-            );
-        }
-        ops
-    }
-
-    /// The ops of one name, among [`Op::walk`].
-    pub fn find_all(self, name: &str) -> Vec<Op> {
-        self.walk().into_iter().filter(|op| op.is(name)).collect()
-    }
-
-    pub fn replace_operand(self, old: Val, new: Val) {
-        self.mutable().replace_uses_of_with(old.0, new.0);
-    }
-
-    pub fn move_before(self, other: Op) {
-        self.mutable().move_before(other.0);
-    }
-
-    /// Removes the op, whose results must be unused.
-    pub fn erase(self) {
-        debug_assert!(self.results().iter().all(|result| result.users().is_empty()));
-        // SAFETY: the op is live, and no handle to it is used again.
-        unsafe { mlir_sys::mlirOperationDestroy(self.0.to_raw()) }
-    }
-
-    /// Makes the users of this op's result use `value`, and erases the op.
-    pub fn replace_with(self, value: Val) {
-        for user in self.result().users() {
-            user.replace_operand(self.result(), value);
-        }
-        self.erase();
-    }
-}
-
-impl Val {
-    pub fn ty(self) -> Ty {
-        self.0.r#type()
-    }
-
-    /// `None` for a loop's variable.
-    pub fn definition(self) -> Option<Op> {
-        OperationResult::try_from(self.0).ok().map(|result| Op::detach_lifetime(result.owner()))
-    }
-
-    /// The op behind a block or a block's value, which are never block arguments.
-    pub fn op(self) -> Op {
-        self.definition().expect("only integers are block arguments")
-    }
-
-    /// The extents of a tensor; `None` for any other type.
-    pub fn shape(self) -> Option<Vec<i64>> {
-        let tensor = RankedTensorType::try_from(self.ty()).ok()?;
-        // SAFETY: the type is shaped, and each index is below its rank.
-        let extent = |dim| unsafe {
-            mlir_sys::mlirShapedTypeGetDimSize(melior::ir::TypeLike::to_raw(&tensor), dim as isize)
-        };
-        Some((0..tensor.rank()).map(extent).collect())
-    }
-
-    /// Each op that uses this value, once.
-    pub fn users(self) -> Vec<Op> {
-        let mut users = Vec::new();
-        // SAFETY: the use list is not changed while it is read.
-        unsafe {
-            let mut operand = mlir_sys::mlirValueGetFirstUse(self.0.to_raw());
-            while !mlir_sys::mlirOpOperandIsNull(operand) {
-                let user = Op(OperationRef::from_raw(mlir_sys::mlirOpOperandGetOwner(operand)));
-                if !users.contains(&user) {
-                    users.push(user);
-                }
-                operand = mlir_sys::mlirOpOperandGetNextUse(operand);
-            }
-        }
-        users
-    }
-}
-
-impl Body {
-    pub(super) fn detach_lifetime(block: BlockRef<'_, '_>) -> Self {
-        // SAFETY: as for ops.
-        Self(unsafe { BlockRef::from_raw(block.to_raw()) })
-    }
-
-    pub(super) fn block(self) -> BlockRef<'static, 'static> {
-        self.0
-    }
-
-    pub fn ops(self) -> Vec<Op> {
-        successors(self.0.first_operation().map(Op), |op| op.next()).collect()
-    }
-
-    /// The first op, which may be the terminator.
-    pub fn first(self) -> Op {
-        Op(self.0.first_operation().expect("a body has a terminator"))
-    }
-
-    pub fn terminator(self) -> Op {
-        Op(self.0.terminator().expect("a body has a terminator"))
-    }
-
-    pub fn argument(self, index: usize) -> Val {
-        Val(self.0.argument(index).expect("the body has the argument").into())
-    }
-}
+identity!(Op, serial);
+identity!(Val, owner.serial);
+identity!(Body, owner.serial);

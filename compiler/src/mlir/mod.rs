@@ -1,12 +1,16 @@
 //! A thin layer over melior: one context, handles without lifetimes, a builder, and passes.
 //!
-//! All of the compiler's `unsafe` is in here. A handle is valid until its op is erased or its
-//! [`Module`] is dropped.
+//! All of the compiler's `unsafe` is in here. A handle lasts until its op is erased or its
+//! [`Module`] is dropped, and panics if it is used after that.
 
 mod builder;
 mod handles;
 mod module;
+mod op_name;
 mod place;
+mod queries;
+#[cfg(test)]
+mod tests;
 
 use std::cell::RefCell;
 
@@ -17,11 +21,13 @@ use melior::dialect::DialectHandle;
 use melior::ir::Type;
 use melior::ir::r#type::{IntegerType, RankedTensorType};
 pub use module::Module;
+pub use op_name::OpName;
 pub use place::Place;
 
 pub type Ty = Type<'static>;
 
 thread_local! {
+    // It is never dropped, so types, attributes and names need no check.
     static CONTEXT: &'static Context = Box::leak(Box::new(new_context()));
     static REPORTED: RefCell<Vec<(u32, String)>> = const { RefCell::new(Vec::new()) };
 }

@@ -43,7 +43,7 @@ impl Place {
     }
 
     /// The file and place in `location`, however it is wrapped.
-    pub(super) fn from_location(location: Location<'static>) -> Option<(String, Self)> {
+    pub(super) fn from_location(location: Location<'static>) -> Option<(&'static str, Self)> {
         if location.is_name() {
             let (file, place) = Self::from_location(location.name_child_location())?;
             let instance = text(location.name_value()).parse();
@@ -63,7 +63,7 @@ impl Place {
                 location.file_line_col_range_end_line(),
                 location.file_line_col_range_end_column(),
             );
-            let file = text(location.file_line_col_range_filename()).to_owned();
+            let file = text(location.file_line_col_range_filename());
             (start.line > 0).then_some((file, Self { start, end, instance: 0 }))
         } else {
             None

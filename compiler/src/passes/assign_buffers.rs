@@ -10,7 +10,7 @@ use crate::diagnostic::{Error, Result};
 use crate::dialect::{self, Access};
 use crate::format::{self, Format};
 use crate::kernel::Kernel;
-use crate::mlir::{Attr, Builder, Op, Val};
+use crate::mlir::{Attr, Builder, Op, OpName, Val};
 use crate::tile_plan;
 
 /// Indices to leave for carried variables, the constant tiles and pipe nets.
@@ -34,6 +34,15 @@ struct Lease {
     buffer: usize,
     variables: Vec<Variable>,
     last: Op,
+    /// The position of `last`, or of the last op inside it.
+    end: usize,
+}
+
+#[derive(Default)]
+struct Leases {
+    all: Vec<Lease>,
+    /// For each buffer, the index of its latest lease. The earlier ones have ended.
+    latest: BTreeMap<usize, usize>,
 }
 
 pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
@@ -41,8 +50,8 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
     let order: HashMap<Op, usize> = ops.iter().copied().zip(0..).collect();
     let mut accesses = BTreeMap::<i64, Vec<Op>>::new();
     for &op in &ops {
-        if (op.is("ttl.set") && dialect::is_sink(op))
-            || (op.is("ttl.get") && dialect::gives_value(op))
+        if (op.is(OpName::Set) && dialect::is_sink(op))
+            || (op.is(OpName::Get) && dialect::gives_value(op))
         {
             accesses.entry(op.int("variable")).or_default().push(op);
         }
@@ -51,16 +60,19 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
         accesses.into_values().map(|accesses| describe(accesses, function, &order, kernel));
     let mut variables = variables.collect::<Result<Vec<_>>>()?;
     variables.sort_by_key(|variable| order[&variable.first]);
-    let mut leases = Vec::new();
+    let mut leases = Leases::default();
     for variable in variables {
         let first_access = variable.accesses[0];
         lease(variable, &mut leases, &order, kernel)
             .map_err(|error| kernel.locate(error, first_access))?;
     }
     // Sets and gets may be the ends of lives, so they are erased last.
-    leases.iter().for_each(|lease| rewrite(lease, kernel));
-    let accesses =
-        leases.iter().flat_map(|lease| &lease.variables).flat_map(|variable| &variable.accesses);
+    leases.all.iter().for_each(|lease| rewrite(lease, kernel));
+    let accesses = leases
+        .all
+        .iter()
+        .flat_map(|lease| &lease.variables)
+        .flat_map(|variable| &variable.accesses);
     accesses.for_each(|access| access.erase());
     Ok(())
 }
@@ -71,18 +83,18 @@ fn describe(
     order: &HashMap<Op, usize>,
     kernel: &Kernel<'_>,
 ) -> Result<Variable> {
-    let gets = accesses.iter().filter(|op| op.is("ttl.get"));
+    let gets = accesses.iter().filter(|op| op.is(OpName::Get));
     let uses: Vec<_> = gets
         .flat_map(|get| dialect::sinks_of(get.result()))
         .chain(accesses.iter().copied())
         .collect();
     let first = accesses[0];
     let starts_life =
-        first.is("ttl.set") && uses.iter().all(|op| op.ancestor_in(first.container()).is_some());
+        first.is(OpName::Set) && uses.iter().all(|op| op.ancestor_in(first.container()).is_some());
     let body = if starts_life { first.container() } else { function.body() };
     let last = uses.iter().filter_map(|op| op.ancestor_in(body)).max_by_key(|op| order[op]);
-    let is_carried = !starts_life || accesses.iter().filter(|op| op.is("ttl.set")).count() > 1;
-    let value = if first.is("ttl.set") { first.operand(0) } else { first.result() };
+    let is_carried = !starts_life || accesses.iter().filter(|op| op.is(OpName::Set)).count() > 1;
+    let value = if first.is(OpName::Set) { first.operand(0) } else { first.result() };
     Ok(Variable {
         first: first.ancestor_in(body).unwrap_or(first),
         last: last.unwrap_or(first),
@@ -99,7 +111,7 @@ fn describe(
 
 fn lease(
     variable: Variable,
-    leases: &mut Vec<Lease>,
+    leases: &mut Leases,
     order: &HashMap<Op, usize>,
     kernel: &mut Kernel<'_>,
 ) -> Result<()> {
@@ -109,31 +121,31 @@ fn lease(
         )
         .help("store it to a dataflow buffer of your own, and wait for that"));
     }
-    let end = |lease: &Lease| lease.last.walk().last().map_or(0, |op| order[op]);
+    let end = |last: Op| last.walk().last().map_or(0, |op| order[op]);
     let suits = |lease: &Lease| {
         let other = &lease.variables[0];
         (other.format, other.is_carried) == (variable.format, variable.is_carried)
             && (!variable.is_carried || other.tiles == variable.tiles)
     };
-    let is_live = |lease: &Lease| end(lease) >= order[&variable.first];
-    let is_free =
-        |buffer: &usize| !leases.iter().any(|lease| lease.buffer == *buffer && is_live(lease));
-    let free = leases.iter().filter(|lease| suits(lease)).map(|lease| lease.buffer).filter(is_free);
+    let suitable = leases.latest.values().copied().filter(|&index| suits(&leases.all[index]));
+    let (live, ended): (Vec<_>, Vec<_>) =
+        suitable.partition(|&index| leases.all[index].end >= order[&variable.first]);
+    let free = ended.into_iter().map(|index| leases.all[index].buffer);
     // Least growth first, then least waste.
     let misfit = |&buffer: &usize| {
         let lacking = variable.tiles - kernel.buffers[buffer].block_tiles();
         (lacking.max(0), -lacking)
     };
-    let neighbour = |lease: &Lease| {
-        suits(lease) && is_live(lease) && lease.last.container() == variable.first.container()
-    };
-    let buffer = match (free.min_by_key(misfit), leases.iter().rposition(neighbour)) {
+    let is_neighbour =
+        |&index: &usize| leases.all[index].last.container() == variable.first.container();
+    let buffer = match (free.min_by_key(misfit), live.into_iter().filter(is_neighbour).max()) {
         (Some(buffer), _) => buffer,
         (None, Some(index))
             if !variable.is_carried && kernel.buffers.free_indices() <= SPARE_INDICES =>
         {
-            let lease = &mut leases[index];
+            let lease = &mut leases.all[index];
             lease.last = std::cmp::max_by_key(lease.last, variable.last, |op| order[op]);
+            lease.end = end(lease.last);
             lease.variables.push(variable);
             kernel
                 .buffers
@@ -146,7 +158,9 @@ fn lease(
         _ => kernel.buffers.add("temporary", variable.format, variable.tiles, 1)?,
     };
     kernel.buffers.grow(buffer, variable.tiles);
-    leases.push(Lease { buffer, last: variable.last, variables: vec![variable] });
+    leases.latest.insert(buffer, leases.all.len());
+    let last = variable.last;
+    leases.all.push(Lease { buffer, last, end: end(last), variables: vec![variable] });
     Ok(())
 }
 
@@ -173,7 +187,7 @@ fn rewrite(lease: &Lease, kernel: &Kernel<'_>) {
         }
         for &access in &variable.accesses {
             let at = Builder::before(access);
-            if access.is("ttl.get") {
+            if access.is(OpName::Get) {
                 let content = at.load(
                     acquire(at, Access::Wait, buffer, offset + tiles, offset),
                     access.result().ty(),

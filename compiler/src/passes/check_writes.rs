@@ -3,11 +3,11 @@
 use crate::diagnostic::Result;
 use crate::dialect::{self, Access};
 use crate::kernel::Kernel;
-use crate::mlir::Op;
+use crate::mlir::{Op, OpName};
 
 pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
-    let fills = |op: &Op| op.is("ttl.read") || op.is("ttl.receive");
-    let writes = |op: &Op| fills(op) || op.is("ttl.store") || op.is("ttl.accumulate");
+    let fills = |op: &Op| op.is(OpName::Read) || op.is(OpName::Receive);
+    let writes = |op: &Op| fills(op) || op.is(OpName::Store) || op.is(OpName::Accumulate);
     for acquisition in function.walk() {
         let Some(access) = Access::of(acquisition) else { continue };
         let block = acquisition.result();

@@ -3,7 +3,7 @@
 
 use crate::diagnostic::Result;
 use crate::kernel::{Dst, Kernel};
-use crate::mlir::{Builder, Op, Val};
+use crate::mlir::{Builder, Op, OpName, Val};
 
 /// From here on, `log1p(exp(-x))` is lost in the rounding of `x`.
 const SOFTPLUS_IS_LINEAR: f32 = 17.0;
@@ -12,8 +12,8 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
     for op in function.walk() {
         let at = Builder::before(op);
         let better = match op.name() {
-            "ttl.unary" => unary(at, op, kernel.dst),
-            "ttl.binary" => binary(at, op),
+            OpName::Unary => unary(at, op, kernel.dst),
+            OpName::Binary => binary(at, op),
             _ => None,
         };
         let Some(better) = better else { continue };
@@ -58,7 +58,7 @@ fn unary(at: Builder, op: Op, dst: Dst) -> Option<Val> {
 
 fn binary(at: Builder, op: Op) -> Option<Val> {
     let (left, right) = (op.operand(0), op.operand(1));
-    let is_two = left.op().is("ttl.fill") && left.op().int("bits") == i64::from(2_f32.to_bits());
+    let is_two = left.op().is(OpName::Fill) && left.op().int("bits") == i64::from(2_f32.to_bits());
     match op.text("function") {
         "pow" if is_two => Some(at.unary("exp2", right, &[])),
         // For some negative multiples of the divisor, the library gives the divisor.
@@ -148,7 +148,7 @@ fn power(at: Builder, x: Val, exponent: f32, dst: Dst) -> Option<Val> {
 }
 
 fn is_quotient(op: Op) -> bool {
-    op.is("ttl.binary") && op.text("function") == "div"
+    op.is(OpName::Binary) && op.text("function") == "div"
 }
 
 /// The library's `14 / 7` is just below 2. So round, and step back if that went past the dividend.

@@ -14,17 +14,17 @@ use crate::diagnostic::Result;
 use crate::dialect::{self, is_view};
 use crate::format::Format;
 use crate::kernel::Kernel;
-use crate::mlir::{Attr, Builder, Op, Val};
+use crate::mlir::{Attr, Builder, Op, OpName, Val};
 use crate::tile_plan;
 
 pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
     let mut fusion =
         Fusion { variables: dialect::unused_variables(function), sinks: HashMap::new() };
     function
-        .find_all("ttl.typecast")
+        .find_all(OpName::Typecast)
         .into_iter()
         .for_each(|cast| fusion.round_through_buffer(cast));
-    function.find_all("ttl.set").into_iter().for_each(reuse_variable);
+    function.find_all(OpName::Set).into_iter().for_each(reuse_variable);
     loop {
         // Users come after what they use, so their sinks are settled first.
         fusion.sinks.clear();
@@ -46,7 +46,7 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
 /// After `x = value`, read `x` rather than keep the value a second time.
 fn reuse_variable(set: Op) {
     let value = set.operand(0);
-    if value.shape().is_none() || is_view(value.op()) || value.op().is("ttl.fill") {
+    if value.shape().is_none() || is_view(value.op()) || value.op().is(OpName::Fill) {
         return;
     }
     let is_later = |user: &Op| {
@@ -63,9 +63,13 @@ fn reuse_variable(set: Op) {
 fn needs_buffer(user: Op, operand: Op) -> bool {
     match user.name() {
         // A repeat's tiles are not in order.
-        "ttl.reshape" => !is_view(operand) || operand.is("ttl.repeat"),
-        "ttl.matmul" | "ttl.reduce" | "ttl.broadcast" | "ttl.transpose" | "ttl.repeat"
-        | "ttl.print_tiles" => !is_view(operand),
+        OpName::Reshape => !is_view(operand) || operand.is(OpName::Repeat),
+        OpName::Matmul
+        | OpName::Reduce
+        | OpName::Broadcast
+        | OpName::Transpose
+        | OpName::Repeat
+        | OpName::PrintTiles => !is_view(operand),
         _ => false,
     }
 }
@@ -73,13 +77,13 @@ fn needs_buffer(user: Op, operand: Op) -> bool {
 /// Whether the tiles behind `view` may be gone by the time `sink` runs.
 fn is_stale_at(view: Op, sink: Op) -> bool {
     let origin = match view.name() {
-        "ttl.load" | "ttl.get" => view,
+        OpName::Load | OpName::Get => view,
         _ => return is_view(view) && is_stale_at(view.operand(0).op(), sink),
     };
     let Some(outer) = sink.ancestor_in(origin.container()) else { return true };
-    let overwrites = |op: Op| match origin.is("ttl.load") {
+    let overwrites = |op: Op| match origin.is(OpName::Load) {
         true => dialect::is_release(op) && op.operand(0) == origin.operand(0),
-        false => op.is("ttl.set") && op.int("variable") == origin.int("variable"),
+        false => op.is(OpName::Set) && op.int("variable") == origin.int("variable"),
     };
     let between = origin.following().take_while(|&op| op != outer);
     // A loop around the sink also runs what follows the sink in its body.
@@ -117,12 +121,12 @@ impl Fusion {
             sinks.iter().any(|&sink| inputs.iter().any(|&input| is_stale_at(input, sink)));
         let has_one_home = matches!(sinks[..], [sink] if sink.container() == op.container());
         // The packer masks a reduction's tile, so nothing can follow it in DST.
-        let is_buried = op.is("ttl.reduce") && !dialect::sums_rows(op) && users != sinks;
+        let is_buried = op.is(OpName::Reduce) && !dialect::sums_rows(op) && users != sinks;
         if is_stale || is_buried || users.iter().any(|&user| needs_buffer(user, op)) {
             self.keep(op);
         } else if is_view(op) || has_one_home {
             self.sinks.insert(op, sinks);
-        } else if matches!(op.name(), "ttl.fill" | "ttl.splat" | "ttl.broadcast") {
+        } else if matches!(op.name(), OpName::Fill | OpName::Splat | OpName::Broadcast) {
             // These cost no more than reading a kept copy would.
             for user in users {
                 let copy = Builder::before(user).copy_of(op);

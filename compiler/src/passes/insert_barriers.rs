@@ -3,23 +3,23 @@
 use crate::diagnostic::Result;
 use crate::dialect;
 use crate::kernel::Kernel;
-use crate::mlir::{Body, Builder, Op};
+use crate::mlir::{Body, Builder, Op, OpName};
 
 pub fn run(function: Op, _: &mut Kernel<'_>) -> Result<()> {
     follow(function.body(), &mut Vec::new());
     Ok(())
 }
 
-fn barrier_of(copy: Op) -> &'static str {
-    if copy.is("ttl.read") { "ttl.read_barrier" } else { "ttl.write_barrier" }
+fn barrier_of(copy: Op) -> OpName {
+    if copy.is(OpName::Read) { OpName::ReadBarrier } else { OpName::WriteBarrier }
 }
 
 /// Whether `op` must not start while `copy` is in flight.
 fn depends_on(op: Op, copy: Op) -> bool {
     let same_block = op.operands().first() == Some(&copy.operand(0));
-    let changes_block = op.is("ttl.read") || op.is("ttl.receive") || dialect::is_release(op);
+    let changes_block = op.is(OpName::Read) || op.is(OpName::Receive) || dialect::is_release(op);
     let same_tensor = op.optional_int("tensor") == copy.optional_int("tensor");
-    (same_block && (copy.is("ttl.read") || changes_block))
+    (same_block && (copy.is(OpName::Read) || changes_block))
         || (same_tensor && op.name() != copy.name())
 }
 
@@ -31,18 +31,18 @@ fn follow(body: Body, in_flight: &mut Vec<Op>) {
             in_flight.retain(|&other| barrier_of(other) != barrier_of(copy));
         }
         match op.name() {
-            "ttl.read" | "ttl.write" => in_flight.push(op),
-            "ttl.read_barrier" | "ttl.write_barrier" => {
+            OpName::Read | OpName::Write => in_flight.push(op),
+            OpName::ReadBarrier | OpName::WriteBarrier => {
                 in_flight.retain(|&copy| !op.is(barrier_of(copy)))
             }
-            "scf.if" => {
+            OpName::ScfIf => {
                 let mut otherwise = in_flight.clone();
                 follow(op.bodies()[0], in_flight);
-                follow(op.bodies()[1], &mut otherwise);
+                op.bodies().get(1).inspect(|&&body| follow(body, &mut otherwise));
                 add_all(in_flight, otherwise);
             }
             // Until an iteration leaves nothing new in flight for the next.
-            "scf.for" => loop {
+            OpName::ScfFor => loop {
                 let mut after = in_flight.clone();
                 follow(op.body(), &mut after);
                 if !add_all(in_flight, after) {

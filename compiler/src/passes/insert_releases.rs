@@ -72,7 +72,8 @@ impl Life<'_> {
                     let ends =
                         bodies.iter().map(|body| self.follow(body.ops().into_iter(), release));
                     let mut ends = ends.collect::<Result<Vec<_>>>()?;
-                    if op.is("scf.for") {
+                    // A loop, or an `if` without an `else`, may be skipped.
+                    if bodies.len() == 1 {
                         ends.push(release);
                     }
                     release = ends.iter().copied().flatten().next();

@@ -9,9 +9,11 @@ use ttl_formats::site_map::{Mode, ProbeKind, SiteKind};
 
 use crate::cpp::Tag;
 use crate::diagnostic::Result;
-use crate::mlir::{Builder, Op, Val};
+use crate::mlir::{Builder, Op, OpName, Val};
 use crate::sites::{Run, Sites};
 use crate::source::Source;
+
+pub const NAME: &str = "insert-signposts";
 
 /// The name of the empty zones that show what a zone costs.
 const PROBE_COST_ZONE: &str = "ttl-probe-cost";
@@ -97,7 +99,7 @@ fn let_values_out(open: Op, close: Op) {
                 user.ancestor_in(open.container()).is_none_or(|user| !members.contains(&user))
             };
             let later: Vec<_> = value.users().into_iter().filter(is_outside).collect();
-            if later.is_empty() || !members.contains(&op) || op.is("emitc.literal") {
+            if later.is_empty() || !members.contains(&op) || op.is(OpName::EmitcLiteral) {
                 continue;
             }
             if is_declaration(op) {
@@ -105,8 +107,8 @@ fn let_values_out(open: Op, close: Op) {
                 continue;
             }
             let variable = Builder::before(open).variable(value.ty(), "");
-            Builder::before(close).op("emitc.assign", &[variable, value], &[]);
-            let copy = Builder::after(close).value("emitc.load", &[variable], &[], value.ty());
+            Builder::before(close).op(OpName::EmitcAssign, &[variable, value], &[]);
+            let copy = Builder::after(close).value(OpName::EmitcLoad, &[variable], &[], value.ty());
             later.into_iter().for_each(|user| user.replace_operand(value, copy));
         }
     }
@@ -114,7 +116,7 @@ fn let_values_out(open: Op, close: Op) {
 
 /// Whether `op` names something that cannot be assigned, and costs nothing to make.
 fn is_declaration(op: Op) -> bool {
-    matches!(op.name(), "emitc.constant" | "emitc.variable" | "emitc.subscript")
+    matches!(op.name(), OpName::EmitcConstant | OpName::EmitcVariable | OpName::EmitcSubscript)
         || op.text("callee") == "TensorAccessor"
 }
 

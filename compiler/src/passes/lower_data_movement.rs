@@ -8,7 +8,7 @@ use crate::diagnostic::Result;
 use crate::dialect::{self, Access};
 use crate::format::Format;
 use crate::kernel::Kernel;
-use crate::mlir::{Builder, Op, Val};
+use crate::mlir::{Builder, Op, OpName, Val};
 use crate::nets::End;
 use crate::request::Memory;
 use crate::shape;
@@ -21,19 +21,19 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
     for op in function.walk() {
         let at = Builder::before(op);
         match op.name() {
-            "ttl.reserve" => buffer_call(op, "cb_reserve_back", SiteKind::CbReserve, kernel),
-            "ttl.wait" => buffer_call(op, "cb_wait_front", SiteKind::CbWait, kernel),
-            "ttl.push" => buffer_call(op, "cb_push_back", SiteKind::CbPush, kernel),
-            "ttl.pop" => buffer_call(op, "cb_pop_front", SiteKind::CbPop, kernel),
-            "ttl.read" | "ttl.write" => copy(op, start, kernel),
-            "ttl.read_barrier" => {
+            OpName::Reserve => buffer_call(op, "cb_reserve_back", SiteKind::CbReserve, kernel),
+            OpName::Wait => buffer_call(op, "cb_wait_front", SiteKind::CbWait, kernel),
+            OpName::Push => buffer_call(op, "cb_push_back", SiteKind::CbPush, kernel),
+            OpName::Pop => buffer_call(op, "cb_pop_front", SiteKind::CbPop, kernel),
+            OpName::Read | OpName::Write => copy(op, start, kernel),
+            OpName::ReadBarrier => {
                 Mark::new(SiteKind::NocWait).put_on(at.call("noc_async_read_barrier", &[]))
             }
-            "ttl.write_barrier" => {
+            OpName::WriteBarrier => {
                 Mark::new(SiteKind::NocWait).put_on(at.call("noc_async_write_barrier", &[]))
             }
-            "ttl.send" | "ttl.receive" => use_pipe(op, kernel),
-            "ttl.print_tiles" => print_block(op, kernel),
+            OpName::Send | OpName::Receive => use_pipe(op, kernel),
+            OpName::PrintTiles => print_block(op, kernel),
             _ => continue,
         }
         lowered.push(op);
@@ -92,12 +92,12 @@ fn copy(op: Op, start: Builder, kernel: &mut Kernel<'_>) {
     let local =
         at.affine([(Some(base), 1)].into_iter().chain(variables.into_iter().zip(byte_strides)), 0);
     let mut work = Work { transfers: 1, ..Work::default() };
-    *match (tensor.memory, op.is("ttl.read")) {
+    *match (tensor.memory, op.is(OpName::Read)) {
         (Memory::L1, _) => &mut work.l1_moved,
         (Memory::Dram, true) => &mut work.dram_read,
         (Memory::Dram, false) => &mut work.dram_written,
     } = Bytes(tile_bytes);
-    let callee = if op.is("ttl.read") { "noc_async_read_page" } else { "noc_async_write_page" };
+    let callee = if op.is(OpName::Read) { "noc_async_read_page" } else { "noc_async_write_page" };
     Mark { buffer: Some(buffer as u32), ..Mark::work(work) }
         .put_on(at.call(callee, &[page, pages, local]));
 }
@@ -141,7 +141,7 @@ fn use_pipe(op: Op, kernel: &Kernel<'_>) {
     let (at, block) = (Builder::before(op), op.operand(0));
     let buffer = dialect::buffer_of(block);
     let net = at.literal(&format!("net{}", op.int("net")));
-    let callee = if op.is("ttl.send") { "ttl::send" } else { "ttl::receive" };
+    let callee = if op.is(OpName::Send) { "ttl::send" } else { "ttl::receive" };
     let address = address(at, block, kernel);
     // In the site of the handshake, which spares a probe.
     Mark::new(SiteKind::NocWait).put_on(address.op());

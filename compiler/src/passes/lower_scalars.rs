@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::cpp::string_literal;
 use crate::diagnostic::Result;
 use crate::kernel::Kernel;
-use crate::mlir::{self, Attr, Builder, Op};
+use crate::mlir::{self, Attr, Builder, Op, OpName};
 use crate::rehearsal::Script;
 
 pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
@@ -20,7 +20,7 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
         };
         match op.name() {
             // As literals, constants are written where they are used, and belong to no site.
-            "arith.constant" => {
+            OpName::ArithConstant => {
                 let (ty, number) = (op.result().ty(), op.int("value"));
                 let text = if ty == mlir::bool_type() {
                     (number != 0).to_string()
@@ -28,45 +28,45 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
                     number.to_string()
                 };
                 op.replace_with(at.value(
-                    "emitc.literal",
+                    OpName::EmitcLiteral,
                     &[],
                     &[("value", Attr::Text(&text))],
                     ty,
                 ));
             }
-            "ttl.node" => {
+            OpName::Node => {
                 let callee =
                     ["get_absolute_logical_x", "get_absolute_logical_y"][op.int("axis") as usize];
                 op.replace_with(at.call_for_int(callee, &[]));
             }
-            "ttl.lookup" => {
+            OpName::Lookup => {
                 let table = at.literal(&kernel.preamble.table(&op.ints("table")));
                 op.replace_with(at.call_for_int("ttl::lookup", &[table, op.operand(0)]));
             }
-            "ttl.integer" => {
+            OpName::Integer => {
                 op.replace_with(
                     at.call_for_int(&format!("ttl::{}", op.text("function")), &op.operands()),
                 );
             }
-            "ttl.get" => {
-                op.replace_with(at.value("emitc.load", &[variable()], &[], mlir::int_type()))
+            OpName::Get => {
+                op.replace_with(at.value(OpName::EmitcLoad, &[variable()], &[], mlir::int_type()))
             }
-            "ttl.set" => {
-                at.op("emitc.assign", &[variable(), op.operand(0)], &[]);
+            OpName::Set => {
+                at.op(OpName::EmitcAssign, &[variable(), op.operand(0)], &[]);
                 op.erase();
             }
-            "ttl.require" => {
+            OpName::Require => {
                 at.call(
                     "ttl::require",
                     &[op.operand(0), at.literal(&string_literal(op.text("message")))],
                 );
                 op.erase();
             }
-            "ttl.break_if" => {
+            OpName::BreakIf => {
                 at.inside(at.branch(op.operand(0)).body()).verbatim("break;");
                 op.erase();
             }
-            "ttl.print" => {
+            OpName::Print => {
                 kernel.preamble.include("api/debug/device_print.h");
                 let callee = format!("DEVICE_PRINT_{}", op.text("risc").to_uppercase());
                 let arguments =

@@ -13,6 +13,8 @@ mod lower_tiles;
 mod remove_dead_code;
 mod shadow_blocks;
 mod share_calls;
+#[cfg(test)]
+mod tests;
 
 use crate::diagnostic::Result;
 use crate::kernel::Kernel;

@@ -8,15 +8,15 @@ use std::collections::HashSet;
 use crate::diagnostic::Result;
 use crate::dialect;
 use crate::kernel::Kernel;
-use crate::mlir::Op;
+use crate::mlir::{Op, OpName};
 
 pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
     loop {
         let read: HashSet<_> =
-            function.find_all("ttl.get").iter().map(|get| get.int("variable")).collect();
+            function.find_all(OpName::Get).iter().map(|get| get.int("variable")).collect();
         let mut erased = false;
         for op in function.walk().into_iter().rev() {
-            let is_unread = op.is("ttl.set") && !read.contains(&op.int("variable"));
+            let is_unread = op.is(OpName::Set) && !read.contains(&op.int("variable"));
             if is_unread || (dialect::is_pure(op) && op.result().users().is_empty()) {
                 kernel.silences.note_dead(op);
                 op.erase();

@@ -7,7 +7,7 @@
 use crate::diagnostic::Result;
 use crate::dialect::{self, Access};
 use crate::kernel::Kernel;
-use crate::mlir::{self, Builder, Op, Ty, Val};
+use crate::mlir::{self, Builder, Op, OpName, Ty, Val};
 
 pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
     let acquisitions = function.walk().into_iter().filter(|&op| Access::of(op).is_some());
@@ -20,12 +20,12 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
         // The packer cannot add to tiles whose values share exponents.
         let adds_badly = buffer.format.shares_exponents() || kernel.request.options.strict_f32_acc;
         let needs_shadow = match Access::of(acquisition) {
-            Some(Access::Wait) => has("ttl.store") || has("ttl.accumulate"),
-            _ => has("ttl.load") || (has("ttl.accumulate") && adds_badly),
+            Some(Access::Wait) => has(OpName::Store) || has(OpName::Accumulate),
+            _ => has(OpName::Load) || (has(OpName::Accumulate) && adds_badly),
         };
         if needs_shadow {
             shadow(block, variable, dialect::value_type(&buffer.shape), kernel)?;
-        } else if has("ttl.accumulate") {
+        } else if has(OpName::Accumulate) {
             track_first_write(block, variable);
         }
     }
@@ -37,16 +37,16 @@ fn shadow(block: Val, variable: i64, ty: Ty, kernel: &Kernel<'_>) -> Result<()> 
     let first = acquisition.following().flat_map(Op::walk).find(|op| users.contains(op));
     let start = Builder::after(acquisition);
     match first {
-        _ if acquisition.is("ttl.wait") => {
+        _ if acquisition.is(OpName::Wait) => {
             start.set_variable(variable, start.load(block, ty));
         }
-        Some(read) if read.is("ttl.load") && read.container() == acquisition.container() => {
+        Some(read) if read.is(OpName::Load) && read.container() == acquisition.container() => {
             let message = "this block is read before anything is stored in it";
             return Err(kernel
                 .clash(read, message, acquisition, "reserved here")
                 .help("`reserve()` gives a block to write, and `wait()` one to read"));
         }
-        Some(store) if store.is("ttl.store") && store.container() == acquisition.container() => {}
+        Some(store) if store.is(OpName::Store) && store.container() == acquisition.container() => {}
         _ => {
             start.set_variable(variable, start.fill(0.0, ty));
         }
@@ -54,19 +54,19 @@ fn shadow(block: Val, variable: i64, ty: Ty, kernel: &Kernel<'_>) -> Result<()> 
     for user in users {
         let at = Builder::before(user);
         match user.name() {
-            "ttl.load" => user.replace_with(at.get_variable(variable, ty)),
-            "ttl.store" => {
+            OpName::Load => user.replace_with(at.get_variable(variable, ty)),
+            OpName::Store => {
                 at.set_variable(variable, user.operand(0));
                 user.erase();
             }
-            "ttl.accumulate" => {
+            OpName::Accumulate => {
                 at.set_variable(
                     variable,
                     at.binary("add", at.get_variable(variable, ty), user.operand(0)),
                 );
                 user.erase();
             }
-            "ttl.push" => {
+            OpName::Push => {
                 at.store(at.get_variable(variable, ty), block);
             }
             _ => {}
@@ -82,9 +82,9 @@ fn track_first_write(block: Val, flag: i64) {
     for user in block.users().into_iter().filter(|&user| !dialect::is_release(user)) {
         let (at, after) = (Builder::before(user), Builder::after(user));
         after.set_variable(flag, after.int(1));
-        if user.is("ttl.accumulate") {
+        if user.is(OpName::Accumulate) {
             let is_written = at.get_variable(flag, mlir::int_type());
-            at.op("ttl.accumulate", &[user.operand(0), block, is_written], &[]);
+            at.op(OpName::Accumulate, &[user.operand(0), block, is_written], &[]);
             user.erase();
         }
     }

@@ -10,7 +10,7 @@ use ttl_formats::site_map::Role;
 use crate::cpp::identifier;
 use crate::diagnostic::Result;
 use crate::kernel::Kernel;
-use crate::mlir::{Builder, Op, Val};
+use crate::mlir::{Builder, Op, OpName, Val};
 use crate::sites::Mark;
 
 /// Each of these is a few instructions.
@@ -28,7 +28,8 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
         .collect();
     let mut groups: Vec<Vec<Op>> = Vec::new();
     let mut by_key = HashMap::new();
-    for call in function.find_all("emitc.call_opaque").into_iter().filter(|&op| is_library(op)) {
+    for call in function.find_all(OpName::EmitcCallOpaque).into_iter().filter(|&op| is_library(op))
+    {
         let group = *by_key.entry(key(call, &buffers)).or_insert(groups.len());
         groups.resize_with(groups.len().max(group + 1), Vec::new);
         groups[group].push(call);
@@ -65,7 +66,7 @@ fn first_alike(buffer: usize, kernel: &Kernel<'_>) -> usize {
 }
 
 fn literal(value: Val) -> Option<&'static str> {
-    value.definition().filter(|op| op.is("emitc.literal")).map(|op| op.text("value"))
+    value.definition().filter(|op| op.is(OpName::EmitcLiteral)).map(|op| op.text("value"))
 }
 
 /// What calls must agree on to share a function.

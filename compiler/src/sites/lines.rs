@@ -3,7 +3,7 @@
 use ttl_formats::site_map::{SiteKind, Work};
 
 use super::{Mark, Run, constant_trips, inner_bodies, is_free, place_of, repetitions};
-use crate::mlir::{Body, Op};
+use crate::mlir::{Body, Op, OpName};
 use crate::outline::Outline;
 
 #[derive(Clone, Copy)]
@@ -63,7 +63,7 @@ impl Finder<'_> {
             }
         }
         let Some(piece) = whole else { return Content::Unlocated };
-        let trips = if op.is("emitc.for") { constant_trips(op) } else { None };
+        let trips = if op.is(OpName::EmitcFor) { constant_trips(op) } else { None };
         match trips {
             Some(trips) => Content::OneLine(Piece { mark: piece.mark.times(trips), ..piece }),
             // A site's work is the same at each entry.

@@ -13,7 +13,7 @@ use std::collections::HashMap;
 pub use mark::Mark;
 use ttl_formats::site_map::{LineRange, Mode, Site, SiteKind, Work};
 
-use crate::mlir::{Body, Op, Place, Val};
+use crate::mlir::{Body, Op, OpName, Place, Val};
 use crate::outline::Outline;
 
 /// The ops from `first` to `last`, in one body.
@@ -86,7 +86,7 @@ fn most_in(body: Body, weights: &HashMap<Op, u64>, outline: &Outline) -> Option<
     body.ops().into_iter().try_fold(0_u64, |sum, op| {
         let branches = op.bodies().into_iter().map(|body| most_in(body, weights, outline));
         let mut inner = branches.collect::<Option<Vec<_>>>()?.into_iter().max().unwrap_or(0);
-        if inner > 0 && op.is("emitc.for") {
+        if inner > 0 && op.is(OpName::EmitcFor) {
             let trips =
                 constant_trips(op).or_else(|| outline.most_trips.get(&op.place()?).copied())?;
             inner = inner.saturating_mul(trips);
@@ -99,9 +99,9 @@ fn most_in(body: Body, weights: &HashMap<Op, u64>, outline: &Outline) -> Option<
 pub fn constant(value: Val) -> Option<i64> {
     let op = value.definition()?;
     match op.name() {
-        "emitc.literal" => op.text("value").parse().ok(),
-        "emitc.constant" => op.optional_int("value"),
-        "emitc.cast" => constant(op.operand(0)),
+        OpName::EmitcLiteral => op.text("value").parse().ok(),
+        OpName::EmitcConstant => op.optional_int("value"),
+        OpName::EmitcCast => constant(op.operand(0)),
         _ => None,
     }
 }
@@ -116,7 +116,11 @@ fn constant_trips(op: Op) -> Option<u64> {
 fn is_free(op: Op) -> bool {
     matches!(
         op.name(),
-        "emitc.literal" | "emitc.constant" | "emitc.variable" | "emitc.yield" | "func.return"
+        OpName::EmitcLiteral
+            | OpName::EmitcConstant
+            | OpName::EmitcVariable
+            | OpName::EmitcYield
+            | OpName::FuncReturn
     )
 }
 
@@ -127,13 +131,13 @@ fn place_of(op: Op, outline: &Outline) -> Option<Place> {
 
 /// The bodies of a loop or branch. An expression's is a part of its statement.
 fn inner_bodies(op: Op) -> Vec<Body> {
-    if op.is("emitc.expression") { Vec::new() } else { op.bodies() }
+    if op.is(OpName::EmitcExpression) { Vec::new() } else { op.bodies() }
 }
 
 /// How often a compiler's own loops run `op` for one execution of its line.
 fn repetitions(op: Op, outline: &Outline) -> u32 {
     let is_compilers = |op: &Op| {
-        op.is("emitc.for")
+        op.is(OpName::EmitcFor)
             && place_of(*op, outline)
                 .is_some_and(|place| !outline.loop_lines.contains(&place.line()))
     };

@@ -75,12 +75,9 @@ fn deep_nesting_of_any_kind_is_refused() {
 #[test]
 fn a_shuffled_thread_compiles_or_is_refused_with_a_place() {
     let numbers = ["0", "-1", "65536", "2147483647", "-2147483648", "9223372036854775807", "1e308"];
-    let passes = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/compiler/passes");
-    let files = passes.read_dir().unwrap().map(|file| file.unwrap().path());
-    let mut examples = Vec::from_iter(files.map(|file| std::fs::read_to_string(file).unwrap()));
-    examples.sort();
-    let cases = include_str!("errors.ttl").split("\n\n").filter(|case| !case.starts_with('#'));
-    examples.extend(cases.map(String::from));
+    let files = [include_str!("threads.ttl"), include_str!("errors.ttl")];
+    let cases = files.into_iter().flat_map(|file| file.split("\n\n"));
+    let examples = Vec::from_iter(cases.filter(|case| !case.starts_with('#')));
     let mut compiled = 0;
     for seed in 0..1000 {
         let random = &mut fastrand::Rng::with_seed(seed);

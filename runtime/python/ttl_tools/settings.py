@@ -37,12 +37,17 @@ class Settings(NamedTuple):
     host: str | None
     port: int | None
     out: str
+    dump_ir: str | None
     arch: str
     chips: int
 
     @property
     def profiling(self) -> bool:
         return self.mode != "off" or self.perf_dump or self.serve
+
+    @property
+    def needs_tt_langs_mlir(self) -> bool:
+        return self.mode != "off" or self.dump_ir is not None
 
 
 def is_on(variable: str) -> bool:
@@ -63,6 +68,7 @@ def current() -> Settings:
         port=_number("TTLC_PORT", range(65536)),
         out=os.environ.get("TTLC_OUT")
         or os.path.join(os.environ.get("TTLC_STARTED_IN", ""), tt_metal_logs()),
+        dump_ir=os.environ.get("TTLC_DUMP_IR") or None,
         arch=_one_of("TTLC_ARCH", ("wormhole", "blackhole")),
         chips=_number("TTLC_CHIPS", range(1, 33)) or 2,
     )

@@ -44,7 +44,7 @@ class _BeforeImportOfTtl(importlib.abc.MetaPathFinder):
 
 def _take_over_switches() -> None:
     settings.withdraw_switches()
-    if settings.current().mode == "off":
+    if not settings.current().needs_tt_langs_mlir:
         return
     os.environ["TTLANG_DEBUG_LOCATIONS"] = "1"
     if not os.environ.get(_FINAL_MLIR):
@@ -65,7 +65,7 @@ def _thread_name(kernel: Any) -> str | None:
 def launch(tensors: Sequence[Any], program: Any) -> Any:
     operation = _running_operation()
     name = operation.co_name if operation else "generic_op"
-    if settings.current().mode == "off":
+    if not settings.current().needs_tt_langs_mlir:
         return foreign.launch_as_written(tensors, program, name)
 
     paths = tuple(kernel.kernel_source for kernel in program.kernels)

@@ -64,6 +64,17 @@ def test_the_cpp_and_the_site_map_are_written(workspace, flags, zones):
     assert json.loads((folder / "launch.json").read_text())["grid"] == [2, 1]
 
 
+def test_the_ir_is_dumped_after_each_step(workspace):
+    zone = '        emitc.verbatim "DeviceZoneScopedN(\\"theirs\\");" loc("op.py":3:10)\n'
+    module = MODULE.replace("        emitc.call_opaque", zone + "        emitc.call_opaque")
+    instrument(workspace, "--auto-profile", "--dump-ir", "ir", module=module)
+    files = sorted((workspace.folder / "ir/forward/reader").iterdir())
+    stages = ["00-tt-lang", "01-remove-zones", "02-recover-source", "03-insert-signposts"]
+    assert [file.stem for file in files] == stages
+    for text, where in [("theirs", stages[:1]), ("ttl.mark", stages[2:]), ("read_L5", stages[3:])]:
+        assert [file.stem for file in files if text in file.read_text()] == where
+
+
 def test_a_source_that_is_not_there_costs_only_its_text(workspace):
     result = instrument(workspace, "--auto-profile", module=MODULE.replace("op.py", "gone.py"))
     assert "warning: `read` is not in gone.py" in result.stderr

@@ -144,10 +144,7 @@ impl LogsFolder {
 
     /// Makes a folder under `kernels/` for these files, and returns it relative to this one.
     pub fn add_kernels(&mut self, operation: &str, files: &[&str]) -> io::Result<String> {
-        let safe = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
-        let stem: String = operation.chars().map(safe).take(100).collect();
-        let numbered = (2..).map(|number| format!("kernels/{stem}-{number}"));
-        let mut names = [format!("kernels/{stem}")].into_iter().chain(numbered);
+        let mut names = folder_names(operation).map(|name| format!("kernels/{name}"));
         let name = names.find(|name| !self.path.join(name).exists()).unwrap_or_default();
         self.record.kernel_files.extend(files.iter().map(|file| Path::new(&name).join(file)));
         self.save_record()?;
@@ -180,6 +177,13 @@ impl Drop for LogsFolder {
 
 fn cannot_use(path: &Path) -> String {
     format!("cannot use {} as the logs folder", path.display())
+}
+
+/// The names that a folder for `operation` may take, in the order in which to try them.
+pub fn folder_names(operation: &str) -> impl Iterator<Item = String> {
+    let safe = |c: char| if c.is_ascii_alphanumeric() { c } else { '_' };
+    let stem: String = operation.chars().map(safe).take(100).collect();
+    [stem.clone()].into_iter().chain((2..).map(move |number| format!("{stem}-{number}")))
 }
 
 pub fn is_same_folder(a: &Path, b: &Path) -> bool {

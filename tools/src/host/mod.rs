@@ -6,6 +6,7 @@
 mod card;
 mod card_facts;
 mod emulation;
+mod ir_dump;
 mod kernel_folder;
 mod launching;
 mod logs_folder;
@@ -26,6 +27,7 @@ use std::time::{Duration, Instant};
 use std::{io, process, thread};
 
 use anyhow::Context;
+pub use ir_dump::dumping_ir;
 pub use kernel_folder::KernelFolder;
 pub use logs_folder::{Claimant, LogsFolder};
 use serde_json::json;

@@ -31,6 +31,7 @@ pub struct Settings {
     pub host: Option<String>,
     pub port: Option<u16>,
     pub out: PathBuf,
+    pub dump_ir: Option<PathBuf>,
     /// The name that all processes of the run share.
     pub run: String,
     /// The emulator's.

@@ -11,6 +11,7 @@ use ttl_emulator::stand_in::journal::Event;
 use ttl_emulator::stand_in::{self, GenericOp, Reply, Runtime};
 use ttl_formats::site_map::Mode;
 
+use super::ir_dump::dumping_ir;
 use super::kernel_folder::KernelFolder;
 use super::launching::Launching;
 use super::logs_folder::LogsFolder;
@@ -56,12 +57,16 @@ impl Session {
             Request::GenericOp(op) => self.generic_op(op, settings)?,
             Request::Compile(job) => {
                 self.avoid_zone_ids(settings)?;
-                let compiled = self.compiler.compile(&job.operation, job.instrumentation)?;
+                let compiled = dumping_ir(settings.dump_ir.as_deref(), |observer| {
+                    self.compiler.compile_observed(&job.operation, job.instrumentation, observer)
+                })?;
                 self.keep_kernels(explained(compiled, job.probes_reason), settings)?
             }
             Request::Instrument(job) => {
                 self.avoid_zone_ids(settings)?;
-                let compiled = self.compiler.instrument(&job.operation, job.instrumentation)?;
+                let compiled = dumping_ir(settings.dump_ir.as_deref(), |observer| {
+                    self.compiler.instrument(&job.operation, job.instrumentation, observer)
+                })?;
                 self.keep_kernels(explained(compiled, job.probes_reason), settings)?
             }
             Request::Adopt(kernels) => {

@@ -68,6 +68,9 @@ pub struct Cli {
     /// under TT_METAL_HOME, else under .]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Write the IR from the front end and after each pass, in a new folder for each compilation
+    #[arg(long, value_name = "DIR")]
+    pub dump_ir: Option<PathBuf>,
     /// What runs the kernels; `auto` takes a card if /dev/tenstorrent is there
     #[arg(long, default_value = "auto", value_parser = ["auto", "emulator", "card"])]
     pub device: String,
@@ -94,6 +97,10 @@ pub struct Cli {
 /// Whether one of tt-lang's switches is set in the environment.
 pub fn is_set(variable: &str) -> bool {
     std::env::var_os(variable).is_some_and(|value| value == "1")
+}
+
+fn path_in(variable: &str) -> Option<PathBuf> {
+    std::env::var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 impl Cli {
@@ -135,8 +142,11 @@ impl Cli {
     }
 
     pub fn chosen_logs_folder(&self) -> Option<PathBuf> {
-        let variable = std::env::var_os("TTLC_OUT").filter(|value| !value.is_empty());
-        self.out.clone().or(variable.map(PathBuf::from))
+        self.out.clone().or_else(|| path_in("TTLC_OUT"))
+    }
+
+    pub fn ir_folder(&self) -> Option<PathBuf> {
+        self.dump_ir.clone().or_else(|| path_in("TTLC_DUMP_IR"))
     }
 
     pub fn is_module(&self) -> bool {

@@ -5,14 +5,16 @@ use ttl_compiler::{Compiler, ForeignRequest, Instrumentation};
 use ttl_formats::site_map::Mode;
 
 use super::cli::Cli;
-use crate::host::{Claimant, KernelFolder, LogsFolder, warn};
+use crate::host::{Claimant, KernelFolder, LogsFolder, dumping_ir, warn};
 use crate::trace::console;
 
 pub fn run(cli: &Cli) -> anyhow::Result<()> {
     let path = cli.program.display().to_string();
     let module = std::fs::read_to_string(&cli.program).context(format!("cannot read {path}"))?;
     let request = ForeignRequest { module, path, ..ForeignRequest::default() };
-    let compiled = Compiler::default().instrument(&request, instrumentation(cli))?;
+    let compiled = dumping_ir(cli.ir_folder().as_deref(), |observer| {
+        Compiler::default().instrument(&request, instrumentation(cli), observer)
+    })?;
 
     let mut logs = LogsFolder::claim(&cli.logs_folder(), Claimant::default())?;
     let kernels = KernelFolder::write(&mut logs, compiled)?;

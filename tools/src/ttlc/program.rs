@@ -42,6 +42,9 @@ pub fn run(cli: &Cli) -> anyhow::Result<()> {
     if let Some(out) = cli.chosen_logs_folder() {
         command.env("TTLC_OUT", path::absolute(out).context("--out is not a path")?);
     }
+    if let Some(folder) = cli.ir_folder() {
+        command.env("TTLC_DUMP_IR", path::absolute(folder).context("--dump-ir is not a path")?);
+    }
     let since_1970 = UNIX_EPOCH.elapsed().unwrap_or_default();
     let run = format!("{}-{}", process::id(), since_1970.as_nanos());
     // Here as well as in the host, since Python may fail before it starts one.

@@ -17,14 +17,14 @@ use crate::diagnostic::{Error, Result};
 use crate::dialect;
 use crate::format::Format;
 use crate::kernel::Kernel;
-use crate::mlir::{Builder, Op};
+use crate::mlir::{Builder, Op, OpName};
 use crate::tile_plan::{self, Action, Plan};
 
 pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
     if kernel.role != Role::Compute {
         return Ok(());
     }
-    function.find_all("ttl.print_tiles").into_iter().for_each(|print| print_value(print, kernel));
+    function.find_all(OpName::PrintTiles).into_iter().for_each(|print| print_value(print, kernel));
     let stores = function.walk().into_iter().filter(|&op| dialect::is_sink(op));
     let plans = stores.map(|store| {
         let crowded = |_| Error::internal("a fused group does not fit in DST".to_owned());

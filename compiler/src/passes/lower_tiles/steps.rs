@@ -6,7 +6,7 @@ use super::constants::{FIRST_COLUMN, ONES, ZEROS};
 use super::subblock::{Subblock, Tile, View};
 use super::units::Units;
 use crate::dialect::functions::{self, SfpuCall};
-use crate::mlir::{Builder, Op, Val};
+use crate::mlir::{Builder, Op, OpName, Val};
 use crate::sites::Mark;
 use crate::tile_plan::{Action, Slot, Step};
 
@@ -17,7 +17,7 @@ pub fn emit(at: Builder, step: &Step, pass: &Subblock, units: &mut Units<'_, '_>
     match action {
         Action::Copy { from } => emitter.copy(&View::of(from)),
         Action::Clear => emitter.fill(float_literal(at, 0.0)),
-        Action::Fill if op.is("ttl.splat") => emitter.fill(op.operand(0)),
+        Action::Fill if op.is(OpName::Splat) => emitter.fill(op.operand(0)),
         Action::Fill => {
             let number = f32::from_bits(op.int("bits") as u32);
             let is_wide = emitter.units.kernel.dst.is_float32;

@@ -1,6 +1,6 @@
 //! Cutting a block into sub-blocks, and finding each tile in its buffer and in DST.
 
-use crate::mlir::{Builder, Val};
+use crate::mlir::{Builder, OpName, Val};
 use crate::tile_plan::Slot;
 use crate::{dialect, shape};
 
@@ -27,8 +27,10 @@ impl View {
     pub fn of(value: Val) -> Self {
         let (op, shape) = (value.op(), value.shape().unwrap_or_default());
         match op.name() {
-            "ttl.load" => Self::of_block(op.operand(0), &shape),
-            "ttl.reshape" => Self { strides: repeating_strides(&shape), ..Self::of(op.operand(0)) },
+            OpName::Load => Self::of_block(op.operand(0), &shape),
+            OpName::Reshape => {
+                Self { strides: repeating_strides(&shape), ..Self::of(op.operand(0)) }
+            }
             _ => Self::of(op.operand(0)),
         }
     }
