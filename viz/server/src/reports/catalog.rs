@@ -9,7 +9,7 @@ use ttl_analysis::Run;
 use ttl_analysis::find::distinct_names;
 use ttl_store::{Entry, Store};
 
-use super::cache::lock;
+use super::lock;
 use super::shelf::Shelf;
 use super::source::{first_view, newest_run};
 use super::{Report, Selection, Source};
@@ -172,7 +172,7 @@ impl Catalog {
             ([only], None) => only.run.clone(),
             _ => reports[0].views.get(key, || Ok(Run::combined(&runs, rank)))?,
         };
-        Ok(Selection { catalog: self.clone(), reports, rank, run })
+        Ok(Selection { catalog: self.clone(), reports, run })
     }
 
     /// Frees the memory of reports that nobody is looking at. They are read again when asked for.

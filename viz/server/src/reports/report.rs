@@ -9,7 +9,7 @@ use ttl_analysis::Run;
 use ttl_analysis::find::Files;
 use ttl_analysis::run::Memo;
 
-use super::cache::{Cache, lock};
+use super::lock;
 
 static OPENED: AtomicU64 = AtomicU64::new(0);
 
@@ -34,7 +34,6 @@ pub struct Report {
     pub(super) used: Mutex<Option<Instant>>,
     /// The views that begin with it, by the serials of their reports and by rank.
     pub(super) views: Memo<(Vec<u64>, Option<u64>), Run>,
-    pub(super) cache: Cache,
 }
 
 impl Report {
@@ -60,7 +59,6 @@ impl Report {
             name: Mutex::default(),
             used: Mutex::default(),
             views: Memo::default(),
-            cache: Cache::default(),
         }
     }
 
