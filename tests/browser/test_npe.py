@@ -236,7 +236,9 @@ def test_a_performance_report_lists_its_timelines_and_what_is_wrong_with_them(wo
     expect(viewer.answer).to_contain_text("Convcall 2048")
     expect(viewer.answer).to_contain_text("1 of 2 in the range")
     viewer.open("/npe", call=99)
-    expect(page.get_by_text("No NoC trace or timeline was recorded for the launch with the ID 99")).to_be_visible()
+    expect(
+        page.get_by_text("No NoC trace or timeline was recorded for the launch with the ID 99")
+    ).to_be_visible()
 
     for path in (folder / "manifest.json", run / "ops_perf_results.csv"):
         assert view(path).api("npe/choice")["total"] == 7

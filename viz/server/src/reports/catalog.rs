@@ -9,10 +9,9 @@ use ttl_analysis::Run;
 use ttl_analysis::find::distinct_names;
 use ttl_store::{Entry, Store};
 
-use super::lock;
 use super::shelf::Shelf;
 use super::source::{first_view, newest_run};
-use super::{Report, Selection, Source};
+use super::{Report, Selection, Source, lock};
 use crate::failure::{Answer, Failure};
 
 /// Between the ids of reports that are viewed as one.

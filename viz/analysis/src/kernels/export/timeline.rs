@@ -88,8 +88,8 @@ impl TimeAxis {
 
 impl TimelineExport {
     pub fn survey(logs: &Logs) -> Result<Self> {
-        let (survey, curves) = rayon::join(|| Survey::of(logs), || read_curves(logs));
-        let (mut survey, mut curves) = (survey?, curves?);
+        // The survey also tells which traces are this run's, so it comes first.
+        let (mut survey, mut curves) = (Survey::of(logs)?, read_curves(logs)?);
         let mut starts = BTreeMap::new();
         let mut begins = |chip, time: i64| {
             starts

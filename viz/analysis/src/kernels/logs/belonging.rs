@@ -114,8 +114,8 @@ impl<'a> TraceCheck<'a> {
         let mut check =
             Self { traces, sought: HashMap::default(), found: vec![None; traces.len()] };
         for (at, kernel) in kernels.into_iter().enumerate() {
-            if let Some((launch, track, span)) = kernel {
-                let sought = check.sought.entry((launch.first(), track.place.chip)).or_default();
+            if let Some((launch, chip, span)) = kernel {
+                let sought = check.sought.entry((launch.first(), chip)).or_default();
                 sought.push((at, span));
             }
         }

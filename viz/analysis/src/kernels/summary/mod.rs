@@ -94,8 +94,9 @@ type Logged = BTreeMap<(LaunchId, u32), (KernelTimes, Option<usize>)>;
 impl SummaryReport {
     /// `names` names the programs in dispatch order.
     pub fn new(logs: &Logs, names: &[String]) -> Result<Self> {
-        let (logged, traces) = rayon::join(|| logged_launches(logs), || read_traces(logs));
-        let ((logged, scan), (traces, trace_warnings)) = (logged?, traces?);
+        // The scan also tells which traces are this run's, so it comes first.
+        let (logged, scan) = logged_launches(logs)?;
+        let (traces, trace_warnings) = read_traces(logs)?;
         let mut warnings = scan.warnings;
         warnings.extend(trace_warnings);
         let mut chip = logs.chip_info();

@@ -36,7 +36,7 @@ use super::json::{self, Document, Stop, Unparsed, Window};
 use crate::Result;
 use crate::input::{self, Progress};
 use crate::kernels::site_table::Span;
-use crate::track::{LaunchId, Track};
+use crate::track::LaunchId;
 use crate::warning::{Warning, WarningKind};
 
 const TRACE: Document =
@@ -75,8 +75,8 @@ pub fn identify(path: &Path) -> Result<TraceInfo> {
     Ok(TraceInfo { chip, launch, op_name, ..TraceInfo::default() })
 }
 
-/// The first kernel that a trace records whole. Little more than that is read.
-pub(crate) fn first_kernel(path: &Path) -> Option<(LaunchId, Track, Span)> {
+/// The first kernel that a trace records whole, with its launch and chip. Little more than that is read.
+pub(crate) fn first_kernel(path: &Path) -> Option<(LaunchId, u32, Span)> {
     let mut length = 16 << 10;
     loop {
         let (mut began, mut first) = (None, None);
@@ -85,7 +85,7 @@ pub(crate) fn first_kernel(path: &Path) -> Option<(LaunchId, Track, Span)> {
                 let began = began.replace((zone.track, zone.time)).filter(|b| b.0 == zone.track);
                 first = began.filter(|_| zone.edge == Edge::End).map(|(track, start)| {
                     let duration = zone.time.saturating_sub(start);
-                    (info.launch, track, Span { start: start.0 as i64, duration })
+                    (info.launch, track.place.chip, Span { start: start.0 as i64, duration })
                 });
             }
             _ => {}
