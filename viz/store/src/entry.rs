@@ -23,7 +23,7 @@ pub struct Entry {
     pub remote: Option<Remote>,
     /// The folder beside this record that is current. Its contents never change.
     pub copy: String,
-    /// Seconds since 1970.
+    /// This is in seconds since 1970.
     pub saved: u64,
     pub files: u64,
     pub bytes: u64,

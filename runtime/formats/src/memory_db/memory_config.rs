@@ -18,7 +18,7 @@ pub enum Memory {
     Trace = 4,
 }
 
-/// In the order of tt-metal's numbers.
+/// The order is that of tt-metal's numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum MemoryLayout {
@@ -40,7 +40,7 @@ pub struct MemoryConfig {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
 pub struct ShardSpec {
     pub grid: CoreSet,
-    /// Of one shard, in elements.
+    /// One shard has so many elements.
     pub shape: Vec<u64>,
     pub column_major: bool,
 }
@@ -56,7 +56,7 @@ impl Memory {
         Self::ALL.into_iter().find(|&memory| memory as u64 == code)
     }
 
-    /// From a number, or a name with or without `BufferType`.
+    /// Takes a number, or a name with or without `BufferType`.
     pub fn parse(text: &str) -> Option<Self> {
         let name = text.rsplit(['.', ':']).next()?;
         let by_name = Self::ALL.into_iter().find(|memory| memory.name().eq_ignore_ascii_case(name));

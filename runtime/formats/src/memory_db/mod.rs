@@ -52,7 +52,7 @@ impl fmt::Display for Frame {
 pub struct CircularBuffer {
     pub chip: u64,
     pub address: Option<u64>,
-    /// On each of its cores.
+    /// It takes this much on each of its cores.
     pub bytes: Bytes,
     /// Empty if unreadable; it is then taken to be on every core.
     pub cores: CoreSet,

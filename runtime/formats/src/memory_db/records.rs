@@ -11,7 +11,7 @@ pub struct Call {
     pub name: String,
     pub host_seconds: f64,
     pub arguments: Vec<(String, String)>,
-    /// The innermost frame first.
+    /// The innermost frame comes first.
     pub stack: Vec<Frame>,
     pub inputs: Vec<TensorRecord>,
     pub outputs: Vec<TensorRecord>,
@@ -25,7 +25,7 @@ pub struct Call {
 pub struct TensorRecord {
     pub id: TensorId,
     pub shape: Vec<u64>,
-    /// Such as `BFLOAT16`.
+    /// This is a name such as `BFLOAT16`.
     pub dtype: String,
     /// `TILE` or `ROW_MAJOR`.
     pub layout: String,

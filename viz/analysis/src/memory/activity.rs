@@ -18,7 +18,7 @@ use crate::warning::{Warning, WarningKind};
 
 #[derive(Debug, Default)]
 pub struct Activities {
-    /// For each operation; `None` without a readable graph.
+    /// Each operation has one, unless its graph is unreadable.
     pub all: Vec<Option<Activity>>,
     /// The physical chips that were seen.
     pub chips: BTreeSet<u64>,
@@ -30,7 +30,7 @@ pub struct Activities {
 #[derive(Debug, Default)]
 pub struct Activity {
     pub events: Vec<Event>,
-    /// In the order of their starts.
+    /// They come in the order of their starts.
     pub launches: Vec<CapturedLaunch>,
 }
 

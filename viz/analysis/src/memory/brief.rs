@@ -24,7 +24,7 @@ pub struct Excerpt<T> {
 pub struct Call {
     pub id: OperationId,
     pub name: String,
-    /// Such as `model.py:7`.
+    /// This is text such as `model.py:7`.
     pub place: Option<String>,
 }
 

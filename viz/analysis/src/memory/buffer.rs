@@ -64,12 +64,12 @@ pub enum Freed {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
-    /// Past its last use.
+    /// It is past its last use.
     Stale,
     /// No operation of the report reads it: a result, or something that a program keeps.
     Unread,
     NeededLater,
-    /// Made and freed by the operation.
+    /// The operation makes and frees it.
     Temporary,
     /// An input or output.
     Operand,
@@ -134,7 +134,7 @@ impl MemoryReport {
         begun.iter().filter(move |b| moment < b.until && b.memory == memory && b.device == device)
     }
 
-    /// By address, as the operation at position `at` finds them.
+    /// Lists buffers by address, as the operation at position `at` finds them.
     pub(super) fn residents(
         &self,
         at: usize,

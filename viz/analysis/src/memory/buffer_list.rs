@@ -31,7 +31,7 @@ pub enum Only {
     Late,
     Temporary,
     Unread,
-    /// Held at the fullest moment.
+    /// It is held at the fullest moment.
     Peak,
 }
 

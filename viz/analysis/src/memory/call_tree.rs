@@ -42,7 +42,7 @@ pub struct Function {
     /// Anything but `no_program` marks a device operation.
     pub circular_basis: Basis,
     pub circular_buffers: Vec<CircularBuffer>,
-    /// On the fullest core.
+    /// They take this much on the fullest core.
     pub circular_bytes: Option<Bytes>,
 }
 

@@ -34,19 +34,19 @@ pub struct Detail {
     pub outputs: Vec<Tensor>,
     pub errors: Vec<RecordedError>,
     pub failures: Vec<Failure>,
-    /// The one whose maps follow.
+    /// The maps are of this device.
     pub device: Device,
     pub l1: Option<Usage>,
     pub dram: Option<Usage>,
-    /// Those held when L1 is fullest.
+    /// These are held when L1 is fullest.
     pub circular_buffers: Vec<CircularBuffer>,
     /// L1, L1_SMALL and DRAM.
     pub maps: Vec<Maps>,
-    /// When L1 is fullest.
+    /// This is what they hold when L1 is fullest.
     pub cores: Vec<CoreUsage>,
     /// `None` without a readable captured graph.
     pub calls: Option<Vec<Entry>>,
-    /// Set by the caller, if there is an ops CSV.
+    /// The caller sets this, if there is an ops CSV.
     pub link: Option<LinkDetail>,
     pub warnings: Vec<Warning>,
 }
@@ -57,7 +57,7 @@ impl MemoryReport {
         self.on_demand.index(&Table::ALL)
     }
 
-    /// On the device whose L1 is fullest.
+    /// Describes an operation on the device whose L1 is fullest.
     pub fn detail(&self, id: OperationId) -> Result<Detail> {
         let at = self.position_or_error(id)?;
         let (operation, device) = (&self.operations[at], self.device_for(id, None));

@@ -27,7 +27,7 @@ pub struct MemoryDiff {
     pub changed_operations: usize,
     /// The largest changes in L1, and then in DRAM.
     pub operations: Vec<OperationChange>,
-    /// Set by [`MemoryDiff::apply_gate`].
+    /// [`MemoryDiff::apply_gate`] sets this.
     pub gate: Option<Gate>,
     pub warnings: Vec<Warning>,
 }
@@ -63,7 +63,7 @@ pub struct OperationChange {
     pub calls: usize,
     pub l1: Change,
     pub dram: Change,
-    /// Before and after. False marks a lower bound.
+    /// False marks a lower bound, before or after.
     pub l1_complete: [bool; 2],
 }
 

@@ -12,9 +12,9 @@ use crate::Result;
 #[derive(Debug, Default, Serialize, TS)]
 pub struct Invocation {
     pub arguments: Vec<Argument>,
-    /// The innermost frame first.
+    /// The innermost frame comes first.
     pub stack: Vec<Frame>,
-    /// For [`MemoryReport::source_file`].
+    /// [`MemoryReport::source_file`] takes this id.
     pub source_file_id: Option<u64>,
 }
 

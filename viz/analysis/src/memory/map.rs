@@ -20,14 +20,14 @@ pub struct Maps {
     pub after: Map,
 }
 
-/// By address.
+/// Buffers and gaps come by rising address.
 #[derive(Debug, Default, Serialize, TS)]
 pub struct Map {
     pub buffers: Vec<Resident>,
     pub gaps: Vec<Range<u64>>,
     /// Where the fullest core's circular buffers lie.
     pub circular: Option<Range<u64>>,
-    /// Of the buffers and circular buffers.
+    /// This sums the buffers and circular buffers.
     pub bytes: Bytes,
     /// `None` if the memory's extent is unknown.
     pub largest_free: Option<Bytes>,

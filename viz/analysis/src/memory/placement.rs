@@ -18,10 +18,10 @@ use crate::Result;
 pub struct CoreUsage {
     #[serde(flatten)]
     pub core: LogicalCoord,
-    /// Of L1 buffers and circular buffers together.
+    /// This sums L1 buffers and circular buffers.
     pub bytes: Bytes,
     pub circular_buffers: Option<Bytes>,
-    /// In L1 and L1_SMALL.
+    /// They lie in L1 and L1_SMALL.
     pub pieces: Vec<Piece>,
 }
 
@@ -39,7 +39,7 @@ pub struct Piece {
 type Recorded = BTreeMap<u64, BTreeMap<LogicalCoord, (u64, u64)>>;
 
 impl MemoryReport {
-    /// At the moment that `usage` describes, row by row.
+    /// Lists the cores row by row, at the moment that `usage` describes.
     pub(crate) fn cores(&self, usage: &Usage, held: &[CircularBuffer]) -> Result<Vec<CoreUsage>> {
         let grid =
             self.device(usage.device).grid.map(|[x, y]| CoreRange::new([0, 0, x - 1, y - 1]));

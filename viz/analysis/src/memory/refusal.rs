@@ -62,7 +62,7 @@ impl Refusal {
         beyond.or_else(|| number(tensor).map(|limit| Self::Clash { end, limit }))
     }
 
-    /// From a size in each bank of L1, such as `700,416 B`.
+    /// Takes a size in each bank of L1, such as `700,416 B`.
     pub fn of_size(text: &str) -> Option<Self> {
         let digits = text.trim_end_matches(['B', ' ']).replace(',', "");
         let wanted = digits.parse().ok().filter(|n| (1..LARGEST_AMOUNT).contains(n))?;

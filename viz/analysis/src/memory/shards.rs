@@ -9,7 +9,7 @@ use ttl_chip::format::TILE_SIDE;
 
 use super::{CoreRange, MemoryLayout, ShardSpec, TensorSpec};
 
-/// Several times any chip's, which bounds the work on a damaged spec.
+/// This is several times what any chip has, and bounds the work on a damaged spec.
 const MOST_CORES: usize = 1024;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]

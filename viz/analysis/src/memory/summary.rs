@@ -33,20 +33,20 @@ pub struct Summary {
     pub tensors: usize,
     pub sharded_tensors: usize,
     pub high_consumer_tensors: usize,
-    /// Lifetimes, not rows.
+    /// This counts lifetimes, not rows.
     pub buffers: usize,
     pub peak_l1: Peak,
     pub peak_dram: Peak,
     pub tightest: Vec<Tight>,
-    /// Those in L1, and then those in DRAM.
+    /// Those in L1 come first, and then those in DRAM.
     pub late_tensors: Vec<LateTensors>,
     pub circular_buffers: CircularCoverage,
     pub failures: Vec<Failure>,
     /// The errors that are not about memory.
     pub errors: Vec<RecordedError>,
-    /// Set by the caller, if there is an ops CSV.
+    /// The caller sets this, if there is an ops CSV.
     pub link: Option<Coverage>,
-    /// Set by the caller, for those who want everything.
+    /// The caller sets this, for those who want everything.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub all: Option<Listing>,
     pub warnings: Vec<Warning>,
@@ -60,7 +60,7 @@ pub struct Listing {
     pub tensors: Vec<Tensor>,
     pub buffers: Vec<Buffer>,
     pub edges: Vec<Edge>,
-    /// For each operation, on the fullest device.
+    /// Each operation's usage is that of its fullest device.
     pub l1: Vec<Usage>,
     pub dram: Vec<Usage>,
 }
@@ -80,7 +80,7 @@ pub struct Peak {
     pub circular_basis: Option<Basis>,
     pub largest_free: Option<Bytes>,
     pub buffer_count: usize,
-    /// The largest of them.
+    /// Only the largest are listed.
     pub buffers: Vec<Resident>,
     /// How many tensors are kept past their last use, and how far freeing all would lower the peak.
     pub late_tensors: usize,

@@ -38,7 +38,7 @@ pub struct Usage {
 pub struct Parts {
     pub operands: Bytes,
     pub temporaries: Bytes,
-    /// On the fullest core. `None` if not recorded.
+    /// They take this much on the fullest core, if that was recorded.
     pub circular_buffers: Option<Bytes>,
     pub needed_later: Bytes,
     pub stale: Bytes,

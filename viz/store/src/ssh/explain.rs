@@ -61,7 +61,7 @@ pub(super) fn explain(remote: &Remote, ending: &Ending) -> Error {
     Error::Ssh(message)
 }
 
-/// For the user to paste.
+/// Gives a command for the user to paste.
 fn login_command(remote: &Remote) -> String {
     let quoted = |word: String| {
         let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-@:".contains(c));

@@ -16,12 +16,12 @@ pub struct Remote {
     pub host: String,
     pub user: Option<String>,
     pub port: Option<u16>,
-    /// Absolute, or from the home folder.
+    /// It is absolute, or starts at the home folder.
     #[serde(default)]
     pub path: String,
     /// A private key on this machine.
     pub identity: Option<PathBuf>,
-    /// To be read in place of `~/.ssh/config`.
+    /// This is read in place of `~/.ssh/config`.
     pub ssh_config: Option<PathBuf>,
 }
 
@@ -56,7 +56,7 @@ impl fmt::Display for Remote {
 }
 
 impl Remote {
-    /// The same, safe to hand to `ssh` from any folder.
+    /// Gives a copy that is safe to hand to `ssh` from any folder.
     pub(crate) fn checked(&self, store: &Store) -> Result<Self> {
         check_word("host", &self.host, ":")?;
         self.user.iter().try_for_each(|user| check_word("user", user, "@"))?;

@@ -68,7 +68,7 @@ pub struct RemoteReport {
     parts: Vec<Part>,
     pub files: u64,
     pub bytes: u64,
-    /// Seconds since 1970.
+    /// This is in seconds since 1970.
     pub modified: u64,
     pub copy: CopyState,
 }

@@ -31,7 +31,7 @@ pub struct Folding {
 pub struct Fold {
     /// Names the first of them.
     pub key: String,
-    /// Counted from 1.
+    /// Copies are counted from 1.
     pub first_copy: usize,
     pub last_copy: usize,
     pub copies: usize,
@@ -60,7 +60,7 @@ pub struct Node {
 
 #[derive(Debug, Default)]
 pub struct Picture {
-    /// In the order of their steps.
+    /// They come in the order of their steps.
     pub nodes: Vec<Node>,
     pub wires: Vec<Wire>,
     /// Each open copy, with its nodes. They have rows of their own.

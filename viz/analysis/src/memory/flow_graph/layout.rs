@@ -34,7 +34,7 @@ pub(super) fn arrange(picture: &mut Picture, flow: &Flow) {
     route(picture, wires);
 }
 
-/// In the order of their readers.
+/// They come in the order of their readers.
 fn connect(picture: &mut Picture, flow: &Flow) -> Vec<Wire> {
     let mut wires = Vec::new();
     let (mut taken, mut joined) = (HashSet::default(), HashSet::default());

@@ -55,7 +55,7 @@ pub struct Input {
 /// A step is an operation's position within the range.
 #[derive(Debug)]
 pub struct Flow {
-    /// Among the report's operations.
+    /// The range lies here among the report's operations.
     positions: Range<usize>,
     pub inputs: Vec<Vec<Input>>,
     pub roles: Vec<Role>,
@@ -84,7 +84,7 @@ impl Flow {
         Self { positions, inputs, roles, work, repeats }
     }
 
-    /// By step.
+    /// A step is a position in this list.
     pub fn operations<'a>(&self, report: &'a MemoryReport) -> &'a [Operation] {
         &report.operations[self.positions.clone()]
     }

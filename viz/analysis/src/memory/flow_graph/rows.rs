@@ -52,7 +52,7 @@ pub struct ShownNode {
 #[derive(Debug, Serialize, TS)]
 pub struct BriefTensor {
     pub id: TensorId,
-    /// Empty if the report does not describe the tensor.
+    /// These are empty if the report does not describe the tensor.
     pub shape: String,
     pub dtype: String,
     pub memory: Option<Memory>,
@@ -70,7 +70,7 @@ impl BriefTensor {
 
 #[derive(Debug, Serialize, TS)]
 pub struct ShownWire {
-    /// Rows and columns.
+    /// Each end is a row and a column.
     pub from: (usize, usize),
     pub to: (usize, usize),
     pub lane: Option<usize>,

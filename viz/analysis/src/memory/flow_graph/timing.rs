@@ -21,7 +21,7 @@ pub enum Clock {
 #[derive(Debug)]
 pub struct Timing {
     pub clock: Clock,
-    /// In microseconds, by step.
+    /// Each step's time is in microseconds.
     pub times: Vec<Option<f64>>,
     /// By step: some or all of its time is unknown, so sums that hold it are lower bounds.
     pub lacking: Vec<bool>,
@@ -31,7 +31,7 @@ pub struct Timing {
 }
 
 impl Timing {
-    /// Without `device`, the host's times.
+    /// Without `device`, it takes the host's times.
     pub fn new(report: &MemoryReport, flow: &Flow, device: Option<&OnDevice>) -> Self {
         let time_of = |(step, operation): (usize, &Operation)| {
             let Some(device) = device else {

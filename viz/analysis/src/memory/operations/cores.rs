@@ -12,7 +12,7 @@ use crate::memory::buffer::BufferId;
 use crate::memory::placement::{CoreUsage, Piece};
 use crate::memory::{CircularBuffer, Memory, MemoryReport, OperationId, TensorId};
 
-/// Several times any chip's.
+/// This is several times what any chip has.
 const MOST_CORES: usize = 1024;
 const MOST_PIECES: usize = 200;
 
@@ -48,7 +48,7 @@ pub struct CoreCell {
 #[derive(Debug, Serialize, TS)]
 pub struct Contents {
     pub core: LogicalCoord,
-    /// The largest first.
+    /// The largest come first.
     pub pieces: Excerpt<PieceRow>,
     pub circular_buffers: Excerpt<CircularRow>,
 }

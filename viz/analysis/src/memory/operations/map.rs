@@ -38,7 +38,7 @@ pub struct BankMap {
     pub device: Device,
     /// What the allocator hands out.
     pub window: Option<Range<u64>>,
-    /// From the lowest to the highest address of any lane's buffers.
+    /// This spans the buffers of all lanes.
     pub used: Option<Range<u64>>,
     pub lanes: Vec<Lane>,
     /// Where the allocation that failed would lie.
@@ -65,7 +65,7 @@ pub struct Lane {
     /// How many it holds, whatever is in view.
     pub buffers: usize,
     pub circular: Option<Range<u64>>,
-    /// By address: all, or else the largest in view.
+    /// All are listed by address, or else the largest in view.
     pub blocks: Vec<Block>,
     /// Where the others in view lie.
     pub crowds: Vec<Range<u64>>,

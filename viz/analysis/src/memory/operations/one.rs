@@ -40,7 +40,7 @@ pub struct OperationView {
     pub previous: Option<Call>,
     pub next: Option<Call>,
     pub arguments: Excerpt<Argument>,
-    /// The innermost frame first.
+    /// The innermost frame comes first.
     pub stack: Excerpt<Frame>,
     /// For each of those frames, the report's copy of its file.
     pub source_files: Vec<Option<u64>>,

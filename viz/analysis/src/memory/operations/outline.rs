@@ -24,12 +24,12 @@ pub struct OperationsOutline {
     pub has_locations: bool,
     /// False if each operation is itself the one device operation, as in a C++ capture.
     pub has_inner_operations: bool,
-    /// In L1 or, if the range leaves that empty, in DRAM.
+    /// It is sought in L1 or, if the range leaves that empty, in DRAM.
     pub fullest: Option<(Call, Memory, Held)>,
     pub slowest: Option<(Call, KernelTime)>,
     /// Where the device times come from, if an ops CSV is linked.
     pub timed: Option<Origin>,
-    /// Those of the range's operations.
+    /// These are the errors of the range's operations.
     pub faults: Excerpt<Fault>,
     pub unlisted: Excerpt<Fault>,
     /// Each name, and how many of the range's operations launch it.

@@ -371,7 +371,7 @@ fn explain(file: &Path, cause: rusqlite::Error) -> Error {
     }
 }
 
-/// From `config.json`, else the folder's name.
+/// Takes the name in `config.json`, or else the folder's.
 fn report_name(path: &Path) -> String {
     let configured = || {
         let text = Limit::SMALL_FILE.read_file(&path.with_file_name("config.json")).ok()?;

@@ -17,7 +17,7 @@ use crate::memory::{CircularBuffer, CoreSet, Memory};
 pub struct Value<'a>(#[serde(borrow)] Option<&'a RawValue>);
 
 impl<'a> Value<'a> {
-    /// As it stands in the JSON; empty if absent.
+    /// The text is as it stands in the JSON, and empty if absent.
     pub fn raw(self) -> &'a str {
         self.0.map_or("", RawValue::get)
     }

@@ -11,7 +11,7 @@ use crate::text::thousands;
 /// A node takes some 400 bytes, however short its text.
 const MOST_NODES: u64 = 250_000;
 const MOST_OPEN_FUNCTIONS: u64 = 1000;
-/// Of one program, on all its chips.
+/// This limits one program, on all its chips together.
 const MOST_CIRCULAR_BUFFERS: u64 = 16_384;
 
 pub(super) fn read_nodes(text: &str) -> serde_json::Result<Vec<Node<'_>>> {

@@ -13,7 +13,7 @@ use crate::warning::{Warning, WarningKind};
 
 #[derive(Debug, Default)]
 pub struct Snapshots {
-    /// For each operation; `None` where its rows were not recorded.
+    /// Each operation has one, unless its rows were not recorded.
     pub changes: Vec<Option<Changes>>,
     pub devices: BTreeSet<u64>,
     pub warnings: Vec<Warning>,

@@ -26,12 +26,12 @@ pub struct Tensor {
     /// `None` is the host.
     pub memory: Option<Memory>,
     pub address: Option<u64>,
-    /// In each bank. `None` if the report does not list its buffer.
+    /// It takes this much in each bank, if the report lists its buffer.
     pub bytes: Option<Bytes>,
-    /// One for each device. Views share their buffers.
+    /// It has one on each device. Views share their buffers.
     pub buffers: Vec<BufferId>,
     pub producers: Vec<OperationId>,
-    /// Deallocations too.
+    /// Deallocations count too.
     pub consumers: Vec<OperationId>,
     pub high_consumer: bool,
     /// Other operations ran between the last use of its buffer and the buffer's end.
@@ -44,9 +44,9 @@ pub struct Tensor {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, TS)]
 pub struct TensorSpec {
-    /// Such as `[1, 32, 64]`.
+    /// This is text such as `[1, 32, 64]`.
     pub shape: String,
-    /// Such as `BFLOAT16`.
+    /// This is a name such as `BFLOAT16`.
     pub dtype: String,
     /// `TILE` or `ROW_MAJOR`.
     pub layout: String,

@@ -23,7 +23,7 @@ pub struct Band {
     pub squeeze: u64,
 }
 
-/// By rising address.
+/// The bands come by rising address.
 #[derive(Clone, Debug, Default)]
 pub struct Bands(pub Vec<Band>);
 

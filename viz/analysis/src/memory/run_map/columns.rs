@@ -16,7 +16,7 @@ pub struct Column {
     pub operations: usize,
     pub first: OperationId,
     pub last: OperationId,
-    /// Of the operation that `bytes` and `parts` describe.
+    /// `bytes` and `parts` describe the operation at this position.
     pub fullest_position: usize,
     pub bytes: Bytes,
     pub parts: Parts,
@@ -29,7 +29,7 @@ pub struct Column {
 }
 
 impl AddressMap {
-    /// At most about `most` of them.
+    /// Gives at most about `most` columns.
     pub fn columns(&self, report: &MemoryReport, area: &Area, most: usize) -> Vec<Column> {
         let Some((_, usage)) = report.usage_by_device_in(self.scope).next() else {
             return Vec::new();

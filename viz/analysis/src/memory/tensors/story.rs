@@ -82,7 +82,7 @@ impl MemoryReport {
         tensor.consumers.iter().copied().rfind(reads)
     }
 
-    /// Its producer, or without one the maker of its buffer.
+    /// Gives its producer, or without one the maker of its buffer.
     pub(crate) fn origin_of(&self, tensor: &Tensor) -> Option<OperationId> {
         tensor.producers.first().copied().or_else(|| self.main_buffer(tensor)?.made_by)
     }

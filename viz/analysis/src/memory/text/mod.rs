@@ -58,7 +58,7 @@ fn origin(source: &Source) -> &'static str {
     }
 }
 
-/// Without the ending that nearly all of a C++ capture's names have.
+/// Drops the ending that nearly all of a C++ capture's names have.
 fn short(name: &str) -> &str {
     name.strip_suffix("DeviceOperation").filter(|short| !short.is_empty()).unwrap_or(name)
 }
