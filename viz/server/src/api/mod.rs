@@ -15,8 +15,6 @@ mod topology;
 mod typescript;
 mod upload;
 
-use ttl_analysis::listing as window;
-
 pub(crate) use self::table::{Api, Area, NoQuery, select};
 
 pub(crate) fn all() -> Api {

@@ -11,13 +11,13 @@ use ttl_analysis::kernels::zone_index::{
     Axis, Cursor, Found, Grid, LaneWindow, Scope, Stretch, TrackRows, Wanted, ZoneDetail, ZoneId,
     ZoneIndex, ZoneLabel,
 };
+use ttl_analysis::listing::Words;
 use ttl_analysis::memory::OperationId;
 use ttl_analysis::run::{Calls, JoinedRow, OperationRange, WantedLaunch};
 use ttl_analysis::warning::{Warning, WarningKind};
 use ttl_formats::site_map::ProbeKind;
 
 use super::Area;
-use super::window::Words;
 use crate::failure::{Answer, Failure};
 use crate::reports::Selection;
 

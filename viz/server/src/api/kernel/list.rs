@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use ttl_analysis::listing::{RowWindow, Words, sort_by};
 use ttl_analysis::memory::OperationId;
 use ttl_analysis::run::{Hottest, LaunchRow, OperationRange, WantedLaunch};
 
-use crate::api::window::{RowWindow, Words, sort_by};
 use crate::failure::Answer;
 use crate::reports::Selection;
 

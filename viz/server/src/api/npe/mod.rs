@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 use ts_rs::TS;
+use ttl_analysis::listing::RowWindow;
 use ttl_analysis::noc::timeline::{
     Frame, RouteUse, Summary, Survey, TransferDetail, TransferRow, ZoneUse,
 };
@@ -14,7 +15,6 @@ use ttl_analysis::run::Curves;
 
 use self::view::ViewQuery;
 use super::Area;
-use super::window::RowWindow;
 use crate::failure::{Answer, Failure};
 use crate::reports::Selection;
 

@@ -2,12 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use ttl_analysis::listing::{RowWindow, Words, sort_by};
 use ttl_analysis::memory::OperationId;
 use ttl_analysis::noc::timeline::{Entry, Sources};
 use ttl_analysis::run::{NocFile, OperationRange, WantedLaunch};
 use ttl_analysis::warning::Warning;
 
-use crate::api::window::{RowWindow, Words, sort_by};
 use crate::failure::{Answer, Failure};
 use crate::reports::Selection;
 
