@@ -7,7 +7,7 @@
 //!
 //! Afterwards each op that gives a value, but for views, reaches exactly one sink.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::RangeFrom;
 
 use crate::diagnostic::Result;
@@ -18,8 +18,9 @@ use crate::mlir::{Attr, Builder, Op, OpName, Val};
 use crate::tile_plan;
 
 pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
-    let mut fusion =
-        Fusion { variables: dialect::unused_variables(function), sinks: HashMap::new() };
+    let (variables, overwrites) =
+        (dialect::unused_variables(function), Overwrites::in_function(function));
+    let mut fusion = Fusion { variables, overwrites, sinks: HashMap::new() };
     function
         .find_all(OpName::Typecast)
         .into_iter()
@@ -74,24 +75,52 @@ fn needs_buffer(user: Op, operand: Op) -> bool {
     }
 }
 
-/// Whether the tiles behind `view` may be gone by the time `sink` runs.
-fn is_stale_at(view: Op, sink: Op) -> bool {
-    let origin = match view.name() {
-        OpName::Load | OpName::Get => view,
-        _ => return is_view(view) && is_stale_at(view.operand(0).op(), sink),
-    };
-    let Some(outer) = sink.ancestor_in(origin.container()) else { return true };
-    let overwrites = |op: Op| match origin.is(OpName::Load) {
-        true => dialect::is_release(op) && op.operand(0) == origin.operand(0),
-        false => op.is(OpName::Set) && op.int("variable") == origin.int("variable"),
-    };
-    let between = origin.following().take_while(|&op| op != outer);
-    // A loop around the sink also runs what follows the sink in its body.
-    between.chain((outer != sink).then_some(outer)).flat_map(Op::walk).any(overwrites)
+/// Where the tiles of a view are.
+#[derive(PartialEq, Eq, Hash)]
+enum Storage {
+    Block(Val),
+    Variable(i64),
+}
+
+/// The ops that take away what is in each block and variable.
+struct Overwrites(HashMap<Storage, Vec<Op>>);
+
+impl Overwrites {
+    /// The variables that fusion adds later are assigned only once, just before they are read.
+    fn in_function(function: Op) -> Self {
+        let mut all = HashMap::<_, Vec<_>>::new();
+        for op in function.walk() {
+            let storage = match op.name() {
+                OpName::Push | OpName::Pop => Storage::Block(op.operand(0)),
+                OpName::Set => Storage::Variable(op.int("variable")),
+                _ => continue,
+            };
+            all.entry(storage).or_default().push(op);
+        }
+        Self(all)
+    }
+
+    /// Whether the tiles behind `view` may be gone by the time `sink` runs.
+    fn is_stale_at(&self, view: Op, sink: Op) -> bool {
+        let storage = match view.name() {
+            OpName::Load => Storage::Block(view.operand(0)),
+            OpName::Get => Storage::Variable(view.int("variable")),
+            _ => return is_view(view) && self.is_stale_at(view.operand(0).op(), sink),
+        };
+        let body = view.container();
+        let Some(outer) = sink.ancestor_in(body) else { return true };
+        let overwrites = self.0.get(&storage).into_iter().flatten();
+        // A loop around the sink also runs what follows the sink in its body.
+        overwrites.filter_map(|op| op.ancestor_in(body)).any(|op| match op == outer {
+            true => outer != sink,
+            false => view.is_before(op) && op.is_before(outer),
+        })
+    }
 }
 
 struct Fusion {
     variables: RangeFrom<i64>,
+    overwrites: Overwrites,
     sinks: HashMap<Op, Vec<Op>>,
 }
 
@@ -102,12 +131,9 @@ impl Fusion {
 
     fn place(&mut self, op: Op) {
         let users = op.result().users();
-        let mut sinks = Vec::new();
-        for sink in users.iter().flat_map(|&user| self.sinks_through(user)) {
-            if !sinks.contains(&sink) {
-                sinks.push(sink);
-            }
-        }
+        let mut seen = HashSet::new();
+        let sinks = users.iter().flat_map(|&user| self.sinks_through(user));
+        let sinks: Vec<_> = sinks.filter(|&sink| seen.insert(sink)).collect();
         let inputs = match is_view(op) {
             true => vec![op],
             false => op
@@ -117,8 +143,9 @@ impl Fusion {
                 .map(Val::op)
                 .collect(),
         };
-        let is_stale =
-            sinks.iter().any(|&sink| inputs.iter().any(|&input| is_stale_at(input, sink)));
+        let is_stale = sinks
+            .iter()
+            .any(|&sink| inputs.iter().any(|&input| self.overwrites.is_stale_at(input, sink)));
         let has_one_home = matches!(sinks[..], [sink] if sink.container() == op.container());
         // The packer masks a reduction's tile, so nothing can follow it in DST.
         let is_buried = op.is(OpName::Reduce) && !dialect::sums_rows(op) && users != sinks;

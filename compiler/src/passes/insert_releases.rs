@@ -3,6 +3,8 @@
 //! A missing release comes after the block's last use, and before the thread acquires the next
 //! block at the same end of the buffer.
 
+use std::collections::HashSet;
+
 use crate::diagnostic::Result;
 use crate::dialect::{self, Access};
 use crate::kernel::Kernel;
@@ -15,7 +17,12 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
         if !life.block.users().into_iter().any(dialect::is_release) {
             life.release_after_last_use();
         }
-        life.follow(acquisition.following(), None)?;
+        let users = life.block.users().into_iter();
+        let mut ahead: HashSet<_> =
+            users.filter_map(|op| op.ancestor_in(acquisition.container())).collect();
+        let up_to_last_use =
+            acquisition.following().take_while(|op| ahead.remove(op) || !ahead.is_empty());
+        life.follow(up_to_last_use, None)?;
     }
     Ok(())
 }
@@ -39,7 +46,7 @@ impl Life<'_> {
         if self.access == Access::Wait {
             uses.extend(dialect::sinks_of(self.block));
         }
-        let uses: Vec<_> =
+        let uses: HashSet<_> =
             uses.iter().filter_map(|op| op.ancestor_in(acquisition.container())).collect();
         let until_next = acquisition
             .following()
@@ -52,7 +59,7 @@ impl Life<'_> {
     fn follow(&self, ops: impl Iterator<Item = Op>, mut release: Option<Op>) -> Result<Option<Op>> {
         let name = &self.kernel.buffers[dialect::buffer_of(self.block)].name;
         let verb = self.access.release_verb();
-        let users = self.block.users();
+        let users = HashSet::<Op>::from_iter(self.block.users());
         for op in ops {
             let bodies = op.bodies();
             match release {
