@@ -25,6 +25,9 @@ fn by_key<'a, K: Hash + Eq>(
     key: impl Fn(&'a Op) -> K,
     rest: impl Fn(&[&'a Op], &[&'a Op]) -> Vec<Pair<'a>>,
 ) -> Vec<Pair<'a>> {
+    if old.is_empty() || new.is_empty() {
+        return rest(old, new);
+    }
     let mut pairs = Vec::new();
     let (mut old_at, mut new_at) = (0, 0);
     for (a, b) in crate::align::common(old.iter().copied().map(&key), new.iter().copied().map(&key))

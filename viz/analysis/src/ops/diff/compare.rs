@@ -219,6 +219,12 @@ impl OpsInRun {
 }
 
 fn changes(old: &Op, new: &Op) -> Vec<String> {
+    // Most ops are unchanged, and wording each aspect of them would take most of a diff's time.
+    if (old.likeness(), old.matmul, old.stale_sizes)
+        == (new.likeness(), new.matmul, new.stale_sizes)
+    {
+        return Vec::new();
+    }
     fn memory(tensor: Option<&Tensor>) -> Option<String> {
         Some(tensor?.placement()?.to_owned())
     }
