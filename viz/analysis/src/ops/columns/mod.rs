@@ -120,13 +120,14 @@ pub(super) struct TextOptions<'a> {
 impl Column {
     /// The column appears everywhere: in the text with `--wide`, and on the page when it is chosen.
     fn new(name: &'static str, title: &'static str, format: Format) -> Self {
+        let usual_characters = if matches!(format, Format::Id | Format::Percent) { 5 } else { 8 };
         Self {
             key: "",
             name,
             title,
             help: "",
             format,
-            width: 30 + 6 * title.len().max(5),
+            width: 30 + 6 * title.len().max(usual_characters),
             usual: false,
             value: |_| Value::Unknown,
             heading: title.to_uppercase(),
