@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { useApi } from "../../api/client";
 import type { Chosen, LaunchRow, LaunchView } from "../../api/generated/kernel";
 import { count } from "../../format";
-import { setParams, useChoice, useFlag, useNumber } from "../../state/address";
+import { setParams, useChoice, useFlag } from "../../state/address";
 import { launchInWords, NO_LAUNCH, useNamedLaunch } from "../../state/launch";
 import { useKeys } from "../../state/keys";
 import { useFollowing, useRange } from "../../state/shared";

@@ -11,7 +11,6 @@ import { useRange } from "../../state/shared";
 import { Page } from "../../ui/layout";
 import { Empty, Loaded, Problem, Warnings } from "../../ui/states";
 import { Explorer } from "./Explorer";
-import { wholeIn } from "./filters";
 import type { View } from "./filters";
 import { Headline } from "./Headline";
 import { Picker } from "./Picker";
