@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 from urllib.parse import urlencode
 
 from harness import BINARIES
@@ -49,11 +50,13 @@ def read(topology):
 
 def topologies(workspace, path):
     with serving(workspace, BINARIES / "ttl-trace", "serve", "--path", path) as server:
-        for listed in json.loads(server.ask("/api/topology/clusters")[1]):
-            name = listed["name"]
-            status, body = server.ask(f"/api/topology/cluster?{urlencode({'cluster': name})}")
-            assert status == 200, body
-            yield name, json.loads(body)["topology"]
+        for report in json.loads(server.ask("/api/catalog/list")[1])["reports"]:
+            which = {"report": report["id"]}
+            for listed in json.loads(server.ask(f"/api/topology/clusters?{urlencode(which)}")[1]):
+                query = urlencode(which | {"cluster": listed["name"]})
+                status, body = server.ask(f"/api/topology/cluster?{query}")
+                assert status == 200, body
+                yield str(Path(report["path"], listed["name"])), json.loads(body)["topology"]
 
 
 def test_every_descriptor(workspace, shared_data):
