@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use ttl_chip::Bytes;
+use ttl_chip::format::{DataFormat, TILE_SIDE};
 
 use super::site_map::ProbeKind;
 
@@ -31,6 +33,10 @@ pub struct Launch {
     pub counters: Vec<String>,
     /// `ttnn` functions that ran on the host since the launch before, and so were not profiled.
     pub host_ops: Vec<String>,
+    /// The operation's tensors, in the order of its arguments. Those that it captures come last.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(skip)]
+    pub tensors: Vec<Tensor>,
     /// Only the emulator knows this, and only line profiles keep it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[ts(skip)]
@@ -43,6 +49,31 @@ pub struct Launch {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[ts(skip)]
     pub card: Option<Card>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tensor {
+    /// What the program calls it, or else `tensor 0` and so on.
+    pub name: String,
+    pub shape: Vec<u64>,
+    /// The name of the data type in `ttnn`, such as `bfloat16`.
+    pub dtype: String,
+    pub tiled: bool,
+    pub in_dram: bool,
+}
+
+impl Tensor {
+    /// What one chip holds of it, with the padding of its tiles.
+    pub fn bytes(&self) -> Option<Bytes> {
+        let format = DataFormat::from_name(&self.dtype)?;
+        let in_tiles = |(axis, &extent): (usize, &u64)| match self.tiled && axis < 2 {
+            true => extent.div_ceil(TILE_SIDE),
+            false => extent,
+        };
+        let each = if self.tiled { format.tile_bytes() } else { format.value_bytes()? };
+        let extents = self.shape.iter().rev().enumerate().map(in_tiles);
+        Some(Bytes(extents.fold(each as u64, u64::saturating_mul)))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

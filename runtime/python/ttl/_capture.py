@@ -85,6 +85,7 @@ class Capture:
         self.tensors: list[Any] = []
         for tensor in tensors:
             _position(self.tensors, tensor)
+        self.tensor_names: dict[int, str] = {}
         self.buffers = buffers
         self.buffer_names: dict[int, str] = {}
         self.nets: list[PipeNet[Any]] = []
@@ -151,7 +152,9 @@ class Capture:
 
     def _of_language(self, value: Any, name: str) -> Any:
         if isinstance(value, ttnn().Tensor):
-            return {"tensor": _position(self.tensors, value)}
+            position = _position(self.tensors, value)
+            self.tensor_names.setdefault(position, name)
+            return {"tensor": position}
         if isinstance(value, DataflowBuffer) and value in self.buffers:
             self.buffer_names.setdefault(self.buffers.index(value), name)
             return {"buffer": self.buffers.index(value)}

@@ -2,8 +2,9 @@
 
 import dataclasses
 import functools
+import inspect
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import FunctionType
 from typing import Any
 
@@ -42,12 +43,30 @@ class Program:
         return self
 
 
-def _tensors_in(values: Sequence[Any]) -> Iterator[Any]:
-    for value in values:
+def _tensors_in(named: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    for name, value in named:
         if isinstance(value, ttnn().Tensor):
-            yield value
+            yield name, value
         elif isinstance(value, list | tuple):
-            yield from _tensors_in(value)
+            yield from _tensors_in((f"{name}[{index}]", item) for index, item in enumerate(value))
+
+
+def _tensor_names(given: list[tuple[str, Any]], capture: Capture) -> list[str]:
+    """A tensor goes by its parameter, or else by what the threads call it."""
+    parameters = {id(tensor): name for name, tensor in reversed(given)}
+    return [
+        parameters.get(id(tensor)) or capture.tensor_names[index]
+        for index, tensor in enumerate(capture.tensors)
+    ]
+
+
+def _named_arguments(
+    function: Callable[..., Any], arguments: Sequence[Any], keywords: dict[str, Any]
+) -> list[tuple[str, Any]]:
+    """The caller may have given too few or too many, which the call itself then reports."""
+    described = inspect.getfullargspec(inspect.unwrap(function))
+    rest = [(described.varargs or "arguments", arguments[len(described.args) :])]
+    return [*zip(described.args, arguments, strict=False), *rest, *keywords.items()]
 
 
 def _extents(grid: Any, tensors: Sequence[Any]) -> tuple[int, int]:
@@ -128,7 +147,8 @@ def operation(
                 "fp32_dest_acc_en": fp32_dest_acc_en,
                 "dst_full_sync_en": bool(dst_full_sync_en),
             }
-            tensors = list(_tensors_in([*arguments, *keywords.values()]))
+            given = list(_tensors_in(_named_arguments(function, arguments, keywords)))
+            tensors = [tensor for _, tensor in given]
             wanted = grid(*arguments, **keywords) if callable(grid) else grid
             body = _context.Body(_extents(wanted, tensors))
             # The body runs at each call, since what the threads see may have changed.
@@ -139,7 +159,8 @@ def operation(
                 _context.running.reset(token)
             capture = Capture.of(body.compute + body.datamovement, tensors, body.buffers)
             request = _request(function, body, capture) | {"options": chosen}
-            return launcher.compile_and_launch(request, capture.tensors, earlier)
+            names = _tensor_names(given, capture)
+            return launcher.compile_and_launch(request, capture.tensors, names, earlier)
 
         return launch
 

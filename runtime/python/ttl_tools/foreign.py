@@ -37,7 +37,9 @@ def observed(generic_op: Callable[..., Any]) -> Callable[..., Any]:
     return observing
 
 
-def launch_as_written(tensors: Sequence[Any], program: Any, operation: str = "generic_op") -> Any:
+def launch_as_written(
+    tensors: Sequence[Any], program: Any, operation: str = "generic_op", names: Sequence[str] = ()
+) -> Any:
     """Launches kernels that we have not compiled. They get no probes but `exact`."""
     sources = [read_source(kernel) for kernel in program.kernels]
     plan = descriptors.plan_of(operation, program, _file_names(sources))
@@ -50,14 +52,16 @@ def launch_as_written(tensors: Sequence[Any], program: Any, operation: str = "ge
     if card.in_use():
         card.can_record_zones()
     if not exact:
-        return launcher.run(compiled, tensors, lambda _: program)
+        return launcher.run(compiled, tensors, names, lambda _: program)
     for kernel, source in zip(plan["kernels"], sources, strict=True):
         copy = os.path.join(compiled.folder, kernel["source"])
         original_folders[copy] = os.path.dirname(source["path"]) or "."
-    return launch_copies(compiled, tensors, program)
+    return launch_copies(compiled, tensors, names, program)
 
 
-def launch_copies(compiled: CompiledOperation, tensors: Sequence[Any], program: Any) -> Any:
+def launch_copies(
+    compiled: CompiledOperation, tensors: Sequence[Any], names: Sequence[str], program: Any
+) -> Any:
     """Launches `program` with the kernels of `compiled` in place of its own."""
     files = {kernel["role"]: kernel["source"] for kernel in compiled.plan["kernels"]}
 
@@ -82,7 +86,7 @@ def launch_copies(compiled: CompiledOperation, tensors: Sequence[Any], program: 
             kernels=kernels, semaphores=list(program.semaphores), cbs=list(program.cbs)
         )
 
-    return launcher.run(compiled, tensors, make_program)
+    return launcher.run(compiled, tensors, names, make_program)
 
 
 def source_path(kernel: Any) -> str | None:

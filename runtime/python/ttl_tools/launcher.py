@@ -77,7 +77,10 @@ def describe_target(tensors: Sequence[Any]) -> dict[str, Any]:
 
 
 def compile_and_launch(
-    request: dict[str, Any], tensors: Sequence[Any], earlier: dict[str, Compilations]
+    request: dict[str, Any],
+    tensors: Sequence[Any],
+    names: Sequence[str],
+    earlier: dict[str, Compilations],
 ) -> Any:
     """Compiles, unless `earlier` has the result, to which it is added. Then launches."""
     request = request | describe(tensors)
@@ -92,7 +95,7 @@ def compile_and_launch(
     key = json.dumps(request | {"target": request["target"] | {"l1_free_bytes": 0}})
     free_l1 = request["target"]["l1_free_bytes"]
     return earlier.setdefault(key, Compilations()).launch(
-        device_of(tensors), free_l1, compile_anew, lambda compiled: _launch(compiled, tensors)
+        device_of(tensors), free_l1, compile_anew, lambda kernels: _launch(kernels, tensors, names)
     )
 
 
@@ -101,7 +104,7 @@ def _prints(compiled: CompiledOperation) -> bool:
     return any(b"DEVICE_PRINT" in file.read_bytes() for file in files)
 
 
-def _launch(compiled: CompiledOperation, tensors: Sequence[Any]) -> Any:
+def _launch(compiled: CompiledOperation, tensors: Sequence[Any], names: Sequence[str]) -> Any:
     """Runs an operation, records it and prints its reports. Returns what `generic_op` does."""
     plan = compiled.plan
     columns, rows = device_grid(tensors)
@@ -111,18 +114,24 @@ def _launch(compiled: CompiledOperation, tensors: Sequence[Any]) -> Any:
             f"and the device one of {columns}x{rows}"
         )
     paths = [os.path.join(compiled.folder, kernel["source"]) for kernel in plan["kernels"]]
-    return run(compiled, tensors, lambda extra: descriptors.program(plan, paths, tensors, extra))
+    return run(
+        compiled, tensors, names, lambda extra: descriptors.program(plan, paths, tensors, extra)
+    )
 
 
 def run(
     compiled: CompiledOperation,
     tensors: Sequence[Any],
+    names: Sequence[str],
     make_program: Callable[[list[int]], Any],
 ) -> Any:
-    """`make_program` is given what to append to each kernel's common run-time arguments."""
+    """`make_program` is given what to append to each kernel's common run-time arguments.
+
+    `names` has the program's word for each tensor, or is empty.
+    """
     device = device_of(tensors)
     if recording is not None:
-        recording.append(lambda: run(compiled, tensors, make_program))
+        recording.append(lambda: run(compiled, tensors, names, make_program))
         return tensors[-1]
     if traces.is_capturing(device):
         return _capture(compiled, tensors, make_program)
@@ -135,7 +144,7 @@ def run(
         if has_profiler:
             # So that the rows of earlier ttnn operations are not taken for this launch's.
             ttnn().ReadDeviceProfiler(device)
-        host.request("begin_launch", compiled.name)
+        host.request("begin_launch", {"kernels": compiled.name, "tensors": _listed(tensors, names)})
         result = _generic_op([*scratch.tensors, *tensors], program)
         results.append(result)
         if has_profiler:
@@ -187,12 +196,28 @@ def _arch(device: Any) -> str:
     return "blackhole" if device.arch() == ttnn().Arch.BLACKHOLE else "wormhole"
 
 
+def _is_in_dram(tensor: Any) -> bool:
+    return bool(tensor.memory_config().buffer_type == ttnn().BufferType.DRAM)
+
+
+def _listed(tensors: Sequence[Any], names: Sequence[str]) -> list[dict[str, Any]]:
+    return [
+        {
+            "name": names[index] if names else f"tensor {index}",
+            "shape": list(tensor.shape),
+            "dtype": tensor.dtype.name.lower(),
+            "tiled": tensor.layout == ttnn().TILE_LAYOUT,
+            "in_dram": _is_in_dram(tensor),
+        }
+        for index, tensor in enumerate(tensors)
+    ]
+
+
 def _describe_tensor(tensor: Any) -> dict[str, Any]:
-    in_dram = tensor.memory_config().buffer_type == ttnn().BufferType.DRAM
     return {
         "shape": list(tensor.shape),
         "dtype": tensor.dtype.name.lower(),
         "layout": "tile" if tensor.layout == ttnn().TILE_LAYOUT else "row_major",
-        "memory": "dram" if in_dram else "l1",
+        "memory": "dram" if _is_in_dram(tensor) else "l1",
         "accessor_args": list(ttnn().TensorAccessorArgs(tensor).get_compile_time_args()),
     }

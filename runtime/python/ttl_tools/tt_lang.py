@@ -65,8 +65,10 @@ def _thread_name(kernel: Any) -> str | None:
 def launch(tensors: Sequence[Any], program: Any) -> Any:
     operation = _running_operation()
     name = operation.co_name if operation else "generic_op"
+    parameters = operation.co_varnames[: operation.co_argcount] if operation else ()
+    names = parameters if len(parameters) == len(tensors) else ()
     if not settings.current().needs_tt_langs_mlir:
-        return foreign.launch_as_written(tensors, program, name)
+        return foreign.launch_as_written(tensors, program, name, names)
 
     paths = tuple(kernel.kernel_source for kernel in program.kernels)
     if (operation, paths) not in _modules:
@@ -84,7 +86,7 @@ def launch(tensors: Sequence[Any], program: Any) -> Any:
         return CompiledOperation(**answer)
 
     def launch_compiled(compiled: CompiledOperation) -> Any:
-        return foreign.launch_copies(compiled, tensors, program)
+        return foreign.launch_copies(compiled, tensors, names, program)
 
     earlier = _instrumented.setdefault(key, Compilations())
     return earlier.launch(launcher.device_of(tensors), 0, instrument, launch_compiled)

@@ -6,17 +6,18 @@ use std::{fs, io};
 use anyhow::Context;
 use ttl_analysis::kernels::logs::Logs;
 use ttl_emulator::Launched;
-use ttl_formats::launch::{self, Device, Launch};
+use ttl_formats::launch::{self, Device, Launch, Tensor};
 use ttl_formats::site_map::Mode;
 
 use super::card::{self, device_log_size};
 use super::kernel_folder::KernelFolder;
 use super::logs_folder::{LogsFolder, is_same_folder};
-use super::request::{EndLaunch, Settings};
+use super::request::{BeginLaunch, EndLaunch, Settings};
 
 pub struct Launching {
     /// The name of the kernel folder.
     pub kernels: String,
+    pub tensors: Vec<Tensor>,
     /// What the emulator said, once it has run.
     pub emulated: Option<Launched>,
     on_card: Option<card::Before>,
@@ -26,13 +27,14 @@ pub struct Launching {
 }
 
 impl Launching {
-    pub fn begin(kernels: String, logs: &LogsFolder, settings: &Settings) -> Self {
+    pub fn begin(begin: BeginLaunch, logs: &LogsFolder, settings: &Settings) -> Self {
         let noc_traces = settings.noc_traces.as_deref();
         let before = |theirs| card::Before::now(theirs, noc_traces.unwrap_or(theirs));
         let on_card = settings.card_logs.as_deref().map(before);
         let noc_traces = noc_traces.filter(|_| on_card.is_none() && settings.noc_events);
         Self {
-            kernels,
+            kernels: begin.kernels,
+            tensors: begin.tensors,
             emulated: None,
             on_card,
             noc_traces: noc_traces.map(Path::to_owned),
@@ -74,6 +76,7 @@ impl Launching {
             first_kernel: None,
             counters,
             host_ops: end.host_ops,
+            tensors: self.tensors,
             math_cycles,
             code_bytes: self.on_card.is_none().then_some(code_bytes),
             card,

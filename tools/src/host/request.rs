@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use ttl_chip::Arch;
 use ttl_compiler::{Diagnostic, ForeignRequest, Instrumentation, OperationRequest};
 use ttl_emulator::stand_in;
+use ttl_formats::launch::Tensor;
 use ttl_formats::site_map::Mode;
 
 use super::card_facts::CardFacts;
@@ -69,8 +70,8 @@ pub enum Request {
     HasLostAZoneId(String),
     /// The kernels of this folder join a metal trace on a card, and may run at any later time.
     CaptureLaunch(String),
-    /// Comes before `generic_op`, with the name of a kernel folder.
-    BeginLaunch(String),
+    /// Comes before `generic_op`.
+    BeginLaunch(BeginLaunch),
     /// Comes after it, with the words of the counters' scratch if there is one.
     EndLaunch(EndLaunch),
     /// These two enclose each call that may belong in the memory report.
@@ -89,6 +90,13 @@ pub struct Compilation<T> {
     pub instrumentation: Instrumentation,
     /// Why these probes take the place of those that were tried first.
     pub probes_reason: Option<String>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct BeginLaunch {
+    /// The name of a kernel folder.
+    pub kernels: String,
+    pub tensors: Vec<Tensor>,
 }
 
 #[derive(Debug, Deserialize)]

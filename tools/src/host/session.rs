@@ -86,11 +86,11 @@ impl Session {
                 self.zone_lists(settings).map_or(Ok(()), |lists| lists.keep(zones))?;
                 Value::Null
             }
-            Request::BeginLaunch(kernels) => {
-                self.rehearse(&kernels, settings)?;
-                let zones = self.zones_of(&kernels);
+            Request::BeginLaunch(begin) => {
+                self.rehearse(&begin.kernels, settings)?;
+                let zones = self.zones_of(&begin.kernels);
                 self.zone_lists(settings).map_or(Ok(()), |lists| lists.list_only(&zones))?;
-                self.launching = Some(Launching::begin(kernels, self.logs(settings)?, settings));
+                self.launching = Some(Launching::begin(begin, self.logs(settings)?, settings));
                 Value::Null
             }
             Request::EndLaunch(end) => self.end_launch(end, bytes, settings)?,
