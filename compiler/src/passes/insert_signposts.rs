@@ -36,9 +36,9 @@ pub fn run(function: Op, sites: &Sites, probes: &Probes, source: &Source<'_>) ->
     let mut previous: Option<&Run> = None;
     for (index, run) in sites.runs.iter().enumerate() {
         let is_signpost = run.site.kind == SiteKind::Signpost;
-        let kind = probes.kind.filter(|_| run.is_probed(probes.mode));
+        let kind = probes.kind.filter(|_| run.site.is_probed(probes.mode));
         let (opening, closing) = match kind {
-            Some(ProbeKind::Zones) => {
+            Some(ProbeKind::Zones | ProbeKind::Exact) => {
                 (format!("DeviceZoneScopedN(\"{}\");", run.site.zone), "}".to_owned())
             }
             Some(ProbeKind::Counters) if is_signpost => (
@@ -50,7 +50,7 @@ pub fn run(function: Op, sites: &Sites, probes: &Probes, source: &Source<'_>) ->
                 let opening = if run.follows_site { "" } else { "ttl::counters::start();" };
                 (opening.to_owned(), format!("ttl::counters::charge({index});"))
             }
-            Some(ProbeKind::Exact) | None => Default::default(),
+            None => Default::default(),
         };
         let (before, after) = (Builder::before(run.first), Builder::after(run.last));
         if previous.is_none_or(|previous| previous.site.line != run.site.line) {
@@ -62,7 +62,7 @@ pub fn run(function: Op, sites: &Sites, probes: &Probes, source: &Source<'_>) ->
                 text.replace(char::is_control, " ")
             ));
         }
-        let brace = (kind == Some(ProbeKind::Zones)).then(|| before.verbatim("{"));
+        let brace = matches!(kind, Some(ProbeKind::Zones | ProbeKind::Exact)).then(|| before.verbatim("{"));
         before.verbatim(&Tag::Begin(index).on(&opening));
         let end = after.verbatim(&Tag::End(index).on(&closing));
         scopes.extend(brace.map(|brace| (brace, end)));

@@ -78,11 +78,11 @@ fn accessor(tensor: usize, tile_bytes: u64, start: Builder, kernel: &mut Kernel<
 }
 
 fn copy(op: Op, start: Builder, kernel: &mut Kernel<'_>) {
-    let (at, block, tensor) = (Builder::before(op), op.operand(0), op.int("tensor") as usize);
+    let (at, block, index) = (Builder::before(op), op.operand(0), op.int("tensor") as usize);
     let (buffer, extents) = (dialect::buffer_of(block), op.ints("extents"));
     let tile_bytes = kernel.buffers[buffer].format.tile_bytes() as u64;
-    let pages = at.literal(&accessor(tensor, tile_bytes, start, kernel));
-    let tensor = &kernel.request.tensors[tensor];
+    let pages = at.literal(&accessor(index, tile_bytes, start, kernel));
+    let tensor = &kernel.request.tensors[index];
     let page_strides = shape::strides(&tensor.tile_shape());
     let corner = op.operands().into_iter().skip(1).map(Some).zip(page_strides.clone());
     let base = address(at, block, kernel);
@@ -98,7 +98,7 @@ fn copy(op: Op, start: Builder, kernel: &mut Kernel<'_>) {
         (Memory::Dram, false) => &mut work.dram_written,
     } = Bytes(tile_bytes);
     let callee = if op.is(OpName::Read) { "noc_async_read_page" } else { "noc_async_write_page" };
-    Mark { buffer: Some(buffer as u32), ..Mark::work(work) }
+    Mark { buffer: Some(buffer as u32), tensor: Some(index), ..Mark::work(work) }
         .put_on(at.call(callee, &[page, pages, local]));
 }
 

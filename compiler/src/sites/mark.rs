@@ -19,6 +19,7 @@ const KINDS: [SiteKind; 6] = [
 pub struct Mark {
     pub kind: SiteKind,
     pub buffer: Option<u32>,
+    pub tensor: Option<usize>,
     pub implicit: bool,
     pub work: Work,
 }
@@ -37,7 +38,7 @@ fn work_from(figure: impl Fn(usize) -> u64) -> Work {
 
 impl Mark {
     pub fn new(kind: SiteKind) -> Self {
-        Self { kind, buffer: None, implicit: false, work: Work::default() }
+        Self { kind, buffer: None, tensor: None, implicit: false, work: Work::default() }
     }
 
     pub fn work(work: Work) -> Self {
@@ -49,15 +50,17 @@ impl Mark {
         let mut numbers =
             vec![kind as i64, self.buffer.map_or(-1, i64::from), self.implicit.into()];
         numbers.extend(figures(self.work).map(|figure| figure as i64));
+        numbers.extend(self.tensor.map(|tensor| tensor as i64));
         op.set(ATTRIBUTE, Attr::Ints(&numbers));
     }
 
     /// An op without a mark is plain work.
     pub fn of(op: Op) -> Self {
         match &op.ints(ATTRIBUTE)[..] {
-            [kind, buffer, implicit, work @ ..] if work.len() == 7 => Self {
+            [kind, buffer, implicit, work @ ..] if work.len() >= 7 => Self {
                 kind: KINDS.get(*kind as usize).copied().unwrap_or(SiteKind::Work),
                 buffer: u32::try_from(*buffer).ok(),
+                tensor: work.get(7).map(|&tensor| tensor as usize),
                 implicit: *implicit != 0,
                 work: work_from(|index| work[index] as u64),
             },
@@ -68,11 +71,13 @@ impl Mark {
     /// The mark of one site that holds both, if they can share one.
     pub fn joined(self, other: Self) -> Option<Self> {
         let buffers_differ = self.buffer.zip(other.buffer).is_some_and(|(a, b)| a != b);
+        let tensors_differ = self.tensor.zip(other.tensor).is_some_and(|(a, b)| a != b);
         let is_buffer_call = !matches!(self.kind, SiteKind::Work | SiteKind::NocWait);
-        (self.kind == other.kind && !buffers_differ && !is_buffer_call).then(|| {
+        (self.kind == other.kind && !buffers_differ && !tensors_differ && !is_buffer_call).then(|| {
             let (a, b) = (figures(self.work), figures(other.work));
             let work = work_from(|index| a[index].saturating_add(b[index]));
-            Self { buffer: self.buffer.or(other.buffer), work, ..self }
+            let (buffer, tensor) = (self.buffer.or(other.buffer), self.tensor.or(other.tensor));
+            Self { buffer, tensor, work, ..self }
         })
     }
 

@@ -34,6 +34,7 @@ impl Run {
             kind: mark.kind,
             implicit: mark.implicit,
             buffer: mark.buffer,
+            tensor: mark.tensor,
             cpp_lines: LineRange { first: 0, last: 0 },
             entries_per_execution: 1,
             instance: 0,
@@ -41,10 +42,6 @@ impl Run {
             work: mark.work,
         };
         Self { first, last, site, follows_site: false }
-    }
-
-    pub fn is_probed(&self, mode: Mode) -> bool {
-        mode == if self.site.kind == SiteKind::Signpost { Mode::Signposts } else { Mode::Lines }
     }
 }
 
@@ -73,7 +70,7 @@ pub fn find(function: Op, outline: &Outline, mode: Mode) -> Sites {
         runs.iter().for_each(|run| *weights.entry(run.first).or_default() += weight(run));
         most_in(function.body(), &weights, outline)
     };
-    let most_zones = bound(&|run| run.is_probed(mode).into());
+    let most_zones = bound(&|run| run.site.is_probed(mode).into());
     let most_noc_events = bound(&|run| {
         let Site { kind, work: Work { transfers, .. }, .. } = run.site;
         transfers + if kind == SiteKind::NocWait { NOC_EVENTS_PER_WAIT } else { 0 }

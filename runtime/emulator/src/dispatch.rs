@@ -1,6 +1,7 @@
 //! Runs a plan on several chips at once, and keeps the caller told of how far they are.
 
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::sync::{Mutex, PoisonError};
@@ -16,11 +17,11 @@ use crate::{Progress, Result};
 
 const REPORT_PERIOD: Duration = Duration::from_millis(100);
 
-/// `epoch` is the wall clock. The chips share nothing, so the order in which the
-/// host runs them changes no result.
+/// Each chip comes with the path for its timeline, and `epoch` is the wall clock. The chips share
+/// nothing, so the order in which the host runs them changes no result.
 pub(crate) fn run_chips<'a>(
     plan: &'a Plan<'a>,
-    chips: Vec<&mut ChipMemory>,
+    chips: Vec<(&mut ChipMemory, PathBuf)>,
     epoch: u64,
     progress: Option<&mut (dyn FnMut(Progress) -> ControlFlow<()> + '_)>,
 ) -> Result<Vec<Outcome<'a>>> {
@@ -28,7 +29,7 @@ pub(crate) fn run_chips<'a>(
     let latest = Mutex::new(vec![Progress { cycles: Cycles(0), fraction: None }; chips.len()]);
     let latest = || latest.lock().unwrap_or_else(PoisonError::into_inner);
     let cancelled = AtomicBool::new(false);
-    let run_chip = |(index, memory): (usize, &mut ChipMemory)| {
+    let run_chip = |(index, (memory, timeline)): (usize, (&mut ChipMemory, PathBuf))| {
         let report = |progress| {
             latest()[index] = progress;
             if cancelled.load(Ordering::Relaxed) {
@@ -37,7 +38,8 @@ pub(crate) fn run_chips<'a>(
                 ControlFlow::Continue(())
             }
         };
-        let outcome = sim::run(plan, memory, &Settings { epoch, spare_processor, report: &report });
+        let settings = Settings { epoch, spare_processor, timeline: &timeline, report: &report };
+        let outcome = sim::run(plan, memory, &settings);
         latest()[index].fraction = Some(1.0);
         outcome
     };

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use ttl_chip::Cycles;
 use ttl_formats::claim::Position;
+use ttl_formats::race::Race;
 
 #[derive(Default)]
 pub struct LaunchOptions<'a> {
@@ -17,6 +18,9 @@ pub struct LaunchOptions<'a> {
     pub after: Option<Position>,
     /// The `op_name` of NoC traces. May be empty.
     pub operation: String,
+    /// What messages call the last so many tensors of a `generic_op`. Any before them are the
+    /// launcher's own.
+    pub tensor_names: Vec<String>,
     /// Called about ten times a second during a long launch. `Break` cancels the launch.
     pub progress: Option<&'a mut dyn FnMut(Progress) -> ControlFlow<()>>,
     /// Takes each line of `DPRINT`, in the order of modelled time, when the launch has ended or
@@ -49,7 +53,7 @@ pub struct Launched {
     pub cycles: Cycles,
     /// The files that `exact` probes wrote, relative to the logs folder, one a chip.
     pub counters: Vec<String>,
-    pub math_cycles: Vec<ttl_formats::launch::MathCycles>,
+    pub races: Vec<Race>,
     /// An estimate of the code that the fullest node would hold on a card.
     pub code_bytes: usize,
     /// Where each of the program's circular buffers lay.

@@ -135,15 +135,20 @@ impl Machine {
             self.logs.push(options.logs.clone());
         }
         let (epoch, folder) = (self.clock, &options.logs);
+        let number = self.launches + 1;
+        let run_host_id = |chip: usize| number << CHIP_BITS | chip as u64;
+        let timeline = |chip| folder.join(logs::timeline_name(chip, run_host_id(chip)));
+        let running = self.chips.iter_mut().enumerate().filter(|(chip, _)| chosen(chip));
         let (chips, memories): (Vec<_>, _) =
-            self.chips.iter_mut().enumerate().filter(|(chip, _)| chosen(chip)).unzip();
+            running.map(|(chip, memory)| (chip, (memory, timeline(chip)))).unzip();
         let outcomes = dispatch::run_chips(&plan, memories, epoch, options.progress)?;
-        self.launches += 1;
+        self.launches = number;
 
         let buffer_addresses = plan.buffer_addresses();
         let mut launched =
             Launched { buffer_addresses, code_bytes: plan.code_bytes(), ..Launched::default() };
-        for (chip, Outcome { runs, warnings, result }) in chips.into_iter().zip(outcomes) {
+        for (chip, outcome) in chips.into_iter().zip(outcomes) {
+            let Outcome { runs, warnings, races, insight, result } = outcome;
             if let Some(print) = &mut options.print {
                 printed_lines(&self.grid, chip, &runs).iter().for_each(|line| print(line));
             }
@@ -151,17 +156,19 @@ impl Machine {
             let new_warnings: Vec<_> =
                 warnings.into_iter().filter(|w| !launched.warnings.contains(w)).collect();
             launched.warnings.extend(new_warnings);
+            // The chips run one program, so the first with a race speaks for all.
+            if launched.races.is_empty() {
+                launched.races = races;
+            }
             for run in &runs {
                 launched.cycles = launched.cycles.max(Cycles(run.end - run.start));
                 self.clock = self.clock.max(epoch + run.firmware_end + LAUNCH_GAP);
-                let busy = (chip as u32, self.grid.physical(run.node), Cycles(run.math_cycles));
-                launched.math_cycles.extend((run.math_cycles > 0).then_some(busy));
             }
 
-            let run_host_id = self.launches << CHIP_BITS | chip as u64;
+            let run_host_id = run_host_id(chip);
             launched.run_host_ids.push(run_host_id);
             let log = ChipLog { folder, grid: &self.grid, chip, run_host_id, epoch, runs: &runs };
-            launched.counters.extend(logs::write_counters(&log)?);
+            launched.counters.extend(insight.map(|it| logs::write_counters(&log, it)).transpose()?);
             if profiler.zones || profiler.noc_events {
                 let afresh = !self.logs.contains(folder);
                 logs::append_device_log(&log, afresh)?;

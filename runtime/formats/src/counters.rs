@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use ttl_chip::{Cycles, NocCoord, Risc};
 
+use super::insight::Insight;
 use super::site_map::Work;
 
 pub const VERSION: u32 = 1;
@@ -14,6 +15,13 @@ pub struct Counters {
     pub chip: u32,
     /// Empty when the device gave no data back.
     pub riscs: Vec<RiscCounters>,
+    /// The [timeline](super::timeline) that takes the place of the RISCs' intervals, relative to
+    /// the logs folder.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeline: Option<String>,
+    /// Only the emulator knows this, under `exact`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub insight: Option<Insight>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,7 +32,7 @@ pub struct RiscCounters {
     pub start: Cycles,
     /// From the kernel's beginning to its end, probes included.
     pub kernel: Cycles,
-    /// `None` under `exact`, which has no probes.
+    /// `None` under `exact`, whose probes cost nothing.
     pub probe_cost: Option<ProbeCost>,
     /// The sites that were entered. The probes' cost is not yet subtracted.
     pub sites: Vec<SiteCounter>,
@@ -43,6 +51,9 @@ pub struct Observed {
     pub work: Work,
     /// For reads and for writes.
     pub barriers: u64,
+    /// How long a compute RISC stalled because another of the three waited for another thread.
+    #[serde(default)]
+    pub inherited_wait: Option<Cycles>,
 }
 
 /// What the probes cost, measured on the same RISC in the same launch.
@@ -61,7 +72,7 @@ pub struct SiteCounter {
     /// Index into the thread's sites.
     pub site: usize,
     pub total: Cycles,
-    /// Entries, and the shortest and longest of them. `exact` may not know them.
+    /// Entries, and the shortest and longest of them. A hand-written kernel's are unknown.
     pub count: Option<u64>,
     pub min: Option<Cycles>,
     pub max: Option<Cycles>,

@@ -5,6 +5,7 @@ use ts_rs::TS;
 use ttl_chip::Bytes;
 use ttl_chip::format::{DataFormat, TILE_SIDE};
 
+use super::race::Race;
 use super::site_map::ProbeKind;
 
 pub const VERSION: u32 = 1;
@@ -37,10 +38,10 @@ pub struct Launch {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[ts(skip)]
     pub tensors: Vec<Tensor>,
-    /// Only the emulator knows this, and only line profiles keep it.
+    /// Those that the emulator found.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[ts(skip)]
-    pub math_cycles: Vec<MathCycles>,
+    pub races: Vec<Race>,
     /// The emulator's estimate of the code that the fullest node would hold on a card.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[ts(skip)]
@@ -63,6 +64,11 @@ pub struct Tensor {
 }
 
 impl Tensor {
+    /// Its name for a sentence, in which code has backticks.
+    pub fn quoted_name(&self) -> String {
+        if self.name.contains(' ') { self.name.clone() } else { format!("`{}`", self.name) }
+    }
+
     /// What one chip holds of it, with the padding of its tiles.
     pub fn bytes(&self) -> Option<Bytes> {
         let format = DataFormat::from_name(&self.dtype)?;
@@ -108,9 +114,6 @@ impl Launch {
         self.device == Device::Card && known < self.counters.len()
     }
 }
-
-/// A chip, a node, and how long that node's matrix and vector units were busy.
-pub type MathCycles = (u32, ttl_chip::NocCoord, ttl_chip::Cycles);
 
 /// What ran the kernels, which decides whether figures are modelled or measured.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]

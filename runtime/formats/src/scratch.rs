@@ -142,5 +142,5 @@ pub fn decode<'a>(
         let layout = Layout::fitting(threads(), words.len());
         riscs.extend(Risc::ALL.into_iter().filter_map(|risc| layout?.read(node, risc, words)));
     }
-    Counters { version: counters::VERSION, chip, riscs }
+    Counters { version: counters::VERSION, chip, riscs, timeline: None, insight: None }
 }

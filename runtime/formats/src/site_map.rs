@@ -66,7 +66,7 @@ pub struct Buffer {
     pub added_by_compiler: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Role {
     Reader,
@@ -75,6 +75,14 @@ pub enum Role {
 }
 
 impl Role {
+    pub fn of(risc: Risc) -> Self {
+        match risc {
+            Risc::Ncrisc => Role::Reader,
+            Risc::Brisc => Role::Writer,
+            _ => Role::Compute,
+        }
+    }
+
     /// The RISCs that run a thread of this role.
     pub fn riscs(self) -> &'static [Risc] {
         match self {
@@ -133,6 +141,10 @@ pub struct Site {
     pub implicit: bool,
     /// The [`Buffer::index`] that the site waits for, releases or copies.
     pub buffer: Option<u32>,
+    /// The index among the launch's tensors of the one that the site copies to or from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(skip)]
+    pub tensor: Option<usize>,
     /// With zones, `first` holds the macro, so it is the `source line` of the device log's rows.
     pub cpp_lines: LineRange,
     /// A fused line is entered once per DST pass. The executions of one instance of a line are the
@@ -217,6 +229,12 @@ impl SiteMap {
 
     pub fn buffer(&self, index: u32) -> Option<&Buffer> {
         self.buffers.iter().find(|buffer| buffer.index == index)
+    }
+}
+
+impl Site {
+    pub fn is_probed(&self, mode: Mode) -> bool {
+        mode == if self.kind == SiteKind::Signpost { Mode::Signposts } else { Mode::Lines }
     }
 }
 

@@ -70,12 +70,8 @@ class Compilations:
             return result
 
     def _give_way(self, probes: str, reason: str) -> None:
-        smaller = {
-            "mode": settings.current().mode,
-            "probes": "counters" if probes == "zones" else "exact",
-        }
-        if probes == "counters" and card.in_use():
-            smaller = {"mode": "off"}
+        counters = {"mode": settings.current().mode, "probes": "counters"}
+        smaller = counters if probes == "zones" else {"mode": "off"}
         self._smaller_probes = {"instrumentation": smaller, "probes_reason": reason}
         self._by_free_l1.clear()
 

@@ -46,10 +46,11 @@ def device_grid(tensors: Sequence[Any]) -> tuple[int, int]:
 def describe(tensors: Sequence[Any]) -> dict[str, Any]:
     """All that a compilation depends on beside the operation itself."""
     target, now = describe_target(tensors), settings.current()
+    probes = now.probes or (None if card.in_use() else "exact")
     return {
         "tensors": [_describe_tensor(tensor) for tensor in tensors],
         "target": target,
-        "instrumentation": {"mode": now.mode, "probes": now.probes},
+        "instrumentation": {"mode": now.mode, "probes": probes},
     }
 
 
@@ -70,7 +71,6 @@ def describe_target(tensors: Sequence[Any]) -> dict[str, Any]:
         "device_profiler": not on_card or card.can_record_zones(),
         "noc_trace": settings.is_on(settings.NOC_EVENTS)
         or (not on_card and settings.current().perf_dump),
-        "emulated": not on_card,
         "worker_x": [worker(x, 0).x for x in range(columns)],
         "worker_y": [worker(0, y).y for y in range(rows)],
     }

@@ -10,6 +10,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use ttl_emulator::stand_in::{self, GenericOp, Runtime};
 use ttl_emulator::{LaunchOptions, Launched, Profiler, Progress};
 use ttl_formats::claim::Position;
+use ttl_formats::launch::Tensor;
 
 use super::ABANDONED;
 use super::request::Settings;
@@ -21,7 +22,7 @@ const STEPS: u64 = 10_000;
 pub fn launch(
     runtime: &mut Runtime,
     op: GenericOp,
-    operation: &str,
+    (operation, tensors): (&str, &[Tensor]),
     logs: &Path,
     after: Option<Position>,
     settings: &Settings,
@@ -43,6 +44,7 @@ pub fn launch(
         logs: logs.to_owned(),
         after,
         operation: operation.to_owned(),
+        tensor_names: tensors.iter().map(Tensor::quoted_name).collect(),
         progress: Some(&mut progress),
         print: Some(&mut print),
         ..Default::default()

@@ -7,7 +7,6 @@ use anyhow::Context;
 use ttl_analysis::kernels::logs::Logs;
 use ttl_emulator::Launched;
 use ttl_formats::launch::{self, Device, Launch, Tensor};
-use ttl_formats::site_map::Mode;
 
 use super::card::{self, device_log_size};
 use super::kernel_folder::KernelFolder;
@@ -51,7 +50,7 @@ impl Launching {
         scratch: &[u8],
         logs: &Path,
     ) -> anyhow::Result<Launch> {
-        let Launched { mut run_host_ids, mut counters, mut math_cycles, code_bytes, .. } =
+        let Launched { mut run_host_ids, mut counters, races, code_bytes, .. } =
             self.emulated.unwrap_or_default();
         if let Some(before) = &self.on_card {
             run_host_ids = before.collect(logs).context("cannot copy tt-metal's profiler files")?;
@@ -62,7 +61,6 @@ impl Launching {
         }
         let card = end.card.as_ref().map(|facts| facts.record(end.arch, &end.chips));
         counters.extend(super::scratch::save(number, kernels, &end, card.as_ref(), scratch, logs)?);
-        math_cycles.retain(|_| kernels.site_map.mode == Mode::Lines);
         let appended = self.log_size..device_log_size(logs);
         let mut launch = Launch {
             version: launch::VERSION,
@@ -77,7 +75,7 @@ impl Launching {
             counters,
             host_ops: end.host_ops,
             tensors: self.tensors,
-            math_cycles,
+            races,
             code_bytes: self.on_card.is_none().then_some(code_bytes),
             card,
         };

@@ -11,7 +11,7 @@ use std::path::{self, Component, Path, PathBuf};
 use anyhow::Context;
 use ttl_chip::Arch;
 use ttl_formats::claim::{self, Claim, Position};
-use ttl_formats::{counters, launch};
+use ttl_formats::{counters, launch, timeline};
 
 pub const DEVICE_LOG: &str = "profile_log_device.csv";
 
@@ -207,7 +207,7 @@ fn log_files(folder: &Path) -> BTreeMap<PathBuf, u64> {
     let is_log = |name: &str| fixed.contains(&name) || is_noc_trace(name);
     let logs = files_in(folder).filter(|(name, _)| is_log(name));
     let counters = files_in(&folder.join(counters::FOLDER))
-        .filter(|(name, _)| name.ends_with(".json"))
+        .filter(|(name, _)| name.ends_with(".json") || name.ends_with(timeline::EXTENSION))
         .map(|(name, size)| (format!("{}/{name}", counters::FOLDER), size));
     logs.chain(counters).map(|(name, size)| (name.into(), size)).collect()
 }

@@ -77,6 +77,7 @@ fn thread(kernel: &Kernel, source: usize, text: &str) -> Thread {
             kind: kind.map_or(SiteKind::Work, |&(_, kind)| kind),
             implicit: false,
             buffer: None,
+            tensor: None,
             cpp_lines: LineRange { first: line, last: line },
             entries_per_execution: 1,
             instance: 0,

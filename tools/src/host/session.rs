@@ -191,9 +191,11 @@ impl Session {
         let operation = self.kernels_of(&launching)?.plan.operation.clone();
         let after = *self.logs(settings)?.position();
         let runtime = self.runtime(settings)?;
-        let launched = emulation::launch(runtime, op, &operation, &logs, after, settings)?;
+        let names = (&*operation, &launching.tensors[..]);
+        let launched = emulation::launch(runtime, op, names, &logs, after, settings)?;
         *self.logs(settings)?.position() = launched.position;
         launched.warnings.iter().for_each(warn_once);
+        launched.races.iter().for_each(|race| warn_once(&race.describe(names.0, names.1)));
         launching.emulated = Some(launched);
         self.launching = Some(launching);
         Ok(Value::Null)

@@ -54,6 +54,7 @@ pub enum WarningKind {
     NocEventsDropped,
     NotLinked,
     NothingAfterSignpost,
+    Race,
     RelativeTime,
     RepeatedId,
     ReusedChannel,

@@ -173,6 +173,24 @@ impl Timing {
             }
     }
 
+    /// From the command until its issuer knows that it is done, when nothing holds it up.
+    pub fn round_trip(&self, transfer: &Transfer) -> Cycles {
+        let (chip, Transfer { noc, issuer, .. }) = (self.arch.chip(), *transfer);
+        let way = |from, to| Cycles(u64::from(hops(chip, noc, from, to) + 1) * HOP.0);
+        let there_and_back = |to| {
+            let dram = chip.dram_controller(to).is_some();
+            let memory = if dram { self.dram_write_latency } else { self.l1_write_latency };
+            way(issuer, to) + memory + way(to, issuer)
+        };
+        let rest = match transfer.operation {
+            Operation::Read { from } => way(from, issuer),
+            Operation::Write { to, .. } | Operation::Atomic { to, .. } => there_and_back(to),
+            Operation::Multicast { end, .. } => there_and_back(end),
+        };
+        let sending = Cycles((transfer.bytes.0 as f64 / self.source_rate(transfer)) as u64);
+        self.lead_time(transfer) + sending + rest + self.completion_latency
+    }
+
     /// The flits of each packet that carries `bytes`.
     pub(super) fn packet_flits(&self, bytes: Bytes) -> impl Iterator<Item = u16> + use<> {
         let (max, flit) = (self.max_packet.0, self.flit.0);

@@ -5,7 +5,7 @@ use std::io::Write;
 
 use super::ChipLog;
 use super::zones::{Zone, Zones};
-use crate::sim::{Marker, MarkerKind};
+use crate::sim::{Marker, MarkerKind, Run, SiteMarker};
 use crate::{Error, Result};
 
 const FILE_NAME: &str = "profile_log_device.csv";
@@ -14,6 +14,8 @@ const COLUMNS: &str = "PCIe slot, core_x, core_y, RISC processor type, timer_id,
     source line, source file, meta data";
 /// A marker has this many bits for its time.
 const CLOCK_MASK: u64 = (1 << 44) - 1;
+/// Free zones have their own file. A launch with few of them also has them here, for other tools.
+const MOST_FREE_MARKERS: usize = 8192;
 
 /// With `afresh`, what the file held is dropped, as when tt-metal's profiler starts.
 pub(crate) fn append_device_log(log: &ChipLog, afresh: bool) -> Result<()> {
@@ -39,9 +41,15 @@ pub(crate) fn append_device_log(log: &ChipLog, afresh: bool) -> Result<()> {
     append().map_err(Error::io(&path))
 }
 
+fn free_markers<'r>(run: &'r Run) -> Option<&'r [SiteMarker]> {
+    run.attributed.as_ref()?.markers.as_deref()
+}
+
 fn rows(log: &ChipLog, text: &mut String) {
     use std::fmt::Write;
     let mut zones = Zones::default();
+    let free: Option<usize> = log.runs.iter().map(|run| Some(free_markers(run)?.len())).sum();
+    let has_free_zones = free.is_some_and(|markers| markers <= MOST_FREE_MARKERS);
     for run in log.runs {
         let (node, risc) = (log.grid.physical(run.node), run.thread.risc);
         let start = format!("{},{},{},{}", log.chip, node.x, node.y, risc.name());
@@ -67,6 +75,13 @@ fn rows(log: &ChipLog, text: &mut String) {
         row(&kernel, run.start, MarkerKind::Start);
         for &Marker { time, site, kind } in &run.recording.markers {
             row(zones.get(run, site), time, kind);
+        }
+        for marker in free_markers(run).filter(|_| has_free_zones).unwrap_or_default() {
+            let kind = if marker.ends { MarkerKind::End } else { MarkerKind::Start };
+            // A unit may still be at work when its RISC has ended.
+            if let Some(zone) = zones.of_site(run, marker.site) {
+                row(zone, marker.time.min(run.end), kind);
+            }
         }
         row(&kernel, run.end, MarkerKind::End);
         row(&firmware, run.firmware_end, MarkerKind::End);

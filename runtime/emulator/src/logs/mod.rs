@@ -10,14 +10,15 @@ use std::io::{self, BufWriter};
 use std::path::Path;
 
 use ttl_chip::Cycles;
-use ttl_formats::counters::{self, Counters, RiscCounters};
-use ttl_formats::{Stored, output};
+use ttl_formats::counters::{self, Counters, Observed, RiscCounters};
+use ttl_formats::insight::Insight;
+use ttl_formats::{Stored, output, timeline};
 
 pub(crate) use self::device_log::append_device_log;
 pub(crate) use self::noc_trace::write_noc_trace;
 pub(crate) use self::topology::write_topology;
 use crate::grid::Grid;
-use crate::sim::Run;
+use crate::sim::{Attributed, Run};
 use crate::{Error, Result};
 
 /// One launch on one chip.
@@ -31,30 +32,41 @@ pub(crate) struct ChipLog<'a> {
     pub runs: &'a [Run<'a>],
 }
 
-/// Returns the file's path within the folder, if any RISC had `exact` probes.
-pub(crate) fn write_counters(log: &ChipLog) -> Result<Option<String>> {
+/// Within the logs folder.
+pub(crate) fn timeline_name(chip: usize, run_host_id: u64) -> String {
+    counters_name(chip, run_host_id, timeline::EXTENSION)
+}
+
+fn counters_name(chip: usize, run_host_id: u64, extension: &str) -> String {
+    format!("{}/dev{chip}_ID{run_host_id}.{extension}", counters::FOLDER)
+}
+
+/// Returns the file's path within the folder.
+pub(crate) fn write_counters(log: &ChipLog, insight: Insight) -> Result<String> {
     let risc = |run: &Run| {
-        let attributed = run.attributed.as_ref()?;
+        let Attributed { sites, inherited_wait, .. } = run.attributed.as_ref()?;
         Some(RiscCounters {
             node: log.grid.physical(run.node),
             risc: run.thread.risc,
             start: Cycles(log.epoch + run.start),
             kernel: Cycles(run.end - run.start),
             probe_cost: None,
-            observed: Some(run.observed),
-            sites: attributed.sites.clone(),
-            intervals: attributed.intervals.clone(),
-            intervals_complete: attributed.intervals_complete,
+            observed: Some(Observed { inherited_wait: Some(*inherited_wait), ..run.observed }),
+            sites: sites.clone(),
+            intervals: Vec::new(),
+            intervals_complete: true,
         })
     };
-    let riscs: Vec<_> = log.runs.iter().filter_map(risc).collect();
-    if riscs.is_empty() {
-        return Ok(None);
-    }
-    let name = format!("{}/dev{}_ID{}.json", counters::FOLDER, log.chip, log.run_host_id);
-    Counters { version: counters::VERSION, chip: log.chip as u32, riscs }
-        .save(&log.folder.join(&name))?;
-    Ok(Some(name))
+    let counters = Counters {
+        version: counters::VERSION,
+        chip: log.chip as u32,
+        riscs: log.runs.iter().filter_map(risc).collect(),
+        timeline: Some(timeline_name(log.chip, log.run_host_id)),
+        insight: Some(insight),
+    };
+    let name = counters_name(log.chip, log.run_host_id, "json");
+    counters.save(&log.folder.join(&name))?;
+    Ok(name)
 }
 
 /// The file appears under its name only once it is whole.

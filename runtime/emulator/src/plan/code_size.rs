@@ -71,7 +71,7 @@ fn on_a_card(image: &Image, arch: Arch, risc: Risc) -> usize {
         let (call, variant) = (Call::from_code(instruction.imm & 0xFF), instruction.imm >> 8);
         let Some(call) = call.filter(|_| instruction.op == Op::Call) else {
             // Ours calls a function with two instructions, which tt-metal's linker makes one.
-            bytes += if instruction.op == Op::Jalr { 0 } else { 4 };
+            bytes += if matches!(instruction.op, Op::Jalr | Op::Mark) { 0 } else { 4 };
             continue;
         };
         traces |= call == Call::TraceNoc;

@@ -2,6 +2,7 @@
 
 use ttl_chip::{Arch, Risc};
 
+use super::Source;
 use crate::{DataFormat, Kernel, KernelConfig, Profiler};
 
 /// What a launch switches on in every kernel.
@@ -13,7 +14,7 @@ pub(crate) struct Switches {
 
 /// `formats` has an entry for each circular-buffer index.
 pub(super) fn defines(
-    kernel: &Kernel,
+    (kernel, source): (&Kernel, &Source),
     (risc, noc): (Risc, u8),
     arch: Arch,
     formats: &[Option<DataFormat>],
@@ -50,6 +51,7 @@ pub(super) fn defines(
     }
     let switches = [
         ("PROFILE_KERNEL", profiler.zones || profiler.noc_events),
+        ("FREE_ZONES", source.has_free_zones()),
         ("PROFILE_NOC_EVENTS", profiler.noc_events),
         ("DEBUG_PRINT_ENABLED", print),
     ];

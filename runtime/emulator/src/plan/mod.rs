@@ -90,7 +90,7 @@ impl<'a> Plan<'a> {
                     file_name: &source.file_name,
                     text: &source.text,
                     defines: defines::defines(
-                        kernel,
+                        (kernel, source),
                         (risc, noc),
                         grid.chip.arch,
                         &formats,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use ttl_formats::Stored;
-use ttl_formats::site_map::{self, ProbeKind, SiteMap};
+use ttl_formats::site_map::{self, ProbeKind, Site, SiteMap};
 
 use crate::{Error, Kernel, KernelConfig, KernelSource, Result};
 
@@ -61,6 +61,16 @@ impl Source {
 
     pub fn probes(&self) -> Option<ProbeKind> {
         self.mapped()?.0.probes
+    }
+
+    /// Whether the sites are zones that are to cost nothing. Those of a hand-written kernel are
+    /// plain lines, and its own zones cost what they do on a card.
+    pub fn has_free_zones(&self) -> bool {
+        let is_zone = |site: &Site| self.text.contains(&format!("ScopedN({:?})", site.zone));
+        self.mapped().is_some_and(|(map, thread)| {
+            map.probes == Some(ProbeKind::Exact)
+                && thread.sites.iter().find(|site| site.is_probed(map.mode)).is_some_and(is_zone)
+        })
     }
 
     pub fn thread_name(&self) -> &str {

@@ -23,6 +23,8 @@ pub(crate) enum Op {
     Fence,
     /// The emulator's own instruction; `imm` says what it asks for.
     Call,
+    /// The start or the end of a free zone. It takes no time, and changes no other's.
+    Mark,
     Trap,
 }
 
@@ -56,6 +58,7 @@ impl Op {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Instruction {
     pub op: Op,
+    /// For a branch, its place in the predictor.
     pub rd: u8,
     pub rs1: u8,
     /// For a load, the cycles that pass before its result is needed.
@@ -79,9 +82,12 @@ impl Code {
         let plain: Vec<_> =
             (0..).zip(words).map(|(index, word)| decode(word, index, base)).collect();
         let mut instructions = plain.clone();
-        for (index, instruction) in instructions.iter_mut().enumerate() {
+        let timed = instructions.iter_mut().enumerate().filter(|(_, it)| it.op != Op::Mark);
+        for (place, (index, instruction)) in timed.enumerate() {
             let until_use = || distance_to_use(&plain[index + 1..], instruction.rd);
-            if instruction.op.is_load() {
+            if instruction.op.is_branch() {
+                instruction.rd = (place % 64) as u8;
+            } else if instruction.op.is_load() {
                 instruction.rs2 = until_use();
             } else if instruction.op.is_multiply() {
                 let stall = costs.multiply_latency.saturating_sub(until_use());
@@ -106,7 +112,8 @@ fn distance_to_use(following: &[Instruction], register: u8) -> u8 {
     let uses = |next: &Instruction| {
         next.rs1 == register || next.rs2 == register || next.op.is_jump() || next.op == Op::Call
     };
-    following.iter().take(LONGEST_LATENCY).position(uses).map_or(LONGEST_LATENCY, |at| at + 1) as u8
+    let timed = following.iter().filter(|next| next.op != Op::Mark);
+    timed.take(LONGEST_LATENCY).position(uses).map_or(LONGEST_LATENCY, |at| at + 1) as u8
 }
 
 fn can_end(instructions: &[Instruction]) -> Vec<bool> {
@@ -168,6 +175,7 @@ fn decode(word: u32, index: u32, base: u32) -> Instruction {
         0x33 => ([Add, Sll, Slt, Sltu, Xor, Srl, Or, And][function], rs1, rs2, 0),
         0x0F => (Fence, 0, 0, 0),
         0x0B => (Call, 0, 0, word >> 12),
+        0x2B => (Mark, 0, 0, word >> 12),
         _ => (Trap, 0, 0, 0),
     };
     Instruction { op, rd, rs1, rs2, imm }

@@ -19,7 +19,7 @@ pub(crate) struct Hart {
     /// Set by each store, and cleared by whoever wants to know of the next.
     pub stored: bool,
     stack_limit: u32,
-    /// The last direction of each branch, by the low bits of its index.
+    /// The last direction of each branch, by the low bits of its position.
     history: u64,
     branches_left: u32,
 }
@@ -46,13 +46,15 @@ pub(crate) enum Exit {
 
 /// Is told of each instruction as it starts. `()` costs nothing.
 pub(crate) trait Observer {
-    fn at(&mut self, pc: u32, time: u64);
+    #[inline(always)]
+    fn at(&mut self, _pc: u32, _time: u64) {}
+
+    /// The zone that is declared at `line` of the C++ starts or ends.
+    #[inline(always)]
+    fn mark(&mut self, _line: u32, _ends: bool, _time: u64) {}
 }
 
-impl Observer for () {
-    #[inline(always)]
-    fn at(&mut self, _: u32, _: u64) {}
-}
+impl Observer for () {}
 
 impl Hart {
     /// `used` bytes at the bottom of `local_ram` hold variables; the rest is the stack.
@@ -119,8 +121,8 @@ impl Hart {
             macro_rules! branch {
                 ($taken:expr) => {{
                     let taken = $taken;
-                    let wrong = (self.history >> (pc % 64) & 1) ^ u64::from(taken);
-                    self.history ^= wrong << (pc % 64);
+                    let wrong = (self.history >> (rd % 64) & 1) ^ u64::from(taken);
+                    self.history ^= wrong << (rd % 64);
                     time += 1 + wrong * costs.misprediction;
                     if taken {
                         jump!(imm)
@@ -225,6 +227,11 @@ impl Hart {
                 Op::Bgeu => branch!(a >= b),
                 Op::Fence => {
                     (pc, time) = (pc + 1, time + 1);
+                    continue;
+                }
+                Op::Mark => {
+                    observer.mark(imm / 2, imm % 2 == 1, time);
+                    pc += 1;
                     continue;
                 }
                 Op::Call => break Exit::Call(imm),

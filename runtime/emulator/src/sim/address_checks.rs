@@ -6,11 +6,12 @@ use ttl_chip::{Noc, NocCoord};
 use super::core::Core;
 use super::data_path::Location;
 use super::noc_calls::Command;
+use super::pages::Page;
 use super::stop::{Step, count, fault};
 use super::world::{World, semaphore_offset};
 use crate::MemoryMap;
 use crate::grid::{Endpoint, Holder};
-use crate::interface::{ZEROS, ZEROS_BYTES};
+use crate::interface::{OF_PAGE, ZEROS, ZEROS_BYTES};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Access {
@@ -45,14 +46,18 @@ pub(super) fn check_l1(map: &MemoryMap, address: u32, bytes: u32, access: Access
 }
 
 impl Core<'_> {
-    /// Returns which of the program's tensors the page belongs to.
+    /// Returns the page, if the call names one of the program's tensors.
     #[inline]
     pub(super) fn check_page(
         &self,
         world: &World,
+        variant: u32,
         command: Command,
         access: Access,
-    ) -> Step<Option<usize>> {
+    ) -> Step<Option<Page>> {
+        if variant != OF_PAGE {
+            return Ok(None);
+        }
         let [address, page] = command.rest;
         let endpoint = world.plan.grid.endpoint(command.coordinates);
         let in_dram = matches!(endpoint, Some(Endpoint { holder: Holder::DramController(_), .. }));
@@ -62,7 +67,7 @@ impl Core<'_> {
             let (verb, pages) = (access.verb(), count(tensor.pages, "page"));
             fault!("{verb} page {} of {}, which has {pages}", page as i32, tensor.name);
         }
-        Ok(index)
+        Ok(index.map(|tensor| Page { tensor, number: page }))
     }
 
     #[inline]

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use ttl_chip::Risc;
 
 use super::scheduler::Sleepers;
+use super::trail::Trail;
 use crate::plan::BufferLayout;
 
 pub(super) struct Buffer {
@@ -23,30 +24,46 @@ pub(super) struct End {
     pub page: u32,
     pub owner: Option<Risc>,
     total: u64,
-    /// The totals that the other end may still ask about, each with its time.
-    history: VecDeque<(u64, u64)>,
+    /// The totals that the other end may still ask about.
+    history: VecDeque<Advance>,
+    /// Those of forgotten advances, whose memory is used again.
+    spare: Vec<Trail>,
 }
+
+struct Advance {
+    total: u64,
+    time: u64,
+    trail: Trail,
+}
+
+/// When a buffer got what a RISC waits for, and by whose advance unless it was so from the start.
+pub(super) type Ready<'b> = Option<(u64, Option<&'b Trail>)>;
 
 impl End {
     /// When the total reached `pages`, if it has.
     #[inline]
-    fn time_of(&self, pages: u64) -> Option<u64> {
-        self.history.iter().find(|(total, _)| *total >= pages).map(|(_, time)| *time)
+    fn reaching(&self, pages: u64) -> Ready<'_> {
+        let advance = self.history.iter().find(|advance| advance.total >= pages)?;
+        Some((advance.time, Some(&advance.trail)))
     }
 
     #[inline]
-    fn advance(&mut self, pages: u32, capacity: u32, time: u64) {
+    fn advance(&mut self, pages: u32, capacity: u32, time: u64, leave: impl FnOnce(&mut Trail)) {
         self.page += pages;
         if self.page >= capacity {
             self.page -= capacity;
         }
         self.total += u64::from(pages);
-        self.history.push_back((self.total, time));
+        let mut trail = self.spare.pop().unwrap_or_default();
+        leave(&mut trail);
+        self.history.push_back(Advance { total: self.total, time, trail });
     }
 
     #[inline]
     fn forget_up_to(&mut self, pages: u64) {
-        while self.history.pop_front_if(|(total, _)| *total <= pages).is_some() {}
+        while let Some(old) = self.history.pop_front_if(|advance| advance.total <= pages) {
+            self.spare.push(old.trail);
+        }
     }
 }
 
@@ -63,29 +80,32 @@ impl Buffer {
 
     /// Since when the first `pages` pages have been there, if they are.
     #[inline]
-    pub fn filled_at(&self, pages: u32) -> Option<u64> {
-        if pages == 0 { Some(0) } else { self.back.time_of(self.front.total + u64::from(pages)) }
+    pub fn filled_at(&self, pages: u32) -> Ready<'_> {
+        match pages {
+            0 => Some((0, None)),
+            _ => self.back.reaching(self.front.total + u64::from(pages)),
+        }
     }
 
     /// Since when there has been room for `pages` more, if there is.
     #[inline]
-    pub fn freed_at(&self, pages: u32) -> Option<u64> {
+    pub fn freed_at(&self, pages: u32) -> Ready<'_> {
         match (self.back.total + u64::from(pages)).saturating_sub(self.layout.pages.into()) {
-            needed if needed == 0 || pages == 0 => Some(0),
-            needed => self.front.time_of(needed),
+            needed if needed == 0 || pages == 0 => Some((0, None)),
+            needed => self.front.reaching(needed),
         }
     }
 
     #[inline]
-    pub fn push(&mut self, pages: u32, time: u64) {
-        self.back.advance(pages, self.layout.pages, time);
+    pub fn push(&mut self, pages: u32, time: u64, leave: impl FnOnce(&mut Trail)) {
+        self.back.advance(pages, self.layout.pages, time, leave);
         self.front.forget_up_to(self.back.total.saturating_sub(self.layout.pages.into()));
         self.packed = 0;
     }
 
     #[inline]
-    pub fn pop(&mut self, pages: u32, time: u64) {
-        self.front.advance(pages, self.layout.pages, time);
+    pub fn pop(&mut self, pages: u32, time: u64, leave: impl FnOnce(&mut Trail)) {
+        self.front.advance(pages, self.layout.pages, time, leave);
         self.back.forget_up_to(self.front.total);
     }
 

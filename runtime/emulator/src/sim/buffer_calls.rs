@@ -1,11 +1,13 @@
 //! `cb_reserve_back`, `cb_push_back`, `cb_wait_front` and `cb_pop_front`.
 
 use ttl_chip::Risc;
+use ttl_formats::insight::Cause;
 
-use super::buffer::Buffer;
+use super::buffer::{Buffer, Ready};
 use super::core::Core;
 use super::flights::Counter;
 use super::stop::{Step, Wait, count, fault};
+use super::trail::Awaited;
 use super::world::{NodeState, World};
 use crate::costs::Issue;
 use crate::interface::{FIELD_LIMIT, FIELD_READ_POINTER, FIELD_SIZE, FIELD_WRITE_POINTER};
@@ -28,39 +30,44 @@ impl Core<'_> {
     }
 
     pub(super) fn reserve(&mut self, world: &mut World, index: u32, pages: u32) -> Step {
-        let ready = self.buffer(&mut world.nodes, index)?.freed_at(pages);
-        self.poll_buffer(world, (index, pages), ready, Wait::Space { buffer: index, pages })
+        let buffer = self.buffer(&mut world.nodes, index)?;
+        if self.poll_buffer(buffer.freed_at(pages), Cause::Room(index)) {
+            return Ok(());
+        }
+        self.sleep_on_buffer(buffer, (index, pages), Wait::Space { buffer: index, pages })
     }
 
     pub(super) fn wait(&mut self, world: &mut World, index: u32, pages: u32) -> Step {
-        let ready = self.buffer(&mut world.nodes, index)?.filled_at(pages);
-        self.poll_buffer(world, (index, pages), ready, Wait::Pages { buffer: index, pages })
+        let buffer = self.buffer(&mut world.nodes, index)?;
+        if self.poll_buffer(buffer.filled_at(pages), Cause::Input(index)) {
+            return Ok(());
+        }
+        self.sleep_on_buffer(buffer, (index, pages), Wait::Pages { buffer: index, pages })
     }
 
+    /// Returns whether the wait is over.
     #[inline]
-    fn poll_buffer(
-        &mut self,
-        world: &mut World,
-        (index, pages): (u32, u32),
-        ready: Option<u64>,
-        wait: Wait,
-    ) -> Step {
-        let Some(ready) = ready else {
-            let buffer = self.buffer(&mut world.nodes, index)?;
-            if pages > buffer.layout.pages {
-                let (name, capacity) = (self.buffer_name(index), buffer.layout.pages);
-                fault!("asks for {} of {name}, which has only {capacity}", count(pages, "page"));
-            }
-            buffer.sleepers.add(self.risc);
-            return Err(wait.into());
-        };
-        self.hart.time = self.hart.time.max(ready) + self.costs.buffer_poll;
-        Ok(())
+    fn poll_buffer(&mut self, ready: Ready<'_>, cause: Cause) -> bool {
+        let Some((time, trail)) = ready else { return false };
+        if let Some(trail) = trail {
+            self.wait_for(Awaited { time, trail, cause });
+        }
+        self.hart.time += self.costs.buffer_poll;
+        true
+    }
+
+    fn sleep_on_buffer(&self, buffer: &mut Buffer, (index, pages): (u32, u32), wait: Wait) -> Step {
+        if pages > buffer.layout.pages {
+            let (name, capacity) = (self.buffer_name(index), buffer.layout.pages);
+            fault!("asks for {} of {name}, which has only {capacity}", count(pages, "page"));
+        }
+        buffer.sleepers.add(self.risc);
+        Err(wait.into())
     }
 
     pub(super) fn push(&mut self, world: &mut World, index: u32, pages: u32) -> Step {
         let buffer = self.buffer(&mut world.nodes, index)?;
-        if buffer.freed_at(pages).is_none_or(|freed| freed > self.unit_time()) {
+        if buffer.freed_at(pages).is_none_or(|(freed, _)| freed > self.unit_time()) {
             world.scheduler.turn(self.unit_time())?;
             let (name, pages) = (self.buffer_name(index), count(pages, "page"));
             fault!("pushes {pages} to {name} without room for that many; reserve them first");
@@ -77,7 +84,7 @@ impl Core<'_> {
         }
         let time = self.advance_time();
         let owner = buffer.back.owner.replace(self.risc);
-        buffer.push(pages, time);
+        buffer.push(pages, time, |trail| self.leave(trail));
         world.scheduler.wake_all(self.node, &mut buffer.sleepers);
         self.check_owner(world, owner, index, "push to");
         Ok(())
@@ -85,7 +92,7 @@ impl Core<'_> {
 
     pub(super) fn pop(&mut self, world: &mut World, index: u32, pages: u32) -> Step {
         let buffer = self.buffer(&mut world.nodes, index)?;
-        if buffer.filled_at(pages).is_none_or(|filled| filled > self.unit_time()) {
+        if buffer.filled_at(pages).is_none_or(|(filled, _)| filled > self.unit_time()) {
             world.scheduler.turn(self.unit_time())?;
             let (name, pages) = (self.buffer_name(index), count(pages, "page"));
             fault!("pops {pages} from {name}, which does not hold that many; wait for them first");
@@ -102,7 +109,7 @@ impl Core<'_> {
         }
         let time = self.advance_time();
         let owner = buffer.front.owner.replace(self.risc);
-        buffer.pop(pages, time);
+        buffer.pop(pages, time, |trail| self.leave(trail));
         world.scheduler.wake_all(self.node, &mut buffer.sleepers);
         self.check_owner(world, owner, index, "pop from");
         Ok(())
@@ -150,7 +157,7 @@ impl Core<'_> {
             self.hart.time += self.costs.buffer_advance;
             self.hart.time
         } else {
-            self.enqueue_step(Issue::SETTING, 0) + self.costs.unit_latency
+            self.enqueue_step(Issue::SETTING) + self.costs.unit_latency
         }
     }
 

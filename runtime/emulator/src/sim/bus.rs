@@ -2,11 +2,14 @@
 
 use std::ops::Range;
 
+use ttl_formats::insight::Cause;
+
 use super::address_checks::{Access, check_l1};
 use super::core::Core;
 use super::data_path::Location;
 use super::stop::{Step, Wait, count, fault};
-use super::world::World;
+use super::trail::{Awaited, Trail};
+use super::world::{World, semaphore_offset};
 use crate::interface::{
     AT_LEAST, COMMON_RUNTIME_ARGS, RUNTIME_ARGS, SEMAPHORES, WALL_CLOCK_HIGH, WALL_CLOCK_LATCHED,
     WALL_CLOCK_LOW,
@@ -74,6 +77,7 @@ impl Core<'_> {
         };
         if !whole.zip(scratch).is_some_and(|(word, scratch)| scratch.store(address, word)) {
             world.scheduler.turn(self.hart.time)?;
+            self.signal(world, address, time);
             let to = Location::L1 { node: self.node as u16, address };
             world.write(to, &value.to_le_bytes()[..bytes as usize], time);
         }
@@ -81,6 +85,26 @@ impl Core<'_> {
         self.hart.time = time + 1;
         self.hart.pc += 1;
         Ok(())
+    }
+
+    /// Any word may be a flag for another RISC of the node. Leads are large, so only the words that
+    /// look like one get them.
+    fn signal(&mut self, world: &mut World, address: u32, time: u64) {
+        let (node, mut trail) = (&mut world.nodes[self.node], Trail::default());
+        let is_watched = node.watches.iter().any(|(_, watched)| watched.contains(&address));
+        match is_watched || semaphore_offset(address, 1).is_some() {
+            true => self.leave(&mut trail),
+            false => trail.order.copy(&self.order),
+        }
+        node.signals.note((address, 1), time, &trail);
+    }
+
+    /// What the RISC does next comes after the writes that it has seen in this word.
+    #[inline]
+    fn see(&mut self, world: &World, address: u32) {
+        if let Some((time, trail)) = world.nodes[self.node].signals.at(address) {
+            self.wait_for(Awaited { time: self.hart.time.min(*time), trail, cause: Cause::Signal });
+        }
     }
 
     pub(super) fn semaphore_wait(
@@ -95,6 +119,7 @@ impl Core<'_> {
         let (value, at_least) = (world.l1_word(self.node, address), variant == AT_LEAST);
         let period = u64::from(self.costs.l1_load_latency) + 1;
         if value == wanted || at_least && value > wanted {
+            self.see(world, address);
             self.hart.time += period;
             return Ok(());
         }
@@ -151,6 +176,7 @@ impl Core<'_> {
             self.sleep_if_polling(world, address, value)?;
         }
         self.polling.quiet = true;
+        self.see(world, address);
         Ok(value)
     }
 
@@ -185,9 +211,13 @@ impl Core<'_> {
     }
 
     /// After such a sleep, goes on with the first round that would have seen the write.
-    pub(super) fn wake_from_polling(&mut self, world: &World) {
-        let slept =
-            world.nodes[self.node].woken_at[self.risc as usize].saturating_sub(self.hart.time);
-        self.hart.time += slept.next_multiple_of(self.polling.period);
+    pub(super) fn wake_from_polling(&mut self, world: &World, address: u32) {
+        let (node, asleep_at, none) = (&world.nodes[self.node], self.hart.time, Trail::default());
+        let time = node.woken_at[self.risc as usize];
+        let signal = node.signals.at(address).filter(|(written_at, _)| *written_at == time);
+        let trail = signal.map_or(&none, |(_, trail)| trail);
+        self.wait_for(Awaited { time, trail, cause: Cause::Signal });
+        let slept = self.hart.time - asleep_at;
+        self.hart.time = asleep_at + slept.next_multiple_of(self.polling.period);
     }
 }

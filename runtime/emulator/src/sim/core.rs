@@ -5,10 +5,11 @@ use ttl_chip::Risc;
 use ttl_formats::counters::Observed;
 
 use super::bus::Polling;
-use super::exact::{Attribution, SiteTable};
-use super::noc_calls::Command;
+use super::noc_calls::{Command, Unfenced};
+use super::order::Order;
 use super::pipeline::Queue;
 use super::print::Printer;
+use super::profile::RiscProfile;
 use super::recorder::Recording;
 use super::scheduler::CoreId;
 use super::stop::{Step, Stop, Wait, fault};
@@ -43,10 +44,11 @@ pub(super) struct Core<'a> {
     pub queue: Queue,
     pub recording: Recording,
     pub printer: Printer,
-    pub attribution: Option<Attribution<'a>>,
-    /// What it has issued, which stands in for the counts that `exact` probes lack.
+    pub profile: Option<Box<RiscProfile<'a>>>,
+    /// What it has issued.
     pub observed: Observed,
-    pub math_cycles: u64,
+    pub order: Order,
+    pub unfenced: Unfenced,
     /// The calls that have had their warning.
     pub warned_at: Vec<u32>,
     last_work: u64,
@@ -60,12 +62,7 @@ pub(super) enum State {
 }
 
 impl<'a> Core<'a> {
-    pub fn new(
-        plan: &Plan,
-        (thread, sites): (&'a Thread<'a>, Option<&'a SiteTable>),
-        node: usize,
-        epoch: u64,
-    ) -> Self {
+    pub fn new(plan: &Plan, thread: &'a Thread<'a>, node: usize, epoch: u64) -> Self {
         let Thread { kernel, risc, image, .. } = thread;
         let (grid, costs, logical) = (plan.grid, plan.costs, plan.grid.node(node));
         let (x, y) = grid.translated(grid.physical(node));
@@ -97,9 +94,10 @@ impl<'a> Core<'a> {
             queue: Queue::new(costs.queue_slots[trisc]),
             recording: Recording::default(),
             printer: Printer::default(),
-            attribution: sites.map(|table| Attribution::new(table, start)),
+            profile: None,
             observed: Observed::default(),
-            math_cycles: 0,
+            order: Order::default(),
+            unfenced: Unfenced::None,
             warned_at: Vec::new(),
             last_work: start,
         }
@@ -107,8 +105,8 @@ impl<'a> Core<'a> {
 
     /// Runs until the kernel ends or has to wait. An error is the cause of a fault.
     pub fn run(&mut self, world: &mut World) -> Result<(), Box<str>> {
-        if let State::Waiting(Wait::Memory { .. }) = self.state {
-            self.wake_from_polling(world);
+        if let State::Waiting(Wait::Memory { address, .. }) = self.state {
+            self.wake_from_polling(world, address);
             self.last_work = self.hart.time;
         }
         self.state = State::Running;
@@ -131,8 +129,11 @@ impl<'a> Core<'a> {
     fn run_until_stopped(&mut self, world: &mut World) -> Step {
         let code = &self.thread.image.code;
         loop {
-            let exit = match &mut self.attribution {
-                Some(attribution) => self.hart.run(code, self.costs, attribution),
+            let exit = match self.profile.as_deref_mut() {
+                Some(profile) => match profile.by_instruction() {
+                    Some(mut observer) => self.hart.run(code, self.costs, &mut observer),
+                    None => self.hart.run(code, self.costs, profile),
+                },
                 None => self.hart.run(code, self.costs, &mut ()),
             };
             match exit {

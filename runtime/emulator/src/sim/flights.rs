@@ -3,12 +3,15 @@
 use std::ops::Range;
 
 use slab::Slab;
-use ttl_chip::noc::{Milestone, Milestones, Network, Notice, Operation, Transfer};
+use ttl_chip::noc::{Milestone, Milestones, Network, Notice, Operation, Timing, Transfer};
 use ttl_chip::{Cycles, Noc, Risc};
 
 use super::data_path::{Location, Work};
+use super::order::{Message, Order};
+use super::profile::Transfers;
 use super::scheduler::CoreId;
 use super::stop::{Step, Wait, fault};
+use super::trail::{LARGEST_SIGNAL, Trail};
 use super::world::{World, semaphore_offset};
 use crate::grid::Grid;
 use crate::{Error, Result};
@@ -67,6 +70,8 @@ pub(super) struct Flight {
     pub local: Range<u32>,
     pub cargo: Cargo,
     pub receivers: u32,
+    /// For a signal, what its sender knew.
+    pub message: Option<Message>,
 }
 
 struct Entry {
@@ -80,13 +85,16 @@ pub(super) struct Flights {
     entries: Slab<Entry>,
     /// By core, NoC and counter.
     tallies: Vec<[[Tally; 6]; 2]>,
+    pub profile: Option<Transfers>,
 }
 
 impl Flights {
-    pub fn new(grid: &Grid) -> Result<Self> {
+    pub fn new(grid: &Grid, is_profiled: bool) -> Result<Self> {
         let arch = grid.chip.arch;
+        let timing = Timing::of(arch).map_err(|_| Error::UnsupportedArch(arch))?;
         Ok(Self {
-            network: Network::new(arch).map_err(|_| Error::UnsupportedArch(arch))?,
+            network: Network::with_timing(timing.clone()),
+            profile: is_profiled.then(|| Transfers::new(timing, grid.workers())),
             entries: Slab::new(),
             tallies: vec![Default::default(); grid.workers() * Risc::ALL.len()],
         })
@@ -168,6 +176,7 @@ impl World<'_> {
         let (number, time) = (notice.tag as usize, notice.time.0);
         self.scheduler.now = self.scheduler.now.max(time);
         if notice.milestone == Milestone::Arrived {
+            self.signal(number, notice);
             self.land(number, notice);
         }
         let entry = &mut self.flights.entries[number];
@@ -187,6 +196,9 @@ impl World<'_> {
             self.flights.entries.remove(number);
         }
         if let Some(counter) = counter {
+            if let Some(profile) = &mut self.flights.profile {
+                profile.reached(number, (noc, counter), time);
+            }
             let tally = self.flights.tally(core, noc, counter);
             tally.pending -= 1;
             tally.changed_at = time;
@@ -194,6 +206,27 @@ impl World<'_> {
                 self.scheduler.wake(core);
             }
         }
+    }
+
+    fn signal(&mut self, number: usize, notice: Notice) {
+        let Flight { local, cargo, message, .. } = &self.flights.entries[number].flight;
+        let (time, bytes) = (notice.time.0, local.len() as u32);
+        let node = self.plan.grid.worker_at(notice.node).unwrap_or_default();
+        let (address, message) = match (cargo, message) {
+            (Cargo::Write { to: Target::L1 { address }, .. }, Some(message))
+            | (Cargo::Increment { address, .. }, Some(message)) => (*address, message.clone()),
+            (Cargo::Read { from: Location::L1 { node: other, address }, .. }, _)
+                if bytes <= LARGEST_SIGNAL =>
+            {
+                let other = usize::from(*other);
+                let Some((_, trail)) = self.nodes[other].signals.at(*address) else { return };
+                (local.start, trail.order.send(other, self.nodes.len()))
+            }
+            _ => return,
+        };
+        let handed = self.flights.profile.as_ref().map(|profile| profile.arrived(number, time));
+        let trail = Trail { order: Order::received(&message, node), handed };
+        self.nodes[node].signals.note((address, bytes), time, &trail);
     }
 
     fn land(&mut self, number: usize, notice: Notice) {

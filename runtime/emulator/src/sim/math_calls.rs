@@ -1,11 +1,13 @@
 //! The math RISC's part of tile operations: the matrix unit, the vector unit, and taking DST.
 
 use ttl_chip::Arch;
+use ttl_formats::insight::{Cause, Unit};
 
 use super::core::Core;
 use super::data_path::Work;
 use super::pipeline::{Pipeline, matrix_op, missing_init};
 use super::stop::{Step, Wait, fault};
+use super::trail::Awaited;
 use super::world::World;
 use crate::costs::Issue;
 use crate::format::{TILE_VALUES, to_bfloat16};
@@ -21,7 +23,7 @@ impl Core<'_> {
     pub(super) fn math_init(&mut self, world: &mut World, variant: u32, accumulate: u32) -> Step {
         let math = &mut world.nodes[self.node].pipeline.math;
         (math.op, math.accumulate) = (Some(matrix_op(variant)?), accumulate != 0);
-        self.enqueue_step(Issue::SHORT_INIT, 0);
+        self.enqueue_step(Issue::SHORT_INIT);
         Ok(())
     }
 
@@ -102,10 +104,15 @@ impl Core<'_> {
         let dst = acquired(pipeline, index, rows * columns, || op.name())?;
         let (bank, latency) = (&mut pipeline.banks[number], self.costs.unit_latency);
         let issue = Issue { cycles: Issue::MATH.cycles * u64::from(rows * columns), ..Issue::MATH };
-        let end = |start: u64| (start + cycles).max(bank.filled_at + latency);
-        bank.freed_at = self.enqueue(issue, bank.first_data_at, end).1;
+        // It starts on the first data, and cannot end before the last has come.
+        let time = bank.first_data_at.max((bank.filled_at + latency).saturating_sub(cycles));
+        if let Some((profile, handed)) = self.profile.as_ref().zip(bank.trail.handed.as_mut()) {
+            profile.shift(handed, bank.filled_at, time);
+        }
+        let awaited = Awaited { time, trail: &bank.trail, cause: Cause::Unpacker };
+        bank.freed_at = self.enqueue(issue, Some(awaited), (cycles, Some(Unit::Matrix)));
+        self.leave(&mut bank.trail);
         pipeline.consumed += 1;
-        self.math_cycles += cycles;
         match op {
             MatrixOp::Copy | MatrixOp::Transpose => {}
             MatrixOp::Matmul => self.observed.work.matmul_tiles += u64::from(rows * columns),
@@ -123,7 +130,7 @@ impl Core<'_> {
         if op.loads_constants() {
             math.constants_of = Some(op);
         }
-        self.enqueue_step(Issue::VECTOR_INIT, 0);
+        self.enqueue_step(Issue::VECTOR_INIT);
     }
 
     pub(super) fn vector(&mut self, world: &mut World, variant: u32, arguments: [u32; 8]) -> Step {
@@ -156,9 +163,9 @@ impl Core<'_> {
 
         let by_chip = if is_approximate { op.approximate_cycles } else { op.cycles };
         let cycles = by_chip[usize::from(world.plan.grid.chip.arch == Arch::Blackhole)];
-        self.enqueue_step(Issue { cycles: 1, slots: cycles.into() }, 0);
+        let issue = Issue { cycles: 1, slots: cycles.into() };
+        self.enqueue(issue, None, (cycles.into(), Some(Unit::Vector)));
         self.observed.work.sfpu_tiles += 1;
-        self.math_cycles += u64::from(cycles);
         world.data.push(Work::Vector {
             node: self.node as u16,
             op,
@@ -188,8 +195,11 @@ impl Core<'_> {
         if pipeline.dst.releases != pipeline.dst.commits {
             return pipeline.sleep(self, Wait::ReleasedDst);
         }
-        self.hart.time = pipeline.dst.released_at.into_iter().fold(self.unit_time(), u64::max);
-        self.enqueue_step(Issue::SHORT_INIT, 0);
+        self.follow_unit(0);
+        for (&time, trail) in pipeline.dst.released_at.iter().zip(&pipeline.dst.trails) {
+            self.wait_for(Awaited { time, trail, cause: Cause::Packer });
+        }
+        self.enqueue_step(Issue::SHORT_INIT);
         Ok(())
     }
 
@@ -199,7 +209,8 @@ impl Core<'_> {
         if dst.commits - dst.releases == dst.sections {
             return pipeline.sleep(self, Wait::ReleasedDst);
         }
-        self.enqueue_step(Issue::HAND_OVER, dst.released_at[dst.math_section()]);
+        let (time, trail) = (dst.released_at[dst.math_section()], &dst.trails[dst.math_section()]);
+        self.take_over(Awaited { time, trail, cause: Cause::Packer });
         pipeline.math.holds_dst = true;
         Ok(())
     }
@@ -210,8 +221,9 @@ impl Core<'_> {
             fault!("calls tile_regs_commit without tile_regs_acquire");
         }
         let dst = &mut pipeline.dst;
-        dst.committed_at[dst.math_section()] =
-            self.enqueue_step(Issue::HAND_OVER, 0) + self.costs.unit_latency;
+        let section = dst.math_section();
+        dst.committed_at[section] = self.enqueue_step(Issue::HAND_OVER) + self.costs.unit_latency;
+        self.leave(&mut dst.trails[section]);
         dst.commits += 1;
         world.scheduler.wake_all(self.node, &mut pipeline.sleepers);
         Ok(())

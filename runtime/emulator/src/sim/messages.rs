@@ -1,37 +1,48 @@
 //! Tells a kernel's author where a thread went wrong or got stuck, in the lines that they wrote.
 
-use ttl_chip::Risc;
+use ttl_chip::{LogicalCoord, Risc};
+use ttl_formats::race::{Race, Touch};
 
+use super::address_checks::Access;
 use super::core::{Core, State};
+use super::pages::{self, Conflict};
+use super::scheduler::CoreId;
 use super::stop::{Wait, count};
 use super::world::{World, semaphore_offset};
 use crate::Node;
 use crate::interface::SEMAPHORE_STRIDE;
-use crate::plan::Place;
+use crate::plan::{Place, Thread};
+use crate::toolchain::Image;
 
 /// How far from an instruction with no line its neighbours are asked.
 const NEIGHBOURS: u32 = 24;
 const NAMED_NODES: usize = 4;
 const LISTED_GROUPS: usize = 24;
+const RACES_A_TENSOR: usize = 3;
+
+/// The C++ lines of an instruction, outermost first, or else those of its nearest neighbour.
+fn lines_near(image: &Image, pc: u32) -> &[u32] {
+    let around = (0..NEIGHBOURS).flat_map(|step| [pc.wrapping_add(step), pc.wrapping_sub(step)]);
+    let same_function = around.filter(|other| image.main.contains(other) == image.main.contains(&pc));
+    same_function.map(|pc| image.lines(pc)).find(|lines| !lines.is_empty()).unwrap_or_default()
+}
 
 impl Core<'_> {
-    /// The C++ lines that the core is at, outermost first. In a function that was not inlined,
-    /// those of its caller come first.
-    fn cpp_lines(&self) -> Vec<u32> {
+    /// The instruction that the core is at, or in a function that was not inlined, its call.
+    #[inline]
+    pub(super) fn call_in_kernel(&self) -> u32 {
         let image = &self.thread.image;
-        let near = |pc: u32| {
-            let around =
-                (0..NEIGHBOURS).flat_map(|step| [pc.wrapping_add(step), pc.wrapping_sub(step)]);
-            let same_function =
-                around.filter(|other| image.main.contains(other) == image.main.contains(&pc));
-            same_function
-                .map(|pc| image.lines(pc))
-                .find(|lines| !lines.is_empty())
-                .unwrap_or_default()
-        };
-        let call = image.code.index(self.hart.return_address()).wrapping_sub(1);
-        let caller = if image.main.contains(&self.hart.pc) { &[] } else { image.lines(call) };
-        [caller, near(self.hart.pc)].concat()
+        match image.main.contains(&self.hart.pc) {
+            true => self.hart.pc,
+            false => image.code.index(self.hart.return_address()).wrapping_sub(1),
+        }
+    }
+
+    /// The C++ lines that the core is at, outermost first, and so its caller's before its own.
+    fn cpp_lines(&self) -> Vec<u32> {
+        let (image, call) = (&self.thread.image, self.call_in_kernel());
+        let caller = if call == self.hart.pc { &[] } else { image.lines(call) };
+        [caller, lines_near(image, self.hart.pc)].concat()
     }
 
     /// The author's line; failing that, the C++ line and those that it was called from.
@@ -103,6 +114,37 @@ impl Core<'_> {
             Wait::ReleasedDst => "waits for tile_regs_release".into(),
         }
     }
+}
+
+/// The races of a launch, once for each pair of lines. `threads` is by core.
+pub(super) fn races(threads: &[Option<&Thread>], world: &World) -> Vec<Race> {
+    let describe = |touch: &pages::Touch| {
+        let Thread { source, image, .. } =
+            threads[CoreId::new(touch.node.into(), touch.risc).index()]?;
+        let lines = lines_near(image, touch.call);
+        let Place { file, line, text } = (lines.iter().find_map(|&line| source.origin(line)))
+            .unwrap_or_else(|| source.cpp_place(lines.first().copied().unwrap_or(0)));
+        let Node { x, y } = world.plan.grid.node(touch.node.into());
+        Some(Touch {
+            node: LogicalCoord { x: x as u16, y: y as u16 },
+            thread: source.thread_name().to_owned(),
+            writes: touch.access == Access::Write,
+            file,
+            line,
+            source: text,
+        })
+    };
+    let mut races: Vec<Race> = Vec::new();
+    for (Conflict { page, touches }, pages) in world.pages.conflicts() {
+        let [Some(write), Some(other)] = touches.each_ref().map(describe) else { continue };
+        let new = Race { tensor: page.tensor, page: page.number, pages, touches: [write, other] };
+        let lines = |race: &Race| race.touches.each_ref().map(|it| (it.thread.clone(), it.line));
+        let of_tensor = || races.iter().filter(|race| race.tensor == new.tensor);
+        if of_tensor().count() < RACES_A_TENSOR && of_tensor().all(|it| lines(it) != lines(&new)) {
+            races.push(new);
+        }
+    }
+    races
 }
 
 /// Lists each thread's wait once for all the nodes that agree on it.

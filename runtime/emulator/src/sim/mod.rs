@@ -9,32 +9,39 @@ mod buffer_calls;
 mod bus;
 mod core;
 mod data_path;
-mod exact;
 mod flights;
 mod hazards;
 mod math_calls;
 mod messages;
 mod noc_calls;
+mod order;
 mod pack_calls;
+mod pages;
 mod pipeline;
 mod print;
+mod profile;
 mod recorder;
 mod scheduler;
 mod scratch;
 mod stop;
+mod trail;
 mod unpack_calls;
 mod world;
 
 use std::collections::BTreeSet;
 use std::ops::ControlFlow;
+use std::path::Path;
 
 use ttl_chip::{Cycles, Risc};
 use ttl_formats::counters::Observed;
+use ttl_formats::insight::Insight;
+use ttl_formats::race::Race;
 
 use self::core::{Core, State};
-pub(crate) use self::exact::Attributed;
-use self::exact::SiteTable;
+pub(crate) use self::profile::{Attributed, SiteMarker};
+use self::profile::{ChipProfile, Ended};
 pub(crate) use self::recorder::{Marker, MarkerKind, Recording, TracedEvent};
+use self::scheduler::CoreId;
 use self::world::World;
 use crate::memory::ChipMemory;
 use crate::plan::{Plan, Thread};
@@ -48,6 +55,8 @@ pub(crate) struct Settings<'a> {
     pub epoch: u64,
     /// Whether the host has a processor to spare for the tile arithmetic.
     pub spare_processor: bool,
+    /// Where `exact` probes write their zones.
+    pub timeline: &'a Path,
     pub report: &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync),
 }
 
@@ -56,6 +65,9 @@ pub(crate) struct Outcome<'a> {
     /// By node, then RISC.
     pub runs: Vec<Run<'a>>,
     pub warnings: BTreeSet<String>,
+    pub races: Vec<Race>,
+    /// With `exact` probes.
+    pub insight: Option<Insight>,
     pub result: Result<()>,
 }
 
@@ -71,8 +83,6 @@ pub(crate) struct Run<'a> {
     pub printed: Vec<(u64, String)>,
     pub attributed: Option<Attributed>,
     pub observed: Observed,
-    /// How long it kept the matrix and vector units busy.
-    pub math_cycles: u64,
 }
 
 pub(crate) fn run<'a>(
@@ -80,17 +90,18 @@ pub(crate) fn run<'a>(
     memory: &mut ChipMemory,
     settings: &Settings,
 ) -> Result<Outcome<'a>> {
-    let tables: Vec<_> = plan.threads.iter().map(SiteTable::new).collect();
-    let mut world = World::new(plan, memory, settings.spare_processor)?;
+    let profile = ChipProfile::new(plan, settings.timeline)?;
+    let mut world = World::new(plan, memory, settings.spare_processor, profile.is_some())?;
     let mut cores: Vec<Option<Box<Core>>> = Vec::new();
     cores.resize_with(plan.grid.workers() * Risc::ALL.len(), || None);
     let mut threads = vec![None; cores.len()];
-    for (thread, table) in plan.threads.iter().zip(&tables) {
+    for (position, thread) in plan.threads.iter().enumerate() {
         for &node in &thread.nodes {
-            let core = Core::new(plan, (thread, table.as_ref()), node, settings.epoch);
-            let index = core.id.index();
-            world.scheduler.wake_at(core.hart.time, core.id);
-            (cores[index], threads[index]) = (Some(Box::new(core)), Some(thread));
+            let id = CoreId::new(node, thread.risc);
+            let mut core = Box::new(Core::new(plan, thread, node, settings.epoch));
+            core.profile = profile.as_ref().and_then(|profile| profile.follow(position, id));
+            world.scheduler.wake_at(core.hart.time, id);
+            (cores[id.index()], threads[id.index()]) = (Some(core), Some(thread));
         }
     }
 
@@ -99,6 +110,8 @@ pub(crate) fn run<'a>(
     on_math.for_each(|core| core.check_scalers(&mut world));
     *memory = world.take_memory();
 
+    let races = messages::races(&threads, &world);
+    let mut ended = Ended::default();
     let finished = cores.into_iter().flatten().zip(threads.into_iter().flatten());
     let runs = finished.map(|(core, thread)| {
         let end = core.hart.time;
@@ -109,13 +122,16 @@ pub(crate) fn run<'a>(
             end,
             firmware_end: core.unit_time() + plan.costs.firmware_after,
             observed: core.observed,
-            math_cycles: core.math_cycles,
             recording: core.recording,
             printed: core.printer.finish(end),
-            attributed: core.attribution.map(|attribution| attribution.finish(end)),
+            attributed: core.profile.map(|profile| ended.add(core.id, *profile, end)),
         }
     });
-    Ok(Outcome { runs: runs.collect(), warnings: world.warnings, result })
+    let runs = runs.collect();
+    let insight = profile.filter(|_| result.is_ok()).map(|profile| profile.finish(ended));
+    let with_tensors = |insight| Insight { tensors: world.pages.uses(plan.grid), ..insight };
+    let insight = insight.transpose()?.map(with_tensors);
+    Ok(Outcome { runs, warnings: world.warnings, races, insight, result })
 }
 
 fn run_to_end(
@@ -127,8 +143,8 @@ fn run_to_end(
     loop {
         turns = turns.wrapping_add(1);
         if turns.is_multiple_of(REPORT_INTERVAL) {
-            let progress =
-                Progress { cycles: Cycles(world.scheduler.now), fraction: world.fraction_done() };
+            let fraction = world.pages.fraction_written();
+            let progress = Progress { cycles: Cycles(world.scheduler.now), fraction };
             if (settings.report)(progress).is_break() {
                 return Err(Error::Cancelled);
             }

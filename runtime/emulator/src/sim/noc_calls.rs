@@ -7,7 +7,9 @@ use super::address_checks::Access;
 use super::core::Core;
 use super::data_path::{Location, Work};
 use super::flights::{Cargo, Counter, Flight, Target};
+use super::pages::{Page, Touch};
 use super::stop::{Step, fault};
+use super::trail::LARGEST_SIGNAL;
 use super::world::{World, semaphore_offset};
 use crate::interface::{ATOMICS, LOOPBACK, OF_PAGE, READS, WRITES};
 
@@ -23,6 +25,15 @@ pub(super) struct Command {
     pub noc: Noc,
     /// A page's tensor and number; or a multicast's receivers and whether it is linked.
     pub rest: [u32; 2],
+}
+
+/// Where the pages go that a RISC has written since its last barrier.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Unfenced {
+    None,
+    /// The NoC keeps the order of what goes to one node, so a signal there arrives after them.
+    OneNode(Noc, u32),
+    Scattered,
 }
 
 pub(super) fn noc(number: u32) -> Step<Noc> {
@@ -47,11 +58,10 @@ impl Command {
 impl Core<'_> {
     pub(super) fn read(&mut self, world: &mut World, variant: u32, command: Command) -> Step {
         let free_at = world.flights.settled(self.id, command.noc, Counter::ReadCommands)?;
-        if variant == OF_PAGE {
-            self.check_page(world, command, Access::Read)?;
-        }
+        let page = self.check_page(world, variant, command, Access::Read)?;
         let (position, from) = self.check_remote(world, command, Access::Read)?;
         self.check_local(world, command, Access::Write)?;
+        self.touch(world, page.or_else(|| page_at(world, from)), command, Access::Read);
         let cargo = Cargo::Read { from, node: self.node as u16 };
         let cycles =
             if variant == OF_PAGE { self.costs.page_read_issue } else { self.costs.read_issue };
@@ -67,12 +77,9 @@ impl Core<'_> {
 
     pub(super) fn write(&mut self, world: &mut World, variant: u32, command: Command) -> Step {
         let free_at = self.prepare_write(world, command)?;
-        if variant == OF_PAGE
-            && let Some(tensor) = self.check_page(world, command, Access::Write)?
-        {
-            world.pages_written[tensor] += 1;
-        }
+        let page = self.check_page(world, variant, command, Access::Write)?;
         let (position, to) = self.check_remote(world, command, Access::Write)?;
+        self.touch(world, page.or_else(|| page_at(world, to)), command, Access::Write);
         let to = match to {
             Location::L1 { address, .. } => Target::L1 { address },
             Location::Dram { bank, address } => Target::Dram { bank, address },
@@ -118,10 +125,53 @@ impl Core<'_> {
             ATOMICS => Counter::Atomics,
             _ => Counter::UnsentWrites,
         };
-        let settled = world.flights.settled(self.id, noc(number)?, counter)?;
+        let noc = noc(number)?;
+        let settled = world.flights.settled(self.id, noc, counter)?;
         self.observed.barriers += u64::from(matches!(variant, READS | WRITES));
-        self.hart.time = self.hart.time.max(settled) + self.costs.barrier_poll;
+        match counter {
+            Counter::Reads => self.order.pass_barrier(self.risc, Access::Read),
+            Counter::Writes => self.fence_writes(),
+            _ => {}
+        }
+        self.await_counter(world, (noc, counter), settled);
+        self.hart.time += self.costs.barrier_poll;
         Ok(())
+    }
+
+    #[inline]
+    fn await_counter(&mut self, world: &World, (noc, counter): (Noc, Counter), settled: u64) {
+        if let Some((transfers, profile)) = world.flights.profile.as_ref().zip(self.profile.as_mut())
+        {
+            transfers.awaited((self.id, noc, counter), profile, self.hart.time);
+        }
+        self.hart.time = self.hart.time.max(settled);
+    }
+
+    fn fence_writes(&mut self) {
+        self.order.pass_barrier(self.risc, Access::Write);
+        self.unfenced = Unfenced::None;
+    }
+
+    #[inline]
+    fn touch(&mut self, world: &mut World, page: Option<Page>, command: Command, access: Access) {
+        let Some(page) = page else { return };
+        let touch = Touch {
+            node: self.node as u16,
+            risc: self.risc,
+            access,
+            addresses: command.remote..command.remote + command.bytes,
+            barriers: self.order.barriers_here(self.risc, access),
+            call: self.call_in_kernel(),
+        };
+        world.pages.touch(page, touch, &self.order);
+        if access == Access::Write {
+            let here = Unfenced::OneNode(command.noc, command.coordinates);
+            let is_alone = [Unfenced::None, here].contains(&self.unfenced);
+            self.unfenced = if is_alone { here } else { Unfenced::Scattered };
+        }
+        if let Some(profile) = &mut self.profile {
+            profile.moved(page.tensor, access, command.bytes);
+        }
     }
 
     /// Returns when the command buffer became free.
@@ -169,13 +219,17 @@ impl Core<'_> {
     fn issue(
         &mut self,
         world: &mut World,
-        Command { local, bytes, noc, .. }: Command,
+        Command { local, bytes, noc, coordinates, .. }: Command,
         (free_at, cycles): (u64, u64),
         (operation, receivers): (Operation, u32),
         cargo: Cargo,
     ) -> Step<u32> {
-        let given_at = (self.hart.time + cycles - self.costs.issue_tail).max(free_at);
-        self.hart.time = given_at + self.costs.issue_tail;
+        let is_read = matches!(cargo, Cargo::Read { .. });
+        let commands = if is_read { Counter::ReadCommands } else { Counter::WriteCommands };
+        self.hart.time += cycles - self.costs.issue_tail;
+        self.await_counter(world, (noc, commands), free_at);
+        let given_at = self.hart.time;
+        self.hart.time += self.costs.issue_tail;
         let (work, size) = (&mut self.observed.work, Bytes(bytes.into()));
         match cargo {
             Cargo::Read { from: Location::Dram { .. }, .. } => work.dram_read += size,
@@ -185,7 +239,29 @@ impl Core<'_> {
         work.transfers += 1;
         let issuer = world.plan.grid.physical(self.node);
         let transfer = Transfer { noc, issuer, operation, bytes: size };
-        let flight = Flight { core: self.id, noc, local: local..local + bytes, cargo, receivers };
-        world.flights.launch(given_at, &transfer, flight)
+        let is_signal = !is_read && bytes <= LARGEST_SIGNAL;
+        if is_signal && self.unfenced == Unfenced::OneNode(noc, coordinates) {
+            self.fence_writes();
+        }
+        let message = is_signal.then(|| self.order.send(self.node, world.nodes.len()));
+        let local = local..local + bytes;
+        let flight = Flight { core: self.id, noc, local, cargo, receivers, message };
+        let number = world.flights.launch(given_at, &transfer, flight)?;
+        if let Some((transfers, profile)) = world.flights.profile.as_mut().zip(self.profile.as_mut())
+        {
+            transfers.issued((self.id, number as usize), &transfer, profile, given_at);
+        }
+        Ok(number)
     }
+}
+
+/// The page of a DRAM tensor at an address that the kernel has worked out by itself.
+fn page_at(world: &World, location: Location) -> Option<Page> {
+    let Location::Dram { bank, address } = location else { return None };
+    let tensors = world.plan.program.tensors.iter().enumerate();
+    tensors.filter(|(_, tensor)| tensor.in_dram).find_map(|(index, tensor)| {
+        let row = address.checked_sub(tensor.address)?.checked_div(tensor.page_size)?;
+        let number = row.checked_mul(world.plan.map.dram_banks)?.checked_add(bank.into())?;
+        (number < tensor.pages).then_some(Page { tensor: index, number })
+    })
 }

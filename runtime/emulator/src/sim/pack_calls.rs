@@ -1,8 +1,11 @@
 //! The pack RISC's part of tile operations: from DST to circular buffers, and giving DST back.
 
+use ttl_formats::insight::{Cause, Unit};
+
 use super::core::Core;
 use super::data_path::Work;
 use super::stop::{Step, Wait, count, fault};
+use super::trail::Awaited;
 use super::world::World;
 use crate::costs::Issue;
 use crate::interface::WHOLE_UNIT;
@@ -23,14 +26,14 @@ impl Core<'_> {
 
     pub(super) fn pack_accumulate(&mut self, world: &mut World, enable: u32) {
         world.nodes[self.node].pipeline.packer.accumulate = enable != 0;
-        self.enqueue_step(Issue::SETTING, 0);
+        self.enqueue_step(Issue::SETTING);
     }
 
     /// `dimension` is a `ReduceDim` plus one, or zero for no mask.
     pub(super) fn pack_mask(&mut self, world: &mut World, dimension: u32) {
         world.nodes[self.node].pipeline.packer.mask =
             Direction::from_code(dimension.wrapping_sub(1));
-        self.enqueue_step(Issue::SETTING, 0);
+        self.enqueue_step(Issue::SETTING);
     }
 
     pub(super) fn pack(
@@ -74,7 +77,7 @@ impl Core<'_> {
                 count(left, "tile")
             );
         }
-        if buffer.freed_at(tile + 1).is_none_or(|freed| freed > self.unit_time()) {
+        if buffer.freed_at(tile + 1).is_none_or(|(freed, _)| freed > self.unit_time()) {
             world.scheduler.turn(self.unit_time())?;
             fault!(
                 "packs tile {tile} of {} over one that has not been popped; reserve it first",
@@ -88,7 +91,7 @@ impl Core<'_> {
         // Accumulating reads L1 as well as writing it.
         let cycles =
             (u64::from(bytes) << u8::from(settings.accumulate)).div_ceil(self.costs.pack_rate);
-        let (_, end) = self.enqueue(Issue::PACK, 0, |start| start + cycles);
+        let end = self.enqueue(Issue::PACK, None, (cycles, Some(Unit::Packer)));
         world.data.push(Work::Pack { node: self.node as u16, dst, address, settings });
         world.written(self.node, address, bytes, end);
         Ok(())
@@ -100,7 +103,8 @@ impl Core<'_> {
         if dst.commits == dst.releases {
             return pipeline.sleep(self, Wait::CommittedDst);
         }
-        self.enqueue_step(Issue::HAND_OVER, dst.committed_at[dst.pack_section()]);
+        let (time, trail) = (dst.committed_at[dst.pack_section()], &dst.trails[dst.pack_section()]);
+        self.take_over(Awaited { time, trail, cause: Cause::Math });
         pipeline.packer.holds_dst = true;
         Ok(())
     }
@@ -112,7 +116,8 @@ impl Core<'_> {
         }
         let dst = &mut pipeline.dst;
         let section = dst.pack_section();
-        dst.released_at[section] = self.enqueue_step(Issue::HAND_OVER, 0) + self.costs.unit_latency;
+        dst.released_at[section] = self.enqueue_step(Issue::HAND_OVER) + self.costs.unit_latency;
+        self.leave(&mut dst.trails[section]);
         dst.reduced[section] = false;
         dst.releases += 1;
         let tiles = dst.section_tiles as u8;

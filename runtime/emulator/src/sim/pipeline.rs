@@ -6,9 +6,12 @@
 
 use std::collections::VecDeque;
 
+use ttl_formats::insight::Unit;
+
 use super::core::Core;
 use super::scheduler::Sleepers;
 use super::stop::{Step, Wait, fault};
+use super::trail::{Awaited, Trail};
 use crate::costs::Issue;
 use crate::tile::vector_ops::VectorOp;
 use crate::tile::{Direction, MatrixOp};
@@ -63,7 +66,7 @@ pub(super) struct Packer {
     pub holds_dst: bool,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub(super) struct Bank {
     /// What the unpacker filled it for; a matmul with its rows and columns.
     pub filled_for: Option<(MatrixOp, u32, u32)>,
@@ -72,6 +75,8 @@ pub(super) struct Bank {
     pub first_data_at: u64,
     pub filled_at: u64,
     pub freed_at: u64,
+    /// Of its filling, and then of its freeing.
+    pub trail: Trail,
 }
 
 /// DST is one section, or two halves that math and pack take turns with.
@@ -83,6 +88,8 @@ pub(super) struct Dst {
     pub releases: u64,
     pub committed_at: [u64; 2],
     pub released_at: [u64; 2],
+    /// By section: of its commit, and then of its release.
+    pub trails: [Trail; 2],
     /// Whether a section holds the result of a reduction.
     pub reduced: [bool; 2],
     /// How many tiles' rows each tile has summed.
@@ -183,43 +190,64 @@ impl Core<'_> {
         self.hart.time.max(self.queue.busy_until)
     }
 
-    /// Queues an operation that cannot start before `earliest`, and stalls the RISC while it does
-    /// not fit. `end` gives its end from its start. Returns both.
+    /// Queues an operation of `cycles` on `unit`, and stalls the RISC while it does not fit.
+    /// Returns its end.
     #[inline]
     pub(super) fn enqueue(
         &mut self,
         issue: Issue,
-        earliest: u64,
-        end: impl FnOnce(u64) -> u64,
-    ) -> (u64, u64) {
+        awaited: Option<Awaited<'_>>,
+        (cycles, unit): (u64, Option<Unit>),
+    ) -> u64 {
         self.hart.time += issue.cycles;
-        let start = self.unit_time().max(earliest);
-        let end = end(start);
+        let issued_at = self.hart.time;
+        let end = self.unit_time().max(awaited.map_or(0, |awaited| awaited.time)) + cycles;
+        awaited.inspect(|awaited| self.order.join(&awaited.trail.order));
         let queue = &mut self.queue;
-        let slots = issue.slots.min(queue.capacity);
+        let (slots, mut left, mut room_at) = (issue.slots.min(queue.capacity), 0, 0);
         while queue.slots + slots > queue.capacity
             && let Some((done, freed)) = queue.entries.pop_front()
         {
-            self.hart.time = self.hart.time.max(done);
+            (left, room_at) = (left + 1, done);
             queue.slots -= freed;
-        }
-        if issue.slots > slots {
-            // The RISC feeds it an instruction at a time, until only a queueful is left.
-            self.hart.time = self.hart.time.max(end.saturating_sub(slots.into()));
         }
         queue.entries.push_back((end, slots));
         queue.slots += slots;
         queue.busy_until = end;
-        (start, end)
+        self.hart.time = issued_at.max(room_at);
+        if let Some(profile) = &mut self.profile {
+            profile.run(issued_at, awaited, cycles, unit);
+            profile.queue(left, room_at);
+        }
+        if issue.slots > slots {
+            // The RISC feeds it an instruction at a time, until only a queueful is left.
+            self.follow_unit(slots.into());
+        }
+        end
     }
 
     /// Queues instructions that take the unit a cycle each, and returns their end.
     #[inline]
-    pub(super) fn enqueue_step(&mut self, issue: Issue, earliest: u64) -> u64 {
-        self.enqueue(issue, earliest, |start| start + u64::from(issue.slots)).1
+    pub(super) fn enqueue_step(&mut self, issue: Issue) -> u64 {
+        self.enqueue(issue, None, (issue.slots.into(), None))
+    }
+
+    /// The same for taking a section of DST from the other unit.
+    #[inline]
+    pub(super) fn take_over(&mut self, awaited: Awaited<'_>) {
+        self.enqueue(Issue::HAND_OVER, Some(awaited), (Issue::HAND_OVER.slots.into(), None));
+    }
+
+    /// Holds the RISC until its unit has only `rest` cycles to go.
+    pub(super) fn follow_unit(&mut self, rest: u64) {
+        if let Some(profile) = &mut self.profile {
+            profile.follow_unit(self.hart.time, rest);
+        }
+        self.hart.time = self.hart.time.max(self.queue.busy_until.saturating_sub(rest));
     }
 
     pub(super) fn drain(&mut self) {
-        self.hart.time = self.unit_time() + 1;
+        self.follow_unit(0);
+        self.hart.time += 1;
     }
 }

@@ -12,7 +12,7 @@ use ttl_chip::Risc;
 use super::stop::{Step, Stop};
 
 /// A node's index and one of its RISCs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct CoreId(u32);
 
 impl CoreId {
@@ -20,8 +20,20 @@ impl CoreId {
         Self((node * Risc::ALL.len() + risc as usize) as u32)
     }
 
+    pub fn at(index: usize) -> Self {
+        Self(index as u32)
+    }
+
     pub fn index(self) -> usize {
         self.0 as usize
+    }
+
+    pub fn node(self) -> usize {
+        self.index() / Risc::ALL.len()
+    }
+
+    pub fn risc(self) -> Risc {
+        Risc::ALL[self.index() % Risc::ALL.len()]
     }
 }
 

@@ -1,9 +1,12 @@
 //! The unpack RISC's part of tile operations: from circular buffers to the source registers.
 
+use ttl_formats::insight::{Cause, Unit};
+
 use super::core::Core;
 use super::data_path::Work;
-use super::pipeline::{Bank, Pipeline, matrix_op, missing_init};
+use super::pipeline::{Pipeline, matrix_op, missing_init};
 use super::stop::{Step, Wait, count, fault};
+use super::trail::Awaited;
 use super::world::World;
 use crate::DataFormat;
 use crate::costs::Issue;
@@ -49,9 +52,9 @@ impl Core<'_> {
     pub(super) fn configure_unit(&mut self, variant: u32) {
         if variant & WHOLE_UNIT != 0 {
             self.drain();
-            self.enqueue_step(Issue::WHOLE_UNIT, 0);
+            self.enqueue_step(Issue::WHOLE_UNIT);
         } else {
-            self.enqueue_step(Issue::SETTING, 0);
+            self.enqueue_step(Issue::SETTING);
         }
     }
 
@@ -64,7 +67,7 @@ impl Core<'_> {
             MatrixOp::Binary(..) | MatrixOp::Broadcast(_) => unpacker.is_b_resized = false,
             _ => {}
         }
-        self.enqueue_step(Issue::SHORT_INIT, 0);
+        self.enqueue_step(Issue::SHORT_INIT);
         Ok(())
     }
 
@@ -134,10 +137,12 @@ impl Core<'_> {
         let pipeline = &mut world.nodes[self.node].pipeline;
         let bank = &mut pipeline.banks[usize::from(bank)];
         let issue = Issue { cycles: Issue::UNPACK.cycles * kept, ..Issue::UNPACK };
-        let (start, filled_at) = self.enqueue(issue, bank.freed_at, |start| start + cycles);
-        let filled_for = Some((op, rows, columns));
+        let awaited = Awaited { time: bank.freed_at, trail: &bank.trail, cause: Cause::Math };
+        bank.filled_at = self.enqueue(issue, Some(awaited), (cycles, Some(Unit::Unpacker)));
+        self.leave(&mut bank.trail);
         let holds_tf32 = first_format == DataFormat::Float32;
-        *bank = Bank { filled_for, holds_tf32, first_data_at: start + lead, filled_at, ..*bank };
+        (bank.filled_for, bank.holds_tf32) = (Some((op, rows, columns)), holds_tf32);
+        bank.first_data_at = bank.filled_at - cycles + lead;
         pipeline.unpacked += 1;
         world.scheduler.wake_all(self.node, &mut pipeline.sleepers);
         if holds_tf32 && !pipeline.is_wide {
@@ -206,7 +211,7 @@ impl Core<'_> {
             let left = count(buffer.layout.pages - buffer.front.page, "tile");
             fault!("reads tile {} of {}, which ends {left} from its front", last as i32, name());
         }
-        let there = buffer.filled_at(last as u32 + 1).is_some_and(|time| time <= self.unit_time());
+        let there = buffer.filled_at(last as u32 + 1).is_some_and(|(time, _)| time <= self.unit_time());
         if !there && !buffer.layout.in_tensor {
             world.scheduler.turn(self.unit_time())?;
             fault!("reads tile {last} of {}, which has not been pushed; wait for it first", name());

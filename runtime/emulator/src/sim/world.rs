@@ -7,9 +7,11 @@ use ttl_chip::Risc;
 use super::buffer::Buffer;
 use super::data_path::{self, DataPath, Location};
 use super::flights::Flights;
+use super::pages::Pages;
 use super::pipeline::Pipeline;
 use super::scheduler::{CoreId, Scheduler};
 use super::scratch::Scratch;
+use super::trail::Signals;
 use crate::interface::{MAX_SEMAPHORES, SEMAPHORE_STRIDE, SEMAPHORES};
 use crate::memory::ChipMemory;
 use crate::plan::Plan;
@@ -24,8 +26,7 @@ pub(super) struct World<'a> {
     pub nodes: Vec<NodeState>,
     pub flights: Flights,
     pub data: DataPath,
-    /// The pages written so far, by the program's tensors.
-    pub pages_written: Vec<u64>,
+    pub pages: Pages,
     pub warnings: BTreeSet<String>,
 }
 
@@ -34,6 +35,7 @@ pub(super) struct NodeState {
     pub pipeline: Pipeline,
     /// Kept out of the bulk memory, as they are the only data that timing depends on.
     pub semaphores: [u8; SEMAPHORE_BYTES],
+    pub signals: Signals,
     pub scratch: Option<Scratch>,
     /// The RISCs that sleep until one of these addresses is written.
     pub watches: Vec<(Risc, std::ops::Range<u32>)>,
@@ -42,12 +44,13 @@ pub(super) struct NodeState {
 }
 
 impl<'a> World<'a> {
-    pub fn new(plan: &'a Plan<'a>, memory: &mut ChipMemory, spare_processor: bool) -> Result<Self> {
-        let flights = Flights::new(plan.grid)?;
+    pub fn new(plan: &'a Plan<'a>, memory: &mut ChipMemory, spare_processor: bool, is_profiled: bool) -> Result<Self> {
+        let flights = Flights::new(plan.grid, is_profiled)?;
         let node = |layouts: &Vec<Option<_>>| NodeState {
             buffers: layouts.iter().map(|layout| layout.map(Buffer::new)).collect(),
             pipeline: Pipeline::default(),
             semaphores: [0; SEMAPHORE_BYTES],
+            signals: Signals::default(),
             scratch: None,
             watches: Vec::new(),
             woken_at: Default::default(),
@@ -76,7 +79,7 @@ impl<'a> World<'a> {
             nodes,
             flights,
             data: DataPath::new(std::mem::take(memory), registers, spare_processor),
-            pages_written: vec![0; plan.program.tensors.len()],
+            pages: Pages::new(plan.grid.workers(), plan.program.tensors.iter().map(|it| it.pages)),
             warnings: BTreeSet::new(),
         })
     }
@@ -131,15 +134,6 @@ impl<'a> World<'a> {
             woken_at[risc as usize] = time;
             self.scheduler.wake(CoreId::new(node, risc));
         }
-    }
-
-    /// How far the tensor that is furthest from being written whole has got.
-    pub fn fraction_done(&self) -> Option<f64> {
-        let tensors = self.pages_written.iter().zip(&self.plan.program.tensors);
-        let begun = tensors.filter(|(written, _)| **written > 0);
-        begun
-            .map(|(&written, tensor)| (written as f64 / f64::from(tensor.pages)).min(1.0))
-            .reduce(f64::min)
     }
 }
 

@@ -99,6 +99,7 @@ impl Runtime {
     pub fn generic_op(&mut self, op: GenericOp, options: LaunchOptions<'_>) -> Result<Launched> {
         let mut extents = Vec::new();
         let mut place = None;
+        let own = op.tensors.len().saturating_sub(options.tensor_names.len());
         for (index, &id) in op.tensors.iter().enumerate() {
             let tensor = self.tensor(id)?;
             let Storage::Device { buffer, chips } = &tensor.storage else {
@@ -106,11 +107,15 @@ impl Runtime {
             };
             let first = place.get_or_insert((buffer.device, chips));
             require!(first.0 == buffer.device, "tensors 0 and {index} are on different devices");
+            let Some(name) = index.checked_sub(own).map(|at| &options.tensor_names[at]) else {
+                continue;
+            };
             extents.push(TensorExtent {
-                name: format!("tensor {index} (shape {:?})", tensor.paging.shape),
+                name: format!("{name} (shape {:?})", tensor.paging.shape),
                 in_dram: buffer.in_dram(),
                 address: buffer.address,
                 pages: buffer.pages as u32,
+                page_size: buffer.aligned_page_size,
             });
         }
         let (device, chips) = place.ok_or_else(|| Error::Invalid("there are no tensors".into()))?;

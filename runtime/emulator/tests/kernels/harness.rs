@@ -100,6 +100,7 @@ impl Bench {
             in_dram: true,
             address: tensor.address,
             pages: tiles,
+            page_size: format.tile_bytes() as u32,
         });
         tensor
     }

@@ -31,7 +31,7 @@ impl Probes {
             Some(ProbeKind::Counters) => "counters",
             Some(ProbeKind::Exact) => {
                 return format!(
-                    "Probes: exact{reason}; every cycle is charged to a line, at no cost."
+                    "Probes: exact{reason}; the emulator counts every cycle, at no cost."
                 );
             }
             None => "of several kinds",

@@ -64,7 +64,7 @@ impl SignpostsReport {
         let mut probes = ProbesSeen::default();
         let mut is_signpost = PerSite::default();
         let mut runs = 0;
-        let mut scan = logs.scan(Detail::Everything, |run| {
+        let mut scan = logs.scan(Detail::Totals, |run| {
             runs += 1;
             // A thread called `ttl_read` has line zones that only look like signposts.
             let map = run.record.and_then(|record| maps[record].as_deref());

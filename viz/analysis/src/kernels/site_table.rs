@@ -20,7 +20,7 @@ pub struct RiscRun<'a> {
     pub probes: ProbeKind,
     pub kernel: Option<Span>,
     pub probe_cost: Option<ProbeCost>,
-    /// What the emulator saw the RISC issue, which makes up for sites that were not counted.
+    /// What the emulator saw the RISC issue.
     pub observed: Option<Observed>,
     /// The marker buffer filled up, so later zones may be missing.
     pub overflowed: bool,

@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use serde_json::json;
 
 use super::labels::Label;
-use super::timeline::{Owner, TraceWriter};
+use super::timeline::{CRITICAL_PATH, Owner, TraceWriter};
 use crate::track::Track;
 
 const BUFFER_BYTES: usize = 256 << 10;
@@ -81,7 +81,7 @@ impl<W: Write> TraceWriter for Chrome<W> {
         &mut self,
         title: &str,
         chips: &[u32],
-        tracks: &BTreeSet<Track>,
+        rows: &BTreeSet<Owner>,
         labels: &[Label],
     ) -> io::Result<()> {
         self.labels = labels.iter().map(label_text).collect();
@@ -94,8 +94,14 @@ impl<W: Write> TraceWriter for Chrome<W> {
             let pid = new_id();
             self.ids.insert(Owner::Chip(chip), (pid, pid));
             self.name("process", (pid, pid), &format!("Chip {chip} NoC"))?;
+            if rows.contains(&Owner::CriticalPath(chip)) {
+                let ids = (new_id(), new_id());
+                self.ids.insert(Owner::CriticalPath(chip), ids);
+                self.name("process", (ids.0, ids.0), &format!("Chip {chip} {CRITICAL_PATH}"))?;
+                self.name("thread", ids, CRITICAL_PATH)?;
+            }
             let on_chip: Vec<Track> =
-                tracks.iter().copied().filter(|t| t.place.chip == chip).collect();
+                rows.iter().filter_map(Owner::track).filter(|t| t.place.chip == chip).collect();
             for riscs in on_chip.chunk_by(|a, b| a.place == b.place) {
                 let (pid, node) = (new_id(), riscs[0].place.node);
                 self.name(
@@ -113,14 +119,12 @@ impl<W: Write> TraceWriter for Chrome<W> {
         Ok(())
     }
 
-    fn select(&mut self, track: Track) -> io::Result<()> {
-        let (pid, tid) = self.ids[&Owner::Risc(track)];
+    fn select(&mut self, row: Owner) -> io::Result<()> {
+        let (pid, tid) = self.ids[&row];
+        let track = row.track();
+        let category = track.as_ref().map_or(CRITICAL_PATH, |track| track.processor.name());
         self.track.clear();
-        write!(
-            self.track,
-            ",\n{{\"pid\":{pid},\"tid\":{tid},\"cat\":\"{}\",\"ts\":",
-            track.processor
-        )
+        write!(self.track, ",\n{{\"pid\":{pid},\"tid\":{tid},\"cat\":\"{category}\",\"ts\":")
     }
 
     fn zone(
@@ -152,7 +156,7 @@ impl<W: Write> TraceWriter for Chrome<W> {
 
     fn counter(&mut self, owner: Owner, name: &str, time: u64, value: f64) -> io::Result<()> {
         let name = match owner {
-            Owner::Chip(_) => name.to_owned(),
+            Owner::Chip(_) | Owner::CriticalPath(_) => name.to_owned(),
             Owner::Risc(track) => format!("{} {name}", track.processor),
         };
         let (pid, time) = (self.ids[&owner].0, time as f64 / 1000.0);

@@ -8,6 +8,7 @@ use ttl_formats::site_map::{ProbeKind, SiteKind, SiteMap};
 use crate::kernels::lines::LineSite;
 use crate::kernels::site_table::RiscRun;
 use crate::kernels::zone_site::{PerSite, SiteId};
+use crate::track::Track;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Label {
@@ -30,7 +31,7 @@ pub(crate) struct Labels {
     /// By the address of the site map, since two operations may have zones that look alike.
     index: HashMap<(usize, SiteId), usize>,
     latest: PerSite<(usize, usize)>,
-    notes: HashMap<&'static str, usize>,
+    notes: HashMap<String, usize>,
 }
 
 impl Labels {
@@ -57,9 +58,17 @@ impl Labels {
         })
     }
 
+    /// A stretch of a launch's critical path.
+    pub fn leg(&mut self, record: usize, Track { place, processor }: Track) -> usize {
+        let thread = self.maps[record].as_deref().and_then(|map| processor.thread_in(map));
+        let (name, node) = (thread.map_or(processor.name(), |thread| &thread.name), place.node);
+        let text = format!("{name} on node ({},{})", node.x, node.y);
+        self.note(&text)
+    }
+
     /// The index of a label that is only a remark.
-    fn note(&mut self, text: &'static str) -> usize {
-        *self.notes.entry(text).or_insert_with(|| {
+    fn note(&mut self, text: &str) -> usize {
+        *self.notes.entry(text.to_owned()).or_insert_with(|| {
             let index = self.labels.len();
             self.labels.push(Label {
                 index,

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use self::proto::*;
 use super::labels::Label;
-use super::timeline::{Owner, TraceWriter};
+use super::timeline::{CRITICAL_PATH, Owner, TraceWriter};
 use crate::track::Track;
 
 /// The part of `perfetto_trace.proto` that we write.
@@ -187,7 +187,7 @@ impl<W: Write> TraceWriter for Perfetto<W> {
         &mut self,
         title: &str,
         chips: &[u32],
-        tracks: &BTreeSet<Track>,
+        rows: &BTreeSet<Owner>,
         labels: &[Label],
     ) -> io::Result<()> {
         let mut interned = InternedData::default();
@@ -205,12 +205,17 @@ impl<W: Write> TraceWriter for Perfetto<W> {
         for &chip in chips {
             let uuid = self.track(format!("Chip {chip}, {title}"), 0, false)?;
             self.uuids.insert(Owner::Chip(chip), (uuid, uuid));
+            if rows.contains(&Owner::CriticalPath(chip)) {
+                let path = self.track(CRITICAL_PATH.to_owned(), uuid, false)?;
+                self.uuids.insert(Owner::CriticalPath(chip), (path, uuid));
+            }
         }
-        for riscs in Vec::from_iter(tracks).chunk_by(|a, b| a.place == b.place) {
+        let tracks: Vec<Track> = rows.iter().filter_map(Owner::track).collect();
+        for riscs in tracks.chunk_by(|a, b| a.place == b.place) {
             let place = riscs[0].place;
             let name = format!("Node ({},{})", place.node.x, place.node.y);
             let node = self.track(name, self.uuids[&Owner::Chip(place.chip)].0, false)?;
-            for &&track in riscs {
+            for &track in riscs {
                 let uuid = self.track(track.processor.to_string(), node, false)?;
                 self.uuids.insert(Owner::Risc(track), (uuid, node));
             }
@@ -218,9 +223,9 @@ impl<W: Write> TraceWriter for Perfetto<W> {
         Ok(())
     }
 
-    fn select(&mut self, track: Track) -> io::Result<()> {
+    fn select(&mut self, row: Owner) -> io::Result<()> {
         self.close(0, u64::MAX)?;
-        self.selected = self.uuids[&Owner::Risc(track)].0;
+        self.selected = self.uuids[&row].0;
         Ok(())
     }
 
@@ -257,7 +262,7 @@ impl<W: Write> TraceWriter for Perfetto<W> {
 
     fn counter(&mut self, owner: Owner, name: &str, time: u64, value: f64) -> io::Result<()> {
         let name = match owner {
-            Owner::Chip(_) => name.to_owned(),
+            Owner::Chip(_) | Owner::CriticalPath(_) => name.to_owned(),
             Owner::Risc(track) => format!("{} {name}", track.processor),
         };
         let key = (owner, name);

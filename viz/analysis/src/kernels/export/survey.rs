@@ -6,18 +6,19 @@ use std::io;
 use foldhash::HashMap;
 
 use super::labels::Labels;
+use super::timeline::Owner;
 use crate::Result;
-use crate::kernels::logs::{Detail, Logs};
+use crate::kernels::logs::{Detail, Logs, Timeline};
 use crate::kernels::site_table::RiscRun;
 use crate::spill::{self, Spill};
-use crate::track::{LaunchId, Track};
+use crate::track::LaunchId;
 use crate::warning::{Examples, Warning, WarningKind};
 
 const MOST_IN_MEMORY: usize = 48 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
-    /// What follows is on track `index`, in launch `value`.
+    /// What follows is in row `index`, in launch `value`.
     Run,
     /// The others' `index` is a label. A zone's `value` is its duration.
     Zone,
@@ -34,6 +35,10 @@ pub(super) struct Item {
 }
 
 impl Item {
+    fn pack(self) -> [u64; 3] {
+        [(self.index as u64) << 2 | self.kind as u64, self.time as u64, self.value]
+    }
+
     pub fn unpack([head, time, value]: [u64; 3]) -> Self {
         let kind = [Kind::Run, Kind::Zone, Kind::Data, Kind::Instant][head as usize & 3];
         Self { kind, index: (head >> 2) as usize, time: time as i64, value }
@@ -43,8 +48,8 @@ impl Item {
 pub(super) struct Survey {
     pub spool: Spill,
     pub labels: Labels,
-    /// Each track's number on the spool.
-    pub tracks: HashMap<Track, usize>,
+    /// Each row's number on the spool.
+    pub rows: HashMap<Owner, usize>,
     /// The number and the first moment of each launch on each chip.
     pub launches: HashMap<(LaunchId, u32), (usize, i64)>,
     pub launch_names: Vec<String>,
@@ -58,7 +63,7 @@ impl Survey {
         let mut survey = Self {
             spool: Spill::beyond(MOST_IN_MEMORY),
             labels: Labels::new(logs.site_maps.of_all(&logs.launches)?),
-            tracks: HashMap::default(),
+            rows: HashMap::default(),
             launches: HashMap::default(),
             launch_names: Vec::new(),
             zones: 0,
@@ -76,11 +81,31 @@ impl Survey {
             }
         })?;
         spooled.map_err(spill::failure)?;
+        scan.timelines.iter().try_for_each(|timeline| survey.add_critical_path(timeline))?;
         survey.warnings = scan.warnings;
         survey.warnings.extend(cut.warning(WarningKind::TimelineCut, |_, list| {
             format!("only the first intervals were kept, so the timeline is marked as cut short for {list}")
         }));
         Ok(survey)
+    }
+
+    fn add_critical_path(&mut self, timeline: &Timeline) -> Result<()> {
+        let Some(&(launch, time)) = self.launches.get(&(timeline.launch, timeline.chip)) else {
+            return Ok(());
+        };
+        let rows = self.rows.len();
+        let index = *self.rows.entry(Owner::CriticalPath(timeline.chip)).or_insert(rows);
+        timeline.critical_path(|legs| {
+            self.other_events += legs.len() as u64;
+            let legs = legs.iter().map(|&(track, span)| {
+                let index = self.labels.leg(timeline.record, track);
+                Item { kind: Kind::Zone, index, time: span.start, value: span.duration.0 }
+            });
+            let items = [Item { kind: Kind::Run, index, time, value: launch as u64 }]
+                .into_iter()
+                .chain(legs);
+            self.spool.append(items.map(Item::pack)).map(drop).map_err(spill::failure)
+        })
     }
 
     fn add(&mut self, run: &RiscRun<'_>, logs: &Logs) -> io::Result<()> {
@@ -97,10 +122,10 @@ impl Survey {
             (self.launch_names.len() - 1, first)
         });
         launch.1 = launch.1.min(first);
-        let tracks = self.tracks.len();
-        let index = *self.tracks.entry(run.track).or_insert(tracks);
-        let mut push = |kind: Kind, index: usize, time: i64, value: u64| {
-            self.spool.append([[(index as u64) << 2 | kind as u64, time as u64, value]])
+        let rows = self.rows.len();
+        let index = *self.rows.entry(Owner::Risc(run.track)).or_insert(rows);
+        let mut push = |kind, index, time, value| {
+            self.spool.append([Item { kind, index, time, value }.pack()])
         };
         push(Kind::Run, index, first, launch.0 as u64)?;
 

@@ -25,11 +25,27 @@ pub enum Format {
     Perfetto,
 }
 
-/// A counter's parent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+/// What zones and counters belong to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Owner {
     Chip(u32),
+    CriticalPath(u32),
     Risc(Track),
+}
+
+pub(super) const CRITICAL_PATH: &str = "critical path";
+
+impl Owner {
+    fn chip(self) -> u32 {
+        match self {
+            Self::Chip(chip) | Self::CriticalPath(chip) => chip,
+            Self::Risc(track) => track.place.chip,
+        }
+    }
+
+    pub fn track(&self) -> Option<Track> {
+        if let Self::Risc(track) = self { Some(*track) } else { None }
+    }
 }
 
 /// What a trace format has to write. Times are nanoseconds from the start of the track's chip.
@@ -43,11 +59,11 @@ pub(super) trait TraceWriter {
         &mut self,
         title: &str,
         chips: &[u32],
-        tracks: &BTreeSet<Track>,
+        rows: &BTreeSet<Owner>,
         labels: &[Label],
     ) -> io::Result<()>;
-    /// What follows is on this track.
-    fn select(&mut self, track: Track) -> io::Result<()>;
+    /// What follows is in this row.
+    fn select(&mut self, row: Owner) -> io::Result<()>;
     /// `launch` describes the launch, on the zones that frame one.
     fn zone(&mut self, label: &Label, start: u64, end: u64, launch: Option<&str>)
     -> io::Result<()>;
@@ -152,16 +168,16 @@ impl TimelineExport {
         };
         let title = format!("{figures}{time_unit}");
         let (chips, labels) = (Vec::from_iter(axis.starts.keys().copied()), &survey.labels.labels);
-        writer.begin(&title, &chips, &survey.tracks.keys().copied().collect(), labels)?;
+        writer.begin(&title, &chips, &survey.rows.keys().copied().collect(), labels)?;
 
-        let mut tracks = Vec::from_iter(survey.tracks);
-        tracks.sort_by_key(|(_, number)| *number);
+        let mut rows = Vec::from_iter(survey.rows);
+        rows.sort_by_key(|(_, number)| *number);
         // A run's own item, and then its events.
         let mut items = Vec::new();
         let mut write_items = |items: &mut [Item]| {
             let [run, events @ ..] = items else { return Ok(()) };
             let launch = &survey.launch_names[run.value as usize];
-            write_run(&mut writer, tracks[run.index].0, launch, events, labels, &axis)
+            write_run(&mut writer, rows[run.index].0, launch, events, labels, &axis)
         };
         survey.spool.replay(|words| {
             let item = Item::unpack(words);
@@ -184,7 +200,7 @@ impl TimelineExport {
 
 fn write_run<W: TraceWriter>(
     writer: &mut W,
-    track: Track,
+    row: Owner,
     launch: &str,
     events: &mut [Item],
     labels: &[Label],
@@ -194,8 +210,8 @@ fn write_run<W: TraceWriter>(
         events.reverse();
         events.sort_by_key(|event| (event.time, std::cmp::Reverse(event.value)));
     }
-    let nanoseconds = axis.nanoseconds(track.place.chip);
-    writer.select(track)?;
+    let nanoseconds = axis.nanoseconds(row.chip());
+    writer.select(row)?;
     for event in events {
         let (label, time) = (&labels[event.index], nanoseconds(event.time));
         match event.kind {
@@ -204,7 +220,7 @@ fn write_run<W: TraceWriter>(
                 writer.zone(label, time, end, label.is_frame.then_some(launch))?;
             }
             Kind::Data => {
-                writer.counter(Owner::Risc(track), &label.name, time, event.value as f64)?
+                writer.counter(row, &label.name, time, event.value as f64)?
             }
             Kind::Instant | Kind::Run => writer.instant(&label.name, time)?,
         }

@@ -6,7 +6,8 @@ use ttl_formats::site_map::SiteKind;
 
 use super::Thread;
 use super::line_site::waits_for_buffer;
-use super::verdict::{Bound, DRAM_SATURATED_PERCENT, Facts, Resource, Verdict};
+use super::facts::Facts;
+use super::verdict::{Bound, DRAM_SATURATED_PERCENT, Resource, Verdict};
 use crate::text::{self, percent, plural};
 
 /// With this many transfers in flight, a barrier's round trip hardly matters.

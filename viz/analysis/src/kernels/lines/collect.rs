@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use ttl_chip::{Cycles, Risc};
+use ttl_chip::Cycles;
 use ttl_formats::counters::Observed;
+use ttl_formats::insight::Insight;
 use ttl_formats::site_map::{Mode, ProbeKind, SiteKind, SiteMap, SourceFile};
 
 use super::line_site::{LineSite, waits_for_buffer};
 use super::nodes::RiscLoad;
+use super::stalls::Split;
 use super::thread::add_work;
 use crate::Result;
 use crate::kernels::coverage::LaunchKey;
@@ -16,7 +18,7 @@ use crate::kernels::logs::{Detail, Logs, Scan};
 use crate::kernels::probes::ProbesSeen;
 use crate::kernels::site_table::{RiscRun, SiteTotal, Tally};
 use crate::kernels::zone_site::{PerSite, SiteId, ZoneSite};
-use crate::track::{Place, Processor};
+use crate::track::Processor;
 
 pub(super) struct Collected {
     /// In dispatch order.
@@ -30,17 +32,31 @@ pub(super) struct LaunchTotals {
     pub threads: Vec<ThreadTotals>,
     pub loads: Vec<RiscLoad>,
     pub probes: ProbesSeen,
+    /// One a chip, from the emulator.
+    pub insights: Vec<Insight>,
 }
 
 pub(super) struct ThreadTotals {
     pub processor: Processor,
     /// Empty if no line of this RISC is known.
     pub kernel: String,
-    /// Sorted by id; without the probes' cost.
-    pub sites: Vec<(SiteId, Option<LineSite>, Tally)>,
+    /// Sorted by id.
+    pub sites: Vec<SiteSum>,
     pub probe_costs: Tally,
     pub observed: Option<Observed>,
     pub matched: bool,
+}
+
+/// One site of one RISC, over all nodes.
+pub(super) struct SiteSum {
+    id: SiteId,
+    /// `None` for a zone that is no line's.
+    pub site: Option<LineSite>,
+    /// Without the probes' cost.
+    pub tally: Tally,
+    /// How many nodes entered it.
+    pub nodes: u64,
+    pub split: Split,
 }
 
 pub(super) fn collect(
@@ -52,7 +68,7 @@ pub(super) fn collect(
     let mut launches: HashMap<LaunchKey, LaunchTotals> = HashMap::default();
     let mut named_like_a_line = PerSite::default();
     let mut runs = 0;
-    let scan = logs.scan(Detail::Everything, |run| {
+    let mut scan = logs.scan(Detail::Totals, |run| {
         runs += 1;
         let key = LaunchKey::of(run);
         let map = run.record.and_then(|record| maps[record].as_deref());
@@ -65,20 +81,15 @@ pub(super) fn collect(
             None => run.totals.iter().any(&mut is_line) || launches.contains_key(&key),
         };
         if wanted {
-            launches.entry(key).or_default().add(run, map, &source, math_cycles(logs, run));
+            launches.entry(key).or_default().add(run, map, &source);
         }
     })?;
+    for (record, insight) in scan.insights.drain(..) {
+        launches.entry(LaunchKey::Record(record)).and_modify(|it| it.insights.push(insight));
+    }
     let mut launches = Vec::from_iter(launches);
     launches.sort_by_key(|(key, _)| *key);
     Ok(Collected { launches, scan, runs })
-}
-
-/// For the math RISC on the emulator, how long its units were busy. Else zero.
-fn math_cycles(logs: &Logs, run: &RiscRun<'_>) -> Cycles {
-    let record = run.record.filter(|_| run.track.processor.risc() == Some(Risc::Trisc1));
-    let mut nodes = record.into_iter().flat_map(|record| &logs.launches[record].math_cycles);
-    let Place { chip, node } = run.track.place;
-    nodes.find(|busy| (busy.0, busy.1) == (chip, node)).map_or(Cycles(0), |busy| busy.2)
 }
 
 /// Under counters a RISC arrives twice, and its run from the device log has only the frames.
@@ -96,7 +107,7 @@ pub(super) fn line_time(run: &RiscRun<'_>, total: &SiteTotal) -> Tally {
 }
 
 impl LaunchTotals {
-    fn add(&mut self, run: &RiscRun<'_>, map: Option<&SiteMap>, source: &[&str], math: Cycles) {
+    fn add(&mut self, run: &RiscRun<'_>, map: Option<&SiteMap>, source: &[&str]) {
         let processor = run.track.processor;
         let known = self.threads.iter().position(|thread| thread.processor == processor);
         let index = known.unwrap_or_else(|| {
@@ -120,12 +131,16 @@ impl LaunchTotals {
             sum.barriers = sum.barriers.saturating_add(observed.barriers);
         }
 
-        let mut load = RiscLoad::new(run, math);
+        let mut load = RiscLoad::new(run);
         for total in run.totals {
             let position = thread.position_of(total.site, &run.sites[total.site], map, source);
-            let (_, Some(site), sum) = &mut thread.sites[position] else { continue };
+            let SiteSum { site: Some(site), tally, nodes, .. } = &mut thread.sites[position] else {
+                continue;
+            };
             let net = line_time(run, total);
-            sum.merge(&net);
+            tally.merge(&net);
+            *nodes += u64::from(!net.is_empty());
+            load.least_work += Cycles(site.least_math.0.saturating_mul(net.count.unwrap_or(0)));
             thread.matched &= total.matched;
             load.recorded += net.total;
             load.entries = load.entries.zip(net.count).map(|(a, b)| a.saturating_add(b));
@@ -151,9 +166,10 @@ impl ThreadTotals {
         map: Option<&SiteMap>,
         source: &[&str],
     ) -> usize {
-        self.sites.binary_search_by_key(&id, |(id, ..)| *id).unwrap_or_else(|position| {
+        self.sites.binary_search_by_key(&id, |sum| sum.id).unwrap_or_else(|position| {
             let site = self.resolve(zone, map, source);
-            self.sites.insert(position, (id, site, Tally::EMPTY));
+            let (tally, nodes, split) = Default::default();
+            self.sites.insert(position, SiteSum { id, site, tally, nodes, split });
             position
         })
     }
@@ -168,7 +184,7 @@ impl ThreadTotals {
         {
             let (index, site) = zone.site_in(thread)?;
             return (site.kind != SiteKind::Signpost)
-                .then(|| LineSite::from_map(map, thread, index));
+                .then(|| LineSite::from_map(map, thread, index, self.processor));
         }
         let (kernel, mut site) = LineSite::from_name(&zone.name)?;
         kernel.clone_into(&mut self.kernel);

@@ -1,6 +1,9 @@
 //! What a zone means for the line report: from the site map, or else from TT-Lang's zone names.
 
+use ttl_chip::{Cycles, Risc};
 use ttl_formats::site_map::{Site, SiteKind, SiteMap, Thread, Work};
+
+use crate::track::Processor;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct LineSite {
@@ -16,10 +19,27 @@ pub(crate) struct LineSite {
     pub waits_for_others: bool,
     /// More than arithmetic on indices, so a node that enters it is not idle.
     pub is_activity: bool,
+    /// On the math RISC, the least that its tile operations can take at each entry.
+    pub least_math: Cycles,
+}
+
+/// The least cycles for a tile: the matrix unit takes 128 values a cycle, the vector unit 32.
+const FPU_TILE_CYCLES: u64 = 8;
+const SFPU_TILE_CYCLES: u64 = 32;
+/// Of a product of two tiles, for each pass of its fidelity.
+const MATMUL_PASS_CYCLES: u64 = 16;
+
+pub(super) fn least_math(work: &Work, map: &SiteMap) -> Cycles {
+    let each = [
+        (work.matmul_tiles, MATMUL_PASS_CYCLES * map.math_fidelity as u64),
+        (work.fpu_tiles, FPU_TILE_CYCLES),
+        (work.sfpu_tiles, SFPU_TILE_CYCLES),
+    ];
+    each.into_iter().map(|(tiles, cycles)| Cycles(tiles.saturating_mul(cycles))).sum()
 }
 
 impl LineSite {
-    pub fn from_map(map: &SiteMap, thread: &Thread, index: usize) -> Self {
+    pub fn from_map(map: &SiteMap, thread: &Thread, index: usize, on: Processor) -> Self {
         let site = &thread.sites[index];
         let on_itself = || other_ends(map, site).all(|(other, _)| other.name == thread.name);
         Self {
@@ -33,6 +53,10 @@ impl LineSite {
             waits_for_others: waits_for_buffer(site.kind)
                 && (site.buffer.is_none() || !on_itself()),
             is_activity: site.kind != SiteKind::Work || site.work != Work::default(),
+            least_math: match on.risc() {
+                Some(Risc::Trisc1) => least_math(&site.work, map),
+                _ => Cycles(0),
+            },
         }
     }
 
@@ -59,6 +83,7 @@ impl LineSite {
             index: None,
             waits_for_others: waits_for_buffer(kind),
             is_activity: true,
+            least_math: Cycles(0),
         };
         // `ttl_copy_to_L1` is a user's signpost, and `WRITE_TO_L1` a hand-written zone.
         let is_function = kernel.contains(char::is_lowercase)

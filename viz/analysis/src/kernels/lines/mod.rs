@@ -3,11 +3,19 @@
 mod advice;
 mod annotated;
 mod collect;
+mod compute;
+mod costs;
+mod facts;
 mod line_site;
 mod node_map;
 mod nodes;
+mod savings;
+mod stalls;
+mod tables;
+mod tensors;
 mod text;
 mod thread;
+mod unprobed;
 mod verdict;
 mod verdict_text;
 
@@ -22,9 +30,13 @@ use ttl_formats::site_map::{Mode, SiteKind, SiteMap, SourceFile, Work};
 pub use self::advice::Advice;
 pub use self::annotated::{Annotated, Listing, SourceRow};
 use self::collect::{Collected, LaunchTotals};
+pub use self::compute::ComputeLine;
+pub use self::costs::{Stall, StallCause, Units};
+use self::facts::Facts;
 pub(crate) use self::line_site::LineSite;
 pub use self::node_map::{Measure, NodeMap};
 pub use self::nodes::{NodeTime, Nodes};
+pub use self::tensors::{TensorMemory, TensorTraffic};
 pub use self::verdict::{Bound, Dram, HotLine, Math, Resource, Verdict};
 use super::coverage::LaunchKey;
 use super::probes::Probes;
@@ -43,6 +55,9 @@ pub struct LinesReport {
     /// One a launch that has line figures, in dispatch order.
     pub programs: Vec<Program>,
     pub warnings: Vec<Warning>,
+    /// Whether the text has a table for each RISC, in place of one for each thread.
+    #[serde(skip)]
+    pub by_risc: bool,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -51,6 +66,10 @@ pub struct Program {
     pub run_host_ids: Vec<u64>,
     /// The longest kernel on any node, probes included.
     pub duration: Cycles,
+    /// The same without the probes: inferred, unless they cost nothing.
+    pub unprobed_duration: Option<Cycles>,
+    /// Whether the lines' savings and stalls are inferred from probes, and not the emulator's.
+    pub savings_inferred: bool,
     pub probes: Option<Probes>,
     pub verdict: Option<Verdict>,
     pub nodes: Nodes,
@@ -59,6 +78,9 @@ pub struct Program {
     /// `ttnn` functions that ran on the host before this launch, and were not profiled.
     pub host_ops: Vec<String>,
     pub threads: Vec<Thread>,
+    /// The lines of the three compute RISCs together.
+    pub compute: Vec<ComputeLine>,
+    pub tensors: Vec<TensorTraffic>,
     /// What the figures take for granted about the card, as sentences.
     #[serde(skip)]
     assumptions: Vec<&'static str>,
@@ -105,6 +127,14 @@ pub struct Line {
     /// Executions of the Python line.
     pub count: Option<u64>,
     pub cycles: Cycles,
+    /// These two make up `cycles`.
+    pub own_cycles: Cycles,
+    pub stall_cycles: Cycles,
+    pub stalls: Vec<Stall>,
+    /// Of this RISC's unit. Only the emulator sees it.
+    pub units: Option<Units>,
+    /// How much sooner the launch would end if the line, on all RISCs and nodes, were free.
+    pub saving_cycles: Cycles,
     /// Of one execution. For a line in several pieces they are bounds, and `exact_range` is false.
     pub min: Option<Cycles>,
     pub max: Option<Cycles>,
@@ -112,6 +142,8 @@ pub struct Line {
     /// False if the line costs less than the probes can tell from nothing.
     pub resolved: bool,
     pub parts: Vec<Part>,
+    #[serde(skip)]
+    moved: Vec<tensors::Moved>,
 }
 
 /// The sites of a line that are of one kind and concern one buffer.
@@ -178,6 +210,7 @@ impl LinesReport {
             let program = builder.program(key, totals, map, traced.copied().flatten());
             programs.push(Program { noc_traced: traced.is_some(), ..program });
         }
+        warnings.extend(logs.races());
         warnings.extend(source_warnings(&programs, source.as_ref()));
         if programs.is_empty() && warnings.iter().all(|warning| warning.kind != WarningKind::NoData)
         {
@@ -191,7 +224,7 @@ impl LinesReport {
                 none()
             });
         }
-        Ok(Self { origin: logs.origin(), chip, programs, warnings })
+        Ok(Self { origin: logs.origin(), chip, programs, warnings, by_risc: false })
     }
 }
 
@@ -252,7 +285,8 @@ impl Builder<'_> {
         };
         let loads = nodes::NodeLoads::new(std::mem::take(&mut totals.loads));
         totals.threads.sort_by_key(|thread| thread.processor);
-        let threads: Vec<Thread> = (totals.threads.iter())
+        stalls::split(&mut totals.threads, &totals.insights);
+        let mut threads: Vec<Thread> = (totals.threads.iter())
             .filter(|thread| !thread.kernel.is_empty())
             .map(|totals| {
                 let mut thread =
@@ -262,20 +296,42 @@ impl Builder<'_> {
             })
             .collect();
         let nodes = loads.describe(map.is_some());
-        let facts = verdict::Facts {
-            threads: &threads,
+        let listed = match key {
+            LaunchKey::Record(record) => &self.logs.launches[record].tensors[..],
+            LaunchKey::Logged(..) => &[],
+        };
+        let tensors = tensors::traffic((listed, nodes.chips), &threads, &totals.insights);
+        let unprobed_duration = unprobed::duration(&loads, &totals.threads);
+        let facts = Facts {
+            threads: &[],
+            compute: &[],
             loads: &loads,
             nodes: &nodes,
             map,
             chip: self.chip,
             traced_dram,
+            tensors: &tensors,
+            time: unprobed_duration.unwrap_or(loads.duration()),
         };
+        let (savings, followed) = savings::of(&Facts { threads: &threads, ..facts }, &totals.insights);
+        for thread in &mut threads {
+            for line in &mut thread.lines {
+                let saving = savings.get(&(thread.kernel.clone(), line.line));
+                line.saving_cycles = saving.copied().unwrap_or_default();
+            }
+        }
+        let compute = compute::lines(&threads);
+        let verdict = Facts { threads: &threads, compute: &compute, ..facts }.verdict();
         Program {
             name,
             run_host_ids,
             duration: loads.duration(),
+            unprobed_duration,
+            savings_inferred: !followed,
             probes: totals.probes.finish(),
-            verdict: facts.verdict().filter(|_| self.logs.origin() != Origin::Simulated),
+            verdict: verdict.filter(|_| self.logs.origin() != Origin::Simulated),
+            compute,
+            tensors,
             nodes,
             noc_traced: false,
             host_ops,

@@ -88,7 +88,7 @@ impl NodeMap {
             }
         } else {
             let is_kernel = matches!(measure, Measure::Kernel);
-            logs.scan(if is_kernel { Detail::Frames } else { Detail::Everything }, |run| {
+            logs.scan(if is_kernel { Detail::Frames } else { Detail::Totals }, |run| {
                 complete &= is_kernel || !run.overflowed;
                 add(run.track.place, run.track.processor, measure.of(run, logs, map));
             })?;

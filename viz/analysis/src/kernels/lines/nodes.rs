@@ -3,11 +3,11 @@
 //! Of the three compute RISCs only the unpacker waits for input and only the packer for room. The
 //! others then stall inside lines that look like work. So each is inferred to wait at least as
 //! long as the one that waits longest for another thread. That is too long where math goes on with
-//! one block while the unpacker waits for the next, which only the emulator can tell.
+//! one block while the unpacker waits for the next. With `exact` probes the emulator says how long.
 
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_chip::{Cycles, LogicalCoord};
+use ttl_chip::{Bytes, Cycles, LogicalCoord};
 
 use crate::kernels::site_table::RiscRun;
 use crate::track::{Place, Processor};
@@ -23,8 +23,8 @@ pub(super) struct RiscLoad {
     pub place: Place,
     pub processor: Processor,
     /// The kernel zone, if the log has it.
-    probed: Cycles,
-    probe_total: Cycles,
+    pub probed: Cycles,
+    pub probe_total: Cycles,
     /// The sum of the lines.
     pub recorded: Cycles,
     pub buffer_wait: Cycles,
@@ -35,14 +35,19 @@ pub(super) struct RiscLoad {
     pub entries: Option<u64>,
     /// As the emulator saw them, under `exact`.
     transfers: Option<u64>,
-    /// Of the whole run, the part that is known to be work.
-    least_work: Cycles,
+    /// Of the recorded time, the part that is known to be work.
+    pub least_work: Cycles,
+    /// `inferred_wait` is the emulator's.
+    pub knows_its_wait: bool,
+    /// The DRAM bytes that it moved, as the emulator saw them.
+    pub dram: Option<[Bytes; 2]>,
     pub active: bool,
     pub overflowed: bool,
 }
 
 impl RiscLoad {
-    pub fn new(run: &RiscRun<'_>, least_work: Cycles) -> Self {
+    pub fn new(run: &RiscRun<'_>) -> Self {
+        let inherited_wait = run.observed.and_then(|observed| observed.inherited_wait);
         Self {
             place: run.track.place,
             processor: run.track.processor,
@@ -51,11 +56,13 @@ impl RiscLoad {
             recorded: Cycles(0),
             buffer_wait: Cycles(0),
             wait_for_others: Cycles(0),
-            inferred_wait: Cycles(0),
+            inferred_wait: inherited_wait.unwrap_or_default(),
+            knows_its_wait: inherited_wait.is_some(),
+            dram: run.observed.map(|it| [it.work.dram_read, it.work.dram_written]),
             noc_wait: Cycles(0),
             entries: Some(0),
             transfers: run.observed.map(|observed| observed.work.transfers),
-            least_work,
+            least_work: Cycles(0),
             active: false,
             overflowed: run.overflowed,
         }
@@ -68,6 +75,7 @@ impl RiscLoad {
         self.buffer_wait += piece.buffer_wait;
         self.wait_for_others += piece.wait_for_others;
         self.noc_wait += piece.noc_wait;
+        self.least_work += piece.least_work;
         self.entries = self.entries.zip(piece.entries).map(|(a, b)| a.saturating_add(b));
         self.active |= piece.active;
         self.overflowed |= piece.overflowed;
@@ -94,8 +102,11 @@ impl RiscLoad {
     /// The time in which this RISC was not waiting for another thread. After an overflow, the
     /// rest of the run is taken to be like its recorded part.
     pub fn busy(&self) -> Cycles {
-        let busy = self.accounted().saturating_sub(self.wait_for_others + self.inferred_wait);
-        Cycles((busy.0 as f64 * self.scale()).round() as u64)
+        Cycles((self.accounted_busy().0 as f64 * self.scale()).round() as u64)
+    }
+
+    pub fn accounted_busy(&self) -> Cycles {
+        self.accounted().saturating_sub(self.wait_for_others + self.inferred_wait)
     }
 
     /// The same as a share of `node`'s run, without this RISC's probes.
@@ -122,9 +133,9 @@ impl NodeLoads {
             let compute = node.iter().filter(|load| load.processor.is_compute());
             let longest =
                 compute.map(|l| l.wait_for_others.0 as f64 * l.scale()).fold(0.0, f64::max);
-            for load in node.iter_mut().filter(|load| load.processor.is_compute()) {
+            for load in node.iter_mut().filter(|l| l.processor.is_compute() && !l.knows_its_wait) {
                 let accounted = |whole: f64| Cycles((whole / load.scale().max(1.0)).round() as u64);
-                let room = load.work().saturating_sub(accounted(load.least_work.0 as f64));
+                let room = load.work().saturating_sub(load.least_work);
                 load.inferred_wait =
                     accounted(longest).saturating_sub(load.wait_for_others).min(room);
             }

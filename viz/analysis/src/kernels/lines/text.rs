@@ -1,18 +1,15 @@
-//! The tables of the line report, in the layout that TT-Lang's users know.
+//! The line report as text: for each launch its verdict, its tables, a summary and notes.
 
 use std::collections::BTreeMap;
 use std::fmt;
 
-use ttl_chip::Cycles;
-use ttl_formats::site_map::SiteKind;
+use ttl_chip::Bytes;
 
-use super::{Bound, Line, LinesReport, Part, Program, Thread, Verdict};
+use super::{Bound, LinesReport, OtherEnd, Program, TensorMemory, Verdict};
 use crate::kernels::logs::Origin;
 use crate::kernels::probes::ISSUE_NOTE;
 use crate::text::Align::{Left, Right, Wrap};
-use crate::text::{
-    self, BOLD, DIM, PLAIN, RED, Table, YELLOW, at_least, count, cycles, paragraph, percent, plural,
-};
+use crate::text::{self, BOLD, DIM, PLAIN, Table, count, cycles, paragraph, percent};
 use crate::warning::WarningKind;
 
 const ROOFLINE_WIDTH: usize = 40;
@@ -39,15 +36,45 @@ impl fmt::Display for LinesReport {
                 paragraph(f, "Verdict  ", none, BOLD)?;
             }
             program.write_verdict(f, &self.chip)?;
-            program.threads.iter().try_for_each(|thread| thread.write(f))?;
+            program.write_tensors(f)?;
+            program.write_tables(f, self.by_risc)?;
             program.write_summary(f)?;
-            program.write_notes(f, index + 1 == self.programs.len())?;
+            program.write_notes(f, (index + 1 == self.programs.len(), self.by_risc))?;
         }
         Ok(())
     }
 }
 
 impl Program {
+    fn write_tensors(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.tensors.is_empty() {
+            return Ok(());
+        }
+        let figures = ["SIZE", "READ", "WRITTEN", "NODES"].map(|title| (title, Right));
+        let columns = [("TENSOR", Wrap), ("IN", Left)].into_iter().chain(figures);
+        let mut table = Table::new(columns.chain([("COPIED AT", Wrap)]));
+        for tensor in &self.tensors {
+            let moved = |bytes: Bytes, needed: Bytes| match bytes.0 as f64 / needed.0 as f64 {
+                _ if bytes.0 == 0 => String::new(),
+                times @ 1.05.. => format!("{times:.1}x: {}", text::bytes(bytes)),
+                _ => text::bytes(bytes),
+            };
+            let at = |OtherEnd { kernel, line }: &OtherEnd| format!("{kernel} line {line}");
+            let lines: Vec<String> = tensor.read_by.iter().chain(&tensor.written_by).map(at).collect();
+            let cells = [
+                tensor.name.clone(),
+                if tensor.memory == TensorMemory::Dram { "DRAM" } else { "L1" }.to_owned(),
+                tensor.bytes.map_or(text::UNKNOWN.to_owned(), text::bytes),
+                moved(tensor.read_bytes, tensor.needed()[0]),
+                moved(tensor.written_bytes, tensor.needed()[1]),
+                count(tensor.reading_nodes.max(tensor.writing_nodes)),
+                if lines.is_empty() { String::new() } else { text::list(&lines, 3) },
+            ];
+            table.row(PLAIN, cells);
+        }
+        write!(f, "\n{}", table.without_blank_columns())
+    }
+
     fn write_summary(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let shares = ["CYCLES", "PER NODE", "WORK", "BUFFER WAIT", "NOC WAIT"].map(|t| (t, Right));
         let mut table = Table::new([("THREAD", Left), ("KERNEL", Wrap)].into_iter().chain(shares));
@@ -87,7 +114,7 @@ impl Program {
                 },
             )
             .collect();
-        let computes = self.threads.iter().any(|thread| thread.thread.is_compute());
+        let computes = self.compute.iter().any(|line| line.units.is_none());
         let notes = [
             self.probes.as_ref().map(|probes| probes.describe("subtracted")),
             (!host_ops.is_empty())
@@ -103,13 +130,18 @@ impl Program {
         notes.into_iter().flatten().collect()
     }
 
-    fn write_notes(&self, f: &mut fmt::Formatter<'_>, is_last: bool) -> fmt::Result {
+    fn write_notes(&self, f: &mut fmt::Formatter<'_>, (is_last, by_risc): (bool, bool)) -> fmt::Result {
         let lines = || self.threads.iter().flat_map(|thread| &thread.lines);
         let marks = [
+            (
+                !by_risc && self.verdict.is_some(),
+                "SAVES is the share of the launch that would go if the line were free.",
+            ),
             (self.threads.iter().any(|thread| !thread.complete), ">= marks a lower bound."),
             (lines().any(|line| !line.resolved), "\"tiny\" is less than the probes can resolve."),
             (
-                lines().any(|line| !line.exact_range && line.max.is_some())
+                by_risc && lines().any(|line| !line.exact_range && line.max.is_some())
+                    || self.savings_inferred
                     || self.threads.iter().any(|thread| thread.inferred_buffer_wait.0 > 0),
                 "~ marks an inferred figure.",
             ),
@@ -137,175 +169,4 @@ fn write_roofline(f: &mut fmt::Formatter<'_>, verdict: &Verdict) -> fmt::Result 
         "\n{BOLD}ROOFLINE{BOLD:#}  {lead:.0}% {bound} bound, by the slowest node's cycles without waits for other threads"
     )?;
     writeln!(f, "Compute {} ├{left}●{right}┤ {} Memory", cycles(compute), cycles(memory))
-}
-
-impl Thread {
-    fn write(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let summed =
-            (self.nodes > 1).then(|| format!(", summed over {}", plural(self.nodes, "node")));
-        let file = self.file.as_deref().and_then(|file| file.rsplit('/').next());
-        let title = format!(
-            "THREAD: {} [{}]{} ({} cycles{})",
-            self.thread,
-            self.kernel,
-            file.map(|file| format!(" in {file}")).unwrap_or_default(),
-            cycles(self.cycles),
-            summed.unwrap_or_default()
-        );
-        writeln!(f)?;
-        paragraph(f, "", &title, BOLD)?;
-        if !self.overflowed.is_empty() {
-            let message = format!(
-                "{}'s marker buffer overflowed on node {}: its figures are lower bounds. \
-                 `ttlc --probes counters` has no such limit.",
-                self.thread,
-                text::list(&self.overflowed, 4)
-            );
-            paragraph(f, "", &message, YELLOW)?;
-        }
-        let stalled = percent(self.inferred_buffer_wait, self.accounted());
-        if let Some(stalled @ 5.0..) = stalled {
-            let message = format!(
-                "~{stalled:.0}% of this is a stall while another compute RISC waits for a buffer, \
-                 and not the lines' own cost."
-            );
-            paragraph(f, "", &message, DIM)?;
-        }
-        write!(f, "{}", self.table().without_blank_columns())
-    }
-
-    fn table(&self) -> Table {
-        let place = [("LINE", Left), ("%TIME", Right), ("CYCLES", Right), ("SOURCE", Wrap)];
-        let mut table =
-            Table::new(place.into_iter().chain(["COUNT", "MEAN", "RANGE"].map(|t| (t, Right))));
-        let mut hottest: Vec<Cycles> =
-            self.lines.iter().filter(|l| l.resolved).map(|l| l.cycles).collect();
-        hottest.sort_by(|a, b| b.cmp(a));
-        let mut rows: BTreeMap<u32, String> =
-            self.lines.iter().map(|l| (l.line, String::new())).collect();
-        rows.extend(self.dedented_listing());
-        for (number, source) in rows {
-            let measured = self.lines.binary_search_by_key(&number, |line| line.line);
-            let Ok(line) = measured.map(|at| &self.lines[at]) else {
-                let silent = self.silent_lines.iter().find(|silent| silent.line == number);
-                let reason =
-                    silent.map(|silent| format!("  # {}", silent.reason)).unwrap_or_default();
-                table
-                    .row(DIM, [number.to_string(), String::new(), String::new(), source + &reason]);
-                continue;
-            };
-            let rank = hottest.iter().position(|&hot| hot == line.cycles && hot.0 > 0);
-            let style = rank.and_then(|rank| [RED, YELLOW].get(rank).copied()).unwrap_or(PLAIN);
-            let indent = source.len() - source.trim_start().len();
-            table.row(style, self.line_cells(line, source));
-            let parts = line.parts_worth_showing();
-            for (index, part) in parts.iter().enumerate() {
-                let branch = if index + 1 == parts.len() { "╰─" } else { "├─" };
-                table.row(
-                    DIM,
-                    self.part_cells(part, format!("{:indent$}{branch} {}", "", describe(part))),
-                );
-            }
-        }
-        let other =
-            if self.complete { "other (loop control, set-up)" } else { "other, and not recorded" };
-        table.row(
-            DIM,
-            [String::new(), self.share(self.other), cycles(self.other), other.to_owned()],
-        );
-        table
-    }
-
-    /// Indentation is halved, to leave room for the figures.
-    fn dedented_listing(&self) -> impl Iterator<Item = (u32, String)> {
-        let indent = |text: &str| text.len() - text.trim_start().len();
-        let outermost = self.listing.iter().map(|(_, text)| indent(text)).min().unwrap_or(0);
-        self.listing.iter().map(move |(number, text)| {
-            let depth = (indent(text) - outermost).div_ceil(2).min(16);
-            (*number, format!("{:depth$}{}", "", text.trim_start()))
-        })
-    }
-
-    fn share(&self, part: Cycles) -> String {
-        text::percentage(percent(part, self.cycles), 1)
-    }
-
-    fn line_cells(&self, line: &Line, source: String) -> Vec<String> {
-        let about = if line.exact_range { "" } else { "~" };
-        if line.count.is_none() {
-            let [number, share, total] =
-                [line.line.to_string(), self.share(line.cycles), cycles(line.cycles)];
-            return vec![number, share, total, source];
-        }
-        let (mean, range) = match line.resolved {
-            true => (cycles(line.mean()), range(line.min, line.max, about)),
-            false => ("tiny".to_owned(), String::new()),
-        };
-        vec![
-            line.line.to_string(),
-            self.share(line.cycles),
-            at_least(cycles(line.cycles), self.complete),
-            source,
-            at_least(count(line.count), self.complete),
-            mean,
-            range,
-        ]
-    }
-
-    fn part_cells(&self, part: &Part, description: String) -> Vec<String> {
-        let mean =
-            part.count.filter(|&n| n > 0).map(|n| (part.cycles.0 as f64 / n as f64).round() as u64);
-        let mut cells = vec![
-            String::new(),
-            String::new(),
-            at_least(cycles(part.cycles), self.complete),
-            description,
-            at_least(count(part.count), self.complete),
-            count(mean),
-            range(part.min, part.max, ""),
-        ];
-        cells.truncate(if part.count.is_some() { 7 } else { 4 });
-        cells
-    }
-}
-
-impl Line {
-    /// Buffer operations that are another compute RISC's cost nothing here, and are left out.
-    fn parts_worth_showing(&self) -> Vec<&Part> {
-        let parts: Vec<&Part> = self.parts.iter().filter(|part| part.cycles.0 > 0).collect();
-        match parts[..] {
-            [only] if matches!(only.kind, SiteKind::Work | SiteKind::NocWait) => Vec::new(),
-            _ if !self.resolved => Vec::new(),
-            _ => parts,
-        }
-    }
-}
-
-fn range(min: Option<Cycles>, max: Option<Cycles>, about: &str) -> String {
-    match min.zip(max) {
-        Some((min, max)) if min == max => cycles(min),
-        Some((min, max)) => format!("{about}{}-{}", cycles(min), cycles(max)),
-        None => text::UNKNOWN.to_owned(),
-    }
-}
-
-fn describe(part: &Part) -> String {
-    let (name, ended) = match part.kind {
-        SiteKind::Work | SiteKind::Signpost => return "work".to_owned(),
-        SiteKind::NocWait if part.pipe => return "pipe".to_owned(),
-        SiteKind::NocWait => return "NoC wait".to_owned(),
-        SiteKind::CbReserve => ("cb_reserve", "freed by"),
-        SiteKind::CbWait => ("cb_wait", "filled by"),
-        SiteKind::CbPush => ("cb_push", ""),
-        SiteKind::CbPop => ("cb_pop", ""),
-    };
-    let mut words = name.to_owned();
-    words.extend(part.buffer.as_ref().map(|buffer| format!(" {buffer}")));
-    words.extend(part.implicit.then_some(" (implicit)"));
-    let ends: Vec<String> =
-        part.other_end.iter().map(|end| format!("{} line {}", end.kernel, end.line)).collect();
-    if !ends.is_empty() {
-        words += &format!(", {ended} {}", text::list(&ends, 2));
-    }
-    words
 }

@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use ttl_chip::{Bytes, Cycles};
+use ttl_formats::insight::Cause;
 use ttl_formats::site_map::{self, Silence, SiteKind, SiteMap, SourceFile, Work};
 
-use super::collect::ThreadTotals;
-use super::line_site::{LineSite, other_ends};
+use super::collect::{SiteSum, ThreadTotals};
+use super::line_site::{LineSite, other_ends, waits_for_buffer};
 use super::nodes::{NodeLoads, RiscLoad};
-use super::{Line, OtherEnd, Part, SilentLine, Thread};
+use super::tensors::Moved;
+use super::{Line, OtherEnd, Part, SilentLine, Stall, Thread, Units};
 use crate::kernels::site_table::Tally;
 
 /// The probes' own jitter, as a fraction of their cost. A mean below it is not told from nothing.
@@ -19,7 +21,7 @@ const RESOLUTION: u64 = 4;
 /// Launches of one kernel share its text, by file, function and lines with figures.
 pub(super) type Listings = HashMap<(usize, String, Vec<u32>), Arc<[(u32, String)]>>;
 
-type Entry<'a> = (&'a LineSite, &'a Tally);
+type Entry<'a> = (&'a LineSite, &'a Tally, &'a SiteSum);
 
 pub(super) fn build(
     totals: &ThreadTotals,
@@ -31,9 +33,9 @@ pub(super) fn build(
     let mapped = map.and_then(|map| Some((map, totals.processor.thread_in(map)?)));
     let source = mapped.map(|(map, thread)| &map.sources[thread.source]).or(given_source);
     let mut by_line: BTreeMap<u32, Vec<Entry<'_>>> = BTreeMap::new();
-    for (_, site, tally) in totals.sites.iter().filter(|(.., tally)| !tally.is_empty()) {
-        if let Some(site) = site {
-            by_line.entry(site.line).or_default().push((site, tally));
+    for sum in totals.sites.iter().filter(|sum| !sum.tally.is_empty()) {
+        if let Some(site) = &sum.site {
+            by_line.entry(site.line).or_default().push((site, &sum.tally, sum));
         }
     }
     let listing = source.map_or_else(Arc::default, |source| {
@@ -51,7 +53,8 @@ pub(super) fn build(
         .map(|(number, entries)| {
             let text = listing.binary_search_by_key(&number, |(number, _)| *number).ok();
             let source = text.map(|at| listing[at].1.trim().to_owned());
-            Line { source, ..line(number, entries, mapped, resolution) }
+            let how = (resolution, totals.processor.is_compute());
+            Line { source, ..line(number, entries, mapped, how) }
         })
         .collect();
 
@@ -70,11 +73,11 @@ pub(super) fn build(
         overflowed,
         work: sum(RiscLoad::work),
         buffer_wait: sum(|load| load.buffer_wait + load.inferred_wait),
-        inferred_buffer_wait: sum(|load| load.inferred_wait),
+        inferred_buffer_wait: sum(|l| if l.knows_its_wait { Cycles(0) } else { l.inferred_wait }),
         noc_wait: knows_noc_waits.then(|| sum(|load| load.noc_wait)),
         other: sum(RiscLoad::cycles).saturating_sub(sum(|load| load.recorded)),
         silent_lines: mapped.map_or_else(Vec::new, |(_, thread)| {
-            silent_lines(thread, &lines, complete, resolution == 0)
+            silent_lines(thread, &lines, complete, lines.iter().any(|line| line.count.is_none()))
         }),
         lines,
         observed: totals.observed,
@@ -86,14 +89,14 @@ fn line(
     number: u32,
     mut entries: Vec<Entry<'_>>,
     mapped: Option<(&SiteMap, &site_map::Thread)>,
-    resolution: u64,
+    (resolution, is_compute): (u64, bool),
 ) -> Line {
-    entries.sort_by_key(|(site, _)| (site.instance, site.index));
+    entries.sort_by_key(|(site, ..)| (site.instance, site.index));
     let instances = || entries.chunk_by(|a, b| a.0.instance == b.0.instance);
     let ranges: Option<Vec<_>> = instances().map(range_of_one_execution).collect();
     let ranges = ranges.unwrap_or_default();
     let mut all = Tally::EMPTY;
-    entries.iter().for_each(|(_, tally)| all.merge(tally));
+    entries.iter().for_each(|(_, tally, _)| all.merge(tally));
 
     let mut groups: Vec<Vec<Entry<'_>>> = Vec::new();
     for entry in &entries {
@@ -105,7 +108,16 @@ fn line(
             None => groups.push(vec![*entry]),
         }
     }
+    let stalls = stalls(&entries, mapped);
+    let stall_cycles = all.total.min(stalls.iter().map(|stall| stall.cycles).sum());
+    let busy = entries.iter().map(|(.., sum)| sum.split.busy.map(Units::from));
     Line {
+        own_cycles: all.total.saturating_sub(stall_cycles),
+        stall_cycles,
+        stalls,
+        saving_cycles: Cycles(0),
+        units: busy.sum::<Option<Units>>().filter(|_| is_compute),
+        moved: entries.iter().flat_map(|entry| moved(entry, mapped)).collect(),
         line: number,
         source: None,
         count: instances()
@@ -115,25 +127,60 @@ fn line(
         min: ranges.iter().map(|range| range.0).min(),
         max: ranges.iter().map(|range| range.1).max(),
         exact_range: instances()
-            .all(|sites| matches!(sites, [(site, _)] if site.entries_per_execution == 1)),
+            .all(|sites| matches!(sites, [(site, ..)] if site.entries_per_execution == 1)),
         resolved: entries
             .iter()
-            .any(|(_, tally)| tally.mean().is_none_or(|mean| mean.0 >= resolution)),
+            .any(|(_, tally, _)| tally.mean().is_none_or(|mean| mean.0 >= resolution)),
         parts: groups.iter().map(|group| part(group, mapped)).collect(),
     }
+}
+
+/// The longest first.
+fn stalls(entries: &[Entry<'_>], mapped: Option<(&SiteMap, &site_map::Thread)>) -> Vec<Stall> {
+    let mut by_cause = BTreeMap::<Cause, Cycles>::new();
+    for &(cause, cycles) in entries.iter().flat_map(|(.., sum)| &sum.split.stalls) {
+        *by_cause.entry(cause).or_default() += cycles;
+    }
+    let described = by_cause.into_iter().map(|(cause, cycles)| Stall::new(cause, cycles, mapped));
+    let mut stalls: Vec<Stall> = described.filter(|stall| stall.cycles.0 > 0).collect();
+    stalls.sort_by_key(|stall| std::cmp::Reverse(stall.cycles));
+    stalls
+}
+
+/// As the emulator saw it, or else as the site's count implies.
+fn moved(
+    (site, tally, sum): &Entry<'_>,
+    mapped: Option<(&SiteMap, &site_map::Thread)>,
+) -> Vec<Moved> {
+    let with_nodes = |&(tensor, bytes)| Moved { tensor, bytes, nodes: sum.nodes };
+    if sum.split.busy.is_some() {
+        return sum.split.moved.iter().map(with_nodes).collect();
+    }
+    let inferred = || {
+        let (thread, index) = (mapped?.1, site.index? as usize);
+        let (site, mut work) = (thread.sites.get(index)?, Work::default());
+        add_work(&mut work, &site.work, tally.count?);
+        // A copy fills a block that was reserved, and empties one that was waited for.
+        let holders = thread.sites[..index].iter().filter(|it| it.buffer == site.buffer);
+        let held = holders.map(|it| it.kind).rfind(|&kind| waits_for_buffer(kind));
+        let mut bytes = [work.dram_read, work.dram_written];
+        bytes[usize::from(held == Some(SiteKind::CbWait))] += work.l1_moved;
+        Some((site.tensor?, bytes))
+    };
+    inferred().iter().map(with_nodes).collect()
 }
 
 fn executions(instance: &[Entry<'_>]) -> Option<u64> {
     let each = instance
         .iter()
-        .filter_map(|(site, tally)| Some(tally.count?.div_ceil(site.entries_per_execution.into())));
+        .filter_map(|(site, tally, _)| Some(tally.count?.div_ceil(site.entries_per_execution.into())));
     each.max()
 }
 
 /// The least and the most that the pieces of one execution can add up to.
 fn range_of_one_execution(instance: &[Entry<'_>]) -> Option<(Cycles, Cycles)> {
     let executions = executions(instance)?;
-    instance.iter().try_fold((Cycles(0), Cycles(0)), |(least, most), (site, tally)| {
+    instance.iter().try_fold((Cycles(0), Cycles(0)), |(least, most), (site, tally, _)| {
         let entries = u64::from(site.entries_per_execution);
         let always = u64::from(tally.count? >= executions.saturating_mul(entries));
         let least = least + Cycles(tally.min()?.0.saturating_mul(entries * always));
@@ -146,7 +193,7 @@ fn part(group: &[Entry<'_>], mapped: Option<(&SiteMap, &site_map::Thread)>) -> P
     let in_map = |site: &LineSite| mapped?.1.sites.get(site.index? as usize);
     let mut all = Tally::EMPTY;
     let mut work = Work::default();
-    for (site, tally) in group {
+    for (site, tally, _) in group {
         all.merge(tally);
         if let Some((site, entries)) = in_map(site).zip(tally.count) {
             add_work(&mut work, &site.work, entries);
@@ -183,7 +230,7 @@ pub(super) fn add_work(sum: &mut Work, work: &Work, times: u64) {
     add(&mut sum.sfpu_tiles, work.sfpu_tiles);
 }
 
-/// `may_be_compiled_out`: without probes, a line leaves no trace if the C++ compiler folds it away
+/// `may_be_compiled_out`: without zones, a line leaves no trace if the C++ compiler folds it away
 /// or it is another compute RISC's.
 fn silent_lines(
     thread: &site_map::Thread,

@@ -3,15 +3,14 @@
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::noc::Timing;
-use ttl_chip::{Bytes, Chip, Cycles};
-use ttl_formats::site_map::{SiteKind, SiteMap, Work};
+use ttl_chip::{Bytes, Cycles};
+use ttl_formats::site_map::SiteKind;
 
+use super::Thread;
 use super::advice::{self, Advice};
-use super::line_site::waits_for_buffer;
-use super::nodes::{NodeLoads, Nodes, RiscLoad};
-use super::thread::add_work;
-use super::{Line, Part, Thread};
-use crate::kernels::device_log::ChipInfo;
+use super::facts::Facts;
+use super::line_site::least_math;
+use super::nodes::RiscLoad;
 use crate::text::percent;
 use crate::track::Processor;
 
@@ -28,9 +27,9 @@ const LINK_SATURATED: f64 = 0.6;
 const QUEUEING_BARRIER: u64 = 900;
 /// Transfers that take this many times as long as on an idle chip are queueing somewhere.
 const QUEUEING_SLOWDOWN: f64 = 2.0;
-/// The least cycles for a tile: the matrix unit takes 128 values a cycle, the vector unit 32.
-const FPU_TILE_CYCLES: u64 = 8;
-const SFPU_TILE_CYCLES: u64 = 32;
+const HOT_LINES: usize = 3;
+/// A line that would save less of the launch than this is ranked by its own cost.
+const NOTABLE_SAVING_PERCENT: f64 = 1.0;
 
 #[derive(Debug, Serialize, TS)]
 pub struct Verdict {
@@ -48,8 +47,11 @@ pub struct Verdict {
     pub compute_cycles: Cycles,
     /// False if zones were dropped, so that the verdict rests on the start of the run.
     pub complete: bool,
+    /// Those whose removal would save most.
     pub lines: Vec<HotLine>,
     pub dram: Option<Dram>,
+    /// Between L1s, pipes included.
+    pub l1_bytes: Option<Bytes>,
     pub math: Option<Math>,
     pub advice: Vec<Advice>,
 }
@@ -90,17 +92,22 @@ pub struct HotLine {
     pub source: Option<String>,
     /// Of that RISC's time, without waits for other threads.
     pub percent: f64,
+    /// If the line were free, and that as a share of the launch.
+    pub saving_cycles: Cycles,
+    pub saving_percent: f64,
 }
 
 #[derive(Debug, Serialize, TS)]
 pub struct Dram {
     pub bytes: Bytes,
-    /// From NoC traces; otherwise inferred from the number of copies.
+    /// From NoC traces; otherwise as the emulator saw them, or inferred from the number of copies.
     pub traced: bool,
     /// Of one chip.
     pub bytes_per_cycle: f64,
     pub gb_per_s: Option<f64>,
     pub percent_of_peak: Option<f64>,
+    /// With each page of each tensor read and written at most once.
+    pub needed_bytes: Option<Bytes>,
 }
 
 /// Inferred from the number of tile operations, each at the least time that it can take.
@@ -113,79 +120,7 @@ pub struct Math {
     pub percent_of_chip: f64,
 }
 
-/// All that is known of a launch.
-pub(super) struct Facts<'a> {
-    pub threads: &'a [Thread],
-    pub loads: &'a NodeLoads,
-    pub nodes: &'a Nodes,
-    pub map: Option<&'a SiteMap>,
-    pub chip: &'a ChipInfo,
-    pub traced_dram: Option<Bytes>,
-}
-
-impl Thread {
-    /// `cycles`, or after an overflow the part of them that was recorded.
-    pub(super) fn accounted(&self) -> Cycles {
-        self.work + self.buffer_wait + self.noc_wait.unwrap_or_default()
-    }
-
-    pub(super) fn parts(&self) -> impl Iterator<Item = (&Line, &Part)> {
-        self.lines.iter().flat_map(|line| line.parts.iter().map(move |part| (line, part)))
-    }
-
-    /// What the thread did on all nodes, if its lines were counted in full.
-    pub(super) fn work_done(&self) -> Option<Work> {
-        if let Some(observed) = self.observed {
-            return Some(observed.work);
-        }
-        let mut work = Work::default();
-        for (_, part) in self.parts() {
-            part.count?;
-            add_work(&mut work, &part.work, 1);
-        }
-        self.complete.then_some(work)
-    }
-
-    pub(super) fn barrier_parts(&self) -> impl Iterator<Item = (&Line, &Part)> {
-        self.parts().filter(|(_, part)| part.kind == SiteKind::NocWait && !part.pipe)
-    }
-
-    /// The NoC waits other than those on pipes.
-    pub(super) fn barrier_wait(&self) -> Cycles {
-        self.barrier_parts().map(|(_, part)| part.cycles).sum()
-    }
-
-    pub(super) fn barriers(&self) -> Option<u64> {
-        if let Some(observed) = self.observed {
-            return Some(observed.barriers);
-        }
-        let waits = self.barrier_parts();
-        waits
-            .map(|(_, part)| part.count)
-            .try_fold(0u64, |sum, count| Some(sum.saturating_add(count?)))
-    }
-}
-
 impl Facts<'_> {
-    pub fn floor_plan(&self) -> Option<&'static Chip> {
-        self.chip.arch.map(ttl_chip::Arch::chip)
-    }
-
-    pub fn chip_nodes(&self) -> Option<u64> {
-        let nominal = || self.floor_plan().map(|chip| chip.worker_grid().node_count() as u64);
-        self.chip.max_compute_cores.map(u64::from).or_else(nominal)
-    }
-
-    pub fn thread(&self, processor: Processor) -> Option<&Thread> {
-        self.threads.iter().find(|thread| thread.thread == processor)
-    }
-
-    /// The compute RISC whose lines show best where the arithmetic is.
-    pub fn math_thread(&self) -> Option<&Thread> {
-        let math = self.thread(ttl_chip::Risc::Trisc1.into()).filter(|math| !math.lines.is_empty());
-        math.or_else(|| self.threads.iter().find(|thread| thread.thread.is_compute()))
-    }
-
     pub fn verdict(&self) -> Option<Verdict> {
         let node = self.loads.slowest();
         let busiest = |compute: bool| {
@@ -227,7 +162,8 @@ impl Facts<'_> {
             memory_cycles: busy(mover),
             compute_cycles: busy(compute),
             complete: self.threads.iter().all(|thread| thread.complete),
-            lines: self.hot_lines(thread, &close, resource),
+            lines: self.hot_lines(),
+            l1_bytes: self.map.and(self.movers().map(|it| Some(it.work_done()?.l1_moved)).sum()),
             dram,
             math: self.math(),
             advice: Vec::new(),
@@ -300,46 +236,38 @@ impl Facts<'_> {
             && self.threads.iter().filter_map(slowdown).any(|times| times >= QUEUEING_SLOWDOWN)
     }
 
-    /// The costliest lines of the limiting thread and those `close` to it; then the others'.
-    fn hot_lines(&self, limiting: &Thread, close: &[&Thread], resource: Resource) -> Vec<HotLine> {
-        let shares_dram =
-            |thread: &Thread| resource == Resource::DramBandwidth && !thread.thread.is_compute();
-        let matters = |thread: &Thread| {
-            shares_dram(thread)
-                || close.iter().chain([&limiting]).any(|t| t.thread == thread.thread)
-        };
-        let movers = self.threads.iter().filter(|thread| !thread.thread.is_compute());
-        let mut lines: Vec<(bool, HotLine)> = Vec::new();
-        for thread in movers.chain(self.math_thread().filter(|math| matters(math))) {
+    fn hot_lines(&self) -> Vec<HotLine> {
+        let mut lines = Vec::new();
+        for thread in self.movers().chain(self.math_thread()) {
             for line in &thread.lines {
-                let own = line.parts.iter().filter(|part| {
-                    let on_itself = part.other_end.iter().any(|end| end.kernel == thread.kernel);
-                    !waits_for_buffer(part.kind) || on_itself
-                });
-                let own = own.map(|part| part.cycles).sum();
-                let Some(percent) = percent(own, thread.accounted()) else { continue };
-                let hot = HotLine {
+                let merged = self.compute.iter().find(|it| it.line == line.line);
+                let for_noc = line.stalls.iter().filter(|stall| !stall.is_on_buffer());
+                let cost = match merged.filter(|_| thread.thread.is_compute()) {
+                    Some(merged) => merged.own_cycles,
+                    None => line.own_cycles + for_noc.map(|stall| stall.cycles).sum(),
+                };
+                lines.push(HotLine {
                     thread: thread.thread,
                     kernel: thread.kernel.clone(),
                     line: line.line,
                     source: line.source.clone(),
-                    percent,
-                };
-                lines.push((matters(thread) && hot.percent >= 1.0, hot));
+                    percent: percent(cost, thread.accounted()).unwrap_or(0.0),
+                    saving_cycles: line.saving_cycles,
+                    saving_percent: percent(line.saving_cycles, self.time).unwrap_or(0.0),
+                });
             }
         }
-        lines.sort_by(|a, b| b.0.cmp(&a.0).then(b.1.percent.total_cmp(&a.1.percent)));
-        lines.into_iter().map(|(_, line)| line).filter(|line| line.percent > 0.0).take(3).collect()
+        let is_notable = |line: &HotLine| line.saving_percent >= NOTABLE_SAVING_PERCENT;
+        let any_is_notable = lines.iter().any(is_notable);
+        lines.retain(|line| if any_is_notable { is_notable(line) } else { line.percent > 0.0 });
+        let rank = |line: &HotLine| if any_is_notable { line.saving_percent } else { line.percent };
+        lines.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
+        lines.truncate(HOT_LINES);
+        lines
     }
 
     fn dram(&self) -> Option<Dram> {
-        let inferred = || {
-            let movers = self.threads.iter().filter(|thread| !thread.thread.is_compute());
-            let each =
-                movers.map(|thread| thread.work_done().map(|w| w.dram_read + w.dram_written));
-            self.map.and(each.sum::<Option<Bytes>>())
-        };
-        let bytes = self.traced_dram.or_else(inferred)?;
+        let bytes = self.traced_dram.or_else(|| Some(self.dram_bytes()?.into_iter().sum()))?;
         let cycles = self.loads.duration().0.max(1) as f64 * self.nodes.chips as f64;
         let bytes_per_cycle = bytes.0 as f64 / cycles;
         Some(Dram {
@@ -348,18 +276,13 @@ impl Facts<'_> {
             bytes_per_cycle,
             gb_per_s: self.chip.gb_per_s(bytes_per_cycle),
             percent_of_peak: self.chip.percent_of_dram_peak(bytes_per_cycle),
+            needed_bytes: self.needed_dram_bytes().map(|bytes| bytes.into_iter().sum()),
         })
     }
 
     fn math(&self) -> Option<Math> {
         let work = self.map.and(self.math_thread()?.work_done())?;
-        let matmul = self.floor_plan()?.matmul_tile_cycles(self.map?.math_fidelity as u32).0;
-        let units = [
-            (work.matmul_tiles, matmul),
-            (work.fpu_tiles, FPU_TILE_CYCLES),
-            (work.sfpu_tiles, SFPU_TILE_CYCLES),
-        ];
-        let least: f64 = units.iter().map(|&(tiles, cycles)| tiles as f64 * cycles as f64).sum();
+        let least = least_math(&work, self.map?).0 as f64;
         let of = |nodes: u64| {
             100.0 * least / (nodes.max(1) as f64 * self.loads.duration().0.max(1) as f64)
         };

@@ -17,12 +17,15 @@ impl Program {
         let mut time = text::duration(self.duration, chip.clock_mhz);
         time += &format!(" on {}", plural(self.nodes.count, "node"));
         time.extend((self.nodes.chips > 1).then(|| format!(" of {} chips", self.nodes.chips)));
+        if let Some(unprobed) = self.unprobed_duration.filter(|&it| it != self.duration) {
+            time += &format!("; about {} without the probes (inferred)", text::cycles(unprobed));
+        }
         let Some(verdict) = &self.verdict else {
             return paragraph(f, &label("Time"), &time, PLAIN);
         };
         paragraph(f, &label("Verdict"), &self.headline(verdict), BOLD)?;
         paragraph(f, &label("Time"), &time, PLAIN)?;
-        write_hot_lines(f, verdict)?;
+        write_hot_lines(f, verdict, self.savings_inferred)?;
         for (name, finding) in self.findings(verdict, chip) {
             paragraph(f, &label(name), &finding, PLAIN)?;
         }
@@ -40,13 +43,17 @@ impl Program {
         verdict: &Verdict,
         chip: &ChipInfo,
     ) -> Vec<(&'static str, String)> {
-        let dram = verdict.dram.as_ref().map(|dram| describe_dram(dram, chip));
+        let dram = verdict.dram.as_ref().map(|dram| describe_dram(dram, chip, self.savings_inferred));
         let math = verdict.math.as_ref().map(|math| describe_math(math, &self.nodes));
         let unknown = || match verdict.complete {
             true => "unknown: the logs do not say what each line does".to_owned(),
             false => "unknown: zones were dropped".to_owned(),
         };
         let mut findings = vec![("DRAM", dram.unwrap_or_else(unknown))];
+        findings.extend(verdict.l1_bytes.filter(|bytes| bytes.0 > 0).map(|bytes| {
+            let rate = bytes.0 as f64 / (self.duration.0.max(1) * self.nodes.chips.max(1)) as f64;
+            ("L1", format!("{} over the NoC ({})", chip.bandwidth(rate), text::bytes(bytes)))
+        }));
         if self.threads.iter().any(|thread| thread.thread.is_compute()) {
             findings.push(("Math", math.unwrap_or_else(unknown)));
         }
@@ -102,7 +109,7 @@ impl Program {
     }
 }
 
-fn write_hot_lines(f: &mut fmt::Formatter<'_>, verdict: &Verdict) -> fmt::Result {
+fn write_hot_lines(f: &mut fmt::Formatter<'_>, verdict: &Verdict, is_inferred: bool) -> fmt::Result {
     let places: Vec<String> =
         verdict.lines.iter().map(|hot| format!("{} line {}", hot.kernel, hot.line)).collect();
     let width = places.iter().map(|place| text::width(place)).max().unwrap_or(0);
@@ -110,20 +117,27 @@ fn write_hot_lines(f: &mut fmt::Formatter<'_>, verdict: &Verdict) -> fmt::Result
         let title = label(if index == 0 { "Hottest" } else { "" });
         let source = hot.source.as_deref().unwrap_or_default();
         let gap = " ".repeat(width + 2 - text::width(&place));
-        let row = format!("{title}{:>3.0}%  {place}{gap}{source}", hot.percent);
+        let saving = format!("{}{:.0}%", if is_inferred { "~" } else { "" }, hot.saving_percent);
+        let row = format!("{title}saves {saving:>4}  {place}{gap}{source}");
         writeln!(f, "{}", text::clip(&row, WIDTH))?;
     }
     Ok(())
 }
 
-fn describe_dram(dram: &Dram, chip: &ChipInfo) -> String {
-    let basis = if dram.traced { "from NoC traces" } else { "inferred from copy counts" };
+fn describe_dram(dram: &Dram, chip: &ChipInfo, is_inferred: bool) -> String {
+    let basis = match dram.traced {
+        true => ", from NoC traces",
+        false if is_inferred => ", inferred from copy counts",
+        false => "",
+    };
+    let repeated = dram.needed_bytes.filter(|needed| dram.bytes.0 as f64 > 1.05 * needed.0 as f64);
+    let needed = repeated.map(|needed| format!("; {} would do", text::bytes(needed)));
     let peak = dram
         .percent_of_peak
         .zip(chip.peak_dram_gb_per_s())
         .map(|(percent, peak)| format!(", {} of the chip's {peak:.0} GB/s", share(percent)));
     let (rate, bytes) = (chip.bandwidth(dram.bytes_per_cycle), text::bytes(dram.bytes));
-    format!("{rate}{} ({bytes}, {basis})", peak.unwrap_or_default())
+    format!("{rate}{} ({bytes}{basis}{})", peak.unwrap_or_default(), needed.unwrap_or_default())
 }
 
 fn describe_math(math: &Math, nodes: &Nodes) -> String {

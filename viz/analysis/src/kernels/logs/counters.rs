@@ -2,10 +2,10 @@
 
 use ttl_chip::Cycles;
 use ttl_formats::counters::{Counters, RiscCounters};
-use ttl_formats::site_map::{ProbeKind, Thread};
+use ttl_formats::site_map::{ProbeKind, Site, Thread};
 use ttl_formats::{Stored, inside};
 
-use super::{Logs, Scan};
+use super::{Logs, Scan, Timeline};
 use crate::kernels::clock::{self, LATEST_TIME};
 use crate::kernels::site_table::{RiscRun, SiteTotal, Span, Tally, Zone};
 use crate::kernels::zone_site::{SiteId, ZoneSites};
@@ -17,7 +17,7 @@ use crate::{Error, Result};
 pub(super) fn scan(
     logs: &Logs,
     record: usize,
-    add_kernel_zones: bool,
+    (add_kernel_zones, wants_timeline): (bool, bool),
     scan: &mut Scan,
     sink: &mut impl FnMut(&RiscRun<'_>),
 ) -> Result<()> {
@@ -37,7 +37,7 @@ pub(super) fn scan(
             found => found?,
         };
         let damaged = |problem: String| Error::Inconsistent { path: path.clone(), problem };
-        let counters = Counters::load(&path)?;
+        let mut counters = Counters::load(&path)?;
         if counters.riscs.is_empty() {
             let message = format!(
                 "no data came back from chip {} for {}: its counters were blank, as they are when \
@@ -53,13 +53,20 @@ pub(super) fn scan(
             Some(&run_host_id) => LaunchId { run_host_id, ..LaunchId::default() },
             None => LaunchId { repeat: record as u32, ..LaunchId::default() },
         };
+        // Beside a device log, the intervals must lie on its shorter clock.
+        let start_of = |risc: &RiscCounters| match add_kernel_zones {
+            true => risc.start.0.min(LATEST_TIME) as i64,
+            false => clock::as_marker(risc.start.0),
+        };
+        scan.insights.extend(counters.insight.take().map(|insight| (record, insight)));
+        let timeline = counters.timeline.as_ref().filter(|_| wants_timeline).map(|name| {
+            let place = (record, id, counters.chip);
+            Timeline::open(&logs.folder, name, place, start_of(&counters.riscs[0]))
+        });
+        let timeline = timeline.transpose()?;
+        let is_cut = matches!(timeline, Some(None));
         for risc in &counters.riscs {
-            let processor = Processor::from(risc.risc);
-            // Beside a device log, the intervals must lie on its shorter clock.
-            let start = match add_kernel_zones {
-                true => risc.start.0.min(LATEST_TIME) as i64,
-                false => clock::as_marker(risc.start.0),
-            };
+            let (processor, start) = (Processor::from(risc.risc), start_of(risc));
             let (mut totals, mut zones) = match processor.thread_in(&map) {
                 Some(thread) => {
                     read_risc(risc, start, thread, &mut scan.sites).ok_or_else(|| {
@@ -90,15 +97,43 @@ pub(super) fn scan(
                 probe_cost: risc.probe_cost,
                 observed: risc.observed,
                 overflowed: false,
-                timeline_cut: !risc.intervals_complete,
+                timeline_cut: is_cut || !risc.intervals_complete,
                 totals: &totals,
                 zones: &zones,
                 data: &[],
                 sites: &scan.sites,
             });
         }
+        if let Some(mut timeline) = timeline.flatten() {
+            timeline.zones(&counters.riscs, &map, &mut scan.sites, sink)?;
+            scan.timelines.push(timeline);
+        }
     }
     Ok(())
+}
+
+/// A short launch's free zones are in the device log too, and must not count twice.
+pub(super) fn without_sites(
+    logs: &Logs,
+    record: usize,
+    run: &RiscRun<'_>,
+    sink: &mut impl FnMut(&RiscRun<'_>),
+) {
+    // A site map that cannot be read is reported when the counters are.
+    let map = logs.site_maps.of(&logs.launches[record]).ok().flatten();
+    let Some(thread) = map.as_ref().and_then(|map| run.track.processor.thread_in(map)) else {
+        return sink(run);
+    };
+    let is_other = |total: &&SiteTotal| run.sites[total.site].site_in(thread).is_none();
+    let totals: Vec<SiteTotal> = run.totals.iter().filter(is_other).copied().collect();
+    let is_kept = |zone: &&Zone| totals.iter().any(|total| total.site == zone.site);
+    let zones: Vec<Zone> = run.zones.iter().filter(is_kept).copied().collect();
+    sink(&RiscRun { totals: &totals, zones: &zones, ..*run });
+}
+
+pub(super) fn site_ids(thread: &Thread, sites: &mut ZoneSites) -> Vec<SiteId> {
+    let intern = |site: &Site| sites.intern(&site.zone, &thread.cpp, site.cpp_lines.first);
+    thread.sites.iter().map(intern).collect()
 }
 
 /// `None` if the counters name a site that the thread does not have.
@@ -108,9 +143,7 @@ fn read_risc(
     thread: &Thread,
     sites: &mut ZoneSites,
 ) -> Option<(Vec<SiteTotal>, Vec<Zone>)> {
-    let ids: Vec<SiteId> = (thread.sites.iter())
-        .map(|site| sites.intern(&site.zone, &thread.cpp, site.cpp_lines.first))
-        .collect();
+    let ids = site_ids(thread, sites);
     let mut totals: Vec<SiteTotal> = ids.iter().copied().map(SiteTotal::empty).collect();
     for counter in &risc.sites {
         let total = totals.get_mut(counter.site)?;

@@ -12,6 +12,7 @@ mod belonging;
 mod counters;
 mod narrow;
 mod site_maps;
+mod timeline;
 mod trace_zones;
 
 use std::ops::Range;
@@ -22,11 +23,14 @@ use foldhash::HashMap;
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::Cycles;
+use ttl_formats::insight::Insight;
 use ttl_formats::launch::{self, Device, Launch};
+use ttl_formats::site_map::ProbeKind;
 use ttl_formats::{Launches, site_map};
 
 use self::belonging::TraceCheck;
 pub use self::site_maps::SiteMaps;
+pub use self::timeline::Timeline;
 use crate::find::{self, LogFiles, Part, how_to_record, is_clearly_older};
 use crate::input::Progress;
 use crate::kernels::device_log::{ChipInfo, DeviceLog, Rows, Stretches};
@@ -68,6 +72,8 @@ pub enum Detail {
     Frames,
     /// All of the device log, with [`Scan::stretches`]; counters only where it has no rows.
     Index,
+    /// Every sum, but of the emulator's timelines nothing.
+    Totals,
     Everything,
 }
 
@@ -80,6 +86,9 @@ pub struct Scan {
     /// Rows were unreadable, so any total may be short.
     pub lost_rows: bool,
     pub stretches: Stretches,
+    /// For each chip of each launch record that has one.
+    pub insights: Vec<(usize, Insight)>,
+    pub timelines: Vec<Timeline>,
 }
 
 #[derive(Debug)]
@@ -212,6 +221,15 @@ impl Logs {
         self.warnings.iter().cloned().chain(of_traces).collect()
     }
 
+    /// Each once, however many launches have it.
+    pub(crate) fn races(&self) -> Vec<Warning> {
+        let messages = self.launches.iter().flat_map(|launch| {
+            launch.races.iter().map(|race| race.describe(&launch.operation, &launch.tensors))
+        });
+        let distinct = std::collections::BTreeSet::from_iter(messages);
+        distinct.into_iter().map(|message| Warning::new(WarningKind::Race, message)).collect()
+    }
+
     /// From the device log, and from what `ttlc` noted.
     pub fn chip_info(&self) -> ChipInfo {
         let logged = match (&self.device_log, self.launches.first()) {
@@ -243,7 +261,9 @@ impl Logs {
     /// Every file that may be read.
     pub fn files(&self) -> impl Iterator<Item = PathBuf> {
         let own = self.launches.iter().flat_map(|launch| {
-            let named = launch.counters.iter().map(PathBuf::from);
+            let named = launch.counters.iter().map(PathBuf::from).flat_map(|counters| {
+                [counters.with_extension(ttl_formats::timeline::EXTENSION), counters]
+            });
             named.chain([
                 launch::FILE_NAME.into(),
                 Path::new(&launch.kernels).join(site_map::FILE_NAME),
@@ -266,7 +286,11 @@ impl Logs {
             if let Some(record) = record {
                 zoned[record] = true;
             }
-            sink(&RiscRun { record, ..run });
+            let run = RiscRun { record, ..run };
+            match record.filter(|&record| self.launches[record].probes == Some(ProbeKind::Exact)) {
+                Some(record) => counters::without_sites(self, record, &run, &mut sink),
+                None => sink(&run),
+            }
         };
         if self.device_log.is_some() {
             self.scan_device_log(detail, &mut scan, &mut joined)?;
@@ -274,8 +298,9 @@ impl Logs {
             trace_zones::scan(self, &mut scan, &mut joined)?;
         }
         for (record, zoned) in zoned.into_iter().enumerate() {
-            if detail == Detail::Everything || !zoned {
-                counters::scan(self, record, !zoned, &mut scan, &mut sink)?;
+            if matches!(detail, Detail::Totals | Detail::Everything) || !zoned {
+                let wants_timeline = detail == Detail::Everything;
+                counters::scan(self, record, (!zoned, wants_timeline), &mut scan, &mut sink)?;
             }
         }
         scan.warnings.splice(..0, self.warnings());

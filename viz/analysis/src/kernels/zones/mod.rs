@@ -216,7 +216,12 @@ impl Builder<'_> {
             }
         }
         for zone in run.zones {
-            if let Some(row) = *self.row_in_run.get_or(zone.site, || None) {
+            // The emulator's timeline follows its totals. Without counts, its zones are fragments.
+            if run.probes == ttl_formats::site_map::ProbeKind::Exact {
+                let row = self.totals.row_of(group, zone.site, run.sites);
+                let counted = row.filter(|&row| self.totals.rows[row].recorded.count.is_some());
+                counted.inspect(|&row| self.distributions.add(row, zone.span.duration));
+            } else if let Some(row) = *self.row_in_run.get_or(zone.site, || None) {
                 self.distributions.add(row, zone.span.duration);
             }
         }

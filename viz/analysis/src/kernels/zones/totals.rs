@@ -65,6 +65,11 @@ impl Totals {
         *self.representative.get_or(site, first)
     }
 
+    pub fn row_of(&mut self, group: Group, site: SiteId, sites: &ZoneSites) -> Option<usize> {
+        let key = (group, self.representative(site, sites));
+        self.index.get(&key).copied()
+    }
+
     /// Call once for each run, whichever of its sites are then added.
     pub fn note_overflow(&mut self, group: Group, run: &RiscRun<'_>) {
         let sites = run.totals.iter().map(|total| &run.sites[total.site]);

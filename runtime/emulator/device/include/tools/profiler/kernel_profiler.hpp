@@ -3,7 +3,22 @@
 
 #include "emulator/firmware.h"
 
-#ifdef PROFILE_KERNEL
+#ifdef FREE_ZONES
+
+namespace kernel_profiler {
+
+// The instruction takes no time, no register and no place in the marker buffer.
+template <uint32_t line>
+struct Scope {
+    ALWI Scope() { asm volatile(".insn u 0x2B, x0, %0" : : "i"(2 * line)); }
+    ALWI ~Scope() { asm volatile(".insn u 0x2B, x0, %0" : : "i"(2 * line + 1)); }
+};
+
+}  // namespace kernel_profiler
+
+#define DeviceZoneScopedN(name) kernel_profiler::Scope<__LINE__> zone;
+
+#elif defined(PROFILE_KERNEL)
 
 namespace kernel_profiler {
 

@@ -1,0 +1,179 @@
+//! Who touches each page of the program's tensors, and which of those touches race.
+
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use foldhash::quality::FixedState;
+use ttl_chip::{Bytes, Risc};
+use ttl_formats::insight::{Accesses, TensorUse};
+
+use super::address_checks::Access;
+use super::order::Order;
+use crate::grid::Grid;
+
+/// A page of one of the program's tensors.
+#[derive(Clone, Copy)]
+pub(super) struct Page {
+    pub tensor: usize,
+    pub number: u32,
+}
+
+/// The last transfer of one RISC, of one kind, on some bytes of a page.
+#[derive(Clone)]
+pub(super) struct Touch {
+    pub node: u16,
+    pub risc: Risc,
+    pub access: Access,
+    pub addresses: Range<u32>,
+    /// The barriers that the RISC had passed. The next one ends the transfer.
+    pub barriers: u32,
+    /// The instruction of the kernel that asked for it.
+    pub call: u32,
+}
+
+/// A write, and another touch that nothing orders with it.
+pub(super) struct Conflict {
+    pub page: Page,
+    pub touches: [Touch; 2],
+}
+
+pub(super) struct Pages {
+    nodes: usize,
+    tensors: Vec<Tensor>,
+    /// The first of each pair of calls.
+    conflicts: BTreeMap<(usize, [(Risc, u32); 2]), Conflict>,
+}
+
+#[derive(Default)]
+struct Tensor {
+    pages: u32,
+    /// By page, once the tensor is first touched.
+    touches: Vec<Vec<Touch>>,
+    has_race: Vec<bool>,
+    /// By access.
+    totals: [Totals; 2],
+    overwritten: u64,
+}
+
+#[derive(Default)]
+struct Totals {
+    transfers: u64,
+    bytes: u64,
+    distinct: u64,
+    distinct_by_node: u64,
+    /// For each node, a sum that stands for the set of its pages.
+    fingerprints: Vec<u64>,
+}
+
+impl Touch {
+    /// `known` is what `later` knows as it starts.
+    #[inline]
+    fn is_over_before(&self, later: &Touch, known: &Order) -> bool {
+        let passed = match self.node == later.node {
+            true if self.risc == later.risc => return true,
+            true => known.barriers_here(self.risc, self.access),
+            false => known.barriers_on(self.node.into(), self.risc, self.access),
+        };
+        passed > self.barriers
+    }
+}
+
+impl Pages {
+    pub fn new(nodes: usize, pages: impl Iterator<Item = u32>) -> Self {
+        let tensors = pages.map(|pages| Tensor { pages, ..Tensor::default() }).collect();
+        Self { nodes, tensors, conflicts: BTreeMap::new() }
+    }
+
+    /// The host runs a release before the wait that it ends, so what is ordered arrives in order.
+    #[inline]
+    pub fn touch(&mut self, page: Page, new: Touch, known: &Order) {
+        let tensor = &mut self.tensors[page.tensor];
+        if tensor.touches.is_empty() {
+            tensor.touches.resize(tensor.pages as usize, Vec::new());
+            tensor.has_race.resize(tensor.pages as usize, false);
+            tensor.totals.iter_mut().for_each(|totals| totals.fingerprints.resize(self.nodes, 0));
+        }
+        let touches = &mut tensor.touches[page.number as usize];
+        let (mut own, mut is_first, mut overwrites) = (None, true, false);
+        for (index, old) in touches.iter().enumerate() {
+            if old.access == new.access && old.addresses == new.addresses {
+                is_first = false;
+                own = own.or(((old.node, old.risc) == (new.node, new.risc)).then_some(index));
+            }
+            let overlaps = || {
+                old.addresses.start < new.addresses.end && new.addresses.start < old.addresses.end
+            };
+            let (write, other) = if old.access == Access::Write { (old, &new) } else { (&new, old) };
+            if write.access == Access::Write && overlaps() && !old.is_over_before(&new, known) {
+                overwrites |= other.access == Access::Write && old.node != new.node;
+                tensor.has_race[page.number as usize] = true;
+                let mut calls = [write, other].map(|touch| (touch.risc, touch.call));
+                calls.sort_unstable();
+                let conflict = || Conflict { page, touches: [write.clone(), other.clone()] };
+                self.conflicts.entry((page.tensor, calls)).or_insert_with(conflict);
+            }
+        }
+        let (totals, bytes) = (&mut tensor.totals[new.access as usize], new.addresses.len() as u64);
+        totals.transfers += 1;
+        totals.bytes += bytes;
+        totals.distinct += if is_first { bytes } else { 0 };
+        match own {
+            Some(index) => touches[index] = new,
+            None => {
+                tensor.overwritten += if overwrites { bytes } else { 0 };
+                totals.distinct_by_node += bytes;
+                let sum = &mut totals.fingerprints[usize::from(new.node)];
+                let hash = FixedState::default().hash_one((page.number, new.addresses.start));
+                *sum = sum.wrapping_add(hash);
+                touches.push(new);
+            }
+        }
+    }
+
+    /// How far the tensor that is furthest from being written whole has got.
+    pub fn fraction_written(&self) -> Option<f64> {
+        let written = |tensor: &Tensor| tensor.totals[Access::Write as usize].transfers as f64;
+        let begun = self.tensors.iter().filter(|tensor| written(tensor) > 0.0);
+        begun.map(|tensor| (written(tensor) / f64::from(tensor.pages)).min(1.0)).reduce(f64::min)
+    }
+
+    /// Each with the number of its tensor's pages that have any.
+    pub fn conflicts(&self) -> impl Iterator<Item = (&Conflict, u32)> {
+        self.conflicts.values().map(|conflict| {
+            let pages = self.tensors[conflict.page.tensor].has_race.iter();
+            (conflict, pages.filter(|&&has_race| has_race).count() as u32)
+        })
+    }
+
+    pub fn uses(&self, grid: &Grid) -> Vec<TensorUse> {
+        let touched = self.tensors.iter().enumerate().filter(|(_, it)| !it.touches.is_empty());
+        let describe = |(index, tensor): (usize, &Tensor)| TensorUse {
+            tensor: index,
+            reads: tensor.totals[Access::Read as usize].describe(grid),
+            writes: tensor.totals[Access::Write as usize].describe(grid),
+            overwritten: Bytes(tensor.overwritten),
+        };
+        touched.map(describe).collect()
+    }
+}
+
+impl Totals {
+    fn describe(&self, grid: &Grid) -> Accesses {
+        let users = self.fingerprints.iter().enumerate().filter(|(_, sum)| **sum != 0);
+        let users: Vec<_> = users.map(|(node, &sum)| (grid.node(node), sum)).collect();
+        let agree_within = |line: fn(&crate::Node) -> u32| {
+            let mut by_line: Vec<_> = users.iter().map(|(node, sum)| (line(node), *sum)).collect();
+            by_line.sort_unstable();
+            let pairs = || by_line.windows(2).filter(|pair| pair[0].0 == pair[1].0);
+            pairs().next().is_some() && pairs().all(|pair| pair[0].1 == pair[1].1)
+        };
+        Accesses {
+            bytes: Bytes(self.bytes),
+            distinct: Bytes(self.distinct),
+            distinct_by_node: Bytes(self.distinct_by_node),
+            nodes: users.len() as u32,
+            same_along: [agree_within(|node| node.y), agree_within(|node| node.x)],
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Which site a RISC is in, and which lane that site's line has.
+
+use std::collections::BTreeSet;
+
+use ttl_formats::site_map::{Mode, ProbeKind, Role, SiteKind, Thread as MappedThread};
+
+use crate::plan::Thread;
+
+/// Loop control and the like.
+pub(super) const NO_SITE: u32 = u32::MAX;
+/// Code of a function that several sites may call: it stays with its caller's.
+pub(super) const CALLER: u32 = u32::MAX - 1;
+/// Every hand-over takes time for each lane, so beyond this neighbouring lines share one.
+const MOST_LANES: usize = 256;
+
+/// The lines of all threads. Lane 0 is for what lies outside them.
+pub(super) struct Lanes {
+    pub lines: Vec<(Role, u32)>,
+}
+
+impl Lanes {
+    pub fn new(threads: &[Thread]) -> Self {
+        let mapped = threads.iter().filter_map(|thread| thread.source.mapped());
+        let lines = mapped.filter(|(map, _)| map.mode == Mode::Lines).flat_map(|(_, thread)| {
+            thread.sites.iter().map(move |site| (thread.role, site.line))
+        });
+        Self { lines: BTreeSet::from_iter(lines).into_iter().collect() }
+    }
+
+    pub fn count(&self) -> usize {
+        (1 + self.lines.len()).min(MOST_LANES)
+    }
+
+    pub fn of(&self, line: (Role, u32)) -> usize {
+        let spread = |position| 1 + position * (self.count() - 1) / self.lines.len();
+        self.lines.binary_search(&line).map_or(0, spread)
+    }
+}
+
+pub(super) struct SiteTable<'a> {
+    pub mapped: &'a MappedThread,
+    /// The site of each line of the C++.
+    pub by_line: Vec<u32>,
+    /// For a kernel that has no zones, from its debug information.
+    pub by_instruction: Option<Vec<u32>>,
+    /// By site.
+    pub lanes: Vec<usize>,
+}
+
+impl<'a> SiteTable<'a> {
+    pub fn new(thread: &'a Thread, lanes: &Lanes) -> Option<Self> {
+        let (map, mapped) =
+            thread.source.mapped().filter(|(map, _)| map.probes == Some(ProbeKind::Exact))?;
+        let last_line = mapped.sites.iter().map(|site| site.cpp_lines.last).max().unwrap_or(0);
+        let last_line = last_line.min(thread.source.text.len() as u32);
+        let by_line = sites_by_line(mapped, map.mode == Mode::Signposts, last_line);
+        let has_zones = thread.source.has_free_zones() || map.mode == Mode::Signposts;
+        Some(Self {
+            mapped,
+            by_instruction: (!has_zones).then(|| sites_by_instruction(thread, &by_line)),
+            by_line,
+            lanes: mapped.sites.iter().map(|site| lanes.of((mapped.role, site.line))).collect(),
+        })
+    }
+}
+
+fn sites_by_instruction(Thread { image, .. }: &Thread, by_line: &[u32]) -> Vec<u32> {
+    let site_of = |line: &u32| by_line.get(*line as usize).copied().filter(|&site| site != NO_SITE);
+    let instructions = &image.code.instructions;
+    let mut sites: Vec<Option<u32>> = (0..instructions.len() as u32)
+        .map(|pc| {
+            let lines = image.lines(pc);
+            let outside = if image.main.contains(&pc) { NO_SITE } else { CALLER };
+            lines.iter().find_map(site_of).or((!lines.is_empty()).then_some(outside))
+        })
+        .collect();
+    // An instruction with no line mostly prepares for those that follow it in its block.
+    for pc in (1..sites.len()).rev() {
+        let op = instructions[pc - 1].op;
+        if sites[pc - 1].is_none() && !op.is_branch() && !op.is_jump() {
+            sites[pc - 1] = sites[pc];
+        }
+    }
+    sites.into_iter().map(|site| site.unwrap_or(CALLER)).collect()
+}
+
+/// The innermost site of the measured kind at each line of the C++.
+fn sites_by_line(thread: &MappedThread, signposts: bool, last_line: u32) -> Vec<u32> {
+    let mut by_line = vec![NO_SITE; last_line as usize + 1];
+    // Sites come in the order of the C++, so an inner one overwrites those around it.
+    for (site, index) in thread.sites.iter().zip(0..) {
+        if (site.kind == SiteKind::Signpost) == signposts {
+            for line in site.cpp_lines.first..=site.cpp_lines.last.min(last_line) {
+                by_line[line as usize] = index;
+            }
+        }
+    }
+    by_line
+}

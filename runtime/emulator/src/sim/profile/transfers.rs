@@ -1,0 +1,123 @@
+//! Carries leads through the NoC.
+//!
+//! A transfer reaches each milestone after the one before, and after its RISC's previous transfer
+//! has reached the same. What it takes beyond that is queueing, which is blamed on the lines by
+//! their shares of the chip's recent traffic.
+
+use ttl_chip::noc::{Timing, Transfer};
+use ttl_chip::{Noc, Risc};
+use ttl_formats::insight::Cause;
+
+use super::lead::Front;
+use super::risc::{Handed, RiscProfile};
+use super::tallies::entry;
+use crate::sim::flights::Counter;
+use crate::sim::scheduler::CoreId;
+
+/// Traffic is halved when it reaches this, so that the shares follow a launch's phases.
+const RECENT_BYTES: f32 = (4 << 20) as f32;
+
+#[derive(Clone, Default)]
+struct UnderWay {
+    core: CoreId,
+    lane: usize,
+    /// Where it stood when it was issued, and later when the NoC took it.
+    front: Front,
+    /// On an idle chip: its time at the node's port, and from being taken to being done.
+    sending: u64,
+    rest: u64,
+}
+
+pub(in crate::sim) struct Transfers {
+    timing: &'static Timing,
+    /// By the transfer's number.
+    under_way: Vec<UnderWay>,
+    /// By core, NoC and counter: its last transfer to get there.
+    streams: Vec<[[Option<Front>; 6]; 2]>,
+    recent: Vec<(usize, f32)>,
+    recent_total: f32,
+}
+
+impl Transfers {
+    pub fn new(timing: &'static Timing, nodes: usize) -> Self {
+        let streams = vec![Default::default(); nodes * Risc::ALL.len()];
+        Self { timing, under_way: Vec::new(), streams, recent: Vec::new(), recent_total: 0.0 }
+    }
+
+    pub fn issued(
+        &mut self,
+        (core, number): (CoreId, usize),
+        transfer: &Transfer,
+        profile: &mut RiscProfile,
+        now: u64,
+    ) {
+        profile.catch_up(now);
+        self.under_way.resize(self.under_way.len().max(number + 1), UnderWay::default());
+        let (new, timing, bytes) = (&mut self.under_way[number], self.timing, transfer.bytes);
+        (new.core, new.lane, new.front.time) = (core, profile.lane, now);
+        new.front.lead.clone_from(&profile.risc.lead);
+        new.sending = (bytes.0 as f64 / timing.l1_read_rate) as u64;
+        new.rest = timing.round_trip(transfer).0 - timing.command_latency.0;
+
+        *entry(&mut self.recent, profile.lane) += bytes.0 as f32;
+        self.recent_total += bytes.0 as f32;
+        if self.recent_total > RECENT_BYTES {
+            self.recent.iter_mut().for_each(|(_, bytes)| *bytes /= 2.0);
+            self.recent_total /= 2.0;
+        }
+    }
+
+    pub fn reached(&mut self, number: usize, (noc, counter): (Noc, Counter), time: u64) {
+        let UnderWay { core, lane, front, sending, rest } = &mut self.under_way[number];
+        let (after_own, after_previous) = match counter {
+            Counter::ReadCommands => (self.timing.command_latency.0, 0),
+            Counter::WriteCommands => (self.timing.command_latency.0, *sending),
+            Counter::UnsentWrites => (*sending, *sending),
+            Counter::Reads | Counter::Writes | Counter::Atomics => (*rest, *sending),
+        };
+        let stream = &mut self.streams[core.index()][noc as usize][counter as usize];
+        let stream = stream.get_or_insert_with(|| front.clone());
+        stream.spend(*lane, time.min(stream.time + after_previous));
+        let before = front.time;
+        front.spend(*lane, time.min(before + after_own));
+        stream.join(&front.lead, front.time);
+        front.spend(*lane, before);
+
+        let queueing = (time - stream.time) as f32 / self.recent_total;
+        if queueing > 0.0 {
+            for &(other, bytes) in self.recent.iter().filter(|(other, _)| other != lane) {
+                stream.lead.credit(other, (queueing * bytes) as u64);
+            }
+        }
+        stream.spend(*lane, time);
+        if matches!(counter, Counter::ReadCommands | Counter::WriteCommands) {
+            front.time = time;
+            front.lead.clone_from(&stream.lead);
+        }
+    }
+
+    /// What a signal hands to those who wait for it.
+    pub fn arrived(&self, number: usize, time: u64) -> Box<Handed> {
+        let UnderWay { core, lane, front, .. } = &self.under_way[number];
+        let mut handed = Box::<Handed>::default();
+        (handed.lead, handed.from) = (front.lead.clone(), *core);
+        handed.lead.credit(*lane, time.wrapping_sub(front.time));
+        handed
+    }
+
+    /// A RISC has waited from `now` until a counter came down to zero.
+    pub fn awaited(
+        &self,
+        (core, noc, counter): (CoreId, Noc, Counter),
+        profile: &mut RiscProfile,
+        now: u64,
+    ) {
+        let cause = match counter {
+            Counter::ReadCommands | Counter::WriteCommands => Cause::BusyNoc,
+            _ => Cause::Transfers,
+        };
+        if let Some(stream) = &self.streams[core.index()][noc as usize][counter as usize] {
+            profile.wait_for_transfers(now, stream, cause);
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! All that is known of a launch, from which its verdict, savings and advice are drawn.
+
+use ttl_chip::{Bytes, Chip, Cycles};
+use ttl_formats::site_map::{SiteKind, SiteMap, Work};
+
+use super::nodes::{NodeLoads, Nodes, RiscLoad};
+use super::thread::add_work;
+use super::{ComputeLine, Line, Part, TensorMemory, TensorTraffic, Thread};
+use crate::kernels::device_log::ChipInfo;
+use crate::track::Processor;
+
+/// The share of DRAM's peak that a well laid out kernel gets, in the model: if it only reads or
+/// only writes, and if it does as much of both.
+const ONE_WAY_EFFICIENCY: f64 = 0.85;
+const TWO_WAY_EFFICIENCY: f64 = 0.7;
+
+pub(super) struct Facts<'a> {
+    pub threads: &'a [Thread],
+    pub loads: &'a NodeLoads,
+    pub nodes: &'a Nodes,
+    pub map: Option<&'a SiteMap>,
+    pub chip: &'a ChipInfo,
+    pub traced_dram: Option<Bytes>,
+    pub tensors: &'a [TensorTraffic],
+    pub compute: &'a [ComputeLine],
+    /// The launch's, without the probes where that is known.
+    pub time: Cycles,
+}
+
+impl Thread {
+    /// `cycles`, or after an overflow the part of them that was recorded.
+    pub(super) fn accounted(&self) -> Cycles {
+        self.work + self.buffer_wait + self.noc_wait.unwrap_or_default()
+    }
+
+    pub(super) fn parts(&self) -> impl Iterator<Item = (&Line, &Part)> {
+        self.lines.iter().flat_map(|line| line.parts.iter().map(move |part| (line, part)))
+    }
+
+    /// What the thread did on all nodes, if its lines were counted in full.
+    pub(super) fn work_done(&self) -> Option<Work> {
+        if let Some(observed) = self.observed {
+            return Some(observed.work);
+        }
+        let mut work = Work::default();
+        for (_, part) in self.parts() {
+            part.count?;
+            add_work(&mut work, &part.work, 1);
+        }
+        self.complete.then_some(work)
+    }
+
+    pub(super) fn barrier_parts(&self) -> impl Iterator<Item = (&Line, &Part)> {
+        self.parts().filter(|(_, part)| part.kind == SiteKind::NocWait && !part.pipe)
+    }
+
+    /// The NoC waits other than those on pipes.
+    pub(super) fn barrier_wait(&self) -> Cycles {
+        self.barrier_parts().map(|(_, part)| part.cycles).sum()
+    }
+
+    pub(super) fn barriers(&self) -> Option<u64> {
+        if let Some(observed) = self.observed {
+            return Some(observed.barriers);
+        }
+        let waits = self.barrier_parts();
+        waits
+            .map(|(_, part)| part.count)
+            .try_fold(0u64, |sum, count| Some(sum.saturating_add(count?)))
+    }
+}
+
+impl Facts<'_> {
+    pub fn floor_plan(&self) -> Option<&'static Chip> {
+        self.chip.arch.map(ttl_chip::Arch::chip)
+    }
+
+    pub fn chip_nodes(&self) -> Option<u64> {
+        let nominal = || self.floor_plan().map(|chip| chip.worker_grid().node_count() as u64);
+        self.chip.max_compute_cores.map(u64::from).or_else(nominal)
+    }
+
+    pub fn thread(&self, processor: Processor) -> Option<&Thread> {
+        self.threads.iter().find(|thread| thread.thread == processor)
+    }
+
+    /// The compute RISC whose lines show best where the arithmetic is.
+    pub fn math_thread(&self) -> Option<&Thread> {
+        let math = self.thread(ttl_chip::Risc::Trisc1.into()).filter(|math| !math.lines.is_empty());
+        math.or_else(|| self.threads.iter().find(|thread| thread.thread.is_compute()))
+    }
+
+    pub fn is_math_thread(&self, thread: &Thread) -> bool {
+        self.math_thread().is_some_and(|math| math.thread == thread.thread)
+    }
+
+    pub fn movers(&self) -> impl Iterator<Item = &Thread> {
+        self.threads.iter().filter(|thread| !thread.thread.is_compute())
+    }
+
+    pub fn is_in_dram(&self, tensor: usize) -> bool {
+        self.tensors.get(tensor).is_some_and(|tensor| tensor.memory == TensorMemory::Dram)
+    }
+
+    /// The busiest of the slowest node's RISCs that `is_wanted`.
+    pub fn busiest(&self, is_wanted: impl Fn(Processor) -> bool) -> Cycles {
+        let riscs = self.loads.slowest().iter().filter(|load| is_wanted(load.processor));
+        riscs.map(RiscLoad::busy).max().unwrap_or_default()
+    }
+
+    /// The same among the other threads.
+    pub fn busiest_beside(&self, Thread { thread, .. }: &Thread) -> Cycles {
+        self.busiest(|other| other != *thread && !(other.is_compute() && thread.is_compute()))
+    }
+
+    /// Read and written, if the lines were counted in full.
+    pub fn dram_bytes(&self) -> Option<[Bytes; 2]> {
+        self.map?;
+        self.movers().try_fold([Bytes(0); 2], |[read, written], thread| {
+            let work = thread.work_done()?;
+            Some([read + work.dram_read, written + work.dram_written])
+        })
+    }
+
+    /// The same if no page were read or written twice.
+    pub fn needed_dram_bytes(&self) -> Option<[Bytes; 2]> {
+        let mut needed = self.dram_bytes().filter(|_| !self.tensors.is_empty())?;
+        for tensor in self.tensors.iter().filter(|tensor| tensor.memory == TensorMemory::Dram) {
+            for (access, moved) in [tensor.read_bytes, tensor.written_bytes].into_iter().enumerate() {
+                needed[access] = (needed[access] + tensor.needed()[access]).saturating_sub(moved);
+            }
+        }
+        Some(needed)
+    }
+
+    /// What DRAM needs for these bytes, read and written, when the kernel is well laid out.
+    pub fn dram_time(&self, bytes: [Bytes; 2]) -> Cycles {
+        let [read, written] = bytes.map(|bytes| bytes.0 as f64 / self.nodes.chips.max(1) as f64);
+        let mix = (4.0 * read.min(written) / (read + written).max(1.0)).min(1.0);
+        let efficiency = ONE_WAY_EFFICIENCY + mix * (TWO_WAY_EFFICIENCY - ONE_WAY_EFFICIENCY);
+        let at_peak = self.chip.percent_of_dram_peak(read + written).unwrap_or(0.0) / 100.0;
+        Cycles((at_peak / efficiency) as u64)
+    }
+
+    /// The same for the launch's own bytes less `spared`, and never at a worse rate than it had.
+    pub fn dram_time_without(&self, spared: [Bytes; 2]) -> Cycles {
+        let all = self.dram_bytes().unwrap_or_default();
+        let rest = self.dram_time([0, 1].map(|access| all[access].saturating_sub(spared[access])));
+        let scale = (self.time.0 as f64 / self.dram_time(all).0.max(1) as f64).min(1.0);
+        Cycles((rest.0 as f64 * scale) as u64)
+    }
+}
