@@ -51,6 +51,9 @@ pub struct Observed {
     pub work: Work,
     /// For reads and for writes.
     pub barriers: u64,
+    /// How long a data mover could not issue a transfer, since the NoC had not taken the last.
+    #[serde(default)]
+    pub blocked: Cycles,
     /// How long a compute RISC stalled because another of the three waited for another thread.
     #[serde(default)]
     pub inherited_wait: Option<Cycles>,

@@ -47,16 +47,16 @@ impl Race {
             false => "the read may see the old data or the new",
         };
         let cure = match first.node == second.node {
-            true => "pass a block from one thread to the other between the two",
-            false => "give each node its own part, or order the two with a pipe",
+            true => "Pass a block from one thread to the other between them.",
+            false => "Give each node its own part, or order them with a pipe.",
         };
         let quote = |Touch { node, thread, writes, file, line, source }: &Touch| {
             let (verb, LogicalCoord { x, y }) = (if *writes { "writes" } else { "reads" }, node);
-            format!("\n  `{thread}` on node ({x}, {y}) {verb} it at {file}:{line}: {source}")
+            format!("`{thread}` on node ({x}, {y}) {verb} it at {file}:{line} (`{source}`)")
         };
         format!(
-            "`{operation}` has a race on {page}{more} of {name}: nothing orders these two, so \
-             {effect}; {cure}{}{}",
+            "`{operation}` has a race on {page}{more} of {name}. {}, and {}. Nothing orders the \
+             two, so {effect}. {cure}",
             quote(first),
             quote(second)
         )

@@ -8,7 +8,7 @@ use ttl_analysis::kernels::signposts::SignpostsReport;
 use ttl_analysis::kernels::summary::SummaryReport;
 use ttl_analysis::kernels::zone_site::ZoneClass;
 use ttl_analysis::kernels::zones::{Filter, GroupBy, ZonesReport};
-use ttl_analysis::warning::Warning;
+use ttl_analysis::warning::{Warning, WarningKind};
 use ttl_formats::launch::Launch;
 
 use super::console;
@@ -40,7 +40,9 @@ pub fn print_launch_reports(
         new
     };
     if reports.lines {
-        let report = LinesReport::new(&logs, None)?;
+        let mut report = LinesReport::new(&logs, None)?;
+        // The launch itself has warned of these.
+        report.warnings.retain(|warning| warning.kind != WarningKind::Race);
         console::print(&report, &unheard(&report.warnings), false)?;
     }
     if reports.signposts {

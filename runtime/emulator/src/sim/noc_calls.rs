@@ -1,7 +1,7 @@
 //! Issues reads, writes, multicasts and atomics, and waits for them.
 
 use ttl_chip::noc::{Operation, Transfer};
-use ttl_chip::{Bytes, Noc};
+use ttl_chip::{Bytes, Cycles, Noc};
 
 use super::address_checks::Access;
 use super::core::Core;
@@ -227,6 +227,7 @@ impl Core<'_> {
         let is_read = matches!(cargo, Cargo::Read { .. });
         let commands = if is_read { Counter::ReadCommands } else { Counter::WriteCommands };
         self.hart.time += cycles - self.costs.issue_tail;
+        self.observed.blocked += Cycles(free_at.saturating_sub(self.hart.time));
         self.await_counter(world, (noc, commands), free_at);
         let given_at = self.hart.time;
         self.hart.time += self.costs.issue_tail;

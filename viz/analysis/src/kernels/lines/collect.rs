@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use ttl_chip::Cycles;
+use ttl_chip::{Bytes, Cycles};
 use ttl_formats::counters::Observed;
 use ttl_formats::insight::Insight;
 use ttl_formats::site_map::{Mode, ProbeKind, SiteKind, SiteMap, SourceFile};
@@ -140,7 +140,11 @@ impl LaunchTotals {
             let net = line_time(run, total);
             tally.merge(&net);
             *nodes += u64::from(!net.is_empty());
-            load.least_work += Cycles(site.least_math.0.saturating_mul(net.count.unwrap_or(0)));
+            let in_all = |each: u64| each.saturating_mul(net.count.unwrap_or(0));
+            load.least_work += Cycles(in_all(site.least_math.0));
+            if run.observed.is_none() {
+                load.dram = [0, 1].map(|at| load.dram[at] + Bytes(in_all(site.dram[at].0)));
+            }
             thread.matched &= total.matched;
             load.recorded += net.total;
             load.entries = load.entries.zip(net.count).map(|(a, b)| a.saturating_add(b));

@@ -3,17 +3,17 @@
 use ttl_chip::{Bytes, Chip, Cycles};
 use ttl_formats::site_map::{SiteKind, SiteMap, Work};
 
+use super::dram_model::DramModel;
 use super::nodes::{NodeLoads, Nodes, RiscLoad};
 use super::thread::add_work;
 use super::{ComputeLine, Line, Part, TensorMemory, TensorTraffic, Thread};
 use crate::kernels::device_log::ChipInfo;
 use crate::track::Processor;
 
-/// The share of DRAM's peak that a well laid out kernel gets, in the model: if it only reads or
-/// only writes, and if it does as much of both.
-const ONE_WAY_EFFICIENCY: f64 = 0.85;
-const TWO_WAY_EFFICIENCY: f64 = 0.7;
+/// About what a read from DRAM takes on an idle chip, in cycles.
+pub(super) const ROUND_TRIP: u64 = 450;
 
+#[derive(Clone, Copy)]
 pub(super) struct Facts<'a> {
     pub threads: &'a [Thread],
     pub loads: &'a NodeLoads,
@@ -25,6 +25,9 @@ pub(super) struct Facts<'a> {
     pub compute: &'a [ComputeLine],
     /// The launch's, without the probes where that is known.
     pub time: Cycles,
+    /// Of the launch's own nodes, and of the whole chip.
+    pub own_layout: Option<DramModel>,
+    pub best_layout: Option<DramModel>,
 }
 
 impl Thread {
@@ -57,6 +60,10 @@ impl Thread {
     /// The NoC waits other than those on pipes.
     pub(super) fn barrier_wait(&self) -> Cycles {
         self.barrier_parts().map(|(_, part)| part.cycles).sum()
+    }
+
+    pub(super) fn pipe_wait(&self) -> Cycles {
+        self.parts().filter(|(_, part)| part.pipe).map(|(_, part)| part.cycles).sum()
     }
 
     pub(super) fn barriers(&self) -> Option<u64> {
@@ -133,20 +140,29 @@ impl Facts<'_> {
         Some(needed)
     }
 
-    /// What DRAM needs for these bytes, read and written, when the kernel is well laid out.
-    pub fn dram_time(&self, bytes: [Bytes; 2]) -> Cycles {
-        let [read, written] = bytes.map(|bytes| bytes.0 as f64 / self.nodes.chips.max(1) as f64);
-        let mix = (4.0 * read.min(written) / (read + written).max(1.0)).min(1.0);
-        let efficiency = ONE_WAY_EFFICIENCY + mix * (TWO_WAY_EFFICIENCY - ONE_WAY_EFFICIENCY);
-        let at_peak = self.chip.percent_of_dram_peak(read + written).unwrap_or(0.0) / 100.0;
-        Cycles((at_peak / efficiency) as u64)
+    /// What DRAM and the NoC need for these bytes of all chips. Zero if that is unknown.
+    pub fn dram_time(&self, layout: Option<DramModel>, bytes: [Bytes; 2]) -> Cycles {
+        let each = bytes.map(|bytes| bytes.0 as f64 / self.nodes.chips.max(1) as f64);
+        layout.map_or(Cycles(0), |layout| layout.time(each))
     }
 
-    /// The same for the launch's own bytes less `spared`, and never at a worse rate than it had.
-    pub fn dram_time_without(&self, spared: [Bytes; 2]) -> Cycles {
+    /// The same for the launch's own bytes, as a share of its time.
+    pub fn dram_load(&self, layout: Option<DramModel>) -> f64 {
+        let needed = self.dram_time(layout, self.dram_bytes().unwrap_or_default());
+        needed.0 as f64 / self.time.0.max(1) as f64
+    }
+
+    /// What the launch's bytes less `spared` would need, at no worse a rate than it had.
+    pub fn dram_time_without(&self, layout: Option<DramModel>, spared: [Bytes; 2]) -> Cycles {
         let all = self.dram_bytes().unwrap_or_default();
-        let rest = self.dram_time([0, 1].map(|access| all[access].saturating_sub(spared[access])));
-        let scale = (self.time.0 as f64 / self.dram_time(all).0.max(1) as f64).min(1.0);
-        Cycles((rest.0 as f64 * scale) as u64)
+        let rest = [0, 1].map(|access| all[access].saturating_sub(spared[access]));
+        Cycles((self.dram_time(layout, rest).0 as f64 / self.dram_load(self.own_layout).max(1.0)) as u64)
+    }
+
+    /// A sum over the nodes of `thread`, as the part that falls to the slowest.
+    pub fn on_slowest(&self, thread: &Thread, sum: f64) -> Cycles {
+        let slowest = self.loads.slowest().iter().find(|load| load.processor == thread.thread);
+        let all: f64 = self.loads.of(thread.thread).map(|it| it.accounted_busy().0 as f64).sum();
+        Cycles((sum * slowest.map_or(0.0, |load| load.busy().0 as f64) / all.max(1.0)) as u64)
     }
 }

@@ -1,6 +1,6 @@
 //! What a zone means for the line report: from the site map, or else from TT-Lang's zone names.
 
-use ttl_chip::{Cycles, Risc};
+use ttl_chip::{Bytes, Cycles, Risc};
 use ttl_formats::site_map::{Site, SiteKind, SiteMap, Thread, Work};
 
 use crate::track::Processor;
@@ -21,6 +21,8 @@ pub(crate) struct LineSite {
     pub is_activity: bool,
     /// On the math RISC, the least that its tile operations can take at each entry.
     pub least_math: Cycles,
+    /// What each entry reads from DRAM, and writes to it.
+    pub dram: [Bytes; 2],
 }
 
 /// The least cycles for a tile: the matrix unit takes 128 values a cycle, the vector unit 32.
@@ -53,6 +55,7 @@ impl LineSite {
             waits_for_others: waits_for_buffer(site.kind)
                 && (site.buffer.is_none() || !on_itself()),
             is_activity: site.kind != SiteKind::Work || site.work != Work::default(),
+            dram: [site.work.dram_read, site.work.dram_written],
             least_math: match on.risc() {
                 Some(Risc::Trisc1) => least_math(&site.work, map),
                 _ => Cycles(0),
@@ -84,6 +87,7 @@ impl LineSite {
             waits_for_others: waits_for_buffer(kind),
             is_activity: true,
             least_math: Cycles(0),
+            dram: [Bytes(0); 2],
         };
         // `ttl_copy_to_L1` is a user's signpost, and `WRITE_TO_L1` a hand-written zone.
         let is_function = kernel.contains(char::is_lowercase)

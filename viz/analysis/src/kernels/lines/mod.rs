@@ -5,6 +5,7 @@ mod annotated;
 mod collect;
 mod compute;
 mod costs;
+mod dram_model;
 mod facts;
 mod line_site;
 mod node_map;
@@ -25,13 +26,14 @@ use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::{Bytes, Cycles};
 use ttl_formats::limit::Limit;
-use ttl_formats::site_map::{Mode, SiteKind, SiteMap, SourceFile, Work};
+use ttl_formats::site_map::{Mode, ProbeKind, SiteKind, SiteMap, SourceFile, Work};
 
 pub use self::advice::Advice;
 pub use self::annotated::{Annotated, Listing, SourceRow};
 use self::collect::{Collected, LaunchTotals};
 pub use self::compute::ComputeLine;
 pub use self::costs::{Stall, StallCause, Units};
+use self::dram_model::DramModel;
 use self::facts::Facts;
 pub(crate) use self::line_site::LineSite;
 pub use self::node_map::{Measure, NodeMap};
@@ -200,6 +202,7 @@ impl LinesReport {
             chip: &chip,
             source: source.as_ref(),
             lost_rows: scan.lost_rows,
+            best_layout: DramModel::of_chip(&chip),
             listings: thread::Listings::default(),
         };
         let mut programs = Vec::new();
@@ -262,6 +265,7 @@ struct Builder<'a> {
     chip: &'a ChipInfo,
     source: Option<&'a SourceFile>,
     lost_rows: bool,
+    best_layout: Option<DramModel>,
     listings: thread::Listings,
 }
 
@@ -301,7 +305,10 @@ impl Builder<'_> {
             LaunchKey::Logged(..) => &[],
         };
         let tensors = tensors::traffic((listed, nodes.chips), &threads, &totals.insights);
-        let unprobed_duration = unprobed::duration(&loads, &totals.threads);
+        let probes = totals.probes.finish();
+        let is_free = probes.as_ref().is_some_and(|it| it.kind == Some(ProbeKind::Exact));
+        let is_subtracted = is_free || probes.as_ref().is_some_and(|it| it.cost.is_some());
+        let unprobed_duration = unprobed::duration(&loads, &threads, is_subtracted);
         let facts = Facts {
             threads: &[],
             compute: &[],
@@ -311,7 +318,9 @@ impl Builder<'_> {
             chip: self.chip,
             traced_dram,
             tensors: &tensors,
-            time: unprobed_duration.unwrap_or(loads.duration()),
+            time: unprobed_duration.filter(|_| is_subtracted).unwrap_or(loads.duration()),
+            own_layout: DramModel::new(self.chip, &loads.movers()),
+            best_layout: self.best_layout,
         };
         let (savings, followed) = savings::of(&Facts { threads: &threads, ..facts }, &totals.insights);
         for thread in &mut threads {
@@ -322,14 +331,15 @@ impl Builder<'_> {
         }
         let compute = compute::lines(&threads);
         let verdict = Facts { threads: &threads, compute: &compute, ..facts }.verdict();
+        let keeps_time = self.logs.origin() != Origin::Simulated;
         Program {
             name,
             run_host_ids,
             duration: loads.duration(),
-            unprobed_duration,
+            unprobed_duration: unprobed_duration.filter(|_| keeps_time),
             savings_inferred: !followed,
-            probes: totals.probes.finish(),
-            verdict: verdict.filter(|_| self.logs.origin() != Origin::Simulated),
+            probes,
+            verdict: verdict.filter(|_| keeps_time),
             compute,
             tensors,
             nodes,

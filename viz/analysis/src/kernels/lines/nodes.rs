@@ -7,8 +7,9 @@
 
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_chip::{Bytes, Cycles, LogicalCoord};
+use ttl_chip::{Bytes, Cycles, LogicalCoord, Noc, Risc};
 
+use super::dram_model::Mover;
 use crate::kernels::site_table::RiscRun;
 use crate::track::{Place, Processor};
 
@@ -23,7 +24,7 @@ pub(super) struct RiscLoad {
     pub place: Place,
     pub processor: Processor,
     /// The kernel zone, if the log has it.
-    pub probed: Cycles,
+    probed: Cycles,
     pub probe_total: Cycles,
     /// The sum of the lines.
     pub recorded: Cycles,
@@ -39,8 +40,8 @@ pub(super) struct RiscLoad {
     pub least_work: Cycles,
     /// `inferred_wait` is the emulator's.
     pub knows_its_wait: bool,
-    /// The DRAM bytes that it moved, as the emulator saw them.
-    pub dram: Option<[Bytes; 2]>,
+    /// Read and written.
+    pub dram: [Bytes; 2],
     pub active: bool,
     pub overflowed: bool,
 }
@@ -58,8 +59,8 @@ impl RiscLoad {
             wait_for_others: Cycles(0),
             inferred_wait: inherited_wait.unwrap_or_default(),
             knows_its_wait: inherited_wait.is_some(),
-            dram: run.observed.map(|it| [it.work.dram_read, it.work.dram_written]),
-            noc_wait: Cycles(0),
+            dram: run.observed.map(|it| [it.work.dram_read, it.work.dram_written]).unwrap_or_default(),
+            noc_wait: run.observed.map_or(Cycles(0), |observed| observed.blocked),
             entries: Some(0),
             transfers: run.observed.map(|observed| observed.work.transfers),
             least_work: Cycles(0),
@@ -76,6 +77,7 @@ impl RiscLoad {
         self.wait_for_others += piece.wait_for_others;
         self.noc_wait += piece.noc_wait;
         self.least_work += piece.least_work;
+        self.dram = [0, 1].map(|access| self.dram[access] + piece.dram[access]);
         self.entries = self.entries.zip(piece.entries).map(|(a, b)| a.saturating_add(b));
         self.active |= piece.active;
         self.overflowed |= piece.overflowed;
@@ -95,7 +97,7 @@ impl RiscLoad {
     }
 
     /// How many cycles of the whole run each accounted one stands for.
-    fn scale(&self) -> f64 {
+    pub fn scale(&self) -> f64 {
         self.cycles().0 as f64 / self.accounted().0.max(1) as f64
     }
 
@@ -149,6 +151,24 @@ impl NodeLoads {
 
     pub fn nodes(&self) -> impl Iterator<Item = &[RiscLoad]> + Clone {
         self.0.chunk_by(|a, b| a.place == b.place)
+    }
+
+    /// The data movers of the slowest node's chip. The reader has NoC 0, and the writer NoC 1.
+    pub fn movers(&self) -> Vec<Mover> {
+        let chip = self.slowest().first().map(|load| load.place.chip);
+        let noc = |load: &RiscLoad| match load.processor.risc() {
+            Some(Risc::Brisc) => Noc::Noc1,
+            _ => Noc::Noc0,
+        };
+        let on_chip = self.0.iter().filter(|load| Some(load.place.chip) == chip);
+        on_chip.map(|load| (load.place.node, noc(load), load.dram)).collect()
+    }
+
+    /// The columns and rows that the nodes of the slowest one's chip lie in.
+    pub fn grid(&self) -> [u16; 2] {
+        let nodes = self.movers();
+        let distinct = |axis: fn(&Mover) -> u16| foldhash::HashSet::from_iter(nodes.iter().map(axis)).len();
+        [distinct(|mover| mover.0.x) as u16, distinct(|mover| mover.0.y) as u16]
     }
 
     pub fn duration(&self) -> Cycles {

@@ -1,5 +1,7 @@
 //! How much sooner a launch would end if a line were free.
 
+use std::ops::Range;
+
 use foldhash::HashMap;
 use ttl_chip::{Bytes, Cycles};
 use ttl_formats::insight::Insight;
@@ -7,6 +9,9 @@ use ttl_formats::site_map::Role;
 
 use super::facts::Facts;
 use super::{Line, StallCause, Thread};
+
+/// The share of a launch that its DRAM traffic needs, over which that becomes the limit.
+const CROWDED: Range<f64> = 0.6..0.9;
 
 /// By thread and line.
 pub(super) type Savings = HashMap<(String, u32), Cycles>;
@@ -31,12 +36,26 @@ pub(super) fn of(facts: &Facts<'_>, insights: &[Insight]) -> (Savings, bool) {
                 Some(&saving) => saving,
                 None => inferred(facts, thread, line),
             };
-            // The chains do not know that the other transfers would then crowd each other more.
-            let rest = facts.dram_time_without(dram_bytes(facts, line));
-            savings.insert((thread.kernel.clone(), line.line), saving.min(facts.time.saturating_sub(rest)));
+            savings.insert((thread.kernel.clone(), line.line), within_dram(facts, line, saving));
         }
     }
     (savings, !followed.is_empty())
+}
+
+/// The chains keep each transfer's queueing much as it was. Where DRAM or the links to it are the
+/// limit, the time follows the bytes that are left instead.
+fn within_dram(facts: &Facts<'_>, line: &Line, by_chains: Cycles) -> Cycles {
+    let (bytes, time) = (dram_bytes(facts, line), facts.time.0 as f64);
+    let rest = facts.dram_time_without(facts.own_layout, bytes).0 as f64;
+    let by_chains = (by_chains.0 as f64).min(time - rest);
+    let load = facts.dram_load(facts.own_layout);
+    if bytes == [Bytes(0); 2] || load <= CROWDED.start {
+        return Cycles(by_chains as u64);
+    }
+    let computing = facts.busiest(|processor| processor.is_compute()).0 as f64;
+    let by_bytes = time - (rest / load.min(1.0)).max(computing);
+    let weight = ((load - CROWDED.start) / (CROWDED.end - CROWDED.start)).min(1.0);
+    Cycles((by_chains + weight * (by_bytes - by_chains)) as u64)
 }
 
 /// Read, and written.
@@ -65,9 +84,6 @@ fn inferred(facts: &Facts<'_>, thread: &Thread, line: &Line) -> Cycles {
         true => barriers * transfers(line) / all_transfers,
         false => stalled(line, StallCause::Transfers),
     };
-    let cost = line.own_cycles.0 as f64 + for_transfers;
-    let slowest = facts.loads.slowest().iter().find(|load| load.processor == thread.thread);
-    let all_busy: f64 = facts.loads.of(thread.thread).map(|load| load.accounted_busy().0 as f64).sum();
-    let on_slowest = cost * slowest.map_or(0.0, |load| load.busy().0 as f64) / all_busy.max(1.0);
-    Cycles(on_slowest as u64).min(facts.time.saturating_sub(facts.busiest_beside(thread)))
+    let cost = facts.on_slowest(thread, line.own_cycles.0 as f64 + for_transfers);
+    cost.min(facts.time.saturating_sub(facts.busiest_beside(thread)))
 }

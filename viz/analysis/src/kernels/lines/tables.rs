@@ -62,12 +62,16 @@ impl Program {
                 continue;
             };
             let parts = line.parts_worth_showing().into_iter().filter(|it| is_notable(it.cycles));
-            let mut details: Vec<_> = parts.map(|it| thread.part_cells(it, describe(it))).collect();
-            let blocked = line.stalls.iter().filter(|stall| stall.cause == StallCause::BusyNoc);
-            details.extend(blocked.filter(|stall| is_notable(stall.cycles)).map(|stall| {
-                let cause = format!("waits for {}", stall.describe());
-                vec![String::new(), String::new(), cycles(stall.cycles), cause]
-            }));
+            let blocked = line.stalls.iter().find(|stall| stall.cause == StallCause::BusyNoc);
+            let blocked = blocked.filter(|stall| is_notable(stall.cycles));
+            let details = parts.map(|part| {
+                let of_which = blocked.filter(|_| part.kind == SiteKind::Work).map(|stall| {
+                    let share = percent(stall.cycles, part.cycles).unwrap_or(0.0).min(100.0);
+                    format!(", {share:.0}% of it held up by the NoC")
+                });
+                thread.part_cells(part, describe(part) + &of_which.unwrap_or_default())
+            });
+            let mut details: Vec<_> = details.collect();
             let mut cells = thread.line_cells(line, source.clone());
             if !by_risc {
                 details.iter_mut().for_each(|cells| cells.truncate(6));
@@ -240,8 +244,10 @@ impl Line {
     /// Buffer operations that are another compute RISC's cost nothing here, and are left out.
     fn parts_worth_showing(&self) -> Vec<&Part> {
         let parts: Vec<&Part> = self.parts.iter().filter(|part| part.cycles.0 > 0).collect();
+        let is_blocked = self.stalls.iter().any(|stall| stall.cause == StallCause::BusyNoc);
         match parts[..] {
-            [only] if matches!(only.kind, SiteKind::Work | SiteKind::NocWait) => Vec::new(),
+            [only] if only.kind == SiteKind::NocWait => Vec::new(),
+            [only] if only.kind == SiteKind::Work && !is_blocked => Vec::new(),
             _ if !self.resolved => Vec::new(),
             _ => parts,
         }

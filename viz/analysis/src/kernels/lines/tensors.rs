@@ -37,8 +37,6 @@ pub struct TensorTraffic {
     pub read_by: Vec<OtherEnd>,
     pub written_by: Vec<OtherEnd>,
     #[serde(skip)]
-    pub(super) index: usize,
-    #[serde(skip)]
     pub(super) quoted_name: String,
     #[serde(skip)]
     pub(super) seen: Option<TensorUse>,
@@ -102,7 +100,6 @@ pub(super) fn traffic(
             writing_nodes: written.map_or(writes.1, |it| it.nodes.into()),
             read_by: reads.2,
             written_by: writes.2,
-            index,
             quoted_name: tensor.quoted_name(),
             seen,
         }

@@ -1,11 +1,52 @@
 //! How long a launch would have taken without its probes.
+//!
+//! The launch loses the probes of its busiest RISC, but for those that ran while that RISC would
+//! have waited anyway.
 
 use ttl_chip::Cycles;
+use ttl_formats::site_map::SiteKind;
 
-use super::collect::ThreadTotals;
-use super::nodes::NodeLoads;
+use super::Thread;
+use super::nodes::{NodeLoads, RiscLoad};
 
-pub(super) fn duration(loads: &NodeLoads, _threads: &[ThreadTotals]) -> Option<Cycles> {
-    let busiest = loads.slowest().iter().max_by_key(|load| load.busy())?;
-    Some(loads.duration().saturating_sub(busiest.probe_total))
+/// What a zone takes on a card, and one that the full buffer drops, for a log that does not say.
+const ZONE_CYCLES: f64 = 44.0;
+const DROPPED_ZONE_CYCLES: f64 = 10.0;
+/// A wait that takes longer than this found its buffer not yet ready.
+const LONGEST_POLL: u64 = 30;
+
+pub(super) fn duration(loads: &NodeLoads, threads: &[Thread], is_measured: bool) -> Option<Cycles> {
+    let probes = |load: &RiscLoad| match is_measured {
+        true => load.probe_total.0 as f64,
+        false => {
+            let each = ZONE_CYCLES + DROPPED_ZONE_CYCLES * (load.scale() - 1.0).max(0.0);
+            load.entries.unwrap_or(0) as f64 * each
+        }
+    };
+    let probed = |load: &&RiscLoad| load.busy() + load.probe_total;
+    let busiest = loads.slowest().iter().max_by_key(probed)?;
+    let thread = threads.iter().find(|thread| thread.thread == busiest.processor)?;
+    let visible = Cycles((probes(busiest) * (1.0 - hidden_share(thread, threads))) as u64);
+    Some(loads.duration().saturating_sub(visible))
+}
+
+/// A data mover's probe before a barrier runs while the transfers do. A compute thread's after a
+/// release runs while its result is on the way, if it then waits for that.
+fn hidden_share(thread: &Thread, threads: &[Thread]) -> f64 {
+    let waits_for_itself = |risc: &Thread| {
+        risc.parts().any(|(_, part)| {
+            let is_slow = part.cycles.0 > LONGEST_POLL.saturating_mul(part.count.unwrap_or(0));
+            is_slow && part.other_end.iter().any(|end| end.kernel == risc.kernel)
+        })
+    };
+    let is_a_chain = threads.iter().filter(|it| it.kernel == thread.kernel).any(waits_for_itself);
+    let entries = |is_wanted: &dyn Fn(SiteKind) -> bool| {
+        let parts = thread.parts().filter(|(_, part)| is_wanted(part.kind));
+        parts.map(|(_, part)| part.count.unwrap_or(0) as f64).sum::<f64>()
+    };
+    let hidden = entries(&|kind| match kind {
+        SiteKind::CbPush | SiteKind::CbPop => thread.thread.is_compute() && is_a_chain,
+        kind => kind == SiteKind::NocWait,
+    });
+    hidden / entries(&|_| true).max(1.0)
 }

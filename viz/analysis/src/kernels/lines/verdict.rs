@@ -8,23 +8,22 @@ use ttl_formats::site_map::SiteKind;
 
 use super::Thread;
 use super::advice::{self, Advice};
-use super::facts::Facts;
+use super::facts::{Facts, ROUND_TRIP};
 use super::line_site::least_math;
 use super::nodes::RiscLoad;
 use crate::text::percent;
 use crate::track::Processor;
 
-/// The NoC congests before DRAM reaches its peak: on interleaved tensors a full grid gets about
-/// 60% of it in the emulator and 70% on a card.
-pub(super) const DRAM_SATURATED_PERCENT: f64 = 55.0;
+/// DRAM, or the links to it, are the limit when the launch's bytes need this share of its time.
+pub(super) const SATURATED: f64 = 0.8;
 /// A thread that is this nearly as busy as the limiting one would be the limit next.
 const CLOSE_BEHIND: f64 = 0.85;
 /// From here on, barriers that outlast a round trip are queueing for DRAM.
 const DRAM_CONTENDED_PERCENT: f64 = 35.0;
 /// The share of a node's NoC link above which the link, and not latency, sets the pace.
 const LINK_SATURATED: f64 = 0.6;
-/// About twice a lone DRAM read's round trip.
-const QUEUEING_BARRIER: u64 = 900;
+/// A barrier that takes longer has queued.
+const QUEUEING_BARRIER: u64 = 2 * ROUND_TRIP;
 /// Transfers that take this many times as long as on an idle chip are queueing somewhere.
 const QUEUEING_SLOWDOWN: f64 = 2.0;
 const HOT_LINES: usize = 3;
@@ -137,7 +136,7 @@ impl Facts<'_> {
         let dram = self.dram();
         let dram_percent = dram.as_ref().and_then(|dram| dram.percent_of_peak).unwrap_or(0.0);
         let resource = match bound {
-            _ if self.nodes.imbalance.is_some() && dram_percent < DRAM_SATURATED_PERCENT => {
+            _ if self.nodes.imbalance.is_some() && self.dram_load(self.best_layout) < SATURATED => {
                 Resource::UnevenWork
             }
             Bound::Compute => Resource::Math,
@@ -173,7 +172,12 @@ impl Facts<'_> {
     }
 
     fn memory_resource(&self, thread: &Thread, dram_percent: f64) -> Resource {
-        if dram_percent >= DRAM_SATURATED_PERCENT {
+        // A lone node's link is told apart below.
+        let is_crowded = self.nodes.count > self.nodes.chips && self.dram_load(self.own_layout) >= SATURATED;
+        // NoC traces give the bytes even where the lines do not.
+        let traced = [self.traced_dram.unwrap_or_default(), Bytes(0)];
+        let traced = self.dram_time(self.best_layout, traced).0 as f64 / self.time.0.max(1) as f64;
+        if self.dram_load(self.best_layout).max(traced) >= SATURATED {
             return Resource::DramBandwidth;
         }
         let (Some(noc_wait), Some(mapped)) =
@@ -181,7 +185,7 @@ impl Facts<'_> {
         else {
             return Resource::DataMovement;
         };
-        if noc_wait.saturating_sub(thread.barrier_wait()) > thread.barrier_wait().max(thread.work) {
+        if thread.pipe_wait() > noc_wait.saturating_sub(thread.pipe_wait()).max(thread.work) {
             return Resource::Pipes;
         }
         let moved =
@@ -202,9 +206,11 @@ impl Facts<'_> {
             noc_wait >= thread.work && barrier.is_some_and(|wait| wait < QUEUEING_BARRIER);
         if moved.is_none() && !is_plain_latency {
             Resource::DataMovement
+        } else if is_crowded && link_use < LINK_SATURATED {
+            Resource::DramHotSpot
         } else if uses_dram && dram_percent >= DRAM_CONTENDED_PERCENT && is_queueing {
             Resource::DramBandwidth
-        } else if uses_dram && self.queues_for_dram() {
+        } else if uses_dram && self.queueing() >= QUEUEING_SLOWDOWN {
             Resource::DramHotSpot
         } else if link_use >= LINK_SATURATED {
             Resource::NocBandwidth
@@ -217,8 +223,9 @@ impl Facts<'_> {
         }
     }
 
-    /// Whether a data mover's transfers, all to or from DRAM, take far longer than on an idle chip.
-    fn queues_for_dram(&self) -> bool {
+    /// How many times as long as on an idle chip a data mover's transfers take, if all are to or
+    /// from DRAM.
+    pub fn queueing(&self) -> f64 {
         let slowdown = |thread: &Thread| {
             let (work, link) = (thread.work_done()?, Timing::of(self.chip.arch?).ok()?.flit);
             let on_link = (work.dram_read + work.dram_written).0 as f64 / link.0 as f64;
@@ -229,11 +236,11 @@ impl Facts<'_> {
             let blocked = copies.filter_map(|(_, part)| {
                 Some(part.cycles.saturating_sub(Cycles(part.min?.0.saturating_mul(part.count?))))
             });
-            let waited = thread.noc_wait? + blocked.sum();
+            let waited = thread.noc_wait? + blocked.filter(|_| thread.observed.is_none()).sum();
             (on_link > 0.0).then(|| waited.0 as f64 / unhindered)
         };
-        self.threads.iter().filter_map(Thread::work_done).all(|work| work.l1_moved.0 == 0)
-            && self.threads.iter().filter_map(slowdown).any(|times| times >= QUEUEING_SLOWDOWN)
+        let only_dram = self.threads.iter().filter_map(Thread::work_done).all(|it| it.l1_moved.0 == 0);
+        self.threads.iter().filter(|_| only_dram).filter_map(slowdown).fold(0.0, f64::max)
     }
 
     fn hot_lines(&self) -> Vec<HotLine> {

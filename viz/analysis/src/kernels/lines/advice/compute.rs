@@ -1,0 +1,98 @@
+//! Advice on a thread's own instructions and arithmetic.
+
+use ttl_chip::Cycles;
+use ttl_formats::site_map::SiteKind;
+
+use super::{Case, Proposal};
+use crate::kernels::lines::{Bound, ComputeLine, Resource, Units};
+use crate::text::{percent, plural};
+
+/// Beyond blocks of this many tiles, their fixed costs no longer fall much.
+const SMALL_BLOCK: u32 = 4;
+/// How many times as large the advice makes them.
+const GROWTH: u64 = 4;
+/// Fixed costs are worth a change at this share of the limiting thread's busy time.
+const NOTABLE_OVERHEAD: f64 = 0.25;
+/// The units are the limit of any arrangement when they work for this share of the launch.
+const AT_LIMIT: f64 = 0.75;
+/// A line stands out when it would save this share of the launch.
+const COSTLY: f64 = 0.2;
+
+impl Case<'_> {
+    /// On the slowest node, with each line as fast as its busiest unit. Only the emulator knows.
+    pub(super) fn units_need(&self) -> Option<Cycles> {
+        let each = self.facts.compute.iter().map(|line| Some(line.units?.busiest().0));
+        let all: Cycles = each.sum::<Option<_>>()?;
+        Some(self.facts.on_slowest(self.facts.math_thread()?, all.0 as f64))
+    }
+
+    fn costliest_line(&self) -> Option<&ComputeLine> {
+        let costliest = self.facts.compute.iter().max_by_key(|line| line.saving_cycles);
+        costliest.filter(|_| self.verdict.bound == Bound::Compute)
+    }
+
+    /// The launch's time with half of a line's work gone.
+    fn with_half_of(&self, line: &ComputeLine) -> Option<Cycles> {
+        let cost = line.units.map_or(line.own_cycles, |units| units.busiest().0);
+        let half = self.facts.on_slowest(self.facts.math_thread()?, cost.0 as f64 / 2.0);
+        Some(self.facts.time.saturating_sub(half.min(line.saving_cycles)))
+    }
+}
+
+/// Each block costs a fixed time to reserve, set up, hand from unit to unit, and push.
+pub(super) fn small_blocks(case: &Case<'_>) -> Proposal {
+    let (facts, thread) = (case.facts, case.limiting);
+    let largest = facts.map?.buffers.iter().map(|buffer| buffer.block_tiles).max()?;
+    let busy = facts.busiest(|processor| processor == thread.thread);
+    let releases = || thread.parts().filter(|(_, it)| matches!(it.kind, SiteKind::CbPush | SiteKind::CbPop));
+    let (overhead, spent_on) = match case.units_need().filter(|_| thread.thread.is_compute()) {
+        Some(units) => (
+            busy.saturating_sub(units),
+            "setting up each step and handing it from unit to unit. Fewer statements help too",
+        ),
+        None => {
+            let all = thread.other + releases().map(|(_, part)| part.cycles).sum();
+            (facts.on_slowest(thread, all.0 as f64), "loop control and on releasing buffers")
+        }
+    };
+    let repeats = releases().filter_map(|(_, part)| part.count).max()? / thread.nodes.max(1);
+    let share = percent(overhead, busy)?;
+    let applies = matches!(case.verdict.resource, Resource::TransferIssue | Resource::Math)
+        && largest <= SMALL_BLOCK
+        && repeats >= GROWTH
+        && share >= 100.0 * NOTABLE_OVERHEAD
+        && thread.complete;
+    let message = format!(
+        "Take larger steps, with blocks {GROWTH} times as large: with at most {} a block, `{}` \
+         spends {share:.0}% of its busy time on {spent_on}.",
+        plural(largest.into(), "tile"),
+        thread.kernel
+    );
+    let after = facts.time.saturating_sub(Cycles(overhead.0 - overhead.0 / GROWTH));
+    applies.then(|| (message, after.max(case.moving())))
+}
+
+pub(super) fn costly_line(case: &Case<'_>) -> Proposal {
+    let line = case.costliest_line().filter(|line| line.saving_cycles >= case.scaled(COSTLY))?;
+    let unit = line.units.map(Units::busiest).map(|(_, unit)| format!(", in the {unit}"));
+    let message = format!(
+        "Line {} takes {:.0}% of the launch{}. Halve its work: move out of the loop what does not \
+         change, reduce before a costly function and broadcast after it, or use a cheaper one.",
+        line.line,
+        percent(line.saving_cycles, case.facts.time)?,
+        unit.unwrap_or_default()
+    );
+    Some((message, case.with_half_of(line)?))
+}
+
+pub(super) fn at_limit(case: &Case<'_>) -> Proposal {
+    let fills_chip = 2 * case.nodes_a_chip() > case.facts.chip_nodes()?;
+    let is_busy = case.units_need().unwrap_or_else(|| case.computing()) >= case.scaled(AT_LIMIT);
+    let line = case.costliest_line().filter(|_| fills_chip && is_busy)?;
+    let message = format!(
+        "This is at the limit of the compute units for the arithmetic as written. Only less or \
+         cheaper arithmetic will help: halve that of line {}.",
+        line.line
+    );
+    Some((message, case.with_half_of(line)?))
+}

@@ -1,0 +1,119 @@
+//! What to change. Each rule works out what following it would save, and is silent without a gain.
+
+mod compute;
+mod overlap;
+mod spread;
+mod traffic;
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+use ts_rs::TS;
+use ttl_chip::Cycles;
+
+use super::facts::Facts;
+use super::verdict::Verdict;
+use super::{OtherEnd, Thread};
+use crate::text::{self, percent};
+
+/// A smaller gain is within what the estimates can be wrong by.
+const LEAST_SAVING_PERCENT: f64 = 5.0;
+const MOST_ADVICE: usize = 3;
+/// The share of L1 that advice may ask buffers to take.
+const L1_FOR_BUFFERS: f64 = 0.8;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+pub struct Advice {
+    /// A stable word for scripts.
+    pub kind: &'static str,
+    pub message: String,
+    /// Inferred, for this change alone.
+    pub saving_cycles: Cycles,
+}
+
+/// A launch, its verdict, and the thread that limits it.
+struct Case<'a> {
+    facts: &'a Facts<'a>,
+    verdict: &'a Verdict,
+    limiting: &'a Thread,
+}
+
+/// What to do, and the launch's time afterwards.
+type Proposal = Option<(String, Cycles)>;
+
+/// The largest gain comes first.
+pub(super) fn for_verdict(facts: &Facts<'_>, verdict: &Verdict, limiting: &Thread) -> Vec<Advice> {
+    let case = Case { facts, verdict, limiting };
+    let advice = |kind, proposal: Proposal| {
+        let (text, after) = proposal?;
+        let saving_cycles = facts.time.saturating_sub(after);
+        let share = percent(saving_cycles, facts.time).filter(|&it| it >= LEAST_SAVING_PERCENT)?;
+        let message = format!("{text} That saves about {:.0}%.", share.min(99.0));
+        Some(Advice { kind, message, saving_cycles })
+    };
+    // Each of these explains the queues and the bytes that those after it would be blamed for.
+    let duplicate = advice("duplicate_work", traffic::duplicate_work(&case));
+    let traffic = (duplicate.clone())
+        .or_else(|| advice("shared_input", traffic::shared_input(&case)))
+        .or_else(|| advice("grid_shape", spread::grid_shape(&case)))
+        .or_else(|| advice("spread_over_banks", spread::hot_spot(&case)));
+    let mut found = Vec::from_iter(traffic);
+    if found.is_empty() {
+        found.extend(advice("more_nodes", spread::more_nodes(&case)));
+    }
+    let others = [
+        ("uneven_work", spread::uneven_work(&case)),
+        ("repeated_reads", traffic::repeated_reads(&case)),
+        ("barrier_per_tile", overlap::shallow_barriers(&case)),
+        ("single_block", overlap::single_block(&case)),
+        ("small_blocks", compute::small_blocks(&case)),
+    ];
+    found.extend(others.into_iter().filter_map(|(kind, proposal)| advice(kind, proposal)));
+    if found.is_empty() {
+        found.extend(advice("at_limit", traffic::at_limit(&case).or_else(|| compute::at_limit(&case))));
+    }
+    if found.iter().all(|advice| advice.kind != "at_limit") && duplicate.is_none() {
+        found.extend(advice("costly_line", compute::costly_line(&case)));
+    }
+    found.sort_by_key(|advice| Reverse(advice.saving_cycles));
+    found.truncate(MOST_ADVICE);
+    found
+}
+
+impl Case<'_> {
+    /// The launch's time, multiplied.
+    fn scaled(&self, factor: f64) -> Cycles {
+        Cycles((self.facts.time.0 as f64 * factor) as u64)
+    }
+
+    fn nodes_a_chip(&self) -> u64 {
+        self.facts.nodes.count / self.facts.nodes.chips.max(1)
+    }
+
+    /// What the slowest node's compute thread needs, whatever happens to the data.
+    fn computing(&self) -> Cycles {
+        self.facts.busiest(|processor| processor.is_compute())
+    }
+
+    /// What the launch's transfers need, whatever happens to its threads.
+    fn moving(&self) -> Cycles {
+        self.facts.dram_time_without(self.facts.own_layout, Default::default())
+    }
+
+    /// The bytes of L1 that advice may still spend on a node, if the buffers grow by `factor`.
+    fn spare_l1(&self, factor: u64) -> f64 {
+        let buffers = self.facts.map.iter().flat_map(|map| &map.buffers);
+        let bytes: f64 = buffers
+            .map(|b| f64::from(b.block_tiles) * f64::from(b.block_count) * b.tile_size.0 as f64)
+            .sum();
+        let l1 = self.facts.floor_plan().map_or(0.0, |chip| chip.l1_size.0 as f64);
+        L1_FOR_BUFFERS * l1 - bytes * factor as f64
+    }
+}
+
+/// `line 12`, or `lines 12 and 20`.
+fn lines<'a>(ends: impl IntoIterator<Item = &'a OtherEnd>) -> String {
+    let numbers = std::collections::BTreeSet::from_iter(ends.into_iter().map(|end| end.line));
+    let noun = if numbers.len() == 1 { "line" } else { "lines" };
+    format!("{noun} {}", text::list(&Vec::from_iter(numbers), 4))
+}
