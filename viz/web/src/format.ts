@@ -66,6 +66,11 @@ export function fileName(path: string): string {
   return path.slice(path.lastIndexOf("/") + 1);
 }
 
+/** A line of source, such as `model.py:12`. */
+export function fileLine({ file, line }: { file: string; line: number }): string {
+  return `${fileName(file)}:${line}`;
+}
+
 /** A message from the server, which the commands print after "warning: ", as a sentence. */
 export function sentence(message: string): string {
   const text = /^[a-z]+[ ,]/.test(message)

@@ -1,8 +1,8 @@
-import { useEffect, useEffectEvent } from "react";
+import { useListener } from "./events";
 
 /** Single keys that work anywhere on the page, unless the user is typing. */
 export function useKeys(actions: Record<string, (() => void) | undefined>): void {
-  const onKey = useEffectEvent((event: KeyboardEvent) => {
+  useListener("keydown", (event) => {
     const isTyping =
       event.target instanceof Element &&
       event.target.closest(
@@ -14,9 +14,4 @@ export function useKeys(actions: Record<string, (() => void) | undefined>): void
     event.preventDefault();
     action();
   });
-  useEffect(() => {
-    const listener = (event: KeyboardEvent) => onKey(event);
-    addEventListener("keydown", listener);
-    return () => removeEventListener("keydown", listener);
-  }, []);
 }

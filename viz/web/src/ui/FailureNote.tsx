@@ -2,7 +2,7 @@
 
 import type { ReactNode } from "react";
 
-import { fileName } from "../format";
+import { fileLine } from "../format";
 import styles from "./FailureNote.module.css";
 import { Facts } from "./layout";
 import { PageLink } from "./links";
@@ -26,7 +26,7 @@ interface Props {
 export function FailureNote({ failure, here }: Props): ReactNode {
   const { operation_id: id, operation_name: name, location } = failure;
   const what = failure.wanted === null ? "Failure" : "Out of memory";
-  const place = location ? ` (${fileName(location.file)}:${location.line})` : "";
+  const place = location ? ` (${fileLine(location)})` : "";
   return (
     <div className={styles.note} data-testid="failure">
       <p>

@@ -1,8 +1,9 @@
 /** Filters and switches. */
 
-import { useEffect, useRef } from "react";
+import { useRef } from "react";
 import type { ReactNode } from "react";
 
+import { useListener } from "../state/events";
 import { useKeys } from "../state/keys";
 import styles from "./controls.module.css";
 
@@ -100,13 +101,9 @@ export function Segments<T extends string>({
 /** Keeps the controls that few need out of the way. */
 export function Menu({ label, children }: { label: string; children: ReactNode }): ReactNode {
   const menu = useRef<HTMLDetailsElement>(null);
-  useEffect(() => {
-    const closeIfOutside = ({ target }: Event) => {
-      if (menu.current && !menu.current.contains(target as Node)) menu.current.open = false;
-    };
-    addEventListener("pointerdown", closeIfOutside);
-    return () => removeEventListener("pointerdown", closeIfOutside);
-  }, []);
+  useListener("pointerdown", ({ target }) => {
+    if (menu.current && !menu.current.contains(target as Node)) menu.current.open = false;
+  });
   return (
     <details
       ref={menu}

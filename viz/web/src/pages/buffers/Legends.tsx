@@ -7,11 +7,10 @@ import type { Column, MapOutline, Paint, MapPicture } from "../../api/generated/
 import { bytes, count, plural } from "../../format";
 import { Spacer } from "../../ui/layout";
 import { Legend } from "../../ui/marks";
-import { zoom as zoomAxis } from "../../ui/plane/axis";
+import { isZoomed, zoom as zoomAxis } from "../../ui/plane/axis";
 import styles from "./buffers.module.css";
 import { showsCapacity } from "./drawUsage";
 import { CIRCULAR, KINDS, PAINTS } from "./paints";
-import { isZoomed } from "./usePictures";
 import type { Zoom } from "./zoom";
 
 interface MapProps {

@@ -5,7 +5,7 @@ import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
 import type { Area, BufferEntry, Column, OperationRef } from "../../api/generated/buffers";
-import { atLeast, bytes, exactBytes, fileName } from "../../format";
+import { atLeast, bytes, exactBytes, fileLine } from "../../format";
 import { Facts } from "../../ui/layout";
 import { LAYOUT_NAMES, lifetimeText, shortName, specText } from "../../ui/lifetime/words";
 import { Swatch } from "../../ui/marks";
@@ -46,7 +46,7 @@ export function PointTip({ name, area, of, decimal }: Props): ReactNode {
 }
 
 function operationText({ id, name, location }: OperationRef): string {
-  const line = location ? ` (${fileName(location.file)}:${location.line})` : "";
+  const line = location ? ` (${fileLine(location)})` : "";
   return `${id} ${shortName(name)}${line}`;
 }
 

@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
 import type { LateGroup, MapOutline, Peak, Pressure, Role } from "../../api/generated/buffers";
-import { bytes, count, exactBytes, fileName, percent, plural, qualified } from "../../format";
+import { bytes, count, exactBytes, fileLine, percent, plural, qualified } from "../../format";
 import { setParams } from "../../state/address";
 import { Section } from "../../ui/layout";
 import { Called } from "../../ui/lifetime/Called";
@@ -161,8 +161,7 @@ function Tightest({ pressure: { tightest } }: { pressure: Pressure }): ReactNode
     <Section title="Tightest operations">
       {tightest.map(({ tight, complete }) => {
         const { operation, calls, largest_free } = tight;
-        const line =
-          operation.location && `${fileName(operation.location.file)}:${operation.location.line}`;
+        const line = operation.location && fileLine(operation.location);
         const remarks = [line, calls > 1 && `${count(calls)} calls`].filter(Boolean);
         return (
           <div key={operation.id} className={styles.entry}>

@@ -6,13 +6,14 @@ import type { ReactNode } from "react";
 import { queryClient, queryOptions, useSelectionParams } from "../../api/client";
 import type { Area, MapOutline, Ranked } from "../../api/generated/buffers";
 import { goTo, useNumber } from "../../state/address";
+import { clipped } from "../../ui/plane/canvas";
+import type { Context } from "../../ui/plane/canvas";
 import { Plane } from "../../ui/plane/Plane";
 import type { Frame, Point } from "../../ui/plane/Plane";
 import { Problem } from "../../ui/states";
 import { useSize } from "../../ui/useSize";
 import styles from "./buffers.module.css";
-import { boxOf, LEFT, plotOf, RIGHT, within } from "./canvas";
-import type { Context } from "./canvas";
+import { boxOf, LEFT, plotOf, RIGHT } from "./canvas";
 import { drawFlags, drawLandmarks, flagsOf } from "./drawLandmarks";
 import { drawAddresses, drawFolds, drawLayer } from "./drawMap";
 import { drawUsage, usageCeiling } from "./drawUsage";
@@ -56,13 +57,13 @@ export function RunMap({ name, outline, view, zoom, top }: Props): ReactNode {
 
   const drawMap = useCallback(
     (context: Context, frame: Frame) => {
-      within(context, plotOf(frame), () => {
+      clipped(context, plotOf(frame), () => {
         const sharp = detail && boxOf(frame, detail.picture.area);
         const isCovered = sharp && sharp[2] * sharp[3] >= plotOf(frame)[2] * plotOf(frame)[3];
         if (whole && !isCovered) drawLayer(context, frame, whole, outline);
         if (sharp) {
           context.clearRect(...sharp);
-          within(context, sharp, () => drawLayer(context, frame, detail, outline));
+          clipped(context, sharp, () => drawLayer(context, frame, detail, outline));
         }
         drawFolds(context, frame, outline.bands);
       });

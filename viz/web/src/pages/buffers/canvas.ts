@@ -1,9 +1,7 @@
 /** What the map and the usage chart both draw with. */
 
+import type { Box, Context } from "../../ui/plane/canvas";
 import type { Frame } from "../../ui/plane/Plane";
-
-export type Context = CanvasRenderingContext2D;
-export type Box = [x: number, y: number, width: number, height: number];
 
 interface Extent {
   from: number;
@@ -29,15 +27,6 @@ export function boxOf(frame: Frame, { from, until, low, high }: Extent): Box | n
 
 export function plotOf({ left, top, right, bottom }: Frame): Box {
   return [left, top, right - left, bottom - top];
-}
-
-export function within(context: Context, box: Box, draw: () => void): void {
-  context.save();
-  context.beginPath();
-  context.rect(...box);
-  context.clip();
-  draw();
-  context.restore();
 }
 
 /** As much of `text` as fits, or nothing if that would be a stump. */

@@ -2,9 +2,10 @@
 
 import type { FailureMark, MapOutline, Ranked, Trail } from "../../api/generated/buffers";
 import { bytes } from "../../format";
+import { clipped } from "../../ui/plane/canvas";
+import type { Box, Context } from "../../ui/plane/canvas";
 import type { Frame } from "../../ui/plane/Plane";
-import { boxOf, plotOf, within } from "./canvas";
-import type { Box, Context } from "./canvas";
+import { boxOf, plotOf } from "./canvas";
 
 /** An operation that is pointed out. */
 export interface Flag {
@@ -71,7 +72,7 @@ export function drawLandmarks(
   outline: MapOutline,
   top: readonly Ranked[],
 ): void {
-  within(context, plotOf(frame), () => {
+  clipped(context, plotOf(frame), () => {
     const tags: [string, number, number][] = [];
     top.forEach(({ mark }, rank) => {
       const box = mark && boxOf(frame, mark);

@@ -11,9 +11,9 @@ import type {
 import { bytes } from "../../format";
 import type { Colors } from "../../state/theme";
 import { ticks } from "../../ui/plane/axis";
+import type { Context } from "../../ui/plane/canvas";
 import type { Frame } from "../../ui/plane/Plane";
 import { boxOf, fitted } from "./canvas";
-import type { Context } from "./canvas";
 import { CIRCULAR, PAINTS } from "./paints";
 import { addressText } from "./view";
 

@@ -3,9 +3,10 @@
 import type { Column, MapOutline } from "../../api/generated/buffers";
 import { bytes } from "../../format";
 import { ticks } from "../../ui/plane/axis";
+import { clipped } from "../../ui/plane/canvas";
+import type { Context } from "../../ui/plane/canvas";
 import type { Frame } from "../../ui/plane/Plane";
-import { plotOf, within } from "./canvas";
-import type { Context } from "./canvas";
+import { plotOf } from "./canvas";
 import { KINDS } from "./paints";
 
 /** The capacity is on the chart unless that would flatten everything else. */
@@ -33,7 +34,7 @@ export function drawUsage(
       frame.x(position + operations) > frame.left && frame.x(position) < frame.right,
   );
   drawSizes(context, frame);
-  within(context, plotOf(frame), () => {
+  clipped(context, plotOf(frame), () => {
     for (const column of columns) {
       const [left, right] = edges(column);
       const width = Math.max(1, right - left - (right - left > 5 ? 1 : 0));

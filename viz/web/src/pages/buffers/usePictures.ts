@@ -4,7 +4,7 @@ import { useMemo } from "react";
 
 import { useApi } from "../../api/client";
 import { useColors } from "../../state/theme";
-import { useSettled } from "../../ui/plane/axis";
+import { isZoomed, useSettled } from "../../ui/plane/axis";
 import type { Axis } from "../../ui/plane/axis";
 import type { Size } from "../../ui/useSize";
 import { layerOf } from "./drawMap";
@@ -17,10 +17,6 @@ export interface Pictures {
   error: Error | null;
   /** Whether what is drawn has all the detail that the view asks for. */
   isSharp: boolean;
-}
-
-export function isZoomed({ view, bounds }: Axis): boolean {
-  return view[0] > bounds[0] || view[1] < bounds[1];
 }
 
 /** Rounded down, so that no cell is narrower than a pixel, and few resizes ask again. */

@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
 import type { Neighbourhood, Operand, GraphOutline, GraphRows } from "../../api/generated/graph";
-import { bytes, count, fileName, hex, micros, percent, plural } from "../../format";
+import { bytes, count, fileLine, hex, micros, percent, plural } from "../../format";
 import { goTo, setParams } from "../../state/address";
 import { useKeys } from "../../state/keys";
 import { follow, useFollowing, useHas } from "../../state/shared";
@@ -78,7 +78,7 @@ function Operation({
           of={[
             [outline.clock === "device" ? "Device time" : "Host time", taken],
             ["Critical path", operation.critical ? "on it" : "not on it"],
-            ["Called at", location && `${fileName(location.file)}:${location.line}`],
+            ["Called at", location && fileLine(location)],
             ["Code", location?.code ? <code key="code">{location.code}</code> : null],
           ]}
         />

@@ -19,7 +19,6 @@ export const rowTop = (row: number): number => (row + 1) * ROW - BOX.height;
 export interface Camera {
   x: Axis;
   y: Axis;
-  scale: number;
   /** The first and last row in view. */
   rows: readonly [number, number];
   centre: (row: number) => void;
@@ -58,7 +57,6 @@ export function useCamera(outline: GraphOutline, { width, height }: Size): Camer
   const move = (change: Record<number, number>) =>
     setMoving((latest) => Object.assign([...(latest ?? [x, y, scale])], change));
   return {
-    scale,
     isPlaced,
     rows: [Math.floor(y / ROW), Math.floor((y + down) / ROW)],
     x: {

@@ -2,8 +2,9 @@
 
 import type { Fold, GraphRows, ShownNode, ShownWire } from "../../api/generated/graph";
 import { plural } from "../../format";
+import { fitText } from "../../ui/plane/canvas";
+import type { Context } from "../../ui/plane/canvas";
 import type { Frame, Point } from "../../ui/plane/Plane";
-import { fitText } from "../../ui/plane/text";
 import { BOX, columnLeft, GUTTER, ROW, rowTop } from "./camera";
 import { briefName, foldName, tensorText, timeOf, unwired } from "./words";
 
@@ -17,8 +18,6 @@ export interface Drawing {
   dimsWires: boolean;
   isSearching: boolean;
 }
-
-type Context = CanvasRenderingContext2D;
 
 const LEAST_SCALE_FOR_TEXT = 0.45;
 const BAND_LABEL = { width: 190, height: 18 };

@@ -10,6 +10,7 @@ import { useFollowing } from "../../state/shared";
 import { Segments } from "../../ui/controls";
 import { Section } from "../../ui/layout";
 import { Loaded } from "../../ui/states";
+import { Head } from "../../ui/table/Head";
 import { CoreGrid } from "./CoreGrid";
 import { CIRCULAR } from "./map/colours";
 import styles from "./operations.module.css";
@@ -90,13 +91,7 @@ function OnCore({ contents }: { contents: Contents }): ReactNode {
   return (
     <div className={styles.onCore}>
       <table aria-label="On the core">
-        <thead>
-          <tr>
-            <th>{`On core (${core.x},${core.y})`}</th>
-            <th className="number">Address</th>
-            <th className="number">Bytes</th>
-          </tr>
-        </thead>
+        <Head titles={[`On core (${core.x},${core.y})`, "Address", "Bytes"]} />
         <tbody>
           {pieces.shown.map((piece, index) => (
             <tr key={index}>

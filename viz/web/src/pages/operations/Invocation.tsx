@@ -3,7 +3,7 @@
 import type { ReactNode } from "react";
 
 import type { Argument, Excerpt, Frame } from "../../api/generated/operations";
-import { fileName } from "../../format";
+import { fileLine } from "../../format";
 import { Code, highlight } from "../../ui/code";
 import { Section } from "../../ui/layout";
 import styles from "./operations.module.css";
@@ -56,7 +56,7 @@ export function Stack({ frames, files = [], chosen, onChoose }: StackProps): Rea
     <Section title="Called from" note="innermost first">
       <ol className={styles.frames}>
         {frames.shown.map((frame, index) => {
-          const place = `${fileName(frame.file)}:${frame.line}`;
+          const place = fileLine(frame);
           return (
             <li key={index} title={frame.file} aria-current={index === chosen}>
               {files[index] == null ? (

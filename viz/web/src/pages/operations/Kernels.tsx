@@ -10,6 +10,7 @@ import { PageLink } from "../../ui/links";
 import { RowWays } from "../../ui/RowWays";
 import { Badge, OriginBadge } from "../../ui/marks";
 import { Problem } from "../../ui/states";
+import { Head } from "../../ui/table/Head";
 import styles from "./operations.module.css";
 import { kernelTime, More, shortName } from "./parts";
 
@@ -47,17 +48,7 @@ export function Kernels({ id }: { id: number }): ReactNode {
     <WithRows id={id}>
       {({ rows }) => (
         <table>
-          <thead>
-            <tr>
-              <th>Op</th>
-              {["Time", "Of the run", "Cores", "DRAM", "FLOPs"].map((title) => (
-                <th key={title} className="number">
-                  {title}
-                </th>
-              ))}
-              <th />
-            </tr>
-          </thead>
+          <Head titles={["Op", "Time", "Of the run", "Cores", "DRAM", "FLOPs", ""]} />
           <tbody>
             {rows.shown.map((row) => (
               <tr key={row.id}>

@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
 import type { Call, Memory, OperationView } from "../../api/generated/operations";
-import { bytes, exactBytes, fileName, seconds } from "../../format";
+import { bytes, exactBytes, fileLine, seconds } from "../../format";
 import { goTo, setParams, useNumber, useParams } from "../../state/address";
 import { useKeys } from "../../state/keys";
 import { useRange } from "../../state/shared";
@@ -103,7 +103,11 @@ function Title({ one, isCurrent }: { one: OperationView; isCurrent: boolean }): 
       <h1 title={one.name}>
         <span className="quiet">{one.id}</span> {shortName(one.name)}
       </h1>
-      {at && <span className="quiet" title={at.file}>{`${fileName(at.file)}:${at.line}`}</span>}
+      {at && (
+        <span className="quiet" title={at.file}>
+          {fileLine(at)}
+        </span>
+      )}
       <Times one={one} />
       {one.idle_reshape && <IdleReshape />}
       <OriginBadge origin={one.origin} />

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 
 import type { Held, OperationOrder, OperationRow } from "../../api/generated/operations";
-import { bytes, exactBytes, fileName, seconds, UNKNOWN } from "../../format";
+import { bytes, exactBytes, fileLine, seconds, UNKNOWN } from "../../format";
 import { PageLink } from "../../ui/links";
 import { Bar } from "../../ui/marks";
 import type { Column } from "../../ui/table/DataTable";
@@ -25,7 +25,7 @@ export function listColumns({ hasTimes, hasLocations, hasInner, onPeek }: Conten
       width: 130,
       grow: 2,
       cell: ({ location: at }) =>
-        at && <span title={`${at.file}\n${at.code}`}>{`${fileName(at.file)}:${at.line}`}</span>,
+        at && <span title={`${at.file}\n${at.code}`}>{fileLine(at)}</span>,
     },
     hasInner && {
       title: "Device operations",

@@ -13,6 +13,7 @@ import { Badge, OriginBadge } from "../../ui/marks";
 import { Empty, Warnings } from "../../ui/states";
 import { DataTable } from "../../ui/table/DataTable";
 import type { Column } from "../../ui/table/DataTable";
+import { Head } from "../../ui/table/Head";
 import { useServerRows, useSort } from "../../ui/table/rows";
 import { microseconds } from "./parts";
 import styles from "./performance.module.css";
@@ -206,18 +207,15 @@ function Runs({ names, runs }: { names: string[]; runs: ComparedRun[] }): ReactN
   const isWhole = runs.every((run) => run.matched.count === run.totals.device_ops);
   return (
     <table aria-label="Runs" className={styles.runs}>
-      <thead>
-        <tr>
-          <th>Report</th>
-          {["Device ops", "Device time", "Against A", ...(isWhole ? ["Gaps", "Elapsed"] : [])].map(
-            (title) => (
-              <th key={title} className="number">
-                {title}
-              </th>
-            ),
-          )}
-        </tr>
-      </thead>
+      <Head
+        titles={[
+          "Report",
+          "Device ops",
+          "Device time",
+          "Against A",
+          ...(isWhole ? ["Gaps", "Elapsed"] : []),
+        ]}
+      />
       <tbody>
         {runs.map(({ file, origin, matched, totals }, index) => (
           <tr key={index}>

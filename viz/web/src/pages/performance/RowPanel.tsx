@@ -4,7 +4,7 @@ import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
 import type { OpDetail, OpRow, OpTensor, Summary } from "../../api/generated/performance";
-import { bytes, count, fileName, micros, percent, UNKNOWN } from "../../format";
+import { bytes, count, fileLine, fileName, micros, percent, UNKNOWN } from "../../format";
 import { setParams } from "../../state/address";
 import { useKeys } from "../../state/keys";
 import { Facts, Section } from "../../ui/layout";
@@ -173,10 +173,7 @@ function Figures({ detail }: { detail: OpDetail }): ReactNode {
         ],
         ["L1", l1 && `${l1Pressure(l1)}${inferred}; largest free block ${bytes(l1.largest_free)}`],
         ["Operation", operation?.name],
-        [
-          "Called at",
-          operation?.location && `${fileName(operation.location.file)}:${operation.location.line}`,
-        ],
+        ["Called at", operation?.location && fileLine(operation.location)],
         ["Program cache", when(op.cache_hit, op.cache_hit ? "hit" : "miss")],
         ["Hash", op.program_hash],
         ["Call count", op.call_count],

@@ -1,9 +1,10 @@
 /** The two ways to upload: pickers, and a drop anywhere on the page. */
 
-import { useEffect, useEffectEvent, useRef, useState } from "react";
+import { useRef, useState } from "react";
 import type { ReactNode } from "react";
 
 import type { Limits } from "../../api/generated/catalog";
+import { useListener } from "../../state/events";
 import { dropped, parcels, picked } from "./files";
 import styles from "./Reports.module.css";
 import type { Member } from "./tar";
@@ -52,14 +53,12 @@ function Picker(props: ButtonsProps & { label: string; isFolder?: boolean }): Re
   );
 }
 
-const DRAG_EVENTS = ["dragenter", "dragover", "dragleave", "drop"] as const;
-
 /** With a `refusal` it still takes the drop, which the browser would otherwise open. */
 export function DropZone(props: { limits: Limits; refusal: string | null }): ReactNode {
   const { limits, refusal } = props;
   // Each element that the pointer crosses sends an enter and a leave.
   const [depth, setDepth] = useState(0);
-  const onDrag = useEffectEvent((event: DragEvent) => {
+  const onDrag = (event: DragEvent) => {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
     if (event.type === "dragenter") setDepth((depth) => depth + 1);
@@ -71,12 +70,11 @@ export function DropZone(props: { limits: Limits; refusal: string | null }): Rea
       (members) => uploadAll(members, limits),
       (cause: Error) => fail("Upload", new Error(`A file cannot be read: ${cause.message}`)),
     );
-  });
-  useEffect(() => {
-    const listener = (event: DragEvent) => onDrag(event);
-    DRAG_EVENTS.forEach((name) => addEventListener(name, listener));
-    return () => DRAG_EVENTS.forEach((name) => removeEventListener(name, listener));
-  }, []);
+  };
+  useListener("dragenter", onDrag);
+  useListener("dragover", onDrag);
+  useListener("dragleave", onDrag);
+  useListener("drop", onDrag);
   if (depth === 0) return null;
   return <div className={styles.drop}>{refusal ? "This tab cannot upload" : "Drop to upload"}</div>;
 }

@@ -2,8 +2,9 @@
 
 import type { ZoneDetail } from "../../api/generated/timeline";
 import { ticks } from "../../ui/plane/axis";
+import { clipped, fitText } from "../../ui/plane/canvas";
+import type { Box, Context } from "../../ui/plane/canvas";
 import type { Frame } from "../../ui/plane/Plane";
-import { fitText } from "../../ui/plane/text";
 import { NODE_HEAD, placeName } from "./rows";
 import type { LaneRow, TrackRow } from "./rows";
 import { HEAD, RULER } from "./scene";
@@ -24,27 +25,23 @@ export interface Drawing {
   isFollowed: (operation: number) => boolean;
 }
 
-type Context = CanvasRenderingContext2D;
-
 const TICK_SPACING = 110;
 const LEAST_FOR_TEXT = 26;
 const LEAST_FOR_NAME = 70;
 
 export function drawTimeline(context: Context, frame: Frame, drawing: Drawing): void {
-  const clipped = (left: number, top: number, paint: () => void) => {
-    context.save();
-    context.beginPath();
-    context.rect(left, top, frame.width - left, frame.height - top);
-    context.clip();
-    paint();
-    context.restore();
-  };
-  clipped(0, HEAD, () => drawNames(context, frame, drawing));
-  clipped(frame.left, 0, () => {
+  const from = (left: number, top: number): Box => [
+    left,
+    top,
+    frame.width - left,
+    frame.height - top,
+  ];
+  clipped(context, from(0, HEAD), () => drawNames(context, frame, drawing));
+  clipped(context, from(frame.left, 0), () => {
     drawRuler(context, frame, drawing);
     drawLaunches(context, frame, drawing);
   });
-  clipped(frame.left, HEAD, () => {
+  clipped(context, from(frame.left, HEAD), () => {
     for (const lane of drawing.rows.flatMap((row) => row.lanes)) {
       drawLane(context, frame, lane, drawing);
     }

@@ -1,8 +1,9 @@
 /** Zoom and pan over a drawing, which at first fits its frame. */
 
-import { useEffect, useEffectEvent, useRef, useState } from "react";
+import { useRef, useState } from "react";
 import type { DOMAttributes, RefObject } from "react";
 
+import { useListener } from "../../state/events";
 import { useSize } from "../../ui/useSize";
 
 const [LARGEST_FIT, LARGEST_SCALE] = [1.5, 4];
@@ -34,18 +35,13 @@ export function useZoom(frame: RefObject<HTMLElement | null>, width: number, hei
     else moveTo(factor, view.x + dx * shift, view.y + dy * shift);
   };
 
-  // React's own wheel listener is passive, and could not keep the page from scrolling.
-  const onWheel = useEffectEvent((event: WheelEvent) => {
+  const onWheel = (event: WheelEvent) => {
     event.preventDefault();
     const { left = 0, top = 0 } = frame.current?.getBoundingClientRect() ?? {};
     const [dx, dy] = [event.clientX - left - size.width / 2, event.clientY - top - size.height / 2];
     by(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), dx, dy);
-  });
-  useEffect(() => {
-    const [target, listener] = [frame.current, (event: WheelEvent) => onWheel(event)];
-    target?.addEventListener("wheel", listener, { passive: false });
-    return () => target?.removeEventListener("wheel", listener);
-  }, [frame]);
+  };
+  useListener("wheel", onWheel, frame);
 
   const drag = useRef({ clientX: 0, clientY: 0, x: 0, y: 0, hasMoved: false });
   const [left, top] = [size.width / 2 - view.x * scale, size.height / 2 - view.y * scale];

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 
 import type { OperationRef } from "../../api/generated/tensors";
-import { fileName, UNKNOWN } from "../../format";
+import { fileLine, UNKNOWN } from "../../format";
 import { OperationLink } from "../links";
 import { shortName } from "./words";
 
@@ -21,7 +21,7 @@ export function Called({ operation, line, otherwise = UNKNOWN }: Props): ReactNo
       <OperationLink id={id} name={shortName(name)} />
       {line && location && (
         <span className="quiet" title={`${location.file}:${location.line}\n${location.code}`}>
-          {` ${fileName(location.file)}:${location.line}`}
+          {` ${fileLine(location)}`}
         </span>
       )}
     </>

@@ -1,8 +1,9 @@
 /** A canvas for dense data, with zoom, pan, a tip and a click, by mouse or keyboard. */
 
-import { useEffect, useEffectEvent, useLayoutEffect, useMemo, useRef, useState } from "react";
+import { useLayoutEffect, useMemo, useRef, useState } from "react";
 import type { KeyboardEvent, PointerEvent, ReactNode } from "react";
 
+import { useListener } from "../../state/events";
 import { useColors } from "../../state/theme";
 import type { Colors } from "../../state/theme";
 import { useSize } from "../useSize";
@@ -110,7 +111,7 @@ export function Plane(props: Props): ReactNode {
     if (zooms === "both" || other) zoom(y, factor, upwards ? 1 - down : down);
   };
 
-  const onWheel = useEffectEvent((event: WheelEvent) => {
+  const onWheel = (event: WheelEvent) => {
     if (!x.onChange && !y.onChange) return;
     const isPlain = !event.ctrlKey && !event.metaKey && !event.shiftKey;
     // With nothing of its own to scroll, it lets the page scroll.
@@ -123,13 +124,8 @@ export function Plane(props: Props): ReactNode {
     else if (scrolls && event.shiftKey) pan(x, (down || across) / (right - left));
     else if (scrolls && !event.ctrlKey && !event.metaKey) pan(y, (sign * down) / (bottom - top));
     else zoomAt(Math.exp((down || across) / 400), pointOf(event), event.shiftKey);
-  });
-  useEffect(() => {
-    // React's own wheel listener is passive, and could not keep the page from scrolling.
-    const [target, listener] = [holder.current, (event: WheelEvent) => onWheel(event)];
-    target?.addEventListener("wheel", listener, { passive: false });
-    return () => target?.removeEventListener("wheel", listener);
-  }, []);
+  };
+  useListener("wheel", onWheel, holder);
 
   const onPointerMove = (event: PointerEvent) => {
     const [point, held] = [pointOf(event), drag.current];

@@ -15,6 +15,13 @@ export interface Axis {
   onChange?: (view: Span) => void;
 }
 
+/** For a direction in which a plane has nothing to show. */
+export const FIXED: Axis = { bounds: [0, 1], view: [0, 1], least: 1 };
+
+export function isZoomed({ view, bounds }: Axis): boolean {
+  return view[0] > bounds[0] || view[1] < bounds[1];
+}
+
 export function clamp([from, to]: Span, [low, high]: Span, least: number): Span {
   const length = Math.min(high - low, Math.max(least, to - from));
   const start = Math.max(low, Math.min(high - length, (from + to - length) / 2));

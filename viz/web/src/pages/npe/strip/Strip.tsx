@@ -7,7 +7,7 @@ import { useApi } from "../../../api/client";
 import type { TimelineSummary } from "../../../api/generated/npe";
 import { count, percent, plural } from "../../../format";
 import { setParams } from "../../../state/address";
-import { clamp } from "../../../ui/plane/axis";
+import { clamp, FIXED } from "../../../ui/plane/axis";
 import type { Axis } from "../../../ui/plane/axis";
 import { Plane } from "../../../ui/plane/Plane";
 import type { Frame, Point } from "../../../ui/plane/Plane";
@@ -16,8 +16,6 @@ import type { View } from "../filters";
 import styles from "../npe.module.css";
 import { NOCS } from "../places";
 import { drawStrip, MARGIN, rowsOf } from "./draw";
-
-const FIXED: Axis = { bounds: [0, 1], view: [0, 1], least: 1 };
 
 interface Props {
   summary: TimelineSummary;

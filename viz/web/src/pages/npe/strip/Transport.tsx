@@ -1,10 +1,10 @@
 /** Plays and steps, and says what the grid shows. */
 
-import { useEffect, useEffectEvent } from "react";
 import type { ReactNode } from "react";
 
 import type { LinkFrame, TimelineSummary } from "../../../api/generated/npe";
 import { bytes, count, percent, plural } from "../../../format";
+import { useListener } from "../../../state/events";
 import { useKeys } from "../../../state/keys";
 import { Segments, Select } from "../../../ui/controls";
 import { Spacer, Toolbar } from "../../../ui/layout";
@@ -35,17 +35,12 @@ export function Transport({ summary, playhead, stretch, frame, isStep }: Props):
     o: () => seek(null),
   });
   // Not through `useKeys`, which would take Space from the control that has the focus.
-  const onKey = useEffectEvent((event: KeyboardEvent) => {
+  useListener("keydown", (event) => {
     const controls = "button, select, summary, dialog, input:not([type=range])";
     if (event.key !== " " || (event.target as Element).closest(controls)) return;
     event.preventDefault();
     toggle();
   });
-  useEffect(() => {
-    const listener = (event: KeyboardEvent) => onKey(event);
-    addEventListener("keydown", listener);
-    return () => removeEventListener("keydown", listener);
-  }, []);
 
   const speeds = SPEEDS.filter((speed) => speed <= Math.max(30, summary.steps));
   return (

@@ -4,6 +4,7 @@ import type { Curves, StepBucket, TimelineSummary, ZoneLane } from "../../../api
 import { count } from "../../../format";
 import { series } from "../../../state/theme";
 import { ticks } from "../../../ui/plane/axis";
+import type { Context } from "../../../ui/plane/canvas";
 import type { Frame } from "../../../ui/plane/Plane";
 import { levelOf } from "../demand";
 
@@ -25,8 +26,6 @@ export function rowsOf(nocs: (0 | 1)[], lanes: ZoneLane[], band: number): Row[] 
     ...lanes.map((lane): Row => ({ kind: "zones", lane, ...next(LANE) })),
   ];
 }
-
-type Context = CanvasRenderingContext2D;
 
 export function drawStrip(
   context: Context,

@@ -9,6 +9,7 @@ import { useText } from "../../../state/address";
 import { follow, useFollowing } from "../../../state/shared";
 import { Facts } from "../../../ui/layout";
 import { Legend } from "../../../ui/marks";
+import { FIXED } from "../../../ui/plane/axis";
 import type { Axis } from "../../../ui/plane/axis";
 import { Plane } from "../../../ui/plane/Plane";
 import type { Frame, Point } from "../../../ui/plane/Plane";
@@ -20,8 +21,6 @@ import { draw, itemAt, MARGIN, rowAt, stack } from "./draw";
 import { itemsOf } from "./items";
 import type { Item } from "./items";
 import { MapTable } from "./MapTable";
-
-const FIXED: Axis = { bounds: [0, 1], view: [0, 1], least: 1 };
 
 const CIRCULAR_NOTES = {
   no_program: "",

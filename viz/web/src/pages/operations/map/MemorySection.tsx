@@ -8,7 +8,7 @@ import { setParams, useChoice, useFlag, useText } from "../../../state/address";
 import { useKeys } from "../../../state/keys";
 import { Checkbox, Menu, Segments, Select } from "../../../ui/controls";
 import { Section, Spacer, Toolbar } from "../../../ui/layout";
-import { useAxis, zoom } from "../../../ui/plane/axis";
+import { isZoomed, useAxis, zoom } from "../../../ui/plane/axis";
 import type { Span } from "../../../ui/plane/axis";
 import { Loaded } from "../../../ui/states";
 import styles from "../operations.module.css";
@@ -60,7 +60,6 @@ export function MemorySection({ id, device, error, memories, usual }: Props): Re
 
   const isWhole = chosenExtent ? chosenExtent === "whole" : whole.data?.memory !== "dram";
   const axis = useAxis("at", boundsOf(whole.data, isWhole), LEAST_VIEW);
-  const isZoomed = axis.view[0] > axis.bounds[0] || axis.view[1] < axis.bounds[1];
   const controls = (
     <Toolbar>
       <Segments
@@ -71,7 +70,7 @@ export function MemorySection({ id, device, error, memories, usual }: Props): Re
       />
       <Segments<string>
         label="Extent"
-        value={isZoomed ? "" : isWhole ? "whole" : "used"}
+        value={isZoomed(axis) ? "" : isWhole ? "whole" : "used"}
         choices={[
           ["whole", "Whole bank"],
           ["used", "Buffers only"],
@@ -82,7 +81,7 @@ export function MemorySection({ id, device, error, memories, usual }: Props): Re
         <button aria-label="Zoom in" onClick={() => zoom(axis, 0.5)}>
           +
         </button>
-        <button aria-label="Zoom out" disabled={!isZoomed} onClick={() => zoom(axis, 2)}>
+        <button aria-label="Zoom out" disabled={!isZoomed(axis)} onClick={() => zoom(axis, 2)}>
           −
         </button>
       </span>

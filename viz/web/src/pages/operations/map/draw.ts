@@ -3,6 +3,8 @@
 import type { BankMap, Lane } from "../../../api/generated/operations";
 import { atLeast, exactBytes } from "../../../format";
 import { ticks } from "../../../ui/plane/axis";
+import { clipped } from "../../../ui/plane/canvas";
+import type { Context } from "../../../ui/plane/canvas";
 import type { Frame } from "../../../ui/plane/Plane";
 import { CIRCULAR, colourOf } from "./colours";
 import type { Colouring } from "./colours";
@@ -59,8 +61,6 @@ interface Box {
   height: number;
 }
 
-type Context = CanvasRenderingContext2D;
-
 export function draw(context: Context, frame: Frame, picture: Picture): void {
   drawAxis(context, frame, picture);
   for (const row of picture.rows) {
@@ -75,12 +75,9 @@ export function draw(context: Context, frame: Frame, picture: Picture): void {
       context.fillStyle = frame.colors("bad");
       context.fillText("Wanted", 0, top + LANE + SPACE + WANTED_LANE / 2);
     }
-    context.save();
-    context.beginPath();
-    context.rect(frame.left, 0, frame.right - frame.left, frame.height);
-    context.clip();
-    drawLane(context, frame, picture, row);
-    context.restore();
+    clipped(context, [frame.left, 0, frame.right - frame.left, frame.height], () =>
+      drawLane(context, frame, picture, row),
+    );
   }
 }
 
@@ -176,19 +173,16 @@ function fill(context: Context, box: Box, color: string, strength = 0.4): void {
 }
 
 function hatch(context: Context, { left, top, width, height }: Box, color: string): void {
-  context.save();
-  context.beginPath();
-  context.rect(left, top, width, height);
-  context.clip();
-  context.beginPath();
-  for (let x = left - height; x < left + width; x += 7) {
-    context.moveTo(x, top + height);
-    context.lineTo(x + height, top);
-  }
-  context.strokeStyle = color;
-  context.lineWidth = 1;
-  context.stroke();
-  context.restore();
+  clipped(context, [left, top, width, height], () => {
+    context.beginPath();
+    for (let x = left - height; x < left + width; x += 7) {
+      context.moveTo(x, top + height);
+      context.lineTo(x + height, top);
+    }
+    context.strokeStyle = color;
+    context.lineWidth = 1;
+    context.stroke();
+  });
 }
 
 /** The first of `names` that fits, and `size` under it if that does too. */

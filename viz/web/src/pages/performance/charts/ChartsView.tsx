@@ -11,6 +11,7 @@ import { Chart } from "../../../ui/Chart";
 import { Columns, Section } from "../../../ui/layout";
 import { Bar, Legend } from "../../../ui/marks";
 import { Empty, Loaded } from "../../../ui/states";
+import { Head } from "../../../ui/table/Head";
 import { NoOps } from "../Answer";
 import { Action, CATEGORIES } from "../parts";
 import styles from "../performance.module.css";
@@ -130,21 +131,6 @@ function Name({ stack }: { stack: Stack }): ReactNode {
     <td className="clip" title={stack.name}>
       <Action run={() => showStack(stack)}>{stack.name}</Action>
     </td>
-  );
-}
-
-function Head({ titles: [first, ...rest] }: { titles: string[] }): ReactNode {
-  return (
-    <thead>
-      <tr>
-        <th>{first}</th>
-        {rest.map((title) => (
-          <th key={title} className="number">
-            {title}
-          </th>
-        ))}
-      </tr>
-    </thead>
   );
 }
 

@@ -1,8 +1,21 @@
-/** Text on a canvas. */
+/** What every drawing on a canvas needs. */
+
+export type Context = CanvasRenderingContext2D;
+export type Box = [x: number, y: number, width: number, height: number];
+
+/** Keeps what `draw` paints inside the box. */
+export function clipped(context: Context, box: Box, draw: () => void): void {
+  context.save();
+  context.beginPath();
+  context.rect(...box);
+  context.clip();
+  draw();
+  context.restore();
+}
 
 /** Draws as much of `text` as fits, and gives the width that it took. */
 export function fitText(
-  context: CanvasRenderingContext2D,
+  context: Context,
   text: string,
   x: number,
   y: number,
