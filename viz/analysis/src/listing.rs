@@ -1,7 +1,9 @@
 //! Long tables are filtered and sorted here, and given a window at a time.
 
 use std::cmp::Ordering;
+use std::hash::Hash;
 
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -29,39 +31,48 @@ pub struct RowWindow<T> {
 
 impl<T> RowWindow<T> {
     /// Makes rows of those of `items` that lie in the window.
-    pub fn of<I>(
-        items: &[I],
-        offset: Option<usize>,
-        limit: Option<usize>,
-        row: impl FnMut(&I) -> T,
-    ) -> Self {
-        let offset = offset.unwrap_or(0).min(items.len());
-        let limit = limit.unwrap_or(USUAL_ROWS).min(MOST_ROWS);
+    pub fn of<I>(items: &[I], paging: Paging, row: impl FnMut(&I) -> T) -> Self {
+        let offset = paging.offset.unwrap_or(0).min(items.len());
+        let limit = paging.limit.unwrap_or(USUAL_ROWS).min(MOST_ROWS);
         let rows = items[offset..].iter().take(limit).map(row).collect();
         Self { matching: items.len(), offset, rows, found: None }
     }
 }
 
-/// Keeps the order of equals. What is unknown comes last in either direction.
-pub fn sort_by<I, K: PartialOrd>(items: &mut [I], descending: bool, key: impl Fn(&I) -> Option<K>) {
+/// What is unknown comes last in either direction.
+fn order<K: PartialOrd>(a: Option<K>, b: Option<K>, descending: bool) -> Ordering {
     // NaN is unknown too, and would break the sort's total order.
-    let known = |item: &I| key(item).filter(|key| key.partial_cmp(key).is_some());
-    items.sort_by(|a, b| match (known(a), known(b)) {
-        (Some(a), Some(b)) if descending => b.partial_cmp(&a).unwrap_or(Ordering::Equal),
-        (Some(a), Some(b)) => a.partial_cmp(&b).unwrap_or(Ordering::Equal),
-        (a, b) => b.is_some().cmp(&a.is_some()),
-    });
+    match [a, b].map(|key| key.filter(|key| key.partial_cmp(key).is_some())) {
+        [Some(a), Some(b)] if descending => b.partial_cmp(&a).unwrap_or(Ordering::Equal),
+        [Some(a), Some(b)] => a.partial_cmp(&b).unwrap_or(Ordering::Equal),
+        [a, b] => b.is_some().cmp(&a.is_some()),
+    }
+}
+
+/// Keeps the order of equals, and puts what is unknown last.
+pub fn sort_by<I, K: PartialOrd>(items: &mut [I], descending: bool, key: impl Fn(&I) -> Option<K>) {
+    items.sort_by(|a, b| order(key(a), key(b), descending));
 }
 
 /// Sorts as [`sort_by`] does, but works each row's key out once.
-pub fn sorted<R, K: PartialOrd + Copy>(
+pub fn sorted<R, K: PartialOrd>(
     rows: impl IntoIterator<Item = R>,
     descending: bool,
     key: impl Fn(&R) -> Option<K>,
 ) -> Vec<R> {
     let mut keyed = Vec::from_iter(rows.into_iter().map(|row| (key(&row), row)));
-    sort_by(&mut keyed, descending, |(key, _)| *key);
+    keyed.sort_by(|(a, _), (b, _)| order(a.as_ref(), b.as_ref(), descending));
     keyed.into_iter().map(|(_, row)| row).collect()
+}
+
+/// The items that share a key, in the order in which the keys first come.
+pub(crate) fn partition<T: Copy, K: Hash + Eq>(
+    items: impl Iterator<Item = T>,
+    mut key: impl FnMut(T) -> K,
+) -> Vec<(K, Vec<T>)> {
+    let mut parts = IndexMap::<K, Vec<T>, foldhash::fast::RandomState>::default();
+    items.for_each(|item| parts.entry(key(item)).or_default().push(item));
+    parts.into_iter().collect()
 }
 
 /// What was typed into a filter box: every word must occur, in any case.
@@ -97,7 +108,8 @@ mod tests {
 
     #[test]
     fn a_window_past_the_end_is_empty() {
-        let window = RowWindow::of(&[1, 2, 3], Some(7), None, |&item| item);
+        let window =
+            RowWindow::of(&[1, 2, 3], Paging { offset: Some(7), limit: None }, |&item| item);
         assert_eq!((window.matching, window.offset, window.rows), (3, 3, vec![]));
     }
 }

@@ -39,7 +39,7 @@ impl OpKind {
 }
 
 /// One op on one chip. `None` is a cell that is blank, absent or unreadable.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Row {
     /// tt-perf-report's ID: 2 for the first row. It is not written.
     pub id: u64,

@@ -1,12 +1,11 @@
 //! An op's input or output, as the CSV describes it.
 
 use serde::Serialize;
-use ts_rs::TS;
 use ttl_chip::format::{DataFormat, TILE_SIDE, value_bits_of};
 
 use super::Text;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
 pub struct Tensor {
     /// W, Z, Y and X as stored, with the padding to whole tiles.
     pub padded: Option<[u64; 4]>,

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use ttl_chip::Arch;
 
 use super::yaml::{self, Number};
+use super::{Chip, Harvesting};
 use crate::{Error, Result};
 
 const EXPECTED: &str = "a cluster descriptor";
@@ -69,27 +71,13 @@ struct BoardField {
 #[derive(Debug)]
 pub(super) struct Descriptor {
     pub path: PathBuf,
-    pub chips: BTreeMap<u64, DescribedChip>,
+    /// By id, with what this file alone says of each.
+    pub chips: BTreeMap<u64, Chip>,
     pub boards: Vec<DescribedBoard>,
     pub connections: Vec<Connection>,
     /// The far end's chip is a unique id.
     pub remote_connections: Vec<Connection>,
     pub io_device_type: Option<String>,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct DescribedChip {
-    pub arch: Option<String>,
-    pub unique_id: Option<u64>,
-    /// x, y, rack and shelf.
-    pub location: Option<[u64; 4]>,
-    pub has_mmio: bool,
-    pub device: Option<u64>,
-    pub masks: Option<Masks>,
-    pub board_type: Option<String>,
-    pub bus_id: Option<u64>,
-    pub asic_location: Option<u64>,
-    pub pci_address: Option<String>,
 }
 
 #[derive(Debug)]
@@ -140,8 +128,8 @@ impl Descriptor {
         })
     }
 
-    pub fn unique_ids(&self) -> impl Iterator<Item = u64> {
-        self.chips.values().filter_map(|chip| chip.unique_id)
+    pub fn unique_ids(&self) -> impl Iterator<Item = String> {
+        self.chips.values().filter_map(|chip| chip.unique_id.clone())
     }
 }
 
@@ -169,7 +157,7 @@ fn board(fields: &[BoardField]) -> DescribedBoard {
 }
 
 /// Blackhole has no coordinates and the oldest files no `arch`, so a chip may be in either list.
-fn chips(file: &File) -> BTreeMap<u64, DescribedChip> {
+fn chips(file: &File) -> BTreeMap<u64, Chip> {
     fn get<T>(section: &ByChip<T>, id: Number) -> Option<&T> {
         section.as_ref()?.get(&id)
     }
@@ -178,20 +166,23 @@ fn chips(file: &File) -> BTreeMap<u64, DescribedChip> {
     let ids = with_arch.chain(file.chips.iter().flat_map(BTreeMap::keys));
     let describe = |&id: &Number| {
         let location = get(&file.chips, id).filter(|numbers| numbers.len() >= 2);
-        let chip = DescribedChip {
-            arch: get(&file.arch, id).map(|arch| short(arch)),
-            unique_id: get(&file.chip_unique_ids, id).map(|id| id.0),
+        let arch_name = get(&file.arch, id).map(|arch| short(arch));
+        let arch = arch_name.as_deref().and_then(Arch::from_name);
+        let chip = Chip {
+            id: id.0,
+            arch: arch.map(|arch| arch.to_string()).or(arch_name),
+            unique_id: get(&file.chip_unique_ids, id).map(|id| id.0.to_string()),
             location: location.map(|n| std::array::from_fn(|at| n.get(at).map_or(0, |n| n.0))),
-            masks: get(&file.harvesting, id).copied(),
+            harvesting: get(&file.harvesting, id).map(|&masks| Harvesting::new(masks, arch)),
             board_type: name(&file.chip_to_boardtype, id).or_else(|| name(&file.boardtype, id)),
             bus_id: get(&file.chip_to_bus_id, id).copied().flatten().map(|bus| bus.0),
             asic_location: get(&file.asic_locations, id).map(|location| location.0),
             pci_address: name(&file.chip_pci_bdfs, id),
-            ..DescribedChip::default()
+            ..Chip::default()
         };
         (id.0, chip)
     };
-    let mut chips: BTreeMap<u64, DescribedChip> = ids.map(describe).collect();
+    let mut chips: BTreeMap<u64, Chip> = ids.map(describe).collect();
     for entry in file.chips_with_mmio.iter().flatten() {
         let numbered = match entry {
             Mmio::Chip(chip) => vec![(chip.0, None)],

@@ -8,7 +8,7 @@ use super::descriptor::Masks;
 use super::yaml::Number;
 
 /// Each list holds the bits of a mask; `None` where the descriptor has no such mask.
-#[derive(Debug, Serialize, TS)]
+#[derive(Clone, Debug, Default, Serialize, TS)]
 pub struct Harvesting {
     pub noc_translation: Option<bool>,
     pub tensix: Option<Vec<u32>>,
@@ -34,13 +34,11 @@ impl Harvesting {
         let mut harvesting = Self {
             noc_translation: masks.noc_translation,
             tensix: bits(masks.harvest_mask),
-            rows: Vec::new(),
-            columns: Vec::new(),
-            tensix_nodes: None,
             dram: bits(masks.dram_harvesting_mask),
             ethernet: bits(masks.eth_harvesting_mask),
             pcie: bits(masks.pcie_harvesting_mask),
             l2cpu: bits(masks.l2cpu_harvesting_mask),
+            ..Self::default()
         };
         let Some((chip, bits)) = arch.map(Arch::chip).zip(harvesting.tensix.as_ref()) else {
             return harvesting;

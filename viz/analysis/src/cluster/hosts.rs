@@ -24,9 +24,9 @@ pub(super) fn ranked(path: &Path) -> Option<(String, u64)> {
 /// Files are one cluster if their names say so, or if each has a link to the other.
 /// One machine is often there twice, cabled in two ways, so no chip may come twice in a cluster.
 pub(super) fn group(descriptors: Vec<Descriptor>) -> Vec<Vec<Descriptor>> {
-    let own: Vec<BTreeSet<u64>> = descriptors.iter().map(|d| d.unique_ids().collect()).collect();
-    let remote: Vec<BTreeSet<u64>> = (descriptors.iter())
-        .map(|d| d.remote_connections.iter().map(|link| link.chips[1]).collect())
+    let own: Vec<BTreeSet<_>> = descriptors.iter().map(|d| d.unique_ids().collect()).collect();
+    let remote: Vec<BTreeSet<_>> = (descriptors.iter())
+        .map(|d| d.remote_connections.iter().map(|link| link.chips[1].to_string()).collect())
         .collect();
     let names = Vec::from_iter(descriptors.iter().map(|d| ranked(&d.path).map(|name| name.0)));
     let mut groups: Vec<Vec<usize>> = (0..descriptors.len()).map(|at| vec![at]).collect();

@@ -2,13 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ttl_chip::Arch;
-
-use super::descriptor::{self, DescribedChip, Descriptor};
+use super::descriptor::{self, Descriptor};
 use super::embed::Graph;
 use super::{
-    Board, Chip, Connection, EthernetLink, Harvesting, Host, OutsideLink, Topology, hosts, layout,
-    mesh,
+    Board, Chip, Connection, EthernetLink, Host, OutsideLink, Topology, hosts, layout, mesh,
 };
 use crate::text::plural;
 use crate::warning::{Examples, Warning, WarningKind};
@@ -50,7 +47,7 @@ struct Joiner {
     boards: Vec<Board>,
     /// Positions in `chips`, by host and id, and by unique id.
     positions: BTreeMap<(usize, u64), usize>,
-    by_unique_id: BTreeMap<u64, usize>,
+    by_unique_id: BTreeMap<String, usize>,
     /// Both hosts list a link between them, and some files list each link from both ends.
     links: BTreeMap<[usize; 2], BTreeMap<[u64; 2], Option<bool>>>,
     undescribed: Examples,
@@ -79,9 +76,9 @@ impl Joiner {
         });
         for (&id, described) in &descriptor.chips {
             self.positions.insert((host, id), self.chips.len());
-            self.by_unique_id.extend(described.unique_id.map(|id| (id, self.chips.len())));
+            self.by_unique_id.extend(described.unique_id.clone().map(|id| (id, self.chips.len())));
             let mesh = mapping.as_ref().and_then(|mapping| mapping.get(&id)).copied();
-            self.chips.push(Chip { mesh, ..chip(id, host, described) });
+            self.chips.push(Chip { host, mesh, ..described.clone() });
         }
         for board in &descriptor.boards {
             let chips = board.chips.iter().filter_map(|&id| self.positions.get(&(host, id)));
@@ -109,7 +106,9 @@ impl Joiner {
         {
             let descriptor::Connection { chips: [near, far], channels, routing } = *link;
             let local = |id: u64| self.positions.get(&(host, id)).copied();
-            let other = if is_remote { self.by_unique_id.get(&far).copied() } else { local(far) };
+            let unique_id = far.to_string();
+            let other =
+                if is_remote { self.by_unique_id.get(&unique_id).copied() } else { local(far) };
             match (local(near), other) {
                 (Some(a), Some(b)) => {
                     let mut ends = [(a, channels[0]), (b, channels[1])];
@@ -118,7 +117,6 @@ impl Joiner {
                     pair.entry(ends.map(|end| end.1)).or_insert(routing);
                 }
                 (Some(a), None) if is_remote => {
-                    let unique_id = far.to_string();
                     self.chips[a].outside_links.push(OutsideLink { channels, unique_id });
                 }
                 _ => self.undescribed.add(|| format!("{near} to {far}")),
@@ -163,27 +161,6 @@ impl Joiner {
             connections,
             warnings,
         }
-    }
-}
-
-fn chip(id: u64, host: usize, described: &DescribedChip) -> Chip {
-    let arch = described.arch.as_deref().and_then(Arch::from_name);
-    Chip {
-        id,
-        host,
-        board: None,
-        board_type: described.board_type.clone(),
-        arch: arch.map(|arch| arch.to_string()).or(described.arch.clone()),
-        unique_id: described.unique_id.map(|id| id.to_string()),
-        has_mmio: described.has_mmio,
-        device: described.device,
-        bus_id: described.bus_id,
-        pci_address: described.pci_address.clone(),
-        asic_location: described.asic_location,
-        location: described.location,
-        mesh: None,
-        harvesting: described.masks.map(|masks| Harvesting::new(masks, arch)),
-        outside_links: Vec::new(),
     }
 }
 

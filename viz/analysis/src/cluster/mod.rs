@@ -74,7 +74,7 @@ pub struct Board {
     pub chips: Vec<usize>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Clone, Debug, Default, Serialize, TS)]
 pub struct Chip {
     /// On its host.
     pub id: u64,
@@ -111,7 +111,7 @@ pub struct EthernetLink {
     pub routing: Option<bool>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct OutsideLink {
     /// On this chip, and on the other.
     pub channels: [u64; 2],

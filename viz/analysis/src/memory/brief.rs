@@ -36,7 +36,6 @@ pub struct Held {
     pub complete: bool,
     /// Its circular buffers are those of an identical launch.
     pub inferred: bool,
-    pub capacity: Option<Bytes>,
     pub percent: Option<f64>,
 }
 
@@ -65,11 +64,11 @@ impl Held {
         let percent = |all: Bytes| 100.0 * usage.bytes.0 as f64 / all.0.max(1) as f64;
         let complete = report.is_complete(usage, memory);
         let inferred = usage.circular_basis == Basis::Inferred;
-        Self { bytes: usage.bytes, complete, inferred, capacity, percent: capacity.map(percent) }
+        Self { bytes: usage.bytes, complete, inferred, percent: capacity.map(percent) }
     }
 }
 
-pub(super) fn clip(text: &str, most_bytes: usize) -> String {
+pub(crate) fn clip(text: &str, most_bytes: usize) -> String {
     match text.len() > most_bytes {
         true => format!("{}…", &text[..text.floor_char_boundary(most_bytes)]),
         false => text.to_owned(),

@@ -57,7 +57,7 @@ impl MemoryReport {
         paging: Paging,
         subject: Subject,
     ) -> RowWindow<BufferEntry> {
-        let mut window = RowWindow::of(rows, paging.offset, paging.limit, |ids| {
+        let mut window = RowWindow::of(rows, paging, |ids| {
             let mut buffers = ids.iter().map(|&id| &self.buffers[id]);
             let devices = buffers.clone().map(|buffer| buffer.device).collect();
             let on_map = buffers.find(|buffer| Some(buffer.device) == scope.device);

@@ -28,7 +28,7 @@ pub enum What {
     Free { memory: Memory, address: u64, bytes: Bytes },
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Default, Serialize, TS)]
 pub struct Function {
     pub name: String,
     pub arguments: Vec<String>,
@@ -126,15 +126,11 @@ fn start(node: &Node<'_>, launch: Option<&CapturedLaunch>) -> Function {
     Function {
         name: node.params().name.text().into_owned(),
         arguments: node.arguments.items().iter().map(|value| value.text().into_owned()).collect(),
-        inputs: Vec::new(),
-        outputs: Vec::new(),
-        host_ns: None,
-        completed: false,
-        idle_reshape: false,
         circular_basis,
         circular_bytes: launch
             .filter(|_| circular_basis != Basis::Unknown)
             .map(|launch| launch.fullest),
         circular_buffers,
+        ..Function::default()
     }
 }

@@ -9,10 +9,11 @@ use ttl_chip::{Bytes, LogicalCoord};
 use super::CircularBuffer;
 
 /// How a program's circular buffers are known, from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
     /// No program ran.
+    #[default]
     NoProgram,
     Recorded,
     /// Taken from an identical launch.

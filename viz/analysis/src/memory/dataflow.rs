@@ -1,11 +1,10 @@
 //! The operation graph: which operation's result each operation reads.
 
 use serde::Serialize;
-use ts_rs::TS;
 
 use super::{MemoryReport, OperationId, Tensor, TensorId};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Edge {
     /// `None` for what came from outside the capture, such as a weight.
     pub from: Option<OperationId>,

@@ -1,7 +1,7 @@
 //! `ttl-trace memory --op N`: all that the report knows of one operation.
 
 use serde::Serialize;
-use ts_rs::TS;
+use strum::VariantArray;
 
 use super::activity::CapturedLaunch;
 use super::call_tree::{self, Entry};
@@ -21,7 +21,7 @@ use super::{
 use crate::Result;
 use crate::warning::Warning;
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
 pub struct Detail {
     #[serde(flatten)]
     pub source: Source,
@@ -54,7 +54,7 @@ pub struct Detail {
 impl MemoryReport {
     /// Finds where each operation's rows lie, which the first [`Self::detail`] otherwise does.
     pub fn prepare_details(&self) -> Result<()> {
-        self.on_demand.index(&Table::ALL)
+        self.on_demand.index(Table::VARIANTS)
     }
 
     /// Describes an operation on the device whose L1 is fullest.
@@ -142,7 +142,8 @@ impl MemoryReport {
         let at = self.position_or_error(id)?;
         let Some(activity) = &self.activities.all[at] else { return Ok(None) };
         let mut graph = String::new();
-        self.on_demand.rows(Table::Graphs, &["captured_graph"], id, |row| graph = row.string(0))?;
+        self.on_demand
+            .rows(Table::CapturedGraph, &["captured_graph"], id, |row| graph = row.string(0))?;
         let before = self.held_at(self.operations[at].start, device.id, Memory::L1);
         let before = before.map(|buffer| buffer.bytes).sum();
         let build =

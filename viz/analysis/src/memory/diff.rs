@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use foldhash::HashMap;
+use indexmap::IndexMap;
 use serde::Serialize;
 use ttl_chip::Bytes;
 
@@ -88,7 +88,7 @@ impl MemoryDiff {
         };
         let pairs = align::common(names(&old), names(&new));
 
-        let (mut operations, mut groups) = (Vec::<OperationChange>::new(), HashMap::default());
+        let mut groups = IndexMap::new();
         let mut is_uneven = false;
         for ((was, earlier), (is, later)) in pairs.iter().map(|&(o, n)| (old[o], new[n])) {
             let usage = |memory| [before.usage_at(was, memory), after.usage_at(is, memory)];
@@ -101,22 +101,18 @@ impl MemoryDiff {
             is_uneven |= unknown[0] != unknown[1];
             if l1.size() + dram.size() > 0 {
                 let key = (&later.name, &later.location, l1.change, dram.change, unknown);
-                let at = *groups.entry(key).or_insert(operations.len());
-                if at == operations.len() {
-                    let (operation, before_id) = (later.reference(), earlier.id);
-                    let l1_complete = unknown.map(|unknown| !unknown);
-                    operations.push(OperationChange {
-                        operation,
-                        before_id,
-                        calls: 0,
-                        l1,
-                        dram,
-                        l1_complete,
-                    });
-                }
-                operations[at].calls += 1;
+                let first = || OperationChange {
+                    operation: later.reference(),
+                    before_id: earlier.id,
+                    calls: 0,
+                    l1,
+                    dram,
+                    l1_complete: unknown.map(|unknown| !unknown),
+                };
+                groups.entry(key).or_insert_with(first).calls += 1;
             }
         }
+        let mut operations = Vec::from_iter(groups.into_values());
         let changed_operations = operations.iter().map(|change| change.calls).sum();
         operations.sort_by_key(|change| Reverse((change.l1.size(), change.dram.size())));
         operations.truncate(MOST_OPERATIONS);

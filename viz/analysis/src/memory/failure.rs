@@ -36,7 +36,7 @@ pub enum Cause {
 }
 
 /// Sizes are for one bank.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Failure {
     /// `None` if the operation is not in the report.
     pub operation_id: Option<OperationId>,

@@ -9,7 +9,7 @@ use super::read::stack;
 use super::{Frame, MemoryReport, OperationId};
 use crate::Result;
 
-#[derive(Debug, Default, Serialize, TS)]
+#[derive(Debug, Default, Serialize)]
 pub struct Invocation {
     pub arguments: Vec<Argument>,
     /// The innermost frame comes first.
@@ -24,7 +24,7 @@ pub struct Argument {
     pub value: String,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
 pub struct SourceFile {
     pub path: String,
     pub text: String,
@@ -33,10 +33,10 @@ pub struct SourceFile {
 impl MemoryReport {
     pub fn invocation(&self, id: OperationId) -> Result<Invocation> {
         let mut call = Invocation::default();
-        self.on_demand.rows(Table::Arguments, &["name", "value"], id, |row| {
+        self.on_demand.rows(Table::OperationArguments, &["name", "value"], id, |row| {
             call.arguments.push(Argument { name: row.string(0), value: row.string(1) });
         })?;
-        self.on_demand.rows(Table::Stacks, &["stack_trace", "source_file_id"], id, |row| {
+        self.on_demand.rows(Table::StackTraces, &["stack_trace", "source_file_id"], id, |row| {
             call.stack = stack::frames(&row.string(0)).collect();
             call.source_file_id = row.number(1);
         })?;

@@ -4,18 +4,18 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use itertools::Itertools;
 use serde::Serialize;
-use ts_rs::TS;
 use ttl_chip::Bytes;
 
 use super::buffer::{Buffer, BufferId, Freed};
 use super::scope::Scope;
 use super::{Memory, MemoryReport, OperationId, OperationRef, TensorId, TensorSpec};
+use crate::listing::partition;
 
 /// Like tensors that one line makes and one line reads last, as in the layers of a model. One
 /// `ttnn.deallocate` mends them all, and mending only one layer's would not lower the peak.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
 pub struct LateTensors {
     pub memory: Memory,
     /// The one that is kept longest comes first, and is the one that the other fields describe.
@@ -42,22 +42,20 @@ impl MemoryReport {
     /// that idle most.
     pub(crate) fn late_tensors(&self, scope: Scope) -> Vec<LateTensors> {
         let site = |id: Option<OperationId>| self.operation(id?).map(|o| (&o.name, &o.location));
-        let mut groups = HashMap::<_, Vec<&Buffer>>::default();
-        for buffer in self.late_buffers(scope) {
+        let groups = partition(self.late_buffers(scope), |buffer| {
             let spec = self.main_tensor(buffer).map(|tensor| &tensor.spec);
-            let key = (site(buffer.made_by), site(buffer.last_use), buffer.bytes, spec);
-            groups.entry(key).or_default().push(buffer);
-        }
+            (site(buffer.made_by), site(buffer.last_use), buffer.bytes, spec)
+        });
         let peak = self.peak_in(scope);
-        let describe = |mut buffers: Vec<&Buffer>| {
+        let describe = |(_, mut buffers): (_, Vec<&Buffer>)| {
             buffers.sort_by_key(|buffer| Reverse(buffer.idle_operations));
-            let (longest, mut seen) = (buffers[0], foldhash::HashSet::default());
+            let longest = buffers[0];
             let is_in_peak = buffers.iter().any(|b| peak.is_some_and(|peak| peak.finds_idle(b)));
             let ids = buffers.iter().filter_map(|buffer| Some(self.main_tensor(buffer)?.id));
             LateTensors {
                 memory: scope.memory,
                 buffer: longest.id,
-                tensor_ids: ids.filter(|&id| seen.insert(id)).collect(),
+                tensor_ids: ids.unique().collect(),
                 tensor: self.main_tensor(longest).map(|tensor| tensor.spec.clone()),
                 bytes: longest.bytes,
                 made_by: self.reference(longest.made_by),
@@ -69,8 +67,6 @@ impl MemoryReport {
                 off_peak: if is_in_peak { self.off_peak(scope, &buffers) } else { Bytes(0) },
             }
         };
-        let mut groups: Vec<_> = groups.into_values().collect();
-        groups.sort_by_key(|buffers| buffers[0].id);
         let mut late: Vec<_> = groups.into_iter().map(describe).collect();
         late.sort_by_key(|l| Reverse((l.off_peak, l.bytes.0.saturating_mul(l.idle_operations))));
         late

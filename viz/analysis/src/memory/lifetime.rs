@@ -1,6 +1,5 @@
 //! When a buffer or a tensor holds its memory, and for how much of that time it is needed.
 
-use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -13,6 +12,7 @@ use super::scope::Scope;
 use super::{
     Memory, MemoryLayout, MemoryReport, OperationId, OperationRef, Tensor, TensorId, TensorSpec,
 };
+use crate::listing::partition;
 
 /// `from`, `idle_from` and `until` count operations from the start of the run, as ids do not.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
@@ -123,22 +123,14 @@ impl MemoryReport {
 
     /// The scope's buffers. Those that several devices hold at one address for one time are a group.
     pub(crate) fn buffers_across_devices(&self, scope: Scope) -> Vec<Vec<BufferId>> {
-        let mut groups: Vec<Vec<BufferId>> = Vec::new();
-        let (mut seen, mut places) = (HashMap::<_, usize>::default(), HashMap::default());
-        for buffer in self.buffers_in(scope) {
+        let mut turns = HashMap::<_, usize>::default();
+        let groups = partition(self.buffers_in(scope), |buffer| {
             let key = (buffer.address, buffer.bytes, buffer.first_operation, buffer.last_operation);
             // One operation's temporaries may take the same place in turn.
-            let turn = seen.entry((key, buffer.device)).or_default();
+            let turn = turns.entry((key, buffer.device)).or_default();
             *turn += 1;
-            let group = match places.entry((key, *turn)) {
-                Entry::Occupied(known) => *known.get(),
-                Entry::Vacant(new) => {
-                    groups.push(Vec::new());
-                    *new.insert(groups.len() - 1)
-                }
-            };
-            groups[group].push(buffer.id);
-        }
-        groups
+            (key, *turn)
+        });
+        groups.iter().map(|(_, group)| group.iter().map(|buffer| buffer.id).collect()).collect()
     }
 }

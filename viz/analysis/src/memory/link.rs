@@ -44,7 +44,7 @@ pub struct Link {
 }
 
 /// One operation's way down to its kernels.
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
 pub struct LinkDetail {
     #[serde(flatten)]
     pub coverage: Coverage,

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use serde::Serialize;
-use ts_rs::TS;
 use ttl_chip::Bytes;
 
 use super::buffer::{Moment, Resident};
@@ -11,7 +10,7 @@ use super::failure::Failure;
 use super::{Device, Memory, MemoryReport, OperationId, usage};
 use crate::Result;
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
 pub struct Maps {
     pub memory: Memory,
     pub before: Map,
@@ -21,7 +20,7 @@ pub struct Maps {
 }
 
 /// Buffers and gaps come by rising address.
-#[derive(Debug, Default, Serialize, TS)]
+#[derive(Debug, Default, Serialize)]
 pub struct Map {
     pub buffers: Vec<Resident>,
     pub gaps: Vec<Range<u64>>,

@@ -5,9 +5,7 @@
 //! are worth keeping, such as sorted lists and pictures, are asked of [`Run`](crate::Run).
 //!
 //! ```no_run
-//! use ttl_analysis::memory::MemoryReport;
-//!
-//! let report = MemoryReport::open("generated/ttnn/reports".as_ref(), None)?;
+//! let report = ttl_analysis::Run::open("generated/ttnn/reports")?.memory()?;
 //! let summary = report.summary();
 //! println!("{summary}");
 //! if let Some(id) = summary.peak_l1.operation_id {
@@ -56,7 +54,6 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use serde::Serialize;
-use ts_rs::TS;
 use ttl_chip::Bytes;
 pub use ttl_formats::memory_db::{
     CircularBuffer, CoreRange, CoreSet, Frame, Memory, MemoryConfig, MemoryLayout, OperationId,
@@ -64,6 +61,7 @@ pub use ttl_formats::memory_db::{
 };
 
 use self::activity::Activities;
+pub(crate) use self::brief::clip;
 pub use self::brief::{Excerpt, name as brief_name};
 pub use self::buffer::{Buffer, BufferId};
 pub use self::buffer_list::{BufferOrder, BufferQuery, Only};
@@ -94,7 +92,7 @@ pub use self::scope::{BankView, OperationRange};
 pub use self::summary::Summary;
 pub use self::tensors::{Layout, Place, TensorEntry, TensorOrder, TensorQuery, TensorStory};
 pub use self::usage::Usage;
-use crate::find::{self, Files, Part};
+use crate::find::{Files, Part};
 use crate::kernels::logs::Origin;
 use crate::text::{list, thousands};
 use crate::warning::{Warning, WarningKind};
@@ -133,10 +131,9 @@ pub struct MemoryReport {
 }
 
 /// Which report this is.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Source {
     #[serde(serialize_with = "lossy")]
-    #[ts(type = "string")]
     pub path: PathBuf,
     pub name: String,
     /// `None` before TT-NN numbered its schemas.
@@ -157,12 +154,8 @@ fn lossy<S: serde::Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
 }
 
 impl MemoryReport {
-    /// Opens a database, its folder, or a folder above it. Without a `rank`, it takes the one in
-    /// most trouble: with a failed allocation, or else with the highest L1 peak.
-    pub fn open(path: &Path, rank: Option<u64>) -> Result<Self> {
-        Self::of_files(&find::newest(Part::Memory, path)?, rank)
-    }
-
+    /// Without a `rank`, it takes the one in most trouble: with a failed allocation, or else with
+    /// the highest L1 peak.
     pub(crate) fn of_files(files: &Files, rank: Option<u64>) -> Result<Self> {
         let file = files.database.clone().unwrap_or_default();
         let mut report = Self::read(&file, rank)?;
@@ -196,7 +189,9 @@ impl MemoryReport {
             let snapshots = scope.spawn(move || Snapshots::read(second, operations, tensors));
             let activities = Activities::read(&on_demand.database(), operations, tensors);
             // While the buffers are still being read. A fault shows when the rows are asked for.
-            on_demand.index(&[Table::Arguments, Table::Graphs, Table::Stacks]).ok();
+            on_demand
+                .index(&[Table::OperationArguments, Table::CapturedGraph, Table::StackTraces])
+                .ok();
             (read::join(snapshots), activities)
         });
         let (snapshots, activities) = (snapshots?, activities?);

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -37,10 +38,7 @@ impl OnDevice {
             rows.flat_map(|(at, op)| op.row_ids.iter().map(move |&id| (id, at))).collect();
         let positions = |rows: &[usize]| {
             let found = rows.iter().filter_map(|&row| by_row.get(&table.rows[row].id));
-            let mut positions = Vec::from_iter(found.copied());
-            positions.sort_unstable();
-            positions.dedup();
-            positions
+            found.copied().sorted().dedup().collect()
         };
         let by_operation = link.rows.iter().map(|(&id, rows)| (id, positions(rows))).collect();
         Self { origin, ops, by_operation }

@@ -14,7 +14,7 @@ use super::usage::Usage;
 use super::{CircularBuffer, CoreRange, CoreSet, Memory, MemoryReport, OperationId, circular};
 use crate::Result;
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
 pub struct CoreUsage {
     #[serde(flatten)]
     pub core: LogicalCoord,
@@ -104,8 +104,8 @@ impl MemoryReport {
             })
         };
         for (table, start, bytes) in [
-            (Table::Chunks, "chunk_address", "chunk_size"),
-            (Table::Pages, "page_address", "page_size"),
+            (Table::BufferChunks, "chunk_address", "chunk_size"),
+            (Table::BufferPages, "page_address", "page_size"),
         ] {
             let columns = ["buffer_type", "device_id", "address", "core_x", "core_y", start, bytes];
             self.on_demand.rows(table, &columns, id, |row| _ = add(row))?;

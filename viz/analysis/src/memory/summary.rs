@@ -25,7 +25,7 @@ const TIGHTEST: usize = 10;
 const MOST_LATE_TENSORS: usize = 100;
 const MOST_RESIDENTS: usize = 100;
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
 pub struct Summary {
     #[serde(flatten)]
     pub source: Source,
@@ -53,7 +53,7 @@ pub struct Summary {
 }
 
 /// The whole run.
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
 pub struct Listing {
     pub devices: Vec<Device>,
     pub operations: Vec<Operation>,
@@ -98,7 +98,7 @@ pub struct Tight {
 }
 
 /// How many of the operations that ran a program have their circular buffers known in each way.
-#[derive(Clone, Copy, Debug, Default, Serialize, TS)]
+#[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct CircularCoverage {
     pub recorded: usize,
     pub inferred: usize,

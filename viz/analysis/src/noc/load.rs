@@ -3,10 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use serde::Serialize;
+use ts_rs::TS;
 use ttl_chip::Bytes;
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Load {
+/// Some transfers, counted and summed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, TS)]
+pub struct Load {
     pub transfers: u64,
     pub bytes: Bytes,
 }

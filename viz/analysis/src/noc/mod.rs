@@ -3,7 +3,7 @@
 
 pub mod estimate;
 mod json;
-mod load;
+pub(crate) mod load;
 mod pool;
 pub mod timeline;
 pub mod trace;

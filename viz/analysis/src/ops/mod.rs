@@ -4,10 +4,9 @@
 //! filters and groups a report for the viewer.
 //!
 //! ```no_run
-//! use ttl_analysis::ops::OpsTable;
 //! use ttl_analysis::ops::report::{OpsReport, Options};
 //!
-//! let table = OpsTable::open("generated/profiler/reports".as_ref())?;
+//! let table = ttl_analysis::Run::open("generated/profiler/reports")?.ops()?;
 //! println!("{}", OpsReport::new(&table, &Options::default()));
 //! # Ok::<(), ttl_analysis::Error>(())
 //! ```

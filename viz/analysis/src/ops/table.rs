@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::Deref;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{Row, cache_hits, read};
@@ -27,11 +27,6 @@ pub struct OpsTable {
 }
 
 impl OpsTable {
-    /// Opens an ops CSV, or the newest one in or below a folder.
-    pub fn open(path: &Path) -> Result<Self> {
-        Self::read(&find::newest(Part::Ops, path)?, &Progress::default())
-    }
-
     /// Each host's chips are numbered after those of the host before it.
     pub(crate) fn read(files: &Files, progress: &Progress) -> Result<Self> {
         let mut table = Self {

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use serde::Deserialize;
+use ts_rs::TS;
 
 use super::{Launches, Memo, NocFiles, Run};
 use crate::Result;
@@ -76,7 +78,7 @@ impl Calls {
 }
 
 /// A launch as a link names it: by its number, by its ops row, or by its run host ID.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, TS)]
 pub struct WantedLaunch {
     pub launch: Option<usize>,
     pub row: Option<u64>,

@@ -42,7 +42,7 @@ impl Run {
         let list = || Ok(report.list_tensors(range, &query));
         let listed = self.memory_views.tensors.get((range, query.clone()), list)?;
         let entry = |&at: &usize| report.tensor_entry(&report.tensors[at]);
-        let mut window = RowWindow::of(&listed, paging.offset, paging.limit, entry);
+        let mut window = RowWindow::of(&listed, paging, entry);
         window.found =
             subject.tensor.and_then(|id| listed.iter().position(|&at| report.tensors[at].id == id));
         Ok(window)

@@ -37,6 +37,7 @@ use crate::{Error, Result};
 
 /// One run of a program: its logs, ops CSV, memory report, NoC files and cluster descriptors, as
 /// far as it has them. A file is read when a question first needs it, and each answer is kept.
+#[derive(Default)]
 pub struct Run {
     files: Files,
     /// The host to show of a memory report that has several.
@@ -111,21 +112,8 @@ impl Run {
 
     pub fn new(files: Files) -> Self {
         let logs = files.logs.iter().flat_map(LogFiles::telling);
-        Self {
-            stamps: logs.map(|file| (file.clone(), stamp(file))).collect(),
-            files,
-            rank: None,
-            progress: Progress::default(),
-            logs: Arc::default(),
-            ops: Arc::default(),
-            memory: Arc::default(),
-            noc: Arc::default(),
-            sources: Memo::default(),
-            clusters: Memo::default(),
-            joins: calls::Joins::default(),
-            memory_views: memory::MemoryViews::default(),
-            of_ops: ops::OfOps::default(),
-        }
+        let stamps = logs.map(|file| (file.clone(), stamp(file))).collect();
+        Self { files, stamps, ..Self::default() }
     }
 
     /// Views several runs as one. The first that has a part provides it.

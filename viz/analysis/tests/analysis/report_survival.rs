@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use rusqlite::Connection;
-use ttl_analysis::memory::{MemoryConfig, MemoryReport};
-use ttl_analysis::ops::OpsTable;
+use ttl_analysis::memory::MemoryConfig;
 use ttl_analysis::ops::diff::OpsDiff;
 use ttl_analysis::ops::report::{OpsReport, Options};
+use ttl_analysis::{Part, Run};
 
 const TWO_OPERATIONS: &str = "
     PRAGMA journal_mode = OFF;
@@ -42,7 +42,7 @@ pub fn memory_report_survives(folder: &Path, config: &str, graph: &str) {
     database.execute("INSERT INTO captured_graph VALUES (1, ?1), (2, ?1)", [graph]).unwrap();
     drop(database);
 
-    let report = MemoryReport::open(&path, None).unwrap();
+    let report = Run::with(Part::Memory, &path).unwrap().memory().unwrap();
     assert!(!report.summary().to_string().is_empty());
     assert!(report.detail(2).unwrap().to_string().contains("ttnn.matmul"));
 }
@@ -51,7 +51,7 @@ pub fn memory_report_survives(folder: &Path, config: &str, graph: &str) {
 pub fn ops_report_survives(folder: &Path, text: &[u8]) {
     let path = folder.join("ops_perf_results.csv");
     std::fs::write(&path, text).unwrap();
-    let table = match OpsTable::open(&path) {
+    let table = match Run::with(Part::Ops, &path).and_then(|run| run.ops()) {
         Ok(table) => table,
         Err(error) => {
             return assert!(error.to_string().contains("ops_perf_results.csv"), "{error}");

@@ -1,19 +1,20 @@
 //! Ops CSVs and device logs give the same figures however they were saved, or say why they cannot.
 
 use std::io::Write;
+use std::sync::Arc;
 
 use flate2::write::GzEncoder;
-use ttl_analysis::Result;
 use ttl_analysis::kernels::logs::{Logs, Origin};
 use ttl_analysis::kernels::zones::ZonesReport;
 use ttl_analysis::ops::{OpKind, OpsTable, Row, Tensor};
 use ttl_analysis::warning::WarningKind;
+use ttl_analysis::{Part, Result, Run};
 use ttl_formats::ops_csv;
 
-fn ops(content: impl AsRef<[u8]>) -> Result<OpsTable> {
+fn ops(content: impl AsRef<[u8]>) -> Result<Arc<OpsTable>> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, content).unwrap();
-    OpsTable::open(file.path())
+    Run::with(Part::Ops, &file)?.ops()
 }
 
 fn table(separator: &str, header: &[&str], rows: &[Vec<&str>]) -> String {
@@ -40,9 +41,9 @@ fn the_other_numbers_of_a_file_decide_between_decimals_and_thousands() {
         ("\t", [["1", "833.333"], ["2.048", "5"]], 1, 833_333.0),
     ];
     for (separator, rows, call, time) in cases {
-        let OpsTable { rows: read, warnings, .. } = ops(timed(separator, &rows)).unwrap();
+        let OpsTable { rows: read, warnings, .. } = &*ops(timed(separator, &rows)).unwrap();
         assert_eq!((read[0].call_count, read[0].kernel_ns), (Some(call), Some(time)), "{rows:?}");
-        assert_eq!((read.len(), warnings), (2, vec![]));
+        assert_eq!((read.len(), warnings), (2, &vec![]));
     }
 }
 
@@ -168,7 +169,7 @@ fn the_emulators_rows_read_back_and_are_called_modelled() {
     ops_csv::write(&path, &[kernel.clone(), host.clone()]).unwrap();
     assert!(std::fs::read_to_string(&path).unwrap().contains("\n'=add,tt_dnn_device,1024,0,"));
 
-    let table = OpsTable::open(&path).unwrap();
+    let table = Run::with(Part::Ops, &path).unwrap().ops().unwrap();
     let op_code = "(torch) ttnn.add".into();
     assert_eq!(table.rows[..], [kernel, Row { id: 3, op_code, host_start_ns: Some(71), ..host }]);
     assert_eq!(table.origin(), Origin::Modelled);

@@ -18,7 +18,6 @@ pub(super) struct KernelsQuery {
 
 #[derive(Serialize, TS)]
 pub(super) struct Kernels {
-    id: OperationId,
     origin: Origin,
     method: Method,
     /// How much of the two reports is linked, in words.
@@ -32,7 +31,6 @@ struct KernelRow {
     /// As `ttl-trace ops` prints it.
     id: u64,
     op_code: String,
-    call: Option<u64>,
     chips: usize,
     cores: Option<u32>,
     device_time_us: Option<f64>,
@@ -47,7 +45,6 @@ struct KernelRow {
 pub(super) fn kernels(selection: &Selection, query: KernelsQuery) -> Answer<Option<Kernels>> {
     let Some((link, timed)) = selection.link().zip(selection.on_device()) else { return Ok(None) };
     Ok(Some(Kernels {
-        id: query.id,
         origin: timed.origin,
         method: link.coverage.method,
         coverage: link.coverage.to_string(),
@@ -60,7 +57,6 @@ fn row(op: &Op) -> KernelRow {
     KernelRow {
         id: op.id,
         op_code: brief_name(&op.op_code),
-        call: op.call_count,
         chips: op.row_ids.len(),
         cores: op.cores,
         device_time_us: op.device_time_us,

@@ -1,9 +1,11 @@
 //! The Timeline page: the zones of the lanes and the time that are in view.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_analysis::kernels::logs::Origin;
@@ -38,12 +40,8 @@ struct TimelineQuery {
     idle: bool,
     risc: Option<String>,
     search: Option<String>,
-    /// A launch on one chip, by its position in time, or else as a link names it.
+    /// A launch on one chip, by its position in time. A link names it as a [`WantedLaunch`].
     position: Option<usize>,
-    launch: Option<usize>,
-    row: Option<u64>,
-    call: Option<u64>,
-    replay: Option<u32>,
     /// A zone.
     lane: Option<usize>,
     ordinal: u64,
@@ -89,7 +87,6 @@ struct ShownLaunch {
     position: usize,
     /// Its operation's, else its ids.
     name: String,
-    call: u64,
     chip: u32,
     /// Its number, which the chips of one launch of `ttlc` share.
     launch: usize,
@@ -120,7 +117,7 @@ struct ShownZone {
 }
 
 pub(super) fn add(area: &mut Area) {
-    area.get("outline", outline).get("window", window).get("launch", launch);
+    area.get("outline", outline).get("window", window).get_parts("launch", launch);
     area.get("zone", zone).get("matches", matches).get("step", step);
 }
 
@@ -165,7 +162,6 @@ impl TimelineView {
         ShownLaunch {
             position,
             name: name.unwrap_or_else(|| format!("ID {}", launch.id)),
-            call: launch.id.run_host_id,
             chip: launch.chip,
             launch: launch.number,
             operation: joined.and_then(|joined| joined.operation),
@@ -239,21 +235,18 @@ fn window(selection: &Selection, query: TimelineQuery) -> Answer<Window> {
     let wanted = query.search.as_ref().map(|_| timeline.wanted());
     let (grid, lanes) = index.windows(&lanes, axis, grid, wanted.as_ref(), MOST_PIECES)?;
     // The widest come first, since only they have room for their names.
-    let mut widths = BTreeMap::<u32, u64>::new();
-    for lane in &lanes {
+    let widths = lanes.iter().flat_map(|lane| {
         let blocks = lane.blocks.iter().map(|block| (block.2, 0));
-        for (label, width) in lane.zones.iter().map(|zone| (zone.2, zone.1)).chain(blocks) {
-            widths.entry(label).and_modify(|most| *most = width.max(*most)).or_insert(width);
-        }
-    }
-    let mut used = Vec::from_iter(widths);
-    used.sort_by_key(|&(_, width)| std::cmp::Reverse(width));
+        lane.zones.iter().map(|zone| (zone.2, zone.1)).chain(blocks)
+    });
+    let widths = widths.into_grouping_map().max();
+    let used = widths.into_iter().sorted_by_key(|&(label, width)| (Reverse(width), label));
     let label = |(at, _)| (at, index.label(at), wanted.as_ref().is_some_and(|w| w.has(at)));
     let launches = index.launches_in(query.chip.unwrap_or(0), axis, grid).into_iter();
     Ok(Window {
         grid,
         lanes,
-        labels: used.into_iter().take(MOST_LABELS).map(label).collect(),
+        labels: used.take(MOST_LABELS).map(label).collect(),
         launches: launches.map(|at| timeline.launch(at)).collect(),
         stretches: axis.stretches_in(grid),
         gap: axis.gap,
@@ -261,15 +254,17 @@ fn window(selection: &Selection, query: TimelineQuery) -> Answer<Window> {
 }
 
 /// `None` for a launch that the logs do not hold, as a link from another page may name.
-fn launch(selection: &Selection, query: TimelineQuery) -> Answer<Option<ShownLaunch>> {
+fn launch(
+    selection: &Selection,
+    (query, wanted): (TimelineQuery, WantedLaunch),
+) -> Answer<Option<ShownLaunch>> {
     let timeline = TimelineView::of(selection, query)?;
-    let TimelineQuery { position, launch, row, call, replay, chip, .. } = timeline.query;
+    let TimelineQuery { position, chip, .. } = timeline.query;
     let all = &timeline.index.launches;
     let number = |at: usize| chip.is_none_or(|chip| chip == all[at].chip).then_some(all[at].number);
     let candidates = (0..all.len()).map(|at| (number(at), [all[at].call()]));
-    let named = || WantedLaunch { launch, row, call, replay }.among(&timeline.calls, candidates);
-    let position = position.or_else(named).filter(|&at| at < all.len());
-    Ok(position.map(|at| timeline.launch(at)))
+    let position = position.or_else(|| wanted.among(&timeline.calls, candidates));
+    Ok(position.filter(|&at| at < all.len()).map(|at| timeline.launch(at)))
 }
 
 fn zone(selection: &Selection, query: TimelineQuery) -> Answer<ShownZone> {

@@ -1,10 +1,10 @@
 //! The list of reports: those at the server's paths, and those in the store.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
 use ttl_analysis::Run;
 use ttl_analysis::find::distinct_names;
 use ttl_store::{Entry, Store};
@@ -45,8 +45,7 @@ pub(crate) struct Snapshot {
 }
 
 fn joined(view: &[Arc<Report>]) -> Option<String> {
-    let ids = Vec::from_iter(view.iter().map(|report| &*report.id));
-    (!ids.is_empty()).then(|| ids.join(JOINER))
+    (!view.is_empty()).then(|| view.iter().map(|report| &report.id).join(JOINER))
 }
 
 impl Catalog {
@@ -200,8 +199,7 @@ impl Shelves {
     fn all(&self) -> impl Iterator<Item = &Arc<Report>> {
         let opened = self.opened.iter().flat_map(|shelf| &shelf.reports);
         let stored = self.stored.iter().rev().flat_map(|shelf| &shelf.reports);
-        let mut seen = HashSet::new();
-        opened.chain(stored).filter(move |&report| seen.insert(&report.id))
+        opened.chain(stored).unique_by(|&report| &report.id)
     }
 
     fn find(&self, id: &str) -> Option<&Arc<Report>> {

@@ -3,6 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use ttl_analysis::Run;
 
 use super::{Catalog, Report};
@@ -32,13 +33,10 @@ impl Selection {
 
     /// It changes when a page's earlier answers no longer hold.
     pub fn revisions(&self) -> String {
-        Vec::from_iter(
-            self.reports.iter().map(|report| format!("{}:{}", report.id, report.revision)),
-        )
-        .join(",")
+        self.reports.iter().map(|report| format!("{}:{}", report.id, report.revision)).join(",")
     }
 
     pub fn name(&self) -> String {
-        Vec::from_iter(self.reports.iter().map(|report| report.name())).join(" + ")
+        self.reports.iter().map(|report| report.name()).join(" + ")
     }
 }

@@ -24,7 +24,7 @@ use crate::warning::{Examples, Warning, WarningKind};
 const HOW_TO_TRACE: &str =
     "record them with `ttlc --perf-dump` or TT_METAL_DEVICE_PROFILER_NOC_EVENTS=1";
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
 pub struct SummaryReport {
     pub origin: Origin,
     #[serde(flatten)]
@@ -34,7 +34,7 @@ pub struct SummaryReport {
     pub warnings: Vec<Warning>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Default, Serialize, TS)]
 pub struct Program {
     pub program_id: u64,
     pub name: Option<String>,
@@ -317,7 +317,6 @@ impl Builder<'_> {
         let riscs = times.by_risc();
         Program {
             program_id: id.run_host_id,
-            name: None,
             chip,
             replay: id.replay,
             grid: [distinct(|node| node.x), distinct(|node| node.y)],
@@ -326,9 +325,6 @@ impl Builder<'_> {
             duration_cycles: duration,
             // Through text, which rounds as Python's `round` does in TT-Lang's summary.
             duration_us: microseconds.and_then(|us| format!("{us:.2}").parse().ok()),
-            traffic: None,
-            bytes_per_cycle: None,
-            dram_percent_of_peak: None,
             complete: true,
             kernel_cycles: riscs
                 .iter()
@@ -338,7 +334,7 @@ impl Builder<'_> {
                 .iter()
                 .map(|(&risc, t)| (risc, t.min().unwrap_or_default()))
                 .collect(),
-            file: None,
+            ..Program::default()
         }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::{Arch, Bytes, Cycles, Noc, NocCoord};
@@ -14,16 +15,11 @@ use crate::kernels::clock::{self, LATEST_TIME};
 use crate::kernels::kernel_times::{Extent, KernelTimes};
 use crate::kernels::site_table::Span;
 use crate::kernels::zone_site::ZoneClass;
+use crate::noc::load::Load;
 use crate::noc::trace::{
     self, Action, Direction, Edge, Event, Memory, Record, Target, TraceInfo, Transfer,
 };
 use crate::track::Track;
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Flow {
-    count: u64,
-    bytes: Bytes,
-}
 
 /// What one RISC recorded in one trace.
 #[derive(Clone, Copy, Debug)]
@@ -64,9 +60,9 @@ pub(crate) struct TraceSums {
     /// Transfers whose size is the largest that a trace can hold.
     pub saturated: u64,
     /// The key is a direction and a node, where `None` is an unknown target.
-    unicast: Vec<((Direction, Option<NocCoord>), Flow)>,
-    multicast: Flow,
-    fabric: Flow,
+    unicast: Vec<((Direction, Option<NocCoord>), Load)>,
+    multicast: Load,
+    fabric: Load,
     sizes: BTreeMap<Bytes, u64>,
     by_noc: [[u64; 2]; 2],
     barriers: [u64; 2],
@@ -78,7 +74,7 @@ pub(crate) struct TraceSums {
 #[derive(Default)]
 struct Reading {
     sums: TraceSums,
-    unicast: HashMap<(Direction, Option<NocCoord>), Flow>,
+    unicast: HashMap<(Direction, Option<NocCoord>), Load>,
     positions: HashMap<Track, usize>,
     current: usize,
     first_stamp: Option<i64>,
@@ -126,7 +122,7 @@ impl TraceSums {
     fn add_event(
         &mut self,
         event: &Event<'_>,
-        unicast: &mut HashMap<(Direction, Option<NocCoord>), Flow>,
+        unicast: &mut HashMap<(Direction, Option<NocCoord>), Load>,
     ) {
         match event.action {
             Action::Transfer(Transfer { direction, target, bytes, saturated, fabric }) => {
@@ -136,7 +132,7 @@ impl TraceSums {
                     Target::Node(node) => unicast.entry((direction, Some(node))).or_default(),
                     Target::Unknown => unicast.entry((direction, None)).or_default(),
                 };
-                flow.add(Flow { count: 1, bytes });
+                flow.add(Load::one(bytes));
                 self.saturated += u64::from(saturated);
                 if bytes.0 > 0 {
                     *self.sizes.entry(bytes).or_default() += 1;
@@ -160,10 +156,7 @@ impl TraceSums {
     /// The nodes that used the NoC.
     pub fn issuers(&self) -> Vec<NocCoord> {
         let active = self.riscs.iter().filter(|risc| risc.events > 0);
-        let mut nodes: Vec<NocCoord> = active.map(|risc| risc.track.place.node).collect();
-        nodes.sort();
-        nodes.dedup();
-        nodes
+        active.map(|risc| risc.track.place.node).sorted().dedup().collect()
     }
 
     pub fn targets(&self) -> impl Iterator<Item = NocCoord> {
@@ -196,8 +189,8 @@ impl TraceSums {
     pub fn traffic(&self, arch: Option<Arch>) -> Traffic {
         let chip = arch.map(Arch::chip);
         let ran_kernel = |node| self.riscs.iter().any(|risc| risc.track.place.node == node);
-        let [mut dram, mut l1] = [[Flow::default(); 2]; 2];
-        let [mut host, mut other] = [Flow::default(); 2];
+        let [mut dram, mut l1] = [[Load::default(); 2]; 2];
+        let [mut host, mut other] = [Load::default(); 2];
         let [mut dram_nodes, mut l1_nodes] = [HashSet::default(), HashSet::default()];
         for &((direction, node), flow) in &self.unicast {
             match node.map(|node| (node, Memory::at(node, arch))) {
@@ -227,14 +220,14 @@ impl TraceSums {
             fabric_bytes: self.fabric.bytes,
             host_bytes: host.bytes,
             other_bytes: other.bytes,
-            dram_read_count: dram[0].count,
-            dram_write_count: dram[1].count,
-            l1_read_count: l1[0].count,
-            l1_write_count: l1[1].count,
-            multicast_count: self.multicast.count,
-            fabric_count: self.fabric.count,
-            host_count: host.count,
-            other_count: other.count,
+            dram_read_count: dram[0].transfers,
+            dram_write_count: dram[1].transfers,
+            l1_read_count: l1[0].transfers,
+            l1_write_count: l1[1].transfers,
+            multicast_count: self.multicast.transfers,
+            fabric_count: self.fabric.transfers,
+            host_count: host.transfers,
+            other_count: other.transfers,
             read_barriers: waits(self.barriers[0]),
             write_barriers: waits(self.barriers[1]),
             semaphore_events: waits(self.semaphores).or(Some(self.semaphores).filter(|&n| n > 0)),
@@ -245,13 +238,6 @@ impl TraceSums {
             noc_reads: by_noc(self.by_noc[0]),
             noc_writes: by_noc(self.by_noc[1]),
         }
-    }
-}
-
-impl Flow {
-    fn add(&mut self, other: Self) {
-        self.count += other.count;
-        self.bytes += other.bytes;
     }
 }
 

@@ -1,5 +1,6 @@
 //! One operation, with its neighbours in the graph.
 
+use itertools::Itertools;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -39,7 +40,7 @@ pub struct Operand {
     pub more_others: usize,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Default, Serialize, TS)]
 pub struct Program {
     pub name: String,
     /// The id of its row in the ops CSV.
@@ -77,22 +78,14 @@ impl OperationGraph {
             let is_of_it = |id| id == tensor || is_view(id);
             let own =
                 edges.iter().filter(|e| e.from == Some(operation.id) && is_of_it(e.tensor_id));
-            let mut readers = Vec::from_iter(own.map(|edge| edge.to));
-            readers.dedup();
-            readers
+            own.map(|edge| edge.to).dedup().collect()
         };
 
         let linked =
             Vec::from_iter(self.device.iter().flat_map(|(device, _)| device.ops(operation.id)));
         let programs = match linked[..] {
             [] => self.flow.programs(report, step).map(|names| {
-                let named = |name| Program {
-                    name: brief::name(name),
-                    row: None,
-                    micros: None,
-                    cores: None,
-                    call: None,
-                };
+                let named = |name| Program { name: brief::name(name), ..Program::default() };
                 names.into_iter().take(MOST).map(named).collect()
             }),
             _ => Some(Vec::from_iter(linked.iter().take(MOST).map(|op| Program {

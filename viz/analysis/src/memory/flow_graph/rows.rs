@@ -32,8 +32,6 @@ pub struct ShownNode {
     pub is_work: bool,
     pub failed: bool,
     pub time: Sum,
-    /// The time of its slowest operation.
-    pub slowest: Option<f64>,
     pub critical: bool,
     /// How many of its operations match the search.
     pub matches: usize,
@@ -49,7 +47,7 @@ pub struct ShownNode {
     pub has_far_readers: bool,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Default, Serialize, TS)]
 pub struct BriefTensor {
     pub id: TensorId,
     /// These are empty if the report does not describe the tensor.
@@ -60,11 +58,9 @@ pub struct BriefTensor {
 
 impl BriefTensor {
     pub fn of(report: &MemoryReport, id: TensorId) -> Self {
-        let tensor = report.tensor(id);
-        let (shape, dtype) =
-            tensor.map(|t| (brief::name(&t.spec.shape), brief::name(&t.spec.dtype))).unzip();
-        let (shape, dtype) = (shape.unwrap_or_default(), dtype.unwrap_or_default());
-        Self { id, shape, dtype, memory: tensor.and_then(|tensor| tensor.memory) }
+        let Some(tensor) = report.tensor(id) else { return Self { id, ..Self::default() } };
+        let (shape, dtype) = (brief::name(&tensor.spec.shape), brief::name(&tensor.spec.dtype));
+        Self { id, shape, dtype, memory: tensor.memory }
     }
 }
 
@@ -107,7 +103,6 @@ impl OperationGraph {
                 is_work: work.is_some(),
                 failed: operations[steps()].iter().any(|operation| operation.failed),
                 time: self.sum(steps()),
-                slowest: self.timing.longest(steps()),
                 critical: !within(critical, &node.steps).is_empty(),
                 matches: within(&found, &node.steps).len(),
                 followed: steps().any(|step| self.is_followed(step)),

@@ -29,7 +29,6 @@ pub struct CoresQuery {
 
 #[derive(Debug, Serialize, TS)]
 pub struct Cores {
-    pub id: OperationId,
     pub cores: Vec<CoreCell>,
     /// Some buffer's cores come from its layout, since its pages were not recorded.
     pub inferred: bool,
@@ -102,7 +101,6 @@ impl MemoryReport {
             }
         });
         Ok(Cores {
-            id,
             cores: cores.iter().take(MOST_CORES).map(cell).collect(),
             inferred: cores.iter().flat_map(|usage| &usage.pieces).any(|piece| piece.inferred),
             chosen,

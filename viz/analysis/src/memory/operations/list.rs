@@ -107,7 +107,7 @@ impl MemoryReport {
             }
         }
 
-        let mut window = RowWindow::of(&positions, paging.offset, paging.limit, |&at| {
+        let mut window = RowWindow::of(&positions, paging, |&at| {
             let operation = &all[at];
             let launched = self.device_operations(operation.id);
             let result = operation.outputs.first().and_then(|&id| self.tensor(id));

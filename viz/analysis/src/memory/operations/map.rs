@@ -123,8 +123,8 @@ impl MemoryReport {
 
         let usage = id.and_then(|id| self.usage_on(id, device, memory));
         let circular_basis = usage.map_or(Basis::NoProgram, |usage| usage.circular_basis);
-        let spans = || maps.iter().flat_map(|(_, map)| &map.buffers).map(Resident::span);
-        let used = spans().map(|span| span.start).min().zip(spans().map(|span| span.end).max());
+        let spans = maps.iter().flat_map(|(_, map)| &map.buffers).map(Resident::span);
+        let used = spans.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
         let drawing = Drawing {
             report: self,
             id,
@@ -142,7 +142,7 @@ impl MemoryReport {
             memory,
             device: device.clone(),
             window: device.window(memory),
-            used: used.map(|(start, end)| start..end),
+            used,
             lanes: maps.iter().map(lane).collect(),
             wanted: failure.as_ref().and_then(|failure| failure.wanted_range(device)),
             circular_basis,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::Bytes;
@@ -99,8 +100,7 @@ impl MemoryReport {
             |ids: &[TensorId]| Vec::from_iter(ids.iter().filter_map(|&id| self.tensor(id)));
         let (inputs, outputs) = (tensors(&operation.inputs), tensors(&operation.outputs));
         let operands = |all: &[&Tensor]| Excerpt::of(all, MOST_OPERANDS, |t| operand(self, t));
-        let mut seen = std::collections::BTreeSet::new();
-        let distinct = inputs.iter().chain(&outputs).filter(|tensor| seen.insert(tensor.id));
+        let distinct = inputs.iter().chain(&outputs).unique_by(|tensor| tensor.id);
         let shardings = distinct.filter_map(|tensor| Some((tensor.id, tensor.spec.sharding()?)));
         let shardings = Excerpt::of(shardings, MOST_SHARDINGS, |sharding| sharding);
         let calls = self.calls(id, device)?.map(shorten);

@@ -1,7 +1,6 @@
 //! What stands above the list: the fullest and slowest operations of the range, and its errors.
 
-use std::collections::BTreeMap;
-
+use itertools::Itertools;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -9,7 +8,7 @@ use super::faults::Fault;
 use crate::kernels::logs::Origin;
 use crate::memory::brief::{self, Call, Excerpt, Held};
 use crate::memory::on_device::{KernelTime, OnDevice};
-use crate::memory::{Memory, MemoryReport, OperationId, OperationRange};
+use crate::memory::{Memory, MemoryReport, OperationRange};
 use crate::warning::Warning;
 
 const MOST_NAMES: usize = 500;
@@ -56,14 +55,8 @@ impl MemoryReport {
         let times = operations().filter_map(|o| Some((o.id, timed?.time(o.id)?)));
         let slowest = times.rev().max_by(|a, b| a.1.us.total_cmp(&b.1.us));
 
-        let mut launched = BTreeMap::<&str, (usize, Option<OperationId>)>::new();
-        for operation in operations() {
-            for name in self.device_operations(operation.id) {
-                let (count, last) = launched.entry(name).or_default();
-                *count += usize::from(last.replace(operation.id) != Some(operation.id));
-            }
-        }
-        let launched = launched.into_iter().take(MOST_NAMES);
+        let launched = operations().flat_map(|o| self.device_operations(o.id).unique()).counts();
+        let launched = launched.into_iter().sorted().take(MOST_NAMES);
 
         OperationsOutline {
             origin: self.source.origin,
@@ -78,9 +71,7 @@ impl MemoryReport {
             timed: timed.map(|timed| timed.origin),
             faults: self.faults(|id| id.is_some_and(|id| range.contains(id))),
             unlisted: self.faults(|id| id.is_none()),
-            device_operations: launched
-                .map(|(name, (count, _))| (brief::name(name), count))
-                .collect(),
+            device_operations: launched.map(|(name, count)| (brief::name(name), count)).collect(),
             warnings: self.warnings.clone(),
         }
     }

@@ -4,29 +4,22 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
+use strum::{IntoStaticStr, VariantArray};
 
 use super::database::{Cells, Database, Rows};
 use crate::Result;
 use crate::memory::OperationId;
 
-#[derive(Clone, Copy)]
+/// Each is named as in the database.
+#[derive(Clone, Copy, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Table {
-    Arguments,
-    Graphs,
-    Stacks,
-    Chunks,
+    OperationArguments,
+    CapturedGraph,
+    StackTraces,
+    BufferChunks,
     /// May have millions of rows.
-    Pages,
-}
-
-impl Table {
-    pub const ALL: [Self; 5] =
-        [Self::Arguments, Self::Graphs, Self::Stacks, Self::Chunks, Self::Pages];
-
-    fn name(self) -> &'static str {
-        ["operation_arguments", "captured_graph", "stack_traces", "buffer_chunks", "buffer_pages"]
-            [self as usize]
-    }
+    BufferPages,
 }
 
 /// The first and last rowid of each operation.
@@ -36,7 +29,7 @@ type Spans = HashMap<OperationId, (u64, u64)>;
 pub struct OnDemand {
     database: Mutex<Database>,
     /// A lock each, so that going through a long table holds up nobody who wants another.
-    spans: [Mutex<Option<Arc<Spans>>>; Table::ALL.len()],
+    spans: [Mutex<Option<Arc<Spans>>>; Table::VARIANTS.len()],
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -61,7 +54,7 @@ impl OnDemand {
     ) -> Result<()> {
         let Some(&(first, last)) = self.spans(table)?.get(&operation) else { return Ok(()) };
         let rows = Rows::Of { operation, rowids: first..=last };
-        self.database().scan(table.name(), columns, rows, visit)
+        self.database().scan(table.into(), columns, rows, visit)
     }
 
     pub fn index(&self, tables: &[Table]) -> Result<()> {
@@ -82,9 +75,9 @@ impl OnDemand {
         };
         // In stretches, between which others get their turn at the one connection. A second
         // connection would not do: the file may have been replaced since it was opened.
-        let stretches = self.database().split(table.name(), usize::MAX, 20_000);
+        let stretches = self.database().split(table.into(), usize::MAX, 20_000);
         for rows in stretches {
-            self.database().scan(table.name(), &["operation_id", "rowid"], rows, &mut note)?;
+            self.database().scan(table.into(), &["operation_id", "rowid"], rows, &mut note)?;
             std::thread::yield_now();
         }
         Ok(known.insert(Arc::new(spans)).clone())

@@ -14,7 +14,7 @@ use crate::memory::OperationId;
 use crate::memory::buffer::{BufferId, Moment};
 use crate::memory::{Frame, TensorId};
 
-#[derive(Clone, Debug, Default, Serialize, TS)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Operation {
     pub id: OperationId,
     pub name: String,
@@ -40,7 +40,7 @@ pub struct OperationRef {
     pub location: Option<Arc<Frame>>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
 pub struct RecordedError {
     /// `None` if the operation is not in the report, as when it never ended.
     pub operation_id: Option<OperationId>,

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::Bytes;
@@ -18,7 +19,7 @@ use crate::memory::{Memory, MemoryConfig, OperationId, TensorId};
 /// A tensor with more consumers than this is flagged, as in TT-NN Visualizer.
 const MANY_CONSUMERS: usize = 6;
 
-#[derive(Clone, Debug, Default, Serialize, TS)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Tensor {
     pub id: TensorId,
     #[serde(flatten)]
@@ -192,7 +193,5 @@ fn read_operands(
         let at = row.number(0).and_then(|id| operations::position(operations, id));
         rows.extend(at.zip(row.number(2)).map(|(at, tensor)| (at, row.number(1), tensor)));
     })?;
-    rows.sort_unstable();
-    rows.dedup();
-    Ok(rows.into_iter().map(|(at, _, tensor)| (at, tensor)).collect())
+    Ok(rows.into_iter().sorted_unstable().dedup().map(|(at, _, tensor)| (at, tensor)).collect())
 }

@@ -148,10 +148,6 @@ impl AddressMap {
         map
     }
 
-    pub fn buffer_count(&self) -> usize {
-        self.shapes.len()
-    }
-
     /// `None` if the buffer is not on this map.
     pub fn mark(&self, id: BufferId) -> Option<Mark> {
         let at = self.shapes.binary_search_by_key(&id, |shape| shape.buffer).ok()?;

@@ -1,5 +1,6 @@
 //! What is needed to draw a map: which memory, its axes, and its landmarks.
 
+use itertools::Itertools;
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::Bytes;
@@ -27,7 +28,6 @@ pub struct MapOutline {
     /// How many operations the whole run has, and how many the range.
     pub run_operations: usize,
     pub operations: usize,
-    pub buffers: usize,
     pub area: Area,
     pub bands: Vec<Band>,
     /// The height at which circular buffers begin.
@@ -96,10 +96,7 @@ impl AddressMap {
             id,
             bytes: report.peak_in(scope.on(Some(id))).map(|peak| peak.bytes),
         };
-        let mut failures_elsewhere = Vec::from_iter(failures.iter().map(|f| (f.memory, f.device)));
-        failures_elsewhere.retain(|&place| place != (memory, device));
-        failures_elsewhere.sort_unstable();
-        failures_elsewhere.dedup();
+        let failed_in = failures.iter().map(|f| (f.memory, f.device)).sorted().dedup();
         let mut places = followed.iter().map(|buffer| (buffer.memory, buffer.device));
         let is_followed_here = places.clone().any(|place| place == (memory, device));
         let trails = followed.iter().filter_map(|buffer| self.trail(report, buffer.id));
@@ -117,7 +114,6 @@ impl AddressMap {
             to_scale: view.to_scale,
             run_operations: report.operations.len(),
             operations: scope.positions().len(),
-            buffers: self.buffer_count(),
             area: self.whole_area(),
             bands: self.bands.0.clone(),
             floor: self.floor,
@@ -126,7 +122,7 @@ impl AddressMap {
             least_free: report.usage_in(scope).filter_map(|usage| usage.largest_free).min(),
             incomplete: report.usage_in(scope).filter(|u| !report.is_complete(u, memory)).count(),
             failures: self.failures.clone(),
-            failures_elsewhere,
+            failures_elsewhere: failed_in.filter(|&place| place != (memory, device)).collect(),
             followed: trails.take(MOST_TRAILS).collect(),
             followed_elsewhere: places.next().filter(|_| !is_followed_here),
             pointed_out: pointed_out

@@ -1,6 +1,7 @@
 //! Buffers that are too many or too small to send one by one, as cells of about a pixel.
 
 use serde::Serialize;
+use strum::VariantArray;
 use ts_rs::TS;
 
 use super::{Area, Mark, Paint};
@@ -61,7 +62,7 @@ impl Raster {
                 }
             }
         }
-        Self { columns, rows, paints: Paint::ALL.into(), runs }
+        Self { columns, rows, paints: Paint::VARIANTS.into(), runs }
     }
 }
 

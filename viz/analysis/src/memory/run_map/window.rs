@@ -1,6 +1,7 @@
 //! The part of the map that is in view, in a size that does not grow with the run.
 
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 use ts_rs::TS;
 
 use super::{AddressMap, Column, Raster, Shape};
@@ -34,7 +35,7 @@ pub struct Overlays {
 }
 
 /// What a buffer's colour says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS, VariantArray)]
 #[serde(rename_all = "snake_case")]
 pub enum Paint {
     Held,
@@ -73,19 +74,6 @@ pub struct MapPicture {
 }
 
 impl Paint {
-    pub(super) const ALL: [Self; 10] = [
-        Self::Held,
-        Self::Unread,
-        Self::Temporary,
-        Self::Idle,
-        Self::Interleaved,
-        Self::HeightSharded,
-        Self::WidthSharded,
-        Self::BlockSharded,
-        Self::OtherSharded,
-        Self::UnknownLayout,
-    ];
-
     pub(super) fn by_lifetime(buffer: &Buffer) -> Self {
         match buffer.last_use {
             _ if buffer.is_temporary() => Self::Temporary,

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
+use strum::EnumIter;
 use ts_rs::TS;
 
 use crate::listing::{Words, sorted};
@@ -24,7 +25,7 @@ pub struct TensorQuery {
 }
 
 /// A buffer type, or the host.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS, EnumIter)]
 #[serde(rename_all = "snake_case")]
 pub enum Place {
     L1,
@@ -36,7 +37,7 @@ pub enum Place {
 }
 
 /// How a tensor is spread over banks, or how its elements are ordered.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS, EnumIter)]
 #[serde(rename_all = "snake_case")]
 pub enum Layout {
     Interleaved,
@@ -75,9 +76,6 @@ enum Key<'a> {
 }
 
 impl Place {
-    pub const ALL: [Self; 6] =
-        [Self::L1, Self::Dram, Self::L1Small, Self::Trace, Self::System, Self::Host];
-
     pub fn of(tensor: &Tensor) -> Self {
         match tensor.memory {
             Some(Memory::L1) => Self::L1,
@@ -91,17 +89,6 @@ impl Place {
 }
 
 impl Layout {
-    pub const ALL: [Self; 8] = [
-        Self::Interleaved,
-        Self::Sharded,
-        Self::HeightSharded,
-        Self::WidthSharded,
-        Self::BlockSharded,
-        Self::NdSharded,
-        Self::Tile,
-        Self::RowMajor,
-    ];
-
     pub fn fits(self, tensor: &Tensor) -> bool {
         let is = |layout| memory_layout(tensor) == Some(layout);
         match self {

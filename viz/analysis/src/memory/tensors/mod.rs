@@ -6,6 +6,7 @@ mod story;
 use std::collections::BTreeSet;
 
 use serde::Serialize;
+use strum::IntoEnumIterator;
 use ts_rs::TS;
 
 pub(super) use self::list::searchable;
@@ -53,8 +54,9 @@ impl MemoryReport {
     pub fn tensor_totals(&self, range: OperationRange) -> TensorTotals {
         let tensors = Vec::from_iter(self.tensors_in(range).map(|(_, tensor)| tensor));
         let count = |passes: &dyn Fn(&Tensor) -> bool| tensors.iter().filter(|t| passes(t)).count();
-        let places = Place::ALL.map(|place| (place, count(&|tensor| Place::of(tensor) == place)));
-        let layouts = Layout::ALL.map(|layout| (layout, count(&|tensor| layout.fits(tensor))));
+        let places =
+            Place::iter().map(|place| (place, count(&|tensor| Place::of(tensor) == place)));
+        let layouts = Layout::iter().map(|layout| (layout, count(&|tensor| layout.fits(tensor))));
         let gains = [Memory::L1, Memory::Dram]
             .map(|memory| (memory, self.off_peak_if_all_freed(self.scope(memory, range))));
         let late = tensors.iter().filter(|tensor| tensor.late_deallocation);
@@ -64,8 +66,8 @@ impl MemoryReport {
             run_operations: self.operations.len(),
             run_tensors: self.tensors.len(),
             tensors: tensors.len(),
-            places: places.into_iter().filter(|&(_, count)| count > 0).collect(),
-            layouts: layouts.into_iter().filter(|&(_, count)| count > 0).collect(),
+            places: places.filter(|&(_, count)| count > 0).collect(),
+            layouts: layouts.filter(|&(_, count)| count > 0).collect(),
             high_consumers: count(&|tensor| tensor.high_consumer),
             late: count(&|tensor| tensor.late_deallocation),
             late_buffers: late_buffers.len(),

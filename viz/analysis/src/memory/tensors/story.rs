@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::Bytes;
@@ -114,11 +115,8 @@ impl MemoryReport {
         let views = || sharing.iter().filter(|&&id| id != tensor.id);
         let known_views = views().filter_map(|&id| self.tensor(id));
         let on_each_device = |buffer: &Buffer| {
-            let mut devices =
-                Vec::from_iter(tensor.buffers.iter().map(|&id| self.buffers[id].device));
-            devices.sort_unstable();
-            devices.dedup();
-            BufferEntry { devices, ..self.buffer_entry(buffer) }
+            let devices = tensor.buffers.iter().map(|&id| self.buffers[id].device);
+            BufferEntry { devices: devices.sorted().dedup().collect(), ..self.buffer_entry(buffer) }
         };
         TensorStory {
             tensor: self.tensor_entry(tensor),

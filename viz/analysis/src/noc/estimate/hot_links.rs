@@ -55,8 +55,8 @@ pub struct ZoneLoad {
     pub zone: Option<String>,
     #[serde(rename = "type")]
     pub type_name: String,
-    pub transfers: u64,
-    pub bytes: Bytes,
+    #[serde(flatten)]
+    pub load: Load,
 }
 
 /// The transfers from one node's memory to another's.
@@ -66,8 +66,8 @@ pub struct FlowLoad {
     pub to: NocCoord,
     /// The other corner, if it is a multicast.
     pub multicast_to: Option<NocCoord>,
-    pub transfers: u64,
-    pub bytes: Bytes,
+    #[serde(flatten)]
+    pub load: Load,
 }
 
 /// Transfers that differ only in size and time.
@@ -160,8 +160,7 @@ fn zones<'a>(replay: &Replay, loads: impl Iterator<Item = (&'a Kind, Load)>) -> 
         thread,
         zone: zone.map(name),
         type_name: name(type_name),
-        transfers: load.transfers,
-        bytes: load.bytes,
+        load,
     };
     zones.into_iter().take(LISTED).map(describe).collect()
 }
@@ -173,12 +172,7 @@ fn flows<'a>(loads: impl Iterator<Item = (&'a Kind, Load)>) -> (Vec<FlowLoad>, u
         Operation::Multicast { start, end, .. } => (transfer.issuer, start, Some(end)),
     };
     let flows = ranked(loads.map(|(kind, load)| (ends(&kind.transfer), load)));
-    let describe = |&((from, to, multicast_to), load): &(_, Load)| FlowLoad {
-        from,
-        to,
-        multicast_to,
-        transfers: load.transfers,
-        bytes: load.bytes,
-    };
+    let describe =
+        |&((from, to, multicast_to), load): &(_, Load)| FlowLoad { from, to, multicast_to, load };
     (flows.iter().take(LISTED).map(describe).collect(), flows.len())
 }

@@ -255,11 +255,11 @@ impl HotLink {
             let within = zone.zone.as_ref().map_or(String::new(), |name| format!(" in {name}"));
             let words = format!(
                 "{} x {} by {}{within}",
-                text::thousands(zone.transfers),
+                text::thousands(zone.load.transfers),
                 zone.type_name,
                 zone.thread
             );
-            text::paragraph(f, &format!("{:>18}  ", share(zone.bytes)), &words, PLAIN)?;
+            text::paragraph(f, &format!("{:>18}  ", share(zone.load.bytes)), &words, PLAIN)?;
         }
         let ends = if self.flow_count <= NAMED {
             let flows = self.flows.iter().map(|flow| {
@@ -269,7 +269,7 @@ impl HotLink {
                     "{} to {}{corner} {}",
                     named(chip, flow.from),
                     named(chip, flow.to),
-                    share(flow.bytes)
+                    share(flow.load.bytes)
                 )
             });
             flows.collect::<Vec<_>>().join(", ")

@@ -32,7 +32,7 @@ impl Default for Options {
     }
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
 pub struct NocReport {
     /// Where the traces, and so `measured_cycles`, come from. Every other figure is modelled.
     pub origin: Origin,

@@ -147,7 +147,7 @@ fn the_shared_links_are_hottest_and_name_their_zones_and_flows() {
     let expected = 100.0 * (16.0 * 257.0) / trace.estimated_cycles.0 as f64;
     assert!((link.utilisation_percent.unwrap() - expected).abs() < 0.01 && expected > 85.0);
     let zones: Vec<_> =
-        link.zones.iter().map(|zone| (zone.zone.as_deref(), zone.bytes.0)).collect();
+        link.zones.iter().map(|zone| (zone.zone.as_deref(), zone.load.bytes.0)).collect();
     assert_eq!(zones, [(Some("left"), 65_536), (Some("right"), 65_536)]);
 }
 

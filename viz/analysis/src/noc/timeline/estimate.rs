@@ -5,23 +5,15 @@ use ttl_chip::Arch;
 use super::Timeline;
 use super::build::Builder;
 use crate::Result;
-use crate::kernels::logs::{Logs, Origin};
-use crate::noc::estimate::{Estimator, NocReport, Playback, TraceEstimate};
-
-/// What a trace tells and a timeline's file does not.
-pub(super) struct Estimate {
-    pub origin: Origin,
-    /// These are sorted by chip.
-    pub chips: Vec<TraceEstimate>,
-}
+use crate::kernels::logs::Logs;
+use crate::noc::estimate::{Estimator, NocReport, Playback};
 
 impl Timeline {
     pub(super) fn estimate(logs: &Logs, arch: Option<Arch>) -> Result<Self> {
         let traces = logs.traces();
         let estimator = Estimator::new(logs, arch)?;
         let playback = Playback::new(&estimator, traces, None)?;
-        let NocReport { origin, traces: chips, warnings } =
-            NocReport::of(&estimator, &playback.chips)?;
+        let mut report = NocReport::of(&estimator, &playback.chips)?;
 
         let (mut builder, cycles) = (Builder::default(), playback.cycles(0..playback.step_count));
         builder.chips = playback.chip_places();
@@ -30,9 +22,9 @@ impl Timeline {
         let stated = playback.common_info(|step| builder.step(step))?;
 
         let mut timeline = builder.finish(stated, &traces[0], 1)?;
-        timeline.complete = chips.iter().all(|estimate| estimate.complete);
-        timeline.warnings.extend(warnings);
-        timeline.estimate = Some(Estimate { origin, chips });
+        timeline.complete = report.traces.iter().all(|estimate| estimate.complete);
+        timeline.warnings.append(&mut report.warnings);
+        timeline.estimate = Some(report);
         Ok(timeline)
     }
 }

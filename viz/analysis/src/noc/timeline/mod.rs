@@ -33,6 +33,7 @@ pub use self::sources::{Entry, Source, Sources};
 pub use self::summary::Summary;
 pub use self::transfers::{RouteUse, TransferDetail, TransferOrder, TransferRow};
 pub use self::zones::{Lane, ZoneUse};
+use crate::noc::estimate::NocReport;
 use crate::spill::Lists;
 use crate::warning::Warning;
 
@@ -51,7 +52,7 @@ pub struct Timeline {
     /// Whether it holds the whole run.
     complete: bool,
     /// Only a timeline that was made from traces has one.
-    estimate: Option<estimate::Estimate>,
+    estimate: Option<NocReport>,
     warnings: Vec<Warning>,
 }
 

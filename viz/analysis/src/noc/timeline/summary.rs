@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
+use itertools::Itertools;
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::{Bytes, Cycles};
@@ -72,9 +73,7 @@ fn length(step: &Range<u64>) -> u64 {
 }
 
 fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let mut names = Vec::from_iter(names.take(MOST_NAMES).map(str::to_owned));
-    names.sort();
-    names
+    names.take(MOST_NAMES).map(str::to_owned).sorted().collect()
 }
 
 impl Timeline {
@@ -126,7 +125,7 @@ impl Timeline {
     }
 
     fn estimates(&self) -> Vec<ChipEstimate> {
-        let traces = self.estimate.iter().flat_map(|estimate| &estimate.chips);
+        let traces = self.estimate.iter().flat_map(|estimate| &estimate.traces);
         let mut estimates = Vec::from_iter(traces.map(|trace| ChipEstimate {
             congestion_percent: percent(trace.congestion.congestion_cycles, trace.estimated_cycles),
             trace: trace.clone(),

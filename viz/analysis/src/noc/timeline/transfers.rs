@@ -6,7 +6,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_chip::{Bytes, Cycles, Noc};
+use ttl_chip::{Bytes, Cycles};
 
 use super::zones::names_in_path;
 use super::{LinkId, NodeId, Timeline, format};
@@ -64,7 +64,6 @@ pub struct TransferRow {
     /// The first, of several in a multicast.
     pub destination: Option<NodeId>,
     pub destination_count: usize,
-    pub noc: Option<Noc>,
     pub event_type: String,
     pub is_fabric: bool,
     pub bytes: Bytes,
@@ -204,13 +203,11 @@ impl Timeline {
         let transfers = &self.transfers;
         let transfer = &transfers.all[position as usize];
         let destinations = &transfers.destinations[transfer.destinations];
-        let route = transfers.legs(transfer).first().map(|leg| &transfers.routes[leg.route]);
         TransferRow {
             id: transfer.id,
             source: transfer.source,
             destination: destinations.first().copied(),
             destination_count: destinations.len(),
-            noc: route.and_then(|route| route.links.first()).map(|link| link.noc()),
             event_type: transfers.events[transfer.event].to_owned(),
             is_fabric: transfer.is_fabric,
             bytes: transfer.bytes,

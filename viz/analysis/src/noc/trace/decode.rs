@@ -61,6 +61,7 @@ fn kind_of(type_name: &str) -> Kind {
     }
 }
 
+#[derive(Default)]
 pub(super) struct Decoder {
     info: TraceInfo,
     /// Each NoC interface has its own command buffers for reads and for writes.
@@ -89,17 +90,7 @@ impl Decoder {
             op_name: name.op_name.clone(),
             ..TraceInfo::default()
         };
-        Self {
-            info,
-            stored: HashMap::default(),
-            processor: None,
-            kernel_starts: 0,
-            kernel_starts_at_zero: 0,
-            unknown_types: Examples::default(),
-            stateless: Examples::default(),
-            to_ethernet: HashMap::default(),
-            payloads: Bytes(0),
-        }
+        Self { info, ..Self::default() }
     }
 
     pub fn decode(

@@ -5,9 +5,9 @@ use ts_rs::TS;
 
 use super::{Change, align};
 use crate::kernels::logs::Origin;
-use crate::listing::sort_by;
+use crate::listing::{partition, sort_by};
 use crate::ops::figures::clipped;
-use crate::ops::report::{Op, OpsReport, Totals, partition, sum};
+use crate::ops::report::{Op, OpsReport, Totals, sum};
 use crate::ops::{OpKind, Tensor};
 use crate::warning::{Warning, WarningKind};
 

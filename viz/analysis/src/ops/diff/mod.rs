@@ -20,7 +20,7 @@ const JITTER_US: f64 = 1.0;
 /// Smaller changes are not coloured, and ops that change by less are not listed.
 const NOTABLE_PERCENT: f64 = 1.0;
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
 pub struct OpsDiff {
     pub before: OpsSide,
     pub after: OpsSide,
@@ -38,7 +38,7 @@ pub struct OpsDiff {
     pub warnings: Vec<Warning>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
 pub struct OpsSide {
     pub path: String,
     pub origin: Origin,
@@ -78,7 +78,7 @@ impl Change {
     }
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize)]
 pub struct OpCodeDiff {
     /// The op code without `DeviceOperation`, which newer releases add.
     pub name: String,
@@ -88,7 +88,7 @@ pub struct OpCodeDiff {
     pub time: Change,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
 pub struct OpDiff {
     pub id_before: Option<u64>,
     pub id_after: Option<u64>,

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use strum::IntoEnumIterator;
 use ts_rs::TS;
 
 use super::{Explorer, Stack};
+use crate::listing::partition;
 use crate::ops::figures::clipped;
-use crate::ops::report::{Category, GroupBy, Op, partition, percent, sum};
+use crate::ops::report::{Category, Fidelity, GroupBy, Op, percent, sum};
 
 const MOST_OPS: usize = 100;
 const MOST_POINTS: usize = 600;
@@ -109,7 +111,6 @@ impl Explorer {
         let peaks = &self.report.peaks;
         let rates = peaks.tflops_per_core.zip(peaks.cores);
         let rates = rates.map(|(rates, cores)| rates.map(|rate| rate * f64::from(cores)));
-        let fidelities = ["LoFi", "HiFi2", "HiFi3", "HiFi4"];
         Charts {
             op_codes: by_op.len(),
             by_op: by_op.into_iter().take(MOST_OPS).map(|(stack, _)| stack).collect(),
@@ -119,7 +120,7 @@ impl Explorer {
             point_count: alike.len(),
             matmuls: matmuls().take(MOST_POINTS).map(point).collect(),
             matmul_count: matmuls().count(),
-            roofs: fidelities.into_iter().zip(rates.into_iter().flatten()).collect(),
+            roofs: Fidelity::iter().map(Into::into).zip(rates.into_iter().flatten()).collect(),
             dram_gb_per_s: peaks.dram_gb_per_s,
         }
     }

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::memory::{MemoryReport, OperationRef, TensorId};
+use crate::memory::{MemoryReport, OperationRef, TensorId, clip};
 use crate::ops::figures::clipped;
 use crate::ops::report::{Op, attribute_pairs, listed_items};
 use crate::ops::{OpRow, OpsTable, Row, Tensor};
@@ -64,7 +64,8 @@ impl OpDetail {
             op.operation.as_ref().zip(memory).and_then(|(its, all)| all.operation(its.id));
         let some_of = |ids: &[TensorId]| Vec::from_iter(ids.iter().copied().take(MOST_ITEMS));
         let attributes = row.attributes.as_deref().map(attribute_pairs).unwrap_or_default();
-        let attribute = |(name, value): (&str, &str)| (clipped(name).to_owned(), shortened(value));
+        let attribute =
+            |(name, value): (&str, &str)| (clipped(name).to_owned(), clip(value, LONGEST_VALUE));
         let kernels = [&row.compute_kernels, &row.data_movement_kernels].into_iter().flatten();
         let chips = op.row_ids.iter().take(MOST_ITEMS).filter_map(|&id| table.row(id));
         let chip = |row: &Row| ChipRow {
@@ -87,7 +88,7 @@ impl OpDetail {
             kernels: kernels
                 .flat_map(|cell| listed_items(cell))
                 .take(MOST_ITEMS)
-                .map(shortened)
+                .map(|kernel| clip(kernel, LONGEST_VALUE))
                 .collect(),
             advice: op
                 .advice
@@ -100,13 +101,6 @@ impl OpDetail {
             operation_inputs: operation.map(|its| some_of(&its.inputs)).unwrap_or_default(),
             operation_outputs: operation.map(|its| some_of(&its.outputs)).unwrap_or_default(),
         }
-    }
-}
-
-fn shortened(value: &str) -> String {
-    match value.len() > LONGEST_VALUE {
-        true => format!("{}…", &value[..value.floor_char_boundary(LONGEST_VALUE)]),
-        false => value.to_owned(),
     }
 }
 

@@ -4,11 +4,13 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::Serialize;
+use strum::{Display, EnumIter, EnumString, IntoEnumIterator};
 use ts_rs::TS;
 
 use super::Explorer;
-use crate::listing::{Words, sort_by};
+use crate::listing::{Words, sorted};
 use crate::ops::figures::clipped;
 use crate::ops::report::{Bound, Category, Op};
 use crate::ops::{Column, OpKind, Tensor};
@@ -19,7 +21,8 @@ const NONE: &str = "none";
 const MOST_VALUES: usize = 300;
 
 /// Memory, layout and tiling are those of input 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumIter, EnumString)]
+#[strum(serialize_all = "lowercase")]
 pub(super) enum Facet {
     Op,
     Category,
@@ -35,33 +38,12 @@ pub(super) enum Facet {
 
 #[derive(Debug, Serialize, TS)]
 pub(super) struct FacetValues {
-    pub facet: &'static str,
+    pub facet: String,
     /// Each with its number of ops, the commonest first.
     pub values: Vec<(String, usize)>,
 }
 
 impl Facet {
-    const ALL: [Self; 10] = [
-        Self::Op,
-        Self::Category,
-        Self::Memory,
-        Self::Layout,
-        Self::Tiling,
-        Self::Fidelity,
-        Self::Bound,
-        Self::Flag,
-        Self::Advice,
-        Self::Chip,
-    ];
-    const NAMES: [&'static str; 10] = [
-        "op", "category", "memory", "layout", "tiling", "fidelity", "bound", "flag", "advice",
-        "chip",
-    ];
-
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize]
-    }
-
     /// An op may have any number of flags and pieces of advice, and has one of anything else.
     pub(super) fn values(self, op: &Op) -> Vec<Cow<'_, str>> {
         let input = op.inputs.first();
@@ -107,8 +89,8 @@ impl<'a> Filter<'a> {
     /// Adds a term such as `op:Matmul`.
     pub fn allow(&mut self, term: &'a str) -> Result<(), String> {
         let (name, value) = term.split_once(':').unwrap_or_default();
-        let facet = Facet::ALL.into_iter().find(|facet| facet.name() == name).ok_or_else(|| {
-            let (term, names) = (clipped(term), Facet::NAMES.join(", "));
+        let facet = name.parse().map_err(|_| {
+            let (term, names) = (clipped(term), Facet::iter().join(", "));
             format!("`{term}` is no filter; write one such as `op:Matmul`, with any of {names}")
         })?;
         self.only.entry(facet).or_default().push(value);
@@ -150,27 +132,18 @@ impl Explorer {
             let ops = self.report.ops.iter().filter(|op| passes(op));
             return if descending { ops.rev().collect() } else { ops.collect() };
         };
-        let ops = self.matching(filter);
-        let keys = Vec::from_iter(ops.iter().map(|op| column.sort_key(op)));
-        let mut order = Vec::from_iter(0..ops.len());
-        sort_by(&mut order, descending, |&at| keys[at].as_ref());
-        order.into_iter().map(|at| ops[at]).collect()
+        sorted(self.matching(filter), descending, |op| column.sort_key(op))
     }
 
     /// What there is to filter by.
     pub(super) fn facets(&self) -> Vec<FacetValues> {
         let of_facet = |facet: Facet| {
-            let mut counts = BTreeMap::<Cow<'_, str>, usize>::new();
-            for op in self.report.ops.iter().filter(|op| op.kind != OpKind::Signpost) {
-                for value in facet.values(op) {
-                    *counts.entry(value).or_default() += 1;
-                }
-            }
-            let mut values = Vec::from_iter(counts.into_iter().map(|(v, n)| (v.into_owned(), n)));
-            values.sort_by_key(|&(_, count)| Reverse(count));
-            values.truncate(MOST_VALUES);
-            FacetValues { facet: facet.name(), values }
+            let ops = self.report.ops.iter().filter(|op| op.kind != OpKind::Signpost);
+            let counts = ops.flat_map(|op| facet.values(op)).counts().into_iter();
+            let commonest = counts.sorted_by_key(|(value, count)| (Reverse(*count), value.clone()));
+            let values = commonest.take(MOST_VALUES).map(|(v, n)| (v.into_owned(), n)).collect();
+            FacetValues { facet: facet.to_string(), values }
         };
-        Facet::ALL.into_iter().map(of_facet).collect()
+        Facet::iter().map(of_facet).collect()
     }
 }

@@ -1,6 +1,7 @@
 //! What is worth a second look in an op: a figure to doubt, or a likely waste.
 
 use foldhash::HashSet;
+use strum::{EnumIter, IntoEnumIterator};
 
 use crate::ops::report::{AdviceKind, Bound, Category, Op, TimeFault};
 use crate::ops::{Row, cache_hits};
@@ -10,7 +11,8 @@ const NOTABLE_PERCENT: f64 = 0.5;
 const LOW_UTILISATION_PERCENT: f64 = 30.0;
 const FEW_CORES_SHARE: f64 = 0.25;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The gravest comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumIter)]
 pub enum Flag {
     Suspect,
     NoTime,
@@ -26,21 +28,6 @@ pub enum Flag {
 }
 
 impl Flag {
-    /// The gravest comes first.
-    pub const ALL: [Self; 11] = [
-        Self::Suspect,
-        Self::NoTime,
-        Self::AllocationFailed,
-        Self::DramFallback,
-        Self::Rebuilt,
-        Self::BeyondPeak,
-        Self::StaleSizes,
-        Self::DramBound,
-        Self::LowUtilisation,
-        Self::FewCores,
-        Self::LongGap,
-    ];
-
     /// Its name, which filters use too, and what it means.
     pub fn words(self) -> (&'static str, &'static str) {
         match self {
@@ -123,5 +110,5 @@ pub(super) fn of(op: &Op, rebuilt: &HashSet<u64>) -> Vec<Flag> {
         }
         Flag::LongGap => op.advice.iter().any(|advice| advice.kind == AdviceKind::Trace),
     };
-    Flag::ALL.into_iter().filter(applies).collect()
+    Flag::iter().filter(applies).collect()
 }

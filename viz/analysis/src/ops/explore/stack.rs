@@ -72,8 +72,7 @@ impl Explorer {
         let stack = |(group, ops): (Group, Vec<&'a Op>)| {
             let timed = ops.iter().filter_map(|op| op.rank).count();
             let slowest = ops.iter().min_by_key(|op| op.rank.unwrap_or(usize::MAX));
-            let term =
-                |facet: &Facet| format!("{}:{}", facet.name(), facet.values(ops[0]).concat());
+            let term = |facet: &Facet| format!("{facet}:{}", facet.values(ops[0]).concat());
             let stack = Stack {
                 complete: ops.iter().all(|op| op.time_fault.is_none()),
                 mean_us: group.device_time_us.map(|time| time / timed as f64),

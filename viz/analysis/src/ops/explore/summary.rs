@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use serde::Serialize;
+use strum::IntoEnumIterator;
 use ts_rs::TS;
 
 use super::filter::FacetValues;
@@ -80,7 +82,6 @@ pub struct Subtotal {
     pub complete: bool,
     /// Their share of the report's device time.
     pub percent: Option<f64>,
-    pub gap_us: Option<f64>,
 }
 
 /// A flag or a piece of advice.
@@ -116,9 +117,8 @@ struct Example {
 
 impl AdviceRow {
     fn of(advice: &Advice, explorer: &Explorer) -> Self {
-        let mut seen = BTreeSet::new();
         let ops = advice.op_ids.iter().filter_map(|&id| explorer.find(id));
-        let unlike = ops.filter(|op| seen.insert((&op.op_code, &op.detail)));
+        let unlike = ops.unique_by(|op| (&op.op_code, &op.detail));
         let example = |op: &Op| Example {
             id: op.id,
             name: op.name(),
@@ -178,19 +178,17 @@ impl Explorer {
 
     pub fn summary(&self) -> Summary {
         let report = &self.report;
-        let mut seen = BTreeSet::new();
         let names = report.selection.signposts.iter().map(|signpost| clipped(&signpost.name));
-        let names = names.filter(|&name| seen.insert(name));
         let on_device = report.ops.iter().filter(|op| op.kind == OpKind::Device);
         let budgets = BTreeSet::from_iter(on_device.map(|op| (&op.sub_device, op.available_cores)));
-        let flags = Flag::ALL.into_iter().map(|flag| (flag.words(), flag.is_fault()));
+        let flags = Flag::iter().map(|flag| (flag.words(), flag.is_fault()));
         let terms = flags.chain(report.advice.iter().map(|advice| (advice.kind.words(), false)));
         let terms = terms.map(|((word, meaning), is_fault)| Term { word, meaning, is_fault });
         Summary {
             answer: self.slowest(),
             peaks: Peaks { arch: clipped(&report.peaks.arch).to_owned(), ..report.peaks.clone() },
             suggested_arch: report.peaks.suggested_arch().map(|(_, name)| name),
-            signposts: names.take(MOST_SIGNPOSTS).map(Into::into).collect(),
+            signposts: names.unique().take(MOST_SIGNPOSTS).map(Into::into).collect(),
             row_ids: self.table.id_range(),
             partitioned: budgets.len() > 1,
             columns: Column::of_page(report, self.link.is_some()),
@@ -206,7 +204,6 @@ impl Explorer {
             device_time_us,
             complete: ops.iter().all(|op| op.time_fault.is_none()),
             percent: percent(device_time_us, self.report.totals.device_time_us),
-            gap_us: sum(ops.iter().map(|op| op.gap_us)),
         }
     }
 

@@ -6,7 +6,6 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use ts_rs::TS;
 use ttl_chip::format::TILE_SIDE;
 
 use super::op::BOUND_PERCENT;
@@ -28,7 +27,7 @@ const TILE_ELEMENTS: f64 = 1024.0;
 /// torch calls that only ask about a tensor, and have no work to move.
 const HOST_QUERIES: [&str; 6] = ["__get__", "data_ptr", "dim", "numel", "size", "storage_type"];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum AdviceKind {
     MoveToDevice,
@@ -119,7 +118,7 @@ impl AdviceKind {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct OpAdvice {
     pub kind: AdviceKind,
     /// This is the best case. It is `None` if it is unknown, or the advice is not about time.
@@ -127,7 +126,7 @@ pub struct OpAdvice {
 }
 
 /// One piece of advice, over all the ops that it applies to.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Advice {
     pub kind: AdviceKind,
     pub message: &'static str,

@@ -25,6 +25,7 @@ mod work;
 use std::path::PathBuf;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use serde::Serialize;
 
 pub use self::advice::{Advice, AdviceKind, OpAdvice};
@@ -34,10 +35,10 @@ use self::merge::Merged;
 pub(crate) use self::op::Likeness;
 pub use self::op::{Bound, Op};
 pub use self::options::{GroupBy, IdRange, Options};
-pub use self::peaks::{Card, Peaks, PeaksSource};
+pub use self::peaks::{Card, Fidelity, Peaks, PeaksSource};
 pub use self::select::{Selection, Signpost};
+pub(super) use self::summary::group;
 pub use self::summary::{Alike, Group, Spread};
-pub(super) use self::summary::{group, partition};
 pub use self::text::View;
 pub use self::timing::TimeFault;
 pub use self::totals::Totals;
@@ -173,8 +174,7 @@ fn rank(ops: &mut [Op], totals: &Totals) -> Vec<Alike> {
 }
 
 fn why_empty(selection: &Selection, rows: &[&Row], options: &Options) -> Warning {
-    let ids = || rows.iter().map(|row| row.id);
-    let message = match ids().min().zip(ids().max()) {
+    let message = match rows.iter().map(|row| row.id).minmax().into_option() {
         _ if selection.rows_in_file == 0 => {
             "the file holds no ops; the program ran none, or the profiler stopped early".to_owned()
         }

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use strum::{EnumIter, EnumString, IntoStaticStr};
 use ts_rs::TS;
 use ttl_chip::Arch;
 
@@ -42,7 +43,10 @@ impl FromStr for Card {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, EnumIter, EnumString, IntoStaticStr,
+)]
+#[strum(ascii_case_insensitive)]
 pub enum Fidelity {
     LoFi,
     HiFi2,
@@ -52,23 +56,21 @@ pub enum Fidelity {
 
 impl Fidelity {
     pub(super) fn of(row: &Row) -> Option<Self> {
-        let name = row.fidelity.as_deref()?.rsplit([':', '.']).next()?;
-        let all = [Self::LoFi, Self::HiFi2, Self::HiFi3, Self::HiFi4];
-        let mut named = ["LoFi", "HiFi2", "HiFi3", "HiFi4"].into_iter().zip(all);
-        named.find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, fidelity)| fidelity)
+        row.fidelity.as_deref()?.rsplit([':', '.']).next()?.parse().ok()
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum PeaksSource {
     Flag,
     Csv,
     DeviceLog,
+    #[default]
     Assumed,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
 pub struct Peaks {
     /// As in `--arch`, or as the file spells a chip that we do not know.
     pub arch: String,
@@ -98,7 +100,7 @@ impl Peaks {
         };
         let mut peaks = match flag.or(name.parse().ok()) {
             Some(card) => Self::of(card, flag.map_or(source, |_| PeaksSource::Flag)),
-            None => Self::unknown(name, source),
+            None => Self { arch: crate::text::printable(name), source, ..Self::default() },
         };
         let budgets = table.rows.iter().filter_map(|row| row.available_cores);
         peaks.cores = budgets.max().or(peaks.cores);
@@ -111,20 +113,6 @@ impl Peaks {
         }
         warnings.extend(peaks.doubt());
         peaks
-    }
-
-    fn unknown(name: &str, source: PeaksSource) -> Self {
-        Self {
-            arch: crate::text::printable(name),
-            source,
-            cores: None,
-            dram_gb_per_s: None,
-            dram_sharded_cores: None,
-            tflops_per_core: None,
-            l1_bytes_per_core: None,
-            clock_mhz: None,
-            most_cores_used: None,
-        }
     }
 
     /// The rates are tt-perf-report's, so that the two tools' percentages can be compared.
@@ -146,12 +134,14 @@ impl Peaks {
             Card::N1 => ("n1", Arch::Blackhole, 20, 120.0, 8, at(0.65)),
         };
         Self {
+            arch: name.to_owned(),
+            source,
             cores: Some(cores),
             dram_gb_per_s: Some(dram_gb_per_s),
             dram_sharded_cores: Some(banks),
             tflops_per_core,
             l1_bytes_per_core: Some(arch.chip().l1_size.0 as f64),
-            ..Self::unknown(name, source)
+            ..Self::default()
         }
     }
 

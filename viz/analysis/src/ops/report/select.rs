@@ -2,22 +2,22 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use serde::Serialize;
-use ts_rs::TS;
 
 use super::Options;
 use crate::ops::{OpKind, Row, Text};
 use crate::text;
 use crate::warning::{Warning, WarningKind};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Signpost {
     pub id: u64,
     pub name: Text,
 }
 
 /// Which part of the file the report covers.
-#[derive(Clone, Debug, Default, Serialize, TS)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct Selection {
     /// Without signposts; an op on eight chips is eight rows.
     pub rows_in_file: usize,
@@ -117,8 +117,7 @@ fn after_the_last(
 
 /// Each name once, as a list for a sentence.
 fn names(signposts: &[Signpost]) -> String {
-    let mut seen = foldhash::HashSet::default();
-    let distinct = signposts.iter().filter(|signpost| seen.insert(&signpost.name));
+    let distinct = signposts.iter().unique_by(|signpost| &signpost.name);
     let quoted = Vec::from_iter(distinct.map(|s| format!("`{}`", text::printable(&s.name))));
     if quoted.is_empty() { "no signposts".to_owned() } else { text::list(&quoted, 8) }
 }

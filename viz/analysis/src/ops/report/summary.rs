@@ -5,6 +5,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::{Category, GroupBy, Op, Options, percent, sum};
+use crate::listing::partition;
 use crate::ops::{OpKind, Tensor};
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -64,23 +65,6 @@ impl Group {
             None => name.to_owned(),
         }
     }
-}
-
-/// The ops that share a key, in the order in which the keys first come.
-pub(crate) fn partition<T: Copy, K: std::hash::Hash + Eq + Clone>(
-    ops: impl Iterator<Item = T>,
-    key: impl Fn(T) -> K,
-) -> Vec<(K, Vec<T>)> {
-    let mut places: HashMap<K, usize> = HashMap::default();
-    let mut parts: Vec<(K, Vec<T>)> = Vec::new();
-    for op in ops {
-        let place = *places.entry(key(op)).or_insert_with_key(|key| {
-            parts.push((key.clone(), Vec::new()));
-            parts.len() - 1
-        });
-        parts[place].1.push(op);
-    }
-    parts
 }
 
 fn total_time(ops: &[&Op]) -> Option<f64> {

@@ -1,14 +1,13 @@
 //! What an op has to do, inferred from its tensors and attributes: arithmetic and DRAM traffic.
 
 use serde::Serialize;
-use ts_rs::TS;
 
 use super::attributes::Attributes;
 use super::{Category, traffic};
 use crate::ops::{Row, Tensor};
 
 /// How a matmul's program divides it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct MatmulConfig {
     pub dram_sharded: bool,
     pub sparse: bool,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_analysis::listing::{RowWindow, Words, sort_by};
+use ttl_analysis::listing::{Paging, RowWindow, Words, sort_by};
 use ttl_analysis::memory::OperationId;
 use ttl_analysis::run::{Hottest, LaunchRow, OperationRange, WantedLaunch};
 
@@ -52,7 +52,12 @@ pub(super) fn launches(
         LaunchOrder::Nodes => sort_by(&mut listed, descending, |row| Some(row.nodes)),
     }
     let found = listed.iter().position(|row| Some(row.launch) == query.find);
-    Ok(RowWindow { found, ..RowWindow::of(&listed, query.offset, query.limit, |&row| row.clone()) })
+    Ok(RowWindow {
+        found,
+        ..RowWindow::of(&listed, Paging { offset: query.offset, limit: query.limit }, |&row| {
+            row.clone()
+        })
+    })
 }
 
 #[derive(Deserialize, TS)]

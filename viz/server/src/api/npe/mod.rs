@@ -3,15 +3,10 @@
 mod sources;
 mod view;
 
-use std::sync::Arc;
-
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_analysis::listing::RowWindow;
-use ttl_analysis::noc::timeline::{
-    Frame, RouteUse, Summary, Survey, TransferDetail, TransferRow, ZoneUse,
-};
-use ttl_analysis::run::Curves;
+use ttl_analysis::listing::{Paging, RowWindow};
+use ttl_analysis::noc::timeline::{TransferDetail, TransferRow};
 
 use self::view::ViewQuery;
 use super::Area;
@@ -26,17 +21,17 @@ struct ReadProgress {
 }
 
 pub(super) fn add(area: &mut Area) {
-    area.get("sources", sources::list)
-        .get("choice", sources::choose)
+    area.get_parts("sources", sources::list)
+        .get_parts("choice", sources::choose)
         .get("progress", progress)
-        .get("summary", summary)
-        .get("curves", curves)
-        .get("frames", frames)
-        .get("survey", survey)
-        .get("transfers", transfers)
+        .get("summary", |run, query: ViewQuery| Ok(query.view(run)?.summary()?))
+        .get("curves", |run, query: ViewQuery| Ok(query.view(run)?.curves()?))
+        .get("frames", |run, query: ViewQuery| Ok(query.view(run)?.frames()?))
+        .get("survey", |run, query: ViewQuery| Ok(query.view(run)?.survey()?))
+        .get_parts("transfers", transfers)
         .get("transfer", transfer)
-        .get("routes", routes)
-        .get("zones", zones);
+        .get("routes", |run, query: ViewQuery| Ok(query.view(run)?.routes()?))
+        .get("zones", |run, query: ViewQuery| Ok(query.view(run)?.zones()?));
 }
 
 fn progress(selection: &Selection, query: ViewQuery) -> Answer<ReadProgress> {
@@ -45,38 +40,17 @@ fn progress(selection: &Selection, query: ViewQuery) -> Answer<ReadProgress> {
     Ok(ReadProgress { done, total })
 }
 
-fn summary(selection: &Selection, query: ViewQuery) -> Answer<Arc<Summary>> {
-    Ok(query.view(selection)?.summary()?)
-}
-
-fn curves(selection: &Selection, query: ViewQuery) -> Answer<Curves> {
-    Ok(query.view(selection)?.curves()?)
-}
-
-fn frames(selection: &Selection, query: ViewQuery) -> Answer<Vec<Frame>> {
-    Ok(query.view(selection)?.frames()?)
-}
-
-fn survey(selection: &Selection, query: ViewQuery) -> Answer<Arc<Survey>> {
-    Ok(query.view(selection)?.survey()?)
-}
-
-fn transfers(selection: &Selection, query: ViewQuery) -> Answer<RowWindow<TransferRow>> {
-    let view = query.view(selection)?;
+fn transfers(
+    run: &Selection,
+    (query, paging): (ViewQuery, Paging),
+) -> Answer<RowWindow<TransferRow>> {
+    let view = query.view(run)?;
     let sorted = view.transfers(query.sort, query.descending)?;
-    Ok(RowWindow::of(&sorted, query.offset, query.limit, |&at| view.transfer_row(at)))
+    Ok(RowWindow::of(&sorted, paging, |&at| view.transfer_row(at)))
 }
 
 fn transfer(selection: &Selection, query: ViewQuery) -> Answer<TransferDetail> {
     let view = query.view(selection)?;
     let found = query.transfer.and_then(|id| view.transfer(id));
     found.ok_or_else(|| Failure::not_found("this timeline has no such transfer"))
-}
-
-fn routes(selection: &Selection, query: ViewQuery) -> Answer<RouteUse> {
-    Ok(query.view(selection)?.routes()?)
-}
-
-fn zones(selection: &Selection, query: ViewQuery) -> Answer<Vec<ZoneUse>> {
-    Ok(query.view(selection)?.zones()?)
 }

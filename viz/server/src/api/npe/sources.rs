@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
-use ttl_analysis::listing::{RowWindow, Words, sort_by};
-use ttl_analysis::memory::OperationId;
+use ttl_analysis::listing::{Paging, RowWindow, Words, sort_by};
 use ttl_analysis::noc::timeline::{Entry, Sources};
 use ttl_analysis::run::{NocFile, OperationRange, WantedLaunch};
 use ttl_analysis::warning::Warning;
@@ -23,28 +22,18 @@ enum SourceOrder {
 
 #[derive(Deserialize, TS)]
 pub(super) struct SourcesQuery {
-    first: Option<OperationId>,
-    last: Option<OperationId>,
     search: Option<String>,
     #[serde(default)]
     sort: SourceOrder,
     #[serde(default)]
     descending: bool,
-    offset: Option<usize>,
-    limit: Option<usize>,
     /// The one to find.
     file: Option<String>,
 }
 
 #[derive(Deserialize, TS)]
 pub(super) struct ChoiceQuery {
-    first: Option<OperationId>,
-    last: Option<OperationId>,
     file: Option<String>,
-    launch: Option<usize>,
-    row: Option<u64>,
-    call: Option<u64>,
-    replay: Option<u32>,
 }
 
 #[derive(Serialize, TS)]
@@ -63,9 +52,12 @@ pub(super) struct Choice {
     warnings: Vec<Warning>,
 }
 
-pub(super) fn list(selection: &Selection, query: SourcesQuery) -> Answer<RowWindow<NocFile>> {
+pub(super) fn list(
+    selection: &Selection,
+    (range, query, paging): (OperationRange, SourcesQuery, Paging),
+) -> Answer<RowWindow<NocFile>> {
     let files = selection.noc_files()?;
-    let mut rows = files.within(OperationRange { first: query.first, last: query.last });
+    let mut rows = files.within(range);
     let words = Words::new(query.search.as_deref());
     rows.retain(|row| {
         let call = || row.call.map(|call| call.to_string()).unwrap_or_default();
@@ -81,13 +73,15 @@ pub(super) fn list(selection: &Selection, query: SourcesQuery) -> Answer<RowWind
         SourceOrder::Bytes => sort_by(&mut rows, descending, |row| row.bytes),
     }
     let found = rows.iter().position(|row| Some(&row.file) == query.file.as_ref());
-    Ok(RowWindow { found, ..RowWindow::of(&rows, query.offset, query.limit, |&row| row.clone()) })
+    Ok(RowWindow { found, ..RowWindow::of(&rows, paging, |&row| row.clone()) })
 }
 
-pub(super) fn choose(selection: &Selection, query: ChoiceQuery) -> Answer<Choice> {
-    let ChoiceQuery { first, last, file, launch, row, call, replay } = query;
-    let (files, wanted) = (selection.noc_files()?, WantedLaunch { launch, row, call, replay });
-    let rows = files.within(OperationRange { first, last });
+pub(super) fn choose(
+    selection: &Selection,
+    (range, wanted, ChoiceQuery { file }): (OperationRange, WantedLaunch, ChoiceQuery),
+) -> Answer<Choice> {
+    let files = selection.noc_files()?;
+    let rows = files.within(range);
     let chosen = match file {
         Some(file) => files.all.iter().find(|row| row.file == file).cloned(),
         None if wanted.is_named() => selection.noc_file_of(wanted)?,

@@ -31,8 +31,6 @@ pub(super) struct ViewQuery {
     pub sort: TransferOrder,
     #[serde(default)]
     pub descending: bool,
-    pub offset: Option<usize>,
-    pub limit: Option<usize>,
 }
 
 /// Which of the transfers between chips to keep.

@@ -9,9 +9,9 @@ use axum::http::header;
 use axum::response::IntoResponse;
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_analysis::listing::RowWindow;
+use ttl_analysis::listing::{Paging, RowWindow};
 use ttl_analysis::ops::diff::{ComparedOps, ComparedRun};
-use ttl_analysis::ops::explore::{AdviceRow, Charts, OpDetail, Slowest, Stack, Subtotal, Summary};
+use ttl_analysis::ops::explore::{Explorer, OpDetail, Stack};
 use ttl_analysis::ops::{OpKind, OpRow};
 use ttl_analysis::run::RUN_LETTERS;
 use ttl_analysis::warning::Warning;
@@ -24,47 +24,24 @@ use crate::failure::{Answer, Failure, blocking};
 use crate::reports::Selection;
 
 pub(super) fn add(area: &mut Area) {
-    area.get("summary", summary)
-        .get("slowest", slowest)
-        .get("matched", matched)
-        .get("advice", advice)
-        .get("rows", rows)
+    area.get("summary", |run, query: OpsQuery| Ok(run.explore_ops(&query.scope())?.summary()))
+        .get("slowest", |run, query: OpsQuery| Ok(run.explore_ops(&query.scope())?.slowest()))
+        .get("matched", |run, query: OpsQuery| query.of_matching(run, Explorer::subtotal))
+        .get("advice", |run, query: OpsQuery| query.of_matching(run, Explorer::advice))
+        .get("charts", |run, query: OpsQuery| query.of_matching(run, Explorer::charts))
+        .get_parts("rows", rows)
         .get("row", row)
-        .get("stacked", stacked)
-        .get("charts", charts)
-        .get("compare", compare)
+        .get_parts("stacked", stacked)
+        .get_parts("compare", compare)
         .route::<OpsQuery, String>("csv", axum::routing::get(csv));
 }
 
-fn summary(selection: &Selection, query: OpsQuery) -> Answer<Summary> {
-    Ok(selection.explore_ops(&query.scope())?.summary())
-}
-
-fn slowest(selection: &Selection, query: OpsQuery) -> Answer<Slowest> {
-    Ok(selection.explore_ops(&query.scope())?.slowest())
-}
-
-fn matched(selection: &Selection, query: OpsQuery) -> Answer<Subtotal> {
-    let explorer = selection.explore_ops(&query.scope())?;
-    Ok(explorer.subtotal(&explorer.matching(&query.filter()?)))
-}
-
-fn advice(selection: &Selection, query: OpsQuery) -> Answer<Vec<AdviceRow>> {
-    let explorer = selection.explore_ops(&query.scope())?;
-    Ok(explorer.advice(&explorer.matching(&query.filter()?)))
-}
-
-fn charts(selection: &Selection, query: OpsQuery) -> Answer<Charts> {
-    let explorer = selection.explore_ops(&query.scope())?;
-    Ok(explorer.charts(&explorer.matching(&query.filter()?)))
-}
-
-fn rows(selection: &Selection, query: OpsQuery) -> Answer<RowWindow<OpRow>> {
+fn rows(selection: &Selection, (query, paging): (OpsQuery, Paging)) -> Answer<RowWindow<OpRow>> {
     let explorer = selection.explore_ops(&query.scope())?;
     let ops = explorer.listed(&query.filter()?, query.column()?, query.descending);
     let wanted = query.row.and_then(|id| explorer.find(id));
     let found = wanted.and_then(|wanted| ops.iter().position(|op| op.id == wanted.id));
-    Ok(RowWindow { found, ..RowWindow::of(&ops, query.offset, query.limit, |op| OpRow::of(op)) })
+    Ok(RowWindow { found, ..RowWindow::of(&ops, paging, |op| OpRow::of(op)) })
 }
 
 fn row(selection: &Selection, query: OpsQuery) -> Answer<OpDetail> {
@@ -90,11 +67,11 @@ async fn csv(
     Ok(([(header::CONTENT_TYPE, "text/csv; charset=utf-8")], file.await?))
 }
 
-fn stacked(selection: &Selection, query: OpsQuery) -> Answer<RowWindow<Stack>> {
+fn stacked(selection: &Selection, (query, paging): (OpsQuery, Paging)) -> Answer<RowWindow<Stack>> {
     let explorer = selection.explore_ops(&query.scope())?;
     let mut stacks = explorer.stack(&explorer.matching(&query.filter()?), query.group);
     query.sort.inspect(|by| Stack::sort(&mut stacks, by, query.descending));
-    Ok(RowWindow::of(&stacks, query.offset, query.limit, Stack::clone))
+    Ok(RowWindow::of(&stacks, paging, Stack::clone))
 }
 
 #[derive(Serialize, TS)]
@@ -107,7 +84,7 @@ struct ComparedWindow {
     warnings: Vec<Warning>,
 }
 
-fn compare(selection: &Selection, query: OpsQuery) -> Answer<ComparedWindow> {
+fn compare(selection: &Selection, (query, paging): (OpsQuery, Paging)) -> Answer<ComparedWindow> {
     let most = RUN_LETTERS.len() - 1;
     if query.against.len() > most {
         return Err(Failure::bad_request(format!("compare with at most {most} reports")));
@@ -119,7 +96,7 @@ fn compare(selection: &Selection, query: OpsQuery) -> Answer<ComparedWindow> {
         selection.compare_ops(&runs, &query.scope(), &query.filter()?, query.fold)?;
     ComparedOps::sort(&mut compared.ops, query.sort.as_deref(), query.descending);
     Ok(ComparedWindow {
-        window: RowWindow::of(&compared.ops, query.offset, query.limit, ComparedOps::clipped),
+        window: RowWindow::of(&compared.ops, paging, ComparedOps::clipped),
         names: [selection].into_iter().chain(&others).map(Selection::name).collect(),
         runs: compared.runs,
         warnings: compared.warnings,

@@ -1,15 +1,17 @@
 //! The parameters that the page's routes share.
 
+use itertools::Itertools;
 use serde::Deserialize;
 use ts_rs::TS;
 use ttl_analysis::memory::OperationId;
 use ttl_analysis::ops::diff::Folding;
-use ttl_analysis::ops::explore::Filter;
-use ttl_analysis::ops::report::{Card, GroupBy, IdRange, Options};
+use ttl_analysis::ops::explore::{Explorer, Filter};
+use ttl_analysis::ops::report::{Card, GroupBy, IdRange, Op, Options};
 use ttl_analysis::ops::{COLUMNS, Column};
 use ttl_analysis::run::{OperationRange, OpsScope};
 
 use crate::failure::{Answer, Failure};
+use crate::reports::Selection;
 
 #[derive(Default, Deserialize, TS)]
 #[serde(default)]
@@ -41,8 +43,6 @@ pub(super) struct OpsQuery {
     /// The name of a column of the view.
     pub sort: Option<String>,
     pub descending: bool,
-    pub offset: Option<usize>,
-    pub limit: Option<usize>,
     /// The id of a row to find or to describe.
     pub row: Option<u64>,
     pub group: GroupBy,
@@ -79,11 +79,21 @@ impl OpsQuery {
         Ok(filter)
     }
 
+    /// What `describe` makes of the ops that pass the filter.
+    pub fn of_matching<A>(
+        &self,
+        run: &Selection,
+        describe: fn(&Explorer, &[&Op]) -> A,
+    ) -> Answer<A> {
+        let explorer = run.explore_ops(&self.scope())?;
+        Ok(describe(&explorer, &explorer.matching(&self.filter()?)))
+    }
+
     /// The column of the table to sort by.
     pub fn column(&self) -> Answer<Option<&'static Column>> {
         let named = |name: &String| {
             COLUMNS.iter().find(|column| column.name == name).ok_or_else(|| {
-                let names = Vec::from_iter(COLUMNS.iter().map(|column| column.name)).join(", ");
+                let names = COLUMNS.iter().map(|column| column.name).join(", ");
                 Failure::bad_request(format!("`sort` names no column; the columns are {names}"))
             })
         };
