@@ -15,7 +15,7 @@ use crate::passes::{PIPELINE, insert_signposts};
 use crate::rehearsal::{Rehearsal, Script};
 use crate::request::{Instrumentation, OperationRequest, Threads};
 use crate::source::Source;
-use crate::{CompiledOperation, Observer, Stage};
+use crate::{CompiledOperation, Observer, Stage, buffer_ends};
 
 /// What a lowered thread needs for its file and its launch.
 struct Lowered {
@@ -70,6 +70,8 @@ fn compile_sources(
         shared.active_nodes = Some(active);
         translations = translate_all(&mut shared)?;
     }
+
+    buffer_ends::check(translations.iter().map(|(_, thread)| thread), &shared)?;
 
     let mut compute = ComputeConfig {
         dst_full_sync_en: request.options.dst_full_sync_en,

@@ -36,6 +36,7 @@ enum Step {
     Select { to: Register, condition: Register, operands: [Register; 2] },
     Lookup { to: Register, index: Register, table: Vec<i64> },
     Require { condition: Register, failure: String },
+    Reach { goal: usize },
     BreakIf { condition: Register },
     If { condition: Register, branches: [Vec<Step>; 2] },
     For { variable: Register, range: [Register; 3], body: Vec<Step> },
@@ -44,16 +45,46 @@ enum Step {
 enum Exit<'a> {
     Break,
     Failure(&'a str),
+    Goal(usize),
 }
 
 impl Script {
     /// Takes a thread whose integers are still in the `ttl` dialect.
     pub fn of(function: Op, grid: [u32; 2], source: &Source<'_>) -> Self {
-        let needed = needed_by_checks(function);
+        let checks = [OpName::Require, OpName::Integer].map(|name| function.find_all(name));
+        Self::new(function, needed_by(function, checks.concat()), &[], grid, source)
+    }
+
+    /// The part of a thread that decides whether it gets to one of `goals`.
+    pub fn to(function: Op, goals: &[Op], grid: [u32; 2], source: &Source<'_>) -> Self {
+        Self::new(function, needed_by(function, goals.to_vec()), goals, grid, source)
+    }
+
+    /// The position of the goal that the thread gets to first on a node.
+    pub fn goal_on(&self, x: u32, y: u32) -> Option<usize> {
+        match self.exit_on(x, y)? {
+            Exit::Goal(goal) => Some(goal),
+            _ => None,
+        }
+    }
+
+    fn exit_on(&self, x: u32, y: u32) -> Option<Exit<'_>> {
+        let mut registers = self.registers.clone();
+        (registers[0], registers[1]) = (x as i32, y as i32);
+        run(&self.steps, &mut registers).break_value()
+    }
+
+    fn new(
+        function: Op,
+        needed: HashSet<Op>,
+        goals: &[Op],
+        grid: [u32; 2],
+        source: &Source<'_>,
+    ) -> Self {
         let reads = |axis| needed.iter().any(|op| op.is(OpName::Node) && op.int("axis") == axis);
         let extents = [0, 1].map(|axis| if reads(axis) { grid[axis as usize] } else { 1 });
         let (values, variables) = Default::default();
-        let mut writer = Writer { needed, source, registers: vec![0; 2], values, variables };
+        let mut writer = Writer { needed, goals, source, registers: vec![0; 2], values, variables };
         let steps = writer.steps(function.body());
         Self { registers: writer.registers, steps, extents }
     }
@@ -66,14 +97,11 @@ impl Rehearsal {
 
     /// The thread, node, cause and line of a check that fails, if any does.
     pub fn first_failure(&self) -> Option<String> {
-        self.0.iter().find_map(|(name, Script { registers, steps, extents })| {
+        self.0.iter().find_map(|(name, script)| {
+            let extents = script.extents;
             let mut nodes = (0..extents[1]).flat_map(|y| (0..extents[0]).map(move |x| (x, y)));
             nodes.find_map(|(x, y)| {
-                let mut registers = registers.clone();
-                (registers[0], registers[1]) = (x as i32, y as i32);
-                let Exit::Failure(cause) = run(steps, &mut registers).break_value()? else {
-                    return None;
-                };
+                let Exit::Failure(cause) = script.exit_on(x, y)? else { return None };
                 Some(format!("`{name}` on node ({x}, {y}) fails a check: {cause}"))
             })
         })
@@ -103,6 +131,7 @@ fn run<'a>(steps: &'a [Step], registers: &mut [i32]) -> ControlFlow<Exit<'a>> {
             Step::BreakIf { condition } if registers[condition] != 0 => {
                 return ControlFlow::Break(Exit::Break);
             }
+            Step::Reach { goal } => return ControlFlow::Break(Exit::Goal(goal)),
             Step::Require { .. } | Step::BreakIf { .. } => {}
             Step::If { condition, ref branches } => {
                 run(&branches[usize::from(registers[condition] == 0)], registers)?;
@@ -113,7 +142,7 @@ fn run<'a>(steps: &'a [Step], registers: &mut [i32]) -> ControlFlow<Exit<'a>> {
                     registers[variable] = value;
                     run(body, registers)
                 });
-                if let ControlFlow::Break(Exit::Failure(_)) = exit {
+                if let ControlFlow::Break(Exit::Failure(_) | Exit::Goal(_)) = exit {
                     return exit;
                 }
             }
@@ -122,14 +151,12 @@ fn run<'a>(steps: &'a [Step], registers: &mut [i32]) -> ControlFlow<Exit<'a>> {
     ControlFlow::Continue(())
 }
 
-/// The checks, and all that decides their operands and whether they are reached.
-fn needed_by_checks(function: Op) -> HashSet<Op> {
+/// The ops in `pending`, and all that decides their operands and whether they are reached.
+fn needed_by(function: Op, mut pending: Vec<Op>) -> HashSet<Op> {
     let mut assignments = HashMap::<i64, Vec<Op>>::new();
     for set in function.find_all(OpName::Set) {
         assignments.entry(set.int("variable")).or_default().push(set);
     }
-    let mut pending =
-        [function.find_all(OpName::Require), function.find_all(OpName::Integer)].concat();
     let mut needed = HashSet::from([function]);
     while let Some(op) = pending.pop() {
         if !needed.insert(op) {
@@ -151,6 +178,7 @@ fn needed_by_checks(function: Op) -> HashSet<Op> {
 
 struct Writer<'a> {
     needed: HashSet<Op>,
+    goals: &'a [Op],
     source: &'a Source<'a>,
     registers: Vec<i32>,
     values: HashMap<Val, Register>,
@@ -179,6 +207,9 @@ impl Writer<'_> {
     }
 
     fn step(&mut self, op: Op) -> Option<Step> {
+        if let Some(goal) = self.goals.iter().position(|&goal| goal == op) {
+            return Some(Step::Reach { goal });
+        }
         let from: Vec<_> = op.operands().into_iter().map(|value| self.register(value)).collect();
         let to = op.results().first().map_or(0, |&result| self.register(result));
         Some(match op.name() {

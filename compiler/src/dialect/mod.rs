@@ -18,7 +18,7 @@ pub fn value_type(shape: &[i64]) -> Ty {
 }
 
 /// The two ways to acquire a block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Access {
     Reserve,
     Wait,

@@ -235,3 +235,50 @@ def test_a_slice_beyond_the_tensor_stops_at_its_line(device):
         copy_rows(x, upload(device, tiles(4, 2)), 4, 1)
     assert "the slice lies outside the tensor, which has (3, 2) tiles" in str(stop.value)
     assert "ttl.copy(x[row, :], block).wait()" in str(stop.value)
+
+
+def shared_end(device, end, nodes):
+    """Both data movers use one end of `shared`, each on its list of `nodes`."""
+
+    @ttl.operation(grid=(2, 1))
+    def run(x, y):
+        shared = ttl.make_dataflow_buffer_like(x, shape=(1, 1))
+
+        def fill():
+            with shared.reserve() as block:
+                ttl.copy(x[0, 0], block).wait()
+
+        def drain():
+            with shared.wait() as block:
+                ttl.copy(block, y[ttl.node(dims=1), 0]).wait()
+
+        @ttl.datamovement()
+        def first():
+            if end == "wait":
+                fill()
+            if ttl.node(dims=1) in nodes[0]:
+                drain() if end == "wait" else fill()
+
+        @ttl.compute()
+        def work():
+            pass
+
+        @ttl.datamovement()
+        def second():
+            if ttl.node(dims=1) in nodes[1]:
+                drain() if end == "wait" else fill()
+            if end == "reserve":
+                drain()
+
+    x, y = tiles(1, 1), upload(device, np.zeros((64, 32)))
+    run(upload(device, x), y)
+    return x, download(y)
+
+
+@pytest.mark.parametrize(("end", "verb"), [("wait", "consume"), ("reserve", "produce into")])
+def test_two_threads_share_an_end_of_a_buffer_only_on_different_nodes(device, end, verb):
+    x, y = shared_end(device, end, [[0], [1]])
+    np.testing.assert_array_equal(y, np.vstack([x, x]))
+    both = rf"`first` \(line \d+\) and `second` \(line \d+\), both {verb} `shared` on node \(1, 0\)"
+    with pytest.raises(CompileError, match=both):
+        shared_end(device, end, [[0, 1], [1]])

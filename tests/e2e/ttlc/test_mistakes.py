@@ -60,3 +60,10 @@ def test_a_lost_report_fails_the_run(workspace):
     workspace.write("quiet.py", "print = lambda *_: None\n" + ELTWISE)
     result = workspace.run("sh", "-c", script, BINARIES / "ttlc", "quiet.py", status=1)
     assert "not every report could be printed" in result.stderr
+
+
+def test_two_consumers_are_named_with_their_lines(workspace):
+    text = ELTWISE.replace("y_dfb.wait() as y_blk", "y_dfb.wait() as y_blk, a_dfb.wait() as extra")
+    lines = [line_of(text, "a_dfb.wait() as a_blk"), line_of(text, "as extra")]
+    said = workspace.program(text, status=1).stderr
+    assert "`compute` (line {}) and `write` (line {}), both consume `a_dfb`".format(*lines) in said
