@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 from pytest import approx
 
-from harness import ops_csv
+from harness import logs, ops_csv
 from harness.ops_csv import L1, host_op, matmul, op, signpost, tensor
 
 NAME = "ops_perf_results.csv"
@@ -420,3 +420,25 @@ def test_text_fits_100_columns_and_colour_follows_the_flags(report, workspace):
     plain = workspace.trace("ops", NAME).stdout
     assert max(map(len, plain.splitlines())) <= 100 and "\x1b" not in plain
     assert "\x1b" in workspace.trace("ops", NAME, "--color").stdout
+
+
+def test_a_noc_trace_beside_the_csv_gives_the_traffic(workspace, report):
+    def trace(launch, reads, to=(0, 11), name="Unary"):
+        events = [logs.event("READ", 10 + n, to, 2048) for n in range(reads)]
+        logs.write_trace(workspace.folder, logs.traced_kernel(0, 1000, events), launch, op=name)
+
+    rows = [op("Unary", 1000, [tensor(32, 32)], [tensor(32, 32)])] * 4
+    trace(1024, 50)
+    whole = report(rows[:1])
+    assert (whole["totals"]["dram_basis"], whole["totals"]["dram_gb_per_s"]) == ("traced", 102.4)
+    assert "from NoC traces" in " ".join(workspace.trace("ops", "--path", NAME).stdout.split())
+
+    trace(2048, 50, to=None)
+    trace(3072, 50, name="Matmul")
+    mixed = report(rows)
+    found = [(its["dram_bytes"], its["dram_basis"]) for its in mixed["ops"]]
+    assert found == [(50 * 2048, "traced")] + [(2 * 2048, "lower_bound")] * 3
+    assert mixed["totals"]["dram_basis"] == "lower_bound"
+
+    (workspace.folder / "noc_trace_dev0_ID4096.json").write_text("[{]")
+    assert "unreadable_logs" in logs.warnings(report(rows))

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use ttl_chip::Cycles;
+use ttl_chip::{Bytes, Cycles};
 use ttl_formats::claim::Position;
 
 #[derive(Default)]
@@ -47,6 +47,10 @@ pub struct Launched {
     pub run_host_ids: Vec<u64>,
     /// From the first kernel's start to the last one's end, on the slowest chip.
     pub cycles: Cycles,
+    /// The start and the length of the first kernel that it added to the device log.
+    pub first_kernel: Option<(u64, Cycles)>,
+    /// What the kernels read from DRAM and wrote to it, one a chip.
+    pub dram_bytes: Vec<Bytes>,
     /// The files that `exact` probes wrote, relative to the logs folder, one a chip.
     pub counters: Vec<String>,
     pub math_cycles: Vec<ttl_formats::launch::MathCycles>,

@@ -160,12 +160,17 @@ impl Machine {
 
             let run_host_id = self.launches << CHIP_BITS | chip as u64;
             launched.run_host_ids.push(run_host_id);
+            let work = runs.iter().map(|run| run.observed.work);
+            launched.dram_bytes.push(work.map(|work| work.dram_read + work.dram_written).sum());
             let log = ChipLog { folder, grid: &self.grid, chip, run_host_id, epoch, runs: &runs };
             launched.counters.extend(logs::write_counters(&log)?);
             if profiler.zones || profiler.noc_events {
                 let afresh = !self.logs.contains(folder);
                 logs::append_device_log(&log, afresh)?;
                 self.logs.extend(afresh.then(|| folder.clone()));
+                let first =
+                    runs.first().map(|run| (epoch + run.start, Cycles(run.end - run.start)));
+                launched.first_kernel = launched.first_kernel.or(first);
             }
             if profiler.noc_events {
                 logs::write_noc_trace(&log, &options.operation)?;

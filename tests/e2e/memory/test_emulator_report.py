@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness import BINARIES, EXAMPLES
+from harness import BINARIES, EXAMPLES, ROOT
 
 EXAMPLE = EXAMPLES / "memory.py"
 # 256 tiles of 2,048 B, over 8 cores and over all 64; and two buffers of two blocks of four tiles.
@@ -90,3 +90,17 @@ def test_the_librarys_example_goes_from_the_slowest_op_to_its_line(workspace):
     assert printed[0].startswith(f"slowest op: {slowest['name']}, ")
     assert printed[1] == f"its launch: {number}"
     assert printed[2].startswith(f"its hottest line: {slowest['verdict']['lines'][0]['line']}: ")
+
+
+def test_ops_has_the_traffic_that_the_emulator_carried(workspace):
+    model = (ROOT / "tests/e2e/programs/model.py").read_text()
+    # Each of the four nodes copies all eight tiles, so 32 are read and 32 written.
+    model = model.replace(" // nodes", "").replace("ttl.node(dims=1) * steps + ", "")
+    workspace.write("model.py", model)
+    for flags in [], ["--auto-profile"]:
+        workspace.ttlc("--report", *flags, "model.py", "--", "negate:8@4")
+        [op] = workspace.trace_json("ops")["ops"]
+        assert (op["dram_bytes"], op["dram_basis"]) == (64 * 2048, "emulated")
+    dram = workspace.trace_json("lines")["programs"][0]["verdict"]["dram"]
+    assert op["dram_percent"] == pytest.approx(dram["percent_of_peak"], rel=0.02)
+    assert "as the emulator carried it" in " ".join(workspace.trace("ops").stdout.split())

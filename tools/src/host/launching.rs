@@ -51,8 +51,14 @@ impl Launching {
         scratch: &[u8],
         logs: &Path,
     ) -> anyhow::Result<Launch> {
-        let Launched { mut run_host_ids, mut counters, mut math_cycles, code_bytes, .. } =
-            self.emulated.unwrap_or_default();
+        let Launched {
+            mut run_host_ids,
+            mut counters,
+            mut math_cycles,
+            code_bytes,
+            first_kernel,
+            ..
+        } = self.emulated.unwrap_or_default();
         if let Some(before) = &self.on_card {
             run_host_ids = before.collect(logs).context("cannot copy tt-metal's profiler files")?;
         }
@@ -73,7 +79,7 @@ impl Launching {
             arch: end.arch,
             run_host_ids,
             device_log_bytes: (!appended.is_empty()).then_some(appended),
-            first_kernel: None,
+            first_kernel,
             counters,
             host_ops: end.host_ops,
             tensors: self.tensors,
@@ -81,8 +87,10 @@ impl Launching {
             code_bytes: self.on_card.is_none().then_some(code_bytes),
             card,
         };
-        launch.first_kernel =
-            Logs::open_launch(logs, &launch).ok().and_then(|its| its.first_kernel());
+        if launch.device == Device::Card {
+            launch.first_kernel =
+                Logs::open_launch(logs, &launch).ok().and_then(|its| its.first_kernel());
+        }
         launch.append(logs)?;
         Ok(launch)
     }

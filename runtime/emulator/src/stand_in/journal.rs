@@ -34,8 +34,9 @@ pub struct Allocated {
 pub struct Launch {
     pub chips: Vec<usize>,
     pub device: usize,
-    /// One a chip.
+    /// These two have one a chip.
     pub run_host_ids: Vec<u64>,
+    pub dram_bytes: Vec<ttl_chip::Bytes>,
     pub circular_buffers: Vec<PlacedBuffer>,
     pub fidelity: Option<MathFidelity>,
 }
@@ -115,6 +116,7 @@ impl Event {
             chips,
             device,
             run_host_ids: launched.run_host_ids.clone(),
+            dram_bytes: launched.dram_bytes.clone(),
             circular_buffers: circular_buffers.collect(),
             fidelity: program.kernels.iter().find_map(|kernel| match &kernel.config {
                 KernelConfig::Compute(compute) => Some(compute.math_fidelity),

@@ -6,7 +6,7 @@ mod row;
 mod tensor;
 mod write;
 
-pub use self::row::{FIELDS, Field, FieldOf, OpKind, Row, Text, short_name};
+pub use self::row::{FIELDS, Field, FieldOf, OpKind, Row, Text, TracedDram, short_name};
 pub use self::tensor::{Tensor, TensorNames};
 pub use self::write::write;
 

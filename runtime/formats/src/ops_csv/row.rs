@@ -90,6 +90,18 @@ pub struct Row {
     pub npe_noc_percent: Option<f64>,
     pub npe_dram_percent: Option<f64>,
     pub npe_congestion_percent: Option<f64>,
+    /// What the emulator carried to and from DRAM.
+    pub emulated_dram_bytes: Option<u64>,
+    /// From the op's NoC trace, if one lies beside the file. It is not written.
+    #[serde(skip)]
+    pub traced_dram: Option<TracedDram>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TracedDram {
+    pub bytes: u64,
+    /// False if events were dropped, or sizes or targets are missing.
+    pub complete: bool,
 }
 
 /// A field of a [`Row`], by how its cell is spelled.
@@ -146,6 +158,7 @@ pub const FIELDS: &[(&str, FieldOf)] = &[
     ("NOC UTIL (%)", |row| Field::Percent(&mut row.npe_noc_percent)),
     ("DRAM BW UTIL (%)", |row| Field::Percent(&mut row.npe_dram_percent)),
     ("NPE CONG IMPACT (%)", |row| Field::Percent(&mut row.npe_congestion_percent)),
+    ("TTL DRAM BYTES", |row| Field::Id(&mut row.emulated_dram_bytes)),
     ("TTL ORIGIN", |row| Field::Origin(&mut row.modelled)),
 ];
 

@@ -8,7 +8,7 @@ use std::{fs, io};
 
 use anyhow::Context;
 use ttl_analysis::kernels::logs::{Detail, Logs};
-use ttl_chip::NocCoord;
+use ttl_chip::{Bytes, NocCoord};
 use ttl_emulator::stand_in::journal::Launch;
 use ttl_formats::memory_db::{Call, Memory, MemoryLayout, TensorRecord};
 use ttl_formats::ops_csv::{self, Row, Tensor};
@@ -18,17 +18,18 @@ use ttl_formats::{counters, launch};
 pub fn rows(name: &str, call: &Call, launch: &Launch) -> Vec<Row> {
     let is_input =
         |tensor: &&TensorRecord| call.outputs.iter().all(|output| output.id != tensor.id);
-    let row = |(&chip, &call_count): (&usize, &u64)| Row {
+    let row = |((&chip, &call_count), dram): ((&usize, &u64), &Bytes)| Row {
         op_code: name.into(),
         call_count: Some(call_count),
         device: Some(chip as u32),
         modelled: true,
+        emulated_dram_bytes: Some(dram.0),
         fidelity: launch.fidelity.map(|fidelity| format!("{fidelity:?}").into()),
         inputs: call.inputs.iter().filter(is_input).map(|t| tensor(t, chip)).collect(),
         outputs: call.outputs.iter().map(|t| tensor(t, chip)).collect(),
         ..Row::default()
     };
-    launch.chips.iter().zip(&launch.run_host_ids).map(row).collect()
+    launch.chips.iter().zip(&launch.run_host_ids).zip(&launch.dram_bytes).map(row).collect()
 }
 
 fn tensor(tensor: &TensorRecord, chip: usize) -> Tensor {

@@ -21,6 +21,7 @@ mod figures;
 mod read;
 pub mod report;
 mod table;
+mod traced;
 
 pub use columns::{COLUMNS, Column, OpRow};
 pub(crate) use read::is_ops_csv;

@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Row, cache_hits, read};
+use super::{Row, cache_hits, read, traced};
 use crate::Result;
 use crate::find::{self, Files, Part};
 use crate::input::Progress;
@@ -52,9 +52,11 @@ impl OpsTable {
             }
             if all.is_empty() { all = rows } else { all.append(&mut rows) }
         }
+        let logs = files.logs.as_ref();
+        table.warnings.extend(logs.and_then(|logs| traced::add_traffic(&mut all, logs, progress)));
         table.rows = Arc::new(all);
         table.not_read.dedup();
-        let log = files.logs.as_ref().and_then(|logs| logs.device_log.as_ref());
+        let log = logs.and_then(|logs| logs.device_log.as_ref());
         table.logged_chip =
             log.and_then(|log| Some(DeviceLog::open(log).ok()?.chip_info().clone()));
         Ok(table)

@@ -14,7 +14,7 @@ use super::{Column, TextOptions, Value};
 use crate::memory::OperationId;
 use crate::ops::explore::L1Pressure;
 use crate::ops::figures::{clipped, microseconds, or_blank};
-use crate::ops::report::{Alike, Bound, Category, Op, TimeFault};
+use crate::ops::report::{Alike, Bound, Category, DramBasis, Op, TimeFault};
 use crate::ops::{OpKind, Tensor};
 
 columns! {
@@ -57,7 +57,8 @@ columns! {
     cores: Option<u32> = |op| op.cores,
         Column::new("cores", "Cores", Id).usual().width(64).text(cores);
 
-    /// The least DRAM traffic over the time, as a share of the peak. It is a lower bound.
+    /// The DRAM traffic over the time, as a share of the peak. It is a lower bound, unless the
+    /// emulator or a NoC trace counted it.
     dram_percent: Option<f64> = |op| op.dram_percent,
         Column::new("dram", "DRAM", Percent).usual().width(66);
 
@@ -77,7 +78,7 @@ columns! {
     total_percent: Option<f64> = |op| op.total_percent,
         Column::new("total", "With gap", Percent).heading("TOTAL");
 
-    /// The least DRAM traffic over the time. It is a lower bound.
+    /// The DRAM traffic over the time. It is a lower bound, unless it was counted.
     dram_gb_per_s: Option<f64> = |op| op.dram_gb_per_s, Column::new("dram_rate", "GB/s", Rate);
 
     tflops: Option<f64> = |op| op.tflops, Column::new("tflops", "TFLOPs", Rate).width(72);

@@ -31,6 +31,7 @@ macro_rules! columns {
             $(pub $key: $type,)*
             pub kind: OpKind,
             pub time_fault: Option<TimeFault>,
+            pub dram_basis: Option<DramBasis>,
             pub available_cores: Option<u32>,
             pub replay: Option<u64>,
             pub flags: Vec<&'static str>,
@@ -42,6 +43,7 @@ macro_rules! columns {
                     $($key: { let $op = op; $value },)*
                     kind: op.kind,
                     time_fault: op.time_fault,
+                    dram_basis: op.dram_basis,
                     available_cores: op.available_cores,
                     replay: op.row.replay,
                     flags: op.flags.iter().map(|flag| flag.words().0).collect(),

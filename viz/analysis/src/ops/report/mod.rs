@@ -42,6 +42,7 @@ pub use self::text::View;
 pub use self::timing::TimeFault;
 pub use self::totals::Totals;
 pub(super) use self::totals::WAITS_FOR_HOST;
+pub use self::traffic::DramBasis;
 pub use self::work::MatmulConfig;
 use super::{OpKind, OpsTable, Row};
 use crate::kernels::logs::Origin;

@@ -9,7 +9,9 @@ use ts_rs::TS;
 use super::merge::Merged;
 use super::peaks::Fidelity;
 use super::work::Work;
-use super::{Alike, Category, MatmulConfig, OpAdvice, Peaks, TimeFault, percent};
+use super::{
+    Alike, Category, DramBasis, MatmulConfig, OpAdvice, Peaks, TimeFault, percent, traffic,
+};
 use crate::ops::columns::{Column, Place};
 use crate::ops::explore::{Flag, LinkedOperation};
 use crate::ops::figures::clipped;
@@ -69,7 +71,8 @@ pub struct Op {
 
     pub cores: Option<u32>,
     pub available_cores: Option<u32>,
-    /// A lower bound, and so are the two figures that follow from it.
+    /// It holds for the three figures that follow.
+    pub dram_basis: Option<DramBasis>,
     pub dram_bytes: Option<f64>,
     pub dram_gb_per_s: Option<f64>,
     pub dram_percent: Option<f64>,
@@ -138,6 +141,7 @@ impl Op {
             return named;
         }
         let work = Work::of(row, category, active_experts);
+        let dram = traffic::best_known(row, work.dram_bytes);
         let dram_sharded = work.matmul.is_some_and(|config| config.dram_sharded);
         let mut op = Self {
             detail: work.detail,
@@ -149,7 +153,8 @@ impl Op {
             // The row counts the whole grid that encloses a DRAM-sharded matmul's cores.
             cores: peaks.dram_sharded_cores.filter(|_| dram_sharded).or(row.cores),
             available_cores: row.available_cores.or(peaks.cores),
-            dram_bytes: work.dram_bytes,
+            dram_basis: dram.map(|(_, basis)| basis),
+            dram_bytes: dram.map(|(bytes, _)| bytes),
             flops: work.flops,
             math_fidelity: row.fidelity.clone(),
             matmul: work.matmul,
@@ -265,7 +270,7 @@ impl Serialize for Op {
             ($($field:ident),*) => { $(map.serialize_entry(stringify!($field), &self.$field)?;)* };
         }
         fields!(op_code, detail, kind, row_ids, time_fault, rank, available_cores, dram_bytes);
-        fields!(flops, inputs, outputs, stale_sizes, matmul, advice);
+        fields!(dram_basis, flops, inputs, outputs, stale_sizes, matmul, advice);
         map.end()
     }
 }

@@ -4,7 +4,7 @@ use std::fmt::{self, Formatter};
 
 use foldhash::HashMap;
 
-use super::{GroupBy, Op, OpsReport, PeaksSource, WAITS_FOR_HOST, tables};
+use super::{DramBasis, GroupBy, Op, OpsReport, PeaksSource, WAITS_FOR_HOST, tables};
 use crate::kernels::logs::Origin;
 use crate::ops::figures::time;
 use crate::text::{self, BOLD, DIM, PLAIN, YELLOW, paragraph, plural, thousands};
@@ -136,10 +136,20 @@ impl OpsReport {
                 thousands(totals.timed_ops as u64)
             ),
         };
+        let least = if totals.dram_basis == Some(DramBasis::LowerBound) { "at least " } else { "" };
         line.extend(
-            totals.dram_gb_per_s.map(|rate| format!(", moving at least {rate:.0} GB/s of DRAM")),
+            totals.dram_gb_per_s.map(|rate| format!(", moving {least}{rate:.0} GB/s of DRAM")),
         );
         line.extend(totals.dram_percent.map(|percent| format!(" ({percent:.1}% of the peak)")));
+        match (totals.dram_basis, totals.counted_dram_ops as u64) {
+            (Some(DramBasis::Emulated), _) => line += ", as the emulator carried it",
+            (Some(DramBasis::Traced), _) => line += ", from NoC traces",
+            (Some(DramBasis::LowerBound), counted @ 1..) => {
+                let counted = plural(counted, "op");
+                line += &format!("; it is counted for {counted}, and a lower bound for the rest");
+            }
+            _ => {}
+        }
         line + "."
     }
 

@@ -7,7 +7,7 @@ use ts_rs::TS;
 
 use super::merge::Merged;
 use super::timing::{self, TimeFault};
-use super::{Op, Peaks, percent, sum};
+use super::{DramBasis, Op, Peaks, percent, sum};
 use crate::ops::OpKind;
 use crate::text::{self, plural};
 use crate::warning::{Warning, WarningKind};
@@ -30,7 +30,11 @@ pub struct Totals {
     pub elapsed_us: Option<f64>,
     /// How much of that chip's device time passed beside another op.
     pub overlap_us: Option<f64>,
-    /// All known DRAM traffic over all device time: a lower bound.
+    /// That of the least sure op. It holds for the two figures that follow.
+    pub dram_basis: Option<DramBasis>,
+    /// The ops whose DRAM traffic was counted, by the emulator or in a trace.
+    pub counted_dram_ops: usize,
+    /// All known DRAM traffic over all device time.
     pub dram_gb_per_s: Option<f64>,
     pub dram_percent: Option<f64>,
 }
@@ -45,6 +49,7 @@ impl Totals {
         let bytes = sum(timed().map(|op| op.dram_bytes)).filter(|&bytes| bytes > 0.0);
         let time = device_time_us.filter(|&time| time > 0.0);
         let dram_gb_per_s = bytes.zip(time).map(|(bytes, time)| bytes / time / 1e3);
+        let bases = || timed().map(|op| op.dram_basis.unwrap_or(DramBasis::LowerBound));
         let device_rows = rows().filter(|timed| timed.row.kind == OpKind::Device);
         Self {
             device_ops: of_kind(OpKind::Device).count(),
@@ -56,6 +61,8 @@ impl Totals {
             host_time_us: sum(of_kind(OpKind::Host).map(|op| op.host_time_us)),
             elapsed_us: elapsed.map(|elapsed| elapsed.total_ns / 1000.0),
             overlap_us: elapsed.map(|elapsed| elapsed.overlap_ns / 1000.0),
+            dram_basis: bases().max().filter(|_| dram_gb_per_s.is_some()),
+            counted_dram_ops: bases().filter(|&basis| basis != DramBasis::LowerBound).count(),
             dram_gb_per_s,
             dram_percent: percent(dram_gb_per_s, peaks.dram_gb_per_s),
         }

@@ -1,7 +1,35 @@
-//! The DRAM traffic that an op cannot avoid: each byte that it needs, moved once.
+//! An op's DRAM traffic: what was carried where that is known, and else what it cannot avoid, which
+//! is each byte that it needs, moved once.
+
+use serde::Serialize;
+use ts_rs::TS;
 
 use super::Category;
 use crate::ops::{Row, Tensor};
+
+/// Where a figure of DRAM traffic comes from. The surest is first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum DramBasis {
+    /// The emulator counted it.
+    Emulated,
+    /// It is the sum of a whole NoC trace.
+    Traced,
+    /// It is inferred from the tensors, or is what a trace kept.
+    LowerBound,
+}
+
+/// `least` is what the op's tensors suggest.
+pub(super) fn best_known(row: &Row, least: Option<f64>) -> Option<(f64, DramBasis)> {
+    match (row.emulated_dram_bytes, row.traced_dram) {
+        (Some(bytes), _) => Some((bytes as f64, DramBasis::Emulated)),
+        (None, Some(traced)) if traced.complete => Some((traced.bytes as f64, DramBasis::Traced)),
+        (None, traced) => {
+            let kept = traced.map(|traced| traced.bytes as f64).filter(|&bytes| bytes > 0.0);
+            Some((least.into_iter().chain(kept).reduce(f64::max)?, DramBasis::LowerBound))
+        }
+    }
+}
 
 /// The bytes of `elements` of the tensor if it lies in DRAM, else 0.
 pub(super) fn in_dram(tensor: &Tensor, elements: Option<f64>) -> Option<f64> {

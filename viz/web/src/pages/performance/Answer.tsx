@@ -127,7 +127,11 @@ function Figures({ summary }: { summary: Summary }): ReactNode {
       {totals.host_ops > 0 &&
         figure("Host", micros(totals.host_time_us), `in ${plural(totals.host_ops, "op")}`)}
       {totals.dram_percent !== null &&
-        figure("DRAM", atLeast(percent(totals.dram_percent), false), "of the peak")}
+        figure(
+          "DRAM",
+          atLeast(percent(totals.dram_percent), totals.dram_basis !== "lower_bound"),
+          "of the peak",
+        )}
       {advice && (
         <Action run={() => showView("advice")}>
           Advice saves up to {micros(advice.saving_us)}

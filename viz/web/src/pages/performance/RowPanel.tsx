@@ -157,7 +157,8 @@ function Figures({ detail }: { detail: OpDetail }): ReactNode {
           "DRAM",
           when(
             op.dram_gb_per_s,
-            `≥ ${count(op.dram_gb_per_s, 1)} GB/s, ${percent(op.dram_percent)}`,
+            `${op.dram_basis === "lower_bound" ? "≥ " : ""}${count(op.dram_gb_per_s, 1)} GB/s, ` +
+              percent(op.dram_percent),
           ),
         ],
         ["FLOPs", when(op.tflops, `${count(op.tflops, 1)} TFLOPs, ${percent(op.flops_percent)}`)],
