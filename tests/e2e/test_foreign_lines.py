@@ -98,3 +98,28 @@ def test_a_gate_with_nothing_to_compare_fails(workspace):
     write_log(workspace.folder / "after", zone("ttl_b", 0, 5))
     result = workspace.trace("diff", "before", "after", "--fail-above", "5", status=1)
     assert "nothing in common" in result.stderr
+
+
+def test_launches_without_records_are_grouped_by_their_lines(workspace):
+    def log(folder, launches):
+        zones = [[(f"write_L{line}", cycles)] * trips for line, trips, cycles in launches]
+        rows = [thread("BRISC", its, launch=1024 * n) for n, its in enumerate(zones, 1)]
+        write_log(workspace.folder / folder, [row for its in rows for row in its])
+
+    log("before", [(5, 1, 90), (5, 1, 110), (5, 4, 1000), (9, 1, 30)])
+    found = workspace.trace_json("lines", "--path", "before")["operations"]
+    assert [(its["launches"], its["cycles"]) for its in found] == [(1, 4000), (2, 200), (1, 30)]
+    assert (found[1]["name"], found[1]["spread_percent"]) == ("write", 20)
+    assert workspace.trace("lines", "--path", "before").stdout.count("AUTO-PROFILE REPORT") == 3
+
+    log("after", [(9, 1, 60), (5, 4, 1000), (5, 1, 100)])
+    report = workspace.trace_json("diff", "before", "after", "--fail-above", "5", status=1)
+    assert [its["change_percent"] for its in report["operations"]] == [100, 0, 0]
+    assert (report["total"]["before"], report["total"]["after"]) == (4230, 4160)
+
+
+def test_a_long_table_of_operations_sums_its_tail(workspace):
+    rows = [thread("BRISC", [(f"write_L{n}", n)], launch=1024 * n) for n in range(2, 45)]
+    write_log(workspace.logs, [row for its in rows for row in its])
+    text = workspace.trace("lines", "--launches", "none").stdout
+    assert text.count("\nwrite ") == 40 and "3 more 3 9 0.9%" in " ".join(text.split())

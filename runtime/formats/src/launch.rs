@@ -51,7 +51,7 @@ pub struct Launch {
     pub card: Option<Card>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Tensor {
     /// What the program calls it, or else `tensor 0` and so on.
     pub name: String,

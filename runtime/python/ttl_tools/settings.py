@@ -32,6 +32,8 @@ warn_once = functools.cache(warn)
 class Settings(NamedTuple):
     mode: str  # "off", "lines" or "signposts"
     probes: str | None  # None is auto
+    launches: str  # "first", "all" or "none"
+    only: list[str]  # the names of operations; empty is all
     perf_dump: bool
     serve: bool
     host: str | None
@@ -62,6 +64,8 @@ def current() -> Settings:
     return Settings(
         mode="lines" if lines else "signposts" if signposts else "off",
         probes=None if probes == "auto" else probes,
+        launches=_one_of("TTLC_LAUNCHES", ("first", "all", "none")),
+        only=os.environ.get("TTLC_ONLY", "").replace(",", " ").split(),
         perf_dump=perf_dump,
         serve=serve,
         host=os.environ.get("TTLC_HOST") or None,

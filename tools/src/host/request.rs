@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use ttl_analysis::kernels::operations::Choice;
 use ttl_chip::Arch;
 use ttl_compiler::{Diagnostic, ForeignRequest, Instrumentation, OperationRequest};
 use ttl_emulator::stand_in;
@@ -27,6 +28,8 @@ pub struct Message {
 #[derive(Clone, Debug, Deserialize)]
 pub struct Settings {
     pub mode: Mode,
+    #[serde(flatten)]
+    pub choice: Choice,
     pub perf_dump: bool,
     pub serve: bool,
     pub host: Option<String>,

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 
 use anyhow::Context;
 use serde_json::{Value, json};
+use ttl_analysis::kernels::operations::WhichLaunches;
 use ttl_compiler::{CompiledOperation, Compiler};
 use ttl_emulator::stand_in::journal::Event;
 use ttl_emulator::stand_in::{self, GenericOp, Reply, Runtime};
@@ -19,7 +20,7 @@ use super::report::Recorder;
 use super::request::{EndLaunch, Message, Request, Settings};
 use super::zone_lists::{Zone, ZoneLists};
 use super::{FINISHED, emulation, warn, warn_once};
-use crate::trace::{self, Reports};
+use crate::trace::{self, Reports, RunPrinter};
 
 /// Each part is made when first needed: a program on a card never starts the emulator, and one
 /// that compiles nothing leaves the logs of the run before it alone.
@@ -34,6 +35,7 @@ pub struct Session {
     handwritten: Vec<String>,
     launching: Option<Launching>,
     launches: usize,
+    printer: Option<RunPrinter>,
     zone_lists: Option<ZoneLists>,
     /// A report could not be printed, which fails the run once the program has ended.
     lost_a_report: bool,
@@ -103,10 +105,21 @@ impl Session {
         Ok(Reply { value, bytes: Vec::new() })
     }
 
-    /// Keeps the report of the operations that ended before the program was interrupted.
-    pub fn abandon(self) -> anyhow::Result<()> {
+    /// Keeps the reports of the operations that ended before the program was interrupted.
+    pub fn abandon(mut self) -> anyhow::Result<()> {
         let logs = self.logs.as_ref().map(LogsFolder::path);
-        self.recorder.map_or(Ok(()), |recorder| recorder.finish(logs))
+        let recorded = self.recorder.take().map_or(Ok(()), |recorder| recorder.finish(logs));
+        self.print_closing_table();
+        recorded
+    }
+
+    fn print_closing_table(&mut self) {
+        if let Some((printer, settings)) = self.printer.take().zip(self.settings.as_ref())
+            && let Err(error) = printer.close(&settings.choice)
+        {
+            warn(format!("no table of operations: {error:#}"));
+            self.lost_a_report = true;
+        }
     }
 
     fn runtime(&mut self, settings: &Settings) -> anyhow::Result<&mut Runtime> {
@@ -215,6 +228,7 @@ impl Session {
         let position = self.logs(settings)?.position();
         let number = position.map(|position| position.launches as usize).unwrap_or(self.launches);
         self.zone_lists(settings).map_or(Ok(()), |lists| lists.list_only(&[]))?;
+        self.printer.get_or_insert_with(|| RunPrinter::new(&logs));
         let kernels = self.kernels_of(&launching)?;
         let launch = launching.record(number, kernels, end, scratch, &logs)?;
         // Without rows, Python has already said which of tt-metal's switches is missing.
@@ -228,7 +242,9 @@ impl Session {
                 && self.handwritten.contains(&kernels.name),
         };
         // The program's results are sound, so it goes on.
-        if let Err(error) = trace::print_launch_reports(&logs, &launch, reports) {
+        if let Some(printer) = &mut self.printer
+            && let Err(error) = printer.after_launch(&launch, reports, &settings.choice)
+        {
             warn(format!("no report for {}: {error:#}", launch.operation));
             self.lost_a_report = true;
         }
@@ -240,6 +256,12 @@ impl Session {
         let folder: Option<PathBuf> = self.logs.as_ref().map(|logs| logs.path().to_owned());
         if let Some(logs) = &mut self.logs {
             logs.seal()?;
+        }
+        self.print_closing_table();
+        let chooses =
+            settings.choice.launches != WhichLaunches::First || !settings.choice.only.is_empty();
+        if chooses && settings.mode == Mode::Off && !settings.perf_dump {
+            warn("--launches and --only choose among reports, and none is on; add --auto-profile");
         }
         let mut shown = Vec::new();
         if let Some(recorder) = self.recorder.take() {

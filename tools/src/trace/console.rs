@@ -20,7 +20,14 @@ pub fn print(
     warnings: &[Warning],
     json: bool,
 ) -> anyhow::Result<()> {
-    let written = if json { write_json(report) } else { write_text(report) };
+    if json { conclude(write_json(report), warnings) } else { print_text(report, warnings) }
+}
+
+pub fn print_text(report: &impl Display, warnings: &[Warning]) -> anyhow::Result<()> {
+    conclude(write_text(report), warnings)
+}
+
+fn conclude(written: io::Result<()>, warnings: &[Warning]) -> anyhow::Result<()> {
     warn(warnings);
     match written {
         // `head` has seen enough.

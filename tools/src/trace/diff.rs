@@ -20,7 +20,7 @@ pub struct Args {
     /// Print JSON instead of text
     #[arg(long)]
     json: bool,
-    /// Exit with status 1 if an operation got slower, or a memory peak rose, by more than this
+    /// Exit with status 1 if an operation, the total time or a memory peak grew by more than this
     #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
     fail_above: Option<f64>,
     /// Compare the whole of two ops CSVs, not only what follows their last signposts

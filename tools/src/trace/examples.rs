@@ -11,6 +11,8 @@ Examples:
 pub const LINES: &str = "\
 Examples:
   ttl-trace lines                                   the last run of ttlc
+  ttl-trace lines --launches none                   only its table of operations
+  ttl-trace lines --only softmax --launches all     every launch of one operation
   ttl-trace lines --path logs --source program.py   a log of TT-Lang's own profiler";
 
 pub const SIGNPOSTS: &str = "\

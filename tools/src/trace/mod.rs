@@ -16,7 +16,7 @@ mod zones;
 
 use std::process::ExitCode;
 
-pub use after_launch::{Reports, print_launch_reports};
+pub use after_launch::{Reports, RunPrinter};
 use clap::{CommandFactory, Parser, Subcommand};
 pub use options::default_logs_folder;
 pub use serve::serve;
@@ -55,7 +55,7 @@ enum Command {
     /// Write the timeline for Perfetto, or tables for DuckDB and Spark
     #[command(after_help = examples::EXPORT)]
     Export(export::Args),
-    /// Compare two runs by kernel, line and signpost, or two ops CSVs or memory reports
+    /// Compare two runs by operation, shape and line, or two ops CSVs or memory reports
     #[command(after_help = examples::DIFF)]
     Diff(diff::Args),
     /// Open the viewer: kernels, timeline, memory, ops and the NoC, in a browser

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ttl_analysis::kernels::lines::LinesReport;
+use ttl_analysis::kernels::operations::{Choice, WhichLaunches};
 use ttl_analysis::kernels::signposts::SignpostsReport;
 use ttl_analysis::kernels::summary::SummaryReport;
 
@@ -16,12 +18,21 @@ pub struct LinesArgs {
     /// The program's text, for a log of TT-Lang's own compiler
     #[arg(long, value_name = "FILE")]
     source: Option<PathBuf>,
+    /// Which launches of each operation and shape get a report [default: first, or with --json all]
+    #[arg(long, value_name = "WHICH")]
+    #[arg(value_parser = PossibleValuesParser::new(WhichLaunches::NAMES).try_map(|name| name.parse::<WhichLaunches>()))]
+    launches: Option<WhichLaunches>,
+    /// Only the operations of this name; several may be separated by commas
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    only: Vec<String>,
 }
 
 impl LinesArgs {
     pub fn run(self) -> anyhow::Result<()> {
-        let report =
+        let mut report =
             self.options.input.read(|logs| LinesReport::new(logs, self.source.as_deref()))?;
+        let usual = if self.options.json { WhichLaunches::All } else { WhichLaunches::First };
+        report.choose(&Choice { launches: self.launches.unwrap_or(usual), only: self.only })?;
         console::print(&report, &report.warnings, self.options.json)
     }
 }

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
+use ttl_analysis::kernels::operations::WhichLaunches;
 
 use crate::trace::default_logs_folder;
 
@@ -12,6 +13,7 @@ Examples:
   ttlc --auto-profile program.py              cycles for each line and thread
   ttlc --signpost-profile --serve program.py  your ttl.signpost regions, then the viewer
   ttlc --perf-dump program.py -- --size 2048  DRAM and NoC traffic; the rest is the program's
+  ttlc --auto-profile --launches none a.py    only the table of operations by total time
   ttlc --auto-profile --out logs final.mlir   instrument tt-lang's final MLIR
   ttlc doctor                                 what is installed, and what is missing
 
@@ -64,6 +66,12 @@ pub struct Cli {
     /// How cycles are measured. Without a profiler flag, it turns --auto-profile on [default: auto]
     #[arg(long, value_name = "KIND", value_parser = ["auto", "zones", "counters", "exact"])]
     pub probes: Option<String>,
+    /// Which launches of each operation and shape print their reports [default: first]
+    #[arg(long, value_name = "WHICH", value_parser = WhichLaunches::NAMES)]
+    pub launches: Option<String>,
+    /// Report only on the operations of this name; several may be separated by commas
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub only: Vec<String>,
     /// The logs folder [default: .logs in TT_METAL_PROFILER_DIR, else generated/profiler/.logs
     /// under TT_METAL_HOME, else under .]
     #[arg(long, value_name = "DIR")]
@@ -130,6 +138,8 @@ impl Cli {
              `python -m ttnn.graph_report capture.json generated/ttnn/reports/mine`"
         } else if self.is_module() && (self.serve || self.perf_dump) {
             "a module is only compiled, so --serve and --perf-dump have nothing to show"
+        } else if self.is_module() && (self.launches.is_some() || !self.only.is_empty()) {
+            "a module is only compiled, so --launches and --only have nothing to choose from"
         } else {
             return self;
         };

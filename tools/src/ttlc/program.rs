@@ -34,6 +34,8 @@ pub fn run(cli: &Cli) -> anyhow::Result<()> {
         ("TTLC_HOST", cli.host.clone()),
         ("TTLC_PORT", cli.port.map(|port| port.to_string())),
         ("TTLC_PROBES", cli.probes.clone()),
+        ("TTLC_LAUNCHES", cli.launches.clone()),
+        ("TTLC_ONLY", (!cli.only.is_empty()).then(|| cli.only.join(","))),
         ("TTLC_ARCH", cli.arch.clone()),
         ("TTLC_CHIPS", cli.chips.map(|chips| chips.to_string())),
     ];

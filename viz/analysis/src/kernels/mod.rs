@@ -13,6 +13,7 @@ pub mod launches;
 pub mod lines;
 pub mod logs;
 mod markers;
+pub mod operations;
 pub mod probes;
 pub mod signposts;
 pub mod site_table;

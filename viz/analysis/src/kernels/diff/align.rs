@@ -11,8 +11,10 @@ use super::side::SourceLine;
 pub(super) type Pair<'a, T> = (Option<&'a T>, Option<&'a T>);
 pub(super) type LineMatch<'a> = Pair<'a, SourceLine>;
 
-/// How alike two lines must be, from 0 to 1, for one to count as an edit of the other.
-const ALIKE: f32 = 0.5;
+/// How alike the words of two lines must be, from 0 to 1, for one to count as an edit of the other.
+const ALIKE: f32 = 0.65;
+/// An edit that changes a line's cycles by a larger factor has made it do something else.
+const REWRITTEN: f64 = 10.0;
 
 /// In the order of `new`, followed by what only `old` has. Keys are unique on each side.
 pub(super) fn pair_by_key<'a, T, K: Hash + Eq>(
@@ -26,19 +28,6 @@ pub(super) fn pair_by_key<'a, T, K: Hash + Eq>(
     let removed = old.iter().filter(|item| unpaired.contains_key(&key(item)));
     pairs.extend(removed.map(|item| (Some(item), None)));
     pairs
-}
-
-/// If one item went and one came, it was renamed.
-pub(super) fn pair_sole_leftovers<T>(pairs: &mut Vec<Pair<'_, T>>) {
-    let lacking = |side: fn(&Pair<'_, T>) -> bool| {
-        Vec::from_iter((0..pairs.len()).filter(|&at| side(&pairs[at])))
-    };
-    if let ([added], [removed]) =
-        (&lacking(|pair| pair.0.is_none())[..], &lacking(|pair| pair.1.is_none())[..])
-    {
-        pairs[*added].0 = pairs[*removed].0;
-        pairs.remove(*removed);
-    }
 }
 
 /// Matches lines by their text: first those that kept their order, then those that moved, then
@@ -59,11 +48,18 @@ pub(super) fn match_lines<'a>(old: &'a [SourceLine], new: &'a [SourceLine]) -> V
             }
         }
     }
+    let [old_words, new_words] = [old, new].map(|side| Vec::from_iter(side.iter().map(words)));
     let mut candidates = Vec::new();
     for new_line in (0..new.len()).filter(|&line| partner[line].is_none()) {
         for old_line in (0..old.len()).filter(|&line| !taken[line]) {
-            let likeness =
-                similar::TextDiff::from_chars(&old_code[old_line], &new_code[new_line]).ratio();
+            let [a, b] = [&old[old_line], &new[new_line]].map(|line| line.cycles.max(1.0));
+            let likeness = if old_code[old_line] == new_code[new_line] {
+                f32::INFINITY
+            } else if a.max(b) / a.min(b) > REWRITTEN {
+                0.0
+            } else {
+                similar::TextDiff::from_slices(&old_words[old_line], &new_words[new_line]).ratio()
+            };
             candidates.extend((likeness >= ALIKE).then_some((likeness, old_line, new_line)));
         }
     }
@@ -80,9 +76,19 @@ pub(super) fn match_lines<'a>(old: &'a [SourceLine], new: &'a [SourceLine]) -> V
     kept.chain(removed).collect()
 }
 
+fn without_comment(source: &str) -> &str {
+    source.split('#').next().unwrap_or(source)
+}
+
 /// A line without its spaces and its comment.
 fn essence(source: &str) -> String {
-    source.split('#').next().unwrap_or(source).split_whitespace().collect()
+    without_comment(source).split_whitespace().collect()
+}
+
+/// Names and numbers. Brackets and dots would make any two calls look alike.
+fn words(line: &SourceLine) -> Vec<&str> {
+    let code = without_comment(line.source.as_deref().unwrap_or_default());
+    code.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect()
 }
 
 #[cfg(test)]
@@ -117,5 +123,23 @@ mod tests {
         let old = ["one.wait()", "y = copy(a[i])", "z = q * q", "pop()"];
         let new = ["y = copy(a[i:i + 4])", "z = q * q", "one.wait()"];
         assert_eq!(numbers(&old, &new), [(2, 1), (3, 2), (1, 3), (4, 0)]);
+    }
+
+    #[test]
+    fn lines_that_only_look_alike_are_not_paired() {
+        let old = ["with a_dfb.wait() as a_blk:", "row = node * 4"];
+        let new = ["with y_dfb.reserve() as y_blk:", "out = code * a"];
+        assert_eq!(numbers(&old, &new), [(0, 1), (0, 2), (1, 0), (2, 0)]);
+    }
+
+    #[test]
+    fn an_edit_that_does_other_work_is_a_new_line() {
+        let line =
+            |text: &str, cycles| [SourceLine { number: 1, source: Some(text.into()), cycles }];
+        let old = line("tx = ttl.copy(x[i], b)", 30.0);
+        let rows = |text, cycles| match_lines(&old, &line(text, cycles)).len();
+        assert_eq!(rows("ttl.copy(x[i], b).wait()", 60.0), 1);
+        assert_eq!(rows("ttl.copy(x[i], b).wait()", 30_000.0), 2);
+        assert_eq!(rows("tx = ttl.copy(x[i], b)", 30_000.0), 1);
     }
 }

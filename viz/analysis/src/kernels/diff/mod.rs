@@ -1,9 +1,10 @@
-//! `ttl-trace diff`: two runs compared by kernel, line and signpost.
+//! `ttl-trace diff`: two runs compared in total, and by operation, shape, line and signpost.
 //!
 //! Each kind of input is boiled down to a [`side::Side`], and each section of the report compares
 //! one field of the two. Another kind of input adds a field there and a section here.
 
 mod align;
+mod pairing;
 mod side;
 mod text;
 
@@ -13,9 +14,12 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use self::align::{LineMatch, match_lines, pair_by_key};
+use self::pairing::pair_operations;
 use self::side::{Operation, Side};
 use crate::Result;
 use crate::kernels::logs::{Logs, Origin};
+use crate::kernels::operations::Signature;
+use crate::text::{count, plural};
 use crate::track::Processor;
 use crate::warning::Warning;
 
@@ -23,6 +27,8 @@ use crate::warning::Warning;
 pub struct DiffReport {
     pub before: ComparedLogs,
     pub after: ComparedLogs,
+    pub total: TotalDiff,
+    /// One for each operation, shape and version of its code.
     pub operations: Vec<OperationDiff>,
     pub signposts: Vec<SignpostDiff>,
     /// Set by [`DiffReport::apply_gate`].
@@ -55,18 +61,38 @@ impl Change {
     }
 }
 
+/// The sum over all launches, each by its longest kernel.
+#[derive(Debug, Serialize, TS)]
+pub struct TotalDiff {
+    /// Before and after.
+    pub launches: [u64; 2],
+    #[serde(flatten)]
+    pub cycles: Change,
+}
+
 /// Figures are means over the operation's launches.
 #[derive(Debug, Serialize, TS)]
 pub struct OperationDiff {
     pub name: String,
     /// The earlier name, if it was another.
     pub renamed_from: Option<String>,
+    /// One for each tensor, or none if the logs do not list them.
+    pub shapes: Vec<Vec<u64>>,
+    /// The earlier shapes, if they were others.
+    pub shapes_before: Option<Vec<Vec<u64>>>,
+    /// Before and after, as columns and rows.
+    pub grids: [Option<[u32; 2]>; 2],
     /// Before and after.
     pub launches: [u64; 2],
     /// The longest kernel on any node.
     #[serde(flatten)]
     pub cycles: Change,
+    /// The sum over its launches.
+    pub total: Change,
     pub threads: Vec<ThreadDiff>,
+    /// What the text calls it.
+    #[serde(skip)]
+    title: String,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -120,8 +146,12 @@ impl DiffReport {
         let mut sides = [Side::read(before, sources[0])?, Side::read(after, sources[1])?];
         Side::check_alignment(&mut sides);
         let [old, new] = &sides;
-        let mut pairs = pair_by_key(&old.operations, &new.operations, |operation| &operation.name);
-        align::pair_sole_leftovers(&mut pairs);
+        let pairs = pair_operations(&old.operations, &new.operations);
+        let mut both = pairs.iter().filter_map(|(old, new)| old.zip(*new));
+        // A log without launch records does not say which probes it had.
+        let is_recorded = !before.launches.is_empty() && !after.launches.is_empty();
+        let other_probes =
+            is_recorded && both.any(|(a, b)| a.signature.probes != b.signature.probes);
         let signposts =
             pair_by_key(&old.signposts, &new.signposts, |zone| (&zone.name, zone.thread));
         let signposts = signposts.into_iter().filter_map(|(old, new)| {
@@ -140,19 +170,23 @@ impl DiffReport {
         Ok(Self {
             before: run(before),
             after: run(after),
+            total: TotalDiff {
+                launches: sides.each_ref().map(Side::launches),
+                cycles: Change::new(old.total(), new.total()),
+            },
             operations: pairs.into_iter().filter_map(|(old, new)| compare(old, new)).collect(),
             signposts: signposts.collect(),
             gate: None,
-            warnings: Side::warnings(&sides),
+            warnings: Side::warnings(&sides, other_probes),
         })
     }
 
-    /// Fails the run if an operation got slower by more than `percent`.
+    /// Fails the run if an operation's average launch, or the total, grew by more than `percent`.
     ///
     /// Lines and signposts are no part of it while there are kernel times: when one thread gets
     /// faster, the others' waits grow. A gate with nothing to compare fails.
     pub fn apply_gate(&mut self, percent: f64) {
-        let operations = self.operations.iter().map(|op| (op.name.clone(), op.cycles));
+        let operations = self.operations.iter().map(|op| (op.title.clone(), op.cycles));
         let signposts = self
             .signposts
             .iter()
@@ -165,6 +199,7 @@ impl DiffReport {
         let slower = changes.iter().filter(|(_, change)| *change > percent);
         let mut failures: Vec<String> =
             slower.map(|(name, change)| format!("{name} is {change:.1}% slower")).collect();
+        failures.extend(self.total.failure(percent, failures.is_empty()));
         if [&self.before, &self.after].iter().any(|run| run.origin == Origin::Simulated) {
             failures = vec!["a simulator's cycles cannot be compared".to_owned()];
         } else if changes.is_empty() {
@@ -175,8 +210,22 @@ impl DiffReport {
     }
 }
 
+impl TotalDiff {
+    /// Where an operation has failed, the same number of launches has nothing to add.
+    fn failure(&self, percent: f64, is_alone: bool) -> Option<String> {
+        let change = self.cycles.change_percent.filter(|&change| change > percent)?;
+        let [before, after] = self.launches;
+        let launches = (before != after)
+            .then(|| format!(", in {} and not {}", plural(after, "launch"), count(before)));
+        (is_alone || launches.is_some())
+            .then(|| format!("the total is {change:.1}% slower{}", launches.unwrap_or_default()))
+    }
+}
+
 fn compare(old: Option<&Operation>, new: Option<&Operation>) -> Option<OperationDiff> {
-    let name = new.or(old)?.name.clone();
+    let signatures = [old, new].map(|side| side.map(|operation| &operation.signature));
+    let (earlier, latest) = (signatures[0], signatures[1].or(signatures[0])?);
+    let shapes = latest.shapes();
     let [old_threads, new_threads] = [old, new].map(|side| side.map_or(&[][..], |op| &op.threads));
     let threads = pair_by_key(old_threads, new_threads, |thread| thread.processor);
     let threads = threads.into_iter().filter_map(|(old, new)| {
@@ -194,8 +243,18 @@ fn compare(old: Option<&Operation>, new: Option<&Operation>) -> Option<Operation
         })
     });
     Some(OperationDiff {
-        renamed_from: old.map(|old| old.name.clone()).filter(|old| *old != name),
-        name,
+        name: latest.name.clone(),
+        renamed_from: earlier.map(|old| old.name.clone()).filter(|old| *old != latest.name),
+        shapes_before: earlier
+            .map(Signature::shapes)
+            .filter(|old| !old.is_empty() && *old != shapes),
+        shapes,
+        grids: signatures.map(|signature| signature?.grid),
+        title: text::title(earlier, latest),
+        total: Change::new(
+            old.and_then(|op| op.cycles.total()),
+            new.and_then(|op| op.cycles.total()),
+        ),
         launches: [old, new].map(|side| side.map_or(0, |operation| operation.launches)),
         cycles: Change::new(
             old.and_then(|op| op.cycles.mean()),

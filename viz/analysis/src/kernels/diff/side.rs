@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use foldhash::HashMap;
+use indexmap::IndexMap;
 use ttl_chip::Cycles;
-use ttl_formats::site_map::ProbeKind;
 
 use crate::Result;
 use crate::kernels::coverage::LaunchKey;
 use crate::kernels::device_log::ChipInfo;
 use crate::kernels::lines::{self, LinesReport};
 use crate::kernels::logs::{Detail, Logs, Origin};
+use crate::kernels::operations::{Signature, Signatures};
 use crate::kernels::signposts::{Signpost, SignpostsReport};
 use crate::noc::trace::TraceName;
 use crate::track::Processor;
@@ -22,13 +23,15 @@ pub(super) struct Side {
     pub signposts: Vec<Signpost>,
     origin: Origin,
     chip: ChipInfo,
-    probes: Vec<(String, Option<ProbeKind>)>,
     warnings: Vec<Warning>,
 }
 
+/// The launches that have one signature.
 #[derive(Default)]
 pub(super) struct Operation {
-    pub name: String,
+    pub signature: Signature,
+    /// The name is the program's or tt-metal's, and not made up from the log.
+    pub is_named: bool,
     /// The name is only a position in the run.
     numbered: bool,
     pub launches: u64,
@@ -67,18 +70,27 @@ impl Mean {
     pub fn mean(self) -> Option<f64> {
         (self.count > 0).then(|| self.sum / self.count as f64)
     }
+
+    pub fn total(self) -> Option<f64> {
+        (self.count > 0).then_some(self.sum)
+    }
+}
+
+/// The kernel zones of one launch.
+#[derive(Default)]
+struct Kernels {
+    longest: BTreeMap<Processor, Cycles>,
+    count: u64,
 }
 
 impl Side {
     pub fn read(logs: &Logs, source: Option<&Path>) -> Result<Self> {
-        let mut launches: BTreeMap<LaunchKey, BTreeMap<Processor, Cycles>> = BTreeMap::new();
+        let mut launches: BTreeMap<LaunchKey, Kernels> = BTreeMap::new();
         let scan = logs.scan(Detail::Frames, |run| {
             if let Some(kernel) = run.kernel {
-                let longest = launches
-                    .entry(LaunchKey::of(run))
-                    .or_default()
-                    .entry(run.track.processor)
-                    .or_default();
+                let kernels = launches.entry(LaunchKey::of(run)).or_default();
+                kernels.count += 1;
+                let longest = kernels.longest.entry(run.track.processor).or_default();
                 *longest = kernel.duration.max(*longest);
             }
         })?;
@@ -95,25 +107,31 @@ impl Side {
         let traced = logs.traces().iter().map(|path| TraceName::of(path));
         let op_names: HashMap<u64, String> =
             traced.filter_map(|n| n.run_host_id.zip(n.op_name)).collect();
-        let mut operations: Vec<Operation> = Vec::new();
-        let mut positions: HashMap<String, usize> = HashMap::default();
-        let mut unnamed = 0;
-        for (key, riscs) in launches {
-            let known = match key {
-                LaunchKey::Record(record) => Some(&logs.launches[record].operation),
-                LaunchKey::Logged(id, _) => op_names.get(&id.run_host_id),
+        let mut operations: IndexMap<Signature, Operation> = IndexMap::new();
+        let (mut signatures, mut unnamed) = (Signatures::new(&logs.folder), 0);
+        for (key, kernels) in launches {
+            let program = programs.get(&key).copied();
+            let (signature, is_named, numbered) = match (key, program) {
+                (LaunchKey::Record(record), _) => {
+                    (signatures.of(&logs.launches[record]), true, false)
+                }
+                (_, Some(program)) => (Signature::of_unrecorded(program), false, false),
+                (LaunchKey::Logged(id, _), None) => {
+                    let known = op_names.get(&id.run_host_id);
+                    unnamed += u64::from(known.is_none());
+                    let name = known.cloned().unwrap_or_else(|| format!("launch #{unnamed}"));
+                    // Such a log tells the launches of one name apart by their kernels' number alone.
+                    let signature = Signature { name, code: kernels.count, ..Signature::default() };
+                    (signature, known.is_some(), known.is_none())
+                }
             };
-            unnamed += u64::from(known.is_none());
-            let name = known.cloned().unwrap_or_else(|| format!("launch #{unnamed}"));
-            let position = *positions.entry(name.clone()).or_insert_with(|| {
-                operations.push(Operation {
-                    name,
-                    numbered: known.is_none(),
-                    ..Operation::default()
-                });
-                operations.len() - 1
+            let operation = operations.entry(signature).or_insert_with_key(|signature| Operation {
+                signature: signature.clone(),
+                is_named,
+                numbered,
+                ..Default::default()
             });
-            operations[position].add(&riscs, programs.get(&key).copied());
+            operation.add(&kernels.longest, program);
         }
         let faults = signposts
             .warnings
@@ -125,17 +143,20 @@ impl Side {
             warnings.push(warning);
         }
         Ok(Self {
-            operations,
+            operations: operations.into_values().collect(),
             signposts: signposts.zones,
             origin: logs.origin(),
             chip: logs.chip_info(),
-            probes: logs
-                .launches
-                .iter()
-                .map(|launch| (launch.operation.clone(), launch.probes))
-                .collect(),
             warnings,
         })
+    }
+
+    pub fn launches(&self) -> u64 {
+        self.operations.iter().map(|operation| operation.launches).sum()
+    }
+
+    pub fn total(&self) -> Option<f64> {
+        self.operations.iter().filter_map(|its| its.cycles.total()).reduce(|a, b| a + b)
     }
 
     /// Warns when launches that have no names cannot be trusted to line up.
@@ -151,19 +172,14 @@ impl Side {
         }
     }
 
-    pub fn warnings([before, after]: &[Self; 2]) -> Vec<Warning> {
+    /// `other_probes` says whether an operation that both have was profiled in another way.
+    pub fn warnings([before, after]: &[Self; 2], other_probes: bool) -> Vec<Warning> {
         let labelled =
             [("before", before), ("after", after)].into_iter().flat_map(|(label, side)| {
                 side.warnings
                     .iter()
                     .map(move |w| Warning::new(w.kind, format!("{label}: {}", w.message)))
             });
-        let earlier: HashMap<_, _> =
-            before.probes.iter().map(|(name, probes)| (name, probes)).collect();
-        let other_probes = after
-            .probes
-            .iter()
-            .any(|(name, now)| earlier.get(name).is_some_and(|then| *then != now));
         let chip = |side: &Self| (side.chip.arch_name.clone(), side.chip.clock_mhz);
         let modelled = |side: &Self| side.origin == Origin::Modelled;
         let differences = [

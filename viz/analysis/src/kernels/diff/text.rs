@@ -5,12 +5,36 @@ use std::fmt;
 use anstyle::Style;
 
 use super::{Change, DiffReport, Gate, LineDiff, OperationDiff};
+use crate::kernels::operations::Signature;
 use crate::text::Align::{Left, Right, Wrap};
 use crate::text::{self, Align, BOLD, DIM, GREEN, PLAIN, RED, Table, at_least, paragraph};
 
 const FIGURES: [(&str, Align); 3] = [("BEFORE", Right), ("AFTER", Right), ("CHANGE", Right)];
 /// Smaller changes are not coloured, and lines that move their thread by less are not listed.
 const NOTABLE_PERCENT: f64 = 1.0;
+/// From here on a factor is easier to read.
+const TENFOLD_PERCENT: f64 = 900.0;
+
+/// An operation's name, tensors and grid, with those that were others before.
+pub(super) fn title(earlier: Option<&Signature>, latest: &Signature) -> String {
+    let parts = |its: &Signature| {
+        let grid = its.grid.map(|_| format!("grid {}", its.describe_grid()));
+        [its.name.clone(), its.describe_tensors(), grid.unwrap_or_default()]
+    };
+    let both = earlier.into_iter().flat_map(parts).zip(parts(latest));
+    let changed = both.filter(|(old, new)| old != new && !old.is_empty() && !new.is_empty());
+    match Vec::from_iter(changed.map(|(old, _)| old)).join(", ") {
+        was if was.is_empty() => latest.describe(),
+        was => format!("{} (was {was})", latest.describe()),
+    }
+}
+
+fn launches([before, after]: [u64; 2]) -> String {
+    match before == after {
+        true => text::count(after),
+        false => format!("{} -> {}", text::count(before), text::count(after)),
+    }
+}
 
 impl Change {
     fn cells(&self, complete: bool) -> [String; 3] {
@@ -19,6 +43,9 @@ impl Change {
         let change = match (self.before, self.after, self.change_percent) {
             (None, Some(_), _) => "added".to_owned(),
             (Some(_), None, _) => "removed".to_owned(),
+            (.., Some(percent @ TENFOLD_PERCENT..)) if complete => {
+                format!("x{}", text::count((1.0 + percent / 100.0).round() as u64))
+            }
             (.., Some(percent)) if complete => format!("{percent:+.1}%"),
             _ => text::UNKNOWN.to_owned(),
         };
@@ -47,7 +74,8 @@ impl fmt::Display for DiffReport {
                 self.kernels()
             )?;
         }
-        self.operations.iter().try_for_each(|operation| operation.write_lines(f))?;
+        let is_alone = self.operations.len() == 1;
+        self.operations.iter().try_for_each(|operation| operation.write_lines(f, is_alone))?;
         if !self.signposts.is_empty() {
             let mut table =
                 Table::new([("NAME", Wrap), ("THREAD", Left)].into_iter().chain(FIGURES));
@@ -79,32 +107,32 @@ impl DiffReport {
         let mut table = Table::new(
             [("OPERATION", Wrap)].into_iter().chain(FIGURES).chain([("LAUNCHES", Right)]),
         );
+        let repeats = self.total.launches.iter().any(|&launches| launches > 1);
         for operation in &self.operations {
-            let mut name = operation.name.clone();
-            name.extend(operation.renamed_from.as_ref().map(|old| format!(" (was {old})")));
-            let launches = match operation.launches {
-                [0 | 1, 0 | 1] => None,
-                [before, after] if before == after => Some(text::count(after)),
-                [before, after] => {
-                    Some(format!("{} -> {}", text::count(before), text::count(after)))
-                }
-            };
-            let cells = [name].into_iter().chain(operation.cycles.cells(true)).chain(launches);
-            table.row(operation.cycles.style(), cells);
-            for thread in
-                operation.threads.iter().filter(|_| operation.cycles.change_percent.is_some())
-            {
+            let launches = repeats.then(|| launches(operation.launches));
+            let cells = [operation.title.clone()].into_iter().chain(operation.cycles.cells(true));
+            table.row(operation.cycles.style(), cells.chain(launches));
+            let is_notable =
+                |percent: f64| self.operations.len() == 1 || percent.abs() >= NOTABLE_PERCENT;
+            let has_threads = operation.cycles.change_percent.is_some_and(is_notable);
+            for thread in operation.threads.iter().filter(|_| has_threads) {
                 let kernel = thread.kernel.as_ref().map(|kernel| format!(" [{kernel}]"));
                 let name = format!("  {}{}", thread.thread, kernel.unwrap_or_default());
                 table.row(DIM, [name].into_iter().chain(thread.cycles.cells(true)));
             }
+        }
+        if repeats {
+            let cells = ["Total of all launches".to_owned()].into_iter();
+            let cells = cells.chain(self.total.cycles.cells(true));
+            table.row(self.total.cycles.style(), cells.chain([launches(self.total.launches)]));
         }
         table.without_blank_columns()
     }
 }
 
 impl OperationDiff {
-    fn write_lines(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    /// Among several operations, one whose lines are as they were is passed over.
+    fn write_lines(&self, f: &mut fmt::Formatter<'_>, is_alone: bool) -> fmt::Result {
         let mut table = Table::new(
             [("THREAD", Left), ("LINE", Left), ("SOURCE", Wrap)].into_iter().chain(FIGURES),
         );
@@ -128,13 +156,13 @@ impl OperationDiff {
                 );
             }
         }
-        if all == 0 {
+        if all == 0 || (listed == 0 && !is_alone) {
             return Ok(());
         }
         writeln!(f)?;
         let title = format!(
             "LINES of {}, on the average node: {listed} of {all} changed by {NOTABLE_PERCENT}% of their thread or more",
-            self.name
+            self.title
         );
         paragraph(f, "", &title, BOLD)?;
         if listed == 0 { Ok(()) } else { write!(f, "{}", table.without_blank_columns()) }

@@ -27,6 +27,7 @@ pub use self::node_map::{Measure, NodeMap};
 pub use self::nodes::{NodeTime, Nodes};
 pub use self::verdict::{Bound, Dram, HotLine, Math, Resource, Verdict};
 use super::coverage::LaunchKey;
+use super::operations::{self, LaunchSignatures, Operation};
 use super::probes::Probes;
 use crate::input::{self, Progress};
 use crate::kernels::device_log::ChipInfo;
@@ -42,7 +43,11 @@ pub struct LinesReport {
     pub chip: ChipInfo,
     /// One a launch that has line figures, in dispatch order.
     pub programs: Vec<Program>,
+    /// The same launches by operation, shapes and code. The one with the most time is first.
+    pub operations: Vec<Operation>,
     pub warnings: Vec<Warning>,
+    #[serde(skip)]
+    pub(super) signatures: LaunchSignatures,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -191,7 +196,8 @@ impl LinesReport {
                 none()
             });
         }
-        Ok(Self { origin: logs.origin(), chip, programs, warnings })
+        let (operations, signatures) = operations::of_programs(logs, &programs);
+        Ok(Self { origin: logs.origin(), chip, programs, operations, warnings, signatures })
     }
 }
 

@@ -19,7 +19,7 @@ const ROOFLINE_WIDTH: usize = 40;
 
 impl fmt::Display for LinesReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.programs.is_empty() {
+        if self.operations.is_empty() {
             text::heading(f, &format!("AUTO-PROFILE REPORT, {}", self.origin.describe()))?;
             let no_data = self.warnings.iter().any(|warning| warning.kind == WarningKind::NoData);
             return writeln!(
@@ -29,6 +29,7 @@ impl fmt::Display for LinesReport {
             );
         }
         for (index, program) in self.programs.iter().enumerate() {
+            self.write_caption(f, program)?;
             text::heading(
                 f,
                 &format!("AUTO-PROFILE REPORT of {}, {}", program.name, self.origin.describe()),
@@ -43,7 +44,7 @@ impl fmt::Display for LinesReport {
             program.write_summary(f)?;
             program.write_notes(f, index + 1 == self.programs.len())?;
         }
-        Ok(())
+        self.write_operations(f)
     }
 }
 
