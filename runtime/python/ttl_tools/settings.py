@@ -32,6 +32,9 @@ warn_once = functools.cache(warn)
 class Settings(NamedTuple):
     mode: str  # "off", "lines" or "signposts"
     probes: str | None  # None is auto
+    launches: str  # "first", "all" or "none"
+    only: list[str]  # the names of operations; empty is all
+    by_risc: bool
     perf_dump: bool
     serve: bool
     host: str | None
@@ -62,6 +65,9 @@ def current() -> Settings:
     return Settings(
         mode="lines" if lines else "signposts" if signposts else "off",
         probes=None if probes == "auto" else probes,
+        launches=_one_of("TTLC_LAUNCHES", ("first", "all", "none")),
+        only=os.environ.get("TTLC_ONLY", "").replace(",", " ").split(),
+        by_risc=is_on("TTLC_BY_RISC"),
         perf_dump=perf_dump,
         serve=serve,
         host=os.environ.get("TTLC_HOST") or None,

@@ -11,6 +11,8 @@ parser.add_argument("--grid", type=int, nargs=2, default=(1, 1))
 parser.add_argument("--block", type=int, default=1, help="tiles in a block")
 parser.add_argument("--blocks", type=int, default=2, help="blocks in a buffer")
 parser.add_argument("--heavy-math", action="store_true")
+parser.add_argument("--half-math", action="store_true", help="one of the two heavy functions")
+parser.add_argument("--dtype", default="bfloat16")
 parser.add_argument("--copies", type=int, default=1, help="how often each block is written")
 parser.add_argument("--reads", type=int, default=1, help="how often each block is read")
 parser.add_argument("--stride", type=int, default=1, help="read every so many blocks")
@@ -51,6 +53,8 @@ def transform(x, y):
                 with x_dfb.wait() as x_blk, y_dfb.reserve() as y_blk:
                     if HEAVY or (options.heavy_node and node == 0):
                         y_blk.store(ttl.math.exp(ttl.math.sigmoid(x_blk)))
+                    elif options.half_math:
+                        y_blk.store(ttl.math.sigmoid(x_blk))
                     else:
                         y_blk.store(x_blk + x_blk)
 
@@ -67,7 +71,7 @@ def transform(x, y):
 
 
 device = ttnn.open_device(device_id=0)
-width = 32 * options.tiles
-x = ttnn.rand((32, width * options.stride), device, layout=ttnn.TILE_LAYOUT, seed=1)
-transform(x, ttnn.zeros((32 * COPIES, width), ttnn.bfloat16, ttnn.TILE_LAYOUT, device))
+width, dtype = 32 * options.tiles, getattr(ttnn, options.dtype)
+x = ttnn.rand((32, width * options.stride), device, dtype=dtype, layout=ttnn.TILE_LAYOUT, seed=1)
+transform(x, ttnn.zeros((32 * COPIES, width), dtype, ttnn.TILE_LAYOUT, device))
 ttnn.close_device(device)

@@ -34,6 +34,9 @@ pub fn run(cli: &Cli) -> anyhow::Result<()> {
         ("TTLC_HOST", cli.host.clone()),
         ("TTLC_PORT", cli.port.map(|port| port.to_string())),
         ("TTLC_PROBES", cli.probes.clone()),
+        ("TTLC_BY_RISC", cli.by_risc.then(|| "1".to_owned())),
+        ("TTLC_LAUNCHES", cli.launches.clone()),
+        ("TTLC_ONLY", (!cli.only.is_empty()).then(|| cli.only.join(","))),
         ("TTLC_ARCH", cli.arch.clone()),
         ("TTLC_CHIPS", cli.chips.map(|chips| chips.to_string())),
     ];

@@ -11,6 +11,7 @@ use super::trail::Awaited;
 use super::world::{NodeState, World};
 use crate::costs::Issue;
 use crate::interface::{FIELD_LIMIT, FIELD_READ_POINTER, FIELD_SIZE, FIELD_WRITE_POINTER};
+use crate::plan::Thread;
 
 impl Core<'_> {
     #[inline]
@@ -86,7 +87,7 @@ impl Core<'_> {
         let owner = buffer.back.owner.replace(self.risc);
         buffer.push(pages, time, |trail| self.leave(trail));
         world.scheduler.wake_all(self.node, &mut buffer.sleepers);
-        self.check_owner(world, owner, index, "push to");
+        self.check_owner(world, owner, index, "pushes to");
         Ok(())
     }
 
@@ -111,7 +112,7 @@ impl Core<'_> {
         let owner = buffer.front.owner.replace(self.risc);
         buffer.pop(pages, time, |trail| self.leave(trail));
         world.scheduler.wake_all(self.node, &mut buffer.sleepers);
-        self.check_owner(world, owner, index, "pop from");
+        self.check_owner(world, owner, index, "pops from");
         Ok(())
     }
 
@@ -163,12 +164,14 @@ impl Core<'_> {
 
     #[inline]
     fn check_owner(&self, world: &mut World, before: Option<Risc>, index: u32, verb: &str) {
-        if before.is_some_and(|owner| owner != self.risc) {
-            world.warnings.insert(format!(
-                "two RISCs {verb} {}; on a card each has a pointer of its own, and they would \
-                 use the same pages",
-                self.buffer_name(index)
-            ));
-        }
+        let Some(owner) = before.filter(|&owner| owner != self.risc) else { return };
+        let is_other = |thread: &&Thread| thread.risc == owner && thread.nodes.contains(&self.node);
+        let other = world.plan.threads.iter().find(is_other).map_or("", |it| it.source.thread_name());
+        world.warnings.insert(self.warning(&format!(
+            "{verb} {}, and so does `{other}` ({}); on a card each has a pointer of its own, and \
+             they would use the same pages",
+            self.buffer_name(index),
+            owner.name()
+        )));
     }
 }

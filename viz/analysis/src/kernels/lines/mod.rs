@@ -41,6 +41,7 @@ pub use self::nodes::{NodeTime, Nodes};
 pub use self::tensors::{TensorMemory, TensorTraffic};
 pub use self::verdict::{Bound, Dram, HotLine, Math, Resource, Verdict};
 use super::coverage::LaunchKey;
+use super::operations::{self, LaunchSignatures, Operation};
 use super::probes::Probes;
 use crate::input::{self, Progress};
 use crate::kernels::device_log::ChipInfo;
@@ -56,10 +57,14 @@ pub struct LinesReport {
     pub chip: ChipInfo,
     /// One a launch that has line figures, in dispatch order.
     pub programs: Vec<Program>,
+    /// The same launches by operation, shapes and code. The one with the most time is first.
+    pub operations: Vec<Operation>,
     pub warnings: Vec<Warning>,
     /// Whether the text has a table for each RISC, in place of one for each thread.
     #[serde(skip)]
     pub by_risc: bool,
+    #[serde(skip)]
+    pub(super) signatures: LaunchSignatures,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -227,7 +232,9 @@ impl LinesReport {
                 none()
             });
         }
-        Ok(Self { origin: logs.origin(), chip, programs, warnings, by_risc: false })
+        let (operations, signatures) = operations::of_programs(logs, &programs);
+        let origin = logs.origin();
+        Ok(Self { origin, chip, programs, operations, warnings, by_risc: false, signatures })
     }
 }
 

@@ -16,7 +16,7 @@ const ROOFLINE_WIDTH: usize = 40;
 
 impl fmt::Display for LinesReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.programs.is_empty() {
+        if self.operations.is_empty() {
             text::heading(f, &format!("AUTO-PROFILE REPORT, {}", self.origin.describe()))?;
             let no_data = self.warnings.iter().any(|warning| warning.kind == WarningKind::NoData);
             return writeln!(
@@ -26,6 +26,7 @@ impl fmt::Display for LinesReport {
             );
         }
         for (index, program) in self.programs.iter().enumerate() {
+            self.write_caption(f, program)?;
             text::heading(
                 f,
                 &format!("AUTO-PROFILE REPORT of {}, {}", program.name, self.origin.describe()),
@@ -41,7 +42,7 @@ impl fmt::Display for LinesReport {
             program.write_summary(f)?;
             program.write_notes(f, (index + 1 == self.programs.len(), self.by_risc))?;
         }
-        Ok(())
+        self.write_operations(f)
     }
 }
 
