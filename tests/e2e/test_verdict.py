@@ -11,7 +11,7 @@ PROGRAM = Path(__file__).parent / "programs" / "bottlenecks.py"
 SOURCE = PROGRAM.read_text().splitlines()
 
 
-@pytest.fixture(params=["auto", "exact"])
+@pytest.fixture(params=["auto", "counters"])
 def profile(request, workspace):
     """Runs the program with some arguments, and gives its entry in the line report."""
 
@@ -19,8 +19,10 @@ def profile(request, workspace):
         flags = ("--auto-profile", "--probes", request.param)
         text = workspace.ttlc(*flags, PROGRAM, "--", *arguments.split()).stdout
         assert max(map(len, text.splitlines())) <= 100
-        assert text.count("time the issue of work") == 1
+        assert text.count("time the issue of work") == (request.param == "counters")
         [program] = workspace.trace_json("lines")["programs"]
+        savings = [item["saving_cycles"] for item in program["verdict"]["advice"]]
+        assert savings == sorted(savings, reverse=True) and all(savings)
         return program
 
     return run
@@ -30,25 +32,35 @@ def advice(program):
     return [item["kind"] for item in program["verdict"]["advice"]]
 
 
-def speed_up(before, after):
-    return before["duration"] / after["duration"]
+def said(program, kind):
+    [message] = [item["message"] for item in program["verdict"]["advice"] if item["kind"] == kind]
+    return message
+
+
+def assert_gains(kind, before, after):
+    """Following the advice gains at least half of what it promised, and not far more."""
+    [promised] = [it["saving_cycles"] for it in before["verdict"]["advice"] if it["kind"] == kind]
+    gain = before["unprobed_duration"] - after["unprobed_duration"]
+    assert promised / 2 <= gain <= promised * 2
 
 
 def test_dram_latency(profile):
     slow = profile("--block 1")
     assert slow["verdict"]["resource"] == "dram_latency"
-    assert [line["source"] for line in slow["verdict"]["lines"][:2]] == ["tx.wait()"] * 2
-    assert advice(slow)[0] == "barrier_per_tile"
-    assert speed_up(slow, profile("--block 8")) > 2.5
+    assert advice(slow) == ["more_nodes", "barrier_per_tile"]
+    assert_gains("barrier_per_tile", slow, profile("--block 8"))
+    assert_gains("more_nodes", slow, profile("--block 1 --grid 8 8"))
 
 
 def test_dram_bandwidth(profile):
-    full = profile("--block 8 --grid 8 8 --tiles 4096")
+    sizes = "--grid 8 8 --tiles 4096"
+    full = profile(f"--block 8 {sizes}")
     assert (full["verdict"]["resource"], advice(full)) == ("dram_bandwidth", ["at_limit"])
     dram = full["verdict"]["dram"]
-    assert dram["bytes"] == 2 * 4096 * 2048
+    assert dram["bytes"] == dram["needed_bytes"] == 2 * 4096 * 2048
     assert dram["gb_per_s"] == pytest.approx(dram["bytes"] / full["duration"])
-    assert speed_up(full, profile("--block 32 --grid 8 8 --tiles 4096")) < 1.1
+    assert profile(f"--block 32 {sizes}")["duration"] > 0.9 * full["duration"]
+    assert_gains("at_limit", full, profile(f"--block 8 {sizes} --dtype bfloat8_b"))
 
 
 def test_math(profile):
@@ -60,20 +72,21 @@ def test_math(profile):
         "compute",
     )
     assert "sigmoid" in SOURCE[verdict["lines"][0]["line"] - 1]
-    assert (verdict["math"]["sfpu_tiles"], advice(slow)) == (2 * 1024, ["more_nodes"])
+    assert verdict["math"]["sfpu_tiles"] == 2 * 1024
+    assert advice(slow) == ["more_nodes", "costly_line"]
+    assert_gains("costly_line", slow, profile("--block 4 --half-math --tiles 1024"))
     spread = profile("--block 4 --heavy-math --tiles 1024 --grid 8 8")
-    assert speed_up(slow, spread) > 30
+    assert_gains("more_nodes", slow, spread)
     assert (spread["verdict"]["resource"], advice(spread)) == ("math", ["at_limit"])
+    assert_gains("at_limit", spread, profile("--block 4 --half-math --tiles 1024 --grid 8 8"))
 
 
 def test_the_writer(profile):
     slow = profile("--copies 4")
     assert (slow["verdict"]["thread"], slow["verdict"]["close_behind"]) == ("BRISC", [])
-    assert (
-        advice(slow)[0] == "barrier_per_tile"
-        and "`write`" in slow["verdict"]["advice"][0]["message"]
-    )
-    assert speed_up(slow, profile("--copies 4 --block 8")) > 2.5
+    assert slow["verdict"]["lines"][0]["kernel"] == "write"
+    assert "`write`" in said(slow, "barrier_per_tile")
+    assert_gains("barrier_per_tile", slow, profile("--copies 4 --block 8"))
 
 
 def test_one_overloaded_node(profile):
@@ -81,9 +94,10 @@ def test_one_overloaded_node(profile):
     assert (slow["verdict"]["resource"], advice(slow)[0]) == ("uneven_work", "uneven_work")
     assert [node["logical"] for node in slow["nodes"]["slow"]] == [{"x": 0, "y": 0}]
     assert [node["logical"] for node in slow["nodes"]["idle"]] == [{"x": 2, "y": 1}]
-    assert "One node has no work" in slow["verdict"]["advice"][0]["message"]
+    assert "One node has no work" in said(slow, "uneven_work")
     even = profile("--block 8 --grid 3 2 --tiles 768")
-    assert speed_up(slow, even) > 1.5 and "uneven_work" not in advice(even)
+    assert_gains("uneven_work", slow, even)
+    assert "uneven_work" not in advice(even)
 
 
 def test_a_node_with_costlier_math(profile):
@@ -91,36 +105,56 @@ def test_a_node_with_costlier_math(profile):
     assert (slow["verdict"]["resource"], slow["nodes"]["equal_work"]) == ("uneven_work", False)
 
 
-def test_math_that_overlaps_the_wait_for_input_is_no_stall(profile):
-    alone, fed_slowly = profile("--heavy-math"), profile("--heavy-math --reads 7")
-    work = [
-        next(t["work"] for t in p["threads"] if t["thread"] == "TRISC_1")
-        for p in (alone, fed_slowly)
-    ]
-    assert work[1] == pytest.approx(work[0], rel=0.2)
+def test_math_that_overlaps_the_wait_for_input_is_no_stall(workspace):
+    def work(*arguments):
+        workspace.ttlc("--auto-profile", PROGRAM, "--", "--heavy-math", *arguments)
+        threads = workspace.trace_json("lines")["programs"][0]["threads"]
+        return next(thread["work"] for thread in threads if thread["thread"] == "TRISC_1")
+
+    assert work("--reads", "7") == pytest.approx(work(), rel=0.05)
 
 
-def test_writes_that_block_on_a_crowded_column(workspace):
-    def run(*grid):
-        sizes = ("--block", 32, "--tiles", 1024, "--grid", *grid)
-        workspace.ttlc("--auto-profile", PROGRAM, "--", *map(str, sizes))
-        return workspace.trace_json("lines")["programs"][0]
-
-    column, row = run(1, 8), run(8, 1)
-    assert advice(column) == ["spread_over_banks"] and "spread_over_banks" not in advice(row)
-    assert speed_up(column, row) > 2
+@pytest.mark.parametrize(("crowded", "rows"), [("1 8", "8 1"), ("4 4", "8 2")])
+def test_a_grid_whose_columns_crowd_the_links(profile, crowded, rows):
+    slow, wide = (profile(f"--block 32 --tiles 2048 --grid {grid}") for grid in (crowded, rows))
+    assert advice(slow)[0] == "grid_shape" and "more_nodes" not in advice(slow)
+    assert f"grid=({rows.replace(' ', ', ')})" in said(slow, "grid_shape")
+    assert_gains("grid_shape", slow, wide)
+    assert "grid_shape" not in advice(wide)
 
 
 def test_one_dram_bank(profile):
     slow, spread = (profile(f"--grid 8 8 --tiles 1024 --stride {n}") for n in (12, 13))
     assert (slow["verdict"]["resource"], advice(slow)) == ("dram_hot_spot", ["spread_over_banks"])
-    assert speed_up(slow, spread) > 3 and "spread_over_banks" not in advice(spread)
+    assert_gains("spread_over_banks", slow, spread)
+    assert "spread_over_banks" not in advice(spread)
 
 
 def test_a_buffer_of_one_block(profile):
     slow, double = profile("--block 32 --blocks 1"), profile("--block 32 --blocks 2")
-    assert advice(slow)[0] == "single_block" and "single_block" not in advice(double)
-    assert speed_up(slow, double) > 1.2
+    assert_gains("single_block", slow, double)
+    assert "single_block" not in advice(double)
+    assert "single_block" not in advice(profile("--block 32 --blocks 1 --tiles 32"))
+
+
+@pytest.mark.parametrize("probes", ["auto", "counters"])
+@pytest.mark.parametrize(
+    ("kernel", "kind", "words"),
+    [
+        ("duplicate_work", "duplicate_work", "each tile of `y` is written 8 times"),
+        ("duplicate_columns", "duplicate_work", "x coordinate"),
+        ("shared_input", "shared_input", "64 nodes each read"),
+        ("repeated_reads", "repeated_reads", "`bias`: a node reads each of its tiles 16 times"),
+        ("small_blocks", "small_blocks", "at most 1 tile a block"),
+        ("split_block", "split_block", "one block of 64 tiles"),
+    ],
+)
+def test_waste_is_named_and_mending_it_gains(workspace, probes, kernel, kind, words):
+    workspace.ttlc("--probes", probes, PROGRAM.with_name("wasteful.py"), "--", kernel)
+    slow, mended = workspace.trace_json("lines")["programs"]
+    assert words in said(slow, kind) and "at_limit" not in advice(slow)
+    assert_gains(kind, slow, mended)
+    assert kind == "small_blocks" or kind not in advice(mended)
 
 
 def test_waits_name_their_other_end_and_time_adds_up(profile):

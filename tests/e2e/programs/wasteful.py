@@ -160,6 +160,35 @@ def small_blocks(mended):
     polynomial(tiles(1, 64), tiles(1, 64))
 
 
+def split_block(mended):
+    """All of the work is one block."""
+    rows = 2 if mended else 8
+
+    @ttl.operation(grid=(1, 1))
+    def negate(x, y):
+        x_dfb, y_dfb = buffer(x, rows, 8), buffer(y, rows, 8)
+
+        @ttl.datamovement()
+        def read():
+            for top in range(0, 8, rows):
+                with x_dfb.reserve() as x_blk:
+                    ttl.copy(x[top : top + rows, 0:8], x_blk).wait()
+
+        @ttl.compute()
+        def compute():
+            for _ in range(8 // rows):
+                with x_dfb.wait() as x_blk, y_dfb.reserve() as y_blk:
+                    y_blk.store(x_blk + x_blk)
+
+        @ttl.datamovement()
+        def write():
+            for top in range(0, 8, rows):
+                with y_dfb.wait() as y_blk:
+                    ttl.copy(y_blk, y[top : top + rows, 0:8]).wait()
+
+    negate(tiles(8, 8), tiles(8, 8))
+
+
 kernel = globals()[sys.argv[1]]
 kernel(mended=False)
 kernel(mended=True)

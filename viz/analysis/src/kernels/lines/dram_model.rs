@@ -5,14 +5,19 @@
 //! which this matches within 7% on average.
 
 use ttl_chip::noc::{Link, Timing, route};
-use ttl_chip::{Bytes, Chip, Cycles, LogicalCoord, Noc, NocCoord};
+use ttl_chip::{Arch, Bytes, Chip, Cycles, LogicalCoord, Noc, NocCoord};
 
 use crate::kernels::device_log::ChipInfo;
 
-/// The share of the busiest link's rate that reads get, and writes.
-const LINK_EFFICIENCY: [f64; 2] = [0.85, 0.7];
-/// The same of the banks' rate, where writes also pay for turning the bus.
-const BANK_EFFICIENCY: [f64; 2] = [0.95, 0.55];
+/// The share of the busiest link's rate that reads get, and writes. Then the same of the banks'
+/// rate, where writes also pay for turning the bus.
+fn efficiencies(arch: Arch) -> [[f64; 2]; 2] {
+    match arch {
+        Arch::Blackhole => [[0.9, 0.8], [1.0, 0.57]],
+        _ => [[0.85, 0.7], [0.95, 0.55]],
+    }
+}
+
 /// Two limits that are nearly equal cost more than either. The larger this is, the less so.
 const SHARPNESS: i32 = 6;
 
@@ -31,11 +36,12 @@ impl DramModel {
     pub fn new(info: &ChipInfo, movers: &[Mover]) -> Option<Self> {
         let (chip, timing) = (info.arch?.chip(), Timing::of(info.arch?).ok()?);
         let banks = f64::from(info.dram_bank_count()?.max(1)) * timing.dram_rate;
+        let [of_links, of_banks] = efficiencies(chip.arch);
         Some(Self {
             links: [0, 1].map(|access| {
-                busiest_share(chip, movers, access) / timing.link_rate / LINK_EFFICIENCY[access]
+                busiest_share(chip, movers, access) / timing.link_rate / of_links[access]
             }),
-            banks: BANK_EFFICIENCY.map(|efficiency| 1.0 / banks / efficiency),
+            banks: of_banks.map(|efficiency| 1.0 / banks / efficiency),
         })
     }
 

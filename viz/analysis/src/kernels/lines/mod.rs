@@ -315,7 +315,8 @@ impl Builder<'_> {
         let probes = totals.probes.finish();
         let is_free = probes.as_ref().is_some_and(|it| it.kind == Some(ProbeKind::Exact));
         let is_subtracted = is_free || probes.as_ref().is_some_and(|it| it.cost.is_some());
-        let unprobed_duration = unprobed::duration(&loads, &threads, is_subtracted);
+        let own_layout = DramModel::new(self.chip, &loads.movers());
+        let unprobed_duration = unprobed::duration(&loads, &threads, own_layout, is_subtracted);
         let facts = Facts {
             threads: &[],
             compute: &[],
@@ -326,7 +327,7 @@ impl Builder<'_> {
             traced_dram,
             tensors: &tensors,
             time: unprobed_duration.filter(|_| is_subtracted).unwrap_or(loads.duration()),
-            own_layout: DramModel::new(self.chip, &loads.movers()),
+            own_layout,
             best_layout: self.best_layout,
         };
         let (savings, followed) = savings::of(&Facts { threads: &threads, ..facts }, &totals.insights);

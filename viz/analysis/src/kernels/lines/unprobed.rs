@@ -7,6 +7,7 @@ use ttl_chip::Cycles;
 use ttl_formats::site_map::SiteKind;
 
 use super::Thread;
+use super::dram_model::DramModel;
 use super::nodes::{NodeLoads, RiscLoad};
 
 /// What a zone takes on a card, and one that the full buffer drops, for a log that does not say.
@@ -15,7 +16,7 @@ const DROPPED_ZONE_CYCLES: f64 = 10.0;
 /// A wait that takes longer than this found its buffer not yet ready.
 const LONGEST_POLL: u64 = 30;
 
-pub(super) fn duration(loads: &NodeLoads, threads: &[Thread], is_measured: bool) -> Option<Cycles> {
+pub(super) fn duration(loads: &NodeLoads, threads: &[Thread], layout: Option<DramModel>, is_measured: bool) -> Option<Cycles> {
     let probes = |load: &RiscLoad| match is_measured {
         true => load.probe_total.0 as f64,
         false => {
@@ -27,7 +28,10 @@ pub(super) fn duration(loads: &NodeLoads, threads: &[Thread], is_measured: bool)
     let busiest = loads.slowest().iter().max_by_key(probed)?;
     let thread = threads.iter().find(|thread| thread.thread == busiest.processor)?;
     let visible = Cycles((probes(busiest) * (1.0 - hidden_share(thread, threads))) as u64);
-    Some(loads.duration().saturating_sub(visible))
+    // Probes that run while DRAM is the limit cost nothing either.
+    let bytes = [0, 1].map(|access| loads.movers().iter().map(|it| it.2[access].0 as f64).sum());
+    let moving = layout.map_or(Cycles(0), |layout| layout.time(bytes));
+    Some(loads.duration().saturating_sub(visible).max(moving).min(loads.duration()))
 }
 
 /// A data mover's probe before a barrier runs while the transfers do. A compute thread's after a

@@ -15,8 +15,10 @@ const GROWTH: u64 = 4;
 const NOTABLE_OVERHEAD: f64 = 0.25;
 /// The units are the limit of any arrangement when they work for this share of the launch.
 const AT_LIMIT: f64 = 0.75;
-/// A line stands out when it would save this share of the launch.
-const COSTLY: f64 = 0.2;
+/// About what a statement costs beside its tiles, where the units cannot be seen.
+const STEP_CYCLES: f64 = 100.0;
+/// A line stands out when half of it is this share of the launch.
+const COSTLY: f64 = 0.15;
 
 impl Case<'_> {
     /// On the slowest node, with each line as fast as its busiest unit. Only the emulator knows.
@@ -45,15 +47,18 @@ pub(super) fn small_blocks(case: &Case<'_>) -> Proposal {
     let largest = facts.map?.buffers.iter().map(|buffer| buffer.block_tiles).max()?;
     let busy = facts.busiest(|processor| processor == thread.thread);
     let releases = || thread.parts().filter(|(_, it)| matches!(it.kind, SiteKind::CbPush | SiteKind::CbPop));
-    let (overhead, spent_on) = match case.units_need().filter(|_| thread.thread.is_compute()) {
-        Some(units) => (
-            busy.saturating_sub(units),
+    let (overhead, spent_on) = if thread.thread.is_compute() {
+        // A push ends each step.
+        let pushes = releases().filter(|(_, part)| part.kind == SiteKind::CbPush);
+        let steps: f64 = pushes.map(|(_, part)| part.count.unwrap_or(0) as f64).sum();
+        let guess = || facts.on_slowest(thread, steps * STEP_CYCLES).min(busy);
+        (
+            case.units_need().map_or_else(guess, |units| busy.saturating_sub(units)),
             "setting up each step and handing it from unit to unit. Fewer statements help too",
-        ),
-        None => {
-            let all = thread.other + releases().map(|(_, part)| part.cycles).sum();
-            (facts.on_slowest(thread, all.0 as f64), "loop control and on releasing buffers")
-        }
+        )
+    } else {
+        let all = thread.other + releases().map(|(_, part)| part.cycles).sum();
+        (facts.on_slowest(thread, all.0 as f64), "loop control and on releasing buffers")
     };
     let repeats = releases().filter_map(|(_, part)| part.count).max()? / thread.nodes.max(1);
     let share = percent(overhead, busy)?;
@@ -73,7 +78,8 @@ pub(super) fn small_blocks(case: &Case<'_>) -> Proposal {
 }
 
 pub(super) fn costly_line(case: &Case<'_>) -> Proposal {
-    let line = case.costliest_line().filter(|line| line.saving_cycles >= case.scaled(COSTLY))?;
+    let line = case.costliest_line()?;
+    let after = case.with_half_of(line).filter(|&after| after <= case.scaled(1.0 - COSTLY))?;
     let unit = line.units.map(Units::busiest).map(|(_, unit)| format!(", in the {unit}"));
     let message = format!(
         "Line {} takes {:.0}% of the launch{}. Halve its work: move out of the loop what does not \
@@ -82,7 +88,7 @@ pub(super) fn costly_line(case: &Case<'_>) -> Proposal {
         percent(line.saving_cycles, case.facts.time)?,
         unit.unwrap_or_default()
     );
-    Some((message, case.with_half_of(line)?))
+    Some((message, after))
 }
 
 pub(super) fn at_limit(case: &Case<'_>) -> Proposal {

@@ -10,6 +10,8 @@ use crate::text::{self, percent};
 
 /// With this many transfers in flight, a barrier's round trip hardly matters.
 const DEEP_ENOUGH: u64 = 32;
+/// A block that is all of a node's work is best cut into this many, of two tiles or more.
+const PIECES: u32 = 4;
 
 pub(super) fn shallow_barriers(case: &Case<'_>) -> Proposal {
     let (facts, thread) = (case.facts, case.limiting);
@@ -80,4 +82,24 @@ pub(super) fn single_block(case: &Case<'_>) -> Proposal {
     let busiest = facts.busiest(|_| true).max(case.moving());
     let ramp = Cycles((facts.time.saturating_sub(busiest).0 as f64 / fewest) as u64);
     (case.spare_l1(2) >= 0.0).then(|| (message, case.scaled(1.0 - share).max(busiest + ramp)))
+}
+
+/// A node that takes all its work in one block runs its threads one after the other.
+pub(super) fn split_block(case: &Case<'_>) -> Proposal {
+    let facts = case.facts;
+    let movers = facts.movers().flat_map(|thread| thread.parts().map(move |(_, it)| (thread, it)));
+    let mut waits = movers.filter(|(_, part)| waits_for_buffer(part.kind)).peekable();
+    waits.peek()?;
+    let is_one_block = waits.all(|(thread, part)| part.count.is_some_and(|it| it <= thread.nodes));
+    let tiles = facts.map?.buffers.iter().map(|buffer| buffer.block_tiles).max()?;
+    let message = format!(
+        "Let the threads overlap: each node has one block of {tiles} tiles, so it reads, computes \
+         and writes in turn. If the work can be cut, loop over {PIECES} smaller blocks, with room \
+         for two in each buffer."
+    );
+    // Each further block costs the busiest thread a round trip.
+    let busiest = facts.busiest(|_| true).max(case.moving());
+    let ramp = facts.time.saturating_sub(busiest).0 / u64::from(PIECES);
+    let after = busiest + Cycles(ramp + u64::from(PIECES - 1) * ROUND_TRIP);
+    (is_one_block && tiles >= 2 * PIECES).then_some((message, after))
 }

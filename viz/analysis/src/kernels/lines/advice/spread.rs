@@ -45,7 +45,10 @@ pub(super) fn grid_shape(case: &Case<'_>) -> Proposal {
     let (facts, [columns, rows]) = (case.facts, case.facts.loads.grid());
     let (nodes, chip) = (columns.checked_mul(rows)?, facts.floor_plan()?.worker_grid());
     let widest = (columns + 1..=chip.columns).rev().find(|width| nodes % width == 0)?;
-    let load = Some(facts.dram_load(facts.own_layout)).filter(|&load| load >= CROWDED)?;
+    // Where some nodes fetch for others, or have more to do, another grid is another algorithm.
+    let is_even = !matches!(case.verdict.resource, Resource::UnevenWork | Resource::Pipes);
+    let load = facts.dram_load(DramModel::of_grid(facts.chip, columns, rows));
+    let load = Some(load).filter(|&load| is_even && load >= CROWDED)?;
     let new_load = facts.dram_load(DramModel::of_grid(facts.chip, widest, nodes / widest));
     let copies = facts.tensors.iter().flat_map(|it| it.read_by.iter().chain(&it.written_by));
     let place = if facts.tensors.is_empty() { String::new() } else { format!(", at {}", lines(copies)) };

@@ -92,9 +92,12 @@ pub(super) fn duplicate_work(case: &Case<'_>) -> Proposal {
 }
 
 pub(super) fn shared_input(case: &Case<'_>) -> Proposal {
+    // Probes cannot tell which nodes read a tile again.
     let readers = |tensor: &TensorTraffic| {
-        let reads = tensor.seen.as_ref().filter(|_| tensor.memory == TensorMemory::Dram)?.reads;
-        Some(ratio(reads.distinct_by_node, reads.distinct)).filter(|&nodes| nodes >= 2.0)
+        let at_most = || ratio(tensor.read_bytes, tensor.needed()[0]).min(tensor.reading_nodes as f64);
+        let seen = tensor.seen.as_ref().map(|it| ratio(it.reads.distinct_by_node, it.reads.distinct));
+        let is_input = tensor.memory == TensorMemory::Dram && tensor.written_bytes.0 == 0;
+        Some(seen.unwrap_or_else(at_most)).filter(|&nodes| is_input && nodes >= 2.0)
     };
     let spared = |it: &TensorTraffic| it.read_bytes.0 as f64 * (1.0 - 1.0 / readers(it).unwrap_or(1.0));
     let most = case.facts.tensors.iter().max_by(|a, b| spared(a).total_cmp(&spared(b)))?;
@@ -110,13 +113,14 @@ pub(super) fn shared_input(case: &Case<'_>) -> Proposal {
     let spared = Bytes(shared.iter().map(|tensor| spared(tensor) as u64).sum());
     let moving = case.facts.dram_time_without(case.facts.own_layout, [spared, Bytes(0)]);
     let after = shared.iter().map(piping).max()?.max(moving).max(case.computing());
-    let among = match most.seen.as_ref()?.reads.same_along {
-        [true, false] if shared.len() == 1 => " of its row",
-        [false, true] if shared.len() == 1 => " of its column",
+    let among = match most.seen.as_ref().map(|seen| seen.reads.same_along) {
+        Some([true, false]) if shared.len() == 1 => " of its row",
+        Some([false, true]) if shared.len() == 1 => " of its column",
         _ => "",
     };
+    let up_to = if most.seen.is_some() { "" } else { "up to " };
     let message = format!(
-        "Multicast {}: {nodes:.0} nodes each read the same tiles from DRAM, at {}. Let one node \
+        "Multicast {}: {up_to}{nodes:.0} nodes each read the same tiles from DRAM, at {}. Let one node \
          read each block, and send it to the others{among} through a `ttl.PipeNet`.",
         names(&shared),
         lines(shared.iter().flat_map(|tensor| &tensor.read_by)),
