@@ -1,4 +1,4 @@
-"""How far each kind of probe moves a kernel's time and its lines' shares, in modelled cycles."""
+"""How far a card's probes move a kernel's time and its lines' shares, in modelled cycles."""
 
 import sys
 import tempfile
@@ -17,7 +17,8 @@ def profile(workspace, path, probes):
 
 def compare(exact, probed):
     """The largest error in points, unless the figures are lower bounds, and a table cell."""
-    slowdown = f"{probed['duration'] / exact['duration'] - 1:+.1%}"
+    times = (probed["duration"], probed["unprobed_duration"])
+    slowdown = "; ".join(f"{time / exact['duration'] - 1:+.1%}" for time in times)
     if not all(thread["complete"] for thread in probed["threads"]):
         return None, f"overflows; {slowdown}"
     error = max(share_errors(exact, probed).values())
@@ -26,7 +27,7 @@ def compare(exact, probed):
 
 def main():
     missed = []
-    print("| Example | zones | counters | auto takes |\n|---|--:|--:|---|")
+    print("| Example | zones | counters | exact |\n|---|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace(folder)
         paths = {name: EXAMPLES / f"{name}.py" for name in PROGRAMS}
@@ -38,10 +39,11 @@ def main():
                 kind: compare(exact, profile(workspace, path, kind))
                 for kind in ("zones", "counters")
             }
-            workspace.ttlc("--auto-profile", path)
-            auto = workspace.launches()[0]["probes"]
-            print(f"| {name} | {kinds['zones'][1]} | {kinds['counters'][1]} | {auto} |")
-            missed += [name] * (name in PROGRAMS and kinds[auto][0] >= MOST_ERROR)
+            workspace.ttlc(path, env={"TT_METAL_DEVICE_PROFILER": 1})
+            unprobed = workspace.trace_json("summary")["programs"][0]["duration_cycles"]
+            free = f"{exact['duration'] / unprobed - 1:+.1%}"
+            print(f"| {name} | {kinds['zones'][1]} | {kinds['counters'][1]} | {free} |")
+            missed += [name] * (name in PROGRAMS and kinds["counters"][0] >= MOST_ERROR)
     if missed:
         sys.exit(f"off by {MOST_ERROR} points or more: {', '.join(missed)}")
 

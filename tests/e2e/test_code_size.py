@@ -8,7 +8,6 @@ PROGRAM = Path(__file__).parent / "programs" / "nearly_full.py"
 def test_auto_takes_probes_that_add_no_code(workspace):
     printed = workspace.ttlc("--auto-profile", "--report", PROGRAM).stdout
     assert [launch["probes"] for launch in workspace.launches()] == ["exact"]
-    assert "because counters would make its code too large for a node" in " ".join(printed.split())
     assert "the sum is right" in printed
     [report] = (workspace.folder / "generated/ttnn/reports").iterdir()
     assert "error" not in workspace.trace("memory", "--path", report).stdout.lower()

@@ -129,7 +129,10 @@ def test_every_kind_of_probe_leaves_a_timeline_of_python_lines(workspace, probes
     [frame] = [event for event in events if event["name"] == "NCRISC-KERNEL"]
     assert all(frame["ts"] < wait["ts"] < frame["ts"] + frame["dur"] for wait in waits)
     marks = [e for e in events if e["ph"] == "i" and e["tid"] == frame["tid"]]
-    assert 10 < len(waits) < 2048 and "cut short" in marks[0]["name"]
+    if probes == "exact":
+        assert (len(waits), marks) == (2048, [])
+    else:
+        assert 10 < len(waits) < 2048 and "cut short" in marks[0]["name"]
 
 
 @pytest.mark.parametrize(("flags", "env"), [(["--serve"], {}), ([], {"TTLANG_PERF_SERV": 1})])

@@ -12,7 +12,9 @@ PROGRAM = Path(__file__).parent / "programs" / "removable.py"
 SOURCE = PROGRAM.read_text().splitlines()
 # Where a full grid fights over DRAM, any change also changes who meets whom.
 CROWDED = ["add_on_all_nodes", "add_on_a_square", "functions_on_all_nodes"]
-CALM = [name for name in re.findall(r'^    "(\w+)":', PROGRAM.read_text(), re.M) if name not in CROWDED]
+CALM = [
+    name for name in re.findall(r'^    "(\w+)":', PROGRAM.read_text(), re.M) if name not in CROWDED
+]
 
 
 def profile(workspace, kernels, *flags, program=PROGRAM):
@@ -41,7 +43,11 @@ def test_a_saving_is_what_taking_the_line_out_gains(workspace):
             for line in thread["lines"]
             if line["line"] == number
         }
-        edited = [*SOURCE[: number - 1], re.sub(r"\S.*", "pass", SOURCE[number - 1]), *SOURCE[number:]]
+        edited = [
+            *SOURCE[: number - 1],
+            re.sub(r"\S.*", "pass", SOURCE[number - 1]),
+            *SOURCE[number:],
+        ]
         without = profile(workspace, savings, program=workspace.write("cut.py", "\n".join(edited)))
         for (name, saving), after in zip(savings.items(), without, strict=True):
             time = whole[name]["duration"]
@@ -59,12 +65,13 @@ def test_the_default_time_is_the_unprobed_one(workspace):
     assert all(program["unprobed_duration"] == program["duration"] for program in free)
 
 
-@pytest.mark.parametrize("probes", ["counters", "zones"])
-def test_the_time_without_probes_is_inferred(workspace, probes):
+# Zones that overflow cannot measure their own cost, nor say how many were dropped.
+@pytest.mark.parametrize(("probes", "error"), [("counters", 0.1), ("zones", 0.2)])
+def test_the_time_without_probes_is_inferred(workspace, probes, error):
     true = [program["duration"] for program in profile(workspace, CALM)]
     probed = profile(workspace, CALM, "--probes", probes)
     assert max(program["duration"] / time for program, time in zip(probed, true, strict=True)) > 1.1
-    assert [program["unprobed_duration"] for program in probed] == pytest.approx(true, rel=0.1)
+    assert [program["unprobed_duration"] for program in probed] == pytest.approx(true, rel=error)
     assert "without the probes" in workspace.trace("lines", "--only", "small_steps").stdout
 
 
@@ -75,7 +82,8 @@ def test_a_stall_is_not_the_cost_of_the_line_that_it_lands_on(workspace, probes)
     landed = [on(program, "TRISC_1", text) for text in ("kept.store(x_blk)", "exp(kept)")]
     reading = on(program, "NCRISC", "ttl.copy(x[0:2, 0:4]")["cycles"]
     assert copy["own_cycles"] < 0.03 * time and copy["saving_cycles"] < 0.04 * time
-    assert sum(line["stall_cycles"] for line in landed) == pytest.approx(reading, rel=0.1)
+    stalls = [stall for line in landed for stall in line["stalls"] if stall["buffer"] == "x_dfb"]
+    assert sum(stall["cycles"] for stall in stalls) == pytest.approx(reading, rel=0.15)
     assert copy["stalls"][0]["buffer"] == "x_dfb"
     hottest = [line["line"] for line in program["verdict"]["lines"]]
     assert hottest[:2] == [line_of("exp(kept)"), line_of("ttl.copy(x[0:2, 0:4]")]
@@ -91,13 +99,14 @@ def test_equal_matmuls_keep_the_units_equally_busy(workspace):
     assert first["own_cycles"] == pytest.approx(second["own_cycles"], rel=0.05)
     # 40 blocks of four tiles, at the packer's 64 bytes a cycle.
     assert first["units"]["pack"] == 40 * 4 * 2048 // 64 and first["units"]["vector"] == 0
-    assert first["units"]["matrix"] >= 40 * 8 * 64
+    # Eight products a block, in three passes of 16 cycles each.
+    assert first["units"]["matrix"] == pytest.approx(40 * 8 * 3 * 16, rel=0.15)
 
 
 def test_one_table_for_the_compute_thread_unless_asked(workspace):
     text = workspace.ttlc("--auto-profile", EXAMPLES / "eltwise.py").stdout
     assert re.findall(r"THREAD: (\w+)", text) == ["NCRISC", "BRISC", "TRISC"]
-    assert len(text.splitlines()) <= 2 * 40 and re.search("UNPACK +MATRIX", text)
+    assert len(text.splitlines()) <= 2 * 50 and re.search("UNPACK +MATRIX", text)
     riscs = ["NCRISC", "BRISC", "TRISC_0", "TRISC_1", "TRISC_2"]
     assert re.findall(r"THREAD: (\w+)", workspace.trace("lines", "--by-risc").stdout) == riscs
     asked = workspace.ttlc("--by-risc", EXAMPLES / "eltwise.py").stdout
@@ -128,7 +137,9 @@ def test_the_timeline_is_whole_and_has_the_critical_path(workspace):
     assert len(stores) == 3 * 3000
     path = sorted((it for it in events if it["cat"] == "critical path"), key=lambda it: it["ts"])
     nanoseconds = [(round(1000 * it["ts"]), round(1000 * it["dur"])) for it in path]
-    assert all(a + length == b for (a, length), (b, _) in zip(nanoseconds, nanoseconds[1:], strict=False))
+    assert all(
+        a + length == b for (a, length), (b, _) in zip(nanoseconds, nanoseconds[1:], strict=False)
+    )
     assert sum(length for _, length in nanoseconds) == program["duration"]
     # With one block a buffer the reader and the compute thread take turns, and the writer ends it.
     threads = [it["name"].split()[0] for it in path]

@@ -75,10 +75,11 @@ def counts(program):
         (4, (1, 1), 300, "counters"),
     ],
 )
-def test_counts_are_the_trip_counts(workspace, trips, grid, steps, probes):
+@pytest.mark.parametrize("as_on_a_card", [False, True])
+def test_counts_are_the_trip_counts(workspace, trips, grid, steps, probes, as_on_a_card):
     source = stream(trips, grid, steps)
-    workspace.program(source, "--auto-profile")
-    assert workspace.launches()[0]["probes"] == probes
+    workspace.program(source, "--probes", probes if as_on_a_card else "auto")
+    assert workspace.launches()[0]["probes"] == (probes if as_on_a_card else "exact")
     program, executions = profile(workspace), trips * grid[0] * grid[1]
     expected = dict.fromkeys(lines_marked(source, "every"), executions)
     assert counts(program) == expected | dict.fromkeys(
@@ -101,7 +102,8 @@ def test_a_wait_for_dram_takes_hundreds_of_cycles(workspace, probes):
 def test_counters_read_the_same_when_their_log_is_full(workspace, profiler):
     copy = "arrival = ttl.copy(x[row, 0], block)"
     source = stream(3000).replace(copy, f'with ttl.signpost("copy"): {copy}')
-    workspace.program(source, "--auto-profile" if profiler == "lines" else "--signpost-profile")
+    flag = "--auto-profile" if profiler == "lines" else "--signpost-profile"
+    workspace.program(source, flag, "--probes", "counters")
     [counters] = (workspace.logs / name for name in workspace.launches()[0]["counters"])
     [reader] = [one for one in json.loads(counters.read_text())["riscs"] if one["risc"] == "NCRISC"]
     assert not reader["intervals_complete"]
@@ -152,13 +154,13 @@ def test_signposts_in_a_fused_expression_have_their_own_work(workspace, probes):
     "example",
     ["eltwise", "softmax", "rms_norm", "attention", "matmul_multicast", "signposts", None],
 )
-def test_the_default_probes_agree_with_exact_ones(workspace, example):
+def test_counters_agree_with_exact_probes(workspace, example):
     path = EXAMPLES / f"{example}.py" if example else workspace.write("tiles.py", stream(200))
     workspace.ttlc("--auto-profile", "--probes", "exact", path)
     exact = profile(workspace)
     for thread in exact["threads"]:
         assert sum(line["cycles"] for line in thread["lines"]) + thread["other"] == thread["cycles"]
-    workspace.ttlc("--auto-profile", path)
+    workspace.ttlc("--probes", "counters", path)
     errors = share_errors(exact, profile(workspace))
     # With blocks of one tile the probes take as long as the work, and hide some of the waiting.
     assert max(errors.values()) < (MOST_ERROR if example else 20), errors

@@ -75,8 +75,10 @@ def races(workspace):
 def test_a_late_read_is_still_a_race_in_any_run(workspace, flags):
     source = HEAD + "RECEIVE_FIRST = False" + BETWEEN_NODES
     stderr = " ".join(workspace.program(source, *flags).stderr.split())
-    lines = source.splitlines()
-    write, read = (1 + next(n for n, it in enumerate(lines) if text in it) for text in ("(block, x[", "(x["))
+    lines = (workspace.folder / "program.py").read_text().splitlines()
+    write, read = (
+        1 + next(n for n, it in enumerate(lines) if text in it) for text in ("(block, x[", "(x[")
+    )
     assert stderr.count("has a race on tile [1, 2] of `x`") == 1
     assert f"node (0, 0) writes it at program.py:{write} " in stderr
     assert f"node (1, 0) reads it at program.py:{read} " in stderr

@@ -114,9 +114,10 @@ def test_math_that_overlaps_the_wait_for_input_is_no_stall(workspace):
     assert work("--reads", "7") == pytest.approx(work(), rel=0.05)
 
 
-@pytest.mark.parametrize(("crowded", "rows"), [("1 8", "8 1"), ("4 4", "8 2")])
-def test_a_grid_whose_columns_crowd_the_links(profile, crowded, rows):
-    slow, wide = (profile(f"--block 32 --tiles 2048 --grid {grid}") for grid in (crowded, rows))
+@pytest.mark.parametrize(("crowded", "rows", "writes"), [("1 8", "8 1", 1), ("4 4", "8 2", 0)])
+def test_a_grid_whose_columns_crowd_the_links(profile, crowded, rows, writes):
+    sizes = f"--block 32 --tiles 4096 --copies {writes}"
+    slow, wide = (profile(f"{sizes} --grid {grid}") for grid in (crowded, rows))
     assert advice(slow)[0] == "grid_shape" and "more_nodes" not in advice(slow)
     assert f"grid=({rows.replace(' ', ', ')})" in said(slow, "grid_shape")
     assert_gains("grid_shape", slow, wide)

@@ -62,7 +62,8 @@ pub fn run(function: Op, sites: &Sites, probes: &Probes, source: &Source<'_>) ->
                 text.replace(char::is_control, " ")
             ));
         }
-        let brace = matches!(kind, Some(ProbeKind::Zones | ProbeKind::Exact)).then(|| before.verbatim("{"));
+        let brace =
+            matches!(kind, Some(ProbeKind::Zones | ProbeKind::Exact)).then(|| before.verbatim("{"));
         before.verbatim(&Tag::Begin(index).on(&opening));
         let end = after.verbatim(&Tag::End(index).on(&closing));
         scopes.extend(brace.map(|brace| (brace, end)));

@@ -73,12 +73,14 @@ impl Mark {
         let buffers_differ = self.buffer.zip(other.buffer).is_some_and(|(a, b)| a != b);
         let tensors_differ = self.tensor.zip(other.tensor).is_some_and(|(a, b)| a != b);
         let is_buffer_call = !matches!(self.kind, SiteKind::Work | SiteKind::NocWait);
-        (self.kind == other.kind && !buffers_differ && !tensors_differ && !is_buffer_call).then(|| {
-            let (a, b) = (figures(self.work), figures(other.work));
-            let work = work_from(|index| a[index].saturating_add(b[index]));
-            let (buffer, tensor) = (self.buffer.or(other.buffer), self.tensor.or(other.tensor));
-            Self { buffer, tensor, work, ..self }
-        })
+        (self.kind == other.kind && !buffers_differ && !tensors_differ && !is_buffer_call).then(
+            || {
+                let (a, b) = (figures(self.work), figures(other.work));
+                let work = work_from(|index| a[index].saturating_add(b[index]));
+                let (buffer, tensor) = (self.buffer.or(other.buffer), self.tensor.or(other.tensor));
+                Self { buffer, tensor, work, ..self }
+            },
+        )
     }
 
     pub fn times(self, count: u64) -> Self {

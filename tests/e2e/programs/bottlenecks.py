@@ -73,5 +73,5 @@ def transform(x, y):
 device = ttnn.open_device(device_id=0)
 width, dtype = 32 * options.tiles, getattr(ttnn, options.dtype)
 x = ttnn.rand((32, width * options.stride), device, dtype=dtype, layout=ttnn.TILE_LAYOUT, seed=1)
-transform(x, ttnn.zeros((32 * COPIES, width), dtype, ttnn.TILE_LAYOUT, device))
+transform(x, ttnn.zeros((32 * max(COPIES, 1), width), dtype, ttnn.TILE_LAYOUT, device))
 ttnn.close_device(device)

@@ -166,7 +166,8 @@ impl Core<'_> {
     fn check_owner(&self, world: &mut World, before: Option<Risc>, index: u32, verb: &str) {
         let Some(owner) = before.filter(|&owner| owner != self.risc) else { return };
         let is_other = |thread: &&Thread| thread.risc == owner && thread.nodes.contains(&self.node);
-        let other = world.plan.threads.iter().find(is_other).map_or("", |it| it.source.thread_name());
+        let other =
+            world.plan.threads.iter().find(is_other).map_or("", |it| it.source.thread_name());
         world.warnings.insert(self.warning(&format!(
             "{verb} {}, and so does `{other}` ({}); on a card each has a pointer of its own, and \
              they would use the same pages",

@@ -23,7 +23,8 @@ const RACES_A_TENSOR: usize = 3;
 /// The C++ lines of an instruction, outermost first, or else those of its nearest neighbour.
 fn lines_near(image: &Image, pc: u32) -> &[u32] {
     let around = (0..NEIGHBOURS).flat_map(|step| [pc.wrapping_add(step), pc.wrapping_sub(step)]);
-    let same_function = around.filter(|other| image.main.contains(other) == image.main.contains(&pc));
+    let same_function =
+        around.filter(|other| image.main.contains(other) == image.main.contains(&pc));
     same_function.map(|pc| image.lines(pc)).find(|lines| !lines.is_empty()).unwrap_or_default()
 }
 

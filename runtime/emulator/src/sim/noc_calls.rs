@@ -140,7 +140,8 @@ impl Core<'_> {
 
     #[inline]
     fn await_counter(&mut self, world: &World, (noc, counter): (Noc, Counter), settled: u64) {
-        if let Some((transfers, profile)) = world.flights.profile.as_ref().zip(self.profile.as_mut())
+        if let Some((transfers, profile)) =
+            world.flights.profile.as_ref().zip(self.profile.as_mut())
         {
             transfers.awaited((self.id, noc, counter), profile, self.hart.time);
         }
@@ -248,7 +249,8 @@ impl Core<'_> {
         let local = local..local + bytes;
         let flight = Flight { core: self.id, noc, local, cargo, receivers, message };
         let number = world.flights.launch(given_at, &transfer, flight)?;
-        if let Some((transfers, profile)) = world.flights.profile.as_mut().zip(self.profile.as_mut())
+        if let Some((transfers, profile)) =
+            world.flights.profile.as_mut().zip(self.profile.as_mut())
         {
             transfers.issued((self.id, number as usize), &transfer, profile, given_at);
         }

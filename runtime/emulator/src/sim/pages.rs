@@ -104,7 +104,8 @@ impl Pages {
             let overlaps = || {
                 old.addresses.start < new.addresses.end && new.addresses.start < old.addresses.end
             };
-            let (write, other) = if old.access == Access::Write { (old, &new) } else { (&new, old) };
+            let (write, other) =
+                if old.access == Access::Write { (old, &new) } else { (&new, old) };
             if write.access == Access::Write && overlaps() && !old.is_over_before(&new, known) {
                 overwrites |= other.access == Access::Write && old.node != new.node;
                 tensor.has_race[page.number as usize] = true;

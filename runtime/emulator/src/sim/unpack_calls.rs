@@ -211,7 +211,8 @@ impl Core<'_> {
             let left = count(buffer.layout.pages - buffer.front.page, "tile");
             fault!("reads tile {} of {}, which ends {left} from its front", last as i32, name());
         }
-        let there = buffer.filled_at(last as u32 + 1).is_some_and(|(time, _)| time <= self.unit_time());
+        let there =
+            buffer.filled_at(last as u32 + 1).is_some_and(|(time, _)| time <= self.unit_time());
         if !there && !buffer.layout.in_tensor {
             world.scheduler.turn(self.unit_time())?;
             fault!("reads tile {last} of {}, which has not been pushed; wait for it first", name());

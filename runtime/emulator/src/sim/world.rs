@@ -44,7 +44,12 @@ pub(super) struct NodeState {
 }
 
 impl<'a> World<'a> {
-    pub fn new(plan: &'a Plan<'a>, memory: &mut ChipMemory, spare_processor: bool, is_profiled: bool) -> Result<Self> {
+    pub fn new(
+        plan: &'a Plan<'a>,
+        memory: &mut ChipMemory,
+        spare_processor: bool,
+        is_profiled: bool,
+    ) -> Result<Self> {
         let flights = Flights::new(plan.grid, is_profiled)?;
         let node = |layouts: &Vec<Option<_>>| NodeState {
             buffers: layouts.iter().map(|layout| layout.map(Buffer::new)).collect(),

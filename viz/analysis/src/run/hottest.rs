@@ -51,7 +51,7 @@ struct HottestLine {
     line: u32,
     text: Option<String>,
     risc: Processor,
-    /// Of that RISC's time, without waits for other threads.
+    /// Of the launch, which would go if the line were free.
     percent: f64,
     /// False if zones were dropped, so that the share is that of the start of the run.
     complete: bool,
@@ -105,7 +105,7 @@ impl Hottest {
                 line: hot.line,
                 text: hot.source.clone(),
                 risc: hot.thread,
-                percent: hot.percent,
+                percent: hot.saving_percent,
                 complete: verdict.complete,
             }
         }));

@@ -248,7 +248,8 @@ impl<'a> RiscProfile<'a> {
                     *seen = total.max(*seen);
                     if inherited > 0 {
                         cycles -= inherited;
-                        self.starved[side][whose] = (self.starved[side][whose].0 + inherited, buffer);
+                        self.starved[side][whose] =
+                            (self.starved[side][whose].0 + inherited, buffer);
                         self.inherited_wait += if whose == 0 { inherited } else { 0 };
                         let cause = if side == INPUT { Cause::Input } else { Cause::Room };
                         self.tallies.stall(cause(buffer), inherited);

@@ -21,9 +21,9 @@ pub(super) struct Lanes {
 impl Lanes {
     pub fn new(threads: &[Thread]) -> Self {
         let mapped = threads.iter().filter_map(|thread| thread.source.mapped());
-        let lines = mapped.filter(|(map, _)| map.mode == Mode::Lines).flat_map(|(_, thread)| {
-            thread.sites.iter().map(move |site| (thread.role, site.line))
-        });
+        let lines = mapped
+            .filter(|(map, _)| map.mode == Mode::Lines)
+            .flat_map(|(_, thread)| thread.sites.iter().map(move |site| (thread.role, site.line)));
         Self { lines: BTreeSet::from_iter(lines).into_iter().collect() }
     }
 

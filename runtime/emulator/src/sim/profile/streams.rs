@@ -74,7 +74,8 @@ impl Streams {
         let mut legs = Vec::new();
         loop {
             let [before, time, from] = if number == 0 { [0, start, 0] } else { self.get(number)? };
-            let risc = if Role::of(core.risc()) == Role::Compute { Risc::Trisc1 } else { core.risc() };
+            let risc =
+                if Role::of(core.risc()) == Role::Compute { Risc::Trisc1 } else { core.risc() };
             let (node, duration) = (grid.physical(core.node()), end.saturating_sub(time));
             legs.push(Leg { node, risc, start: time - start, duration });
             if legs.len() == CHUNK_ITEMS || number == 0 {

@@ -219,9 +219,7 @@ fn write_run<W: TraceWriter>(
                 let end = nanoseconds(event.time.saturating_add_unsigned(event.value));
                 writer.zone(label, time, end, label.is_frame.then_some(launch))?;
             }
-            Kind::Data => {
-                writer.counter(row, &label.name, time, event.value as f64)?
-            }
+            Kind::Data => writer.counter(row, &label.name, time, event.value as f64)?,
             Kind::Instant | Kind::Run => writer.instant(&label.name, time)?,
         }
     }

@@ -9,7 +9,6 @@ use ttl_chip::Cycles;
 use ttl_formats::inside;
 use ttl_formats::site_map::{self, SiteKind, SiteMap};
 
-use super::line_site::waits_for_buffer;
 use super::{Line, LinesReport, Program, Thread, Verdict};
 use crate::Result;
 use crate::kernels::logs::Logs;
@@ -84,7 +83,7 @@ pub struct SourceRow {
 
 #[derive(Debug, Serialize, TS)]
 pub struct Heat {
-    /// Of the RISC's time, and the parts of that in which the line waits for a buffer and the NoC.
+    /// Of the RISC's time; then its stalls on a buffer or another unit, and those on the NoC.
     pub percent: Option<f64>,
     pub buffer_wait_percent: Option<f64>,
     pub noc_wait_percent: Option<f64>,
@@ -239,15 +238,15 @@ impl Listing {
                 let text = line.source.take();
                 let new_row = || SourceRow::new(line.line, text.as_deref());
                 let row = rows.entry(line.line).or_insert_with(new_row);
-                let share = |is_it: fn(SiteKind) -> bool| {
-                    let parts = line.parts.iter().filter(|part| is_it(part.kind));
-                    percent(parts.map(|part| part.cycles).sum(), thread.cycles)
+                let share = |of_noc: bool| {
+                    let stalls = line.stalls.iter().filter(|stall| stall.is_on_noc() == of_noc);
+                    percent(stalls.map(|stall| stall.cycles).sum(), thread.cycles)
                 };
                 row.heat.resize_with(column, || None);
                 row.heat.push(Some(Heat {
                     percent: percent(line.cycles, thread.cycles),
-                    buffer_wait_percent: share(waits_for_buffer),
-                    noc_wait_percent: share(|kind| kind == SiteKind::NocWait),
+                    buffer_wait_percent: share(false),
+                    noc_wait_percent: share(true),
                     mean: line.mean(),
                     figures: line,
                 }));

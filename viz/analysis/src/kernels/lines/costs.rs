@@ -28,7 +28,8 @@ impl From<[Cycles; 4]> for Units {
 
 impl std::iter::Sum for Units {
     fn sum<I: Iterator<Item = Self>>(items: I) -> Self {
-        let add = |sum: Self, units: Self| std::array::from_fn(|at| sum.all()[at] + units.all()[at]);
+        let add =
+            |sum: Self, units: Self| std::array::from_fn(|at| sum.all()[at] + units.all()[at]);
         items.fold(Self::default(), |sum, units| add(sum, units).into())
     }
 }
@@ -92,8 +93,11 @@ impl Stall {
         if let Some(((map, _), (kind, index))) = mapped.zip(ended_by) {
             let mut ends = BTreeSet::new();
             for thread in &map.threads {
-                let sites = thread.sites.iter().filter(|it| (it.kind, it.buffer) == (kind, Some(index)));
-                ends.extend(sites.map(|site| OtherEnd { kernel: thread.name.clone(), line: site.line }));
+                let sites =
+                    thread.sites.iter().filter(|it| (it.kind, it.buffer) == (kind, Some(index)));
+                ends.extend(
+                    sites.map(|site| OtherEnd { kernel: thread.name.clone(), line: site.line }),
+                );
             }
             stall.buffer = map.buffer(index).map(|buffer| buffer.name.clone());
             stall.other_end = ends.into_iter().collect();
@@ -105,12 +109,22 @@ impl Stall {
         matches!(self.cause, StallCause::Input | StallCause::Room)
     }
 
+    pub(super) fn is_on_noc(&self) -> bool {
+        matches!(self.cause, StallCause::Transfers | StallCause::BusyNoc | StallCause::Signal)
+    }
+
     /// What it waits for, to follow "waits for".
     pub(super) fn describe(&self) -> String {
         let buffer = self.buffer.as_deref().unwrap_or("a buffer");
         let ends: Vec<String> =
             self.other_end.iter().map(|end| format!("{} line {}", end.kernel, end.line)).collect();
-        let ends = |verb| if ends.is_empty() { String::new() } else { format!(", {verb} {}", text::list(&ends, 2)) };
+        let ends = |verb| {
+            if ends.is_empty() {
+                String::new()
+            } else {
+                format!(", {verb} {}", text::list(&ends, 2))
+            }
+        };
         match self.cause {
             StallCause::Input => format!("{buffer}{}", ends("filled by")),
             StallCause::Room => format!("room in {buffer}{}", ends("freed by")),

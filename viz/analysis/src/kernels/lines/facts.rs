@@ -133,7 +133,8 @@ impl Facts<'_> {
     pub fn needed_dram_bytes(&self) -> Option<[Bytes; 2]> {
         let mut needed = self.dram_bytes().filter(|_| !self.tensors.is_empty())?;
         for tensor in self.tensors.iter().filter(|tensor| tensor.memory == TensorMemory::Dram) {
-            for (access, moved) in [tensor.read_bytes, tensor.written_bytes].into_iter().enumerate() {
+            for (access, moved) in [tensor.read_bytes, tensor.written_bytes].into_iter().enumerate()
+            {
                 needed[access] = (needed[access] + tensor.needed()[access]).saturating_sub(moved);
             }
         }
@@ -156,7 +157,10 @@ impl Facts<'_> {
     pub fn dram_time_without(&self, layout: Option<DramModel>, spared: [Bytes; 2]) -> Cycles {
         let all = self.dram_bytes().unwrap_or_default();
         let rest = [0, 1].map(|access| all[access].saturating_sub(spared[access]));
-        Cycles((self.dram_time(layout, rest).0 as f64 / self.dram_load(self.own_layout).max(1.0)) as u64)
+        Cycles(
+            (self.dram_time(layout, rest).0 as f64 / self.dram_load(self.own_layout).max(1.0))
+                as u64,
+        )
     }
 
     /// A sum over the nodes of `thread`, as the part that falls to the slowest.

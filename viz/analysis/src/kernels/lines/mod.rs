@@ -330,7 +330,8 @@ impl Builder<'_> {
             own_layout,
             best_layout: self.best_layout,
         };
-        let (savings, followed) = savings::of(&Facts { threads: &threads, ..facts }, &totals.insights);
+        let (savings, followed) =
+            savings::of(&Facts { threads: &threads, ..facts }, &totals.insights);
         for thread in &mut threads {
             for line in &mut thread.lines {
                 let saving = savings.get(&(thread.kernel.clone(), line.line));

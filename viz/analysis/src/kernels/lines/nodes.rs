@@ -59,7 +59,10 @@ impl RiscLoad {
             wait_for_others: Cycles(0),
             inferred_wait: inherited_wait.unwrap_or_default(),
             knows_its_wait: inherited_wait.is_some(),
-            dram: run.observed.map(|it| [it.work.dram_read, it.work.dram_written]).unwrap_or_default(),
+            dram: run
+                .observed
+                .map(|it| [it.work.dram_read, it.work.dram_written])
+                .unwrap_or_default(),
             noc_wait: run.observed.map_or(Cycles(0), |observed| observed.blocked),
             entries: Some(0),
             transfers: run.observed.map(|observed| observed.work.transfers),
@@ -167,7 +170,8 @@ impl NodeLoads {
     /// The columns and rows that the nodes of the slowest one's chip lie in.
     pub fn grid(&self) -> [u16; 2] {
         let nodes = self.movers();
-        let distinct = |axis: fn(&Mover) -> u16| foldhash::HashSet::from_iter(nodes.iter().map(axis)).len();
+        let distinct =
+            |axis: fn(&Mover) -> u16| foldhash::HashSet::from_iter(nodes.iter().map(axis)).len();
         [distinct(|mover| mover.0.x) as u16, distinct(|mover| mover.0.y) as u16]
     }
 

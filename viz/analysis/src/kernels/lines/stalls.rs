@@ -76,7 +76,8 @@ fn land_waits(threads: &mut [ThreadTotals]) {
     let riscs = [Risc::Trisc0, Risc::Trisc1, Risc::Trisc2].map(find);
     let steps = steps(threads, riscs);
     let waits = |kind, on: usize| {
-        let on_others = steps.iter().filter(move |it| it.site.kind == kind && it.site.waits_for_others);
+        let on_others =
+            steps.iter().filter(move |it| it.site.kind == kind && it.site.waits_for_others);
         on_others.map(|step| step.cycles[on] as f64).sum::<f64>()
     };
     // The packer's waits for room mostly overlap the unpacker's for input.
@@ -87,16 +88,16 @@ fn land_waits(threads: &mut [ThreadTotals]) {
         _ => 0,
     };
     let for_input = waits_that_reach_math(&steps);
-    let arriving: [&dyn Fn(usize) -> u64; 3] = [
-        &|at| for_room(&steps[at]),
-        &|at| for_room(&steps[at]) + for_input[at],
-        &|at| for_input[at],
-    ];
+    let arriving: [&dyn Fn(usize) -> u64; 3] =
+        [&|at| for_room(&steps[at]), &|at| for_room(&steps[at]) + for_input[at], &|at| {
+            for_input[at]
+        }];
     for (on, (thread, arriving)) in riscs.into_iter().zip(arriving).enumerate() {
         let Some(thread) = thread.map(|at| &mut threads[at]) else { continue };
         let mut room: Vec<u64> = steps.iter().map(|step| step.spare(on)).collect();
         for (at, wait) in steps.iter().enumerate().filter(|(_, step)| step.site.waits_for_others) {
-            let on_own_risc = if wait.site.kind == SiteKind::CbWait { Risc::Trisc0 } else { Risc::Trisc2 };
+            let on_own_risc =
+                if wait.site.kind == SiteKind::CbWait { Risc::Trisc0 } else { Risc::Trisc2 };
             let Some(cause) = cause_of(&wait.site, Some(on_own_risc)) else { continue };
             let mut rest = arriving(at);
             // What the lines after it cannot hold has landed in the next round of a loop.

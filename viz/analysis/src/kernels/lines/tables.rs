@@ -37,7 +37,8 @@ impl Program {
 
     fn saving_cell(&self, saving: Cycles) -> String {
         let share = percent(saving, self.unprobed_duration.unwrap_or(self.duration));
-        let notable = share.filter(|&share| share >= NOTABLE_SAVING_PERCENT && self.verdict.is_some());
+        let notable =
+            share.filter(|&share| share >= NOTABLE_SAVING_PERCENT && self.verdict.is_some());
         let about = if self.savings_inferred { "~" } else { "" };
         notable.map(|share| format!("{about}{share:.0}%")).unwrap_or_default()
     }
@@ -81,8 +82,11 @@ impl Program {
             table.row(self.style_of(thread, number), cells);
             add_details(&mut table, (3, &source), details);
         }
-        let other =
-            if thread.complete { "other (loop control, set-up)" } else { "other, and not recorded" };
+        let other = if thread.complete {
+            "other (loop control, set-up)"
+        } else {
+            "other, and not recorded"
+        };
         table.row(
             DIM,
             [String::new(), thread.share(thread.other), cycles(thread.other), other.to_owned()],
@@ -96,7 +100,8 @@ impl Program {
         let place = [("LINE", Left), ("SOURCE", Wrap)];
         let mut table = Table::new(place.into_iter().chain(figures.map(|title| (title, Right))));
         let complete = self.threads.iter().all(|it| it.complete || !it.thread.is_compute());
-        let figure = |sum: Cycles| if sum.0 > 0 { at_least(cycles(sum), complete) } else { String::new() };
+        let figure =
+            |sum: Cycles| if sum.0 > 0 { at_least(cycles(sum), complete) } else { String::new() };
         for (number, source) in thread.rows(self.compute.iter().map(|line| line.line)) {
             let measured = self.compute.binary_search_by_key(&number, |line| line.line);
             let Ok(line) = measured.map(|at| &self.compute[at]) else {
@@ -105,13 +110,15 @@ impl Program {
             };
             let ComputeLine { own_cycles, units, stall_cycles, stalls, saving_cycles, .. } = line;
             let executions = line.count.map(|it| at_least(count(it), complete));
-            let mut cells = vec![number.to_string(), source.clone(), executions.unwrap_or_default()];
+            let mut cells =
+                vec![number.to_string(), source.clone(), executions.unwrap_or_default()];
             cells.push(if units.is_none() { figure(*own_cycles) } else { String::new() });
             cells.extend(units.unwrap_or_default().all().map(figure));
             cells.extend([figure(*stall_cycles), self.saving_cell(*saving_cycles)]);
             table.row(self.style_of(thread, number), cells);
-            let notable =
-                stalls.iter().filter(|it| percent(it.cycles, thread.cycles) >= Some(NOTABLE_PERCENT));
+            let notable = stalls
+                .iter()
+                .filter(|it| percent(it.cycles, thread.cycles) >= Some(NOTABLE_PERCENT));
             let details = notable.map(|stall| {
                 let mut cells = vec![String::new(); 8];
                 cells[1] = format!("waits for {}", stall.describe());
@@ -136,7 +143,12 @@ fn add_details(table: &mut Table, (column, source): (usize, &str), details: Vec<
 
 impl Thread {
     /// `riscs` are those that the table covers.
-    fn write_title(&self, f: &mut fmt::Formatter<'_>, name: &str, riscs: &[&Thread]) -> fmt::Result {
+    fn write_title(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        name: &str,
+        riscs: &[&Thread],
+    ) -> fmt::Result {
         let summed =
             (self.nodes > 1).then(|| format!(", summed over {}", plural(self.nodes, "node")));
         let file = self.file.as_deref().and_then(|file| file.rsplit('/').next());
@@ -162,7 +174,8 @@ impl Thread {
     }
 
     fn write_inferred_stall(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let inherited = self.lines.iter().flat_map(|line| &line.stalls).filter(|it| it.is_on_buffer());
+        let inherited =
+            self.lines.iter().flat_map(|line| &line.stalls).filter(|it| it.is_on_buffer());
         let waits = self.parts().filter(|(_, part)| waits_for_buffer(part.kind));
         let inherited = inherited.map(|stall| stall.cycles).sum::<Cycles>();
         let inherited = inherited.saturating_sub(waits.map(|(_, part)| part.cycles).sum());

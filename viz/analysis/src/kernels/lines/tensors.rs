@@ -66,16 +66,20 @@ pub(super) fn traffic(
     threads: &[Thread],
     insights: &[Insight],
 ) -> Vec<TensorTraffic> {
-    let lines = || threads.iter().flat_map(|thread| thread.lines.iter().map(move |it| (thread, it)));
-    let movers_complete = threads.iter().all(|thread| thread.complete || thread.thread.is_compute());
-    if insights.is_empty() && !(movers_complete && lines().any(|(_, line)| !line.moved.is_empty())) {
+    let lines =
+        || threads.iter().flat_map(|thread| thread.lines.iter().map(move |it| (thread, it)));
+    let movers_complete =
+        threads.iter().all(|thread| thread.complete || thread.thread.is_compute());
+    if insights.is_empty() && !(movers_complete && lines().any(|(_, line)| !line.moved.is_empty()))
+    {
         return Vec::new();
     }
     let row = |(index, tensor): (usize, &Tensor)| {
         let [reads, writes] = [0, 1].map(|access| {
             let (mut bytes, mut nodes, mut ends) = (Bytes(0), 0, BTreeSet::new());
             for (thread, line) in lines() {
-                let own = line.moved.iter().filter(|it| it.tensor == index && it.bytes[access].0 > 0);
+                let own =
+                    line.moved.iter().filter(|it| it.tensor == index && it.bytes[access].0 > 0);
                 for moved in own {
                     (bytes, nodes) = (bytes + moved.bytes[access], moved.nodes.max(nodes));
                     ends.insert(OtherEnd { kernel: thread.kernel.clone(), line: line.line });

@@ -61,7 +61,8 @@ impl Program {
                 _ => text::bytes(bytes),
             };
             let at = |OtherEnd { kernel, line }: &OtherEnd| format!("{kernel} line {line}");
-            let lines: Vec<String> = tensor.read_by.iter().chain(&tensor.written_by).map(at).collect();
+            let lines: Vec<String> =
+                tensor.read_by.iter().chain(&tensor.written_by).map(at).collect();
             let cells = [
                 tensor.name.clone(),
                 if tensor.memory == TensorMemory::Dram { "DRAM" } else { "L1" }.to_owned(),
@@ -131,7 +132,11 @@ impl Program {
         notes.into_iter().flatten().collect()
     }
 
-    fn write_notes(&self, f: &mut fmt::Formatter<'_>, (is_last, by_risc): (bool, bool)) -> fmt::Result {
+    fn write_notes(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        (is_last, by_risc): (bool, bool),
+    ) -> fmt::Result {
         let lines = || self.threads.iter().flat_map(|thread| &thread.lines);
         let marks = [
             (

@@ -171,9 +171,9 @@ fn moved(
 }
 
 fn executions(instance: &[Entry<'_>]) -> Option<u64> {
-    let each = instance
-        .iter()
-        .filter_map(|(site, tally, _)| Some(tally.count?.div_ceil(site.entries_per_execution.into())));
+    let each = instance.iter().filter_map(|(site, tally, _)| {
+        Some(tally.count?.div_ceil(site.entries_per_execution.into()))
+    });
     each.max()
 }
 

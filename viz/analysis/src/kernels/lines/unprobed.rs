@@ -16,7 +16,12 @@ const DROPPED_ZONE_CYCLES: f64 = 10.0;
 /// A wait that takes longer than this found its buffer not yet ready.
 const LONGEST_POLL: u64 = 30;
 
-pub(super) fn duration(loads: &NodeLoads, threads: &[Thread], layout: Option<DramModel>, is_measured: bool) -> Option<Cycles> {
+pub(super) fn duration(
+    loads: &NodeLoads,
+    threads: &[Thread],
+    layout: Option<DramModel>,
+    is_measured: bool,
+) -> Option<Cycles> {
     let probes = |load: &RiscLoad| match is_measured {
         true => load.probe_total.0 as f64,
         false => {

@@ -173,7 +173,8 @@ impl Facts<'_> {
 
     fn memory_resource(&self, thread: &Thread, dram_percent: f64) -> Resource {
         // A lone node's link is told apart below.
-        let is_crowded = self.nodes.count > self.nodes.chips && self.dram_load(self.own_layout) >= SATURATED;
+        let is_crowded =
+            self.nodes.count > self.nodes.chips && self.dram_load(self.own_layout) >= SATURATED;
         // NoC traces give the bytes even where the lines do not.
         let traced = [self.traced_dram.unwrap_or_default(), Bytes(0)];
         let traced = self.dram_time(self.best_layout, traced).0 as f64 / self.time.0.max(1) as f64;
@@ -239,7 +240,8 @@ impl Facts<'_> {
             let waited = thread.noc_wait? + blocked.filter(|_| thread.observed.is_none()).sum();
             (on_link > 0.0).then(|| waited.0 as f64 / unhindered)
         };
-        let only_dram = self.threads.iter().filter_map(Thread::work_done).all(|it| it.l1_moved.0 == 0);
+        let only_dram =
+            self.threads.iter().filter_map(Thread::work_done).all(|it| it.l1_moved.0 == 0);
         self.threads.iter().filter(|_| only_dram).filter_map(slowdown).fold(0.0, f64::max)
     }
 
@@ -248,7 +250,7 @@ impl Facts<'_> {
         for thread in self.movers().chain(self.math_thread()) {
             for line in &thread.lines {
                 let merged = self.compute.iter().find(|it| it.line == line.line);
-                let for_noc = line.stalls.iter().filter(|stall| !stall.is_on_buffer());
+                let for_noc = line.stalls.iter().filter(|stall| stall.is_on_noc());
                 let cost = match merged.filter(|_| thread.thread.is_compute()) {
                     Some(merged) => merged.own_cycles,
                     None => line.own_cycles + for_noc.map(|stall| stall.cycles).sum(),

@@ -43,7 +43,8 @@ impl Program {
         verdict: &Verdict,
         chip: &ChipInfo,
     ) -> Vec<(&'static str, String)> {
-        let dram = verdict.dram.as_ref().map(|dram| describe_dram(dram, chip, self.savings_inferred));
+        let dram =
+            verdict.dram.as_ref().map(|dram| describe_dram(dram, chip, self.savings_inferred));
         let math = verdict.math.as_ref().map(|math| describe_math(math, &self.nodes));
         let unknown = || match verdict.complete {
             true => "unknown: the logs do not say what each line does".to_owned(),
@@ -109,7 +110,11 @@ impl Program {
     }
 }
 
-fn write_hot_lines(f: &mut fmt::Formatter<'_>, verdict: &Verdict, is_inferred: bool) -> fmt::Result {
+fn write_hot_lines(
+    f: &mut fmt::Formatter<'_>,
+    verdict: &Verdict,
+    is_inferred: bool,
+) -> fmt::Result {
     let places: Vec<String> =
         verdict.lines.iter().map(|hot| format!("{} line {}", hot.kernel, hot.line)).collect();
     let width = places.iter().map(|place| text::width(place)).max().unwrap_or(0);

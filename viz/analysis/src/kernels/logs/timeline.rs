@@ -40,7 +40,9 @@ impl Timeline {
             Err(Error::Read { cause, .. }) if cause.kind() == std::io::ErrorKind::NotFound => {
                 Ok(None)
             }
-            path => Ok(Some(Self { path: path?, record, launch, chip, start, path_offsets: vec![] })),
+            path => {
+                Ok(Some(Self { path: path?, record, launch, chip, start, path_offsets: vec![] }))
+            }
         }
     }
 
@@ -69,7 +71,8 @@ impl Timeline {
         let mut reader = Reader::open(&self.path, 0)?;
         loop {
             self.path_offsets = vec![reader.offset];
-            let Some(Chunk::Zones { node, risc, after: mut end, zones }) = reader.next_chunk()? else {
+            let Some(Chunk::Zones { node, risc, after: mut end, zones }) = reader.next_chunk()?
+            else {
                 break;
             };
             let thread = map.threads.iter().position(|it| it.role.riscs().contains(&risc));
@@ -82,7 +85,8 @@ impl Timeline {
                 let site = *ids[thread].get(index).ok_or_else(damaged)?;
                 end = end.saturating_add(zone.step);
                 // A unit may still be at work when its RISC has ended.
-                let span = self.span(end.saturating_sub(zone.duration).min(*kernel), end.min(*kernel));
+                let span =
+                    self.span(end.saturating_sub(zone.duration).min(*kernel), end.min(*kernel));
                 let own = span.duration.saturating_sub(std::mem::take(&mut inner[index]));
                 if let Some(parent) = map.threads[thread].sites[index].parent {
                     inner[parent] += span.duration;
@@ -113,7 +117,10 @@ impl Timeline {
     }
 
     /// Hands `sink` the threads on which the launch's end depends, in order and a piece at a time.
-    pub fn critical_path(&self, mut sink: impl FnMut(&[(Track, Span)]) -> Result<()>) -> Result<()> {
+    pub fn critical_path(
+        &self,
+        mut sink: impl FnMut(&[(Track, Span)]) -> Result<()>,
+    ) -> Result<()> {
         for &offset in self.path_offsets.iter().rev() {
             let chunk = Reader::open(&self.path, offset)?.next_chunk()?;
             let Some(Chunk::CriticalPath(legs)) = chunk else { continue };

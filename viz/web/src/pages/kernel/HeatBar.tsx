@@ -1,4 +1,4 @@
-/** A line's share of a RISC's time. Its own cost is warm, and waiting for other threads grey. */
+/** A line's share of a RISC's time. Its own cost is warm, and a stall grey. */
 
 import type { ReactNode } from "react";
 
@@ -19,10 +19,8 @@ export function tint(color: string, strength = 60): string {
 
 export function HeatBar({ heat, split }: { heat?: Heat | null; split: RiscSplit }): ReactNode {
   if (!heat) return <span />;
-  // Which lines a compute RISC stalls in is unknown, so each is greyed by the same part.
-  const [busy, stalled] = [split.work_percent ?? 0, split.inferred_percent ?? 0];
   const [all, noc] = [heat.percent ?? 0, heat.noc_wait_percent ?? 0];
-  const work = ((all - (heat.buffer_wait_percent ?? 0) - noc) * busy) / (busy + stalled || 1);
+  const work = all - (heat.buffer_wait_percent ?? 0) - noc;
   const ends = [work, work + noc, all];
   const stops = USES.map(([color], at) => `${tint(color)} 0 ${ends[at]?.toFixed(1)}%`);
   return (

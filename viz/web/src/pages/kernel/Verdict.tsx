@@ -56,10 +56,10 @@ export function Verdict({ row, source, origin }: Props): ReactNode {
               <button
                 key={`${hot.kernel} ${hot.line} ${hot.thread}`}
                 className={`plain ${styles.jump}`}
-                title={`Of ${hot.thread}'s time, without waits for other threads: ${hot.source ?? ""}`}
+                title={`The share of the launch that would go if this line were free: ${hot.source ?? ""}`}
                 onClick={() => selectLine(hot.kernel, hot.line, { push: true })}
               >
-                {hot.kernel} line {hot.line} <b>{percent(hot.percent)}</b>
+                {hot.kernel} line {hot.line} saves <b>{percent(hot.saving_percent)}</b>
               </button>
             ))}
           </Finding>

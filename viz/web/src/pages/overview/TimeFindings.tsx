@@ -119,7 +119,7 @@ export function HottestLines({ hottest }: { hottest: Hottest }): ReactNode {
                     </td>
                     <td className="clip mono">{text}</td>
                     <td className="number quiet">{risc}</td>
-                    <td title={complete ? "Of that RISC's time" : "Of the zones that were kept"}>
+                    <td title="The share of the launch that would go if this line were free">
                       <Bar share={share / 100} color="heat">
                         {complete ? "" : "~"}
                         {percent(share)}

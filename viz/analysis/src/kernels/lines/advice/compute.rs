@@ -46,7 +46,8 @@ pub(super) fn small_blocks(case: &Case<'_>) -> Proposal {
     let (facts, thread) = (case.facts, case.limiting);
     let largest = facts.map?.buffers.iter().map(|buffer| buffer.block_tiles).max()?;
     let busy = facts.busiest(|processor| processor == thread.thread);
-    let releases = || thread.parts().filter(|(_, it)| matches!(it.kind, SiteKind::CbPush | SiteKind::CbPop));
+    let releases =
+        || thread.parts().filter(|(_, it)| matches!(it.kind, SiteKind::CbPush | SiteKind::CbPop));
     let (overhead, spent_on) = if thread.thread.is_compute() {
         // A push ends each step.
         let pushes = releases().filter(|(_, part)| part.kind == SiteKind::CbPush);

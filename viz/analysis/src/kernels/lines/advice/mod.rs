@@ -71,7 +71,10 @@ pub(super) fn for_verdict(facts: &Facts<'_>, verdict: &Verdict, limiting: &Threa
     ];
     found.extend(others.into_iter().filter_map(|(kind, proposal)| advice(kind, proposal)));
     if found.is_empty() {
-        found.extend(advice("at_limit", traffic::at_limit(&case).or_else(|| compute::at_limit(&case))));
+        found.extend(advice(
+            "at_limit",
+            traffic::at_limit(&case).or_else(|| compute::at_limit(&case)),
+        ));
     }
     if found.iter().all(|advice| advice.kind != "at_limit") && duplicate.is_none() {
         found.extend(advice("costly_line", compute::costly_line(&case)));

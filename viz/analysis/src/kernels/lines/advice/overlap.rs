@@ -20,7 +20,10 @@ pub(super) fn shallow_barriers(case: &Case<'_>) -> Proposal {
     let depth = work.transfers.saturating_add(barriers / 2).checked_div(barriers)?.max(1);
     let is_latency = matches!(
         case.verdict.resource,
-        Resource::DramLatency | Resource::NocLatency | Resource::NocBandwidth | Resource::TransferIssue
+        Resource::DramLatency
+            | Resource::NocLatency
+            | Resource::NocBandwidth
+            | Resource::TransferIssue
     );
     let repeats = barriers / thread.nodes.max(1);
     let factor = [8, 4, 2].into_iter().find(|&factor| {
@@ -55,12 +58,14 @@ pub(super) fn single_block(case: &Case<'_>) -> Proposal {
     let rounds = |name: &String| {
         let each = facts.threads.iter().map(|thread| {
             let waits = thread.parts().filter(|(_, part)| is_wait_on(thread, part, name));
-            waits.filter_map(|(_, part)| part.count).sum::<u64>() as f64 / thread.nodes.max(1) as f64
+            waits.filter_map(|(_, part)| part.count).sum::<u64>() as f64
+                / thread.nodes.max(1) as f64
         });
         each.fold(0.0, f64::max)
     };
     let single = facts.map?.buffers.iter().filter(|b| b.block_count == 1 && !b.added_by_compiler);
-    let names: Vec<&String> = single.map(|it| &it.name).filter(|name| rounds(name) >= 2.0).collect();
+    let names: Vec<&String> =
+        single.map(|it| &it.name).filter(|name| rounds(name) >= 2.0).collect();
     let waited = |thread: &Thread| {
         let on_each = names.iter().map(|name| {
             let waits = thread.parts().filter(|(_, part)| is_wait_on(thread, part, name));

@@ -51,7 +51,8 @@ pub(super) fn grid_shape(case: &Case<'_>) -> Proposal {
     let load = Some(load).filter(|&load| is_even && load >= CROWDED)?;
     let new_load = facts.dram_load(DramModel::of_grid(facts.chip, widest, nodes / widest));
     let copies = facts.tensors.iter().flat_map(|it| it.read_by.iter().chain(&it.written_by));
-    let place = if facts.tensors.is_empty() { String::new() } else { format!(", at {}", lines(copies)) };
+    let place =
+        if facts.tensors.is_empty() { String::new() } else { format!(", at {}", lines(copies)) };
     let message = format!(
         "Lay the nodes out in rows, as grid=({widest}, {}): the {rows} nodes of a column share \
          their links to DRAM, and their transfers queue there{place}.",
@@ -83,7 +84,8 @@ pub(super) fn more_nodes(case: &Case<'_>) -> Proposal {
     // Each block of the output can go to another node; without one, each block of the input.
     let blocks = |access: usize| {
         let copies = |line: &&Line| {
-            let counted = line.parts.iter().any(|it| [it.work.dram_read, it.work.dram_written][access].0 > 0);
+            let counted =
+                line.parts.iter().any(|it| [it.work.dram_read, it.work.dram_written][access].0 > 0);
             counted || line.moved.iter().any(|moved| moved.bytes[access].0 > 0)
         };
         let each = facts.movers().flat_map(|thread| {

@@ -47,7 +47,8 @@ impl Case<'_> {
             return (seen.overwritten, seen.writes.same_along);
         }
         let [_, needed] = tensor.needed();
-        let (factor, [columns, rows]) = (ratio(tensor.written_bytes, needed), self.facts.loads.grid());
+        let (factor, [columns, rows]) =
+            (ratio(tensor.written_bytes, needed), self.facts.loads.grid());
         let explains = |nodes: u16| nodes > 1 && factor == f64::from(nodes);
         let along = match [explains(columns), explains(rows)] {
             _ if explains(columns.saturating_mul(rows)) => [columns > 1, rows > 1],
@@ -64,7 +65,8 @@ pub(super) fn duplicate_work(case: &Case<'_>) -> Proposal {
     let written: Bytes = tensors.iter().map(|tensor| tensor.written_bytes).sum();
     let again: Bytes = tensors.iter().map(|tensor| case.overwritten(tensor).0).sum();
     let factor = ratio(written, written.saturating_sub(again));
-    let worst = tensors.iter().max_by_key(|it| case.overwritten(it).0).filter(|_| factor >= REPEATED)?;
+    let worst =
+        tensors.iter().max_by_key(|it| case.overwritten(it).0).filter(|_| factor >= REPEATED)?;
     let [columns, rows] = case.facts.loads.grid();
     let (who, cure) = match case.overwritten(worst).1 {
         [true, true] => ("All nodes do".to_owned(), "no thread's tiles depend on `ttl.node`"),
@@ -82,7 +84,10 @@ pub(super) fn duplicate_work(case: &Case<'_>) -> Proposal {
         "{who} the same work: each tile of {} is written {}, at {}, since {cure}. Give each node \
          its own tiles.",
         worst.quoted_name,
-        times(ratio(worst.written_bytes, worst.written_bytes.saturating_sub(case.overwritten(worst).0))),
+        times(ratio(
+            worst.written_bytes,
+            worst.written_bytes.saturating_sub(case.overwritten(worst).0)
+        )),
         lines(&worst.written_by),
     );
     // The first block still has to come in, and the last to go out.
@@ -94,12 +99,15 @@ pub(super) fn duplicate_work(case: &Case<'_>) -> Proposal {
 pub(super) fn shared_input(case: &Case<'_>) -> Proposal {
     // Probes cannot tell which nodes read a tile again.
     let readers = |tensor: &TensorTraffic| {
-        let at_most = || ratio(tensor.read_bytes, tensor.needed()[0]).min(tensor.reading_nodes as f64);
-        let seen = tensor.seen.as_ref().map(|it| ratio(it.reads.distinct_by_node, it.reads.distinct));
+        let at_most =
+            || ratio(tensor.read_bytes, tensor.needed()[0]).min(tensor.reading_nodes as f64);
+        let seen =
+            tensor.seen.as_ref().map(|it| ratio(it.reads.distinct_by_node, it.reads.distinct));
         let is_input = tensor.memory == TensorMemory::Dram && tensor.written_bytes.0 == 0;
         Some(seen.unwrap_or_else(at_most)).filter(|&nodes| is_input && nodes >= 2.0)
     };
-    let spared = |it: &TensorTraffic| it.read_bytes.0 as f64 * (1.0 - 1.0 / readers(it).unwrap_or(1.0));
+    let spared =
+        |it: &TensorTraffic| it.read_bytes.0 as f64 * (1.0 - 1.0 / readers(it).unwrap_or(1.0));
     let most = case.facts.tensors.iter().max_by(|a, b| spared(a).total_cmp(&spared(b)))?;
     let (nodes, all) = (readers(most)?, case.facts.tensors.iter());
     let shared: Vec<&TensorTraffic> = all.filter(|it| spared(it) >= spared(most) / 4.0).collect();
@@ -137,7 +145,10 @@ pub(super) fn repeated_reads(case: &Case<'_>) -> Proposal {
         let a_node = Bytes(once.0 / tensor.reading_nodes.max(1));
         let (cure, spared) = match a_node.0 as f64 <= case.spare_l1(1) {
             true => (
-                format!("Read its {} once, before the loop, and keep them in a buffer.", text::bytes(a_node)),
+                format!(
+                    "Read its {} once, before the loop, and keep them in a buffer.",
+                    text::bytes(a_node)
+                ),
                 1.0 - 1.0 / factor,
             ),
             false if case.spare_l1(2) >= 0.0 => (
@@ -182,6 +193,7 @@ pub(super) fn at_limit(case: &Case<'_>) -> Proposal {
         "This is at the limit of DRAM bandwidth for the bytes that it needs. Only moving fewer \
          bytes will help: keep tensors in L1, fuse it with the next operation, or use {name}."
     );
-    let left = facts.dram_time_without(facts.own_layout, spared).0 as f64 / case.moving().0.max(1) as f64;
+    let left =
+        facts.dram_time_without(facts.own_layout, spared).0 as f64 / case.moving().0.max(1) as f64;
     Some((message, case.scaled(left).max(case.computing())))
 }
