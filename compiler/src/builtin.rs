@@ -15,7 +15,7 @@ use crate::passes::{PIPELINE, insert_signposts};
 use crate::rehearsal::{Rehearsal, Script};
 use crate::request::{Instrumentation, OperationRequest, Threads};
 use crate::source::Source;
-use crate::{CompiledOperation, Observer, Stage, buffer_ends};
+use crate::{CompiledOperation, Observer, Stage, arithmetic, buffer_ends};
 
 /// What a lowered thread needs for its file and its launch.
 struct Lowered {
@@ -72,6 +72,9 @@ fn compile_sources(
     }
 
     buffer_ends::check(translations.iter().map(|(_, thread)| thread), &shared)?;
+
+    let computing = translations.iter().filter(|(role, _)| *role == Role::Compute);
+    let arithmetic = computing.flat_map(|(_, it)| arithmetic::of(it.module.kernel())).collect();
 
     let mut compute = ComputeConfig {
         dst_full_sync_en: request.options.dst_full_sync_en,
@@ -137,6 +140,7 @@ fn compile_sources(
         sources: request.sources.clone(),
         buffers: buffers.for_site_map(),
         threads: described,
+        arithmetic,
     };
     Ok(CompiledOperation { files, plan, site_map, warnings, rehearsal })
 }

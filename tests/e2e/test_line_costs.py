@@ -2,6 +2,7 @@
 
 import json
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -137,9 +138,7 @@ def test_the_timeline_is_whole_and_has_the_critical_path(workspace):
     assert len(stores) == 3 * 3000
     path = sorted((it for it in events if it["cat"] == "critical path"), key=lambda it: it["ts"])
     nanoseconds = [(round(1000 * it["ts"]), round(1000 * it["dur"])) for it in path]
-    assert all(
-        a + length == b for (a, length), (b, _) in zip(nanoseconds, nanoseconds[1:], strict=False)
-    )
+    assert all(a + length == b for (a, length), (b, _) in pairwise(nanoseconds))
     assert sum(length for _, length in nanoseconds) == program["duration"]
     # With one block a buffer the reader and the compute thread take turns, and the writer ends it.
     threads = [it["name"].split()[0] for it in path]

@@ -147,6 +147,8 @@ def test_a_buffer_of_one_block(profile):
         ("shared_input", "shared_input", "64 nodes each read"),
         ("repeated_reads", "repeated_reads", "`bias`: a node reads each of its tiles 16 times"),
         ("small_blocks", "small_blocks", "at most 1 tile a block"),
+        ("repeated_math", "repeated_math", "is done 16 times on the same tiles"),
+        ("one_bank_at_a_time", "spread_over_banks", "pad the width of `x`"),
         ("split_block", "split_block", "one block of 64 tiles"),
     ],
 )

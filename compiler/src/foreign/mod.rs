@@ -207,6 +207,7 @@ fn instrument_module(
         sources: files.to_vec(),
         buffers: describe_buffers(&usage, &plan),
         threads: described,
+        arithmetic: Vec::new(),
     };
     Ok(CompiledOperation { files: texts, plan, site_map, warnings, rehearsal: Default::default() })
 }

@@ -13,6 +13,8 @@ pub struct Insight {
     /// Empty for a launch that is too long to follow.
     pub savings: Vec<Saving>,
     pub tensors: Vec<TensorUse>,
+    /// The bytes read and written by whichever DRAM bank was busiest at each moment.
+    pub busiest_bank: [Bytes; 2],
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -26,6 +26,20 @@ pub struct SiteMap {
     pub sources: Vec<SourceFile>,
     pub buffers: Vec<Buffer>,
     pub threads: Vec<Thread>,
+    /// Only the built-in compiler knows this.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[ts(skip)]
+    pub arithmetic: Vec<Arithmetic>,
+}
+
+/// A part of a compute line whose result changes only when the blocks of some buffers do.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Arithmetic {
+    pub line: u32,
+    /// Several only if all of them are waited for outside the line's loop.
+    pub buffers: Vec<u32>,
+    /// Roughly, of the line's cost.
+    pub share: f64,
 }
 
 /// What the probes measure.

@@ -189,6 +189,71 @@ def split_block(mended):
     negate(tiles(8, 8), tiles(8, 8))
 
 
+def repeated_math(mended):
+    """Each row is scaled by the same function of one block."""
+
+    @ttl.operation(grid=(1, 1))
+    def scale(x, angle, y):
+        x_dfb, angle_dfb, y_dfb = (buffer(x, 1, 4) for _ in range(3))
+
+        @ttl.datamovement()
+        def read():
+            with angle_dfb.reserve() as angle_blk:
+                ttl.copy(angle[0, 0:4], angle_blk).wait()
+            for row in range(16):
+                with x_dfb.reserve() as x_blk:
+                    ttl.copy(x[row, 0:4], x_blk).wait()
+
+        @ttl.compute()
+        def compute():
+            with angle_dfb.wait() as angle_blk:
+                if mended:
+                    factor = ttl.math.exp(ttl.math.cos(angle_blk))
+                for _ in range(16):
+                    with x_dfb.wait() as x_blk, y_dfb.reserve() as y_blk:
+                        if mended:
+                            y_blk.store(x_blk * factor)
+                        else:
+                            y_blk.store(x_blk * ttl.math.exp(ttl.math.cos(angle_blk)))
+
+        @ttl.datamovement()
+        def write():
+            for row in range(16):
+                with y_dfb.wait() as y_blk:
+                    ttl.copy(y_blk, y[row, 0:4]).wait()
+
+    scale(tiles(16, 4), tiles(1, 4), tiles(16, 4))
+
+
+def one_bank_at_a_time(mended):
+    """All nodes are at the same column of tensors whose rows begin in the same bank."""
+
+    @ttl.operation(grid=(8, 6))
+    def move(x, y):
+        x_dfb = buffer(x, 1, 1)
+
+        @ttl.datamovement()
+        def read():
+            for step in range(24):
+                with x_dfb.reserve() as x_blk:
+                    node = ttl.node(dims=1)
+                    ttl.copy(
+                        x[node, step % 8 * 12 + (step // 8 + node * mended) % 12], x_blk
+                    ).wait()
+
+        @ttl.compute()
+        def compute():
+            pass
+
+        @ttl.datamovement()
+        def write():
+            for _ in range(24):
+                with x_dfb.wait():
+                    pass
+
+    move(tiles(48, 96), tiles(1, 1))
+
+
 kernel = globals()[sys.argv[1]]
 kernel(mended=False)
 kernel(mended=True)

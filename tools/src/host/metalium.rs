@@ -62,6 +62,7 @@ impl Handwritten {
             math_fidelity: self.plan.compute.math_fidelity,
             sources: self.sources.clone(),
             buffers: Vec::new(),
+            arithmetic: Vec::new(),
             threads: kernels.map(|(i, (kernel, source))| thread(kernel, i, &source.text)).collect(),
         }
     }

@@ -129,8 +129,11 @@ pub(crate) fn run<'a>(
     });
     let runs = runs.collect();
     let insight = profile.filter(|_| result.is_ok()).map(|profile| profile.finish(ended));
-    let with_tensors = |insight| Insight { tensors: world.pages.uses(plan.grid), ..insight };
-    let insight = insight.transpose()?.map(with_tensors);
+    let insight = insight.transpose()?.map(|insight| Insight {
+        tensors: world.pages.uses(plan.grid),
+        busiest_bank: world.flights.profile.map(|it| it.busiest_bank()).unwrap_or_default(),
+        ..insight
+    });
     Ok(Outcome { runs, warnings: world.warnings, races, insight, result })
 }
 

@@ -233,11 +233,16 @@ impl Core<'_> {
         let given_at = self.hart.time;
         self.hart.time += self.costs.issue_tail;
         let (work, size) = (&mut self.observed.work, Bytes(bytes.into()));
-        match cargo {
-            Cargo::Read { from: Location::Dram { .. }, .. } => work.dram_read += size,
-            Cargo::Write { to: Target::Dram { .. }, .. } => work.dram_written += size,
-            _ => work.l1_moved += size,
-        }
+        let (moved, bank) = match cargo {
+            Cargo::Read { from: Location::Dram { bank, .. }, .. } => {
+                (&mut work.dram_read, Some(bank))
+            }
+            Cargo::Write { to: Target::Dram { bank, .. }, .. } => {
+                (&mut work.dram_written, Some(bank))
+            }
+            _ => (&mut work.l1_moved, None),
+        };
+        *moved += size;
         work.transfers += 1;
         let issuer = world.plan.grid.physical(self.node);
         let transfer = Transfer { noc, issuer, operation, bytes: size };
@@ -252,7 +257,7 @@ impl Core<'_> {
         if let Some((transfers, profile)) =
             world.flights.profile.as_mut().zip(self.profile.as_mut())
         {
-            transfers.issued((self.id, number as usize), &transfer, profile, given_at);
+            transfers.issued((self.id, number as usize), (&transfer, bank), profile, given_at);
         }
         Ok(number)
     }

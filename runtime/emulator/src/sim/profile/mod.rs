@@ -1,6 +1,7 @@
 //! `exact` probes, which cost nothing: each site's cycles, its units and its stalls, and what the
 //! launch would gain without each line.
 
+mod banks;
 mod lead;
 mod risc;
 mod site_table;
@@ -66,7 +67,7 @@ impl<'a> ChipProfile<'a> {
         Some(Box::new(RiscProfile::new(shared, place, start)))
     }
 
-    /// Publishes the timeline. The caller adds the tensors.
+    /// Publishes the timeline. The caller adds the traffic.
     pub fn finish(self, Ended { costs, own, last }: Ended) -> Result<Insight> {
         let start = self.plan.costs.firmware_before;
         let (end, core) = last.unwrap_or_else(|| (Front::new(start, 0), CoreId::default()));
@@ -88,7 +89,7 @@ impl<'a> ChipProfile<'a> {
         Ok(Insight {
             sites: costs.into_values().filter(is_telling).collect(),
             savings: own.iter().filter_map(saving).collect(),
-            tensors: Vec::new(),
+            ..Insight::default()
         })
     }
 }

@@ -5,9 +5,10 @@
 //! their shares of the chip's recent traffic.
 
 use ttl_chip::noc::{Timing, Transfer};
-use ttl_chip::{Noc, Risc};
+use ttl_chip::{Bytes, Noc, Risc};
 use ttl_formats::insight::Cause;
 
+use super::banks::Banks;
 use super::lead::Front;
 use super::risc::{Handed, RiscProfile};
 use super::tallies::entry;
@@ -26,6 +27,8 @@ struct UnderWay {
     /// On an idle chip: its time at the node's port, and from being taken to being done.
     sending: u64,
     rest: u64,
+    /// Its DRAM bank, and its bytes.
+    dram: Option<(usize, u64)>,
 }
 
 pub(in crate::sim) struct Transfers {
@@ -36,18 +39,20 @@ pub(in crate::sim) struct Transfers {
     streams: Vec<[[Option<Front>; 6]; 2]>,
     recent: Vec<(usize, f32)>,
     recent_total: f32,
+    banks: Banks,
 }
 
 impl Transfers {
     pub fn new(timing: &'static Timing, nodes: usize) -> Self {
         let streams = vec![Default::default(); nodes * Risc::ALL.len()];
-        Self { timing, under_way: Vec::new(), streams, recent: Vec::new(), recent_total: 0.0 }
+        let (under_way, recent, recent_total, banks) = Default::default();
+        Self { timing, under_way, streams, recent, recent_total, banks }
     }
 
     pub fn issued(
         &mut self,
         (core, number): (CoreId, usize),
-        transfer: &Transfer,
+        (transfer, bank): (&Transfer, Option<u16>),
         profile: &mut RiscProfile,
         now: u64,
     ) {
@@ -56,6 +61,7 @@ impl Transfers {
         let (new, timing, bytes) = (&mut self.under_way[number], self.timing, transfer.bytes);
         (new.core, new.lane, new.front.time) = (core, profile.lane, now);
         new.front.lead.clone_from(&profile.risc.lead);
+        new.dram = bank.map(|bank| (bank.into(), bytes.0));
         new.sending = (bytes.0 as f64 / timing.l1_read_rate) as u64;
         new.rest = timing.round_trip(transfer).0 - timing.command_latency.0;
 
@@ -68,7 +74,10 @@ impl Transfers {
     }
 
     pub fn reached(&mut self, number: usize, (noc, counter): (Noc, Counter), time: u64) {
-        let UnderWay { core, lane, front, sending, rest } = &mut self.under_way[number];
+        let UnderWay { core, lane, front, sending, rest, dram } = &mut self.under_way[number];
+        if let (Some((bank, bytes)), Counter::Reads | Counter::Writes) = (*dram, counter) {
+            self.banks.served(bank, counter == Counter::Writes, bytes, time);
+        }
         let (after_own, after_previous) = match counter {
             Counter::ReadCommands => (self.timing.command_latency.0, 0),
             Counter::WriteCommands => (self.timing.command_latency.0, *sending),
@@ -94,6 +103,10 @@ impl Transfers {
             front.time = time;
             front.lead.clone_from(&stream.lead);
         }
+    }
+
+    pub fn busiest_bank(&self) -> [Bytes; 2] {
+        self.banks.busiest()
     }
 
     /// What a signal hands to those who wait for it.

@@ -1,5 +1,6 @@
 //! All that is known of a launch, from which its verdict, savings and advice are drawn.
 
+use ttl_chip::noc::Timing;
 use ttl_chip::{Bytes, Chip, Cycles};
 use ttl_formats::site_map::{SiteKind, SiteMap, Work};
 
@@ -12,6 +13,9 @@ use crate::track::Processor;
 
 /// About what a read from DRAM takes on an idle chip, in cycles.
 pub(super) const ROUND_TRIP: u64 = 450;
+
+/// A bank is hot when it works for this share of the time, and this many times the average one.
+const HOT_BANK: (f64, f64) = (0.7, 1.6);
 
 #[derive(Clone, Copy)]
 pub(super) struct Facts<'a> {
@@ -28,6 +32,8 @@ pub(super) struct Facts<'a> {
     /// Of the launch's own nodes, and of the whole chip.
     pub own_layout: Option<DramModel>,
     pub best_layout: Option<DramModel>,
+    /// As in [`Insight`](ttl_formats::insight::Insight), on the chip where it is most.
+    pub busiest_bank: Option<[Bytes; 2]>,
 }
 
 impl Thread {
@@ -161,6 +167,24 @@ impl Facts<'_> {
             (self.dram_time(layout, rest).0 as f64 / self.dram_load(self.own_layout).max(1.0))
                 as u64,
         )
+    }
+
+    /// The share of the launch in which some bank was at work, and how many times the average
+    /// bank's work that is.
+    pub fn bank_load(&self) -> Option<(f64, f64)> {
+        let [read, written] = self.busiest_bank?.map(|bytes| bytes.0 as f64);
+        let all = self.dram_bytes()?.into_iter().sum::<Bytes>().0 as f64;
+        let average =
+            all / (u64::from(self.chip.dram_bank_count()?) * self.nodes.chips).max(1) as f64;
+        let busy = (read + written) / Timing::of(self.chip.arch?).ok()?.dram_rate;
+        Some((busy / self.time.0.max(1) as f64, (read + written) / average.max(1.0)))
+    }
+
+    /// How many times the average bank's work the busiest has, if that holds the launch back.
+    pub fn hot_bank(&self) -> Option<f64> {
+        self.bank_load()
+            .filter(|&(load, skew)| load >= HOT_BANK.0 && skew >= HOT_BANK.1)
+            .map(|it| it.1)
     }
 
     /// A sum over the nodes of `thread`, as the part that falls to the slowest.

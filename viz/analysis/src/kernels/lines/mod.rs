@@ -329,6 +329,11 @@ impl Builder<'_> {
             time: unprobed_duration.filter(|_| is_subtracted).unwrap_or(loads.duration()),
             own_layout,
             best_layout: self.best_layout,
+            busiest_bank: totals
+                .insights
+                .iter()
+                .map(|it| it.busiest_bank)
+                .max_by_key(|[a, b]| *a + *b),
         };
         let (savings, followed) =
             savings::of(&Facts { threads: &threads, ..facts }, &totals.insights);

@@ -50,6 +50,14 @@ pub enum TensorMemory {
 }
 
 impl TensorTraffic {
+    /// How often a node reads each of its pages, for an input. A lone node's share is known
+    /// without the emulator.
+    pub(super) fn read_again(&self) -> Option<f64> {
+        let alone = (self.reading_nodes == 1).then(|| self.needed()[0]);
+        let once = self.seen.as_ref().map(|seen| seen.reads.distinct_by_node).or(alone)?;
+        (self.written_bytes.0 == 0).then(|| self.read_bytes.0 as f64 / once.0.max(1) as f64)
+    }
+
     /// The least that any arrangement of the work must read, and write.
     pub(super) fn needed(&self) -> [Bytes; 2] {
         let at_most_once = |moved: Bytes| self.bytes.map_or(moved, |size| size.min(moved));

@@ -141,7 +141,12 @@ impl Program {
         let marks = [
             (
                 !by_risc && self.verdict.is_some(),
-                "SAVES is the share of the launch that would go if the line were free.",
+                "SAVES is the share of the launch that would go if the line were free; a wait's \
+                 stands at what it waits for.",
+            ),
+            (
+                self.verdict.as_ref().is_some_and(|verdict| verdict.advice.is_empty()),
+                "No known change would gain 5%.",
             ),
             (self.threads.iter().any(|thread| !thread.complete), ">= marks a lower bound."),
             (lines().any(|line| !line.resolved), "\"tiny\" is less than the probes can resolve."),

@@ -105,6 +105,10 @@ pub struct Dram {
     pub bytes_per_cycle: f64,
     pub gb_per_s: Option<f64>,
     pub percent_of_peak: Option<f64>,
+    /// What a well laid out kernel gets for this mix of reads and writes, in the model.
+    pub reachable_percent_of_peak: Option<f64>,
+    /// How many times the average bank's bytes the busiest of each moment had, on the emulator.
+    pub bank_skew: Option<f64>,
     /// With each page of each tensor read and written at most once.
     pub needed_bytes: Option<Bytes>,
 }
@@ -128,17 +132,17 @@ impl Facts<'_> {
         };
         let (mover, compute) = (busiest(false), busiest(true));
         let busy = |load: Option<&RiscLoad>| load.map_or(Cycles(0), RiscLoad::busy);
-        let (bound, load, thread) = if busy(compute) > busy(mover) {
-            (Bound::Compute, compute?, self.math_thread()?)
-        } else {
-            (Bound::Memory, mover?, self.thread(mover?.processor)?)
-        };
+        let is_saturated = self.dram_load(self.best_layout) >= SATURATED;
+        let (bound, load, thread) =
+            if busy(compute) > busy(mover) && !(is_saturated && mover.is_some()) {
+                (Bound::Compute, compute?, self.math_thread()?)
+            } else {
+                (Bound::Memory, mover?, self.thread(mover?.processor)?)
+            };
         let dram = self.dram();
         let dram_percent = dram.as_ref().and_then(|dram| dram.percent_of_peak).unwrap_or(0.0);
         let resource = match bound {
-            _ if self.nodes.imbalance.is_some() && self.dram_load(self.best_layout) < SATURATED => {
-                Resource::UnevenWork
-            }
+            _ if self.nodes.imbalance.is_some() && !is_saturated => Resource::UnevenWork,
             Bound::Compute => Resource::Math,
             Bound::Memory => self.memory_resource(thread, dram_percent),
         };
@@ -207,7 +211,7 @@ impl Facts<'_> {
             noc_wait >= thread.work && barrier.is_some_and(|wait| wait < QUEUEING_BARRIER);
         if moved.is_none() && !is_plain_latency {
             Resource::DataMovement
-        } else if is_crowded && link_use < LINK_SATURATED {
+        } else if (is_crowded || self.hot_bank().is_some()) && link_use < LINK_SATURATED {
             Resource::DramHotSpot
         } else if uses_dram && dram_percent >= DRAM_CONTENDED_PERCENT && is_queueing {
             Resource::DramBandwidth
@@ -285,6 +289,12 @@ impl Facts<'_> {
             bytes_per_cycle,
             gb_per_s: self.chip.gb_per_s(bytes_per_cycle),
             percent_of_peak: self.chip.percent_of_dram_peak(bytes_per_cycle),
+            reachable_percent_of_peak: self.dram_bytes().and_then(|bytes| {
+                let least = self.dram_time(self.best_layout, bytes).0 * self.nodes.chips;
+                let rate = bytes.into_iter().sum::<Bytes>().0.checked_div(least)?;
+                self.chip.percent_of_dram_peak(rate as f64)
+            }),
+            bank_skew: self.bank_load().map(|(_, skew)| skew),
             needed_bytes: self.needed_dram_bytes().map(|bytes| bytes.into_iter().sum()),
         })
     }

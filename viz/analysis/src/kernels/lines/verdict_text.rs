@@ -142,7 +142,11 @@ fn describe_dram(dram: &Dram, chip: &ChipInfo, is_inferred: bool) -> String {
         .zip(chip.peak_dram_gb_per_s())
         .map(|(percent, peak)| format!(", {} of the chip's {peak:.0} GB/s", share(percent)));
     let (rate, bytes) = (chip.bandwidth(dram.bytes_per_cycle), text::bytes(dram.bytes));
-    format!("{rate}{} ({bytes}{basis}{})", peak.unwrap_or_default(), needed.unwrap_or_default())
+    let reach = dram.reachable_percent_of_peak.zip(dram.percent_of_peak);
+    let reach = reach.filter(|(reach, now)| *now >= reach / 2.0 && reach > now);
+    let reach = reach.map(|(reach, _)| format!(", where {reach:.0}% is within reach"));
+    let [peak, reach, needed] = [peak, reach, needed].map(Option::unwrap_or_default);
+    format!("{rate}{peak}{reach} ({bytes}{basis}{needed})")
 }
 
 fn describe_math(math: &Math, nodes: &Nodes) -> String {
@@ -153,7 +157,7 @@ fn describe_math(math: &Math, nodes: &Nodes) -> String {
         .map(|(n, kind)| format!("{} {kind}", thousands(*n)))
         .collect();
     if kinds.is_empty() {
-        return "no arithmetic on tiles".to_owned();
+        return "no arithmetic in the matrix or vector unit".to_owned();
     }
     let used = (math.percent_of_nodes_used > math.percent_of_chip).then(|| {
         format!(

@@ -3,8 +3,9 @@
 use ttl_chip::Cycles;
 use ttl_formats::site_map::SiteKind;
 
-use super::{Case, Proposal};
-use crate::kernels::lines::{Bound, ComputeLine, Resource, Units};
+use super::traffic::times;
+use super::{Case, Proposal, lines};
+use crate::kernels::lines::{Bound, ComputeLine, OtherEnd, Resource, Units};
 use crate::text::{percent, plural};
 
 /// Beyond blocks of this many tiles, their fixed costs no longer fall much.
@@ -78,13 +79,58 @@ pub(super) fn small_blocks(case: &Case<'_>) -> Proposal {
     applies.then(|| (message, after.max(case.moving())))
 }
 
+/// Arithmetic that is done again on the same blocks: in a loop that does not change them, or on
+/// tiles that the node reads again.
+pub(super) fn repeated_math(case: &Case<'_>) -> Proposal {
+    let (facts, map, thread) = (case.facts, case.facts.map?, case.facts.math_thread()?);
+    let waits = |buffer: u32| {
+        let name = map.buffer(buffer).map(|buffer| &buffer.name);
+        let parts = thread
+            .parts()
+            .filter(|(_, it)| it.kind == SiteKind::CbWait && it.buffer.as_ref() == name);
+        parts.map(|(_, part)| part.count.unwrap_or(0) as f64).sum::<f64>()
+    };
+    let read_again = |buffer: u32| {
+        let sites = map.threads.iter().flat_map(|thread| &thread.sites);
+        let sources =
+            sites.filter(|site| site.buffer == Some(buffer)).filter_map(|site| site.tensor);
+        let each = sources.map(|tensor| facts.tensors.get(tensor).and_then(|it| it.read_again()));
+        each.map(|factor| factor.unwrap_or(1.0)).reduce(f64::min).unwrap_or(1.0)
+    };
+    let (mut spared, mut fewest, mut ends) = (0.0, f64::INFINITY, Vec::new());
+    for part in &map.arithmetic {
+        let Some(line) = facts.compute.iter().find(|line| line.line == part.line) else { continue };
+        let distinct = match part.buffers[..] {
+            [only] => waits(only) / read_again(only),
+            _ => part.buffers.iter().map(|&buffer| waits(buffer)).fold(0.0, f64::max),
+        };
+        let factor = line.count? as f64 / distinct.max(1.0);
+        if factor >= 2.0 {
+            let cost = line.units.map_or(line.own_cycles, |units| units.busiest().0);
+            spared += cost.0 as f64 * part.share * (1.0 - 1.0 / factor);
+            fewest = fewest.min(factor);
+            ends.push(OtherEnd { kernel: thread.kernel.clone(), line: part.line });
+        }
+    }
+    let message = format!(
+        "Compute it once: arithmetic at {} is done {} on the same tiles. Move it out of the loop, \
+         with the read of its input if that is in the loop too, and keep the result.",
+        lines(&ends),
+        times(fewest)
+    );
+    let after = facts.time.saturating_sub(facts.on_slowest(thread, spared));
+    let applies = case.verdict.bound == Bound::Compute && !ends.is_empty();
+    let others = facts.movers().map(|mover| facts.on_slowest(mover, mover.work.0 as f64));
+    applies.then(|| (message, others.fold(after.max(case.moving()), Cycles::max)))
+}
+
 pub(super) fn costly_line(case: &Case<'_>) -> Proposal {
     let line = case.costliest_line()?;
     let after = case.with_half_of(line).filter(|&after| after <= case.scaled(1.0 - COSTLY))?;
     let unit = line.units.map(Units::busiest).map(|(_, unit)| format!(", in the {unit}"));
     let message = format!(
-        "Line {} takes {:.0}% of the launch{}. Halve its work: move out of the loop what does not \
-         change, reduce before a costly function and broadcast after it, or use a cheaper one.",
+        "Line {} takes {:.0}% of the launch{}. Halve its work: reduce before a costly function and broadcast \
+         after it, or use a cheaper one.",
         line.line,
         percent(line.saving_cycles, case.facts.time)?,
         unit.unwrap_or_default()

@@ -19,6 +19,8 @@ use crate::text::{self, percent};
 /// A smaller gain is within what the estimates can be wrong by.
 const LEAST_SAVING_PERCENT: f64 = 5.0;
 const MOST_ADVICE: usize = 3;
+/// Chance alone gives the busiest bank up to this many times the average one's work.
+const SKEWED: f64 = 1.6;
 /// The share of L1 that advice may ask buffers to take.
 const L1_FOR_BUFFERS: f64 = 0.8;
 
@@ -55,8 +57,8 @@ pub(super) fn for_verdict(facts: &Facts<'_>, verdict: &Verdict, limiting: &Threa
     let duplicate = advice("duplicate_work", traffic::duplicate_work(&case));
     let traffic = (duplicate.clone())
         .or_else(|| advice("shared_input", traffic::shared_input(&case)))
-        .or_else(|| advice("grid_shape", spread::grid_shape(&case)))
-        .or_else(|| advice("spread_over_banks", spread::hot_spot(&case)));
+        .or_else(|| advice("spread_over_banks", spread::hot_spot(&case)))
+        .or_else(|| advice("grid_shape", spread::grid_shape(&case)));
     let mut found = Vec::from_iter(traffic);
     if found.is_empty() {
         found.extend(advice("more_nodes", spread::more_nodes(&case)));
@@ -64,6 +66,7 @@ pub(super) fn for_verdict(facts: &Facts<'_>, verdict: &Verdict, limiting: &Threa
     let others = [
         ("uneven_work", spread::uneven_work(&case)),
         ("repeated_reads", traffic::repeated_reads(&case)),
+        ("repeated_math", compute::repeated_math(&case)),
         ("barrier_per_tile", overlap::shallow_barriers(&case)),
         ("single_block", overlap::single_block(&case)),
         ("split_block", overlap::split_block(&case)),
@@ -76,7 +79,8 @@ pub(super) fn for_verdict(facts: &Facts<'_>, verdict: &Verdict, limiting: &Threa
             traffic::at_limit(&case).or_else(|| compute::at_limit(&case)),
         ));
     }
-    if found.iter().all(|advice| advice.kind != "at_limit") && duplicate.is_none() {
+    let is_explained = |advice: &Advice| matches!(advice.kind, "at_limit" | "repeated_math");
+    if duplicate.is_none() && !found.iter().any(is_explained) {
         found.extend(advice("costly_line", compute::costly_line(&case)));
     }
     found.sort_by_key(|advice| Reverse(advice.saving_cycles));
@@ -101,7 +105,13 @@ impl Case<'_> {
 
     /// What the launch's transfers need, whatever happens to its threads.
     fn moving(&self) -> Cycles {
-        self.facts.dram_time_without(self.facts.own_layout, Default::default())
+        self.facts.dram_time_without(self.facts.own_layout, Default::default()).max(self.at_banks())
+    }
+
+    /// What the busiest banks need, as long as the nodes take the tiles in the same order.
+    fn at_banks(&self) -> Cycles {
+        let skewed = self.facts.bank_load().filter(|&(_, skew)| skew >= SKEWED);
+        self.scaled(skewed.map_or(0.0, |(load, _)| load.min(1.0)))
     }
 
     /// The bytes of L1 that advice may still spend on a node, if the buffers grow by `factor`.

@@ -30,15 +30,20 @@ pub(super) fn shallow_barriers(case: &Case<'_>) -> Proposal {
         depth * factor <= DEEP_ENOUGH && factor <= repeats && case.spare_l1(factor) >= 0.0
     });
     let factor = factor.filter(|_| is_latency)?;
+    let is_shallow_too = |other: &&Thread| {
+        other.thread != thread.thread && 2 * other.barrier_wait().0 >= thread.barrier_wait().0
+    };
+    let other = facts.movers().find(is_shallow_too);
     let each = if depth == 1 { "every tile".to_owned() } else { format!("every {depth} tiles") };
     let message = format!(
         "Keep more transfers in flight: `{}` has a barrier for {each} and spends {:.0}% of its busy \
          time in them, most at line {}. Copy {} tiles or more for each, with larger blocks, or by \
-         starting all copies before waiting for any.",
+         starting all copies before waiting for any.{}",
         thread.kernel,
         percent(thread.barrier_wait(), thread.noc_wait? + thread.work)?,
         line.line,
         depth * factor,
+        other.map(|it| format!(" Do the same in `{}`.", it.kernel)).unwrap_or_default(),
     );
     // What a barrier takes beyond a round trip is the bytes' own time.
     let latency = thread.barrier_wait().0.min(barriers.saturating_mul(ROUND_TRIP)) as f64;

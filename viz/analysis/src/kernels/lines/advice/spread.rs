@@ -1,20 +1,24 @@
 //! Advice on where the work runs, and where its data lies.
 
 use ttl_chip::Cycles;
+use ttl_chip::format::TILE_SIDE;
 
 use super::{Case, Proposal, lines};
 use crate::kernels::lines::dram_model::DramModel;
 use crate::kernels::lines::facts::ROUND_TRIP;
-use crate::kernels::lines::{Line, Resource};
+use crate::kernels::lines::{Line, Resource, TensorMemory};
 use crate::text;
 
 /// The links to DRAM hold a launch back once its bytes need this share of its time on them.
 const CROWDED: f64 = 0.7;
+/// A change of the grid seldom gets all that a kernel made for streaming does.
+const SHORT_OF_IDEAL: f64 = 1.1;
 
 impl Case<'_> {
     /// What the launch's transfers would need on the whole chip.
     fn moving_at_best(&self) -> Cycles {
-        self.facts.dram_time_without(self.facts.best_layout, Default::default())
+        let ideal = self.facts.dram_time_without(self.facts.best_layout, Default::default());
+        Cycles((ideal.0 as f64 * SHORT_OF_IDEAL) as u64)
     }
 }
 
@@ -58,21 +62,55 @@ pub(super) fn grid_shape(case: &Case<'_>) -> Proposal {
          their links to DRAM, and their transfers queue there{place}.",
         nodes / widest
     );
-    Some((message, case.scaled(new_load / load).max(case.computing())))
+    Some((message, case.scaled(new_load / load).max(case.computing()).max(case.at_banks())))
 }
 
 pub(super) fn hot_spot(case: &Case<'_>) -> Proposal {
-    let (facts, is_one) = (case.facts, case.verdict.resource == Resource::DramHotSpot);
-    let banks = facts.chip.dram_bank_count().filter(|_| is_one)?;
+    let facts = case.facts;
+    let (evidence, slowdown) = match facts.busiest_bank {
+        Some(_) => {
+            let skew = facts.hot_bank()?;
+            (format!("at each moment one bank has {skew:.1} times its share"), skew)
+        }
+        // Probes show only that transfers queue, which crowded links would explain too.
+        None => {
+            let is_one = case.verdict.resource == Resource::DramHotSpot
+                && facts.dram_load(facts.own_layout) < CROWDED;
+            let dram = case.verdict.dram.as_ref()?.percent_of_peak.filter(|_| is_one)?;
+            (
+                format!("they queue though DRAM is at {} of its peak", text::share(dram)),
+                facts.queueing(),
+            )
+        }
+    };
+    let banks = facts.chip.dram_bank_count()?;
+    // A step down a column of such a tensor comes back to the same few banks.
+    let repeats = facts.tensors.iter().filter(|tensor| {
+        let width = tensor.shape.last().map_or(1, |width| width.div_ceil(TILE_SIDE));
+        let shares_a_factor =
+            (2..=u64::from(banks)).any(|it| width % it == 0 && u64::from(banks) % it == 0);
+        tensor.memory == TensorMemory::Dram && shares_a_factor
+    });
+    let names: Vec<_> = repeats.map(|tensor| &tensor.quoted_name).collect();
+    let or_pad = match names.is_empty() {
+        true => String::new(),
+        false => format!(
+            ", or pad the width of {} to share no factor with {banks}",
+            text::list(&names, 3)
+        ),
+    };
     let message = format!(
-        "Spread the transfers over DRAM's banks: they queue though DRAM is at {} of its peak. Tiles \
-         lie on the {banks} banks in turn, so copy along rows, pad the width to share no factor \
-         with {banks}, or start each node at another column.",
-        text::share(case.verdict.dram.as_ref()?.percent_of_peak?)
+        "Spread the transfers over DRAM's banks: {evidence}. Tiles lie on the {banks} banks in turn, \
+         so let the nodes be at different columns at each step, in what they read and in what they \
+         write{or_pad}."
     );
-    let unhindered = case.scaled(1.0 / facts.queueing().max(1.0));
-    let after = unhindered.max(case.moving()).max(case.computing());
-    (facts.dram_load(facts.own_layout) < CROWDED).then_some((message, after))
+    let moving = facts.dram_time_without(facts.own_layout, Default::default());
+    let waiting = facts.movers().filter_map(|thread| {
+        let round_trips = thread.barriers()?.saturating_mul(ROUND_TRIP) as f64;
+        Some(facts.on_slowest(thread, round_trips + thread.work.0 as f64))
+    });
+    let floor = waiting.fold(moving.max(case.moving_at_best()).max(case.computing()), Cycles::max);
+    Some((message, case.scaled(1.0 / slowdown.max(1.0)).max(floor)))
 }
 
 pub(super) fn more_nodes(case: &Case<'_>) -> Proposal {
@@ -100,6 +138,9 @@ pub(super) fn more_nodes(case: &Case<'_>) -> Proposal {
         "Use more nodes: the grid has {used} of the chip's {available}, and DRAM is at {} of its peak.",
         text::share(dram)
     );
-    let after = (case.scaled(1.0 / factor) + Cycles(2 * ROUND_TRIP)).max(case.moving_at_best());
-    (is_per_node && factor >= 2.0).then_some((message, after))
+    let after = (case.scaled(1.0 / factor) + Cycles(2 * ROUND_TRIP))
+        .max(case.moving_at_best())
+        .max(case.at_banks());
+    (is_per_node && factor >= 2.0 && after <= case.scaled(1.0 / SHORT_OF_IDEAL))
+        .then_some((message, after))
 }

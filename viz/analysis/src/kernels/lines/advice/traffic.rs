@@ -26,7 +26,7 @@ fn names(tensors: &[&TensorTraffic]) -> String {
 }
 
 /// `8 times`, or `1.5 times`.
-fn times(factor: f64) -> String {
+pub(super) fn times(factor: f64) -> String {
     format!("{} times", (factor * 10.0).round() / 10.0)
 }
 
@@ -138,15 +138,13 @@ pub(super) fn shared_input(case: &Case<'_>) -> Proposal {
 
 pub(super) fn repeated_reads(case: &Case<'_>) -> Proposal {
     let proposal = |tensor: &TensorTraffic| {
-        // A lone node's share of a tensor is known without the emulator.
-        let alone = (tensor.reading_nodes == 1).then(|| tensor.needed()[0]);
-        let once = tensor.seen.as_ref().map(|seen| seen.reads.distinct_by_node).or(alone)?;
-        let factor = Some(ratio(tensor.read_bytes, once)).filter(|&factor| factor >= REPEATED)?;
-        let a_node = Bytes(once.0 / tensor.reading_nodes.max(1));
+        let factor = tensor.read_again().filter(|&factor| factor >= REPEATED)?;
+        let a_node =
+            Bytes((tensor.read_bytes.0 as f64 / factor) as u64 / tensor.reading_nodes.max(1));
         let (cure, spared) = match a_node.0 as f64 <= case.spare_l1(1) {
             true => (
                 format!(
-                    "Read its {} once, before the loop, and keep them in a buffer.",
+                    "Its {} a node fit in L1, so read each block once, and hold it or carry its value for as long as it is needed.",
                     text::bytes(a_node)
                 ),
                 1.0 - 1.0 / factor,
@@ -166,8 +164,7 @@ pub(super) fn repeated_reads(case: &Case<'_>) -> Proposal {
         );
         Some((message, case.facts.time.saturating_sub(Cycles((saving.0 as f64 * spared) as u64))))
     };
-    let unwritten = case.facts.tensors.iter().filter(|tensor| tensor.written_bytes.0 == 0);
-    unwritten.filter_map(proposal).min_by_key(|(_, after)| *after)
+    case.facts.tensors.iter().filter_map(proposal).min_by_key(|(_, after)| *after)
 }
 
 pub(super) fn at_limit(case: &Case<'_>) -> Proposal {
@@ -191,7 +188,7 @@ pub(super) fn at_limit(case: &Case<'_>) -> Proposal {
     }
     let message = format!(
         "This is at the limit of DRAM bandwidth for the bytes that it needs. Only moving fewer \
-         bytes will help: keep tensors in L1, fuse it with the next operation, or use {name}."
+         bytes will help: keep tensors in L1, or fuse it with the next operation. Or use {name}."
     );
     let left =
         facts.dram_time_without(facts.own_layout, spared).0 as f64 / case.moving().0.max(1) as f64;
