@@ -78,7 +78,9 @@ def test_source_heat_and_the_way_to_the_cpp_and_back(view, workspace):
 
     cpp = viewer.section("Generated C++")
     marked = cpp.locator("[aria-current] > :first-child")
-    viewer.answer.get_by_role("button", name="read line 5").click()
+    viewer.answer.get_by_role("button", name="read line 4 saves").click()
+    expect(line(viewer, 4)).to_have_attribute("aria-current", "true")
+    page.keyboard.press("j")
     expect(marked).to_have_text(["30", "31", "32", "33", "34"])
     expect(
         page.get_by_role("table", name="Line 5").locator("tbody tr").first.locator("td")

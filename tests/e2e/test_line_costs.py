@@ -148,8 +148,9 @@ def test_the_timeline_is_whole_and_has_the_critical_path(workspace):
 def test_a_lost_or_damaged_timeline_leaves_the_sums(workspace):
     [program] = profile(workspace, ["two_large_matmuls"])
     [timeline] = workspace.logs.glob("counters/*.timeline")
-    timeline.write_bytes(timeline.read_bytes()[:-3])
-    assert "is damaged" in workspace.trace("export", "--out", "t.json", status=1).stderr
+    for rest in (timeline.read_bytes()[:-3], b""):
+        timeline.write_bytes(rest)
+        assert "is damaged" in workspace.trace("export", "--out", "t.json", status=1).stderr
     assert workspace.trace_json("lines")["programs"] == [program]
     timeline.unlink()
     assert "cut short" in workspace.trace("export", "--out", "t.json").stderr

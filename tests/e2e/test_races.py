@@ -1,5 +1,7 @@
 """Touches of one page that nothing orders are found, whatever the timing, and no others."""
 
+import re
+
 import pytest
 
 from harness import EXAMPLES
@@ -103,3 +105,59 @@ def test_no_example_has_a_race_or_duplicate_work(workspace, example):
     programs = workspace.trace_json("lines")["programs"]
     kinds = [advice["kind"] for program in programs for advice in program["verdict"]["advice"]]
     assert programs and "duplicate_work" not in kinds
+
+
+# Node 0 writes some bytes of a page, by its address, and node 1 writes or reads others.
+HAND_WRITTEN = """
+kernel = '''
+void kernel_main() {
+    const InterleavedAddrGen<true> pages{get_common_arg_val<uint32_t>(0), 2048};
+    const uint32_t here = get_write_ptr(0), flag = get_semaphore(0);
+    if (get_absolute_logical_x() == 0) {
+        noc_async_write(here, pages.get_noc_addr(3), BYTES);
+        BARRIER;
+        const uint32_t x = get_common_arg_val<uint32_t>(1), y = get_common_arg_val<uint32_t>(2);
+        noc_semaphore_inc(get_noc_addr(x, y, flag), 1);
+        noc_async_write_barrier();
+    } else {
+        while (*(volatile uint32_t*)flag == 0) {}
+        noc_async_read(pages.get_noc_addr(3, OFFSET), here, 1024);
+        noc_async_read_barrier();
+    }
+}'''
+x = tiles(1, 16)
+nodes = ttnn.CoreRangeSet([ttnn.CoreRange(ttnn.CoreCoord(0, 0), ttnn.CoreCoord(1, 0))])
+second = device.worker_core_from_logical_core(ttnn.CoreCoord(1, 0))
+reader = ttnn.KernelDescriptor(
+    kernel_source=kernel,
+    source_type=ttnn.KernelDescriptor.SourceType.SOURCE_CODE,
+    core_ranges=nodes,
+    defines=[("BARRIER", BARRIER), ("BYTES", BYTES), ("OFFSET", OFFSET)],
+    common_runtime_args=[x.buffer_address(), second.x, second.y],
+    config=ttnn.ReaderConfigDescriptor(),
+)
+page = ttnn.CBFormatDescriptor(buffer_index=0, data_format=ttnn.bfloat16, page_size=2048)
+buffer = ttnn.CBDescriptor(total_size=4096, core_ranges=nodes, format_descriptors=[page])
+flag = ttnn.SemaphoreDescriptor(id=0, core_ranges=nodes, initial_value=0)
+program = ttnn.ProgramDescriptor(kernels=[reader], semaphores=[flag], cbs=[buffer])
+ttnn.generic_op([x, tiles(1, 1)], program)
+"""
+
+
+@pytest.mark.parametrize(
+    ("barrier", "written", "offset", "tile"),
+    [
+        ("noc_async_write_barrier()", 1024, 0, None),
+        ("noc_async_writes_flushed()", 1024, 0, 3),
+        ("noc_async_write_barrier(1 - noc_index)", 1024, 0, 3),
+        ("noc_async_writes_flushed()", 1024, 1024, None),
+        # Tile 15 follows tile 3 in their bank.
+        ("noc_async_writes_flushed()", 4096, 2048, 15),
+    ],
+)
+def test_only_its_barrier_ends_a_write_and_only_the_same_bytes_race(
+    workspace, barrier, written, offset, tile
+):
+    source = HEAD + f"BARRIER, BYTES, OFFSET = {barrier!r}, '{written}', '{offset}'" + HAND_WRITTEN
+    found = re.findall(r"race on tile \[0, (\d+)\] of tensor 0", workspace.program(source).stderr)
+    assert found == [str(tile)] * (tile is not None)

@@ -160,6 +160,25 @@ def test_waste_is_named_and_mending_it_gains(workspace, probes, kernel, kind, wo
     assert kind == "small_blocks" or kind not in advice(mended)
 
 
+@pytest.mark.parametrize(
+    ("case", "given", "withheld"),
+    [
+        ("one_row_writes", "duplicate_work", "at_limit"),
+        ("rewrites", "duplicate_work", "shared_input"),
+        ("same_output", "more_nodes", "duplicate_work"),
+        ("small_shared_input", "more_nodes", "shared_input"),
+        ("two_buffers", "more_nodes", "repeated_math"),
+        ("recurrence", "barrier_per_tile", "more_nodes"),
+        ("in_l1", None, "barrier_per_tile"),
+    ],
+)
+def test_what_only_looks_like_a_waste_is_told_from_one(workspace, case, given, withheld):
+    workspace.ttlc("--auto-profile", PROGRAM.with_name("lookalikes.py"), "--", case)
+    [program] = workspace.trace_json("lines")["programs"]
+    assert given in [*advice(program), None] and withheld not in advice(program)
+    assert given != "duplicate_work" or "y coordinate" in said(program, given)
+
+
 def test_waits_name_their_other_end_and_time_adds_up(profile):
     threads = {thread["thread"]: thread for thread in profile("--block 4 --tiles 64")["threads"]}
     for thread in threads.values():

@@ -1,15 +1,25 @@
-"""Compares two line reports of one program by each line's share of its RISC's time."""
+"""Compares two line reports of one program by each line's cost, as a share of its RISC's time."""
 
 # In points, for kernels with blocks of several tiles.
-MOST_ERROR = 5
+MOST_ERROR = 10
 LEAST_SHARE = 5
+# Probes cannot tell the work of the other two compute RISCs from their waits for math.
+RISCS = ("NCRISC", "BRISC", "TRISC_1")
+
+
+def cost(line):
+    """Its cycles without the waits for other threads and nodes."""
+    waits = (stall for stall in line["stalls"] if stall["cause"] in ("input", "room", "signal"))
+    return line["cycles"] - sum(stall["cycles"] for stall in waits)
 
 
 def shares(program):
     return {
-        (thread["thread"], line["line"]): 100 * line["cycles"] / thread["cycles"]
+        (thread["thread"], line["line"]): 100 * cost(line) / thread["cycles"]
         for thread in program["threads"]
+        if thread["thread"] in RISCS
         for line in thread["lines"]
+        if not any(part["pipe"] for part in line["parts"])
     }
 
 

@@ -54,9 +54,12 @@ fn counters_around_lines() {
 }
 
 #[test]
-fn exact_probes_leave_the_code_as_it_is_unprofiled() {
+fn exact_probes_are_a_zone_for_each_site_and_unprofiled_code_has_none() {
     let plain = Compiler::default().compile(&operation::request(PROGRAM), UNPROFILED).unwrap();
-    assert_eq!(compile(PROGRAM, Mode::Lines, Some(ProbeKind::Exact)).files, plain.files);
+    let exact = compile(PROGRAM, Mode::Lines, Some(ProbeKind::Exact));
+    for ((_, text), thread) in exact.files.iter().zip(&exact.site_map.threads) {
+        assert_eq!(text.matches("DeviceZoneScopedN").count(), thread.sites.len());
+    }
     assert!(
         plain
             .files

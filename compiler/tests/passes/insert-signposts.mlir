@@ -171,14 +171,15 @@ func.func @signposts() {
 }
 
 // -----
-// Exact probes add no code, and only tag the site.
+// Exact probes are zones, whose cost need not be measured.
 // GIVEN: "probes": "exact"
 func.func @exact() {
   // CHECK: func.func
   // CHECK-NEXT: "// 2: first()"
-  // CHECK-NEXT: "\01b0"
+  // CHECK-NEXT: "{"
+  // CHECK-NEXT: "DeviceZoneScopedN(\22thread_L2\22);\01b0"
   // CHECK-NEXT: "a"
-  // CHECK-NEXT: "\01e0"
+  // CHECK-NEXT: "}\01e0"
   // CHECK-NEXT: return
   emitc.call_opaque "a"() : () -> () loc("test.py":2:5)
   return

@@ -48,7 +48,8 @@ pub(super) struct Core<'a> {
     /// What it has issued.
     pub observed: Observed,
     pub order: Order,
-    pub unfenced: Unfenced,
+    /// By access and NoC.
+    pub unfenced: [[Unfenced; 2]; 2],
     /// The calls that have had their warning.
     pub warned_at: Vec<u32>,
     last_work: u64,
@@ -97,7 +98,7 @@ impl<'a> Core<'a> {
             profile: None,
             observed: Observed::default(),
             order: Order::default(),
-            unfenced: Unfenced::None,
+            unfenced: [[Unfenced::None; 2]; 2],
             warned_at: Vec::new(),
             last_work: start,
         }

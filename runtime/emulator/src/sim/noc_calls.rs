@@ -27,12 +27,12 @@ pub(super) struct Command {
     pub rest: [u32; 2],
 }
 
-/// Where the pages go that a RISC has written since its last barrier.
+/// Where the pages lie that a RISC has touched since its last barrier.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Unfenced {
     None,
     /// The NoC keeps the order of what goes to one node, so a signal there arrives after them.
-    OneNode(Noc, u32),
+    OneNode(u32),
     Scattered,
 }
 
@@ -61,7 +61,7 @@ impl Core<'_> {
         let page = self.check_page(world, variant, command, Access::Read)?;
         let (position, from) = self.check_remote(world, command, Access::Read)?;
         self.check_local(world, command, Access::Write)?;
-        self.touch(world, page.or_else(|| page_at(world, from)), command, Access::Read);
+        self.touch_all(world, (page, from), command, Access::Read);
         let cargo = Cargo::Read { from, node: self.node as u16 };
         let cycles =
             if variant == OF_PAGE { self.costs.page_read_issue } else { self.costs.read_issue };
@@ -79,7 +79,7 @@ impl Core<'_> {
         let free_at = self.prepare_write(world, command)?;
         let page = self.check_page(world, variant, command, Access::Write)?;
         let (position, to) = self.check_remote(world, command, Access::Write)?;
-        self.touch(world, page.or_else(|| page_at(world, to)), command, Access::Write);
+        self.touch_all(world, (page, to), command, Access::Write);
         let to = match to {
             Location::L1 { address, .. } => Target::L1 { address },
             Location::Dram { bank, address } => Target::Dram { bank, address },
@@ -129,8 +129,8 @@ impl Core<'_> {
         let settled = world.flights.settled(self.id, noc, counter)?;
         self.observed.barriers += u64::from(matches!(variant, READS | WRITES));
         match counter {
-            Counter::Reads => self.order.pass_barrier(self.risc, Access::Read),
-            Counter::Writes => self.fence_writes(),
+            Counter::Reads => self.fence(noc, Access::Read),
+            Counter::Writes => self.fence(noc, Access::Write),
             _ => {}
         }
         self.await_counter(world, (noc, counter), settled);
@@ -148,14 +148,39 @@ impl Core<'_> {
         self.hart.time = self.hart.time.max(settled);
     }
 
-    fn fence_writes(&mut self) {
-        self.order.pass_barrier(self.risc, Access::Write);
-        self.unfenced = Unfenced::None;
+    /// A barrier ends only the transfers of its own NoC.
+    fn fence(&mut self, noc: Noc, access: Access) {
+        let unfenced = &mut self.unfenced[access as usize];
+        unfenced[noc as usize] = Unfenced::None;
+        if *unfenced == [Unfenced::None; 2] {
+            self.order.pass_barrier(self.risc, access);
+        }
+    }
+
+    /// A transfer by its address may run on into the next pages of its bank.
+    #[inline]
+    fn touch_all(
+        &mut self,
+        world: &mut World,
+        (named, mut location): (Option<Page>, Location),
+        mut command: Command,
+        access: Access,
+    ) {
+        if let Some(page) = named {
+            return self.touch(world, page, command, access);
+        }
+        while let Some((page, rest)) = page_at(world, location).filter(|_| command.bytes > 0) {
+            let bytes = rest.min(command.bytes);
+            self.touch(world, page, Command { bytes, ..command }, access);
+            (command.remote, command.bytes) = (command.remote + bytes, command.bytes - bytes);
+            if let Location::Dram { address, .. } = &mut location {
+                *address += bytes;
+            }
+        }
     }
 
     #[inline]
-    fn touch(&mut self, world: &mut World, page: Option<Page>, command: Command, access: Access) {
-        let Some(page) = page else { return };
+    fn touch(&mut self, world: &mut World, page: Page, command: Command, access: Access) {
         let touch = Touch {
             node: self.node as u16,
             risc: self.risc,
@@ -165,11 +190,10 @@ impl Core<'_> {
             call: self.call_in_kernel(),
         };
         world.pages.touch(page, touch, &self.order);
-        if access == Access::Write {
-            let here = Unfenced::OneNode(command.noc, command.coordinates);
-            let is_alone = [Unfenced::None, here].contains(&self.unfenced);
-            self.unfenced = if is_alone { here } else { Unfenced::Scattered };
-        }
+        let unfenced = &mut self.unfenced[access as usize][command.noc as usize];
+        let here = Unfenced::OneNode(command.coordinates);
+        let is_alone = [Unfenced::None, here].contains(unfenced);
+        *unfenced = if is_alone { here } else { Unfenced::Scattered };
         if let Some(profile) = &mut self.profile {
             profile.moved(page.tensor, access, command.bytes);
         }
@@ -247,8 +271,9 @@ impl Core<'_> {
         let issuer = world.plan.grid.physical(self.node);
         let transfer = Transfer { noc, issuer, operation, bytes: size };
         let is_signal = !is_read && bytes <= LARGEST_SIGNAL;
-        if is_signal && self.unfenced == Unfenced::OneNode(noc, coordinates) {
-            self.fence_writes();
+        let written = self.unfenced[Access::Write as usize][noc as usize];
+        if is_signal && written == Unfenced::OneNode(coordinates) {
+            self.fence(noc, Access::Write);
         }
         let message = is_signal.then(|| self.order.send(self.node, world.nodes.len()));
         let local = local..local + bytes;
@@ -263,13 +288,16 @@ impl Core<'_> {
     }
 }
 
-/// The page of a DRAM tensor at an address that the kernel has worked out by itself.
-fn page_at(world: &World, location: Location) -> Option<Page> {
+/// The page of a DRAM tensor at an address that the kernel has worked out by itself, and the
+/// bytes from there to its end.
+fn page_at(world: &World, location: Location) -> Option<(Page, u32)> {
     let Location::Dram { bank, address } = location else { return None };
     let tensors = world.plan.program.tensors.iter().enumerate();
     tensors.filter(|(_, tensor)| tensor.in_dram).find_map(|(index, tensor)| {
-        let row = address.checked_sub(tensor.address)?.checked_div(tensor.page_size)?;
+        let offset = address.checked_sub(tensor.address)?;
+        let row = offset.checked_div(tensor.page_size)?;
+        let rest = tensor.page_size - offset % tensor.page_size;
         let number = row.checked_mul(world.plan.map.dram_banks)?.checked_add(bank.into())?;
-        (number < tensor.pages).then_some(Page { tensor: index, number })
+        (number < tensor.pages).then_some((Page { tensor: index, number }, rest))
     })
 }

@@ -7,6 +7,7 @@ use ttl_emulator::KernelConfig::{Compute, Reader, Writer};
 use ttl_emulator::*;
 use ttl_formats::Stored;
 use ttl_formats::counters::{Counters, RiscCounters};
+use ttl_formats::timeline::{self, Chunk};
 
 use crate::harness::*;
 
@@ -212,14 +213,8 @@ fn exact_probes_charge_each_line_its_own_cycles_and_those_of_its_callees() {
     let short = counters(&mut mapped("lines", &sites, [10, 0]));
     assert_totals(&short, &[(0, 10_000), (1, 30_000), (2, 5_000)]);
     let in_sites: Cycles = short.sites.iter().map(|site| site.total).sum();
-    assert_eq!(in_sites, short.intervals.iter().map(|(_, _, duration)| *duration).sum());
-    assert!(
-        short.intervals_complete && in_sites < short.kernel && short.kernel.0 - in_sites.0 < 200
-    );
-
-    let long = counters(&mut mapped("lines", &sites, [1000, 0]));
-    assert_totals(&long, &[(0, 1_000_000), (1, 3_000_000), (2, 500_000)]);
-    assert_eq!((long.intervals.len(), long.intervals_complete), (1024, false));
+    assert!(in_sites < short.kernel && short.kernel.0 - in_sites.0 < 200);
+    assert!(short.sites.iter().all(|site| site.count.is_none()));
 }
 
 #[test]
@@ -240,12 +235,34 @@ fn exact_probes_say_what_was_issued() {
 }
 
 #[test]
-fn exact_signposts_include_those_inside_them() {
-    let sites = [(4, 6, "signpost", None), (4, 4, "work", Some(0)), (5, 5, "signpost", Some(0))];
-    assert_totals(
-        &counters(&mut mapped("signposts", &sites, [10, 0])),
-        &[(0, 45_000), (2, 30_000)],
-    );
+fn free_zones_nest_take_no_time_and_are_all_kept() {
+    let kernel = "void kernel_main() {
+        for (int i = 0; i < get_common_arg_val<int>(0); ++i) {
+          {
+            DeviceZoneScopedN(\"read\"); riscv_wait(1000); {
+            DeviceZoneScopedN(\"read\"); riscv_wait(3000); }
+          }
+        }
+    }";
+    let run = |mode| {
+        let sites = [(4, 6, "signpost", None), (5, 5, "signpost", Some(0))];
+        let bench = mapped(mode, &sites, [5000, 0]);
+        std::fs::write(bench.folder.path().join("read.cpp"), kernel).unwrap();
+        bench
+    };
+    let mut bench = run("signposts");
+    let profiled = counters(&mut bench);
+    assert_totals(&profiled, &[(0, 20_000_000), (1, 15_000_000)]);
+    assert!(profiled.sites.iter().all(|site| site.count == Some(5000)));
+    let unprobed = run("off").run().cycles.0;
+    assert!(profiled.kernel.0.abs_diff(unprobed) < unprobed / 200);
+
+    let path = bench.folder.path().join("counters/dev0_ID1024.timeline");
+    let (mut reader, mut totals) = (timeline::Reader::open(&path, 0).unwrap(), [0; 2]);
+    while let Some(Chunk::Zones { zones, .. }) = reader.next_chunk().unwrap() {
+        zones.iter().for_each(|zone| totals[zone.site as usize] += zone.duration);
+    }
+    assert_eq!(totals, [0, 1].map(|site| profiled.sites[site].total.0));
 }
 
 #[test]

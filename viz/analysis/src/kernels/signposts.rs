@@ -6,7 +6,7 @@ use std::fmt;
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::Cycles;
-use ttl_formats::site_map::{Mode, SiteKind, SiteMap};
+use ttl_formats::site_map::{Mode, ProbeKind, SiteKind, SiteMap};
 
 use super::coverage::{Coverage, CoverageCounter};
 use super::probes::{Probes, ProbesSeen};
@@ -193,6 +193,8 @@ impl fmt::Display for SignpostsReport {
             )?;
         }
         let place = if has_net { "subtracted in NET" } else { "subtracted" };
+        let follows_units =
+            self.probes.as_ref().is_some_and(|it| it.kind == Some(ProbeKind::Exact));
         let notes = [
             self.probes.as_ref().filter(|_| !self.operations.is_empty()).map(|p| p.describe(place)),
             self.zones
@@ -201,7 +203,7 @@ impl fmt::Display for SignpostsReport {
                 .then(|| ">= marks a lower bound.".to_owned()),
             self.zones
                 .iter()
-                .any(|zone| zone.thread.is_compute())
+                .any(|zone| zone.thread.is_compute() && !follows_units)
                 .then(|| super::probes::ISSUE_NOTE.to_owned()),
         ];
         notes.iter().flatten().try_for_each(|note| text::paragraph(f, "", note, DIM))?;

@@ -253,8 +253,9 @@ impl Thread {
                 );
                 position
             });
-            self.lines[position].cycles +=
-                weight * line.cycles.0 as f64 / profiled.nodes.max(1) as f64;
+            self.lines[position].cycles += weight
+                * line.cycles.saturating_sub(line.inherited_stall()).0 as f64
+                / profiled.nodes.max(1) as f64;
         }
     }
 }

@@ -39,10 +39,9 @@ impl Units {
         [self.unpack, self.matrix, self.vector, self.pack]
     }
 
-    /// The one that sets the pace, with its name. The matrix and vector units take turns.
-    pub(super) fn busiest(self) -> (Cycles, &'static str) {
-        let math = if self.matrix > self.vector { "matrix unit" } else { "vector unit" };
-        (self.matrix + self.vector, math).max((self.unpack, "unpacker")).max((self.pack, "packer"))
+    /// The one that sets the pace. The matrix and vector units take turns.
+    pub(super) fn busiest(self) -> Cycles {
+        (self.matrix + self.vector).max(self.unpack).max(self.pack)
     }
 }
 

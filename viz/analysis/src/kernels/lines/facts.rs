@@ -14,6 +14,8 @@ use crate::track::Processor;
 /// About what a read from DRAM takes on an idle chip, in cycles.
 pub(super) const ROUND_TRIP: u64 = 450;
 
+/// No transfer is over sooner.
+const SHORTEST_WAIT: u64 = 50;
 /// A bank is hot when it works for this share of the time, and this many times the average one.
 const HOT_BANK: (f64, f64) = (0.7, 1.6);
 
@@ -72,14 +74,15 @@ impl Thread {
         self.parts().filter(|(_, part)| part.pipe).map(|(_, part)| part.cycles).sum()
     }
 
+    /// Without those that follow another, and so find nothing to wait for.
     pub(super) fn barriers(&self) -> Option<u64> {
-        if let Some(observed) = self.observed {
-            return Some(observed.barriers);
-        }
-        let waits = self.barrier_parts();
-        waits
-            .map(|(_, part)| part.count)
-            .try_fold(0u64, |sum, count| Some(sum.saturating_add(count?)))
+        let counted = self.barrier_parts().try_fold(0u64, |sum, (_, part)| {
+            let waiting = part
+                .count
+                .map(|count| count * u64::from(part.cycles.0 / SHORTEST_WAIT >= count))?;
+            Some(sum.saturating_add(waiting))
+        });
+        counted.filter(|&barriers| barriers > 0).or(self.observed.map(|observed| observed.barriers))
     }
 }
 

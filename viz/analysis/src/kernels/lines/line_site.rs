@@ -15,6 +15,8 @@ pub(crate) struct LineSite {
     pub entries_per_execution: u32,
     /// The site's index in its thread of the site map.
     pub index: Option<u32>,
+    /// A NoC wait that is a send or a receive, and not a barrier.
+    pub is_pipe: bool,
     /// A wait for a buffer that another thread must fill or empty.
     pub waits_for_others: bool,
     /// More than arithmetic on indices, so a node that enters it is not idle.
@@ -28,6 +30,8 @@ pub(crate) struct LineSite {
 /// The least cycles for a tile: the matrix unit takes 128 values a cycle, the vector unit 32.
 const FPU_TILE_CYCLES: u64 = 8;
 const SFPU_TILE_CYCLES: u64 = 32;
+/// The matrix unit cannot go faster than a tile of bfloat16 is unpacked.
+const UNPACK_TILE_CYCLES: u64 = 32;
 /// Of a product of two tiles, for each pass of its fidelity.
 const MATMUL_PASS_CYCLES: u64 = 16;
 
@@ -52,12 +56,16 @@ impl LineSite {
             instance: site.instance,
             entries_per_execution: site.entries_per_execution.max(1),
             index: Some(index as u32),
+            is_pipe: site.kind == SiteKind::NocWait && site.work.l1_moved.0 > 0,
             waits_for_others: waits_for_buffer(site.kind)
                 && (site.buffer.is_none() || !on_itself()),
             is_activity: site.kind != SiteKind::Work || site.work != Work::default(),
             dram: [site.work.dram_read, site.work.dram_written],
             least_math: match on.risc() {
-                Some(Risc::Trisc1) => least_math(&site.work, map),
+                Some(Risc::Trisc1) => {
+                    let unpacking = Cycles(site.work.fpu_tiles.saturating_mul(UNPACK_TILE_CYCLES));
+                    least_math(&site.work, map).max(unpacking)
+                }
                 _ => Cycles(0),
             },
         }
@@ -84,6 +92,7 @@ impl LineSite {
             instance: 0,
             entries_per_execution: 1,
             index: None,
+            is_pipe: false,
             waits_for_others: waits_for_buffer(kind),
             is_activity: true,
             least_math: Cycles(0),

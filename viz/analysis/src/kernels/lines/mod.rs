@@ -186,6 +186,14 @@ pub struct SilentLine {
 }
 
 impl Line {
+    /// The time that a compute RISC stalls here because another line waits for a buffer.
+    pub(super) fn inherited_stall(&self) -> Cycles {
+        let stalls = self.stalls.iter().filter(|stall| stall.is_on_buffer());
+        let waits = self.parts.iter().filter(|part| line_site::waits_for_buffer(part.kind));
+        let stalled: Cycles = stalls.map(|stall| stall.cycles).sum();
+        stalled.saturating_sub(waits.map(|part| part.cycles).sum())
+    }
+
     pub fn mean(&self) -> Option<Cycles> {
         let count = self.count.filter(|&count| count > 0)?;
         Some(Cycles((self.cycles.0 as f64 / count as f64).round() as u64))
@@ -314,9 +322,8 @@ impl Builder<'_> {
         let tensors = tensors::traffic((listed, nodes.chips), &threads, &totals.insights);
         let probes = totals.probes.finish();
         let is_free = probes.as_ref().is_some_and(|it| it.kind == Some(ProbeKind::Exact));
-        let is_subtracted = is_free || probes.as_ref().is_some_and(|it| it.cost.is_some());
         let own_layout = DramModel::new(self.chip, &loads.movers());
-        let unprobed_duration = unprobed::duration(&loads, &threads, own_layout, is_subtracted);
+        let unprobed = unprobed::duration(&loads, &threads, own_layout, is_free);
         let facts = Facts {
             threads: &[],
             compute: &[],
@@ -326,7 +333,9 @@ impl Builder<'_> {
             chip: self.chip,
             traced_dram,
             tensors: &tensors,
-            time: unprobed_duration.filter(|_| is_subtracted).unwrap_or(loads.duration()),
+            time: unprobed
+                .filter(|&(_, as_lines)| as_lines)
+                .map_or(loads.duration(), |(time, _)| time),
             own_layout,
             best_layout: self.best_layout,
             busiest_bank: totals
@@ -350,7 +359,7 @@ impl Builder<'_> {
             name,
             run_host_ids,
             duration: loads.duration(),
-            unprobed_duration: unprobed_duration.filter(|_| keeps_time),
+            unprobed_duration: unprobed.map(|(time, _)| time).filter(|_| keeps_time),
             savings_inferred: !followed,
             probes,
             verdict: verdict.filter(|_| keeps_time),

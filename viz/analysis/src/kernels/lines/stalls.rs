@@ -57,7 +57,7 @@ fn cause_of(site: &LineSite, risc: Option<Risc>) -> Option<Cause> {
         | (SiteKind::CbReserve, Some(Risc::Trisc0 | Risc::Trisc1)) => None,
         (SiteKind::CbWait, _) => Some(Cause::Input(buffer)),
         (SiteKind::CbReserve, _) => Some(Cause::Room(buffer)),
-        (SiteKind::NocWait, _) if site.buffer.is_some() => Some(Cause::Signal),
+        (SiteKind::NocWait, _) if site.is_pipe => Some(Cause::Signal),
         (SiteKind::NocWait, _) => Some(Cause::Transfers),
         _ => None,
     }

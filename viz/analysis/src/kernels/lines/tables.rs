@@ -7,7 +7,6 @@ use anstyle::Style;
 use ttl_chip::Cycles;
 use ttl_formats::site_map::SiteKind;
 
-use super::line_site::waits_for_buffer;
 use super::{ComputeLine, Line, Part, Program, StallCause, Thread};
 use crate::text::Align::{Left, Right, Wrap};
 use crate::text::{
@@ -174,12 +173,7 @@ impl Thread {
     }
 
     fn write_inferred_stall(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let inherited =
-            self.lines.iter().flat_map(|line| &line.stalls).filter(|it| it.is_on_buffer());
-        let waits = self.parts().filter(|(_, part)| waits_for_buffer(part.kind));
-        let inherited = inherited.map(|stall| stall.cycles).sum::<Cycles>();
-        let inherited = inherited.saturating_sub(waits.map(|(_, part)| part.cycles).sum());
-        let stalled = percent(inherited, self.accounted());
+        let stalled = percent(self.lines.iter().map(Line::inherited_stall).sum(), self.accounted());
         if let Some(stalled @ 5.0..) = stalled {
             let message = format!(
                 "~{stalled:.0}% of this is a stall while another compute RISC waits for a buffer, \

@@ -206,8 +206,7 @@ fn part(group: &[Entry<'_>], mapped: Option<(&SiteMap, &site_map::Thread)>) -> P
     Part {
         kind: first.kind,
         implicit: first.implicit,
-        pipe: first.kind == SiteKind::NocWait
-            && in_map(first).is_some_and(|site| site.work.l1_moved.0 > 0),
+        pipe: first.is_pipe,
         buffer: buffer.map(|buffer| buffer.name.clone()),
         count: all.count,
         cycles: all.total,

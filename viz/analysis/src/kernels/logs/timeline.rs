@@ -63,26 +63,31 @@ impl Timeline {
         // For each RISC its kernel's length, and by site the time so far of the zones inside.
         let state = |risc: &RiscCounters| ((risc.node, risc.risc), (risc.kernel.0, Vec::new()));
         let mut states: HashMap<_, _> = riscs.iter().map(state).collect();
-        let damaged = || Error::Inconsistent {
+        let damaged = |problem: &str| Error::Inconsistent {
             path: self.path.clone(),
-            problem: "it has a zone that its counters do not".to_owned(),
+            problem: problem.into(),
         };
+        let unknown = || damaged("it has a zone that its counters do not");
         let mut piece = Vec::new();
         let mut reader = Reader::open(&self.path, 0)?;
-        loop {
-            self.path_offsets = vec![reader.offset];
-            let Some(Chunk::Zones { node, risc, after: mut end, zones }) = reader.next_chunk()?
-            else {
-                break;
+        let mut is_whole = false;
+        while let (offset, Some(chunk)) = (reader.offset, reader.next_chunk()?) {
+            let (node, risc, mut end, zones) = match chunk {
+                Chunk::Zones { node, risc, after, zones } => (node, risc, after, zones),
+                Chunk::CriticalPath(legs) => {
+                    self.path_offsets.push(offset);
+                    is_whole = legs.last().is_some_and(|first| first.start == 0);
+                    continue;
+                }
             };
             let thread = map.threads.iter().position(|it| it.role.riscs().contains(&risc));
             let (thread, (kernel, inner)) =
-                thread.zip(states.get_mut(&(node, risc))).ok_or_else(damaged)?;
+                thread.zip(states.get_mut(&(node, risc))).ok_or_else(unknown)?;
             inner.resize(ids[thread].len(), Cycles(0));
             piece.clear();
             for zone in zones {
                 let index = zone.site as usize;
-                let site = *ids[thread].get(index).ok_or_else(damaged)?;
+                let site = *ids[thread].get(index).ok_or_else(unknown)?;
                 end = end.saturating_add(zone.step);
                 // A unit may still be at work when its RISC has ended.
                 let span =
@@ -109,11 +114,7 @@ impl Timeline {
                 sites,
             });
         }
-        // The critical path follows all zones.
-        while let (offset, Some(_)) = (reader.offset, reader.next_chunk()?) {
-            self.path_offsets.push(offset);
-        }
-        Ok(())
+        is_whole.then_some(()).ok_or_else(|| damaged("it ends early"))
     }
 
     /// Hands `sink` the threads on which the launch's end depends, in order and a piece at a time.

@@ -1,11 +1,12 @@
 //! Advice on a thread's own instructions and arithmetic.
 
+use std::collections::BTreeSet;
+
 use ttl_chip::Cycles;
 use ttl_formats::site_map::SiteKind;
 
-use super::traffic::times;
-use super::{Case, Proposal, lines};
-use crate::kernels::lines::{Bound, ComputeLine, OtherEnd, Resource, Units};
+use super::{Case, Proposal, lines, times};
+use crate::kernels::lines::{Bound, ComputeLine, OtherEnd, Resource};
 use crate::text::{percent, plural};
 
 /// Beyond blocks of this many tiles, their fixed costs no longer fall much.
@@ -24,7 +25,7 @@ const COSTLY: f64 = 0.15;
 impl Case<'_> {
     /// On the slowest node, with each line as fast as its busiest unit. Only the emulator knows.
     pub(super) fn units_need(&self) -> Option<Cycles> {
-        let each = self.facts.compute.iter().map(|line| Some(line.units?.busiest().0));
+        let each = self.facts.compute.iter().map(|line| Some(line.units?.busiest()));
         let all: Cycles = each.sum::<Option<_>>()?;
         Some(self.facts.on_slowest(self.facts.math_thread()?, all.0 as f64))
     }
@@ -36,7 +37,7 @@ impl Case<'_> {
 
     /// The launch's time with half of a line's work gone.
     fn with_half_of(&self, line: &ComputeLine) -> Option<Cycles> {
-        let cost = line.units.map_or(line.own_cycles, |units| units.busiest().0);
+        let cost = line.units.map_or(line.own_cycles, |units| units.busiest());
         let half = self.facts.on_slowest(self.facts.math_thread()?, cost.0 as f64 / 2.0);
         Some(self.facts.time.saturating_sub(half.min(line.saving_cycles)))
     }
@@ -90,12 +91,16 @@ pub(super) fn repeated_math(case: &Case<'_>) -> Proposal {
             .filter(|(_, it)| it.kind == SiteKind::CbWait && it.buffer.as_ref() == name);
         parts.map(|(_, part)| part.count.unwrap_or(0) as f64).sum::<f64>()
     };
+    let sites = || map.threads.iter().flat_map(|thread| &thread.sites);
     let read_again = |buffer: u32| {
-        let sites = map.threads.iter().flat_map(|thread| &thread.sites);
-        let sources =
-            sites.filter(|site| site.buffer == Some(buffer)).filter_map(|site| site.tensor);
-        let each = sources.map(|tensor| facts.tensors.get(tensor).and_then(|it| it.read_again()));
-        each.map(|factor| factor.unwrap_or(1.0)).reduce(f64::min).unwrap_or(1.0)
+        let sources = sites().filter(|it| it.buffer == Some(buffer)).filter_map(|site| site.tensor);
+        let each = sources.map(|tensor| {
+            // Each of the buffers that a tensor is read into may get its tiles only once.
+            let fed = sites().filter(|site| site.tensor == Some(tensor)).map(|site| site.buffer);
+            let factor = facts.tensors.get(tensor).and_then(|tensor| tensor.read_again());
+            (factor.unwrap_or(1.0) / BTreeSet::from_iter(fed).len() as f64).max(1.0)
+        });
+        each.reduce(f64::min).unwrap_or(1.0)
     };
     let (mut spared, mut fewest, mut ends) = (0.0, f64::INFINITY, Vec::new());
     for part in &map.arithmetic {
@@ -106,7 +111,7 @@ pub(super) fn repeated_math(case: &Case<'_>) -> Proposal {
         };
         let factor = line.count? as f64 / distinct.max(1.0);
         if factor >= 2.0 {
-            let cost = line.units.map_or(line.own_cycles, |units| units.busiest().0);
+            let cost = line.units.map_or(line.own_cycles, |units| units.busiest());
             spared += cost.0 as f64 * part.share * (1.0 - 1.0 / factor);
             fewest = fewest.min(factor);
             ends.push(OtherEnd { kernel: thread.kernel.clone(), line: part.line });
@@ -124,18 +129,23 @@ pub(super) fn repeated_math(case: &Case<'_>) -> Proposal {
     applies.then(|| (message, others.fold(after.max(case.moving()), Cycles::max)))
 }
 
+/// For a line in a loop whose time goes to the vector unit's functions.
 pub(super) fn costly_line(case: &Case<'_>) -> Proposal {
-    let line = case.costliest_line()?;
+    let (line, thread) = (case.costliest_line()?, case.facts.math_thread()?);
     let after = case.with_half_of(line).filter(|&after| after <= case.scaled(1.0 - COSTLY))?;
-    let unit = line.units.map(Units::busiest).map(|(_, unit)| format!(", in the {unit}"));
-    let message = format!(
-        "Line {} takes {:.0}% of the launch{}. Halve its work: reduce before a costly function and broadcast \
-         after it, or use a cheaper one.",
-        line.line,
-        percent(line.saving_cycles, case.facts.time)?,
-        unit.unwrap_or_default()
+    let mut parts = thread.parts().filter(|(other, _)| other.line == line.line);
+    let in_vector_unit = line.units.map_or_else(
+        || parts.any(|(_, part)| part.work.sfpu_tiles > 0),
+        |units| 2 * units.vector.0 > units.busiest().0,
     );
-    Some((message, after))
+    let message = format!(
+        "Line {} takes {:.0}% of the launch, in the vector unit. Halve its work: reduce before a \
+         costly function and broadcast after it, or use a cheaper one.",
+        line.line,
+        percent(line.saving_cycles, case.facts.time)?
+    );
+    (in_vector_unit && line.count.is_none_or(|count| count > thread.nodes))
+        .then_some((message, after))
 }
 
 pub(super) fn at_limit(case: &Case<'_>) -> Proposal {

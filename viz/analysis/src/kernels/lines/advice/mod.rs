@@ -1,6 +1,7 @@
 //! What to change. Each rule works out what following it would save, and is silent without a gain.
 
 mod compute;
+mod duplicates;
 mod overlap;
 mod spread;
 mod traffic;
@@ -9,11 +10,12 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_chip::Cycles;
+use ttl_chip::noc::Timing;
+use ttl_chip::{Bytes, Cycles};
 
 use super::facts::Facts;
 use super::verdict::Verdict;
-use super::{OtherEnd, Thread};
+use super::{OtherEnd, TensorMemory, TensorTraffic, Thread};
 use crate::text::{self, percent};
 
 /// A smaller gain is within what the estimates can be wrong by.
@@ -21,6 +23,10 @@ const LEAST_SAVING_PERCENT: f64 = 5.0;
 const MOST_ADVICE: usize = 3;
 /// Chance alone gives the busiest bank up to this many times the average one's work.
 const SKEWED: f64 = 1.6;
+/// From this factor on, bytes that are moved again are worth a word.
+const REPEATED: f64 = 1.2;
+/// About how many links' worth the NoCs carry when all nodes fetch from all others' L1.
+const L1_LINKS: f64 = 10.0;
 /// The share of L1 that advice may ask buffers to take.
 const L1_FOR_BUFFERS: f64 = 0.8;
 
@@ -54,7 +60,7 @@ pub(super) fn for_verdict(facts: &Facts<'_>, verdict: &Verdict, limiting: &Threa
         Some(Advice { kind, message, saving_cycles })
     };
     // Each of these explains the queues and the bytes that those after it would be blamed for.
-    let duplicate = advice("duplicate_work", traffic::duplicate_work(&case));
+    let duplicate = advice("duplicate_work", duplicates::duplicate_work(&case));
     let traffic = (duplicate.clone())
         .or_else(|| advice("shared_input", traffic::shared_input(&case)))
         .or_else(|| advice("spread_over_banks", spread::hot_spot(&case)))
@@ -105,7 +111,20 @@ impl Case<'_> {
 
     /// What the launch's transfers need, whatever happens to its threads.
     fn moving(&self) -> Cycles {
-        self.facts.dram_time_without(self.facts.own_layout, Default::default()).max(self.at_banks())
+        self.facts
+            .dram_time_without(self.facts.own_layout, Default::default())
+            .max(self.at_banks())
+            .max(self.between_l1s())
+    }
+
+    /// What the tensors that are spread over L1 need, on any grid.
+    fn between_l1s(&self) -> Cycles {
+        let in_l1 = self.facts.tensors.iter().filter(|tensor| tensor.memory == TensorMemory::L1);
+        let bytes: Bytes = in_l1.map(|tensor| tensor.read_bytes + tensor.written_bytes).sum();
+        let link =
+            self.facts.chip.arch.and_then(|arch| Timing::of(arch).ok()).map(|it| it.link_rate);
+        let chips = self.facts.nodes.chips.max(1) as f64;
+        Cycles(link.map_or(0, |link| (bytes.0 as f64 / chips / (L1_LINKS * link)) as u64))
     }
 
     /// What the busiest banks need, as long as the nodes take the tiles in the same order.
@@ -123,6 +142,19 @@ impl Case<'_> {
         let l1 = self.facts.floor_plan().map_or(0.0, |chip| chip.l1_size.0 as f64);
         L1_FOR_BUFFERS * l1 - bytes * factor as f64
     }
+}
+
+fn ratio(more: Bytes, less: Bytes) -> f64 {
+    more.0 as f64 / less.0.max(1) as f64
+}
+
+fn names(tensors: &[&TensorTraffic]) -> String {
+    text::list(&tensors.iter().map(|tensor| &tensor.quoted_name).collect::<Vec<_>>(), 3)
+}
+
+/// `8 times`, or `1.5 times`.
+fn times(factor: f64) -> String {
+    format!("{} times", (factor * 10.0).round() / 10.0)
 }
 
 /// `line 12`, or `lines 12 and 20`.

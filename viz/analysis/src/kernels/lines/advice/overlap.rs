@@ -29,7 +29,8 @@ pub(super) fn shallow_barriers(case: &Case<'_>) -> Proposal {
     let factor = [8, 4, 2].into_iter().find(|&factor| {
         depth * factor <= DEEP_ENOUGH && factor <= repeats && case.spare_l1(factor) >= 0.0
     });
-    let factor = factor.filter(|_| is_latency)?;
+    // More transfers at once only block each other where the links between L1s are half full.
+    let factor = factor.filter(|_| is_latency && case.between_l1s() < case.scaled(0.5))?;
     let is_shallow_too = |other: &&Thread| {
         other.thread != thread.thread && 2 * other.barrier_wait().0 >= thread.barrier_wait().0
     };

@@ -2,6 +2,7 @@
 
 use ttl_chip::Cycles;
 use ttl_chip::format::TILE_SIDE;
+use ttl_formats::site_map::SiteKind;
 
 use super::{Case, Proposal, lines};
 use crate::kernels::lines::dram_model::DramModel;
@@ -18,7 +19,21 @@ impl Case<'_> {
     /// What the launch's transfers would need on the whole chip.
     fn moving_at_best(&self) -> Cycles {
         let ideal = self.facts.dram_time_without(self.facts.best_layout, Default::default());
-        Cycles((ideal.0 as f64 * SHORT_OF_IDEAL) as u64)
+        Cycles((ideal.0 as f64 * SHORT_OF_IDEAL) as u64).max(self.between_l1s())
+    }
+
+    /// Whether the compute thread starts a buffer of its own once, and then feeds it from itself.
+    fn carries_state(&self) -> bool {
+        let Some(thread) = self.facts.math_thread() else { return false };
+        let fills = || {
+            let reserves =
+                thread.parts().map(|(_, part)| part).filter(|it| it.kind == SiteKind::CbReserve);
+            reserves.filter(|part| part.other_end.iter().any(|end| end.kernel == thread.kernel))
+        };
+        let once = Some(thread.nodes);
+        fills().any(|first| {
+            first.count == once && fills().any(|it| it.buffer == first.buffer && it.count > once)
+        })
     }
 }
 
@@ -135,12 +150,16 @@ pub(super) fn more_nodes(case: &Case<'_>) -> Proposal {
     let factor = blocks.min(available as f64 / used.max(1) as f64);
     let dram = case.verdict.dram.as_ref()?.percent_of_peak?;
     let message = format!(
-        "Use more nodes: the grid has {used} of the chip's {available}, and DRAM is at {} of its peak.",
+        "Use more nodes: the grid has {used} of the chip's {available}, and DRAM is at {} of its \
+         peak.",
         text::share(dram)
     );
     let after = (case.scaled(1.0 / factor) + Cycles(2 * ROUND_TRIP))
         .max(case.moving_at_best())
         .max(case.at_banks());
-    (is_per_node && factor >= 2.0 && after <= case.scaled(1.0 / SHORT_OF_IDEAL))
-        .then_some((message, after))
+    (is_per_node
+        && !case.carries_state()
+        && factor >= 2.0
+        && after <= case.scaled(1.0 / SHORT_OF_IDEAL))
+    .then_some((message, after))
 }

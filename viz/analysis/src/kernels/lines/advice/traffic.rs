@@ -3,32 +3,18 @@
 use ttl_chip::format::DataFormat;
 use ttl_chip::{Bytes, Cycles};
 
-use super::{Case, Proposal, lines};
+use super::{Case, Proposal, REPEATED, lines, names, ratio, times};
 use crate::kernels::lines::facts::ROUND_TRIP;
+use crate::kernels::lines::tensors::Moved;
 use crate::kernels::lines::{Line, OtherEnd, TensorMemory, TensorTraffic};
 use crate::text;
 
-/// From this factor on, bytes that are moved again are worth a word.
-const REPEATED: f64 = 1.2;
 /// DRAM is the limit of any arrangement when the bytes that are needed take this share of the time.
 const AT_LIMIT: f64 = 0.88;
 /// A block that goes through a pipe is read, sent and copied out, at about these cycles a byte, and
 /// waits for about so many round trips.
 const PIPE_CYCLES_A_BYTE: f64 = 0.12;
 const PIPE_ROUND_TRIPS: u64 = 3;
-
-fn ratio(more: Bytes, less: Bytes) -> f64 {
-    more.0 as f64 / less.0.max(1) as f64
-}
-
-fn names(tensors: &[&TensorTraffic]) -> String {
-    text::list(&tensors.iter().map(|tensor| &tensor.quoted_name).collect::<Vec<_>>(), 3)
-}
-
-/// `8 times`, or `1.5 times`.
-pub(super) fn times(factor: f64) -> String {
-    format!("{} times", (factor * 10.0).round() / 10.0)
-}
 
 impl Case<'_> {
     fn lines_at<'c>(&'c self, ends: &'c [OtherEnd]) -> impl Iterator<Item = &'c Line> {
@@ -40,60 +26,18 @@ impl Case<'_> {
         })
     }
 
-    /// What other nodes wrote over. Probes see only that a tensor is written as often as the grid
-    /// has rows or columns, which then lack their coordinate.
-    fn overwritten(&self, tensor: &TensorTraffic) -> (Bytes, [bool; 2]) {
-        if let Some(seen) = &tensor.seen {
-            return (seen.overwritten, seen.writes.same_along);
-        }
-        let [_, needed] = tensor.needed();
-        let (factor, [columns, rows]) =
-            (ratio(tensor.written_bytes, needed), self.facts.loads.grid());
-        let explains = |nodes: u16| nodes > 1 && factor == f64::from(nodes);
-        let along = match [explains(columns), explains(rows)] {
-            _ if explains(columns.saturating_mul(rows)) => [columns > 1, rows > 1],
-            [false, false] => return Default::default(),
-            [true, true] => [false; 2],
-            one => one,
-        };
-        (tensor.written_bytes.saturating_sub(needed), along)
+    /// What the launch would gain if the tensor were not read at all.
+    fn saving_of_reads(&self, tensor: &TensorTraffic) -> f64 {
+        let each = self.lines_at(&tensor.read_by).map(|line| {
+            let is_it = |moved: &&Moved| {
+                self.facts.tensors.get(moved.tensor).is_some_and(|it| std::ptr::eq(it, tensor))
+            };
+            let own = line.moved.iter().filter(is_it).map(|moved| moved.bytes[0]).sum();
+            let all = line.moved.iter().flat_map(|moved| moved.bytes).sum();
+            line.saving_cycles.0 as f64 * ratio(own, all)
+        });
+        each.sum()
     }
-}
-
-pub(super) fn duplicate_work(case: &Case<'_>) -> Proposal {
-    let tensors = case.facts.tensors;
-    let written: Bytes = tensors.iter().map(|tensor| tensor.written_bytes).sum();
-    let again: Bytes = tensors.iter().map(|tensor| case.overwritten(tensor).0).sum();
-    let factor = ratio(written, written.saturating_sub(again));
-    let worst =
-        tensors.iter().max_by_key(|it| case.overwritten(it).0).filter(|_| factor >= REPEATED)?;
-    let [columns, rows] = case.facts.loads.grid();
-    let (who, cure) = match case.overwritten(worst).1 {
-        [true, true] => ("All nodes do".to_owned(), "no thread's tiles depend on `ttl.node`"),
-        [false, true] => (
-            format!("The {rows} rows of nodes do"),
-            "the node's y coordinate, the second of `ttl.node(dims=2)`, is unused",
-        ),
-        [true, false] => (
-            format!("The {columns} columns of nodes do"),
-            "the node's x coordinate, the first of `ttl.node(dims=2)`, is unused",
-        ),
-        [false, false] => ("Several nodes do".to_owned(), "their shares overlap"),
-    };
-    let message = format!(
-        "{who} the same work: each tile of {} is written {}, at {}, since {cure}. Give each node \
-         its own tiles.",
-        worst.quoted_name,
-        times(ratio(
-            worst.written_bytes,
-            worst.written_bytes.saturating_sub(case.overwritten(worst).0)
-        )),
-        lines(&worst.written_by),
-    );
-    // The first block still has to come in, and the last to go out.
-    let after = case.scaled(1.0 / factor) + Cycles(4 * ROUND_TRIP);
-    let needed = case.facts.needed_dram_bytes().unwrap_or_default();
-    Some((message, after.max(case.facts.dram_time(case.facts.best_layout, needed))))
 }
 
 pub(super) fn shared_input(case: &Case<'_>) -> Proposal {
@@ -121,6 +65,8 @@ pub(super) fn shared_input(case: &Case<'_>) -> Proposal {
     let spared = Bytes(shared.iter().map(|tensor| spared(tensor) as u64).sum());
     let moving = case.facts.dram_time_without(case.facts.own_layout, [spared, Bytes(0)]);
     let after = shared.iter().map(piping).max()?.max(moving).max(case.computing());
+    let at_most = Cycles(shared.iter().map(|tensor| case.saving_of_reads(tensor) as u64).sum());
+    let after = after.max(case.facts.time.saturating_sub(at_most));
     let among = match most.seen.as_ref().map(|seen| seen.reads.same_along) {
         Some([true, false]) if shared.len() == 1 => " of its row",
         Some([false, true]) if shared.len() == 1 => " of its column",
@@ -128,8 +74,8 @@ pub(super) fn shared_input(case: &Case<'_>) -> Proposal {
     };
     let up_to = if most.seen.is_some() { "" } else { "up to " };
     let message = format!(
-        "Multicast {}: {up_to}{nodes:.0} nodes each read the same tiles from DRAM, at {}. Let one node \
-         read each block, and send it to the others{among} through a `ttl.PipeNet`.",
+        "Multicast {}: {up_to}{nodes:.0} nodes each read the same tiles from DRAM, at {}. Let \
+         one node read each block, and send it to the others{among} through a `ttl.PipeNet`.",
         names(&shared),
         lines(shared.iter().flat_map(|tensor| &tensor.read_by)),
     );
@@ -144,7 +90,8 @@ pub(super) fn repeated_reads(case: &Case<'_>) -> Proposal {
         let (cure, spared) = match a_node.0 as f64 <= case.spare_l1(1) {
             true => (
                 format!(
-                    "Its {} a node fit in L1, so read each block once, and hold it or carry its value for as long as it is needed.",
+                    "Its {} a node fit in L1, so read each block once, and hold it or carry its \
+                     value for as long as it is needed.",
                     text::bytes(a_node)
                 ),
                 1.0 - 1.0 / factor,
@@ -155,14 +102,14 @@ pub(super) fn repeated_reads(case: &Case<'_>) -> Proposal {
             ),
             false => return None,
         };
-        let saving = case.lines_at(&tensor.read_by).map(|line| line.saving_cycles).max()?;
+        let saving = Cycles((case.saving_of_reads(tensor) * spared) as u64);
         let message = format!(
             "Reuse {}: a node reads each of its tiles {}, at {}. {cure}",
             tensor.quoted_name,
             times(factor),
             lines(&tensor.read_by)
         );
-        Some((message, case.facts.time.saturating_sub(Cycles((saving.0 as f64 * spared) as u64))))
+        Some((message, case.facts.time.saturating_sub(saving)))
     };
     case.facts.tensors.iter().filter_map(proposal).min_by_key(|(_, after)| *after)
 }
