@@ -42,7 +42,8 @@ fn math_that_stalls_behind_the_unpacker_is_not_the_limit() {
     let report = report();
     let verdict = report.programs[0].verdict.as_ref().unwrap();
     assert_eq!((verdict.resource, verdict.kernel.as_str()), (Resource::UnevenWork, "read"));
-    assert_eq!(report.programs[0].threads[2].inferred_buffer_wait, Cycles(38_000));
+    // The unpacker waits for 38,000 cycles, but 200 tiles need 32 each of math's 44,000.
+    assert_eq!(report.programs[0].threads[2].inferred_buffer_wait, Cycles(44_000 - 200 * 32));
     // 200 tiles of 2 KiB in 60,000 cycles at 1 GHz.
     assert!((verdict.dram.as_ref().unwrap().gb_per_s.unwrap() - 6.8267).abs() < 1e-3);
     assert_eq!(report.programs[0].nodes.idle[0].place.node.x, 2);

@@ -18,8 +18,13 @@ fn efficiencies(arch: Arch) -> [[f64; 2]; 2] {
     }
 }
 
-/// Two limits that are nearly equal cost more than either. The larger this is, the less so.
-const SHARPNESS: i32 = 6;
+/// The time under several limits, in cycles. Two that are nearly equal cost more than either.
+pub(super) fn under_limits(limits: &[f64]) -> Cycles {
+    /// The larger this is, the nearer the time is to the largest limit.
+    const SHARPNESS: i32 = 6;
+    let sum: f64 = limits.iter().map(|cycles| cycles.powi(SHARPNESS)).sum();
+    Cycles(sum.powf(1.0 / f64::from(SHARPNESS)) as u64)
+}
 
 /// A data mover, with the bytes that it reads and writes.
 pub(super) type Mover = (NocCoord, Noc, [Bytes; 2]);
@@ -63,9 +68,7 @@ impl DramModel {
     /// For the bytes that one chip reads and writes.
     pub fn time(&self, bytes: [f64; 2]) -> Cycles {
         let at_banks = bytes[0] * self.banks[0] + bytes[1] * self.banks[1];
-        let limits = [bytes[0] * self.links[0], bytes[1] * self.links[1], at_banks];
-        let sum: f64 = limits.iter().map(|cycles| cycles.powi(SHARPNESS)).sum();
-        Cycles(sum.powf(1.0 / f64::from(SHARPNESS)) as u64)
+        under_limits(&[bytes[0] * self.links[0], bytes[1] * self.links[1], at_banks])
     }
 }
 

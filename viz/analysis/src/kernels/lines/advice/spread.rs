@@ -5,7 +5,7 @@ use ttl_chip::format::TILE_SIDE;
 use ttl_formats::site_map::SiteKind;
 
 use super::{Case, Proposal, lines};
-use crate::kernels::lines::dram_model::DramModel;
+use crate::kernels::lines::dram_model::{DramModel, under_limits};
 use crate::kernels::lines::facts::ROUND_TRIP;
 use crate::kernels::lines::{Line, Resource, TensorMemory};
 use crate::text;
@@ -124,7 +124,9 @@ pub(super) fn hot_spot(case: &Case<'_>) -> Proposal {
         let round_trips = thread.barriers()?.saturating_mul(ROUND_TRIP) as f64;
         Some(facts.on_slowest(thread, round_trips + thread.work.0 as f64))
     });
-    let floor = waiting.fold(moving.max(case.moving_at_best()).max(case.computing()), Cycles::max);
+    // Transfers that are spread well still queue at their links, which lengthens each round trip.
+    let transfers = under_limits(&[moving.0 as f64, waiting.max().unwrap_or_default().0 as f64]);
+    let floor = transfers.max(case.moving_at_best()).max(case.computing());
     Some((message, case.scaled(1.0 / slowdown.max(1.0)).max(floor)))
 }
 
