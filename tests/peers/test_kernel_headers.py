@@ -53,7 +53,9 @@ def test_generated_kernels(workspace, example, flags, arch):
 @pytest.fixture(scope="module")
 def every_call(tmp_path_factory):
     workspace = Workspace(tmp_path_factory.mktemp("every_call"))
-    workspace.ttlc("--probes", "zones", Path(__file__).parent / "programs" / "every_call.py")
+    program = Path(__file__).parent / "programs" / "every_call.py"
+    # So many calls do not fit a card, but the C++ is written before the launch is refused.
+    assert "of code together" in workspace.ttlc("--probes", "zones", program, status=1).stderr
     [(folder, plan, _)] = kernel_folders(workspace.logs)
     return folder, plan
 
@@ -61,7 +63,7 @@ def every_call(tmp_path_factory):
 def test_one_program_makes_every_call_of_the_compilers_table(every_call):
     table = (ROOT / "compiler/src/dialect/functions.rs").read_text()
     code = (every_call[0] / "compute.cpp").read_text()
-    missing = {name for name in re.findall(r'sfpu!\("(\w+)"', table) if f"{name}_tile" not in code}
+    missing = set(re.findall(r'sfpu!\("(\w+)"', table)) - set(re.findall(r"(\w+)_tile\b", code))
     # The compiler makes these of other functions.
     assert missing == {"atanh", "celu", "elu", "selu", "softplus"}
 

@@ -52,6 +52,8 @@ INCLUDES = """.. ../ttnn ../ttnn/cpp . api hostdevcommon/api hw/inc hw/firmware/
     hw/ckernels/{llk}/metal/llk_api/llk_sfpu tt-llk/common tt-llk/tools/include
     tt-llk/tt_llk_{llk}/common/inc tt-llk/tt_llk_{llk}/llk_lib"""
 SFPU_ERROR = r"/\S*/ckernel_sfpu_\w+\.h:\d+:\d+: error: (?!static assertion failed)"
+# GCC takes an attribute on a template's parameter. clang objects, and then goes on without it.
+ATTRIBUTE_ERROR = r"/\S*: error: an attribute list cannot appear here"
 # Every circular buffer is described as holding 32x32 bfloat16 tiles.
 TILE = dict(src_format=5, dst_format=5, tile_num_faces=4, partial_face=0, tile_face_r_dim=16,
             narrow_tile=0, tile_r_dim=32, tile_c_dim=32, tile_size=2048, num_faces_r_dim=2,
@@ -123,7 +125,8 @@ def diagnose(command: list[str], metal: Path) -> tuple[list[str], list[str]]:
     if result.returncode != (1 if errors else 0):
         give_up(f"clang ended with status {result.returncode}:\n{output[-2000:]}")
     wheel = str(metal.parent)
-    errors = [m for m in errors if not re.match(re.escape(wheel) + SFPU_ERROR, m)]
+    harmless = f"{re.escape(wheel)}({SFPU_ERROR}|{ATTRIBUTE_ERROR})"
+    errors = [m for m in errors if not re.match(harmless, m)]
     return errors, [m.splitlines()[0] for m in warnings if not m.startswith(wheel)]
 
 
