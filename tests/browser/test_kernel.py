@@ -66,10 +66,10 @@ def test_source_heat_and_the_way_to_the_cpp_and_back(view, workspace):
     ]:
         expect(viewer.answer).to_contain_text(text)
     expect(viewer.answer).to_contain_text("limited by uneven work: the reader read (NCRISC)")
-    # Of 44,000 cycles: 2,000, 40,000 and 2,000; then 38,000 inferred from the unpacker's wait.
+    # Of 44,000 cycles: 2,000, 40,000 and 2,000; then the 6,400 that 200 tiles need, and the rest.
     expect(page.get_by_label("NCRISC: work 4.5%, NoC wait 90.9%, buffer wait 4.5%")).to_be_visible()
     expect(
-        page.get_by_label("TRISC_1: work ~13.6%, NoC wait 0.0%, buffer wait ~86.4%")
+        page.get_by_label("TRISC_1: work ~14.5%, NoC wait 0.0%, buffer wait ~85.5%")
     ).to_be_visible()
     expect(line(viewer, 5).get_by_test_id("heat")).to_have_text("90.9%")
     expect(line(viewer, 5)).to_contain_text(f"tx.wait()  # {MARKUP}")
