@@ -113,8 +113,10 @@ def test_source_heat_and_the_way_to_the_cpp_and_back(view, workspace):
 
     hottest = viewer.api("kernel/hottest")
     first = hottest["lines"][0]
-    assert (first["file"], first["line"], first["risc"]) == ("square.py", 5, "NCRISC")
-    assert first["percent"] == pytest.approx(100 * 40 / 44) and hottest["origin"] == "modelled"
+    # The copy and its wait take 40,100 cycles of the 48,000 that are not probes.
+    assert (first["file"], first["line"], first["risc"]) == ("square.py", 4, "NCRISC")
+    assert first["percent"] == pytest.approx(100 * 40.1 / 48, abs=0.5)
+    assert hottest["origin"] == "modelled"
 
 
 def many_launches(folder):

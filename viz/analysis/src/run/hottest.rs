@@ -27,7 +27,7 @@ pub struct Hottest {
     slowest: Vec<LaunchRow>,
     /// For the slowest launch of each of the slowest operations that have line figures.
     verdicts: Vec<LaunchVerdict>,
-    /// Those of each verdict in turn, the costliest first.
+    /// Those of each verdict in turn, the largest saving first.
     lines: Vec<HottestLine>,
     warnings: Vec<Warning>,
 }
