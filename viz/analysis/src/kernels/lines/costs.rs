@@ -1,7 +1,5 @@
 //! What a line's time is made of: the units that it keeps busy, and its stalls.
 
-use std::collections::BTreeSet;
-
 use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::Cycles;
@@ -9,6 +7,7 @@ use ttl_formats::insight::Cause;
 use ttl_formats::site_map::{self, SiteKind, SiteMap};
 
 use super::OtherEnd;
+use super::line_site::other_ends;
 use crate::text;
 
 /// The cycles for which each unit works on tiles.
@@ -78,9 +77,9 @@ impl Stall {
         cycles: Cycles,
         mapped: Option<(&SiteMap, &site_map::Thread)>,
     ) -> Self {
-        let (cause, ended_by) = match cause {
-            Cause::Input(buffer) => (StallCause::Input, Some((SiteKind::CbPush, buffer))),
-            Cause::Room(buffer) => (StallCause::Room, Some((SiteKind::CbPop, buffer))),
+        let (cause, waited) = match cause {
+            Cause::Input(buffer) => (StallCause::Input, Some((SiteKind::CbWait, buffer))),
+            Cause::Room(buffer) => (StallCause::Room, Some((SiteKind::CbReserve, buffer))),
             Cause::Transfers => (StallCause::Transfers, None),
             Cause::BusyNoc => (StallCause::BusyNoc, None),
             Cause::Signal => (StallCause::Signal, None),
@@ -89,17 +88,9 @@ impl Stall {
             Cause::Packer => (StallCause::Packer, None),
         };
         let mut stall = Self { cause, buffer: None, other_end: Vec::new(), cycles };
-        if let Some(((map, _), (kind, index))) = mapped.zip(ended_by) {
-            let mut ends = BTreeSet::new();
-            for thread in &map.threads {
-                let sites =
-                    thread.sites.iter().filter(|it| (it.kind, it.buffer) == (kind, Some(index)));
-                ends.extend(
-                    sites.map(|site| OtherEnd { kernel: thread.name.clone(), line: site.line }),
-                );
-            }
+        if let Some(((map, _), (kind, index))) = mapped.zip(waited) {
             stall.buffer = map.buffer(index).map(|buffer| buffer.name.clone());
-            stall.other_end = ends.into_iter().collect();
+            stall.other_end = other_ends(map, kind, Some(index));
         }
         stall
     }

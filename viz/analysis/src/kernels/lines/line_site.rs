@@ -1,8 +1,11 @@
 //! What a zone means for the line report: from the site map, or else from TT-Lang's zone names.
 
-use ttl_chip::{Bytes, Cycles, Risc};
-use ttl_formats::site_map::{Site, SiteKind, SiteMap, Thread, Work};
+use std::collections::BTreeSet;
 
+use ttl_chip::{Bytes, Cycles, Risc};
+use ttl_formats::site_map::{SiteKind, SiteMap, Thread, Work};
+
+use super::OtherEnd;
 use crate::track::Processor;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +50,8 @@ pub(super) fn least_math(work: &Work, map: &SiteMap) -> Cycles {
 impl LineSite {
     pub fn from_map(map: &SiteMap, thread: &Thread, index: usize, on: Processor) -> Self {
         let site = &thread.sites[index];
-        let on_itself = || other_ends(map, site).all(|(other, _)| other.name == thread.name);
+        let on_itself =
+            || other_ends(map, site.kind, site.buffer).iter().all(|end| end.kernel == thread.name);
         Self {
             line: site.line,
             kind: site.kind,
@@ -110,21 +114,18 @@ pub(super) fn waits_for_buffer(kind: SiteKind) -> bool {
     matches!(kind, SiteKind::CbWait | SiteKind::CbReserve)
 }
 
-/// The pushes that end a wait, or the pops that end a reserve.
-pub(super) fn other_ends<'a>(
-    map: &'a SiteMap,
-    site: &'a Site,
-) -> impl Iterator<Item = (&'a Thread, &'a Site)> {
-    let ender = match site.kind {
-        SiteKind::CbWait => Some(SiteKind::CbPush),
-        SiteKind::CbReserve => Some(SiteKind::CbPop),
-        _ => None,
+/// The lines whose pushes end a wait for the buffer, or whose pops end a reserve of it.
+pub(super) fn other_ends(map: &SiteMap, kind: SiteKind, buffer: Option<u32>) -> Vec<OtherEnd> {
+    let ender = match (kind, buffer) {
+        (SiteKind::CbWait, Some(_)) => SiteKind::CbPush,
+        (SiteKind::CbReserve, Some(_)) => SiteKind::CbPop,
+        _ => return Vec::new(),
     };
-    let all =
-        map.threads.iter().flat_map(|thread| thread.sites.iter().map(move |site| (thread, site)));
-    all.filter(move |(_, other)| {
-        Some(other.kind) == ender && other.buffer.is_some() && other.buffer == site.buffer
-    })
+    let ends = map.threads.iter().flat_map(|thread| {
+        let sites = thread.sites.iter().filter(|site| (site.kind, site.buffer) == (ender, buffer));
+        sites.map(|site| OtherEnd { kernel: thread.name.clone(), line: site.line })
+    });
+    BTreeSet::from_iter(ends).into_iter().collect()
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
 //! Turns one RISC's site totals into source lines.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -12,7 +12,7 @@ use super::collect::{SiteSum, ThreadTotals};
 use super::line_site::{LineSite, other_ends, waits_for_buffer};
 use super::nodes::{NodeLoads, RiscLoad};
 use super::tensors::Moved;
-use super::{Line, OtherEnd, Part, SilentLine, Stall, Thread, Units};
+use super::{Line, Part, SilentLine, Stall, Thread, Units};
 use crate::kernels::site_table::Tally;
 
 /// The probes' own jitter, as a fraction of their cost. A mean below it is not told from nothing.
@@ -200,8 +200,7 @@ fn part(group: &[Entry<'_>], mapped: Option<(&SiteMap, &site_map::Thread)>) -> P
         }
     }
     let ends =
-        mapped.zip(in_map(first)).into_iter().flat_map(|((map, _), site)| other_ends(map, site));
-    let ends = ends.map(|(thread, site)| OtherEnd { kernel: thread.name.clone(), line: site.line });
+        mapped.zip(in_map(first)).map(|((map, _), site)| other_ends(map, site.kind, site.buffer));
     let buffer = mapped.zip(first.buffer).and_then(|((map, _), index)| map.buffer(index));
     Part {
         kind: first.kind,
@@ -212,7 +211,7 @@ fn part(group: &[Entry<'_>], mapped: Option<(&SiteMap, &site_map::Thread)>) -> P
         cycles: all.total,
         min: all.min(),
         max: all.max(),
-        other_end: BTreeSet::from_iter(ends).into_iter().collect(),
+        other_end: ends.unwrap_or_default(),
         work,
     }
 }

@@ -22,6 +22,11 @@ const STEP_CYCLES: f64 = 100.0;
 /// A line stands out when half of it is this share of the launch.
 const COSTLY: f64 = 0.15;
 
+/// The time of its busiest unit, or of the math RISC where units cannot be seen.
+fn cost_of(line: &ComputeLine) -> Cycles {
+    line.units.map_or(line.own_cycles, |units| units.busiest())
+}
+
 impl Case<'_> {
     /// On the slowest node, with each line as fast as its busiest unit. Only the emulator knows.
     pub(super) fn units_need(&self) -> Option<Cycles> {
@@ -37,7 +42,7 @@ impl Case<'_> {
 
     /// The launch's time with half of a line's work gone.
     fn with_half_of(&self, line: &ComputeLine) -> Option<Cycles> {
-        let cost = line.units.map_or(line.own_cycles, |units| units.busiest());
+        let cost = cost_of(line);
         let half = self.facts.on_slowest(self.facts.math_thread()?, cost.0 as f64 / 2.0);
         Some(self.facts.time.saturating_sub(half.min(line.saving_cycles)))
     }
@@ -111,7 +116,7 @@ pub(super) fn repeated_math(case: &Case<'_>) -> Proposal {
         };
         let factor = line.count? as f64 / distinct.max(1.0);
         if factor >= 2.0 {
-            let cost = line.units.map_or(line.own_cycles, |units| units.busiest());
+            let cost = cost_of(line);
             spared += cost.0 as f64 * part.share * (1.0 - 1.0 / factor);
             fewest = fewest.min(factor);
             ends.push(OtherEnd { kernel: thread.kernel.clone(), line: part.line });
