@@ -1,18 +1,17 @@
 //! Finds out whether a thread will fail one of its checks, without running it.
 //!
-//! A kernel that stops leaves the other threads waiting, and so hangs a card. But no integer of a
-//! thread depends on what a tensor holds, so the host can work them all out before the launch.
+//! A kernel that stops leaves the other threads waiting, and so hangs a card. But few integers of a
+//! thread depend on what a tensor holds, so the host can work the others out before the launch.
+
+mod steps;
 
 use std::collections::{HashMap, HashSet};
-use std::ops::ControlFlow;
 
+use steps::{Exit, Operator, Register, Step};
+
+use crate::dialect;
 use crate::mlir::{Body, Op, OpName, Val};
 use crate::source::Source;
-
-/// Indexes the integers of a thread. The node's column and row come first.
-type Register = usize;
-/// Gives `None` where the result does not fit in 32 bits.
-type Operator = fn(i32, i32) -> Option<i32>;
 
 const OVERFLOW: &str = "an integer does not fit in 32 bits";
 
@@ -24,28 +23,10 @@ pub struct Rehearsal(Vec<(String, Script)>);
 #[derive(Default)]
 pub(crate) struct Script {
     /// As the thread starts, with its constants in place.
-    registers: Vec<i32>,
+    registers: Vec<Option<i32>>,
     steps: Vec<Step>,
     /// How many columns and rows can differ in what they compute.
     extents: [u32; 2],
-}
-
-enum Step {
-    Copy { to: Register, from: Register },
-    Compute { to: Register, operator: Operator, operands: [Register; 2], failure: String },
-    Select { to: Register, condition: Register, operands: [Register; 2] },
-    Lookup { to: Register, index: Register, table: Vec<i64> },
-    Require { condition: Register, failure: String },
-    Reach { goal: usize },
-    BreakIf { condition: Register },
-    If { condition: Register, branches: [Vec<Step>; 2] },
-    For { variable: Register, range: [Register; 3], body: Vec<Step> },
-}
-
-enum Exit<'a> {
-    Break,
-    Failure(&'a str),
-    Goal(usize),
 }
 
 impl Script {
@@ -60,7 +41,8 @@ impl Script {
         Self::new(function, needed_by(function, goals.to_vec()), goals, grid, source)
     }
 
-    /// The position of the goal that the thread gets to first on a node.
+    /// The position of the goal that the thread gets to first on a node. One that it gets to only
+    /// for some values of a tensor does not count.
     pub fn goal_on(&self, x: u32, y: u32) -> Option<usize> {
         match self.exit_on(x, y)? {
             Exit::Goal(goal) => Some(goal),
@@ -70,8 +52,8 @@ impl Script {
 
     fn exit_on(&self, x: u32, y: u32) -> Option<Exit<'_>> {
         let mut registers = self.registers.clone();
-        (registers[0], registers[1]) = (x as i32, y as i32);
-        run(&self.steps, &mut registers).break_value()
+        (registers[0], registers[1]) = (Some(x as i32), Some(y as i32));
+        steps::certain_exit(&self.steps, &mut registers)
     }
 
     fn new(
@@ -84,7 +66,8 @@ impl Script {
         let reads = |axis| needed.iter().any(|op| op.is(OpName::Node) && op.int("axis") == axis);
         let extents = [0, 1].map(|axis| if reads(axis) { grid[axis as usize] } else { 1 });
         let (values, variables) = Default::default();
-        let mut writer = Writer { needed, goals, source, registers: vec![0; 2], values, variables };
+        let registers = vec![Some(0); 2];
+        let mut writer = Writer { needed, goals, source, registers, values, variables };
         let steps = writer.steps(function.body());
         Self { registers: writer.registers, steps, extents }
     }
@@ -95,7 +78,7 @@ impl Rehearsal {
         self.0.push((thread.to_owned(), script));
     }
 
-    /// The thread, node, cause and line of a check that fails, if any does.
+    /// The thread, node, cause and line of a check that fails whatever the tensors hold.
     pub fn first_failure(&self) -> Option<String> {
         self.0.iter().find_map(|(name, script)| {
             let extents = script.extents;
@@ -106,49 +89,6 @@ impl Rehearsal {
             })
         })
     }
-}
-
-fn run<'a>(steps: &'a [Step], registers: &mut [i32]) -> ControlFlow<Exit<'a>> {
-    for step in steps {
-        match *step {
-            Step::Copy { to, from } => registers[to] = registers[from],
-            Step::Compute { to, operator, operands: [a, b], ref failure } => {
-                match operator(registers[a], registers[b]) {
-                    Some(result) => registers[to] = result,
-                    None => return ControlFlow::Break(Exit::Failure(failure)),
-                }
-            }
-            Step::Select { to, condition, operands } => {
-                registers[to] = registers[operands[usize::from(registers[condition] == 0)]];
-            }
-            // A check of the index comes first, unless it was proven.
-            Step::Lookup { to, index, ref table } => {
-                registers[to] = table.get(registers[index] as usize).map_or(0, |&n| n as i32);
-            }
-            Step::Require { condition, ref failure } if registers[condition] == 0 => {
-                return ControlFlow::Break(Exit::Failure(failure));
-            }
-            Step::BreakIf { condition } if registers[condition] != 0 => {
-                return ControlFlow::Break(Exit::Break);
-            }
-            Step::Reach { goal } => return ControlFlow::Break(Exit::Goal(goal)),
-            Step::Require { .. } | Step::BreakIf { .. } => {}
-            Step::If { condition, ref branches } => {
-                run(&branches[usize::from(registers[condition] == 0)], registers)?;
-            }
-            Step::For { variable, range, ref body } => {
-                let [start, stop, step] = range.map(|register| registers[register]);
-                let exit = (start..stop).step_by(step.max(1) as usize).try_for_each(|value| {
-                    registers[variable] = value;
-                    run(body, registers)
-                });
-                if let ControlFlow::Break(Exit::Failure(_) | Exit::Goal(_)) = exit {
-                    return exit;
-                }
-            }
-        }
-    }
-    ControlFlow::Continue(())
 }
 
 /// The ops in `pending`, and all that decides their operands and whether they are reached.
@@ -162,7 +102,10 @@ fn needed_by(function: Op, mut pending: Vec<Op>) -> HashSet<Op> {
         if !needed.insert(op) {
             continue;
         }
-        pending.extend(op.operands().into_iter().filter_map(Val::definition).chain(op.parent()));
+        pending.extend(op.parent());
+        if !dialect::is_unknown_to_host(op) {
+            pending.extend(op.operands().into_iter().filter_map(Val::definition));
+        }
         match op.name() {
             OpName::Get => {
                 pending.extend(assignments.remove(&op.int("variable")).unwrap_or_default())
@@ -180,7 +123,7 @@ struct Writer<'a> {
     needed: HashSet<Op>,
     goals: &'a [Op],
     source: &'a Source<'a>,
-    registers: Vec<i32>,
+    registers: Vec<Option<i32>>,
     values: HashMap<Val, Register>,
     variables: HashMap<i64, Register>,
 }
@@ -210,12 +153,19 @@ impl Writer<'_> {
         if let Some(goal) = self.goals.iter().position(|&goal| goal == op) {
             return Some(Step::Reach { goal });
         }
+        if dialect::is_unknown_to_host(op) {
+            for result in op.results() {
+                let register = self.register(result);
+                self.registers[register] = None;
+            }
+            return None;
+        }
         let from: Vec<_> = op.operands().into_iter().map(|value| self.register(value)).collect();
         let to = op.results().first().map_or(0, |&result| self.register(result));
         Some(match op.name() {
             OpName::ArithConstant => {
                 let is_truth = op.result().ty() == crate::mlir::bool_type();
-                self.registers[to] = op.int("value") as i32 & if is_truth { 1 } else { -1 };
+                self.registers[to] = Some(op.int("value") as i32 & if is_truth { 1 } else { -1 });
                 return None;
             }
             OpName::Node => Step::Copy { to, from: op.int("axis") as usize },
@@ -244,15 +194,25 @@ impl Writer<'_> {
                 to,
                 operator: operator(op),
                 operands: [from[0], from[1]],
+                decisive: decisive(op),
                 failure: self.failure(op, OVERFLOW),
             },
         })
     }
 }
 
-fn allocate(registers: &mut Vec<i32>) -> Register {
-    registers.push(0);
+fn allocate(registers: &mut Vec<Option<i32>>) -> Register {
+    registers.push(Some(0));
     registers.len() - 1
+}
+
+/// The operand that is also the result, whatever the other one is.
+fn decisive(op: Op) -> Option<i32> {
+    match op.name() {
+        OpName::ArithAnd => Some(0),
+        OpName::ArithOr if op.result().ty() == crate::mlir::bool_type() => Some(1),
+        _ => None,
+    }
 }
 
 fn operator(op: Op) -> Operator {

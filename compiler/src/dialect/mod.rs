@@ -99,6 +99,12 @@ pub fn is_pure(op: Op) -> bool {
     !op.results().is_empty() && Access::of(op).is_none()
 }
 
+/// Whether the results of `op` depend on a tensor's values or on timing, so that the host cannot
+/// work them out before the launch. Once such an op is lowered, it is a call in EmitC.
+pub fn is_unknown_to_host(op: Op) -> bool {
+    matches!(op.name(), OpName::EmitcCallOpaque)
+}
+
 /// Hands out variable numbers that `function` does not use yet.
 pub fn unused_variables(function: Op) -> std::ops::RangeFrom<i64> {
     let used = function.walk().into_iter().filter_map(|op| op.optional_int("variable"));

@@ -125,3 +125,32 @@ func.func @overflow() {
   %square = "ttl.integer"(%n, %n) {function = "mul"} : (i32, i32) -> i32
   return
 }
+
+// -----
+// What a call gives is unknown, so neither check can be said to fail.
+func.func @checks_that_may_fail() {
+  // CHECK: rehearsal: passes
+  %unknown = emitc.call_opaque "read"() : () -> i32
+  %zero = arith.constant 0 : i32
+  %never = arith.constant false
+  %c = arith.cmpi sgt, %unknown, %zero : i32
+  "ttl.require"(%c) {message = "not positive"} : (i1) -> ()
+  scf.if %c {
+    "ttl.require"(%never) {message = "positive"} : (i1) -> ()
+  }
+  return
+}
+
+// -----
+func.func @failure_after_a_loop_of_unknown_length() {
+  // CHECK: fails a check: whatever was read
+  %unknown = emitc.call_opaque "read"() : () -> i32
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %never = arith.constant false
+  scf.for %i = %zero to %unknown step %one : i32 {
+    "ttl.require"(%never) {message = "only if the loop runs"} : (i1) -> ()
+  }
+  "ttl.require"(%never) {message = "whatever was read"} : (i1) -> ()
+  return
+}
