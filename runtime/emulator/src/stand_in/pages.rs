@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::error::Result;
+use super::error::{Result, require};
 use super::layout::{Layout, Paging, TILE};
 use super::values::{Kind, Values, room_for};
 use crate::DataFormat;
@@ -54,11 +54,22 @@ impl Paging {
 
     /// The values as they would read back from these pages.
     pub fn rounded(&self, values: &Values) -> Result<Values> {
+        self.unpacked(&self.packed(values)?)
+    }
+
+    /// All pages, one after another.
+    pub fn packed(&self, values: &Values) -> Result<Vec<u8>> {
         let mut stored = Vec::with_capacity(self.pages() * self.page_bytes());
         self.encode(values, 0.0, |_, bytes| {
             stored.extend_from_slice(bytes);
             Ok(())
         })?;
+        Ok(stored)
+    }
+
+    pub fn unpacked(&self, stored: &[u8]) -> Result<Values> {
+        let (found, needed) = (stored.len(), self.pages() * self.page_bytes());
+        require!(found == needed, "the shape {:?} takes {needed} bytes, not {found}", self.shape);
         self.decode(|index, bytes| {
             bytes.copy_from_slice(&stored[index * bytes.len()..][..bytes.len()]);
             Ok(())

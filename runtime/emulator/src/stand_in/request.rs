@@ -58,6 +58,11 @@ pub(super) enum Call {
         tensor: TensorId,
         element: Element,
     },
+    /// One part's pages, as if it were interleaved.
+    ReadPages {
+        tensor: TensorId,
+        part: usize,
+    },
     Deallocate {
         tensor: TensorId,
         /// Frees the memory even if a view still shares it.

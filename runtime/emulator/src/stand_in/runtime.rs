@@ -72,6 +72,13 @@ impl Runtime {
                 require!(parts.len() == 1, "a tensor on a mesh needs a mesh_composer");
                 return Ok(Reply { value: Value::Null, bytes: raw::encode(&parts[0], element) });
             }
+            Call::ReadPages { tensor, part } => {
+                let tensor = self.tensor(tensor)?.part(part);
+                let Paging { ref shape, format, layout, .. } = tensor.paging;
+                let values = &tensor.read(&self.machine)?[0];
+                let bytes = Paging::new(shape, format, layout, None)?.packed(values)?;
+                return Ok(Reply { value: Value::Null, bytes });
+            }
             Call::Deallocate { tensor, force } => {
                 self.deallocate(tensor, force);
                 Value::Null

@@ -1,6 +1,6 @@
 //! Functions of one, two or three values, computed in `f64` and rounded once.
 
-use std::f64::consts::FRAC_1_SQRT_2;
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2};
 
 use ndarray::{ArrayViewD, Zip};
 
@@ -33,6 +33,7 @@ pub fn unary(function: &str, x: &Values, kind: Kind) -> Result<Values> {
         "asinh" => f64::asinh,
         "atan" => f64::atan,
         "atanh" => f64::atanh,
+        "cbrt" => f64::cbrt,
         "ceil" => f64::ceil,
         "cos" => f64::cos,
         "cosh" => f64::cosh,
@@ -58,6 +59,7 @@ pub fn unary(function: &str, x: &Values, kind: Kind) -> Result<Values> {
         "log10" => f64::log10,
         "log1p" => f64::ln_1p,
         "log2" => f64::log2,
+        "log_sigmoid" => |x| x.min(0.0) - (-x.abs()).exp().ln_1p(),
         "ltz" => |x| truth(x < 0.0),
         "mish" => |x| x * x.exp().ln_1p().tanh(),
         "neg" => |x| -x,
@@ -106,7 +108,11 @@ fn on_numbers(function: &str) -> Option<fn(f64, f64) -> f64> {
         "fmod" => |a, b| a % b,
         "ge" => |a, b| truth(a >= b),
         "gt" => |a, b| truth(a > b),
+        "hypot" => f64::hypot,
         "le" => |a, b| truth(a <= b),
+        "logaddexp" => {
+            |a, b| if a == b { a + LN_2 } else { a.max(b) + (-(a - b).abs()).exp().ln_1p() }
+        }
         "logical_and" => |a, b| truth(a != 0.0 && b != 0.0),
         "logical_or" => |a, b| truth(a != 0.0 || b != 0.0),
         "logical_xor" => |a, b| truth((a != 0.0) != (b != 0.0)),

@@ -1,6 +1,7 @@
 //! The host operations. They are few and plain; Python builds the rest of `ttnn` from them.
 
 mod elementwise;
+mod indexing;
 mod matmul;
 mod mesh;
 mod movement;
@@ -11,9 +12,11 @@ use std::rc::Rc;
 use serde::Deserialize;
 
 use super::error::{Error, Result, require};
+use super::layout::{Layout, Paging};
 use super::raw::{self, Element};
-use super::request::Number;
+use super::request::{Number, data_format};
 use super::values::{Kind, Values};
+use crate::DataFormat;
 
 /// A tensor's values, one entry a chip. A single entry stands for every chip.
 pub type Parts = Vec<Rc<Values>>;
@@ -33,6 +36,13 @@ pub enum ChipOp {
     Raw {
         shape: Vec<usize>,
         element: Element,
+    },
+    /// The request's bytes, as the pages of an interleaved tensor.
+    Pages {
+        shape: Vec<usize>,
+        #[serde(deserialize_with = "data_format")]
+        dtype: DataFormat,
+        layout: Layout,
     },
     Full {
         shape: Vec<usize>,
@@ -87,6 +97,21 @@ pub enum ChipOp {
     Take {
         dim: usize,
     },
+    /// These two are torch's. The second input is the index.
+    Gather {
+        dim: usize,
+    },
+    Scatter {
+        dim: usize,
+        adds: bool,
+    },
+    /// The positions that would sort each lane of `dim`.
+    Argsort {
+        dim: usize,
+        descending: bool,
+    },
+    /// The first input with the rows of the second, at the coordinates that the others give.
+    PutRows,
 }
 
 impl Op {
@@ -118,6 +143,9 @@ impl ChipOp {
     fn run(&self, operands: &[&Values], kind: Kind, bytes: &[u8]) -> Result<Values> {
         match (self, operands) {
             (Self::Raw { shape, element }, []) => raw::decode(bytes, *element, shape, kind),
+            (Self::Pages { shape, dtype, layout }, []) => {
+                Paging::new(shape, *dtype, *layout, None)?.unpacked(bytes)
+            }
             (Self::Full { shape, value }, []) => Values::generate(kind, shape, |_| value.0),
             (Self::Arange { count, start, step }, []) => {
                 Values::generate(kind, &[*count], |index| start.0 + step.0 * index as f64)
@@ -143,7 +171,15 @@ impl ChipOp {
             (Self::Slice { ranges }, [x]) => Ok(movement::slice(x, ranges)),
             (Self::Concat { dim }, pieces) => movement::concat(pieces, *dim),
             (Self::Pad { widths }, [x, value]) => movement::pad(x, widths, value),
-            (Self::Take { dim }, [x, indices]) => movement::take(x, *dim, indices),
+            (Self::Take { dim }, [x, indices]) => indexing::take(x, *dim, indices),
+            (Self::Gather { dim }, [x, index]) => indexing::gather(x, *dim, index),
+            (Self::Scatter { dim, adds }, [x, index, source]) => {
+                indexing::scatter(x, *dim, index, source, *adds)
+            }
+            (Self::Argsort { dim, descending }, [x]) => Ok(indexing::argsort(x, *dim, *descending)),
+            (Self::PutRows, [x, rows, coordinates @ ..]) => {
+                indexing::put_rows(x, rows, coordinates)
+            }
             _ => Err(Error::Invalid(format!("{self:?} does not take {} inputs", operands.len()))),
         }
     }

@@ -1,6 +1,6 @@
 //! Operations that move values without changing them.
 
-use ndarray::{Axis, Slice};
+use ndarray::Slice;
 
 use crate::stand_in::error::{Error, Result, require};
 use crate::stand_in::values::Values;
@@ -53,15 +53,4 @@ pub fn pad(x: &Values, widths: &[[usize; 2]], value: &Values) -> Result<Values> 
     });
     inside.assign(x.array());
     Ok(Values::new(x.kind, words))
-}
-
-pub fn take(x: &Values, dim: usize, indices: &Values) -> Result<Values> {
-    let extent = x.shape()[dim];
-    let position = |&word: &u32| {
-        let index = indices.kind.number(word);
-        require!((0.0..extent as f64).contains(&index), "index {index} is not below {extent}");
-        Ok(index as usize)
-    };
-    let positions: Vec<usize> = indices.words().iter().map(position).collect::<Result<_>>()?;
-    Ok(Values::new(x.kind, x.array().select(Axis(dim), &positions)))
 }

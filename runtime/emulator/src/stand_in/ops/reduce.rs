@@ -11,6 +11,7 @@ use crate::stand_in::values::{Kind, Values};
 #[serde(rename_all = "snake_case")]
 pub enum Reduction {
     Sum,
+    Prod,
     Mean,
     Max,
     Min,
@@ -43,6 +44,7 @@ impl Reduction {
         let least = (0, f64::NEG_INFINITY);
         match self {
             Self::Sum => numbers.sum(),
+            Self::Prod => numbers.product(),
             Self::Mean => numbers.sum::<f64>() / count,
             Self::Max => numbers.enumerate().fold(least, largest).1,
             Self::Min => -numbers.map(|number| -number).enumerate().fold(least, largest).1,
