@@ -135,6 +135,8 @@ pub enum Captured {
     Dtype(String),
     /// A function that the compiler knows, such as `ttl.copy` or `math.sqrt`.
     Intrinsic(String),
+    /// A name of tt-lang's that we leave out: the message, and what to do instead.
+    Unsupported(String, String),
     /// Anything else, with those of its attributes that the function names.
     Object {
         description: String,

@@ -154,6 +154,9 @@ impl<'a> Evaluator<'a, '_> {
             }
             Captured::Dtype(name) => Value::Dtype(name),
             Captured::Intrinsic(name) => Value::Intrinsic(name),
+            Captured::Unsupported(message, advice) => {
+                return Err(Error::new(message.clone()).help(advice.clone()));
+            }
             Captured::Object { description, attributes } => {
                 Value::Object { description, attributes }
             }

@@ -54,6 +54,10 @@ pub struct Launch {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[ts(skip)]
     pub card: Option<Card>,
+    /// pytest's name for the test that made it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(skip)]
+    pub test: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -4,10 +4,10 @@ An operation's body is ordinary Python. Its threads are never run: their source 
 they can see go to the compiler.
 """
 
-import pkgutil
+import sys
 from typing import Annotated, Any, TypeVar
 
-from ttl import block, math
+from ttl import _unsupported, block, math
 from ttl._buffers import DataflowBuffer, make_dataflow_buffer_like
 from ttl._intrinsics import (
     CopyTransferHandler,
@@ -21,23 +21,26 @@ from ttl._intrinsics import (
 from ttl._operation import Program, compute, datamovement, operation
 from ttl._options import CompilerOptions
 from ttl._pipes import DstPipeIdentity, Pipe, PipeNet, SrcPipeIdentity
+from ttl.config import VERSION
 from ttl_tools.descriptors import ttnn as _ttnn
-from ttl_tools.errors import MissingName
 
-# Where tt-lang-sim is installed too, programs still find its `ttl.utils`.
-__path__ = pkgutil.extend_path(__path__, __name__)
+__version__ = VERSION
 
 TILE_SHAPE = (32, 32)
 
 # Older spellings.
-kernel = operation
+kernel = pykernel_gen = operation
 core = node
 make_circular_buffer_like = make_dataflow_buffer_like
 CircularBuffer = DataflowBuffer
 
 # For annotations.
 Block = TensorBlock
+Transfer = CopyTransferHandler
 Size = Annotated[int, "positive"]
+PositiveInt = Size
+Index = NaturalInt = Annotated[int, "not negative"]
+BlockExpr = TensorSlice = PipeIdentity = Any
 Shape = tuple[Size, ...]
 NodeCoord = int | tuple[int, ...]
 NodeRange = tuple[int | slice, ...]
@@ -74,8 +77,17 @@ __all__ = [
     "math",
     "node",
     "operation",
+    "pykernel_gen",
     "signpost",
 ]
+
+# tt-lang spreads these names over modules, from which programs import them too.
+_PARTS = "circular_buffer compiler_options dataflow_buffer operators pipe ttl ttl_api version"
+_MODULES = dict.fromkeys(_PARTS.split(), sys.modules[__name__])
+_MODULES |= {"ttl_block": block, "ttl_math": math}
+globals().update(_MODULES)
+sys.modules.update({f"{__name__}.{name}": module for name, module in _MODULES.items()})
+sys.meta_path.append(_unsupported.ImportRefuser())
 
 
 def __getattr__(name: str) -> Any:
@@ -83,4 +95,4 @@ def __getattr__(name: str) -> Any:
         return getattr(_ttnn(), name)
     if name in math.__all__:
         return getattr(math, name)
-    raise MissingName(f"TT-Lang has no `ttl.{name}`")
+    _unsupported.refuse(f"ttl.{name}")

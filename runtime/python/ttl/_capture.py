@@ -15,6 +15,7 @@ from typing import Any
 from ttl._buffers import DataflowBuffer
 from ttl._intrinsics import Intrinsic
 from ttl._pipes import PipeNet
+from ttl._unsupported import NotSupported
 from ttl_tools import sources
 from ttl_tools.descriptors import ttnn
 
@@ -203,6 +204,9 @@ class Capture:
         for attribute in sorted(self.attributes):
             try:
                 found = getattr(value, attribute)
+            except NotSupported as refusal:
+                attributes[attribute] = {"unsupported": [refusal.message, refusal.advice]}
+                continue
             except (
                 Exception
             ):  # A property can raise anything, and the thread may not mean this one.

@@ -3,6 +3,7 @@
 from typing import Any, NoReturn
 
 from ttl import _context
+from ttl_tools import launcher
 from ttl_tools.errors import CallError
 
 
@@ -23,8 +24,9 @@ class Intrinsic:
 
 class _GridSize(Intrinsic):
     def __call__(self, dims: int = 2) -> Any:
-        """The grid's extents, flattened or padded to `dims`."""
-        columns, rows = _context.current(self.name).grid
+        """The grid's extents, flattened or padded to `dims`. After an operation, they stay."""
+        earlier = launcher.last_grid if _context.running.get() is None else None
+        columns, rows = earlier or _context.current(self.name).grid
         if dims < 1:
             raise CallError(f"`dims` must be positive, not {dims}")
         return columns * rows if dims == 1 else (columns, rows) + (1,) * (dims - 2)

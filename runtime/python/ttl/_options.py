@@ -18,8 +18,20 @@ _SWITCHES = {
     "matmul-full-fp32": "matmul_full_fp32",
     "strict-f32-acc": "strict_f32_acc",
     "compiler-dfbs": "compiler_dfbs",
+    "auto-sync": "subblock_sync",
+    "pipe-computed-addresses": "pipe_computed_addresses",
+    "pipe-capacity-sync": "pipe_capacity_sync",
+    "pipe-global-semaphores-only": "pipe_global_semaphores_only",
+    "reuse-user-dfbs": "reuse_user_dfbs",
+    "unsafe-assume-dfb-allocation-groups": "unsafe_assume_dfb_allocation_groups",
+    "specialize-cores": "specialize_cores",
 }
-_BUDGET = "--ttl-l1-budget"
+# With what each counts.
+_NUMBERS = {
+    "--ttl-l1-budget": ("l1_budget", "bytes"),
+    "--ttl-pipe-batch-tiles": ("pipe_batch_tiles", "tiles"),
+    "--ttl-dfb-exact-coloring-search-limit": ("dfb_exact_coloring_search_limit", "states"),
+}
 
 
 def _parse(words: Iterable[str], *, others_allowed: bool) -> dict[str, Any]:
@@ -29,11 +41,12 @@ def _parse(words: Iterable[str], *, others_allowed: bool) -> dict[str, Any]:
         switch = word.removeprefix("--no-ttl-").removeprefix("--ttl-")
         if switch != word and switch in _SWITCHES:
             given[_SWITCHES[switch]] = not word.startswith("--no-")
-        elif word.partition("=")[0] == _BUDGET:
+        elif (flag := word.partition("=")[0]) in _NUMBERS:
+            name, unit = _NUMBERS[flag]
             value = word.partition("=")[2] or next(rest, "")
             if not value.isdecimal():
-                raise CallError(f"{_BUDGET} takes a number of bytes, not {value!r}")
-            given["l1_budget"] = int(value)
+                raise CallError(f"{flag} takes a number of {unit}, not {value!r}")
+            given[name] = int(value)
         elif not others_allowed:
             raise CallError(f"there is no compiler option {word}\n{CompilerOptions.usage()}")
     return given
@@ -51,6 +64,15 @@ class CompilerOptions:
     strict_f32_acc: bool = False
     compiler_dfbs: bool = True
     l1_budget: int = 0
+    # These steer passes that only tt-lang's compiler has, and change no result.
+    pipe_computed_addresses: bool = True
+    pipe_capacity_sync: bool = True
+    pipe_global_semaphores_only: bool = False
+    pipe_batch_tiles: int = 0
+    reuse_user_dfbs: bool = True
+    dfb_exact_coloring_search_limit: int = 1_000_000
+    unsafe_assume_dfb_allocation_groups: bool = False
+    specialize_cores: bool = False
 
     @staticmethod
     def from_string(options: str | None = None) -> "CompilerOptions":
@@ -63,7 +85,8 @@ class CompilerOptions:
             f"  --[no-]ttl-{switch} ({'on' if getattr(defaults, name) else 'off'})"
             for switch, name in _SWITCHES.items()
         ]
-        return "\n".join(["The compiler's options:", *switches, f"  {_BUDGET} BYTES"])
+        numbers = [f"  {flag} {unit.upper()}" for flag, (_, unit) in _NUMBERS.items()]
+        return "\n".join(["The compiler's options:", *switches, *numbers])
 
 
 def resolve(options: str | CompilerOptions | None) -> CompilerOptions:

@@ -1,4 +1,4 @@
-"""How `ttlc` runs a program: `__main__.py DEVICE COMPILER PROGRAM [ARGUMENTS]`."""
+"""How `ttlc` runs a program: `__main__.py DEVICE COMPILER file|module|code TARGET [ARGUMENTS]`."""
 
 import os
 import sys
@@ -12,4 +12,4 @@ if __name__ == "__main__":
 
     from ttl_tools.program import run
 
-    run(sys.argv[1], sys.argv[2], sys.argv[3:])
+    run(sys.argv[1], sys.argv[2], sys.argv[3], sys.argv[4], sys.argv[5:])

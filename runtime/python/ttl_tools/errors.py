@@ -29,7 +29,7 @@ class TooMuchCode(CallError):
 
 
 class MissingName(CallError, AttributeError):
-    """A name of the real `ttnn` that the stand-in lacks."""
+    """A name that our `ttl` or the stand-in `ttnn` lacks."""
 
 
 def say(message: str) -> None:

@@ -35,6 +35,8 @@ dropped_tensors: collections.deque[int] = collections.deque()
 host_ops: list[str] = []
 # Held across the requests that make up one launch.
 lock = threading.RLock()
+# The child's stdout and stderr, if they are not to be the program's of the moment that it starts.
+streams: tuple[int | None, int | None] = (None, None)
 
 
 class _Connection:
@@ -46,6 +48,8 @@ class _Connection:
             self.process = subprocess.Popen(
                 [executables.find("ttlc"), "--host-for-python"],
                 stdin=theirs.fileno(),
+                stdout=streams[0],
+                stderr=streams[1],
                 start_new_session=True,
             )
         self.settings_sent: dict[str, Any] | None = None

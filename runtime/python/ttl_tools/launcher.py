@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ttl_tools import card, descriptors, host, settings
+from ttl_tools import card, descriptors, host, report, settings, testing
 from ttl_tools.card import build, facts, switches, traces
 from ttl_tools.compilations import Compilations, CompiledOperation
 from ttl_tools.descriptors import ttnn
@@ -20,6 +20,8 @@ from ttl_tools.scratch import Scratch, for_trace
 is_launching = contextvars.ContextVar("is_launching", default=False)
 # While the stand-in captures a trace, its steps. Launches join them, and do not run.
 recording: list[Callable[[], object]] | None = None
+# The columns and rows of the last operation that was called.
+last_grid: tuple[int, int] | None = None
 # What the real ttnn says of a node's kernels together, and of one RISC's.
 _TOO_MUCH_CODE = re.compile(
     r"Program size \S+ too large for [^)]*\)|\w+\.elf: .* overflows region.*"
@@ -83,6 +85,8 @@ def compile_and_launch(
     earlier: dict[str, Compilations],
 ) -> Any:
     """Compiles, unless `earlier` has the result, to which it is added. Then launches."""
+    global last_grid
+    last_grid = request["grid"]
     request = request | describe(tensors)
 
     def compile_anew(changes: dict[str, Any]) -> CompiledOperation:
@@ -94,9 +98,24 @@ def compile_and_launch(
 
     key = json.dumps(request | {"target": request["target"] | {"l1_free_bytes": 0}})
     free_l1 = request["target"]["l1_free_bytes"]
-    return earlier.setdefault(key, Compilations()).launch(
-        device_of(tensors), free_l1, compile_anew, lambda kernels: _launch(kernels, tensors, names)
-    )
+
+    def launch(compiled: CompiledOperation) -> Any:
+        return None if _only_compiles() else _launch(compiled, tensors, names)
+
+    compilations = earlier.setdefault(key, Compilations())
+    return compilations.launch(device_of(tensors), free_l1, compile_anew, launch)
+
+
+def _only_compiles() -> bool:
+    """A report needs a launch. On the emulator that can do no harm, so there the report wins."""
+    if not settings.is_on(settings.COMPILE_ONLY):
+        return False
+    wants_report = settings.current().profiling or report.wanted() is not None
+    if wants_report and not card.in_use():
+        settings.warn_once(f"{settings.COMPILE_ONLY} is ignored, since a report needs a launch")
+        return False
+    settings.warn_once(f"{settings.COMPILE_ONLY} is 1, so operations are compiled and not launched")
+    return True
 
 
 def _prints(compiled: CompiledOperation) -> bool:
@@ -154,9 +173,11 @@ def run(
             "host_ops": list(dict.fromkeys(host.host_ops)),
             "chips": list(device.get_device_ids()),
             "card": facts.describe(device) if card.in_use() else None,
+            "test": testing.running,
         }
         host.host_ops.clear()
-        host.request("end_launch", ending, scratch.read())
+        if reports := host.request("end_launch", ending, scratch.read()):
+            testing.reports.append(reports)
     return result
 
 

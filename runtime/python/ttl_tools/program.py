@@ -1,9 +1,13 @@
 """Runs a program as `python` would, with the device and the compiler that `ttlc` was asked for."""
 
+import importlib.abc
 import importlib.machinery
+import linecache
 import os
+import runpy
 import sys
 import types
+from collections.abc import Sequence
 from pathlib import Path
 
 from ttl_tools import card, errors, installed, settings, sources
@@ -11,22 +15,53 @@ from ttl_tools.errors import Error
 
 # `ttlc` unpacks each package into a folder of its own name here.
 _PACKAGES = Path(__file__).resolve().parents[2]
+# Python's own `<string>` is also the file of all that `exec` and `dataclasses` compile.
+_COMMAND = "<command>"
 
 
-def run(device: str, compiler: str, arguments: list[str]) -> None:
+def run(device: str, compiler: str, kind: str, target: str, arguments: list[str]) -> None:
+    """`kind` says whether `target` is a file's path, a module's name or code."""
     errors.install_hook()
-    path = os.path.abspath(arguments[0])
-    ours = [str(_PACKAGES / name) for name in _choose_packages(device, compiler)]
-    sys.path[:1] = [*ours, os.path.dirname(os.path.realpath(path))]
+    packages = _choose_packages(device, compiler)
+    ours = [str(_PACKAGES / name) for name in packages]
+    firsts = {"module": os.getcwd(), "code": ""}
+    sys.path[:1] = [firsts.get(kind, os.path.dirname(os.path.realpath(target))), *ours]
+    place = sys.meta_path.index(importlib.machinery.PathFinder)
+    sys.meta_path.insert(place, _OursFirst(packages, ours))
     # For the Pythons that the program starts.
-    inherited = filter(None, [os.environ.get("PYTHONPATH")])
-    os.environ["PYTHONPATH"] = os.pathsep.join([*ours, *inherited])
+    _put_first("PYTHONPATH", os.pathsep, ours)
+    _put_first("PYTEST_PLUGINS", ",", ["ttl_tools.pytest_plugin"])
 
-    sys.argv[:] = arguments
     module = sys.modules["__main__"] = types.ModuleType("__main__")
-    module.__file__ = path
-    module.__loader__ = importlib.machinery.SourceFileLoader("__main__", path)
-    exec(compile(Path(path).read_bytes(), path, "exec"), module.__dict__)
+    sys.argv[:] = [{"module": "-m", "code": "-c"}.get(kind, target), *arguments]
+    if kind == "module":
+        # Unlike `run_module`, this leaves the module as `__main__`. It is what `python -m` calls.
+        vars(runpy)["_run_module_as_main"](target)
+    elif kind == "code":
+        linecache.cache[_COMMAND] = len(target), None, f"{target}\n".splitlines(True), _COMMAND
+        exec(compile(target, _COMMAND, "exec"), module.__dict__)
+    else:
+        path = module.__file__ = os.path.abspath(target)
+        module.__loader__ = importlib.machinery.SourceFileLoader("__main__", path)
+        exec(compile(Path(path).read_bytes(), path, "exec"), module.__dict__)
+
+
+def _put_first(variable: str, separator: str, items: list[str]) -> None:
+    os.environ[variable] = separator.join(filter(None, [*items, os.environ.get(variable)]))
+
+
+class _OursFirst(importlib.abc.MetaPathFinder):
+    """Programs and pytest put folders first on the path, and tt-lang's own has another `ttl`."""
+
+    def __init__(self, packages: list[str], folders: list[str]) -> None:
+        self._packages, self._folders = packages, folders
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: types.ModuleType | None = None
+    ) -> importlib.machinery.ModuleSpec | None:
+        if name not in self._packages:
+            return None
+        return importlib.machinery.PathFinder.find_spec(name, self._folders)
 
 
 def _choose_packages(device: str, compiler: str) -> list[str]:

@@ -25,7 +25,7 @@ def pipe_net(src, dst):
         (lambda x: ttl.make_dataflow_buffer_like(x).wait(), "`wait` works only in a thread"),
         (lambda x: ttl.node(dims=2), "`ttl.node` works only in a thread"),
         (lambda x: ttl.grid_size(dims=0), "`dims` must be positive, not 0"),
-        (lambda x: ttl.Semaphore(), "TT-Lang has no `ttl.Semaphore`"),
+        (lambda x: ttl.Mutex(), "TT-Lang has no `ttl.Mutex`"),
         (lambda x: ttl.PipeNet([]), "a pipe net needs a list of one or more `ttl.Pipe`"),
         (pipe_net((0, 0), (2, 0)), "the pipe's end (2, 0) is outside the grid of 2 x 2 nodes"),
         (pipe_net((0, 0), (slice(None), 0)), "a pipe's slice needs a start, a stop above it"),

@@ -80,6 +80,7 @@ impl Launching {
             races,
             code_bytes: self.on_card.is_none().then_some(code_bytes),
             card,
+            test: end.test,
         };
         if launch.device == Device::Card {
             launch.first_kernel =

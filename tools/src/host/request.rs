@@ -116,6 +116,8 @@ pub struct EndLaunch {
     /// The device's chips, in the order of their scratch.
     pub chips: Vec<u32>,
     pub card: Option<CardFacts>,
+    /// The test that is running. The answer is then the launch's reports, for pytest to show.
+    pub test: Option<String>,
 }
 
 /// The kind decides the class of the Python exception.

@@ -251,7 +251,7 @@ impl Session {
             warn(format!("no report for {}: {error:#}", launch.operation));
             self.lost_a_report = true;
         }
-        Ok(Value::Null)
+        Ok(self.printer.as_mut().map(RunPrinter::take_reports_of_tests).into())
     }
 
     fn finish(&mut self, serve: bool, settings: &Settings) -> anyhow::Result<Value> {

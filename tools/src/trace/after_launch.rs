@@ -44,6 +44,8 @@ pub struct RunPrinter {
     /// This process's launches that had reports to print, and those of them that were chosen.
     profiled: u64,
     printed: u64,
+    /// Only pytest knows when the terminal is free, and its workers have none.
+    reports_of_tests: String,
 }
 
 impl RunPrinter {
@@ -60,6 +62,7 @@ impl RunPrinter {
             launches: earlier,
             profiled: 0,
             printed: 0,
+            reports_of_tests: String::new(),
         }
     }
 
@@ -76,11 +79,17 @@ impl RunPrinter {
         }
         self.profiled += 1;
         let signature = self.signatures.of(launch);
-        if !choice.takes(&signature, self.reported.entry(reports).or_default()) {
+        let reported = self.reported.entry(reports).or_default();
+        if !choice.takes(&signature, launch.test.as_deref(), reported) {
             return Ok(());
         }
         self.printed += 1;
         self.print_reports(launch, signature, reports)
+    }
+
+    /// The reports, since the last call, of the launches that tests made. They were not printed.
+    pub fn take_reports_of_tests(&mut self) -> String {
+        std::mem::take(&mut self.reports_of_tests)
     }
 
     fn print_reports(
@@ -90,16 +99,24 @@ impl RunPrinter {
         reports: Reports,
     ) -> anyhow::Result<()> {
         let logs = Logs::open_launch(&self.folder, launch)?;
-        let caption = Caption { launch: self.launches, signature: &signature };
-        let mut caption = (self.launches > 1).then(|| caption.to_string());
+        let test = launch.test.as_deref();
+        let caption = Caption { launch: self.launches, signature: &signature, test };
+        let mut caption = (self.launches > 1 || test.is_some()).then(|| caption.to_string());
         let mut warned = Vec::new();
         let mut print = |report: &dyn std::fmt::Display, warnings: &[Warning]| {
             let text = format!("{}{report}", caption.take().unwrap_or_default());
-            console::print_text(&text, &unheard(warnings, &mut warned))
+            let warnings = unheard(warnings, &mut warned);
+            if test.is_none() {
+                return console::print_text(&text, &warnings);
+            }
+            self.reports_of_tests += &console::as_one_text(&text, &warnings);
+            Ok(())
         };
         if reports.lines {
             let mut report = LinesReport::new(&logs, None)?;
             report.by_risc = reports.by_risc;
+            // The caption has it already.
+            report.programs.iter_mut().for_each(|program| program.test = None);
             // The launch itself has warned of these.
             report.warnings.retain(|warning| warning.kind != WarningKind::Race);
             let verdict = report.programs.first().and_then(|program| program.verdict.as_ref());

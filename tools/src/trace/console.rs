@@ -27,6 +27,12 @@ pub fn print_text(report: &impl Display, warnings: &[Warning]) -> anyhow::Result
     conclude(write_text(report), warnings)
 }
 
+/// A report and its warnings, for another process to print.
+pub fn as_one_text(report: &str, warnings: &[Warning]) -> String {
+    let lines = warnings.iter().map(|its| format!("warning: {}\n", printable(&its.message)));
+    printable_lines(report) + &String::from_iter(lines)
+}
+
 fn conclude(written: io::Result<()>, warnings: &[Warning]) -> anyhow::Result<()> {
     warn(warnings);
     match written {

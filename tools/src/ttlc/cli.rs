@@ -1,7 +1,7 @@
 //! The flags of `ttlc`.
 
-use std::ffi::OsString;
-use std::path::PathBuf;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 
 use clap::{Parser, Subcommand};
 use ttl_analysis::kernels::operations::WhichLaunches;
@@ -9,11 +9,18 @@ use ttl_chip::Product;
 
 use crate::trace::{default_logs_folder, modelled_cards};
 
+const USAGE: &str = "\
+ttlc [OPTIONS] PROGRAM [-- ARGS]
+       ttlc [OPTIONS] -m MODULE [ARGS]
+       ttlc [OPTIONS] -c CODE [ARGS]
+       ttlc COMMAND";
+
 const EXAMPLES: &str = "\
 Examples:
   ttlc --auto-profile program.py              cycles for each line and thread
   ttlc --signpost-profile --serve program.py  your ttl.signpost regions, then the viewer
   ttlc --perf-dump program.py -- --size 2048  DRAM and NoC traffic; the rest is the program's
+  ttlc --auto-profile -m pytest tests/        each test's launches, under its name
   ttlc --auto-profile --launches none a.py    only the table of operations by total time
   ttlc --auto-profile --out logs final.mlir   instrument tt-lang's final MLIR
   ttlc doctor                                 what is installed, and what is missing
@@ -28,6 +35,7 @@ fn arch_help() -> String {
 /// Compiles, instruments, runs and reports on a TT-Lang program.
 #[derive(Debug, Parser)]
 #[command(name = "ttlc", version, after_help = EXAMPLES, arg_required_else_help = true)]
+#[command(override_usage = USAGE)]
 #[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
 pub struct Invocation {
     #[command(subcommand)]
@@ -102,11 +110,27 @@ pub struct Cli {
     #[arg(long, value_name = "EXE")]
     pub python: Option<OsString>,
     /// A Python program, or tt-lang's final MLIR (*.mlir) to instrument without running it
-    #[arg(value_name = "PROGRAM")]
-    pub program: PathBuf,
+    #[arg(value_name = "PROGRAM", required_unless_present_any = ["python_module", "code"])]
+    program: Option<PathBuf>,
+    /// Run a module, as `python -m` does. All that follows is the module's
+    #[arg(short = 'm', value_name = "MODULE", num_args = 1.., allow_hyphen_values = true)]
+    #[arg(conflicts_with = "program")]
+    python_module: Vec<OsString>,
+    /// Run a piece of Python, as `python -c` does. All that follows is the code's
+    #[arg(short = 'c', value_name = "CODE", num_args = 1.., allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["program", "python_module"])]
+    code: Vec<OsString>,
     /// The program's own arguments, after `--`
     #[arg(last = true, value_name = "ARGS")]
-    pub arguments: Vec<OsString>,
+    arguments: Vec<OsString>,
+}
+
+/// What Python is to run.
+#[derive(Clone, Copy)]
+pub enum Target<'a> {
+    File(&'a Path),
+    Module(&'a OsStr),
+    Code(&'a OsStr),
 }
 
 /// Whether one of tt-lang's switches is set in the environment.
@@ -134,18 +158,18 @@ impl Cli {
 
     /// Ends with a usage error if the flags do not go together.
     pub fn check(self) -> Self {
-        let on_card = self.device == "card";
+        let (on_card, is_mlir) = (self.device == "card", self.mlir().is_some());
         let problem = if !self.serves() && (self.host.is_some() || self.port.is_some()) {
             "--host and --port are the viewer's, and need --serve"
         } else if on_card && self.probes.as_deref() == Some("exact") {
             "--probes exact needs the emulator; on a card use counters or zones"
-        } else if self.report && (on_card || self.is_module()) {
+        } else if self.report && (on_card || is_mlir) {
             "--report needs a run on the emulator; on a card, run the model inside \
              `with ttnn.graph.full_graph_capture(\"capture.json\"):`, and then \
              `ttl-trace memory --path capture.json`"
-        } else if self.is_module() && (self.serve || self.perf_dump) {
+        } else if is_mlir && (self.serve || self.perf_dump) {
             "a module is only compiled, so --serve and --perf-dump have nothing to show"
-        } else if self.is_module() && (self.launches.is_some() || !self.only.is_empty()) {
+        } else if is_mlir && (self.launches.is_some() || !self.only.is_empty()) {
             "a module is only compiled, so --launches and --only have nothing to choose from"
         } else {
             return self;
@@ -166,7 +190,21 @@ impl Cli {
         self.dump_ir.clone().or_else(|| path_in("TTLC_DUMP_IR"))
     }
 
-    pub fn is_module(&self) -> bool {
-        self.program.extension().is_some_and(|extension| extension == "mlir")
+    /// With its own arguments.
+    pub fn target(&self) -> (Target<'_>, &[OsString]) {
+        let (target, rest) = match (&self.python_module[..], &self.code[..]) {
+            ([name, rest @ ..], _) => (Target::Module(name), rest),
+            (_, [code, rest @ ..]) => (Target::Code(code), rest),
+            _ => {
+                let file = self.program.as_deref().expect("clap requires one of the three");
+                return (Target::File(file), &self.arguments);
+            }
+        };
+        (target, rest.strip_prefix(&["--".into()]).unwrap_or(rest))
+    }
+
+    /// The program, if it is tt-lang's final MLIR.
+    pub fn mlir(&self) -> Option<&Path> {
+        self.program.as_deref().filter(|file| file.extension().is_some_and(|its| its == "mlir"))
     }
 }

@@ -27,8 +27,10 @@ fn run(invocation: Invocation) -> anyhow::Result<()> {
     match (invocation.command, invocation.run.map(Cli::check)) {
         (Some(Command::Doctor(args)), _) => args.run(),
         (Some(Command::Completions(args)), _) => args.run(Invocation::command()),
-        (None, Some(cli)) if cli.is_module() => module::run(&cli),
-        (None, Some(cli)) => program::run(&cli),
+        (None, Some(cli)) => match cli.mlir() {
+            Some(file) => module::run(file, &cli),
+            None => program::run(&cli),
+        },
         (None, None) => {
             Invocation::command().error(ErrorKind::MissingRequiredArgument, "name a program").exit()
         }

@@ -1,5 +1,7 @@
 //! Instruments tt-lang's final MLIR, and runs nothing.
 
+use std::path::Path;
+
 use anyhow::Context;
 use ttl_compiler::{Compiler, ForeignRequest, Instrumentation};
 use ttl_formats::site_map::Mode;
@@ -8,9 +10,9 @@ use super::cli::Cli;
 use crate::host::{Claimant, KernelFolder, LogsFolder, dumping_ir, warn};
 use crate::trace::console;
 
-pub fn run(cli: &Cli) -> anyhow::Result<()> {
-    let path = cli.program.display().to_string();
-    let module = std::fs::read_to_string(&cli.program).context(format!("cannot read {path}"))?;
+pub fn run(file: &Path, cli: &Cli) -> anyhow::Result<()> {
+    let path = file.display().to_string();
+    let module = std::fs::read_to_string(file).context(format!("cannot read {path}"))?;
     let request = ForeignRequest { module, path, ..ForeignRequest::default() };
     let compiled = dumping_ir(cli.ir_folder().as_deref(), |observer| {
         Compiler::default().instrument(&request, instrumentation(cli), observer)

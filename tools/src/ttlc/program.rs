@@ -9,7 +9,7 @@ use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, bail};
 
-use super::cli::{Cli, is_set};
+use super::cli::{Cli, Target, is_set};
 use super::packages;
 use crate::host::{Claimant, LogsFolder};
 use crate::trace::default_logs_folder;
@@ -19,7 +19,13 @@ pub fn run(cli: &Cli) -> anyhow::Result<()> {
     let python = cli.python.clone().unwrap_or_else(active_python);
     let mut command = Command::new(&python);
     command.arg(packages::unpack()?.join("ttl_tools/ttl_tools/__main__.py"));
-    command.args([&cli.device, &cli.compiler]).arg(&cli.program).args(&cli.arguments);
+    let (target, arguments) = cli.target();
+    let (kind, text, name) = match target {
+        Target::File(file) => ("file", file.as_os_str(), file.file_stem().unwrap_or_default()),
+        Target::Module(name) => ("module", name, name),
+        Target::Code(code) => ("code", code, "command".as_ref()),
+    };
+    command.args([&cli.device, &cli.compiler, kind]).arg(text).args(arguments);
 
     let switches = [
         ("TTLANG_AUTO_PROFILE", cli.profiles_lines()),
@@ -28,9 +34,8 @@ pub fn run(cli: &Cli) -> anyhow::Result<()> {
         ("TTLANG_PERF_SERV", cli.serve),
     ];
     command.envs(switches.into_iter().filter(|(_, on)| *on).map(|(name, _)| (name, "1")));
-    let name = cli.program.file_stem().unwrap_or_default().to_string_lossy();
     let options = [
-        ("TTLC_REPORT", cli.report.then(|| name.into_owned())),
+        ("TTLC_REPORT", cli.report.then(|| name.to_string_lossy().into_owned())),
         ("TTLC_HOST", cli.host.clone()),
         ("TTLC_PORT", cli.port.map(|port| port.to_string())),
         ("TTLC_PROBES", cli.probes.clone()),
@@ -61,8 +66,9 @@ pub fn run(cli: &Cli) -> anyhow::Result<()> {
     command.env("TTLC_STARTED_IN", env::current_dir().context("the current folder is gone")?);
     command.env("TTLC_EXECUTABLE", env::current_exe()?);
 
-    std::fs::read(&cli.program)
-        .with_context(|| format!("cannot read {}", cli.program.display()))?;
+    if let Target::File(file) = target {
+        std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    }
     let error = command.exec();
     bail!("cannot run {}: {error}; name Python 3.10 or later with --python", python.display())
 }

@@ -73,6 +73,10 @@ pub struct LinesReport {
 #[derive(Debug, Serialize, TS)]
 pub struct Program {
     pub name: String,
+    /// pytest's name for the test that made the launch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(skip)]
+    pub test: Option<String>,
     pub run_host_ids: Vec<u64>,
     /// The longest kernel on any node, probes included.
     pub duration: Cycles,
@@ -320,10 +324,11 @@ impl Builder<'_> {
             })
             .collect();
         let nodes = loads.describe(map.is_some());
-        let listed = match key {
-            LaunchKey::Record(record) => &self.logs.launches[record].tensors[..],
-            LaunchKey::Logged(..) => &[],
+        let record = match key {
+            LaunchKey::Record(record) => Some(&self.logs.launches[record]),
+            LaunchKey::Logged(..) => None,
         };
+        let listed = record.map_or(&[][..], |launch| &launch.tensors);
         let tensors = tensors::traffic((listed, nodes.chips), &threads, &totals.insights);
         let probes = totals.probes.finish();
         let is_free = probes.as_ref().is_some_and(|it| it.kind == Some(ProbeKind::Exact));
@@ -362,6 +367,7 @@ impl Builder<'_> {
         let keeps_time = self.logs.origin() != Origin::Simulated;
         Program {
             name,
+            test: record.and_then(|launch| launch.test.clone()),
             run_host_ids,
             duration: loads.duration(),
             unprobed_duration: unprobed.map(|(time, _)| time).filter(|_| keeps_time),

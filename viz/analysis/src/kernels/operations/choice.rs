@@ -41,24 +41,26 @@ pub struct Choice {
     pub only: Vec<String>,
 }
 
-/// The signatures that have had their report, by name and tensors.
+/// The signatures that have had their report, by test, name and tensors.
 #[derive(Debug, Default)]
-pub struct Reported(HashMap<(String, Vec<Tensor>), Vec<Signature>>);
+pub struct Reported(HashMap<Versioned, Vec<Signature>>);
+
+type Versioned = (Option<String>, String, Vec<Tensor>);
 
 impl Choice {
     pub fn wants(&self, name: &str) -> bool {
         self.only.is_empty() || self.only.iter().any(|only| only == name)
     }
 
-    /// Whether the next launch gets a report.
-    pub fn takes(&self, launch: &Signature, reported: &mut Reported) -> bool {
+    /// Whether the next launch gets a report. Each test has first launches of its own.
+    pub fn takes(&self, launch: &Signature, test: Option<&str>, reported: &mut Reported) -> bool {
         match self.launches {
             _ if !self.wants(&launch.name) => false,
             WhichLaunches::All => true,
             WhichLaunches::None => false,
             WhichLaunches::First => {
-                let versions =
-                    reported.0.entry((launch.name.clone(), launch.tensors.clone())).or_default();
+                let key = (test.map(str::to_owned), launch.name.clone(), launch.tensors.clone());
+                let versions = reported.0.entry(key).or_default();
                 let is_new = versions.len() < MOST_VERSIONS && !versions.contains(launch);
                 versions.extend(is_new.then(|| launch.clone()));
                 is_new
@@ -89,7 +91,7 @@ mod tests {
         let (choice, mut reported) = (Choice::default(), Reported::default());
         let mut takes = |name: &str, code| {
             let launch = Signature { name: name.to_owned(), code, ..Signature::default() };
-            choice.takes(&launch, &mut reported)
+            choice.takes(&launch, None, &mut reported)
         };
         assert_eq!((0..500).filter(|&position| takes("decode", position)).count(), 16);
         assert_eq!([takes("sample", 0), takes("sample", 0)], [true, false]);

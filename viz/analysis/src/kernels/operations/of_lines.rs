@@ -36,16 +36,19 @@ impl LinesReport {
             return Err(Error::Absent(message));
         }
         let mut reported = Reported::default();
-        self.programs.retain(|program| choice.takes(&self.signatures[&program.key], &mut reported));
+        self.programs.retain(|program| {
+            choice.takes(&self.signatures[&program.key], program.test.as_deref(), &mut reported)
+        });
         self.operations.retain(|operation| choice.wants(&operation.name));
         Ok(())
     }
 
     pub(crate) fn write_caption(&self, f: &mut fmt::Formatter<'_>, of: &Program) -> fmt::Result {
-        if self.signatures.len() == 1 {
+        if self.signatures.len() == 1 && of.test.is_none() {
             return Ok(());
         }
-        write!(f, "{}", Caption { launch: of.key.number(), signature: &self.signatures[&of.key] })
+        let (signature, test) = (&*self.signatures[&of.key], of.test.as_deref());
+        write!(f, "{}", Caption { launch: of.key.number(), signature, test })
     }
 
     /// The table of a run of one launch would only repeat its report.

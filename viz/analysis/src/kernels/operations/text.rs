@@ -30,10 +30,15 @@ impl Verdict {
 pub struct Caption<'a> {
     pub launch: u64,
     pub signature: &'a Signature,
+    pub test: Option<&'a str>,
 }
 
 impl fmt::Display for Caption<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // It is not wrapped, so that it can be searched for and pasted.
+        if let Some(test) = self.test {
+            writeln!(f, "{BOLD}Test {}{BOLD:#}", text::printable(test))?;
+        }
         paragraph(f, "", &format!("Launch {}: {}", self.launch, self.signature.describe()), BOLD)
     }
 }
