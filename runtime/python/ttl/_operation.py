@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import FunctionType
 from typing import Any
 
-from ttl import _context, _options
+from ttl import _context, _options, _settings
 from ttl._capture import Capture, dtype_name
 from ttl_tools import launcher
 from ttl_tools.compilations import Compilations
@@ -125,6 +125,8 @@ def operation(
     fp32_dest_acc_en: bool | None = None,
     dst_full_sync_en: bool | None = None,
     options: str | _options.CompilerOptions | None = None,
+    math_fidelity: Any = None,
+    **others: Any,
 ) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Makes a function of tensors an operation: calling it compiles and launches its threads.
 
@@ -132,6 +134,8 @@ def operation(
     """
     if num_outs != 1 or not tiled:
         raise CallError("an operation takes only `num_outs=1` and `tiled=True`")
+    _settings.refuse_others(others)
+    fidelity = _settings.fidelity_name(math_fidelity)
 
     def decorate(function: Callable[..., Any], *more: Any, **named: Any) -> Callable[..., Any]:
         if more or named or not callable(function):
@@ -146,6 +150,7 @@ def operation(
             chosen |= {
                 "fp32_dest_acc_en": fp32_dest_acc_en,
                 "dst_full_sync_en": bool(dst_full_sync_en),
+                "math_fidelity": fidelity,
             }
             given = list(_tensors_in(_named_arguments(function, arguments, keywords)))
             tensors = [tensor for _, tensor in given]
