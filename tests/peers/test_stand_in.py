@@ -7,7 +7,7 @@ from pathlib import Path
 
 import ttnn
 from harness.peers import python_path, torch_python
-from harness.programs import with_torch
+from harness.programs import mock_device, with_torch
 
 PROGRAMS = Path(__file__).parent / "programs"
 # Programs get these from functions, and never call them.
@@ -83,3 +83,34 @@ def test_torch_tensors_cross_unchanged(workspace):
         """,
     )
     assert with_torch(workspace, program).stdout == "tensor(2.5000) torch.Size([0, 3])\n"
+
+
+def test_images_against_torch(workspace):
+    with_torch(workspace, PROGRAMS / "images.py")
+
+
+def test_tensor_files_pass_between_the_two(workspace, shared_data):
+    program = workspace.write(
+        "program.py",
+        """
+        import sys, torch, ttnn
+
+        values = torch.arange(2 * 40 * 33.0).reshape(2, 40, 33) % 100
+        for layout, names in [
+            (ttnn.TILE_LAYOUT, "bfloat16 bfloat8_b float32 uint16"),
+            (ttnn.ROW_MAJOR_LAYOUT, "bfloat16 int32 uint8"),
+        ]:
+            for name in names.split():
+                file, dtype = f"{name}-{layout.name}.tensorbin", getattr(ttnn, name)
+                if "load" in sys.argv:
+                    loaded = ttnn.load_tensor(file)
+                    assert (loaded.dtype, loaded.layout) == (dtype, layout)
+                    assert torch.equal(ttnn.to_torch(loaded).float(), values), file
+                    del loaded
+                ttnn.dump_tensor(file, ttnn.from_torch(values, dtype, layout=layout))
+        """,
+    )
+    real_ttnn = {"PYTHONPATH": python_path("ttnn-0.69.0")} | mock_device(shared_data)
+    with_torch(workspace, program)
+    workspace.run(torch_python(), program, "load", env=real_ttnn)
+    with_torch(workspace, program, "--", "load")

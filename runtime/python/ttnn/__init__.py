@@ -7,16 +7,32 @@ It has only names and signatures that the real one has, so a program that runs h
 import functools as _functools
 
 from ttnn import (
+    _attention,
+    _caches,
     _conversion,
     _device,
     _elementwise,
-    _matmul,
     _movement,
     _reduction,
     _reports,
     _stand_in,
 )
-from ttnn._conversion import as_tensor, from_buffer, from_torch, to_torch
+from ttnn._activations import UnaryWithParam
+from ttnn._caches import fill_cache, update_cache
+from ttnn._configs import (
+    Conv2dConfig,
+    DispatchCoreConfig,
+    LayerNormDefaultProgramConfig,
+    LayerNormShardedMultiCoreProgramConfig,
+    MatmulMultiCoreReuseMultiCast1DProgramConfig,
+    MatmulMultiCoreReuseMultiCastDRAMShardedProgramConfig,
+    MatmulMultiCoreReuseMultiCastProgramConfig,
+    MatmulMultiCoreReuseProgramConfig,
+    SDPAProgramConfig,
+    WormholeComputeKernelConfig,
+    init_device_compute_kernel_config,
+)
+from ttnn._conversion import from_buffer, from_torch, to_torch
 from ttnn._creation import (
     allocate_tensor_on_device,
     arange,
@@ -46,22 +62,42 @@ from ttnn._descriptors import (
     cb_descriptor_from_sharded_tensor,
 )
 from ttnn._device import (
+    CreateDevice,
+    GetDefaultDevice,
     GetNumAvailableDevices,
     MeshDevice,
     ReadDeviceProfiler,
-    WormholeComputeKernelConfig,
+    SetDefaultDevice,
     close_device,
     close_mesh_device,
     get_arch_name,
+    get_device_ids,
+    get_fabric_config,
     get_max_worker_l1_unreserved_size,
-    init_device_compute_kernel_config,
     manage_device,
     open_device,
     open_mesh_device,
     set_fabric_config,
     synchronize_device,
 )
-from ttnn._elementwise import clamp, elu, fill, hardtanh, leaky_relu, pow, softplus, where
+from ttnn._elementwise import (
+    celu,
+    clamp,
+    clip,
+    elu,
+    fill,
+    hardtanh,
+    leaky_relu,
+    lerp,
+    mac,
+    plus_one,
+    pow,
+    relu_max,
+    relu_min,
+    selu,
+    softplus,
+    where,
+)
 from ttnn._enums import (
     NOC,
     Arch,
@@ -69,16 +105,24 @@ from ttnn._enums import (
     CoreType,
     DataMovementProcessor,
     DataType,
+    DispatchCoreAxis,
+    DispatchCoreType,
+    EmbeddingsType,
     FabricConfig,
+    FabricReliabilityMode,
+    FabricTensixConfig,
     Layout,
     MathFidelity,
     ShardOrientation,
     ShardStrategy,
     StorageType,
     TensorMemoryLayout,
+    ThrottleLevel,
     Topology,
+    UnaryOpType,
     UnpackToDestMode,
 )
+from ttnn._files import as_tensor, dump_tensor, load_tensor
 from ttnn._generic_op import generic_op
 from ttnn._geometry import (
     TILE_SIZE,
@@ -88,10 +132,13 @@ from ttnn._geometry import (
     CoreRangeSet,
     MeshShape,
     Shape,
+    corerange_to_cores,
     num_cores_to_corerangeset,
     split_work_to_cores,
 )
-from ttnn._matmul import linear, matmul
+from ttnn._images import avg_pool2d, conv2d, max_pool2d, upsample
+from ttnn._indexing import gather, scatter, scatter_add, sort, topk
+from ttnn._matmul import linear, matmul, outer
 from ttnn._memory import (
     DRAM_MEMORY_CONFIG,
     L1_MEMORY_CONFIG,
@@ -116,11 +163,13 @@ from ttnn._movement import (
     chunk,
     concat,
     embedding,
+    expand,
     pad,
     permute,
     repeat,
     repeat_interleave,
     reshape,
+    roll,
     slice,
     split,
     squeeze,
@@ -130,21 +179,26 @@ from ttnn._movement import (
     triu,
     unsqueeze,
     unsqueeze_to_4D,
+    view,
 )
-from ttnn._reduction import argmax, cumsum, softmax
+from ttnn._reduction import argmax, cumsum, group_norm, prod, softmax
 from ttnn._reports import get_memory_view
 from ttnn._storage import (
     clone,
     copy,
+    copy_device_to_host_tensor,
     copy_host_to_device_tensor,
     deallocate,
     from_device,
     get_memory_config,
     interleaved_to_sharded,
     is_sharded,
+    is_tensor_storage_on_device,
+    move,
     reallocate,
     sharded_to_interleaved,
     tilize,
+    tilize_with_zero_padding,
     to_device,
     to_dtype,
     to_layout,
@@ -169,13 +223,20 @@ ROW_MAJOR_LAYOUT = Layout.ROW_MAJOR
 TILE_LAYOUT = Layout.TILE
 
 Device = MeshDevice
-get_num_devices = GetNumAvailableDevices
+CloseDevice = close_device
+get_num_devices = GetNumPCIeDevices = get_num_pcie_devices = GetNumAvailableDevices
 assign = copy
-clip = clamp
 
 device = _stand_in.submodule(
     "ttnn.device",
     Arch=Arch,
+    CloseDevice=CloseDevice,
+    CreateDevice=CreateDevice,
+    DispatchCoreAxis=DispatchCoreAxis,
+    DispatchCoreConfig=DispatchCoreConfig,
+    DispatchCoreType=DispatchCoreType,
+    GetNumAvailableDevices=GetNumAvailableDevices,
+    synchronize_device=synchronize_device,
     open_device=open_device,
     close_device=close_device,
     is_blackhole=_device.is_blackhole,
@@ -183,9 +244,27 @@ device = _stand_in.submodule(
     get_max_worker_l1_unreserved_size=get_max_worker_l1_unreserved_size,
 )
 transformer = _stand_in.submodule(
-    "ttnn.transformer", scaled_dot_product_attention=_matmul.scaled_dot_product_attention
+    "ttnn.transformer",
+    concatenate_heads=_attention.concatenate_heads,
+    scaled_dot_product_attention=_attention.scaled_dot_product_attention,
+    scaled_dot_product_attention_decode=_attention.scaled_dot_product_attention_decode,
 )
-experimental = _stand_in.submodule("ttnn.experimental")
+experimental = _stand_in.submodule(
+    "ttnn.experimental",
+    nlp_concat_heads=_attention.nlp_concat_heads,
+    paged_fill_cache=_caches.paged_fill_cache,
+    paged_update_cache=_caches.paged_update_cache,
+)
+kv_cache = _stand_in.submodule(
+    "ttnn.kv_cache",
+    fill_cache_for_user_=_caches.fill_cache_for_user_,
+    update_cache_for_token_=_caches.update_cache_for_token_,
+)
+types = _stand_in.submodule(
+    "ttnn.types",
+    BlackholeComputeKernelConfig=WormholeComputeKernelConfig,
+    WormholeComputeKernelConfig=WormholeComputeKernelConfig,
+)
 # tt-lang asks these how much L1 is free.
 _ttnn = _stand_in.submodule(
     "ttnn._ttnn",
@@ -197,4 +276,4 @@ _ttnn = _stand_in.submodule(
     ),
 )
 
-__getattr__ = _functools.partial(_stand_in.missing, "ttnn")
+__getattr__ = _functools.partial(_stand_in.missing, "ttnn", globals())

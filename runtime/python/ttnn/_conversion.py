@@ -72,20 +72,6 @@ def from_torch(
     return create(across, [moved(down, whole)], dtype, layout, device, memory_config, pad_value)
 
 
-@call("cache_file_name")
-def as_tensor(
-    tensor: Any,
-    dtype: DataType | None = None,
-    *,
-    layout: Layout | None = Layout.ROW_MAJOR,
-    device: MeshDevice | None = None,
-    memory_config: MemoryConfig | None = None,
-    mesh_mapper: TensorToMesh | None = None,
-) -> Tensor:
-    place: dict[str, Any] = {"device": device, "memory_config": memory_config}
-    return from_torch(tensor, dtype, layout=layout, mesh_mapper=mesh_mapper, **place)
-
-
 @call()
 def from_buffer(
     buffer: Sequence[float],
@@ -95,10 +81,10 @@ def from_buffer(
     layout: Layout | None = None,
     memory_config: MemoryConfig | None = None,
 ) -> Tensor:
-    return _from_list(buffer, shape, dtype, layout, device, memory_config)
+    return from_list(buffer, shape, dtype, layout, device, memory_config)
 
 
-def _from_list(
+def from_list(
     data: Sequence[float],
     shape: Sequence[int],
     data_type: DataType,
@@ -134,7 +120,7 @@ def _from_array(
 def construct(*arguments: Any, **keywords: Any) -> Tensor:
     """`ttnn.Tensor(...)`."""
     is_list = "data" in keywords or any(isinstance(first, Sequence) for first in arguments[:1])
-    return _from_list(*arguments, **keywords) if is_list else _from_array(*arguments, **keywords)
+    return from_list(*arguments, **keywords) if is_list else _from_array(*arguments, **keywords)
 
 
 def _read(values: Tensor, element: str, composer: MeshToTensor | None) -> tuple[Shape, bytearray]:

@@ -2,16 +2,17 @@
 
 import contextlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from ttl_tools import host, settings
 from ttl_tools.errors import CallError
-from ttnn._enums import Arch, FabricConfig, MathFidelity
+from ttnn._enums import Arch, FabricConfig
 from ttnn._geometry import CoreCoord, CoreGrid, MeshShape
 from ttnn._stand_in import call, missing, request
 
 _open: list["MeshDevice"] = []
+_default: "MeshDevice | None" = None
+_fabric = FabricConfig.DISABLED
 
 
 class MeshDevice:
@@ -62,7 +63,7 @@ class MeshDevice:
     clear_program_cache = disable_and_clear_program_cache = enable_program_cache
 
     def __getattr__(self, name: str) -> Any:
-        missing("ttnn.MeshDevice", name)
+        missing("ttnn.MeshDevice", dir(self), name)
 
     def __repr__(self) -> str:
         return f"MeshDevice({'x'.join(map(str, self._shape))} grid, {len(self._chips)} devices)"
@@ -103,6 +104,34 @@ def close_mesh_device(mesh_device: MeshDevice) -> None:
     close_device(mesh_device)
 
 
+def CreateDevice(
+    device_id: int,
+    num_command_queues: int = 1,
+    l1_small_size: int = 0,
+    trace_region_size: int = 0,
+    dispatch_core_config: Any = None,
+    *,
+    worker_l1_size: int = 0,
+) -> MeshDevice:
+    sizes = {"l1_small_size": l1_small_size, "worker_l1_size": worker_l1_size}
+    return open_device(device_id=device_id, **sizes)
+
+
+def SetDefaultDevice(device: MeshDevice | None = None) -> None:
+    global _default
+    _default = device
+
+
+def GetDefaultDevice() -> MeshDevice | None:
+    return _default if _default in _open else None
+
+
+def shape_of_mesh(chips: int) -> MeshShape:
+    """That of an open device with so many chips, or else one row."""
+    shapes = (device.shape for device in _open if device.get_num_devices() == chips)
+    return next(shapes, MeshShape(1, chips))
+
+
 @contextlib.contextmanager
 def manage_device(device_id: int) -> Iterator[MeshDevice]:
     device = open_device(device_id=device_id)
@@ -114,6 +143,10 @@ def manage_device(device_id: int) -> Iterator[MeshDevice]:
 
 def GetNumAvailableDevices() -> int:
     return settings.current().chips
+
+
+def get_device_ids() -> list[int]:
+    return list(range(GetNumAvailableDevices()))
 
 
 def get_arch_name() -> str:
@@ -142,22 +175,17 @@ def ReadDeviceProfiler(device: MeshDevice) -> None:
     """The emulator writes the profiler's files at the end of each launch."""
 
 
-@call("reliability_mode num_planes fabric_tensix_config")
-def set_fabric_config(config: FabricConfig) -> None:
+@call("fabric_udm_mode fabric_manager_mode router_config")
+def set_fabric_config(
+    config: FabricConfig,
+    reliability_mode: Any = None,
+    num_planes: int | None = None,
+    fabric_tensix_config: Any = None,
+) -> None:
     """Chips exchange data through the host, whatever the fabric."""
+    global _fabric
+    _fabric = config
 
 
-@dataclass(kw_only=True)
-class WormholeComputeKernelConfig:
-    """For `compute_kernel_config=`. Host operations always work at full precision."""
-
-    math_fidelity: MathFidelity = MathFidelity.LoFi
-    math_approx_mode: bool = True
-    fp32_dest_acc_en: bool = False
-    packer_l1_acc: bool = False
-    dst_full_sync_en: bool = False
-
-
-@call("math_fidelity math_approx_mode fp32_dest_acc_en packer_l1_acc dst_full_sync_en")
-def init_device_compute_kernel_config(arch: Arch) -> WormholeComputeKernelConfig:
-    return WormholeComputeKernelConfig()
+def get_fabric_config() -> FabricConfig:
+    return _fabric

@@ -164,6 +164,16 @@ def num_cores_to_corerangeset(
     return _run_of_nodes(0, target_num_cores, grid_size, row_wise)
 
 
+def corerange_to_cores(
+    core_range_set: CoreRangeSet, max_cores: int | None = None, row_wise: bool = False
+) -> list[CoreCoord]:
+    nodes: list[CoreCoord] = []
+    for x0, y0, x1, y1 in corners(core_range_set):
+        inside = [CoreCoord(x, y) for x in range(x0, x1 + 1) for y in range(y0, y1 + 1)]
+        nodes += sorted(inside, key=lambda node: node.y) if row_wise else inside
+    return nodes[:max_cores]
+
+
 def split_work_to_cores(
     grid_size: CoreCoord | CoreRangeSet, units_to_divide: int, row_wise: bool = False
 ) -> tuple[int, CoreRangeSet, CoreRangeSet, CoreRangeSet, int, int]:

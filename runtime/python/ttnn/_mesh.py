@@ -108,7 +108,8 @@ def all_gather(
     *,
     cluster_axis: int | None = None,
     memory_config: MemoryConfig | None = None,
+    output_tensor: Tensor | None = None,
 ) -> Tensor:
     groups = _groups(input_tensor, cluster_axis)
-    op = {"name": "gather", "groups": groups, "dim": dimension(dim, input_tensor.shape.rank)}
-    return result(op, [input_tensor], input_tensor, memory_config)
+    op = {"name": "all_gather", "groups": groups, "dim": dimension(dim, input_tensor.shape.rank)}
+    return result(op, [input_tensor], input_tensor, memory_config, output_tensor)

@@ -6,7 +6,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from ttnn._compute import COPY, Op, binary, create, exact, moved, require, result, tensor
+from ttnn._compute import COPY, Op, binary, create, exact, moved, require, result, store, tensor
 from ttnn._creation import counting
 from ttnn._enums import DataType, Layout
 from ttnn._geometry import Shape, dimension
@@ -17,7 +17,7 @@ from ttnn._tensor import Tensor
 _ALL = builtins.slice(None)
 
 
-def _reshaping(shape: Sequence[int]) -> Op:
+def reshaping(shape: Sequence[int]) -> Op:
     return {"name": "reshape", "shape": Shape(shape)}
 
 
@@ -34,7 +34,12 @@ def reshape(
     if memory_config in (None, x.memory_config()):
         if view := request("view", tensor=x._id, shape=shape):
             return x._alike(view)
-    return result(_reshaping(shape), [x], x, memory_config)
+    return result(reshaping(shape), [x], x, memory_config)
+
+
+@call(computes=True)
+def view(input_tensor: Tensor, shape: Sequence[int]) -> Tensor:
+    return reshape(input_tensor, shape)
 
 
 @call(computes=True)
@@ -92,6 +97,13 @@ def _slicing(values: Tensor, slices: Sequence[builtins.slice]) -> Op:
     return {"name": "slice", "ranges": [[start, max(start, end), by] for start, end, by in ranges]}
 
 
+def part(values: Tensor, dim: int, start: int, end: int) -> Tensor:
+    """A range of one dimension, as a step on the way to a result."""
+    slices = [_ALL] * tensor(values).shape.rank
+    slices[dim] = builtins.slice(start, end)
+    return moved(_slicing(values, slices), values)
+
+
 @call("pad_value sub_core_grids", computes=True)
 def slice(
     input_tensor: Tensor,
@@ -120,9 +132,9 @@ def _subscript(values: Tensor, key: Any) -> Tensor:
             index = range(extent)[operator.index(each)]
             each = builtins.slice(index, index + 1)
         slices.append(each)
-    part = moved(_slicing(values, slices), values)
-    kept = [n for n, each in zip(part.shape, keys, strict=True) if isinstance(each, builtins.slice)]
-    return result(_reshaping(kept), [part], values)
+    cut = moved(_slicing(values, slices), values)
+    kept = [n for n, each in zip(cut.shape, keys, strict=True) if isinstance(each, builtins.slice)]
+    return result(reshaping(kept), [cut], values)
 
 
 subscript = call(computes=True)(named(_subscript, "slice"))
@@ -177,7 +189,7 @@ def concat(
 
 @call(computes=True)
 def stack(input_tensors: Sequence[Tensor], dim: int) -> Tensor:
-    pieces = [moved(_reshaping(_with_one_at(tensor(x).shape, dim)), x) for x in input_tensors]
+    pieces = [moved(reshaping(_with_one_at(tensor(x).shape, dim)), x) for x in input_tensors]
     return result(_joining(pieces, dim), pieces, input_tensors[0])
 
 
@@ -201,11 +213,42 @@ def repeat(
     input_tensor: Tensor, repeat_dims: Sequence[int], *, memory_config: MemoryConfig | None = None
 ) -> Tensor:
     rank = max(len(repeat_dims), tensor(input_tensor).shape.rank)
-    values = moved(_reshaping(input_tensor.shape.to_rank(rank)), input_tensor)
+    values = moved(reshaping(input_tensor.shape.to_rank(rank)), input_tensor)
     for dim, count in enumerate(Shape(repeat_dims).to_rank(rank)):
         if count != 1:
             values = moved(_joining([values] * count, dim), *[values] * count)
     return result(COPY, [values], input_tensor, memory_config)
+
+
+@call(computes=True)
+def expand(
+    input_tensor: Tensor, output_shape: Sequence[int], *, memory_config: MemoryConfig | None = None
+) -> Tensor:
+    shape = tensor(input_tensor).shape.to_rank(len(output_shape))
+    pairs = [(old, old if new == -1 else new) for old, new in zip(shape, output_shape, strict=True)]
+    fits = all(old in (1, new) for old, new in pairs)
+    require(fits, f"a tensor of {input_tensor.shape} does not expand to {list(output_shape)}")
+    counts = [new if old == 1 else 1 for old, new in pairs]
+    return repeat(input_tensor, counts, memory_config=memory_config)
+
+
+@call(computes=True)
+def roll(
+    input_tensor: Tensor, shifts: int | Sequence[int], dim: int | Sequence[int] | None = None
+) -> Tensor:
+    """Without `dim`, it rolls the values in their row-major order."""
+    values = x = tensor(input_tensor)
+    if dim is None:
+        values, dim = moved(reshaping([x.logical_volume()]), x), 0
+    steps, dims = (each if isinstance(each, Sequence) else [each] for each in (shifts, dim))
+    require(len(steps) == len(dims), "shifts and dim differ in length")
+    for step, given in zip(steps, dims, strict=True):
+        axis = dimension(given, values.shape.rank)
+        extent = values.shape[axis]
+        split = -step % max(extent, 1)
+        pieces = part(values, axis, split, extent), part(values, axis, 0, split)
+        values = moved(_joining(pieces, axis), *pieces)
+    return result(reshaping(x.shape), [values], x, keeps_shape=True)
 
 
 def repeating(values: Tensor, repeats: int, dim: int) -> tuple[Op, Tensor, Tensor]:
@@ -225,7 +268,7 @@ def repeat_interleave(
     return result(op, [values, sources], values, memory_config)
 
 
-@call("embeddings_type", computes=True)
+@call("embeddings_type padding_idx", computes=True)
 def embedding(
     input_tensor: Tensor,
     weight: Tensor,
@@ -233,10 +276,13 @@ def embedding(
     layout: Layout | None = None,
     dtype: DataType | None = None,
     memory_config: MemoryConfig | None = None,
+    output_tensor: Tensor | None = None,
 ) -> Tensor:
     shape = tensor(weight).shape
     rows = moved({"name": "take", "dim": dimension(-2, shape.rank)}, weight, tensor(input_tensor))
-    op = _reshaping([*input_tensor.shape, shape[-1]])
+    op = reshaping([*input_tensor.shape, shape[-1]])
+    if output_tensor is not None:
+        return store(op, [rows], output_tensor)
     place = weight.device(), memory_config
     return create(op, [rows], dtype or weight.dtype, layout or weight.layout, *place)
 
@@ -245,7 +291,7 @@ def below_diagonal(values: Tensor, diagonal: int) -> Tensor:
     """A matrix that is 1 on and below a diagonal of the last two dimensions of `values`."""
     require(tensor(values).shape.rank >= 2, "the tensor must have rank 2 or more")
     rows, columns = values.shape[-2:]
-    limits = exact(_reshaping([rows, 1]), exact(counting(diagonal, diagonal + rows)))
+    limits = exact(reshaping([rows, 1]), exact(counting(diagonal, diagonal + rows)))
     return exact(binary("le"), exact(counting(0, columns)), limits)
 
 

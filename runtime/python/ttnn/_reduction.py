@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ttnn._compute import COPY, Op, binary, exact, result, tensor, unary
-from ttnn._enums import DataType
+from ttnn._compute import COPY, Op, binary, create, exact, require, result, tensor, unary
+from ttnn._enums import DataType, Layout
 from ttnn._geometry import dimension
 from ttnn._memory import MemoryConfig
 from ttnn._stand_in import call, named
@@ -57,6 +57,18 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 }
 
 
+@call(computes=True)
+def prod(
+    input_tensor: Tensor,
+    dim: int | None = None,
+    keepdim: bool = False,
+    *,
+    memory_config: MemoryConfig | None = None,
+) -> Tensor:
+    op = _reduce("prod", input_tensor, dim, keepdim)
+    return result(op, [input_tensor], input_tensor, memory_config)
+
+
 @call("sub_core_grids use_multicore", computes=True)
 def argmax(
     input_tensor: Tensor,
@@ -104,19 +116,29 @@ def _normalisation(name: str, centres: bool) -> Callable[..., Tensor]:
         bias: Tensor | None = None,
         residual_input_tensor: Tensor | None = None,
         memory_config: MemoryConfig | None = None,
+        program_config: Any = None,
     ) -> Tensor:
         x = tensor(input_tensor)
         if residual_input_tensor is not None:
             x = exact(binary("add"), x, residual_input_tensor)
-        x = _centred(x, "mean", -1) if centres else x
-        scale = exact(unary("rsqrt"), exact(binary("add"), _mean_square(x, -1), epsilon))
-        x = exact(binary("multiply"), x, scale)
-        for step, row in (("multiply", weight), ("add", bias)):
-            if row is not None:
-                x = exact(binary(step), x, _as_row(row, x.shape[-1]))
-        return result(COPY, [x], input_tensor, memory_config, keeps_shape=True)
+        x = _scaled_to_one(_centred(x, "mean", -1) if centres else x, -1, epsilon)
+        into = input_tensor if getattr(program_config, "_inplace", False) else None
+        x = _weighted(x, weight, bias)
+        return result(COPY, [x], input_tensor, memory_config, into, keeps_shape=True)
 
-    return call("program_config compute_kernel_config", computes=True)(named(function, name))
+    return call("compute_kernel_config", computes=True)(named(function, name))
+
+
+def _scaled_to_one(x: Tensor, dim: Dims, epsilon: float) -> Tensor:
+    scale = exact(unary("rsqrt"), exact(binary("add"), _mean_square(x, dim), epsilon))
+    return exact(binary("multiply"), x, scale)
+
+
+def _weighted(x: Tensor, weight: Tensor | None, bias: Tensor | None) -> Tensor:
+    for step, row in (("multiply", weight), ("add", bias)):
+        if row is not None:
+            x = exact(binary(step), x, _as_row(row, x.shape[-1]))
+    return x
 
 
 def _as_row(values: Tensor, width: int) -> Tensor:
@@ -129,3 +151,35 @@ def _as_row(values: Tensor, width: int) -> Tensor:
 
 FUNCTIONS["layer_norm"] = _normalisation("layer_norm", centres=True)
 FUNCTIONS["rms_norm"] = _normalisation("rms_norm", centres=False)
+
+
+_GROUP_HINTS = """input_mask negative_mask reciprocals core_grid num_out_blocks use_welford
+    compute_kernel_config"""
+
+
+@call(_GROUP_HINTS, computes=True)
+def group_norm(
+    input_tensor: Tensor,
+    *,
+    num_groups: int,
+    epsilon: float = 1e-12,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    memory_config: MemoryConfig | None = None,
+    dtype: DataType | None = None,
+    inplace: bool = True,
+    output_layout: Layout | None = None,
+) -> Tensor:
+    """The tensor is (batch, 1, pixels, channels)."""
+    x = tensor(input_tensor)
+    fits = x.shape.rank == 4 and num_groups > 0 and x.shape[3] % num_groups == 0
+    require(fits, f"a tensor of {x.shape} is not of rank 4, with channels in {num_groups} groups")
+    batch, rows, columns, channels = x.shape
+    shape = [batch, rows * columns, num_groups, channels // num_groups]
+    groups = _centred(exact({"name": "reshape", "shape": shape}, x), "mean", [1, 3])
+    whole = exact({"name": "reshape", "shape": x.shape}, _scaled_to_one(groups, [1, 3], epsilon))
+    whole = _weighted(whole, weight, bias)
+    if inplace:
+        return result(COPY, [whole], x, into=x)
+    place = x.device(), memory_config or x.memory_config()
+    return create(COPY, [whole], dtype or x.dtype, output_layout or x.layout, *place)

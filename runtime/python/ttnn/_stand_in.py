@@ -1,11 +1,13 @@
 """The one place that every call of the stand-in passes, and its answer for names that it lacks."""
 
 import contextvars
+import difflib
 import functools
 import inspect
+import re
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NoReturn, ParamSpec, TypeVar
 
 from ttl_tools import host
@@ -62,7 +64,9 @@ def call(hints: str = "", computes: bool = False) -> Callable[[Callable[P, R]], 
 
 
 def _on_device(result: Any) -> bool:
-    return any(t.device() is not None for t in (result if isinstance(result, list) else [result]))
+    """Of several results, the first is a tensor."""
+    results = result[:1] if isinstance(result, list) else [result]
+    return any(tensor.device() is not None for tensor in results)
 
 
 def _check_arguments(
@@ -82,19 +86,35 @@ def named(function: Callable[P, R], name: str) -> Callable[P, R]:
     return function
 
 
-def missing(owner: str, name: str) -> NoReturn:
+# The first pattern that a missing name fits gives its advice.
+_ADVICE = [
+    (r"Tensor\.\w+$", "use a function of ttnn, or convert the tensor with ttnn.to_torch"),
+    (r"\.[A-Z\d_]+$", "build this value yourself, or run on a card"),
+    (r"Config$", "it tunes a card's work, so leave that argument out here, or run on a card"),
+    (
+        r"(?i)device|fabric|mesh|queue|event|semaphore|socket|profiler|tracy|graph|program_cache",
+        "it manages a card in a way that the emulator does not model; "
+        "leave the call out here, or run on a card",
+    ),
+    (r"\.[A-Z]\w+$", "leave out the argument that needs this class, or run on a card"),
+    (r"", "do this step with torch or numpy, or run on a card"),
+]
+
+
+def missing(owner: str, present: Iterable[str], name: str) -> NoReturn:
     if name.startswith("_"):
         raise AttributeError(name)
-    raise MissingName(
-        f"{owner}.{name} is not in the emulator's stand-in for ttnn; "
-        "do this step with torch or numpy, or run on a card"
-    )
+    advice = next(text for pattern, text in _ADVICE if re.search(pattern, f"{owner}.{name}"))
+    public = [each for each in present if not each.startswith("_")]
+    similar = difflib.get_close_matches(name, public, 1, cutoff=0.85)
+    advice += "".join(f". The nearest name is {owner}.{each}" for each in similar)
+    raise MissingName(f"{owner}.{name} is not in the emulator's stand-in for ttnn; {advice}")
 
 
 def submodule(name: str, **members: Any) -> types.ModuleType:
     """A module that holds `members` and nothing else, as one of the real package does."""
     module = sys.modules[name] = types.ModuleType(name)
-    vars(module).update(members, __getattr__=functools.partial(missing, name))
+    vars(module).update(members, __getattr__=functools.partial(missing, name, members))
     return module
 
 

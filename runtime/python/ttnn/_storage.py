@@ -54,6 +54,16 @@ def tilize(
 
 
 @call("use_multicore sub_core_grids", computes=True)
+def tilize_with_zero_padding(
+    input_tensor: Tensor,
+    *,
+    memory_config: MemoryConfig | None = None,
+    output_dtype: DataType | None = None,
+) -> Tensor:
+    return to_layout(input_tensor, Layout.TILE, output_dtype, memory_config)
+
+
+@call("use_multicore sub_core_grids", computes=True)
 def untilize(input_tensor: Tensor, *, memory_config: MemoryConfig | None = None) -> Tensor:
     return to_layout(input_tensor, Layout.ROW_MAJOR, None, memory_config)
 
@@ -119,6 +129,13 @@ def copy_host_to_device_tensor(host_tensor: Tensor, device_tensor: Tensor) -> No
     copy(host_tensor, device_tensor)
 
 
+@call("cq_id")
+def copy_device_to_host_tensor(
+    device_tensor: Tensor, host_tensor: Tensor, blocking: bool = True
+) -> None:
+    copy(device_tensor, host_tensor)
+
+
 @call()
 def deallocate(tensor: Tensor, force: bool = True) -> None:
     if checked(tensor).device() is not None and launcher.recording is None and not host.is_gone():
@@ -134,6 +151,15 @@ def reallocate(tensor: Tensor, memory_config: MemoryConfig | None = None) -> Ten
         if device is None
         else to_device(values, device, memory_config or tensor.memory_config())
     )
+
+
+@call(computes=True)
+def move(input_tensor: Tensor, *, memory_config: MemoryConfig | None = None) -> Tensor:
+    return reallocate(input_tensor, memory_config)
+
+
+def is_tensor_storage_on_device(tensor: Tensor) -> bool:
+    return checked(tensor).device() is not None
 
 
 def get_memory_config(tensor: Tensor) -> MemoryConfig:

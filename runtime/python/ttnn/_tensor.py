@@ -193,7 +193,7 @@ class Tensor:
     __hash__ = object.__hash__
 
     def __getattr__(self, name: str) -> Any:
-        missing("ttnn.Tensor", name)
+        missing("ttnn.Tensor", dir(self), name)
 
     def __repr__(self) -> str:
         small = self.logical_volume() <= 64 and self._described["parts"] == 1

@@ -11,6 +11,10 @@ RANDOM = np.random.default_rng(0)
 A, B = RANDOM.normal(size=(2, 2, 3, 5, 40)).astype("float32")
 ROW = RANDOM.normal(size=40).astype("float32")
 W = RANDOM.normal(size=(40, 7)).astype("float32")
+OPS = ttnn.UnaryOpType
+WITH_RELU = ttnn.MatmulMultiCoreReuseMultiCastDRAMShardedProgramConfig(
+    in0_block_w=1, per_core_M=1, per_core_N=1, fused_activation=ttnn.UnaryWithParam(OPS.RELU)
+)
 erf = np.vectorize(math.erf)
 
 
@@ -58,11 +62,17 @@ UNARY = {
     "tril": np.tril,
     "triu": np.triu,
     "softmax": softmax,
+    "cbrt": np.cbrt,
+    "celu": lambda x: np.where(x > 0, x, np.expm1(x)),
+    "selu": lambda x: 1.0507 * np.where(x > 0, x, 1.67326 * np.expm1(x)),
+    "log_sigmoid": lambda x: np.log(sigmoid(x)),
 }
 BINARY = {
     **{name: getattr(np, name) for name in "add subtract multiply divide maximum minimum".split()},
     **{name: getattr(np, name) for name in "fmod remainder logical_and logical_xor".split()},
     "atan2": np.arctan2,
+    "hypot": np.hypot,
+    "logaddexp": np.logaddexp,
     "gt": np.greater,
     "le": np.less_equal,
     "ne": np.not_equal,
@@ -88,6 +98,56 @@ OTHERS = {
     "attention": (
         lambda a, b, r, w: ttnn.transformer.scaled_dot_product_attention(a, b[:, :1], a[:, 1:2]),
         causal_attention(A, B[:, :1], A[:, 1:2]),
+    ),
+    "fused_before_and_after": (
+        lambda a, b, r, w: ttnn.multiply(
+            a,
+            b,
+            input_tensor_a_activations=[OPS.SILU],
+            activations=[(OPS.LEAKY_RELU, 0.5), OPS.NEG],
+        ),
+        -np.maximum(A * sigmoid(A) * B, A * sigmoid(A) * B / 2),
+    ),
+    "fused_by_a_config": (
+        lambda a, b, r, w: ttnn.matmul(a, w, program_config=WITH_RELU),
+        np.maximum(A @ W, 0),
+    ),
+    "addcmul": (lambda a, b, r, w: ttnn.addcmul(a, b, r, value=3), A + 3 * B * ROW),
+    "addcdiv": (lambda a, b, r, w: ttnn.addcdiv(a, b, r), A + B / ROW),
+    "mac": (lambda a, b, r, w: ttnn.mac(a, b, r), A * B + ROW),
+    "lerp": (lambda a, b, r, w: ttnn.lerp(a, b, 0.25), 0.75 * A + 0.25 * B),
+    "relu_max": (lambda a, b, r, w: ttnn.relu_max(a, 0.5), A.clip(0, 0.5)),
+    "relu_min": (lambda a, b, r, w: ttnn.relu_min(a, 0.5), A.clip(0.5)),
+    "outer": (lambda a, b, r, w: ttnn.outer(r, r[:7]), np.outer(ROW, ROW[:7])),
+    "prod": (lambda a, b, r, w: ttnn.prod(a, 1), A.prod(1)),
+    "roll": (lambda a, b, r, w: ttnn.roll(a, [2, -3], [1, -1]), np.roll(A, [2, -3], [1, -1])),
+    "roll_of_all": (lambda a, b, r, w: ttnn.roll(w, 9), np.roll(W, 9)),
+    "expand": (lambda a, b, r, w: ttnn.expand(w[:1], [2, 3, -1]), np.tile(W[0], [2, 3, 1])),
+    "sort": (lambda a, b, r, w: ttnn.sort(a, 2)[0], np.sort(A, 2)),
+    "sort_order": (lambda a, b, r, w: ttnn.sort(a, descending=True)[1], np.argsort(-A)),
+    "topk": (lambda a, b, r, w: ttnn.topk(a, 4)[0], -np.sort(-A)[..., :4]),
+    "topk_order": (lambda a, b, r, w: ttnn.topk(a, 2, 2, False)[1], np.argsort(A, 2)[:, :, :2]),
+    "gather": (
+        lambda a, b, r, w: ttnn.gather(a, 2, ttnn.sort(b, 2)[1][:1]),
+        np.take_along_axis(A[:1], np.argsort(B, 2)[:1], 2),
+    ),
+    "scatter": (
+        lambda a, b, r, w: ttnn.scatter(b, -1, ttnn.topk(a, 3)[1], ttnn.topk(a, 3)[0]),
+        np.where(A >= np.sort(A)[..., -3:-2], A, B),
+    ),
+    "scatter_add": (
+        lambda a, b, r, w: ttnn.scatter_add(w[:1], 0, ttnn.zeros_like(w), w),
+        W[:1] + W.sum(0),
+    ),
+    "heads": (
+        lambda a, b, r, w: ttnn.transformer.concatenate_heads(a),
+        np.concatenate([A[:, head] for head in range(3)], -1),
+    ),
+    "decode": (
+        lambda a, b, r, w: ttnn.transformer.scaled_dot_product_attention_decode(
+            ttnn.stack([ttnn.stack([a[0, :, 1], a[1, :, 4]], 0)], 0), b, a, cur_pos=[1, 4]
+        ),
+        causal_attention(A, B, A)[[0, 1], :, [1, 4]][None],
     ),
     "sum": (lambda a, b, r, w: ttnn.sum(a, [1, -1]), A.sum((1, -1))),
     "sum_of_all": (lambda a, b, r, w: ttnn.sum(a), A.sum()),

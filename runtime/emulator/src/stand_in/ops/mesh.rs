@@ -18,7 +18,7 @@ pub enum MeshOp {
     /// Gives each chip the sum over its group. With `scatter`, only its share of that dimension.
     Sum { groups: Vec<Vec<usize>>, scatter: Option<usize> },
     /// Gives each chip the parts of its group, joined.
-    Gather { groups: Vec<Vec<usize>>, dim: usize },
+    AllGather { groups: Vec<Vec<usize>>, dim: usize },
 }
 
 impl MeshOp {
@@ -39,7 +39,7 @@ impl MeshOp {
             Self::Sum { groups, scatter } => {
                 in_groups(parts, groups, |group| spread(&sum(group, kind)?, group.len(), *scatter))
             }
-            Self::Gather { groups, dim } => {
+            Self::AllGather { groups, dim } => {
                 in_groups(parts, groups, |group| spread(&join(group, *dim)?, group.len(), None))
             }
         }
