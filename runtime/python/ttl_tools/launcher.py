@@ -31,6 +31,8 @@ _TOO_MUCH_CODE = re.compile(
 def device_of(tensors: Sequence[Any]) -> Any:
     if not tensors:
         raise CallError("an operation needs at least one tensor, to know its device")
+    if not card.in_use():
+        ttnn()._without_device.place(tensors)
     for index, tensor in enumerate(tensors):
         if tensor.device() is None:
             raise CallError(

@@ -1,6 +1,6 @@
 """A stand-in for Tenstorrent's `ttnn`, whose device is the ttl-tools emulator.
 
-It has only names and signatures that the real one has, so a program that runs here runs there.
+It has only names and parameters that the real one has, so a program that runs here runs there.
 `generic_op` runs on the modelled chip; every other function is computed on the host.
 """
 
@@ -16,6 +16,7 @@ from ttnn import (
     _reduction,
     _reports,
     _stand_in,
+    _without_device,
 )
 from ttnn._activations import UnaryWithParam
 from ttnn._caches import fill_cache, update_cache

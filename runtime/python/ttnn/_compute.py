@@ -61,10 +61,12 @@ def create(
     pad_value: float | None = None,
     payload: host.Bytes = b"",
 ) -> Tensor:
+    layout_was_chosen = layout is not None
     layout = layout or (Layout.TILE if dtype in BLOCK_FORMATS else Layout.ROW_MAJOR)
     where = output(dtype, layout, device, memory_config) | {"pad_value": number(pad_value or 0)}
     described = request("compute", payload, op=op, inputs=_inputs(operands), output=where)
     made = Tensor._adopt(described, dtype, layout, device, memory_config if device else None)
+    made._layout_was_chosen = layout_was_chosen
     if launcher.recording is not None and operands:
         store(op, operands, made)
     return made

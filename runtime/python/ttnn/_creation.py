@@ -4,12 +4,13 @@ import itertools
 import math
 from collections.abc import Sequence
 
+from ttnn import _without_device
 from ttnn._compute import Op, create, number, output, require
 from ttnn._device import MeshDevice
 from ttnn._enums import DataType, Layout
 from ttnn._geometry import Shape
 from ttnn._memory import MemoryConfig
-from ttnn._stand_in import BadArguments, call, request
+from ttnn._stand_in import call, request
 from ttnn._tensor import Tensor
 
 # Seed 0 asks for fresh numbers. They are the same in every run, as all else in the emulator.
@@ -104,12 +105,12 @@ def allocate_tensor_on_device(
 def empty(
     shape: Sequence[int],
     dtype: DataType = DataType.BFLOAT16,
-    layout: Layout = Layout.ROW_MAJOR,
+    layout: Layout | None = None,
     device: MeshDevice | None = None,
     memory_config: MemoryConfig | None = None,
 ) -> Tensor:
-    if device is None:
-        raise BadArguments("a device is needed")
+    layout = layout or (Layout.ROW_MAJOR if device else Layout.TILE)
+    device = device or _without_device.device()
     return allocate_tensor_on_device(shape, dtype, layout, device, memory_config)
 
 
@@ -154,7 +155,7 @@ def _random(shape: Sequence[int], seed: int) -> Op:
 @call()
 def rand(
     shape: Sequence[int],
-    device: MeshDevice,
+    device: MeshDevice | None = None,
     *,
     dtype: DataType = DataType.BFLOAT16,
     layout: Layout = Layout.TILE,
@@ -164,17 +165,18 @@ def rand(
     seed: int = 0,
 ) -> Tensor:
     op = _random(shape, seed) | {"range": [number(low), number(high)]}
-    return create(op, [], dtype, layout, device, memory_config)
+    return create(op, [], dtype, layout, device or _without_device.device(), memory_config)
 
 
 @call("compute_kernel_config")
 def randn(
     shape: Sequence[int],
-    device: MeshDevice,
+    device: MeshDevice | None = None,
     *,
     dtype: DataType = DataType.BFLOAT16,
     layout: Layout = Layout.TILE,
     memory_config: MemoryConfig | None = None,
     seed: int | None = None,
 ) -> Tensor:
+    device = device or _without_device.device()
     return create(_random(shape, seed or 0), [], dtype, layout, device, memory_config)

@@ -126,6 +126,14 @@ def GetDefaultDevice() -> MeshDevice | None:
     return _default if _default in _open else None
 
 
+def has_opened_one() -> bool:
+    return bool(_open)
+
+
+def any_device() -> MeshDevice:
+    return GetDefaultDevice() or (_open[0] if _open else open_device(device_id=0))
+
+
 def shape_of_mesh(chips: int) -> MeshShape:
     """That of an open device with so many chips, or else one row."""
     shapes = (device.shape for device in _open if device.get_num_devices() == chips)

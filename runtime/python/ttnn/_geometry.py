@@ -98,6 +98,20 @@ class CoreRange:
         return f"[{self.start} - {self.end}]"
 
 
+def _without(whole: CoreRange, cut: CoreRange) -> list[CoreRange]:
+    """What is left of `whole`: above the cut, to its left and right, and below it."""
+    x0, y0, x1, y1 = whole.start.x, whole.start.y, whole.end.x, whole.end.y
+    left, top = max(x0, cut.start.x), max(y0, cut.start.y)
+    right, bottom = min(x1, cut.end.x), min(y1, cut.end.y)
+    if left > right or top > bottom:
+        return [whole]
+    beside = (x0, top, left - 1, bottom), (right + 1, top, x1, bottom)
+    parts = (x0, y0, x1, top - 1), *beside, (x0, bottom + 1, x1, y1)
+    return [
+        CoreRange(CoreCoord(a, b), CoreCoord(c, d)) for a, b, c, d in parts if a <= c and b <= d
+    ]
+
+
 class CoreRangeSet:
     def __init__(self, core_ranges: Iterable[CoreRange]) -> None:
         self._ranges = list(core_ranges)
@@ -118,6 +132,15 @@ class CoreRangeSet:
 
     def contains(self, core: CoreCoord) -> bool:
         return any(each.contains(core) for each in self._ranges)
+
+    def subtract(self, other: "CoreRangeSet") -> "CoreRangeSet":
+        ranges = self._ranges
+        for cut in other._ranges:
+            ranges = [rest for each in ranges for rest in _without(each, cut)]
+        return CoreRangeSet(ranges)
+
+    def merge(self, other: "CoreRangeSet") -> "CoreRangeSet":
+        return CoreRangeSet(self._ranges + other.subtract(self)._ranges)
 
     def bounding_box(self) -> CoreRange:
         if self.empty():

@@ -47,6 +47,7 @@ class Tensor:
     _layout: Layout
     _device: MeshDevice | None
     _memory_config: MemoryConfig
+    _layout_was_chosen = True
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
         """From an array, or from a list and a shape, as the real overloads."""

@@ -143,3 +143,16 @@ def test_a_mistake_is_named_and_the_device_goes_on(device, mistake, message):
         mistake(tensor)
     assert message in str(error.value)
     assert ttnn.sum(tensor).item() == 8
+
+
+def test_sets_of_nodes():
+    def square(first, last):
+        return ttnn.CoreRangeSet([ttnn.CoreRange(*(ttnn.CoreCoord(n, n) for n in (first, last)))])
+
+    def listed(nodes):
+        return sorted((node.x, node.y) for node in ttnn.corerange_to_cores(nodes))
+
+    whole = listed(square(0, 3))
+    for other in (square(1, 2), square(2, 5), square(5, 6)):
+        assert listed(square(0, 3).subtract(other)) == sorted(set(whole) - set(listed(other)))
+        assert listed(square(0, 3).merge(other)) == sorted({*whole, *listed(other)})

@@ -1,5 +1,6 @@
-"""`ttlc -m` and `-c`, against what `python` itself does."""
+"""`ttlc -m` and `-c`, against what `python` itself does, and programs of other kinds."""
 
+import re
 import sys
 
 import pytest
@@ -58,6 +59,26 @@ def test_a_programs_folder_comes_first_and_hides_no_package_of_ours(workspace):
 def test_threads_in_code_are_compiled_and_listed(workspace):
     printed = workspace.ttlc("--auto-profile", "-c", NEGATE).stdout
     assert "value -2.0" in printed and "b.store(-a)" in printed
+
+
+@pytest.mark.parametrize(
+    "tensors",
+    [
+        "x, y = ttnn.rand([32, 32], low=2, high=2), ttnn.empty([32, 32])",
+        "x, y = ttnn.full([32, 32], 2), ttnn.zeros([32, 32])",
+        "ttnn.open_device(device_id=0); x, y = ttnn.full([32, 32], 2), ttnn.empty([32, 32])",
+    ],
+)
+def test_a_program_for_the_simulator_needs_no_device(workspace, tensors):
+    code = re.sub(r"device = .*\n.*", tensors, NEGATE)
+    result = workspace.ttlc("--report", "-c", code)
+    assert "value -2.0" in result.stdout
+    assert result.stderr.count("only tt-lang's simulator allows") == 1
+
+
+def test_a_tensor_that_was_left_on_the_host_is_refused(workspace):
+    result = workspace.ttlc("-c", NEGATE.replace(", device=device", ""), status=1)
+    assert "tensor 0 is on the host" in result.stderr
 
 
 def test_only_compiling(workspace):
