@@ -11,3 +11,8 @@ pub fn named(name: &str) -> Result<Format> {
             .help("use bfloat16, float32, bfloat8_b or bfloat4_b")
     })
 }
+
+pub fn nearest_bfloat16(x: f32) -> f32 {
+    let bits = x.to_bits();
+    if x.is_nan() { x } else { f32::from_bits((bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF_0000) }
+}

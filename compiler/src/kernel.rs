@@ -99,8 +99,9 @@ impl Dst {
         // bit. The fourth pass is what fills those bits, and adds 2^-11 of a product at the most.
         let has_matmul = has(OpName::Matmul) || ops.iter().any(|&op| sums_rows(op));
         let meets_fault = request.target.arch == Arch::Wormhole && is_float32 && has_matmul;
+        let highest = if meets_fault { MathFidelity::HiFi3 } else { MathFidelity::HiFi4 };
         Self {
-            fidelity: if meets_fault { MathFidelity::HiFi3 } else { MathFidelity::HiFi4 },
+            fidelity: options.math_fidelity.unwrap_or(highest),
             is_float32,
             keeps_float32: options.fp32_dest_acc_en.unwrap_or(touches_float32),
             has_float32_data: touches_float32 && is_float32,

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use ttl_chip::Arch;
+use ttl_formats::launch_plan::MathFidelity;
 use ttl_formats::site_map::{Mode, ProbeKind, SourceFile};
 
 use crate::diagnostic::{Error, Result};
@@ -170,6 +171,8 @@ pub struct Pipe {
 pub struct Options {
     pub fp32_dest_acc_en: Option<bool>,
     pub dst_full_sync_en: bool,
+    /// `None` takes the highest that the chip gets right.
+    pub math_fidelity: Option<MathFidelity>,
     pub maximize_dst: bool,
     pub enable_fpu_binary_ops: bool,
     pub use_block_matmul: bool,
@@ -186,6 +189,7 @@ impl Default for Options {
         Self {
             fp32_dest_acc_en: None,
             dst_full_sync_en: false,
+            math_fidelity: None,
             maximize_dst: true,
             enable_fpu_binary_ops: true,
             use_block_matmul: true,

@@ -150,6 +150,7 @@ def test_a_buffer_of_one_block(profile):
         ("repeated_math", "repeated_math", "is done 16 times on the same tiles"),
         ("one_bank_at_a_time", "spread_over_banks", "pad the width of `x`"),
         ("split_block", "split_block", "one block of 64 tiles"),
+        ("lower_fidelity", "lower_fidelity", 'pass `math_fidelity="HiFi2"` to `@ttl.operation`'),
     ],
 )
 def test_waste_is_named_and_mending_it_gains(workspace, probes, kernel, kind, words):

@@ -94,6 +94,11 @@ const UNARY_WITH_SCALARS: &[(&str, SfpuCall)] = &[
     ("sub", sfpu!("sub_unary", WITH_SCALAR, "binop_with_scalar_tile_init")),
 ];
 
+/// `exp(scale * x)` to within 3%, whose one scalar is the scale.
+pub const APPROXIMATE_EXP: &str = "approximate_exp";
+/// The same without the clamp of its input. It is right only from -88 to 0.72.
+pub const UNCLAMPED_EXP: &str = "unclamped_exp";
+
 /// The functions of two blocks.
 pub const BINARY_FUNCTIONS: &[(&str, SfpuCall)] = &[
     ("add", sfpu!("add_binary", BINARY)),

@@ -5,7 +5,9 @@ use super::arguments::{self, Arguments};
 use super::value::{Tiles, Value};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::{self, functions};
+use crate::format::Format;
 use crate::mlir::{Attr, OpName, Val};
+use crate::request::TILE_SIDE;
 use crate::{format, shape};
 
 const OPERAND: &str = "input|block|expr|a|x";
@@ -36,6 +38,29 @@ fn valid(shape: Vec<i64>) -> Result<Vec<i64>> {
     }
 }
 
+fn is_set(flag: Option<Value<'_>>, role: &str) -> Result<bool> {
+    flag.map_or(Ok(false), |flag| Ok(flag.constant_int(role)? != 0))
+}
+
+/// An argument of `None` asks for the default.
+fn given(argument: Option<Value<'_>>) -> Option<Value<'_>> {
+    argument.filter(|value| !matches!(value, Value::None))
+}
+
+fn floating_format(function: &str, dtype: &Value<'_>) -> Result<Format> {
+    let Value::Dtype(name) = dtype else {
+        let other = dtype.describe();
+        return Err(Error::new(format!("`{function}` needs a data type, not {other}")));
+    };
+    match format::named(name)? {
+        format if format.is_integer() => {
+            Err(Error::new(format!("`{function}` with the data type {name} is not supported"))
+                .help("a compute thread works with floating-point types only"))
+        }
+        format => Ok(format),
+    }
+}
+
 impl<'a> Evaluator<'a, '_> {
     pub(super) fn block_function(
         &mut self,
@@ -49,17 +74,18 @@ impl<'a> Evaluator<'a, '_> {
             "broadcast" => self.broadcast(arguments),
             "reduce_sum" | "reduce_max" => self.reduce(name, arguments),
             "squeeze" | "unsqueeze" => self.change_rank(name, arguments),
+            "exp" => self.exponential(arguments),
             "matmul" => {
-                let ([left, right], [_output]) = arguments.bind(name, ["a", "b"], ["output"])?;
-                self.matmul(&left, &right)
+                let ([left, right], [_output, transposes]) =
+                    arguments.bind(name, ["lhs|a", "rhs|b"], ["output", "transpose_rhs"])?;
+                match is_set(transposes, "`transpose_rhs`")? {
+                    true => self.matmul(&left, &self.transpose(&right)?),
+                    false => self.matmul(&left, &right),
+                }
             }
             "transpose" => {
                 let ([operand], [_output]) = arguments.bind(name, [OPERAND], ["output"])?;
-                let operand = self.tiles(&operand)?;
-                let mut shape = operand.shape();
-                let rank = shape.len();
-                shape.swap(rank - 2, rank - 1);
-                Ok(self.shaped(OpName::Transpose, &[operand.value], &[], &shape))
+                self.transpose(&operand)
             }
             "typecast" => {
                 let ([operand, dtype], []) = arguments.bind(name, [OPERAND, "dtype"], [])?;
@@ -161,19 +187,67 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
-    /// `fill(value, shape)`, `fill(block, value)`, or `fill(value)`, which fits any shape.
-    fn fill(&self, arguments: Arguments<'a>) -> Result<Value<'a>> {
-        let (value, model) = if arguments.positional.first().is_some_and(Value::is_block) {
-            let ([model, value], []) = arguments.bind("fill", ["output", "value"], [])?;
-            (value, Some(model))
-        } else {
-            let ([value], [model]) = arguments.bind("fill", ["value"], ["output|shape"])?;
-            (value, model)
-        };
-        match model {
-            Some(model) => self.filled(&value, &self.shape_from(&model)?).map(Value::Tiles),
-            None => Ok(value),
+    fn exponential(&self, arguments: Arguments<'a>) -> Result<Value<'a>> {
+        let options = ["approx", "scale", "skip_clamp_check", "iterations"];
+        let ([x], [approximates, scale, skips_clamp, iterations]) =
+            arguments.bind("exp", [OPERAND], options)?;
+        // Any number but the default would leave a part of each tile out, or run past its end.
+        if iterations.map_or(Ok(1), |count| count.constant_int("`iterations`"))? < 1 {
+            return Err(Error::new("`iterations` must be positive"));
         }
+        let scale = given(scale).map_or(Ok(1.0), |scale| scale.constant_number("`scale`"))?;
+        let skips_clamp = is_set(skips_clamp, "`skip_clamp_check`")?;
+        let function = match is_set(approximates, "`approx`")? {
+            false => "exp",
+            true if skips_clamp => functions::UNCLAMPED_EXP,
+            true => functions::APPROXIMATE_EXP,
+        };
+        // The library rounds the accurate form's scale to bfloat16, and clamps the approximate
+        // form's input from below whatever the scale's sign.
+        let own_scale =
+            if function != "exp" && (1e-30..1e30).contains(&scale) { scale } else { 1.0 };
+        let x = if own_scale == scale { x } else { self.unary("mul", &x, &[scale])? };
+        self.unary(function, &x, (function != "exp").then_some(own_scale).as_slice())
+    }
+
+    fn transpose(&self, operand: &Value<'a>) -> Result<Value<'a>> {
+        let operand = self.tiles(operand)?;
+        let mut shape = operand.shape();
+        let rank = shape.len();
+        shape.swap(rank - 2, rank - 1);
+        Ok(self.shaped(OpName::Transpose, &[operand.value], &[], &shape))
+    }
+
+    /// `fill(value, shape, …)`, `fill(block, value)`, or `fill(value)`, which fits any shape.
+    fn fill(&self, arguments: Arguments<'a>) -> Result<Value<'a>> {
+        if arguments.positional.first().is_some_and(Value::is_block) {
+            let ([model, value], []) = arguments.bind("fill", ["output", "value"], [])?;
+            return self.filled(&value, &self.shape_from(&model)?).map(Value::Tiles);
+        }
+        let ([mut value], [model, layout, dtype, tile]) =
+            arguments.bind("fill", ["value"], ["output|shape", "layout", "dtype", "tile"])?;
+        if given(layout)
+            .map_or(Ok(false), |it| it.constant_str("`layout`").map(|it| !it.contains("TILE")))?
+        {
+            return Err(Error::new("`fill` with a row-major layout is not supported")
+                .help("a compute thread works on tiles"));
+        }
+        if given(tile)
+            .map_or(Ok(false), |it| it.constant_ints("`tile`").map(|it| it != [TILE_SIDE; 2]))?
+        {
+            return Err(Error::new("tiles of another size than 32 x 32 are not supported"));
+        }
+        let format = given(dtype).map(|dtype| floating_format("fill", &dtype)).transpose()?;
+        if let (Some(Format::Bfloat16), Some(number)) = (format, value.number()) {
+            value = Value::Float(format::nearest_bfloat16(number as f32).into());
+        }
+        let Some(model) = model else { return Ok(value) };
+        let tiles = self.filled(&value, &self.shape_from(&model)?)?;
+        // This widens DST, as a float32 buffer does.
+        if format == Some(Format::Float32) {
+            tiles.value.op().set("format", Attr::Text(Format::Float32.name()));
+        }
+        Ok(Value::Tiles(tiles))
     }
 
     /// `broadcast(x, dims, shape)`, `broadcast(x, block, dims)`, or with no shape at all.
@@ -325,18 +399,7 @@ impl<'a> Evaluator<'a, '_> {
 
     fn typecast(&self, operand: &Value<'a>, dtype: &Value<'a>) -> Result<Value<'a>> {
         let operand = self.tiles(operand)?;
-        let format = match dtype {
-            Value::Dtype(name) => format::named(name)?,
-            other => {
-                return Err(Error::new(format!(
-                    "`typecast` needs a data type, not {}",
-                    other.describe()
-                )));
-            }
-        };
-        if format.is_integer() {
-            return Err(Error::new("`typecast` converts between floating-point types only"));
-        }
+        let format = floating_format("typecast", dtype)?;
         let attrs = [("format", Attr::Text(format.name()))];
         Ok(self.shaped(OpName::Typecast, &[operand.value], &attrs, &operand.shape()))
     }

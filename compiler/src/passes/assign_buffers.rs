@@ -93,7 +93,8 @@ fn describe(
         first.is(OpName::Set) && uses.iter().all(|op| op.ancestor_in(first.container()).is_some());
     let body = if starts_life { first.container() } else { function.body() };
     let last = uses.iter().filter_map(|op| op.ancestor_in(body)).max_by_key(|op| order[op]);
-    let is_carried = !starts_life || accesses.iter().filter(|op| op.is(OpName::Set)).count() > 1;
+    let sets = accesses.iter().filter(|op| op.is(OpName::Set)).count();
+    let is_carried = sets + usize::from(!starts_life) > 1;
     let value = if first.is(OpName::Set) { first.operand(0) } else { first.result() };
     Ok(Variable {
         first: first.ancestor_in(body).unwrap_or(first),

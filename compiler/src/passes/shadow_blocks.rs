@@ -6,8 +6,9 @@
 
 use crate::diagnostic::Result;
 use crate::dialect::{self, Access};
+use crate::format::Format;
 use crate::kernel::Kernel;
-use crate::mlir::{self, Builder, Op, OpName, Ty, Val};
+use crate::mlir::{self, Attr, Builder, Op, OpName, Ty, Val};
 
 pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
     let acquisitions = function.walk().into_iter().filter(|&op| Access::of(op).is_some());
@@ -19,12 +20,14 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
         let has = |name| block.users().iter().any(|user| user.is(name));
         // The packer cannot add to tiles whose values share exponents.
         let adds_badly = buffer.format.shares_exponents() || kernel.request.options.strict_f32_acc;
-        let needs_shadow = match Access::of(acquisition) {
-            Some(Access::Wait) => has(OpName::Store) || has(OpName::Accumulate),
-            _ => has(OpName::Load) || (has(OpName::Accumulate) && adds_badly),
-        };
-        if needs_shadow {
-            shadow(block, variable, dialect::value_type(&buffer.shape), kernel)?;
+        let is_written = has(OpName::Store) || has(OpName::Accumulate);
+        let is_reserved = acquisition.is(OpName::Reserve);
+        if !is_written {
+            if is_reserved {
+                read_old_data(block, variable, buffer.format);
+            }
+        } else if !is_reserved || has(OpName::Load) || (has(OpName::Accumulate) && adds_badly) {
+            shadow(block, variable, dialect::value_type(&buffer.shape));
         } else if has(OpName::Accumulate) {
             track_first_write(block, variable);
         }
@@ -32,19 +35,23 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
     Ok(())
 }
 
-fn shadow(block: Val, variable: i64, ty: Ty, kernel: &Kernel<'_>) -> Result<()> {
+/// A benchmark reads a block that nobody fills, to time arithmetic alone. A variable that is never
+/// assigned is as good, and is read at the same cost.
+fn read_old_data(block: Val, variable: i64, format: Format) {
+    for load in block.users().into_iter().filter(|user| user.is(OpName::Load)) {
+        let content = Builder::before(load).get_variable(variable, load.result().ty());
+        content.op().set("format", Attr::Text(format.name()));
+        load.replace_with(content);
+    }
+}
+
+fn shadow(block: Val, variable: i64, ty: Ty) {
     let (acquisition, users) = (block.op(), block.users());
     let first = acquisition.following().flat_map(Op::walk).find(|op| users.contains(op));
     let start = Builder::after(acquisition);
     match first {
         _ if acquisition.is(OpName::Wait) => {
             start.set_variable(variable, start.load(block, ty));
-        }
-        Some(read) if read.is(OpName::Load) && read.container() == acquisition.container() => {
-            let message = "this block is read before anything is stored in it";
-            return Err(kernel
-                .clash(read, message, acquisition, "reserved here")
-                .help("`reserve()` gives a block to write, and `wait()` one to read"));
         }
         Some(store) if store.is(OpName::Store) && store.container() == acquisition.container() => {}
         _ => {
@@ -72,7 +79,6 @@ fn shadow(block: Val, variable: i64, ty: Ty, kernel: &Kernel<'_>) -> Result<()> 
             _ => {}
         }
     }
-    Ok(())
 }
 
 /// A reserved block holds old data, so the first `+=` must overwrite it.

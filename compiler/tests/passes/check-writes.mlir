@@ -71,3 +71,17 @@ func.func @unrolled() {
   %second = "ttl.reserve"() {buffer = 0} : () -> !block loc("test.py":3:1)
   return
 }
+
+// -----
+// UNCHANGED
+func.func @read_first(%n: i32) {
+  // CHECK: warning: test.py:[[#@LINE+1]]: this block of `out` is read before anything is written
+  %out = "ttl.reserve"() {buffer = 2} : () -> !block
+  %x = "ttl.load"(%out) : (!block) -> !value
+  "ttl.store"(%x, %out) : (!value, !block) -> ()
+  // CHECK: warning: test.py:[[#@LINE+1]]: this block of `a` is read before anything is written
+  %a = "ttl.reserve"() {buffer = 0} : () -> !block
+  "ttl.send"(%a, %n) {net = 0} : (!block, i32) -> ()
+  "ttl.receive"(%a, %n) {net = 0} : (!block, i32) -> ()
+  return
+}

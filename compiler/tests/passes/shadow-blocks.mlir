@@ -140,11 +140,13 @@ func.func @strict() {
 }
 
 // -----
-func.func @read_first() {
+// A block that nobody fills is read from a variable that nobody assigns.
+func.func @never_written() {
   %out = "ttl.reserve"() {buffer = 0} : () -> !block
-  // CHECK: error: this block is read before anything is stored in it
-  // CHECK-NEXT: test.py:[[#@LINE+2]]:
-  // CHECK: reserved here
+  // CHECK-NOT: "ttl.set"
+  // CHECK: "ttl.get"() {format = "bfloat16", variable = 0
+  // CHECK-NOT: "ttl.store"
   %x = "ttl.load"(%out) : (!block) -> !value
+  "ttl.push"(%out) : (!block) -> ()
   return
 }

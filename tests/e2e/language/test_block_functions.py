@@ -135,3 +135,17 @@ def test_typecast_rounds(device):
     np.testing.assert_array_equal(narrowed, rounded(narrowed))
     np.testing.assert_allclose(narrowed, x, atol=2**-8)
     np.testing.assert_array_equal(same, x)
+
+
+def test_the_keywords_of_fill_and_matmul(device):
+    a, b = tiles(2, 3), tiles(2, 3, seed=1)
+    fill = ttl.block.fill
+    cases = [
+        (lambda a, b: ttl.matmul(a, b, transpose_rhs=True), a @ b.T),
+        (lambda a, b: ttl.matmul(lhs=a, rhs=ttl.transpose(b), transpose_rhs=False), a @ b.T),
+        (lambda a, b: fill(3, (2, 2), ttnn.TILE_LAYOUT, None, (32, 32)), np.full((64, 64), 3)),
+        # bfloat16 has every second integer from 256 on.
+        (lambda a, b: fill(257, shape=(2, 2), dtype=ttnn.bfloat16) - 256, np.zeros((64, 64))),
+        (lambda a, b: fill(257, shape=(2, 2), dtype=ttnn.float32) - 256, np.ones((64, 64))),
+    ]
+    check(device, cases, [a, b])

@@ -254,6 +254,34 @@ def one_bank_at_a_time(mended):
     move(tiles(48, 96), tiles(1, 1))
 
 
+def lower_fidelity(mended):
+    """Matmuls take more passes of the matrix unit than their data needs."""
+
+    @ttl.operation(grid=(1, 1), math_fidelity="HiFi2" if mended else None)
+    def square(x, y):
+        x_dfb, y_dfb = buffer(x, 8, 8), buffer(y, 8, 8)
+
+        @ttl.datamovement()
+        def read():
+            for row in range(0, 64, 8):
+                with x_dfb.reserve() as x_blk:
+                    ttl.copy(x[row : row + 8, 0:8], x_blk).wait()
+
+        @ttl.compute()
+        def compute():
+            for _ in range(8):
+                with x_dfb.wait() as x_blk, y_dfb.reserve() as y_blk:
+                    y_blk.store(x_blk @ x_blk)
+
+        @ttl.datamovement()
+        def write():
+            for row in range(0, 64, 8):
+                with y_dfb.wait() as y_blk:
+                    ttl.copy(y_blk, y[row : row + 8, 0:8]).wait()
+
+    square(tiles(64, 8), tiles(64, 8))
+
+
 kernel = globals()[sys.argv[1]]
 kernel(mended=False)
 kernel(mended=True)

@@ -44,6 +44,7 @@ def every_call(x, packed):
             for dims in ([0], [1], [0, 1]):
                 for reduce in (m.reduce_sum, m.reduce_max):
                     value += m.broadcast(reduce(a, dims=dims), a, dims=dims)
+            value = m.exp(m.exp(value, approx=True, scale=0.3), approx=True, skip_clamp_check=True)
             y.store(value)
             y += a * ttl.node(dims=1)
 

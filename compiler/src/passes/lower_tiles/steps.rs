@@ -6,9 +6,13 @@ use super::constants::{FIRST_COLUMN, ONES, ZEROS};
 use super::subblock::{Subblock, Tile, View};
 use super::units::Units;
 use crate::dialect::functions::{self, SfpuCall};
+use crate::format::nearest_bfloat16;
 use crate::mlir::{Builder, Op, OpName, Val};
 use crate::sites::Mark;
 use crate::tile_plan::{Action, Slot, Step};
+
+const UNCLAMPED_EXP_SATURATES: &str = "with `skip_clamp_check=True`, tt-metal's `exp` is right only \
+    for exponents from -88 to 0.72: it is negative below them, and stays at 2 above";
 
 pub fn emit(at: Builder, step: &Step, pass: &Subblock, units: &mut Units<'_, '_>) {
     let Step { op, action, to } = *step;
@@ -20,6 +24,7 @@ pub fn emit(at: Builder, step: &Step, pass: &Subblock, units: &mut Units<'_, '_>
         Action::Fill if op.is(OpName::Splat) => emitter.fill(op.operand(0)),
         Action::Fill => {
             let number = f32::from_bits(op.int("bits") as u32);
+            // The vector unit would round towards zero.
             let is_wide = emitter.units.kernel.dst.is_float32;
             emitter
                 .fill(float_literal(at, if is_wide { number } else { nearest_bfloat16(number) }));
@@ -34,7 +39,14 @@ pub fn emit(at: Builder, step: &Step, pass: &Subblock, units: &mut Units<'_, '_>
             emitter.units.init_vector(at, "eltwise_unary/where.h", "where_tile_init");
             emitter.on_vector_unit(&call, &[condition, if_nonzero, if_zero, to], &[]);
         }
-        Action::Unary => emitter.unary(),
+        Action::Unary => match op.text("function") {
+            functions::APPROXIMATE_EXP => emitter.approximate_exp("ClampToNegative"),
+            functions::UNCLAMPED_EXP => {
+                emitter.units.kernel.warn(op, UNCLAMPED_EXP_SATURATES);
+                emitter.approximate_exp("None")
+            }
+            _ => emitter.unary(),
+        },
         Action::Binary { left, right } => {
             let sfpu = binary_call(op.text("function"));
             emitter.units.init_vector(at, sfpu.header, sfpu.init);
@@ -66,12 +78,6 @@ pub fn emit(at: Builder, step: &Step, pass: &Subblock, units: &mut Units<'_, '_>
 
 fn binary_call(function: &str) -> SfpuCall {
     functions::find(functions::BINARY_FUNCTIONS, function).expect("the front end knows only these")
-}
-
-/// The vector unit would round towards zero.
-fn nearest_bfloat16(x: f32) -> f32 {
-    let bits = x.to_bits();
-    if x.is_nan() { x } else { f32::from_bits((bits + 0x7FFF + (bits >> 16 & 1)) & 0xFFFF_0000) }
 }
 
 fn float_literal(at: Builder, x: f32) -> Val {
@@ -146,6 +152,15 @@ impl Emitter<'_, '_, '_> {
         });
         self.units.init_vector(self.at, sfpu.header, &init);
         self.on_vector_unit(&call, &[self.to], &scalars);
+    }
+
+    /// The init folds the scale into its constants, so that it costs nothing.
+    fn approximate_exp(&mut self, clamping: &str) {
+        let sfpu = functions::unary("exp").expect("the table has it");
+        let (scale, clamping) = (self.op.ints("scalars")[0], format!("InputClamping::{clamping}"));
+        let init = format!("{}<true, {scale:#010x}, {clamping}>", sfpu.init);
+        self.units.init_vector(self.at, sfpu.header, &init);
+        self.on_vector_unit(&format!("{}<true, false, {clamping}>", sfpu.call), &[self.to], &[]);
     }
 
     fn matrix_binary(&mut self, function: &str, [left, right]: [View; 2], broadcast: Option<&str>) {

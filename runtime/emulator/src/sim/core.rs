@@ -205,7 +205,7 @@ impl<'a> Core<'a> {
             Call::MathInit => self.math_init(world, variant, a0)?,
             Call::Math => self.math(world, variant, a0)?,
             Call::MathBlock => self.math_block(world, [a0, a1, a2])?,
-            Call::VectorInit => self.vector_init(world, variant),
+            Call::VectorInit => self.vector_init(world, variant, a0),
             Call::Vector => self.vector(world, variant, arguments)?,
             Call::DstReset => self.dst_reset(world)?,
             Call::DstAcquire => self.dst_acquire(world)?,

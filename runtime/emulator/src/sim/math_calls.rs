@@ -113,7 +113,7 @@ impl Core<'_> {
         Ok((number as u8, dst))
     }
 
-    pub(super) fn vector_init(&mut self, world: &mut World, variant: u32) {
+    pub(super) fn vector_init(&mut self, world: &mut World, variant: u32, scalar: u32) {
         let pipeline = &mut world.nodes[self.node].pipeline;
         let cycles = VectorCost::of(variant, world.plan.grid.chip.arch, pipeline.is_wide).init;
         let (math, op) = (&mut pipeline.math, vector_ops::from_code(variant).0);
@@ -121,7 +121,7 @@ impl Core<'_> {
             math.vector_inits.push(op.init);
         }
         if op.loads_constants {
-            math.constants_of = Some(op);
+            (math.constants_of, math.init_scalar) = (Some(op), scalar);
         }
         self.enqueue_step(Issue { cycles: 1, slots: cycles.into() });
     }
@@ -153,7 +153,12 @@ impl Core<'_> {
         let dst = if op.indices() > op.inputs() { places[op.inputs()] } else { places[0] };
         let inputs = [places[0], places[1], places[2]];
         let first_scalar = op.indices() + usize::from(op.has_vector_mode);
-        let scalars = std::array::from_fn(|at| arguments[first_scalar + at]);
+        let scalars = match mode.has(Mode::APPROXIMATE) && op.is_scaled_by_init() {
+            true => {
+                [pipeline.math.init_scalar, f32::from(mode.has(Mode::ALTERNATIVE)).to_bits(), 0]
+            }
+            false => std::array::from_fn(|at| arguments[first_scalar + at]),
+        };
 
         let vectors = if op.has_vector_mode { arguments[op.indices()] } else { VECTORS_A_TILE };
         let cost = VectorCost::of(variant, world.plan.grid.chip.arch, pipeline.is_wide);

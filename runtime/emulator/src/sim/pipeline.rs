@@ -56,6 +56,8 @@ pub(super) struct Math {
     /// The vector unit's inits that have run, and the last of them that loaded constants.
     pub vector_inits: Vec<&'static str>,
     pub constants_of: Option<&'static VectorOp>,
+    /// The first argument of that init, which for `exp` is the bits of its scale.
+    pub init_scalar: u32,
 }
 
 #[derive(Default)]

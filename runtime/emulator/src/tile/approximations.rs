@@ -11,7 +11,7 @@ fn piecewise<const N: usize>(x: f32, lines: [(f32, f32, f32); N], beyond: f32) -
 }
 
 #[inline(always)]
-pub(super) fn gelu(x: f32) -> f32 {
+pub(super) fn gelu(x: f32, _: [f32; 3]) -> f32 {
     let lines = [
         (0.5, 0.192_75, -0.000_104),
         (1.0, 0.493_9, -0.160_4),
@@ -23,18 +23,24 @@ pub(super) fn gelu(x: f32) -> f32 {
 }
 
 #[inline(always)]
-pub(super) fn tanh(x: f32) -> f32 {
+pub(super) fn tanh(x: f32, _: [f32; 3]) -> f32 {
     piecewise(x, [(1.0, 0.906_25, 0.0), (2.0, 0.093_75, 0.812_5)], 1.0).copysign(x)
 }
 
 #[inline(always)]
-pub(super) fn sigmoid(x: f32) -> f32 {
+pub(super) fn sigmoid(x: f32, _: [f32; 3]) -> f32 {
     0.5 + piecewise(x, [(1.0, 0.226_562_5, 0.0), (2.0, 0.265_625, -0.046_875)], 0.5).copysign(x)
 }
 
-/// Schraudolph's method: a linear function of `x`, read as the upper bits of a float.
+/// Schraudolph's method: a linear function of `x`, read as the upper bits of a float. The scalars
+/// are the scale that the init was given, and whether the input is left unclamped.
 #[inline(always)]
-pub(super) fn exp(x: f32) -> f32 {
-    let upper_bits = x.clamp(-88.0, 88.5) * (256.0 * std::f32::consts::LOG2_E) + 32_500.818;
-    f32::from_bits((upper_bits.round() as u32) << 15)
+pub(super) fn exp(x: f32, [scale, is_unclamped, _]: [f32; 3]) -> f32 {
+    let upper_bits = |x: f32| x * (256.0 * std::f32::consts::LOG2_E * scale) + 32_500.818;
+    let as_float = |bits: f32| f32::from_bits((bits.round() as u32) << 15);
+    match is_unclamped != 0.0 {
+        // The bits pass through a signed integer of 16 bits, which ends at exp(0.72).
+        true => as_float(upper_bits(x).abs().min(32_767.0)).copysign(upper_bits(x)),
+        false => as_float(upper_bits(x.max(-88.5 / scale)).clamp(0.0, 65_280.0)),
+    }
 }

@@ -199,7 +199,9 @@ impl Registers {
         let mut result = Aligned([0.0; TILE_VALUES]);
         let tile = |input: usize| &self.dst.0[usize::from(inputs[input.min(op.inputs() - 1)])].0;
         match op.approximation.filter(|_| is_approximate) {
-            Some(approximation) => result.0 = tile(0).map(approximation),
+            Some(approximation) => {
+                result.0 = tile(0).map(|x| approximation(x, scalars.map(f32::from_bits)))
+            }
             None => {
                 (op.apply)(&mut result.0, [tile(0), tile(1), tile(2)], scalars.map(f32::from_bits))
             }

@@ -6,6 +6,9 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use super::vector_math::{exp, floored_remainder, round_to_decimals, sigmoid, truth};
 use super::{Tile, approximations, round_to_bfloat16, vectorised};
 
+/// Of a value, and the call's scalars.
+type Approximation = fn(f32, [f32; 3]) -> f32;
+
 pub(crate) struct VectorOp {
     /// Under `api/compute/`, without `.h`.
     pub header: &'static str,
@@ -22,7 +25,7 @@ pub(crate) struct VectorOp {
     /// Whether it depends on its init being the last that loaded any constants.
     pub loads_constants: bool,
     pub apply: fn(&mut Tile, [&Tile; 3], [f32; 3]),
-    pub approximation: Option<fn(f32) -> f32>,
+    pub approximation: Option<Approximation>,
     /// Whether it stores to a 16-bit DST without rounding first.
     pub truncates: bool,
     flaw: Option<(Flawed, &'static str)>,
@@ -98,6 +101,12 @@ impl VectorOp {
         self.inputs() + usize::from(!matches!(self.operands, Operands::InPlace | Operands::Masked))
     }
 
+    /// Whether its init takes a scale, which only the approximate form applies.
+    #[inline]
+    pub fn is_scaled_by_init(&self) -> bool {
+        self.init_template == EXP_INIT
+    }
+
     /// What a card gets wrong about this call, as a clause.
     #[inline]
     pub fn flaw(&self, is_approximate: bool, is_wide: bool) -> Option<&'static str> {
@@ -114,7 +123,7 @@ impl VectorOp {
         Self { flaw: Some((when, clause)), ..self }
     }
 
-    const fn approximated_by(self, approximation: fn(f32) -> f32) -> Self {
+    const fn approximated_by(self, approximation: Approximation) -> Self {
         Self { approximation: Some(approximation), ..self }
     }
 

@@ -83,13 +83,12 @@ const MODE_FLAGS: [(&str, u32, &str); 4] = [
 ];
 
 /// By the name of a template parameter: what must hold, and what the emulator otherwise lacks.
-const LIMITS: [(&str, &str, &str); 3] = [
+const LIMITS: [(&str, &str, &str); 2] = [
     ("out_format", "in_format < 8 && out_format < 8", "integer tiles"),
-    ("scaled", "!scaled", "a scale inside exp_tile; call mul_unary_tile first"),
     (
-        "scale_bits",
-        "scale_bits == 0x3F800000",
-        "a scale inside exp_tile; call mul_unary_tile first",
+        "scaled",
+        "approx || !scaled",
+        "a scale inside the accurate exp_tile; call mul_unary_tile first",
     ),
 ];
 
@@ -137,13 +136,22 @@ fn vector_function(
             format!("static_assert({holds}, \"the emulator does not model {what}\"); ")
         })
         .collect();
+    let call = |arguments: &str| {
+        format!(
+            "MATH(emulator::call<emulator::Call::{call}, {code} | (APPROX * {}{flags}) << {}>({arguments}));",
+            Mode::MATH_APPROX_MODE,
+            Mode::SHIFT,
+        )
+    };
+    let body = match template.contains("scale_bits") {
+        true => {
+            format!("if constexpr (approx) {{ {} }} else {{ {} }}", call("scale_bits"), call(""))
+        }
+        false => call(&arguments.join(", ")),
+    };
     format!(
-        "{}ALWI void {signature} {{ {checks}\
-         MATH(emulator::call<emulator::Call::{call}, {code} | (APPROX * {}{flags}) << {}>({})); }}\n",
+        "{}ALWI void {signature} {{ {checks}{body} }}\n",
         if template.is_empty() { String::new() } else { format!("template <{template}> ") },
-        Mode::MATH_APPROX_MODE,
-        Mode::SHIFT,
-        arguments.join(", "),
     )
 }
 

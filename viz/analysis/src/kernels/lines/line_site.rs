@@ -36,7 +36,7 @@ const SFPU_TILE_CYCLES: u64 = 32;
 /// The matrix unit cannot go faster than a tile of bfloat16 is unpacked.
 const UNPACK_TILE_CYCLES: u64 = 32;
 /// Of a product of two tiles, for each pass of its fidelity.
-const MATMUL_PASS_CYCLES: u64 = 16;
+pub(super) const MATMUL_PASS_CYCLES: u64 = 16;
 
 pub(super) fn least_math(work: &Work, map: &SiteMap) -> Cycles {
     let each = [

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use ttl_chip::Cycles;
+use ttl_formats::launch_plan::MathFidelity;
 use ttl_formats::site_map::SiteKind;
 
 use super::{Case, Proposal, lines, times};
-use crate::kernels::lines::{Bound, ComputeLine, OtherEnd, Resource};
+use crate::kernels::lines::line_site::MATMUL_PASS_CYCLES;
+use crate::kernels::lines::{Bound, ComputeLine, OtherEnd, Resource, Units};
 use crate::text::{percent, plural};
 
 /// Beyond blocks of this many tiles, their fixed costs no longer fall much.
@@ -19,6 +21,8 @@ const NOTABLE_OVERHEAD: f64 = 0.25;
 const AT_LIMIT: f64 = 0.75;
 /// About what a statement costs beside its tiles, where the units cannot be seen.
 const STEP_CYCLES: f64 = 100.0;
+/// A larger tile is of float32, whose author wants every bit.
+const BFLOAT16_TILE_BYTES: u64 = 2048;
 /// A line stands out when half of it is this share of the launch.
 const COSTLY: f64 = 0.15;
 
@@ -134,6 +138,35 @@ pub(super) fn repeated_math(case: &Case<'_>) -> Proposal {
     applies.then(|| (message, others.fold(after.max(case.moving()), Cycles::max)))
 }
 
+/// HiFi2 leaves out one bit of a bfloat16 on the left of `@`, and nothing of narrower types.
+pub(super) fn lower_fidelity(case: &Case<'_>) -> Proposal {
+    let (facts, map, thread) = (case.facts, case.facts.map?, case.facts.math_thread()?);
+    let passes = (map.math_fidelity as u64).checked_sub(MathFidelity::HiFi2 as u64)?;
+    let (mut spared, mut ends) = (Cycles(0), Vec::new());
+    for line in facts.compute {
+        let parts = thread.parts().filter(|(other, _)| other.line == line.line);
+        let tiles: u64 = parts.map(|(_, part)| part.work.matmul_tiles).sum();
+        let most = Cycles(tiles.saturating_mul(passes * MATMUL_PASS_CYCLES));
+        // The line then goes at the pace of its unpacking or packing, if that is slower.
+        let slack = |units: Units| units.busiest().saturating_sub(units.unpack.max(units.pack));
+        spared += line.units.map_or(most, slack).min(most);
+        ends.extend(
+            (tiles > 0).then(|| OtherEnd { kernel: thread.kernel.clone(), line: line.line }),
+        );
+    }
+    let mut own = map.buffers.iter().filter(|buffer| !buffer.added_by_compiler);
+    let applies = case.verdict.bound == Bound::Compute
+        && own.all(|buffer| buffer.tile_size.0 <= BFLOAT16_TILE_BYTES);
+    let message = format!(
+        "If the last bit of a bfloat16 may go, pass `math_fidelity=\"HiFi2\"` to `@ttl.operation`: \
+         the products at {} then take 2 passes of the matrix unit, and not {}.",
+        lines(&ends),
+        map.math_fidelity as u64
+    );
+    let after = facts.time.saturating_sub(facts.on_slowest(thread, spared.0 as f64));
+    applies.then(|| (message, after.max(case.moving())))
+}
+
 /// For a line in a loop whose time goes to the vector unit's functions.
 pub(super) fn costly_line(case: &Case<'_>) -> Proposal {
     let (line, thread) = (case.costliest_line()?, case.facts.math_thread()?);
@@ -145,7 +178,8 @@ pub(super) fn costly_line(case: &Case<'_>) -> Proposal {
     );
     let message = format!(
         "Line {} takes {:.0}% of the launch, in the vector unit. Halve its work: reduce before a \
-         costly function and broadcast after it, or use a cheaper one.",
+         costly function and broadcast after it, or use a cheaper one, such as \
+         `exp(x, approx=True)`.",
         line.line,
         percent(line.saving_cycles, case.facts.time)?
     );

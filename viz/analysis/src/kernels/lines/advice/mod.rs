@@ -76,6 +76,7 @@ pub(super) fn for_verdict(facts: &Facts<'_>, verdict: &Verdict, limiting: &Threa
         ("barrier_per_tile", overlap::shallow_barriers(&case)),
         ("single_block", overlap::single_block(&case)),
         ("split_block", overlap::split_block(&case)),
+        ("lower_fidelity", compute::lower_fidelity(&case)),
         ("small_blocks", compute::small_blocks(&case)),
     ];
     found.extend(others.into_iter().filter_map(|(kind, proposal)| advice(kind, proposal)));
