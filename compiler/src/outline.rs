@@ -42,7 +42,7 @@ pub struct Outline {
     pub lines: LineRange,
     /// The statements that a reader expects figures for, as first and last line of their header.
     pub statements: BTreeMap<u32, u32>,
-    /// The lines of `for` statements. Other loops are a compiler's own.
+    /// The lines of `for` and `while` statements. Other loops are a compiler's own.
     pub loop_lines: BTreeSet<u32>,
     /// Outer ones come before those inside them.
     pub regions: Vec<Region>,
@@ -90,6 +90,17 @@ impl Outline {
             Stmt::For(_) => {
                 self.loop_lines.insert(source.line_of(statement.start()));
             }
+            Stmt::While(repetition) => {
+                add(repetition.test.range().cover_offset(statement.start()));
+                self.loop_lines.insert(source.line_of(statement.start()));
+            }
+            Stmt::Match(choice) => {
+                add(choice.subject.range().cover_offset(statement.start()));
+                choice
+                    .cases
+                    .iter()
+                    .for_each(|case| add(case.pattern.range().cover_offset(case.start())));
+            }
             Stmt::If(branch) => {
                 add(branch.test.range().cover_offset(branch.start()));
                 for clause in &branch.elif_else_clauses {
@@ -104,7 +115,7 @@ impl Outline {
                 acquisitions.for_each(|item| add(item.range()));
             }
             Stmt::Expr(line) if line.value.is_literal_expr() => {}
-            Stmt::FunctionDef(_) | Stmt::Pass(_) => {}
+            Stmt::FunctionDef(_) | Stmt::Pass(_) | Stmt::Nonlocal(_) => {}
             _ => add(statement.range()),
         }
     }

@@ -14,6 +14,8 @@ use crate::mlir::{Body, Op, OpName, Val};
 use crate::source::Source;
 
 const OVERFLOW: &str = "an integer does not fit in 32 bits";
+const ENDLESS: &str =
+    "this seems to be an endless loop, since it has not ended after 16 million trips";
 
 /// An operation's threads, each with its name.
 #[derive(Default)]
@@ -33,6 +35,8 @@ impl Script {
     /// Takes a thread whose integers are still in the `ttl` dialect.
     pub fn of(function: Op, grid: [u32; 2], source: &Source<'_>) -> Self {
         let checks = [OpName::Require, OpName::Integer].map(|name| function.find_all(name));
+        let loops = function.walk().into_iter().filter(|&op| dialect::is_while(op)).collect();
+        let checks = [checks.concat(), loops];
         Self::new(function, needed_by(function, checks.concat()), &[], grid, source)
     }
 
@@ -189,6 +193,7 @@ impl Writer<'_> {
                 variable: self.register(op.body().argument(0)),
                 range: [from[0], from[1], from[2]],
                 body: self.steps(op.body()),
+                endless: dialect::is_while(op).then(|| self.failure(op, ENDLESS)),
             },
             _ => Step::Compute {
                 to,

@@ -99,6 +99,9 @@ pub struct Function {
     pub source: usize,
     /// CPython's `co_firstlineno`: the line of the first decorator, else of the definition.
     pub line: u32,
+    /// The byte, from 1, at which a lambda begins if its line has several.
+    #[serde(default)]
+    pub column: Option<u32>,
     /// The free and global names that the function uses.
     pub captures: BTreeMap<String, Captured>,
     /// The values of the parameters that have defaults.
@@ -107,7 +110,7 @@ pub struct Function {
 }
 
 /// A Python object from outside a thread.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Captured {
     None,
@@ -119,6 +122,7 @@ pub enum Captured {
     Tuple(Vec<Captured>),
     /// With those of its attributes that the function names.
     NamedTuple {
+        class: Box<Class>,
         items: Vec<Captured>,
         attributes: BTreeMap<String, Captured>,
     },
@@ -133,6 +137,23 @@ pub enum Captured {
     Buffer(usize),
     Net(usize),
     Function(usize),
+    /// As an attribute, a function that takes the attribute's owner first.
+    Method(usize),
+    /// The same for a function that takes the owner's class.
+    ClassMethod(usize),
+    Property(usize),
+    /// A function with some of its arguments given.
+    Partial {
+        function: Box<Captured>,
+        arguments: Vec<Captured>,
+        keywords: Vec<(String, Captured)>,
+    },
+    Class(Box<Class>),
+    /// A tensor, or the integer or string that stands for an enum's member, with attributes.
+    Attributed {
+        value: Box<Captured>,
+        attributes: BTreeMap<String, Captured>,
+    },
     Dtype(String),
     /// A function that the compiler knows, such as `ttl.copy` or `math.sqrt`.
     Intrinsic(String),
@@ -143,6 +164,21 @@ pub enum Captured {
         description: String,
         attributes: BTreeMap<String, Captured>,
     },
+}
+
+/// The class of a named tuple, or a dataclass.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct Class {
+    pub name: String,
+    /// Differs from that of each other class.
+    pub number: usize,
+    pub is_tuple: bool,
+    /// Whether calling it does nothing but fill the fields.
+    pub is_plain: bool,
+    pub fields: Vec<String>,
+    pub defaults: BTreeMap<String, Captured>,
+    /// Those of its other attributes that the threads name.
+    pub members: BTreeMap<String, Captured>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

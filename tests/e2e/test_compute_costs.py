@@ -43,7 +43,8 @@ def units(workspace, expression, keywords=""):
 @pytest.mark.parametrize(("fidelity", "passes"), [("LoFi", 1), ("HiFi2", 2), ("HiFi4", 4)])
 def test_a_pass_of_the_matrix_unit_takes_16_cycles(workspace, fidelity, passes):
     cycles, said = units(workspace, "a @ a", f"math_fidelity={fidelity!r}")
-    assert cycles["matrix"] / 4 == pytest.approx(16 * passes, abs=4)
+    # Each call takes some more, which the four products of a call share.
+    assert cycles["matrix"] / 4 == pytest.approx(16 * passes + 4, abs=2)
     assert ("HiFi4 into a 32-bit DST" in said) == (passes == 4)
 
 

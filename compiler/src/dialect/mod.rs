@@ -94,6 +94,12 @@ pub fn sums_rows(op: Op) -> bool {
     op.is(OpName::Reduce) && op.text("function") == "sum" && op.ints("dims").contains(&last())
 }
 
+/// A `while` is an `scf.for` with the step 0, which only a `ttl.break_if` ends.
+pub fn is_while(op: Op) -> bool {
+    let is_zero = |step: Op| step.is(OpName::ArithConstant) && step.int("value") == 0;
+    op.is(OpName::ScfFor) && op.operand(2).definition().is_some_and(is_zero)
+}
+
 /// Whether `op` can go when its result is unused.
 pub fn is_pure(op: Op) -> bool {
     !op.results().is_empty() && Access::of(op).is_none()

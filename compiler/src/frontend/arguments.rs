@@ -1,15 +1,25 @@
 //! Matching a call's arguments to a function's parameters.
 
+use std::borrow::Cow;
+
 use super::value::Value;
 use crate::diagnostic::{Error, Result};
 
-#[derive(Default)]
+pub type Keywords<'a> = Vec<(Cow<'a, str>, Value<'a>)>;
+
+#[derive(Clone, Default)]
 pub struct Arguments<'a> {
     pub positional: Vec<Value<'a>>,
-    pub keywords: Vec<(&'a str, Value<'a>)>,
+    pub keywords: Keywords<'a>,
 }
 
 impl<'a> Arguments<'a> {
+    /// Takes a keyword's value out of the arguments.
+    pub fn take(&mut self, keyword: &str) -> Option<Value<'a>> {
+        let position = self.keywords.iter().position(|(name, _)| name == keyword)?;
+        Some(self.keywords.remove(position).1)
+    }
+
     /// A value, or none, for each parameter. Only the first `most_positional` can be given by
     /// position. A parameter that TT-Lang's versions name differently is written `old|new`.
     pub fn assign(

@@ -6,10 +6,9 @@ use ruff_python_ast::{BoolOp, Operator};
 
 use super::arguments::Arguments;
 use super::growth::check_size;
-use super::value::Value;
-use super::{Evaluator, constants};
+use super::value::{Int, Value};
+use super::{Evaluator, constants, library};
 use crate::diagnostic::{Error, Result};
-use crate::dialect::Predicate;
 
 /// The built-in names that a thread can use.
 pub const NAMES: &[&str] = &[
@@ -17,20 +16,29 @@ pub const NAMES: &[&str] = &[
     "all",
     "any",
     "bool",
+    "dict",
     "divmod",
     "enumerate",
+    "filter",
     "float",
+    "getattr",
     "int",
+    "isinstance",
+    "iter",
     "len",
     "list",
+    "map",
     "max",
     "min",
+    "next",
     "pow",
     "print",
     "range",
     "reversed",
     "round",
     "slice",
+    "sorted",
+    "str",
     "sum",
     "tuple",
     "zip",
@@ -76,15 +84,34 @@ impl<'a> Evaluator<'a, '_> {
                 let start = start.map_or(Ok(0), |start| start.constant_int("`start`"))?;
                 self.enumerate(iterable, start)
             }
-            _ => {
-                let arguments = arguments.only_positional(name)?;
-                let Some(function) = name.strip_prefix("math.") else {
-                    return self.builtin(name, &arguments);
-                };
-                let role = format!("an argument of `{name}`");
-                let numbers = arguments.iter().map(|argument| argument.constant_number(&role));
-                constants::math_function(function, &numbers.collect::<Result<Vec<_>>>()?)
+            "zip" => {
+                let strict =
+                    arguments.take("strict").map_or(Ok(0), |flag| flag.constant_int("`strict`"))?;
+                self.zip(&arguments.only_positional(name)?, strict != 0)
             }
+            "min" | "max" => self.min_or_max(name, arguments),
+            "sorted" => {
+                let ([iterable], [key, reverse]) =
+                    arguments.bind(name, ["iterable"], ["key", "reverse"])?;
+                let items = self.items(&iterable)?;
+                self.sorted(items, key, reverse).map(|items| self.list(items))
+            }
+            "sum" => {
+                let ([iterable], [start]) = arguments.bind(name, ["iterable"], ["start"])?;
+                let has_start = start.is_some();
+                let mut terms = start.into_iter().chain(self.items(&iterable)?).peekable();
+                // Adding a block to 0 would only cost time.
+                let first = terms.next_if(|first| first.is_block() || has_start);
+                terms.try_fold(first.unwrap_or(0.into()), |sum, term| {
+                    let sum = self.operate(Operator::Add, &sum, &term)?;
+                    check_size(&sum).map(|()| sum)
+                })
+            }
+            "dict" => self.merged(&self.sources_of_entries(arguments)),
+            // The host has called a method of a tensor already.
+            "$result" => arguments.bind("this method", ["result"], []).map(|([result], [])| result),
+            _ if name.contains('.') => self.library_function(name, arguments),
+            _ => self.builtin(name, &arguments.only_positional(name)?),
         }
     }
 
@@ -115,7 +142,26 @@ impl<'a> Evaluator<'a, '_> {
             ("tuple", [iterable]) => Value::tuple(self.items(iterable)?),
             ("list", []) => self.list(Vec::new()),
             ("list", [iterable]) => self.items(iterable).map(|items| self.list(items))?,
-            ("zip", iterables) => self.zip(iterables)?,
+            ("tuple", []) => Value::tuple([]),
+            ("map", [function, iterables @ ..]) => self.map(function.clone(), iterables)?,
+            ("filter", [function, iterable]) => self.filter(function.clone(), iterable.clone())?,
+            ("iter", [iterable]) => Value::Iterator(self.iterate(iterable.clone())?),
+            ("next", [Value::Iterator(cursor), default @ ..]) if default.len() <= 1 => {
+                let item = self.next_item(cursor)?.or(default.first().cloned());
+                item.ok_or_else(|| Error::new("this iterator has no more items"))?
+            }
+            ("isinstance", [object, class]) => Value::Bool(self.is_instance(object, class)?),
+            ("getattr", [object, Value::Str(attribute)]) => {
+                let missing = || {
+                    Error::new(format!(
+                        "{} has no attribute `{attribute}` that a thread can find",
+                        object.describe()
+                    ))
+                };
+                self.outer_attribute(object, attribute)?.ok_or_else(missing)?
+            }
+            ("str", [value]) => Value::Str(self.text_of(value)?),
+            ("len", [Value::Range(range)]) => Value::Int(self.range_length(range)?),
             ("len", [Value::Iterator(_)]) => {
                 return Err(Error::new("an iterator has no length")
                     .help("`list(…)` makes a list of its items"));
@@ -124,19 +170,6 @@ impl<'a> Evaluator<'a, '_> {
                 self.shared.buffers[block.buffer].block_tiles().into()
             }
             ("len", [iterable]) => (self.items(iterable)?.len() as i64).into(),
-            ("min" | "max", [iterable]) => {
-                self.items(iterable).and_then(|items| self.extreme(name, &items))?
-            }
-            ("min" | "max", several) => self.extreme(name, several)?,
-            ("sum", [iterable, start @ ..]) if start.len() <= 1 => {
-                let mut terms = start.iter().cloned().chain(self.items(iterable)?).peekable();
-                // Adding a block to 0 would only cost time.
-                let first = terms.next_if(|first| first.is_block() || !start.is_empty());
-                terms.try_fold(first.unwrap_or(0.into()), |sum, term| {
-                    let sum = self.operate(Operator::Add, &sum, &term)?;
-                    check_size(&sum).map(|()| sum)
-                })?
-            }
             ("all" | "any", [iterable]) => {
                 let operator = if name == "all" { BoolOp::And } else { BoolOp::Or };
                 let cursor = self.iterate(iterable.clone())?;
@@ -156,6 +189,14 @@ impl<'a> Evaluator<'a, '_> {
             ("bool", [value]) => self.truth(value)?.into(),
             ("int", [Value::Float(x)]) => constants::whole(*x)?.into(),
             ("round", [Value::Float(x)]) => constants::whole(x.round_ties_even())?.into(),
+            ("round", [Value::Float(x), Value::Int(Int::Known(digits @ 0..=300))]) => {
+                Value::Float(format!("{x:.0$}", *digits as usize).parse().unwrap_or(*x))
+            }
+            ("int", [Value::Str(text)]) => text
+                .trim()
+                .parse::<i64>()
+                .map_err(|_| Error::new(format!("{text:?} is not an integer")))?
+                .into(),
             ("int" | "round", [n]) => {
                 Value::Int(self.to_int(n, &format!("the argument of `{name}`"))?)
             }
@@ -163,42 +204,11 @@ impl<'a> Evaluator<'a, '_> {
                 text.trim().parse().map_err(|_| Error::new(format!("{text:?} is not a number")))?,
             ),
             ("float", [x]) => Value::Float(x.constant_number("the argument of `float`")?),
-            _ if !NAMES.contains(&name) => {
-                return Err(Error::new(format!("`{name}` cannot be called in a thread"))
-                    .help("call it in the operation's body, and use the result in the thread"));
-            }
+            _ if !NAMES.contains(&name) => return Err(library::not_callable(name)),
             _ => {
                 return Err(Error::new(format!(
                     "`{name}` cannot take these arguments in a thread"
                 )));
-            }
-        })
-    }
-
-    fn range(&self, start: &Value<'a>, stop: &Value<'a>, step: &Value<'a>) -> Result<Value<'a>> {
-        if step.number() == Some(0.0) {
-            return Err(Error::new("the step of a range must not be zero"));
-        }
-        let bound = |value| self.to_int(value, "an argument of `range`");
-        Ok(Value::Range(Rc::new([bound(start)?, bound(stop)?, bound(step)?])))
-    }
-
-    fn extreme(&mut self, name: &str, candidates: &[Value<'a>]) -> Result<Value<'a>> {
-        let [first, rest @ ..] = candidates else {
-            return Err(Error::new(format!("`{name}` of nothing has no value")));
-        };
-        let predicate = if name == "min" { Predicate::Less } else { Predicate::Greater };
-        let role = format!("an argument of `{name}`");
-        rest.iter().try_fold(first.clone(), |best, next| match (&best, next) {
-            _ if best.is_block() || next.is_block() => self.elementwise(name, &best, next),
-            (Value::Float(_), _) | (_, Value::Float(_)) | (Value::Bool(_), Value::Bool(_)) => {
-                let (a, b) = (best.constant_number(&role)?, next.constant_number(&role)?);
-                let is_better = if predicate == Predicate::Less { b < a } else { b > a };
-                Ok(if is_better { next.clone() } else { best })
-            }
-            _ => {
-                let (a, b) = (self.to_int(&best, &role)?, self.to_int(next, &role)?);
-                self.extremum(predicate, &a, &b).map(Value::Int)
             }
         })
     }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
-use ruff_python_ast::{Expr, ExprCall, ExprLambda, Parameters, Stmt, StmtFunctionDef};
+use ruff_python_ast::{Expr, ExprCall, ExprLambda, Operator, Parameters, Stmt, StmtFunctionDef};
 use ruff_text_size::{Ranged, TextRange};
 
-use super::arguments::{self, Arguments};
+use super::arguments::{self, Arguments, Keywords};
 use super::conditions::Truth;
 use super::control_flow::{RESULT, RETURNED};
 use super::names::Locals;
@@ -69,6 +69,8 @@ pub struct Frame<'a> {
     pub locals: Option<Rc<Locals<'a>>>,
     /// The latest expression that was a statement, so that nothing uses its value.
     pub discarded: TextRange,
+    /// The run-time body in which the function was called; `None` for a comprehension.
+    pub called_in: Option<u32>,
 }
 
 impl<'a> Frame<'a> {
@@ -81,6 +83,7 @@ impl<'a> Frame<'a> {
             call_depth: 0,
             locals: None,
             discarded: TextRange::default(),
+            called_in: None,
         }
     }
 }
@@ -130,7 +133,10 @@ pub fn captured_function<'a>(shared: &Shared<'a>, index: usize) -> Result<Closur
     let function = &shared.request.functions[index];
     let source = &shared.sources[function.source];
     let (name, path, line) = (&function.name, source.path, function.line);
-    match find_code(source, name, line)[..] {
+    let mut found = find_code(source, name, line);
+    let column = |code: &Code<'_>| source.position(code.range().start()).column;
+    found.retain(|code| function.column.is_none_or(|wanted| column(code) == wanted));
+    match found[..] {
         [code] => Ok(Closure {
             code,
             source: function.source,
@@ -171,18 +177,50 @@ impl<'a> Evaluator<'a, '_> {
         if let Value::Intrinsic("print") = callee {
             return self.print(call).map(|()| Value::None);
         }
+        if let Value::Intrinsic(rounding @ ("math.ceil" | "math.floor" | "int")) = callee
+            && let ([Expr::BinOp(quotient)], []) =
+                (&*call.arguments.args, &*call.arguments.keywords)
+            && quotient.op == Operator::Div
+        {
+            return self.rounded_quotient(rounding, quotient);
+        }
         let positional = self.elements(&call.arguments.args)?;
         let keywords = self.keywords(call)?;
         self.call(&callee, Arguments { positional, keywords })
     }
 
-    pub(super) fn keywords(&mut self, call: &'a ExprCall) -> Result<Vec<(&'a str, Value<'a>)>> {
-        let keywords = call.arguments.keywords.iter().map(|keyword| {
-            let name =
-                keyword.arg.as_ref().ok_or_else(|| Error::new("`**` cannot be compiled here"))?;
-            Ok((name.as_str(), self.expression(&keyword.value)?))
-        });
-        keywords.collect()
+    pub(super) fn keywords(&mut self, call: &'a ExprCall) -> Result<Keywords<'a>> {
+        let mut keywords = Keywords::new();
+        for keyword in &call.arguments.keywords {
+            let value = self.expression(&keyword.value)?;
+            let more = match &keyword.arg {
+                Some(name) => vec![(name.as_str().into(), value)],
+                None => (super::dictionaries::spread(&value)?.into_iter())
+                    .map(|(key, value)| {
+                        Ok((key.constant_str("a keyword")?.to_string().into(), value))
+                    })
+                    .collect::<Result<_>>()?,
+            };
+            self.add_work(more.len() * (keywords.len() + more.len()) / 16)?;
+            for (name, value) in more {
+                if keywords.iter().any(|(other, _)| *other == name) {
+                    return Err(Error::new(format!("this call gives `{name}` twice")));
+                }
+                keywords.push((name, value));
+            }
+        }
+        Ok(keywords)
+    }
+
+    /// Calls a function for its result, on behalf of a built-in one.
+    pub(super) fn apply(
+        &mut self,
+        callee: &Value<'a>,
+        positional: Vec<Value<'a>>,
+    ) -> Result<Value<'a>> {
+        self.frames[self.frame].discarded = TextRange::default();
+        self.count_step()?;
+        self.nested(|this| this.call(callee, Arguments { positional, keywords: Vec::new() }))
     }
 
     pub(super) fn call(
@@ -194,8 +232,15 @@ impl<'a> Evaluator<'a, '_> {
             Value::Function(closure) => self.call_function(closure, arguments),
             Value::Intrinsic(name) => self.call_intrinsic(name, arguments),
             Value::Method(object, name) => self.call_method(object, name, arguments),
-            other => Err(Error::new(format!("{} cannot be called in a thread", other.describe()))
-                .help("call it in the operation's body, and use the result in the thread")),
+            Value::Partial(partial) => self.call(&partial.callee, partial.completed(arguments)),
+            Value::Class(class) => self.instantiate(class, arguments),
+            other => match self.outer_attribute(other, "__call__")? {
+                Some(method) => self.call(&method, arguments),
+                None => {
+                    Err(Error::new(format!("{} cannot be called in a thread", other.describe()))
+                        .help("call it in the operation's body, and use the result in the thread"))
+                }
+            },
         }
     }
 
@@ -226,6 +271,7 @@ impl<'a> Evaluator<'a, '_> {
             caller,
             call_depth,
             locals: Some(locals),
+            called_in: Some(self.body),
             ..Frame::new(closure.source, closure.scope)
         });
         self.frame = self.frames.len() - 1;
@@ -278,17 +324,23 @@ impl<'a> Evaluator<'a, '_> {
     fn match_parameters(
         &mut self,
         closure: &Closure<'a>,
-        arguments: Arguments<'a>,
+        mut arguments: Arguments<'a>,
     ) -> Result<Vec<(&'a str, Value<'a>)>> {
         let (function, parameters) = (closure.code.name(), closure.code.parameters());
-        if parameters.is_some_and(|all| all.vararg.is_some() || all.kwarg.is_some()) {
-            return Err(Error::new(format!(
-                "`{function}` takes `*` or `**` arguments, which cannot be compiled"
-            )));
-        }
         let all = parameters.into_iter().flat_map(Parameters::iter_non_variadic_params);
         let names: Vec<_> = all.map(|parameter| parameter.name().as_str()).collect();
         let most_positional = names.len() - parameters.map_or(0, |all| all.kwonlyargs.len());
+        let mut variadic = Vec::new();
+        if let Some(rest) = parameters.and_then(|all| all.vararg.as_ref()) {
+            let first = most_positional.min(arguments.positional.len());
+            variadic
+                .push((rest.name.as_str(), Value::tuple(arguments.positional.split_off(first))));
+        }
+        if let Some(rest) = parameters.and_then(|all| all.kwarg.as_ref()) {
+            let others = arguments.keywords.extract_if(.., |(name, _)| !names.contains(&&**name));
+            let entries = others.map(|(name, value)| (Value::text(name), value)).collect();
+            variadic.push((rest.name.as_str(), self.dictionary(entries)));
+        }
         let given = arguments.assign(function, &names, most_positional)?;
         let values = names.into_iter().zip(given).map(|(name, given)| {
             let value = match (given, &closure.defaults) {
@@ -300,6 +352,6 @@ impl<'a> Evaluator<'a, '_> {
             };
             Ok((name, value.ok_or_else(|| arguments::missing(function, name))?))
         });
-        values.collect()
+        values.chain(variadic.into_iter().map(Ok)).collect()
     }
 }

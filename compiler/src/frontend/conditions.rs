@@ -4,10 +4,10 @@ use std::cmp::Ordering;
 
 use ruff_python_ast::{BoolOp, CmpOp, Expr, ExprCompare, ExprIf};
 
+use super::Evaluator;
 use super::interval::{Fact, Interval};
 use super::sequences::{Kind, Sequence};
 use super::value::{Condition, Int, Value};
-use super::{Evaluator, constants};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::Predicate;
 use crate::mlir;
@@ -53,7 +53,7 @@ impl Predicate {
         [Equal, NotEqual, Greater, GreaterOrEqual, Less, LessOrEqual][self as usize]
     }
 
-    fn holds(self, order: Option<Ordering>) -> bool {
+    pub(super) fn holds(self, order: Option<Ordering>) -> bool {
         let Some(order) = order else { return self == Predicate::NotEqual };
         [order.is_eq(), order.is_ne(), order.is_lt(), order.is_le(), order.is_gt(), order.is_ge()]
             [self as usize]
@@ -75,12 +75,18 @@ impl<'a> Evaluator<'a, '_> {
             Value::Float(x) => *x != 0.0,
             Value::Str(text) => !text.is_empty(),
             Value::Sequence(sequence) => !sequence.items.borrow().is_empty(),
-            Value::Dict(entries) => !entries.is_empty(),
+            Value::Dict(dictionary) | Value::View(dictionary, _) => dictionary.len() > 0,
+            Value::Range(range) => {
+                let length = self.range_length(range)?;
+                return self.truth(&Value::Int(length));
+            }
+            // The host gives this for an object whose class does not define its truth.
+            Value::Object { attributes, .. } if attributes.contains_key("$true") => true,
             Value::Block(_) | Value::Tiles(_) => {
                 return Err(Error::new("a block is not true or false")
                     .help("`ttl.block.where` chooses element by element"));
             }
-            Value::Range(_) | Value::Object { .. } | Value::Tensor(_) => {
+            Value::Object { .. } | Value::Tensor(_) => {
                 return Err(Error::new(format!("{} cannot be a condition", value.describe())));
             }
             _ => true,
@@ -180,15 +186,7 @@ impl<'a> Evaluator<'a, '_> {
                 let equal = self.equal(left, right)?;
                 self.negate(equal)
             }
-            (Value::Float(_), other) | (other, Value::Float(_)) => {
-                other.constant_number("an operand beside a float")?;
-                Truth::Known(predicate.holds(constants::order(left, right)))
-            }
-            _ => {
-                let role = "an operand of a comparison";
-                let (left, right) = (self.to_int(left, role)?, self.to_int(right, role)?);
-                self.compare_ints(predicate, &left, &right)?
-            }
+            _ => self.ordered(predicate, left, right)?,
         };
         Ok(truth.into())
     }

@@ -82,12 +82,32 @@ pub fn whole(x: f64) -> Result<i64> {
     }
 }
 
+/// `gcd`, `lcm` or `isqrt`.
+pub fn integer_function(name: &str, arguments: &[i64]) -> Result<i64> {
+    fn gcd(a: i64, b: i64) -> i64 {
+        if b == 0 { a.saturating_abs() } else { gcd(b, a.wrapping_rem(b)) }
+    }
+    match (name, arguments) {
+        ("gcd", _) => Ok(arguments.iter().copied().fold(0, gcd)),
+        ("lcm", _) => arguments.iter().try_fold(1, |multiple, &n| {
+            int_arithmetic(Operator::Mult, multiple / gcd(multiple, n).max(1), n.saturating_abs())
+        }),
+        (_, &[n]) if n >= 0 => Ok(n.isqrt()),
+        _ => Err(Error::new(format!("the argument is outside the domain of `math.{name}`"))),
+    }
+}
+
 /// A function of Python's `math` module.
 pub fn math_function<'a>(name: &str, arguments: &[f64]) -> Result<Value<'a>> {
     let result = match (name, arguments) {
         ("ceil", &[x]) => return whole(x.ceil()).map(Value::from),
         ("floor", &[x]) => return whole(x.floor()).map(Value::from),
         ("trunc", &[x]) => return whole(x).map(Value::from),
+        ("isfinite", &[x]) => return Ok(Value::Bool(x.is_finite())),
+        ("isinf", &[x]) => return Ok(Value::Bool(x.is_infinite())),
+        ("isnan", &[x]) => return Ok(Value::Bool(x.is_nan())),
+        ("atan", &[x]) => x.atan(),
+        ("tan", &[x]) => x.tan(),
         ("cos", &[x]) => x.cos(),
         ("exp", &[x]) => x.exp(),
         ("fabs", &[x]) => x.abs(),

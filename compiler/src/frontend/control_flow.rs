@@ -17,6 +17,8 @@ use crate::mlir::Builder;
 // No Python name holds a `$`.
 pub const CONTINUED: &str = "$continue";
 pub const BROKEN: &str = "$break";
+/// The condition of a `while` was false.
+pub const FINISHED: &str = "$finished";
 pub const RETURNED: &str = "$return";
 pub const RESULT: &str = "$result";
 const CHOSEN: &str = "$choice";
@@ -116,12 +118,23 @@ impl<'a> Evaluator<'a, '_> {
                 evaluator.if_chain(test, body, rest)
             }
         };
-        match self.test(test)? {
-            Truth::Known(true) => self.suite(body),
+        let holds = self.test(test)?;
+        self.decide(holds, |then| then.suite(body), otherwise)
+    }
+
+    /// For a statement that goes one of two ways.
+    pub(super) fn decide(
+        &mut self,
+        holds: Truth,
+        then: impl FnOnce(&mut Self) -> Result<()>,
+        otherwise: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        match holds {
+            Truth::Known(true) => then(self),
             Truth::Known(false) => otherwise(self),
             Truth::Runtime(condition) => {
                 self.shared.decides_at_run_time = true;
-                self.branch(self.at_statement(), &condition, |then| then.suite(body), otherwise)
+                self.branch(self.at_statement(), &condition, then, otherwise)
             }
         }
     }

@@ -53,6 +53,20 @@ impl<'a> Definitions<'a> {
         self.reads.truncate(reads);
     }
 
+    /// The names whose values from before a checkpoint have been read at run time since.
+    pub fn read_from_before(
+        &self,
+        (first, reads): (usize, usize),
+    ) -> impl Iterator<Item = &'a str> {
+        let is_earlier = move |&index: &usize| index != UNBOUND && index < first;
+        let direct = self.reads[reads..].iter().map(|read| read.definition).filter(is_earlier);
+        let joined = self.all[first..].iter().filter(move |definition| {
+            definition.was_read
+                && matches!(&definition.origin, Origin::Join(inputs) if inputs.iter().any(is_earlier))
+        });
+        direct.map(|index| &self.all[index]).chain(joined).map(|definition| definition.name)
+    }
+
     pub fn mark_read(&mut self, definition: usize) {
         let mut stack = vec![definition];
         while let Some(next) = stack.pop() {
@@ -86,8 +100,8 @@ impl<'a> Definitions<'a> {
         };
         let error = Error::new(format!("{name} is not one kind of thing on every path to here"))
             .help(
-                "only integers, and block values of one shape, can change in a run-time `if` or \
-                 `for` and be used after it",
+                "only integers, block values of one shape, and short tuples of these can change in \
+                 a run-time branch or loop and be used after it",
             );
         let latest = self.reaching(definition).pop().map(|index| &self.all[index].origin);
         match latest {

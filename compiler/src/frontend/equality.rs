@@ -1,16 +1,19 @@
-//! `==`, `is`, `in`, and the keys of dictionaries.
+//! `==`, `is`, `in`, and searching for an item.
 
 use std::cmp::Ordering;
 
 use ruff_python_ast::{BoolOp, Operator};
 
 use super::conditions::Truth;
-use super::loops::range_items;
+use super::dictionaries::Part;
+use super::interval::Interval;
+use super::ranges::range_items;
 use super::sequences::{Kind, Sequence};
 use super::value::{Int, Value};
 use super::{Evaluator, constants};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::Predicate;
+use crate::mlir::{self, OpName};
 
 /// For the types of Python's own, a number that is the same where two values may be equal.
 fn family(value: &Value<'_>) -> Option<u8> {
@@ -28,7 +31,7 @@ fn is_shape(value: &Value<'_>) -> bool {
     matches!(value, Value::Sequence(sequence) if matches!(sequence.kind, Kind::Shape))
 }
 
-fn check_is_key(key: &Value<'_>) -> Result<()> {
+pub fn check_is_key(key: &Value<'_>) -> Result<()> {
     match key {
         Value::Sequence(tuple) if tuple.kind.is_tuple() => {
             tuple.items.borrow().iter().try_for_each(check_is_key)
@@ -59,6 +62,13 @@ impl<'a> Evaluator<'a, '_> {
             (Value::Sequence(a), Value::Sequence(b)) => self.equal_sequences(a, b),
             (Value::Range(a), Value::Range(b)) => {
                 self.equal_items(&range_items(a)?, &range_items(b)?)
+            }
+            (Value::Dict(a), Value::Dict(b)) if a.len() != b.len() => Ok(Truth::Known(false)),
+            (Value::Dict(a), Value::Dict(b)) => {
+                let cursor = self.iterate(Value::View(a.clone(), Part::Items))?;
+                let others = Value::View(b.clone(), Part::Items);
+                self.add_work(a.len() * b.len() / 8)?;
+                self.search(BoolOp::And, &cursor, &|this, item| this.contains(&others, item))
             }
             // What else a shape equals is up to `ttnn`.
             _ if family(left).zip(family(right)).is_some_and(|(a, b)| a != b)
@@ -101,7 +111,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     /// In a collection, Python takes an object to equal itself without asking it.
-    fn equal_as_items(&mut self, left: &Value<'a>, right: &Value<'a>) -> Result<Truth> {
+    pub(super) fn equal_as_items(&mut self, left: &Value<'a>, right: &Value<'a>) -> Result<Truth> {
         match (left, right) {
             (Value::Float(a), Value::Float(b)) if a.is_nan() && b.is_nan() => {
                 Err(Error::new("a thread cannot tell whether two NaNs are one object"))
@@ -112,9 +122,11 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub(super) fn identical(&self, left: &Value<'a>, right: &Value<'a>) -> Result<bool> {
-        let has_identity = |value: &Value<'_>| {
+        let has_identity = |value: &Value<'a>| {
             use Value::*;
             matches!(value, None | Bool(_) | Str(_) | Dtype(_) | Tensor(_) | Buffer(_) | Net(_))
+                || matches!(value, Intrinsic(_) | Class(_))
+                || self.is_attributed(value)
         };
         match (left, right) {
             (Value::None, _) | (_, Value::None) => Ok(left.is_same(right)),
@@ -139,6 +151,9 @@ impl<'a> Evaluator<'a, '_> {
             let between = self.combine(BoolOp::And, from, until);
             return Ok(self.combine(BoolOp::And, between, in_step));
         }
+        if let Value::Str(text) = collection {
+            return Ok(Truth::Known(text.contains(&*item.constant_str("what a string contains")?)));
+        }
         if collection.is_set() || matches!(collection, Value::Dict(_)) {
             check_is_key(item)?;
         }
@@ -146,22 +161,43 @@ impl<'a> Evaluator<'a, '_> {
         self.search(BoolOp::Or, &cursor, &|this, candidate| this.equal_as_items(item, candidate))
     }
 
-    /// Which of a dictionary's entries has `key`.
-    pub(super) fn find_key(
-        &mut self,
-        entries: &[(Value<'a>, Value<'a>)],
-        key: &Value<'a>,
-    ) -> Result<Option<usize>> {
-        check_is_key(key)?;
-        for (position, (other, _)) in entries.iter().enumerate() {
-            match self.equal_as_items(other, key)? {
-                Truth::Known(true) => return Ok(Some(position)),
+    /// The position of the first item that equals `wanted`, or else the number of items.
+    pub(super) fn first_equal(&mut self, items: &[Value<'a>], wanted: &Value<'a>) -> Result<Int> {
+        self.add_work(items.len() / 16)?;
+        let (mut candidates, mut last) = (Vec::new(), items.len() as i64);
+        for (position, item) in (0..).zip(items) {
+            match self.equal_as_items(item, wanted)? {
                 Truth::Known(false) => {}
-                Truth::Runtime(_) => {
-                    return Err(Error::new("a key must be known at compile time").needs_constant());
+                Truth::Runtime(condition) => candidates.push((position, condition.value)),
+                Truth::Known(true) => {
+                    last = position;
+                    break;
                 }
             }
         }
-        Ok(None)
+        let Some(&(first, _)) = candidates.first() else { return Ok(Int::Known(last)) };
+        let at = self.at_statement();
+        let value =
+            candidates.into_iter().rev().fold(at.int(last), |later, (position, is_equal)| {
+                at.value(
+                    OpName::ArithSelect,
+                    &[is_equal, at.int(position), later],
+                    &[],
+                    mlir::int_type(),
+                )
+            });
+        Ok(self.runtime_int(value, None, Interval::new(first, last)))
+    }
+
+    pub(super) fn require_found(&mut self, is_found: Truth, message: &str) -> Result<()> {
+        match is_found {
+            Truth::Known(true) => {}
+            Truth::Known(false) => return Err(Error::new(message)),
+            Truth::Runtime(found) => {
+                self.at_statement().require(found.value, message);
+                self.facts.extend(found.if_true);
+            }
+        }
+        Ok(())
     }
 }

@@ -1,19 +1,19 @@
 //! Expressions: names, literals and operators.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use ruff_python_ast::{Expr, ExprDict, Number, Operator, UnaryOp};
+use ruff_python_ast::{Expr, Number, Operator, UnaryOp};
 use ruff_text_size::Ranged;
 
 use super::calls::{Code, Scope};
+use super::dictionaries::Dictionary;
+use super::iterators::Element;
+use super::objects::NO_ATTRIBUTES;
 use super::sequences::{Kind, Sequence};
 use super::value::{Int, Value};
 use super::{Evaluator, builtins, constants};
 use crate::diagnostic::{Error, Result, closest};
 use crate::request::Captured;
-
-static NO_ATTRIBUTES: BTreeMap<String, Captured> = BTreeMap::new();
 
 impl<'a> Evaluator<'a, '_> {
     pub(super) fn expression(&mut self, expression: &'a Expr) -> Result<Value<'a>> {
@@ -46,12 +46,16 @@ impl<'a> Evaluator<'a, '_> {
             Expr::FString(text) => self.constant_f_string(text)?,
             Expr::Tuple(tuple) => Value::tuple(self.elements(&tuple.elts)?),
             Expr::List(list) => self.elements(&list.elts).map(|items| self.list(items))?,
-            Expr::Dict(dict) => self.dict(dict)?,
+            Expr::Dict(display) => self.dictionary_display(display)?,
+            Expr::DictComp(comprehension) => self.dictionary_comprehension(comprehension)?,
+            Expr::Named(named) => self.named_expression(named)?,
             Expr::ListComp(list) => {
-                let generator = self.generator(&list.elt, &list.generators)?;
+                let generator = self.generator(Element::One(&list.elt), &list.generators)?;
                 self.items(&generator).map(|items| self.list(items))?
             }
-            Expr::Generator(generator) => self.generator(&generator.elt, &generator.generators)?,
+            Expr::Generator(generator) => {
+                self.generator(Element::One(&generator.elt), &generator.generators)?
+            }
             Expr::Slice(slice) => {
                 let mut parts = [Value::None, Value::None, Value::None];
                 for (part, given) in parts.iter_mut().zip([&slice.lower, &slice.upper, &slice.step])
@@ -132,8 +136,8 @@ impl<'a> Evaluator<'a, '_> {
             Captured::Float(text) => Value::Float(text.parse().unwrap_or(f64::NAN)),
             Captured::Str(text) => Value::Str(text.as_str().into()),
             Captured::Tuple(items) => self.captured_items(Kind::Tuple, items)?,
-            Captured::NamedTuple { items, attributes } => {
-                self.captured_items(Kind::NamedTuple(attributes), items)?
+            Captured::NamedTuple { class, items, attributes } => {
+                self.captured_items(Kind::NamedTuple(class, attributes), items)?
             }
             Captured::Shape(items) => self.captured_items(Kind::Shape, items)?,
             Captured::List(items) => self.captured_items(Kind::List(None), items)?,
@@ -142,14 +146,24 @@ impl<'a> Evaluator<'a, '_> {
                 let entries = entries
                     .iter()
                     .map(|(key, value)| Ok((self.captured(key)?, self.captured(value)?)));
-                Value::Dict(entries.collect::<Result<_>>()?)
+                Value::Dict(Dictionary::new(None, entries.collect::<Result<_>>()?))
             }
             Captured::Slice(parts) => Value::Slice(Rc::new(parts.map(|part| part.map(Int::Known)))),
             Captured::Range(parts) => Value::Range(Rc::new(parts.map(Int::Known))),
             Captured::Tensor(index) => Value::Tensor(*index),
             Captured::Buffer(index) => Value::Buffer(*index),
             Captured::Net(index) => Value::Net(*index),
-            Captured::Function(index) => {
+            Captured::Partial { function, arguments, keywords } => {
+                self.captured_partial(function, arguments, keywords)?
+            }
+            Captured::Class(class) => Value::Class(class),
+            Captured::Attributed { value, attributes } => {
+                self.captured(value).inspect(|value| self.note_attributes(value, attributes))?
+            }
+            Captured::Function(index)
+            | Captured::Method(index)
+            | Captured::ClassMethod(index)
+            | Captured::Property(index) => {
                 Value::Function(super::calls::captured_function(self.shared, *index)?)
             }
             Captured::Dtype(name) => Value::Dtype(name),
@@ -183,20 +197,6 @@ impl<'a> Evaluator<'a, '_> {
         Ok(values)
     }
 
-    fn dict(&mut self, dict: &'a ExprDict) -> Result<Value<'a>> {
-        let mut entries: Vec<(Value<'a>, Value<'a>)> = Vec::new();
-        for item in &dict.items {
-            let key =
-                item.key.as_ref().ok_or_else(|| Error::new("`**` cannot be compiled here"))?;
-            let (key, value) = (self.expression(key)?, self.expression(&item.value)?);
-            match self.find_key(&entries, &key)? {
-                Some(position) => entries[position].1 = value,
-                None => entries.push((key, value)),
-            }
-        }
-        Ok(Value::Dict(entries.into()))
-    }
-
     pub(super) fn slice(&self, parts: &[Value<'a>; 3]) -> Result<Value<'a>> {
         let bound = |part: &Value<'a>| match part {
             Value::None => Ok(None),
@@ -222,6 +222,18 @@ impl<'a> Evaluator<'a, '_> {
             (Value::Sequence(a), Value::Sequence(b)) if operator == Operator::Add => self
                 .joined(a, b)
                 .ok_or_else(|| mismatch().help("`list(…)` and `tuple(…)` make them one kind")),
+            (Value::Sequence(items), count) | (count, Value::Sequence(items))
+                if operator == Operator::Mult
+                    && (items.kind.is_tuple() || items.kind.is_list()) =>
+            {
+                self.repeated(items, count)
+            }
+            (Value::Str(text), count) | (count, Value::Str(text)) if operator == Operator::Mult => {
+                super::strings::repeated(text, count)
+            }
+            (Value::Dict(_), Value::Dict(_)) if operator == Operator::BitOr => {
+                self.merged(&[left.clone(), right.clone()])
+            }
             (&Value::Bool(a), &Value::Bool(b))
                 if matches!(operator, Operator::BitAnd | Operator::BitOr | Operator::BitXor) =>
             {
@@ -249,7 +261,11 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
-    fn operate_on(&mut self, operator: UnaryOp, operand: Value<'a>) -> Result<Value<'a>> {
+    pub(super) fn operate_on(
+        &mut self,
+        operator: UnaryOp,
+        operand: Value<'a>,
+    ) -> Result<Value<'a>> {
         match (operator, &operand) {
             (UnaryOp::Not, _) => self.truth(&operand).map(|truth| self.negate(truth).into()),
             (UnaryOp::UAdd, Value::Float(_) | Value::Block(_) | Value::Tiles(_)) => Ok(operand),

@@ -27,8 +27,9 @@ impl Evaluator<'_, '_> {
             _ if matches!(expression, Expr::Name(_) | Expr::Attribute(_)) => 0,
             Value::Str(text) if Rc::strong_count(text) == 1 => text.len(),
             Value::Sequence(list) if Rc::strong_count(list) == 1 => list.items.borrow().len(),
-            Value::Dict(entries) if Rc::strong_count(entries) == 1 => entries.len(),
+            Value::Dict(table) if Rc::strong_count(table) == 1 => table.entries.borrow().len(),
             Value::Iterator(cursor) if Rc::strong_count(cursor) == 1 => 1,
+            Value::Record(..) | Value::Partial(_) => 1,
             _ => 0,
         };
         self.add_work(1 + built)?;
@@ -60,12 +61,18 @@ pub(super) fn check_size(value: &Value<'_>) -> Result<()> {
     measure(value, 0, &mut 0)
 }
 
-fn measure(value: &Value<'_>, depth: usize, items: &mut usize) -> Result<()> {
-    *items += if let Value::Str(text) = value { text.len().max(1) } else { 1 };
-    if *items > MOST_ITEMS {
+/// For what is about to be built.
+pub(super) fn check_count(items: usize) -> Result<()> {
+    if items > MOST_ITEMS {
         return Err(Error::new(format!("this holds more than {MOST_ITEMS} items or characters"))
             .help("a kernel has no room for so much; pass it in a tensor"));
     }
+    Ok(())
+}
+
+fn measure(value: &Value<'_>, depth: usize, items: &mut usize) -> Result<()> {
+    *items += if let Value::Str(text) = value { text.len().max(1) } else { 1 };
+    check_count(*items)?;
     if depth > MOST_DEPTH {
         return Err(Error::new(format!(
             "this holds itself, or is nested more than {MOST_DEPTH} deep"
@@ -74,7 +81,10 @@ fn measure(value: &Value<'_>, depth: usize, items: &mut usize) -> Result<()> {
     let mut inner = |item: &Value<'_>| measure(item, depth + 1, items);
     match value {
         Value::Sequence(sequence) => sequence.items.borrow().iter().try_for_each(inner),
-        Value::Dict(entries) => {
+        Value::Record(_, fields) => fields.iter().try_for_each(inner),
+        Value::Partial(partial) => partial.parts().try_for_each(inner),
+        Value::Dict(dictionary) | Value::View(dictionary, _) => {
+            let entries = dictionary.entries.borrow();
             entries.iter().try_for_each(|(key, value)| inner(key).and_then(|()| inner(value)))
         }
         Value::Iterator(cursor) => {

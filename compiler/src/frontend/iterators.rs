@@ -1,4 +1,4 @@
-//! Going through items one at a time: generator expressions, `zip`, `enumerate` and `reversed`.
+//! Going through items one at a time: generator expressions, `zip`, `map` and their like.
 //!
 //! An iterator advances at compile time. So one from outside a run-time loop cannot advance in it,
 //! and one that advanced in a run-time branch cannot be used after that branch.
@@ -11,9 +11,10 @@ use ruff_python_ast::{BoolOp, Comprehension, Expr, Operator};
 use super::Evaluator;
 use super::calls::{Frame, Scope};
 use super::conditions::Truth;
+use super::dictionaries::{Dictionary, Part};
 use super::growth::check_size;
-use super::loops::range_items;
 use super::names::Locals;
+use super::ranges::{Product, range_items};
 use super::sequences::{Kind, Sequence};
 use super::value::{Int, Value};
 use super::variables::{Bindings, Content};
@@ -32,11 +33,20 @@ pub struct Cursor<'a> {
 enum Progress<'a> {
     /// With the next position. A list may grow meanwhile.
     Items(Rc<Sequence<'a>>, usize),
+    /// With the number of items that are still before it.
+    Backward(Rc<Sequence<'a>>, usize),
+    /// With the next position, and the number of entries, which must not change.
+    Entries(Rc<Dictionary<'a>>, Part, usize, usize),
+    Product(Rc<Product<'a>>, i64),
     /// The numbers of `enumerate`.
     Count(i64),
     /// A reversed range that nothing was taken from, which a `for` need not unroll.
     Range(Rc<[Int; 3]>),
-    Zip(Rc<[Rc<Cursor<'a>>]>),
+    /// With whether the columns must end together.
+    Zip(Rc<[Rc<Cursor<'a>>]>, bool),
+    /// A function, and the tuples of its arguments.
+    Map(Value<'a>, Rc<Cursor<'a>>),
+    Filter(Value<'a>, Rc<Cursor<'a>>),
     Generator(Generator<'a>),
     Running,
     Finished,
@@ -44,9 +54,16 @@ enum Progress<'a> {
     Unknown,
 }
 
+/// What a comprehension gives for each item.
+#[derive(Clone, Copy)]
+pub enum Element<'a> {
+    One(&'a Expr),
+    Pair(&'a Expr, &'a Expr),
+}
+
 #[derive(Clone)]
 struct Generator<'a> {
-    element: &'a Expr,
+    element: Element<'a>,
     clauses: &'a [Comprehension],
     /// One for each `for` clause that has been entered.
     open: Vec<Rc<Cursor<'a>>>,
@@ -66,16 +83,25 @@ impl<'a> Cursor<'a> {
         match &*self.progress.borrow() {
             Progress::Finished => true,
             _ if Rc::strong_count(self) > 1 => false,
-            Progress::Zip(columns) => columns.iter().all(Self::is_unobservable),
-            Progress::Generator(_) => false,
+            Progress::Zip(columns, _) => columns.iter().all(Self::is_unobservable),
+            Progress::Generator(_) | Progress::Map(..) | Progress::Filter(..) => false,
             _ => true,
+        }
+    }
+
+    /// A product that nothing else has taken items from, or can, so that a `for` need not unroll it.
+    pub fn fresh_product(self: &Rc<Self>) -> Option<Rc<Product<'a>>> {
+        match &*self.progress.borrow() {
+            Progress::Product(product, 0) if Rc::strong_count(self) == 1 => Some(product.clone()),
+            _ => None,
         }
     }
 
     /// The iterators that this takes its items from.
     pub fn sources(&self) -> Vec<Rc<Self>> {
         match &*self.progress.borrow() {
-            Progress::Zip(columns) => columns.to_vec(),
+            Progress::Zip(columns, _) => columns.to_vec(),
+            Progress::Map(_, source) | Progress::Filter(_, source) => vec![source.clone()],
             Progress::Generator(generator) => generator.open.clone(),
             _ => Vec::new(),
         }
@@ -105,6 +131,11 @@ impl<'a> Evaluator<'a, '_> {
         match iterable {
             Value::Iterator(cursor) => Ok(cursor),
             Value::Sequence(sequence) => Ok(self.cursor(Progress::Items(sequence, 0), None)),
+            Value::Dict(dictionary) => self.iterate(Value::View(dictionary, Part::Keys)),
+            Value::View(dictionary, part) => {
+                let length = dictionary.len();
+                Ok(self.cursor(Progress::Entries(dictionary, part, 0, length), None))
+            }
             other => self.items(&other).map(|items| self.cursor_over(items)),
         }
     }
@@ -113,7 +144,9 @@ impl<'a> Evaluator<'a, '_> {
     pub(super) fn items(&mut self, iterable: &Value<'a>) -> Result<Vec<Value<'a>>> {
         match iterable {
             Value::Sequence(sequence) => Ok(sequence.to_vec()),
-            Value::Dict(entries) => Ok(entries.iter().map(|(key, _)| key.clone()).collect()),
+            Value::Dict(dictionary) => Ok(dictionary.all(Part::Keys)),
+            Value::View(dictionary, part) => Ok(dictionary.all(*part)),
+            Value::Str(text) => Ok(text.chars().map(|c| Value::text(c.to_string())).collect()),
             Value::Range(range) => range_items(range),
             Value::Iterator(cursor) => {
                 std::iter::from_fn(|| self.next_item(cursor).transpose()).collect()
@@ -122,15 +155,34 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
-    pub(super) fn zip(&mut self, iterables: &[Value<'a>]) -> Result<Value<'a>> {
+    pub(super) fn zip(&mut self, iterables: &[Value<'a>], is_strict: bool) -> Result<Value<'a>> {
         let columns = iterables.iter().map(|iterable| self.iterate(iterable.clone()));
         let columns: Rc<[_]> = columns.collect::<Result<_>>()?;
-        let progress = if columns.is_empty() { Progress::Finished } else { Progress::Zip(columns) };
+        let progress =
+            if columns.is_empty() { Progress::Finished } else { Progress::Zip(columns, is_strict) };
         Ok(Value::Iterator(self.cursor(progress, None)))
     }
 
     pub(super) fn enumerate(&mut self, iterable: Value<'a>, start: i64) -> Result<Value<'a>> {
-        self.zip(&[Value::Iterator(self.cursor(Progress::Count(start), None)), iterable])
+        self.zip(&[Value::Iterator(self.cursor(Progress::Count(start), None)), iterable], false)
+    }
+
+    pub(super) fn map(
+        &mut self,
+        function: Value<'a>,
+        iterables: &[Value<'a>],
+    ) -> Result<Value<'a>> {
+        let rows = self.zip(iterables, false).and_then(|rows| self.iterate(rows))?;
+        Ok(Value::Iterator(self.cursor(Progress::Map(function, rows), None)))
+    }
+
+    pub(super) fn filter(&mut self, function: Value<'a>, iterable: Value<'a>) -> Result<Value<'a>> {
+        let source = self.iterate(iterable)?;
+        Ok(Value::Iterator(self.cursor(Progress::Filter(function, source), None)))
+    }
+
+    pub(super) fn iterate_product(&self, product: Product<'a>) -> Value<'a> {
+        Value::Iterator(self.cursor(Progress::Product(Rc::new(product), 0), None))
     }
 
     pub(super) fn reversed(&mut self, iterable: &Value<'a>) -> Result<Value<'a>> {
@@ -143,6 +195,9 @@ impl<'a> Evaluator<'a, '_> {
             _ if iterable.is_set() || matches!(iterable, Value::Iterator(_)) => {
                 return Err(Error::new(format!("{} cannot be reversed", iterable.describe()))
                     .help("`list(…)` makes a list of its items"));
+            }
+            Value::Sequence(list) if list.kind.is_list() => {
+                self.cursor(Progress::Backward(list.clone(), list.items.borrow().len()), None)
             }
             _ => self.items(iterable).map(|items| self.cursor_over(items.into_iter().rev()))?,
         }))
@@ -163,7 +218,7 @@ impl<'a> Evaluator<'a, '_> {
     /// As in Python, only the outermost iterable is evaluated at once.
     pub(super) fn generator(
         &mut self,
-        element: &'a Expr,
+        element: Element<'a>,
         clauses: &'a [Comprehension],
     ) -> Result<Value<'a>> {
         let open = vec![self.enter_clause(&clauses[0])?];
@@ -183,7 +238,9 @@ impl<'a> Evaluator<'a, '_> {
     /// Python's `next`.
     pub(super) fn next_item(&mut self, cursor: &Rc<Cursor<'a>>) -> Result<Option<Value<'a>>> {
         let progress = cursor.progress.borrow().clone();
-        if !matches!(progress, Progress::Finished | Progress::Unknown | Progress::Zip(_)) {
+        let only_passes_on =
+            matches!(progress, Progress::Zip(..) | Progress::Map(..) | Progress::Filter(..));
+        if !only_passes_on && !matches!(progress, Progress::Finished | Progress::Unknown) {
             self.claim(cursor)?;
         }
         let (item, progress) = match progress {
@@ -194,7 +251,33 @@ impl<'a> Evaluator<'a, '_> {
                     "only the running kernel knows how much of this iterator is used up",
                 ));
             }
-            Progress::Zip(columns) => return self.next_row(&columns),
+            Progress::Zip(columns, is_strict) => return self.next_row(&columns, is_strict),
+            Progress::Map(function, rows) => {
+                let Some(row) = self.nested(|this| this.next_item(&rows))? else { return Ok(None) };
+                return self.items(&row).and_then(|row| self.apply(&function, row)).map(Some);
+            }
+            Progress::Filter(function, source) => {
+                return self.nested(|this| this.next_kept(&function, &source));
+            }
+            Progress::Backward(list, count) => {
+                let item = count.checked_sub(1).and_then(|at| list.items.borrow().get(at).cloned());
+                (item, Progress::Backward(list, count.saturating_sub(1)))
+            }
+            Progress::Entries(dictionary, _, _, length) if dictionary.len() != length => {
+                return Err(Error::new("the dictionary changed its size during this loop"));
+            }
+            Progress::Entries(dictionary, part, position, length) => (
+                dictionary.item(part, position),
+                Progress::Entries(dictionary, part, position + 1, length),
+            ),
+            Progress::Product(product, position) => {
+                let length = Value::Int(product.length.clone())
+                    .constant_int("the length of this product")?;
+                self.count_step()?;
+                let item =
+                    (position < length).then(|| self.product_item(&product, Int::Known(position)));
+                (item.transpose()?, Progress::Product(product, position + 1))
+            }
             Progress::Range(range) => {
                 let items = Sequence::new(Kind::Tuple, range_items(&range)?);
                 cursor.progress.replace(Progress::Items(items, 0));
@@ -223,15 +306,46 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     /// The columns before the one that ends each lose an item, as in Python.
-    fn next_row(&mut self, columns: &[Rc<Cursor<'a>>]) -> Result<Option<Value<'a>>> {
+    fn next_row(
+        &mut self,
+        columns: &[Rc<Cursor<'a>>],
+        is_strict: bool,
+    ) -> Result<Option<Value<'a>>> {
         self.add_work(columns.len())?;
-        let row = self.nested(|evaluator| {
-            let items = columns.iter().map(|column| evaluator.next_item(column).transpose());
-            items.map(Option::transpose).collect::<Result<Option<Vec<_>>>>()
-        })?;
-        let row = row.map(Value::tuple);
-        row.iter().try_for_each(check_size)?;
-        Ok(row)
+        let mut row = Vec::new();
+        for column in columns {
+            match self.nested(|evaluator| evaluator.next_item(column))? {
+                None if !is_strict => return Ok(None),
+                item => row.extend(item),
+            }
+        }
+        match row.len() {
+            0 => Ok(None),
+            count if count < columns.len() => {
+                Err(Error::new("the arguments of this `zip` differ in length"))
+            }
+            _ => {
+                let row = Value::tuple(row);
+                check_size(&row).map(|()| Some(row))
+            }
+        }
+    }
+
+    fn next_kept(
+        &mut self,
+        function: &Value<'a>,
+        source: &Rc<Cursor<'a>>,
+    ) -> Result<Option<Value<'a>>> {
+        while let Some(item) = self.next_item(source)? {
+            let verdict = match function {
+                Value::None => item.clone(),
+                function => self.apply(function, vec![item.clone()])?,
+            };
+            if Value::from(self.truth(&verdict)?).constant_int("what `filter` keeps")? != 0 {
+                return Ok(Some(item));
+            }
+        }
+        Ok(None)
     }
 
     fn resume(&mut self, generator: &mut Generator<'a>) -> Result<Option<Value<'a>>> {
@@ -254,7 +368,12 @@ impl<'a> Evaluator<'a, '_> {
                 Some(inner) => generator.open.push(self.enter_clause(inner)?),
                 None => {
                     self.count_step()?;
-                    return self.expression(generator.element).map(Some);
+                    return Ok(Some(match generator.element {
+                        Element::One(item) => self.expression(item)?,
+                        Element::Pair(key, value) => {
+                            Value::tuple([self.expression(key)?, self.expression(value)?])
+                        }
+                    }));
                 }
             }
         }

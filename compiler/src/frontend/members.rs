@@ -1,15 +1,14 @@
 //! Attributes, subscripts, and which method a name means.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::Evaluator;
 use super::arguments::Arguments;
 use super::sequences::{Kind, Sequence};
 use super::value::{Int, Value};
+use super::{Evaluator, dictionaries, list_methods, strings};
 use crate::diagnostic::{Error, Result, closest};
 use crate::dialect::Access;
-use crate::request::Captured;
+use crate::request::TILE_SIDE;
 
 fn methods(object: &Value<'_>) -> &'static [&'static str] {
     match object {
@@ -18,29 +17,27 @@ fn methods(object: &Value<'_>) -> &'static [&'static str] {
         Value::Transfer(_) => &["wait"],
         Value::Group(_) => &["add", "wait_all"],
         Value::Net(_) => &["if_src", "if_dst", "is_src", "is_dst", "is_active"],
-        Value::Sequence(list) if list.kind.is_list() => &["append"],
-        _ => &[],
-    }
-}
-
-fn outer_attributes<'a>(object: &Value<'a>) -> Option<&'a BTreeMap<String, Captured>> {
-    match object {
-        Value::Object { attributes, .. } => Some(attributes),
-        Value::Sequence(tuple) => match tuple.kind {
-            Kind::NamedTuple(attributes) => Some(attributes),
-            _ => None,
+        Value::Sequence(sequence) => match sequence.kind {
+            Kind::List(_) => list_methods::OF_LISTS,
+            Kind::NamedTuple(..) => &["count", "index", "_asdict", "_replace"],
+            Kind::Tuple | Kind::Shape => list_methods::OF_TUPLES,
+            Kind::Set => &[],
         },
-        _ => None,
+        Value::Dict(_) => dictionaries::METHODS,
+        Value::Str(_) => strings::METHODS,
+        Value::Int(_) | Value::Bool(_) => &["bit_length", "bit_count"],
+        Value::Float(_) => &["is_integer"],
+        _ => &[],
     }
 }
 
 impl<'a> Evaluator<'a, '_> {
     pub(super) fn attribute(&mut self, object: Value<'a>, name: &'a str) -> Result<Value<'a>> {
+        if let Some(value) = self.outer_attribute(&object, name)? {
+            return Ok(value);
+        }
         let (request, buffers) = (self.shared.request, &self.shared.buffers);
         let bound = |part: &Option<Int>| part.clone().map_or(Value::None, Value::Int);
-        if let Some(captured) = outer_attributes(&object).and_then(|all| all.get(name)) {
-            return self.captured(captured);
-        }
         Ok(match (&object, name) {
             (Value::Tensor(tensor), "shape") => {
                 let extents = request.tensors[*tensor].shape.iter().map(|&extent| extent.into());
@@ -54,6 +51,16 @@ impl<'a> Evaluator<'a, '_> {
             }
             (Value::Block(block), "shape") => Value::shape(&buffers[block.buffer].shape),
             (Value::Tiles(tiles), "shape") => Value::shape(&tiles.shape()),
+            (Value::Block(block), "dtype") => Value::Dtype(buffers[block.buffer].format.name()),
+            (Value::Buffer(_) | Value::Block(_) | Value::Tiles(_), "tile") => {
+                Value::shape(&[TILE_SIDE; 2])
+            }
+            (Value::Sequence(shape), "rank") if matches!(shape.kind, Kind::Shape) => {
+                (shape.items.borrow().len() as i64).into()
+            }
+            (Value::Range(parts), "start") => Value::Int(parts[0].clone()),
+            (Value::Range(parts), "stop") => Value::Int(parts[1].clone()),
+            (Value::Range(parts), "step") => Value::Int(parts[2].clone()),
             (Value::Slice(parts), "start") => bound(&parts[0]),
             (Value::Slice(parts), "stop") => bound(&parts[1]),
             (Value::Slice(parts), "step") => bound(&parts[2]),
@@ -68,6 +75,8 @@ impl<'a> Evaluator<'a, '_> {
                 let error = Error::new(format!("{} has no attribute `{name}`", object.describe()));
                 return Err(match closest(name, methods(&object).iter().copied()) {
                     Some(similar) => error.help(format!("did you mean `{similar}`?")),
+                    // It may be a member of an enum of integers.
+                    None if object.is_runtime_scalar() => error.needs_constant(),
                     None => error,
                 });
             }
@@ -113,9 +122,29 @@ impl<'a> Evaluator<'a, '_> {
                 self.wait_for(&group.borrow())?;
             }
             (&Value::Net(net), _) => return self.net_method(net, name, arguments),
-            (Value::Sequence(list), _) => {
-                let ([item], []) = arguments.bind(name, ["item"], [])?;
-                self.push_item(list, item)?;
+            (Value::Sequence(tuple), "_asdict" | "_replace") => {
+                return self.named_tuple_method(tuple, name, arguments);
+            }
+            (Value::Sequence(sequence), _) => {
+                return self.sequence_method(sequence, name, arguments);
+            }
+            (Value::Dict(dictionary), _) => {
+                return self.dictionary_method(dictionary, name, arguments);
+            }
+            (Value::Str(text), _) => return self.string_method(text, name, arguments),
+            (Value::Float(x), _) => {
+                return arguments.bind(name, [], []).map(|_| Value::Bool(x.fract() == 0.0));
+            }
+            (Value::Int(_) | Value::Bool(_), _) => {
+                arguments.bind(name, [], [])?;
+                let n =
+                    object.constant_int(&format!("the integer before `.{name}()`"))?.unsigned_abs();
+                let bits = if name == "bit_count" {
+                    n.count_ones()
+                } else {
+                    u64::BITS - n.leading_zeros()
+                };
+                return Ok(i64::from(bits).into());
             }
             _ => return Err(Error::internal(format!("{} has no method", object.describe()))),
         }
@@ -125,15 +154,13 @@ impl<'a> Evaluator<'a, '_> {
     pub(super) fn subscript(&mut self, object: &Value<'a>, index: &Value<'a>) -> Result<Value<'a>> {
         match (object, index) {
             (&Value::Tensor(tensor), _) => self.tensor_slice(tensor, index),
-            (Value::Dict(entries), _) => match self.find_key(entries, index)? {
-                Some(position) => Ok(entries[position].1.clone()),
-                None => Err(Error::new("the dictionary has no such key")),
-            },
+            (Value::Dict(dictionary), _) => self.value_of(dictionary, index, None),
+            (Value::Str(text), _) => self.index_string(text, index),
             (Value::Range(range), _) => self.index_range(range, index),
             (Value::Sequence(sequence), _) if !object.is_set() => {
                 self.index_sequence(sequence, index)
             }
-            (Value::Sequence(_) | Value::Iterator(_), _) => {
+            (Value::Sequence(_) | Value::Iterator(_) | Value::View(..), _) => {
                 Err(Error::new(format!("{} cannot be indexed", object.describe()))
                     .help("`list(…)` makes a list of its items"))
             }

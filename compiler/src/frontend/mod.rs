@@ -5,6 +5,7 @@
 //! ops behind. Functions are inlined, and a loop is unrolled only where it must be.
 
 mod arguments;
+mod assignment;
 mod block_functions;
 mod blocks;
 mod builtins;
@@ -13,22 +14,31 @@ mod conditions;
 mod constants;
 mod control_flow;
 mod definitions;
+mod dictionaries;
 mod equality;
 mod expressions;
 mod growth;
 mod integers;
 mod interval;
 mod iterators;
+mod library;
+mod list_methods;
 mod loops;
 mod members;
 mod names;
+mod objects;
+mod ordering;
+mod patterns;
 mod pipes;
 mod printing;
+mod ranges;
 mod sequences;
 mod statements;
+mod strings;
 mod transfers;
 mod value;
 mod variables;
+mod while_loops;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
@@ -79,6 +89,7 @@ struct Evaluator<'a, 's> {
     /// Of each function that was called, by its source and range.
     locals: HashMap<(usize, TextRange), Rc<names::Locals<'a>>>,
     definitions: definitions::Definitions<'a>,
+    attributed: Vec<objects::Attributed<'a>>,
     /// What the enclosing conditions prove about run-time integers.
     facts: Vec<interval::Fact>,
     /// The blocks acquired in the enclosing bodies, oldest first.
@@ -122,6 +133,7 @@ pub fn translate(shared: &mut Shared<'_>, role: Role, function: usize) -> Result
         frame: 0,
         locals: HashMap::new(),
         definitions: definitions::Definitions::new(),
+        attributed: Vec::new(),
         facts: Vec::new(),
         acquired: Vec::new(),
         receives: Vec::new(),

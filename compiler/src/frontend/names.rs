@@ -1,7 +1,7 @@
 //! Which names a piece of code binds.
 
-use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
-use ruff_python_ast::{Comprehension, Expr, Stmt, StmtFor};
+use ruff_python_ast::visitor::{Visitor, walk_expr, walk_pattern, walk_stmt};
+use ruff_python_ast::{Comprehension, Expr, Pattern, Stmt};
 
 use super::calls::Code;
 
@@ -9,6 +9,8 @@ use super::calls::Code;
 pub struct Locals<'a> {
     /// Sorted, and each once.
     pub names: Vec<&'a str>,
+    /// Those that it declares to be an enclosing function's.
+    pub nonlocals: Vec<&'a str>,
     pub yields: bool,
 }
 
@@ -18,6 +20,7 @@ impl<'a> Locals<'a> {
         visit(&mut locals);
         locals.names.sort_unstable();
         locals.names.dedup();
+        locals.names.retain(|name| !locals.nonlocals.contains(name));
         locals
     }
 
@@ -28,10 +31,11 @@ impl<'a> Locals<'a> {
         })
     }
 
-    pub fn of_loop(statement: &'a StmtFor) -> Self {
+    /// `header` is the target of a `for`, or the condition of a `while`.
+    pub fn of_loop(header: &'a Expr, body: &'a [Stmt]) -> Self {
         Self::found_by(|locals| {
-            locals.visit_expr(&statement.target);
-            locals.visit_body(&statement.body);
+            locals.visit_expr(header);
+            locals.visit_body(body);
         })
     }
 
@@ -44,13 +48,26 @@ impl<'a> Visitor<'a> for Locals<'a> {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
         match statement {
             Stmt::FunctionDef(function) => self.names.push(&function.name),
+            Stmt::Nonlocal(outer) => {
+                self.nonlocals.extend(outer.names.iter().map(|it| it.as_str()))
+            }
             other => walk_stmt(self, other),
         }
     }
 
+    fn visit_pattern(&mut self, pattern: &'a Pattern) {
+        let name = match pattern {
+            Pattern::MatchAs(capture) => capture.name.as_ref(),
+            Pattern::MatchStar(rest) => rest.name.as_ref(),
+            _ => None,
+        };
+        self.names.extend(name.map(|name| name.as_str()));
+        walk_pattern(self, pattern);
+    }
+
     fn visit_expr(&mut self, expression: &'a Expr) {
         match expression {
-            Expr::Name(name) if name.ctx.is_store() => self.names.push(&name.id),
+            Expr::Name(name) if !name.ctx.is_load() => self.names.push(&name.id),
             Expr::Yield(_) | Expr::YieldFrom(_) => self.yields = true,
             // Their names are their own.
             Expr::Lambda(_)

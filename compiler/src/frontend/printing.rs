@@ -1,5 +1,7 @@
 //! `print` in a thread, which becomes tt-metal's device print.
 
+use std::rc::Rc;
+
 use ruff_python_ast::{
     ConversionFlag, Expr, ExprCall, ExprFString, FStringPart, InterpolatedStringElement,
 };
@@ -7,6 +9,7 @@ use ttl_formats::site_map::Role;
 
 use super::Evaluator;
 use super::arguments::Arguments;
+use super::objects::fields_of;
 use super::sequences::Kind;
 use super::value::{Int, TensorSlice, Value};
 use crate::diagnostic::{Error, Result};
@@ -27,6 +30,16 @@ struct Message {
 impl Message {
     fn push(&mut self, text: &str) {
         self.format += &text.replace('{', "{{").replace('}', "}}");
+    }
+
+    fn into_constant(self) -> Result<Rc<str>> {
+        match self.values.is_empty() {
+            true => Ok(self.format.replace("{{", "{").replace("}}", "}").into()),
+            false => {
+                Err(Error::new("a string with run-time values can only be an argument of `print`")
+                    .needs_constant())
+            }
+        }
     }
 }
 
@@ -58,17 +71,19 @@ impl<'a> Evaluator<'a, '_> {
             message.push(&format!("{}: DST holds nothing between statements", text(label, "DST")?));
         }
         let mut objects = Vec::new();
-        for (index, argument) in call.arguments.args.iter().enumerate() {
-            message.push(if index > 0 { &separator } else { "" });
+        let mut before = "";
+        for argument in &call.arguments.args {
             if let Expr::FString(text) = argument {
+                message.push(std::mem::replace(&mut before, &separator));
                 self.append_f_string(&mut message, text)?;
                 continue;
             }
-            match self.expression(argument)? {
-                object @ (Value::Block(_) | Value::Tiles(_) | Value::Tensor(_)) => {
-                    objects.push(object)
+            for value in self.elements(std::slice::from_ref(argument))? {
+                message.push(std::mem::replace(&mut before, &separator));
+                match value {
+                    Value::Block(_) | Value::Tiles(_) | Value::Tensor(_) => objects.push(value),
+                    other => self.append(&mut message, &other)?,
                 }
-                other => self.append(&mut message, &other)?,
             }
         }
         message.push(&end);
@@ -125,6 +140,15 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     fn append(&self, message: &mut Message, value: &Value<'a>) -> Result<()> {
+        if let Some((class, fields)) = fields_of(value) {
+            message.push(&format!("{}(", class.name));
+            for (index, (name, field)) in class.fields.iter().zip(&fields).enumerate() {
+                message.push(&format!("{}{name}=", if index > 0 { ", " } else { "" }));
+                self.append_quoted(message, field)?;
+            }
+            message.push(")");
+            return Ok(());
+        }
         match value {
             Value::None => message.push("None"),
             Value::Bool(truth) => message.push(if *truth { "True" } else { "False" }),
@@ -150,6 +174,16 @@ impl<'a> Evaluator<'a, '_> {
                     self.append_quoted(message, item)?;
                 }
                 message.push(close);
+            }
+            Value::Dict(dictionary) => {
+                message.push("{");
+                for (index, (key, item)) in dictionary.entries.borrow().iter().enumerate() {
+                    message.push(if index > 0 { ", " } else { "" });
+                    self.append_quoted(message, key)?;
+                    message.push(": ");
+                    self.append_quoted(message, item)?;
+                }
+                message.push("}");
             }
             Value::Buffer(index) => {
                 let buffer = &self.shared.buffers[*index];
@@ -224,11 +258,13 @@ impl<'a> Evaluator<'a, '_> {
     pub(super) fn constant_f_string(&mut self, text: &'a ExprFString) -> Result<Value<'a>> {
         let mut message = Message::default();
         self.append_f_string(&mut message, text)?;
-        match message.values.is_empty() {
-            true => Ok(Value::Str(message.format.replace("{{", "{").replace("}}", "}").into())),
-            false => {
-                Err(Error::new("a string with run-time values can only be an argument of `print`"))
-            }
-        }
+        message.into_constant().map(Value::Str)
+    }
+
+    /// Python's `str`.
+    pub(super) fn text_of(&self, value: &Value<'a>) -> Result<Rc<str>> {
+        let mut message = Message::default();
+        self.append(&mut message, value)?;
+        message.into_constant()
     }
 }

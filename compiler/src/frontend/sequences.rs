@@ -7,21 +7,21 @@ use std::rc::{Rc, Weak};
 use ruff_python_ast::Operator;
 
 use super::Evaluator;
-use super::growth::check_size;
+use super::growth::{check_count, check_size};
 use super::interval::Interval;
-use super::loops::range_items;
+use super::objects::NO_ATTRIBUTES;
 use super::value::{Int, Value};
 use crate::diagnostic::{Error, Result};
-use crate::request::Captured;
+use crate::request::{Captured, Class};
 
 #[derive(Clone, Copy)]
 pub enum Kind<'a> {
     Tuple,
-    /// With those of its attributes that the threads name.
-    NamedTuple(&'a BTreeMap<String, Captured>),
+    /// With the properties that the host has worked out for it.
+    NamedTuple(&'a Class, &'a BTreeMap<String, Captured>),
     /// A tensor's shape: a tuple that also equals a list.
     Shape,
-    /// With the number of the body that made it, where alone it may grow.
+    /// With the number of the body that made it, where alone it may change.
     List(Option<u32>),
     /// Its items are in the order in which Python goes through them.
     Set,
@@ -29,17 +29,26 @@ pub enum Kind<'a> {
 
 impl Kind<'_> {
     pub fn is_tuple(self) -> bool {
-        matches!(self, Kind::Tuple | Kind::NamedTuple(_) | Kind::Shape)
+        matches!(self, Kind::Tuple | Kind::NamedTuple(..) | Kind::Shape)
     }
 
     pub fn is_list(self) -> bool {
         matches!(self, Kind::List(_))
     }
 
+    /// The kind of a sequence that stands for whichever of several the kernel chooses.
+    pub fn general(self) -> Self {
+        match self {
+            Kind::List(_) => Kind::List(None),
+            Kind::NamedTuple(class, _) => Kind::NamedTuple(class, &NO_ATTRIBUTES),
+            other => other,
+        }
+    }
+
     /// Whether two of these kinds with the same items can stand for each other.
     pub fn is_interchangeable(self, other: Self) -> bool {
         match (self, other) {
-            (Kind::NamedTuple(a), Kind::NamedTuple(b)) => std::ptr::eq(a, b),
+            (Kind::NamedTuple(a, _), Kind::NamedTuple(b, _)) => a.number == b.number,
             (Kind::Tuple, Kind::Tuple)
             | (Kind::Shape, Kind::Shape)
             | (Kind::List(None), Kind::List(None))
@@ -52,7 +61,7 @@ impl Kind<'_> {
 pub struct Sequence<'a> {
     pub kind: Kind<'a>,
     pub items: RefCell<Vec<Value<'a>>>,
-    /// What stands for this list where a run-time index chose it, and would not grow with it.
+    /// What stands for this list where a run-time index chose it, and would not change with it.
     copies: RefCell<Vec<Weak<Sequence<'a>>>>,
 }
 
@@ -67,20 +76,31 @@ impl<'a> Sequence<'a> {
     }
 }
 
-/// The positions that a slice takes of `length` items.
-fn positions(parts: &[Option<Int>; 3], length: usize) -> Result<std::ops::Range<usize>> {
-    let length = length as i64;
-    let bound = |part: &Option<Int>, default| -> Result<usize> {
-        let given = part.clone().map(|int| Value::Int(int).constant_int("this slice"));
-        let n = given.transpose()?.unwrap_or(default);
-        Ok((if n < 0 { n + length } else { n }).clamp(0, length) as usize)
+/// The start, stop and step of the positions that a slice takes of `length` items.
+pub fn positions(parts: &[Option<Int>; 3], length: usize) -> Result<[i64; 3]> {
+    let given = |index: usize| {
+        parts[index].clone().map(|int| Value::Int(int).constant_int("this slice")).transpose()
     };
-    if parts[2].is_some() {
-        return Err(Error::new("a slice in a thread cannot have a step"));
+    let (length, step) = (length as i64, given(2)?.unwrap_or(1));
+    let (first, last) = if step < 0 { (-1, length - 1) } else { (0, length) };
+    let within = |n: i64| (if n < 0 { n + length } else { n }).clamp(first, last);
+    let (start, stop) = (given(0)?.map(within), given(1)?.map(within));
+    match step {
+        0 => Err(Error::new("the step of a slice must not be zero")),
+        1.. => Ok([start.unwrap_or(first), stop.unwrap_or(last), step]),
+        _ => Ok([start.unwrap_or(last), stop.unwrap_or(first), step]),
     }
-    let (start, stop) = (bound(&parts[0], 0)?, bound(&parts[1], length)?);
-    Ok(start..stop.max(start))
 }
+
+pub fn sliced<T: Clone>(items: &[T], parts: &[Option<Int>; 3]) -> Result<Vec<T>> {
+    let [start, stop, step] = positions(parts, items.len())?;
+    let count = super::ranges::trips(stop - start, step);
+    Ok((0..count).map(|index| items[(start + index * step) as usize].clone()).collect())
+}
+
+/// The help for a list or dictionary that cannot change.
+pub const MADE_ELSEWHERE: &str =
+    "it can change only in the thread, run-time loop and branch that made it";
 
 impl<'a> Evaluator<'a, '_> {
     pub(super) fn list(&self, items: Vec<Value<'a>>) -> Value<'a> {
@@ -96,27 +116,36 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
-    fn check_can_grow(&self, list: &Sequence<'a>) -> Result<()> {
+    /// `sequence * count`.
+    pub(super) fn repeated(&self, sequence: &Sequence<'a>, count: &Value<'a>) -> Result<Value<'a>> {
+        let items = sequence.to_vec();
+        let count = count.constant_int("the number of repetitions")?.max(0) as usize;
+        let length = items.len().saturating_mul(count);
+        check_count(length)?;
+        let items = items.into_iter().cycle().take(length);
+        Ok(if sequence.kind.is_list() { self.list(items.collect()) } else { Value::tuple(items) })
+    }
+
+    pub(super) fn check_can_change(&self, list: &Sequence<'a>) -> Result<()> {
         let help = if !matches!(list.kind, Kind::List(Some(body)) if body == self.body) {
-            "a list grows only in the thread, loop and branch that made it; \
-             `ttl.GroupTransfer()` collects transfers anywhere"
+            format!("{MADE_ELSEWHERE}; `ttl.GroupTransfer()` collects transfers anywhere")
         } else if list.copies.borrow().iter().any(|copy| copy.strong_count() > 0) {
-            "a run-time index may have chosen it; finish the list before that"
+            "a run-time index may have chosen it; finish the list before that".to_owned()
         } else {
             return Ok(());
         };
-        Err(Error::new("this list cannot grow here").help(help).needs_constant())
+        Err(Error::new("this list cannot change here").help(help).needs_constant())
     }
 
     pub(super) fn push_item(&self, list: &Sequence<'a>, item: Value<'a>) -> Result<()> {
-        self.check_can_grow(list)?;
+        self.check_can_change(list)?;
         list.items.borrow_mut().push(item.clone());
         check_size(&item)
     }
 
     /// `list += more`, which every name of the list sees.
     pub(super) fn extend(&mut self, list: &Rc<Sequence<'a>>, more: &Value<'a>) -> Result<()> {
-        self.check_can_grow(list)?;
+        self.check_can_change(list)?;
         if let Value::Iterator(cursor) = more {
             // It may read the list as it grows.
             while let Some(item) = self.next_item(cursor)? {
@@ -137,55 +166,53 @@ impl<'a> Evaluator<'a, '_> {
     ) -> Result<Value<'a>> {
         let items = sequence.to_vec();
         let Value::Slice(parts) = index else { return self.item_at(&items, index) };
-        let part = items[positions(parts, items.len())?].to_vec();
+        let part = sliced(&items, parts)?;
         Ok(if sequence.kind.is_list() { self.list(part) } else { Value::tuple(part) })
     }
 
-    pub(super) fn index_range(&mut self, range: &[Int; 3], index: &Value<'a>) -> Result<Value<'a>> {
-        let items = range_items(range)?;
-        let Value::Slice(parts) = index else { return self.item_at(&items, index) };
-        let taken = positions(parts, items.len())?;
-        let mut at = |position: usize| {
-            let offset =
-                self.arithmetic(Operator::Mult, &Int::Known(position as i64), &range[2])?;
-            self.arithmetic(Operator::Add, &range[0], &offset)
-        };
-        Ok(Value::Range(Rc::new([at(taken.start)?, at(taken.end)?, range[2].clone()])))
+    pub(super) fn item_at(&mut self, items: &[Value<'a>], index: &Value<'a>) -> Result<Value<'a>> {
+        match self.position_among(items.len(), index)? {
+            Int::Known(position) => Ok(items[position as usize].clone()),
+            position => self.item_at_run_time(items, &position),
+        }
     }
 
-    fn item_at(&mut self, items: &[Value<'a>], index: &Value<'a>) -> Result<Value<'a>> {
-        let (index, length) = (self.to_int(index, "an index")?, items.len() as i64);
+    /// Checks an index, and counts a negative one from the end.
+    pub(super) fn position_among(&mut self, length: usize, index: &Value<'a>) -> Result<Int> {
+        let (index, length) = (self.to_int(index, "an index")?, length as i64);
         let message = format!("the index is out of range for {length} items");
-        let Some(known) = index.known() else {
-            self.require_within(&index, Interval::new(-length, length - 1), &message)?;
-            let index = match self.interval(&index).low < 0 {
-                true => self.arithmetic(Operator::Mod, &index, &Int::Known(length))?,
-                false => index,
-            };
-            return self.item_at_run_time(items, &index);
-        };
-        let position = usize::try_from(if known < 0 { known + length } else { known });
-        position.ok().and_then(|at| items.get(at).cloned()).ok_or_else(|| Error::new(message))
+        let allowed = Interval::new(-length, length - 1);
+        match index {
+            Int::Known(n) if !allowed.contains(n) => return Err(Error::new(message)),
+            _ => self.require_within(&index, allowed, &message)?,
+        }
+        match self.interval(&index).low < 0 {
+            true => self.arithmetic(Operator::Mod, &index, &Int::Known(length.max(1))),
+            false => Ok(index),
+        }
     }
 
     /// A table of integers, or of tuples or lists of them, can be indexed by the running kernel.
-    fn item_at_run_time(&mut self, items: &[Value<'a>], index: &Int) -> Result<Value<'a>> {
+    pub(super) fn item_at_run_time(
+        &mut self,
+        items: &[Value<'a>],
+        index: &Int,
+    ) -> Result<Value<'a>> {
         let not_a_table = || {
-            Error::new("only a list of constant integers can be indexed by a run-time value")
-                .needs_constant()
+            Error::new(
+                "only a list or dictionary of constant integers can be indexed by a run-time value",
+            )
+            .needs_constant()
         };
         let Some(Value::Sequence(first)) = items.first() else {
             let table = items.iter().map(|item| item.constant_int("").map_err(|_| not_a_table()));
             return self.lookup(&table.collect::<Result<Vec<_>>>()?, index).map(Value::Int);
         };
-        let kind_of = |row: &Sequence<'a>| match row.kind {
-            Kind::List(_) => Kind::List(None),
-            other => other,
-        };
-        let (kind, width) = (kind_of(first), first.items.borrow().len());
+        let (kind, width) = (first.kind.general(), first.items.borrow().len());
         let rows = items.iter().map(|item| match item {
             Value::Sequence(row)
-                if kind_of(row).is_interchangeable(kind) && row.items.borrow().len() == width =>
+                if row.kind.general().is_interchangeable(kind)
+                    && row.items.borrow().len() == width =>
             {
                 Ok(row)
             }

@@ -1,6 +1,6 @@
-//! Simple statements, assignment and `with`.
+//! Simple statements and `with`.
 
-use ruff_python_ast::{Expr, Operator, Stmt, StmtAssert, StmtAugAssign, StmtWith, WithItem};
+use ruff_python_ast::{Expr, Stmt, StmtAssert, StmtRaise, StmtWith, WithItem};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::Evaluator;
@@ -9,7 +9,6 @@ use super::conditions::Truth;
 use super::control_flow::{BROKEN, CONTINUED, RESULT, RETURNED};
 use super::value::Value;
 use crate::diagnostic::{Error, Result};
-use crate::dialect::Access;
 use crate::outline::Region;
 
 /// Far more code than a RISC can hold. It ends runaway unrolling and inlining.
@@ -17,16 +16,9 @@ const MOST_STEPS: u32 = 500_000;
 
 fn unsupported(statement: &Stmt) -> Error {
     let (what, help) = match statement {
-        Stmt::While(_) => ("`while`", "use `for … in range(…)`, with `break` if it ends early"),
         Stmt::Try(_) => ("`try`", "a kernel has no exceptions"),
-        Stmt::Raise(_) => ("`raise`", "`assert` stops a kernel with a message"),
-        Stmt::Match(_) => ("`match`", "use `if` and `elif`"),
         Stmt::Import(_) | Stmt::ImportFrom(_) => ("`import`", "import it outside the thread"),
         Stmt::Global(_) => ("`global`", "a thread can read outer variables, but not assign them"),
-        Stmt::Nonlocal(_) => {
-            ("`nonlocal`", "a function can read outer variables, and return values")
-        }
-        Stmt::Delete(_) => ("`del`", "leave it out; `pop()` and `push()` release a block"),
         _ => ("a class or type definition", "define it outside the thread"),
     };
     Error::new(format!("{what} cannot be compiled in a thread")).help(help)
@@ -66,7 +58,7 @@ impl<'a> Evaluator<'a, '_> {
 
     fn execute(&mut self, statement: &'a Stmt) -> Result<()> {
         match statement {
-            Stmt::Pass(_) => Ok(()),
+            Stmt::Pass(_) | Stmt::Nonlocal(_) => Ok(()),
             Stmt::Expr(line) => {
                 self.frames[self.frame].discarded = line.value.range();
                 self.expression(&line.value).map(drop)
@@ -80,16 +72,20 @@ impl<'a> Evaluator<'a, '_> {
             }),
             Stmt::AugAssign(assignment) => self.augmented_assignment(assignment),
             Stmt::If(branch) => self.if_statement(branch),
+            Stmt::Delete(deletion) => deletion.targets.iter().try_for_each(|it| self.delete(it)),
+            Stmt::Match(choice) => self.match_statement(choice),
             Stmt::For(each) => self.for_statement(each),
+            Stmt::While(repetition) => self.while_statement(repetition),
             Stmt::With(with) if !with.is_async => self.with_items(with, &with.items),
             Stmt::FunctionDef(function) if function.decorator_list.is_empty() => {
                 let closure = self.closure(Code::Def(function))?;
-                self.assign(&function.name, closure)
+                self.assign_name(&function.name, closure)
             }
             Stmt::FunctionDef(_) | Stmt::With(_) => {
                 Err(Error::new("decorators and `async` cannot be compiled in a thread"))
             }
             Stmt::Assert(assertion) => self.assertion(assertion),
+            Stmt::Raise(raising) => self.raise(raising),
             Stmt::Continue(_) => self.assign(CONTINUED, Value::Bool(true)),
             Stmt::Break(_) => self.assign(BROKEN, Value::Bool(true)),
             Stmt::Return(exit) => {
@@ -101,68 +97,49 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
-    pub(super) fn bind(&mut self, target: &'a Expr, value: Value<'a>) -> Result<()> {
-        let span = self.span(target);
-        let targets = match target {
-            Expr::Name(name) => {
-                self.expression = name.range();
-                return self.assign(&name.id, value);
-            }
-            Expr::Tuple(tuple) => &tuple.elts,
-            Expr::List(list) => &list.elts,
-            _ => {
-                return Err(Error::at(span, "only names can be assigned in a thread")
-                    .help("`block.store(…)` writes a block, and `ttl.copy(…)` a tensor"));
-            }
-        };
-        let items = self.items(&value).map_err(|error| error.or_at(span))?;
-        if items.len() != targets.len() {
-            let (values, names) = (items.len(), targets.len());
-            return Err(Error::at(
-                span,
-                format!("{values} values cannot be unpacked into {names} names"),
-            ));
-        }
-        targets.iter().zip(items).try_for_each(|(target, item)| self.bind(target, item))
-    }
-
-    fn augmented_assignment(&mut self, assignment: &'a StmtAugAssign) -> Result<()> {
-        let current = self.expression(&assignment.target)?;
-        let operand = self.expression(&assignment.value)?;
-        match current {
-            Value::Block(block) if block.access == Access::Reserve => match assignment.op {
-                Operator::Add => self.store(block, &operand, true),
-                other => {
-                    let value = self.operate(other, &current, &operand)?;
-                    self.store(block, &value, false)
-                }
-            },
-            Value::Sequence(list) if list.kind.is_list() && assignment.op == Operator::Add => {
-                self.extend(&list, &operand)
-            }
-            _ => {
-                let value = self.operate(assignment.op, &current, &operand)?;
-                self.bind(&assignment.target, value)
-            }
-        }
-    }
-
     fn assertion(&mut self, assertion: &'a StmtAssert) -> Result<()> {
-        let message = match assertion.msg.as_deref() {
-            Some(Expr::StringLiteral(text)) => format!("assertion failed: {}", text.value.to_str()),
-            _ => "assertion failed".to_owned(),
-        };
-        let at = self.at_statement();
+        let message = assertion.msg.as_deref();
         match self.test(&assertion.test)? {
-            Truth::Known(true) => {}
-            Truth::Known(false) if self.depth == 0 => return Err(Error::new(message)),
-            Truth::Known(false) => at.require(at.bool(false), &message),
+            Truth::Known(true) => Ok(()),
+            Truth::Known(false) => self.fail("assertion failed", message),
             Truth::Runtime(condition) => {
-                at.require(condition.value, &message);
+                let message = self.failure("assertion failed", message, false);
+                self.at_statement().require(condition.value, &message);
                 self.facts.extend(condition.if_true);
+                Ok(())
             }
         }
+    }
+
+    /// Nothing can catch an exception, so it is like a failed `assert`.
+    fn raise(&mut self, raising: &'a StmtRaise) -> Result<()> {
+        let (class, message) = match raising.exc.as_deref() {
+            Some(Expr::Call(call)) => (&*call.func, call.arguments.args.first()),
+            Some(other) => (other, None),
+            None => return Err(Error::new("there is no exception to raise again")),
+        };
+        self.fail(&self.source().text[class.range()], message)
+    }
+
+    fn fail(&mut self, cause: &str, message: Option<&'a Expr>) -> Result<()> {
+        let message = self.failure(cause, message, true);
+        if self.depth == 0 {
+            return Err(Error::new(message));
+        }
+        let at = self.at_statement();
+        at.require(at.bool(false), &message);
         Ok(())
+    }
+
+    /// Python works a message out only where it is needed, and else its source stands for it.
+    fn failure(&mut self, cause: &str, message: Option<&'a Expr>, is_needed: bool) -> String {
+        let Some(message) = message else { return cause.to_owned() };
+        let may_evaluate = message.is_literal_expr() || (is_needed && self.depth == 0);
+        let text = may_evaluate.then(|| self.expression(message).and_then(|it| self.text_of(&it)));
+        match text {
+            Some(Ok(text)) => format!("{cause}: {text}"),
+            _ => format!("{cause}: {}", &self.source().text[message.range()]),
+        }
     }
 
     fn with_items(&mut self, with: &'a StmtWith, items: &'a [WithItem]) -> Result<()> {

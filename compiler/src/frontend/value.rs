@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::calls::Closure;
+use super::dictionaries::{Dictionary, Part};
 use super::interval::{Fact, Interval, Linear};
 use super::iterators::Cursor;
+use super::objects::Partial;
 use super::sequences::{Kind, Sequence};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::Access;
 use crate::mlir::Val;
 use crate::nets::End;
-use crate::request::Captured;
+use crate::request::{Captured, Class};
 
 #[derive(Clone)]
 pub enum Value<'a> {
@@ -25,7 +27,9 @@ pub enum Value<'a> {
     Str(Rc<str>),
     Sequence(Rc<Sequence<'a>>),
     Iterator(Rc<Cursor<'a>>),
-    Dict(Rc<[(Value<'a>, Value<'a>)]>),
+    Dict(Rc<Dictionary<'a>>),
+    /// What `keys()`, `values()` and `items()` give.
+    View(Rc<Dictionary<'a>>, Part),
     /// Start, stop and step.
     Slice(Rc<[Option<Int>; 3]>),
     Range(Rc<[Int; 3]>),
@@ -43,6 +47,10 @@ pub enum Value<'a> {
     Function(Closure<'a>),
     Intrinsic(&'a str),
     Method(Rc<Value<'a>>, &'a str),
+    Partial(Rc<Partial<'a>>),
+    Class(&'a Class),
+    /// An instance of a dataclass that the thread made, with its fields.
+    Record(&'a Class, Rc<[Value<'a>]>),
     Object {
         description: &'a str,
         attributes: &'a BTreeMap<String, Captured>,
@@ -146,6 +154,10 @@ impl<'a> Value<'a> {
         Value::Sequence(Sequence::new(Kind::Tuple, items))
     }
 
+    pub fn text(text: impl AsRef<str>) -> Self {
+        Value::Str(text.as_ref().into())
+    }
+
     pub fn shape(extents: &[i64]) -> Self {
         Self::tuple(extents.iter().map(|&extent| extent.into()))
     }
@@ -159,13 +171,16 @@ impl<'a> Value<'a> {
             Value::Float(_) => "a float",
             Value::Str(_) => "a string",
             Value::Sequence(sequence) => match sequence.kind {
-                Kind::Tuple | Kind::NamedTuple(_) => "a tuple",
+                Kind::Tuple | Kind::NamedTuple(..) => "a tuple",
                 Kind::Shape => "a tensor's shape",
                 Kind::List(_) => "a list",
                 Kind::Set => "a set",
             },
             Value::Iterator(_) => "an iterator",
             Value::Dict(_) => "a dictionary",
+            Value::View(..) => "a view of a dictionary",
+            Value::Class(_) => "a class",
+            Value::Record(..) => "an instance of a dataclass",
             Value::Slice(_) => "a slice",
             Value::Range(_) => "a range",
             Value::Tensor(_) => "a tensor",
@@ -179,7 +194,9 @@ impl<'a> Value<'a> {
             Value::Pipe(_) => "a pipe",
             Value::Signpost(_) => "a signpost",
             Value::Dtype(_) => "a data type",
-            Value::Function(_) | Value::Intrinsic(_) | Value::Method(..) => "a function",
+            Value::Function(_) | Value::Intrinsic(_) | Value::Method(..) | Value::Partial(_) => {
+                "a function"
+            }
             Value::Object { description, .. } => description,
         }
     }
@@ -200,9 +217,12 @@ impl<'a> Value<'a> {
     pub fn is_static(&self) -> bool {
         match self {
             Value::Sequence(sequence) => sequence.items.borrow().iter().all(Self::is_static),
-            Value::Dict(entries) => {
+            Value::Dict(dictionary) | Value::View(dictionary, _) => {
+                let entries = dictionary.entries.borrow();
                 entries.iter().all(|(key, value)| key.is_static() && value.is_static())
             }
+            Value::Record(_, fields) => fields.iter().all(Self::is_static),
+            Value::Partial(partial) => partial.parts().all(Self::is_static),
             Value::Slice(parts) => parts.iter().flatten().all(|part| part.known().is_some()),
             Value::Range(parts) => parts.iter().all(|part| part.known().is_some()),
             Value::Method(receiver, _) => receiver.is_static(),
@@ -228,6 +248,9 @@ impl<'a> Value<'a> {
             | (Value::Net(a), Value::Net(b)) => a == b,
             (Value::Block(a), Value::Block(b)) => a == b,
             (Value::Transfer(a), Value::Transfer(b)) => a == b,
+            (Value::Dict(a), Value::Dict(b)) => Rc::ptr_eq(a, b),
+            (Value::Record(_, a), Value::Record(_, b)) => Rc::ptr_eq(a, b),
+            (Value::Class(a), Value::Class(b)) => a.number == b.number,
             (Value::Group(a), Value::Group(b)) => Rc::ptr_eq(a, b),
             (Value::Iterator(a), Value::Iterator(b)) => Rc::ptr_eq(a, b),
             (Value::Sequence(a), Value::Sequence(b)) => {

@@ -3,16 +3,21 @@
 //! A name mostly stands for a value that the evaluator holds. Where control flow joins, that value
 //! is no longer one thing, and the name is read from a `ttl` variable instead. Every assignment
 //! leaves a `ttl.set` in case a later read needs it; `Definitions::resolve` erases the others.
+//! A short tuple has a variable for each of its items.
 
 use std::collections::BTreeMap;
 
 use super::Evaluator;
 use super::definitions::{Origin, Read, UNBOUND};
 use super::interval::{Interval, Linear, Unknown};
+use super::sequences::{Kind, Sequence};
 use super::value::{Block, Tiles, Value};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::{self, Access};
 use crate::mlir::{self, Builder, Op, Ty, Val};
+
+/// The longest tuple that can change in a run-time branch or loop.
+const MOST_PARTS: usize = 8;
 
 pub type Bindings<'a> = BTreeMap<&'a str, Binding<'a>>;
 
@@ -20,12 +25,33 @@ pub type Bindings<'a> = BTreeMap<&'a str, Binding<'a>>;
 pub struct Binding<'a> {
     definition: usize,
     pub content: Content<'a>,
+    /// One for each item of a short tuple.
+    parts: Vec<Binding<'a>>,
+}
+
+impl<'a> Binding<'a> {
+    /// That of the tuple which its parts make up, if it has any.
+    fn kind(&self) -> Option<Kind<'a>> {
+        match &self.content {
+            _ if self.parts.is_empty() => None,
+            Content::Held(Value::Sequence(tuple)) => Some(tuple.kind.general()),
+            Content::Parts(kind) => Some(*kind),
+            _ => None,
+        }
+    }
+
+    fn has_parts_like(&self, other: &Self) -> bool {
+        self.parts.len() == other.parts.len()
+            && self.kind().zip(other.kind()).is_some_and(|(a, b)| a.is_interchangeable(b))
+    }
 }
 
 #[derive(Clone)]
 pub enum Content<'a> {
     Held(Value<'a>),
     Stored(Stored),
+    /// A tuple, whose items are in the binding's parts.
+    Parts(Kind<'a>),
     /// At the top of a loop that assigns the name, which was unbound before.
     NotYet,
     /// Differs from path to path, and is nothing that a variable can hold.
@@ -79,7 +105,7 @@ impl<'a> Evaluator<'a, '_> {
         match content {
             Content::Held(value) => self.storable(value),
             Content::Stored(stored) => Some(*stored),
-            Content::NotYet | Content::Unusable => None,
+            Content::Parts(_) | Content::NotYet | Content::Unusable => None,
         }
     }
 
@@ -93,6 +119,24 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     fn assign_with(&mut self, at: Builder, name: &'a str, value: Value<'a>) -> Result<()> {
+        let mut parts = Vec::new();
+        if let Value::Sequence(tuple) = &value
+            && tuple.kind.is_tuple()
+            && let items = tuple.items.borrow()
+            && items.len() <= MOST_PARTS
+            && !items.iter().any(|item| matches!(item, Value::Block(_)))
+        {
+            parts = items
+                .iter()
+                .map(|item| self.define(at, name, item.clone()))
+                .collect::<Result<_>>()?;
+        }
+        let binding = Binding { parts, ..self.define(at, name, value)? };
+        self.bindings().insert(name, binding);
+        Ok(())
+    }
+
+    fn define(&mut self, at: Builder, name: &'a str, value: Value<'a>) -> Result<Binding<'a>> {
         let mut set = None;
         if let Some(stored) = self.storable(&value) {
             let content: Val = match stored {
@@ -103,13 +147,12 @@ impl<'a> Evaluator<'a, '_> {
         }
         let span = self.span(&self.expression);
         let definition = self.definitions.add(name, Origin::Assignment { set, span });
-        self.bindings().insert(name, Binding { definition, content: Content::Held(value) });
-        Ok(())
+        Ok(Binding { definition, content: Content::Held(value), parts: Vec::new() })
     }
 
     /// After a store to `block`, renews the copies that its names in this body have set aside.
     pub(super) fn renew_copies(&mut self, block: Block, store: Op) -> Result<()> {
-        for Binding { definition, content } in self.bindings().clone().into_values() {
+        for Binding { definition, content, .. } in self.bindings().clone().into_values() {
             if let Content::Held(value @ Value::Block(held)) = &content
                 && *held == block
                 && let Origin::Assignment { set: Some((set, _)), .. } =
@@ -128,11 +171,18 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub(super) fn read(&mut self, binding: Binding<'a>, at: Builder) -> Result<Value<'a>> {
-        let Binding { definition, content } = binding;
+        let Binding { definition, content, parts } = binding;
         self.definitions.mark_read(definition);
         let stored = match content {
             Content::Held(value) => return Ok(value),
             Content::Stored(stored) => stored,
+            Content::Parts(kind) => {
+                let items = parts.into_iter().map(|part| self.read(part, at));
+                return Ok(Value::Sequence(Sequence::new(
+                    kind,
+                    items.collect::<Result<Vec<_>>>()?,
+                )));
+            }
             Content::NotYet => self.assigned_earlier_in_loop(definition)?,
             Content::Unusable => return Err(self.definitions.conflict(definition)),
         };
@@ -200,8 +250,23 @@ impl<'a> Evaluator<'a, '_> {
             },
             [None, None] => Content::Unusable,
         };
+        let tuple = match paths {
+            [Some(a), Some(b)] => Some(a).filter(|a| a.has_parts_like(b)),
+            [a, b] => a.or(b).filter(|only| only.kind().is_some()),
+        };
+        let parts = (0..tuple.map_or(0, |tuple| tuple.parts.len()))
+            .map(|index| self.join(name, paths.map(|path| path.map(|tuple| &tuple.parts[index]))))
+            .collect();
+        let content = match (content, tuple.and_then(Binding::kind)) {
+            (Content::Unusable, Some(kind)) => Content::Parts(kind),
+            (content, _) => content,
+        };
         let inputs = paths.map(|path| path.map_or(UNBOUND, |binding| binding.definition));
-        Binding { definition: self.definitions.add(name, Origin::Join(inputs.to_vec())), content }
+        Binding {
+            definition: self.definitions.add(name, Origin::Join(inputs.to_vec())),
+            content,
+            parts,
+        }
     }
 
     /// Makes the current bindings those that hold after either of two paths.
@@ -221,44 +286,61 @@ impl<'a> Evaluator<'a, '_> {
     pub(super) fn open_loop(&mut self, assigned: &[&'a str]) -> Bindings<'a> {
         let mut header = Bindings::new();
         for &name in assigned {
-            let before = self.bindings().get(name).cloned();
-            let content = match &before {
-                None => Content::NotYet,
-                Some(Binding { content, .. }) => self
-                    .stored(content)
-                    .map_or_else(|| content.clone(), |stored| Content::Stored(stored.widened())),
-            };
-            let entry = before.map_or(UNBOUND, |binding| binding.definition);
-            let definition = self.definitions.add(name, Origin::Join(vec![entry]));
-            header.insert(name, Binding { definition, content });
+            if !self.is_nonlocal(name) {
+                let before = self.bindings().get(name).cloned();
+                header.insert(name, self.at_top_of_loop(name, before.as_ref()));
+            }
         }
         self.bindings().extend(header.clone());
         header
     }
 
+    fn at_top_of_loop(&mut self, name: &'a str, before: Option<&Binding<'a>>) -> Binding<'a> {
+        let content = match (before, before.and_then(Binding::kind)) {
+            (None, _) => Content::NotYet,
+            (_, Some(kind)) => Content::Parts(kind),
+            (Some(Binding { content, .. }), None) => self
+                .stored(content)
+                .map_or_else(|| content.clone(), |stored| Content::Stored(stored.widened())),
+        };
+        let parts = before.iter().flat_map(|tuple| &tuple.parts);
+        let parts = parts.map(|part| self.at_top_of_loop(name, Some(part))).collect();
+        let entry = before.map_or(UNBOUND, |binding| binding.definition);
+        Binding {
+            definition: self.definitions.add(name, Origin::Join(vec![entry])),
+            content,
+            parts,
+        }
+    }
+
     /// Adds the back edge, and checks that what was taken to stay the same did.
     pub(super) fn close_loop(&mut self, header: &Bindings<'a>) -> Result<()> {
-        for (name, top) in header {
-            let Some(bottom) = self.bindings().get(name).cloned() else { continue };
-            let definition = &mut self.definitions.all[top.definition];
-            if let Origin::Join(inputs) = &mut definition.origin {
-                inputs.push(bottom.definition);
-            }
-            if !definition.was_read || bottom.definition == top.definition {
-                continue;
-            }
-            self.definitions.mark_read(bottom.definition);
-            match (&top.content, &bottom.content) {
-                (Content::Held(Value::Transfer(_)), _) => {}
-                (Content::Held(a), Content::Held(b)) if a.is_same(b) => {}
-                (Content::Held(_), _) => return Err(self.definitions.conflict(top.definition)),
-                (Content::Stored(a), end) if self.stored(end).is_none_or(|b| a.ty() != b.ty()) => {
-                    return Err(self.definitions.conflict(top.definition));
-                }
-                _ => {}
-            }
+        header.iter().try_for_each(|(name, top)| match self.bindings().get(name).cloned() {
+            Some(bottom) => self.add_back_edge(top, &bottom),
+            None => Ok(()),
+        })
+    }
+
+    fn add_back_edge(&mut self, top: &Binding<'a>, bottom: &Binding<'a>) -> Result<()> {
+        if top.has_parts_like(bottom) {
+            top.parts.iter().zip(&bottom.parts).try_for_each(|(a, b)| self.add_back_edge(a, b))?;
         }
-        Ok(())
+        let definition = &mut self.definitions.all[top.definition];
+        if let Origin::Join(inputs) = &mut definition.origin {
+            inputs.push(bottom.definition);
+        }
+        if !definition.was_read || bottom.definition == top.definition {
+            return Ok(());
+        }
+        self.definitions.mark_read(bottom.definition);
+        let agrees = match (&top.content, &bottom.content) {
+            (Content::Held(Value::Transfer(_)), _) => true,
+            (Content::Held(a), end) => matches!(end, Content::Held(b) if a.is_same(b)),
+            (Content::Stored(a), end) => self.stored(end).is_some_and(|b| a.ty() == b.ty()),
+            (Content::Parts(_), _) => top.has_parts_like(bottom),
+            (Content::NotYet | Content::Unusable, _) => true,
+        };
+        if agrees { Ok(()) } else { Err(self.definitions.conflict(top.definition)) }
     }
 
     /// Makes the current bindings, from the end of a body that ran at least once, hold after it.
@@ -272,10 +354,23 @@ impl<'a> Evaluator<'a, '_> {
                 _ => false,
             };
             if !outlives_body {
-                let content = self.stored(&end.content).map_or(Content::Unusable, Content::Stored);
-                let definition = self.definitions.add(name, Origin::Join(vec![end.definition]));
-                self.bindings().insert(name, Binding { definition, content });
+                let binding = self.after_body(name, &end);
+                self.bindings().insert(name, binding);
             }
+        }
+    }
+
+    fn after_body(&mut self, name: &'a str, end: &Binding<'a>) -> Binding<'a> {
+        let content = match (&end.content, end.kind()) {
+            (_, Some(kind)) => Content::Parts(kind),
+            (Content::Held(value), _) if value.is_static() => return end.clone(),
+            (other, _) => self.stored(other).map_or(Content::Unusable, Content::Stored),
+        };
+        let parts = end.parts.iter().map(|part| self.after_body(name, part)).collect();
+        Binding {
+            definition: self.definitions.add(name, Origin::Join(vec![end.definition])),
+            content,
+            parts,
         }
     }
 }

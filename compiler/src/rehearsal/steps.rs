@@ -13,6 +13,9 @@ pub type Operator = fn(i32, i32) -> Option<i32>;
 /// An integer that the host cannot know is `None`.
 type Registers = Vec<Option<i32>>;
 
+/// The trips, with those of the loops inside it, after which a `while` is taken to be endless.
+const MOST_TRIPS: u64 = 16_000_000;
+
 pub enum Step {
     Copy {
         to: Register,
@@ -53,6 +56,8 @@ pub enum Step {
         variable: Register,
         range: [Register; 3],
         body: Vec<Step>,
+        /// For a `while`, the failure if it does not end.
+        endless: Option<String>,
     },
 }
 
@@ -63,9 +68,9 @@ pub enum Exit<'a> {
     Goal(usize),
 }
 
-/// What the ways that have left a loop agree on, if there are any.
+/// What the ways that have left a loop agree on, if there are any; and the trips made in it so far.
 #[derive(Default)]
-struct Departures(Option<Registers>);
+struct Departures(Option<Registers>, u64);
 
 impl Departures {
     fn add(&mut self, registers: &Registers) {
@@ -132,7 +137,13 @@ fn run<'a>(
                 Some(truth) => run(&branches[usize::from(truth == 0)], registers, left)?,
                 None => run_both(branches, registers, left)?,
             },
-            Step::For { variable, range, ref body } => run_loop(variable, range, body, registers)?,
+            Step::For { variable, range, ref body, ref endless } => {
+                let mut own = Departures::default();
+                let flow =
+                    run_loop((variable, range, endless.as_deref()), body, registers, &mut own);
+                left.1 += own.1;
+                flow?
+            }
         }
     }
     Continue(())
@@ -154,31 +165,35 @@ fn run_both<'a>(
 }
 
 fn run_loop<'a>(
-    variable: Register,
-    range: [Register; 3],
+    (variable, range, endless): (Register, [Register; 3], Option<&'a str>),
     body: &'a [Step],
     registers: &mut Registers,
+    left: &mut Departures,
 ) -> ControlFlow<Exit<'a>> {
-    let mut left = Departures::default();
     let mut flow = Continue(());
     if let [Some(start), Some(stop), Some(step)] = range.map(|register| registers[register]) {
-        let mut values = (start..stop).step_by(step.max(1) as usize);
+        let values = std::iter::successors(Some(start), |value| value.checked_add(step));
+        let mut values = values.take_while(|&value| value < stop);
         while flow.is_continue() && left.0.is_none() {
             let Some(value) = values.next() else { return Continue(()) };
             registers[variable] = Some(value);
-            flow = run(body, registers, &mut left);
+            left.1 += 1;
+            flow = match endless {
+                Some(failure) if left.1 > MOST_TRIPS => Break(Exit::Failure(failure)),
+                _ => run(body, registers, left),
+            };
         }
     }
     // From here on any iteration may be the last, so they are run until one teaches nothing new.
     if flow.is_continue() {
         registers[variable] = None;
         let mut after = registers.clone();
-        while run(body, &mut after, &mut left).is_continue() && merge(registers, &after) {
+        while run(body, &mut after, left).is_continue() && merge(registers, &after) {
             after.clone_from(registers);
         }
         left.add(registers);
     }
-    let Some(departed) = left.0 else { return flow };
+    let Some(departed) = left.0.take() else { return flow };
     *registers = departed;
     Continue(())
 }

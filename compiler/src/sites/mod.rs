@@ -84,6 +84,10 @@ fn most_in(body: Body, weights: &HashMap<Op, u64>, outline: &Outline) -> Option<
         let branches = op.bodies().into_iter().map(|body| most_in(body, weights, outline));
         let mut inner = branches.collect::<Option<Vec<_>>>()?.into_iter().max().unwrap_or(0);
         if inner > 0 && op.is(OpName::EmitcFor) {
+            // Nothing bounds the trips of a `while`, whose step is 0.
+            if constant(op.operand(2)) == Some(0) {
+                return None;
+            }
             let trips =
                 constant_trips(op).or_else(|| outline.most_trips.get(&op.place()?).copied())?;
             inner = inner.saturating_mul(trips);

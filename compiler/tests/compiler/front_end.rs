@@ -11,7 +11,7 @@ fn constants_fold_and_functions_are_inlined() {
 def reader():
     def halve(n):
         return n // 2
-    total = 0
+    total = ttl.node(dims=1)
     for i in range(2 * 3):
         total = halve(i - 1) + total
     print(total)

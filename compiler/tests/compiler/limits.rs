@@ -28,6 +28,11 @@ fn values_that_double_are_refused_at_their_line() {
         ("(1,)", "sum((v for _ in range(1000)), ())"),
         ("(1,)", "zip(v, v)"),
         ("1", "{0: v, 1: v}"),
+        ("[1]", "v * 2"),
+        ("'a'", "v * 9"),
+        ("'aa'", "v.replace('a', v)"),
+        ("'aa'", "v.join(v)"),
+        ("[1]", "v; v[:0] = v"),
     ] {
         let body =
             format!("v = {first}\nfor _ in list(range(90)):\n    v = {double}\nprint(v == v)");
@@ -39,6 +44,8 @@ fn values_that_double_are_refused_at_their_line() {
 fn a_list_may_not_hold_itself() {
     let message = "error: this holds itself, or is nested more than 100 deep".to_owned();
     assert_eq!(refusal("v = []\nv.append(v)\nprint(v)"), (message.clone(), 3));
+    assert_eq!(refusal("v = [1]\nv[0] = v\nprint(v)"), (message.clone(), 3));
+    assert_eq!(refusal("v = {}\nv[0] = v.values()\nprint(v)"), (message.clone(), 3));
     assert_eq!(refusal("v = []\nw = [v]\nv.append(w)\nprint(v == w)"), (message, 4));
 }
 
@@ -104,4 +111,19 @@ fn a_shuffled_thread_compiles_or_is_refused_with_a_place() {
         }
     }
     assert!(compiled > 20, "only {compiled} reached the passes");
+}
+
+#[test]
+fn a_while_that_never_ends_on_one_node_fails_the_rehearsal() {
+    let failure = |body: &str| {
+        let source = format!("def reader():\n    n, _ = ttl.node(dims=2)\n{body}\n");
+        let compiled = Compiler::default().compile(&operation::request(&source), UNPROFILED);
+        compiled.unwrap().rehearsal.first_failure()
+    };
+    assert_eq!(failure("    while n != 90:\n        n += 1"), None);
+    let said =
+        failure("    while n:\n        for i in range(n * 1000):\n            assert i >= 0")
+            .unwrap();
+    assert!(said.contains("on node (1, 0)") && said.contains("endless loop"), "{said}");
+    assert!(said.ends_with("example.py:3: while n:"), "{said}");
 }

@@ -86,6 +86,20 @@ fn auto_takes_zones_as_long_as_they_fit() {
 }
 
 #[test]
+fn nothing_bounds_the_zones_of_a_while() {
+    let source = "\
+def reader():
+    n = ttl.node(dims=1)
+    while n < 2:
+        a.reserve().push()
+        n += 1
+";
+    let map = compile(source, Mode::Lines, None).site_map;
+    assert_eq!(map.probes, Some(ProbeKind::Counters));
+    assert_eq!(map.probes_reason.unwrap(), "the trip counts of `reader` are not known");
+}
+
+#[test]
 fn a_build_without_the_profiler_gets_counters() {
     let mut request = operation::request(&loop_of("2"));
     request.target.device_profiler = false;

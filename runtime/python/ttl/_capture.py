@@ -1,6 +1,7 @@
 """Describes threads for the compiler: where their source is, and what their names stand for."""
 
 import builtins
+import dataclasses
 import dis
 import enum
 import functools
@@ -8,24 +9,40 @@ import inspect
 import math
 import numbers
 import os
-from collections.abc import Sequence
-from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
-from typing import Any
+from collections.abc import Iterable, Sequence
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
+from typing import Any, cast
 
+from ttl import _lambdas
 from ttl._buffers import DataflowBuffer
 from ttl._intrinsics import Intrinsic
 from ttl._pipes import PipeNet
 from ttl._unsupported import NotSupported
 from ttl_tools import sources
 from ttl_tools.descriptors import ttnn
+from ttl_tools.errors import CompileError
 
 sources.watch()
 
 _MOST_DEPTH = 6
 _MOST_ITEMS = 4096
 # A thread cannot call into these, so their functions are not worth reading.
-_LIBRARIES = {"numpy", "torch", "ttl", "ttl_tools", "ttnn"}
+_LIBRARIES = {"_pytest", "numpy", "torch", "ttl", "ttl_tools", "ttnn"}
 _STANDARD_LIBRARY = os.path.dirname(os.__file__)
+# For each module some of whose functions the compiler knows, how it spells them.
+_PREFIXES = {
+    "builtins": "",
+    "math": "math.",
+    "itertools": "itertools.",
+    "functools": "functools.",
+    "_functools": "functools.",
+    "_operator": "operator.",
+}
+# What a thread can ask of a tensor beside its shape and type. None of it depends on its address.
+_TENSOR_PROPERTIES = {"layout", "padded_shape", "tile"}
+_TENSOR_METHODS = set(
+    "element_size get_dtype get_layout is_sharded logical_volume memory_config volume".split()
+)
 
 
 @functools.cache
@@ -96,6 +113,8 @@ class Capture:
         # How many of them were known when the first object was described.
         self._fewest_attributes = math.inf
         self._functions: list[FunctionType] = []
+        self._classes: list[type] = []
+        self._described_classes: dict[type, dict[str, Any]] = {}
 
     def function(self, function: FunctionType) -> int:
         index = _position(self._functions, function)
@@ -107,11 +126,16 @@ class Capture:
             "line": code.co_firstlineno,
             "source": self._source(function),
         }
+        if code.co_name == "<lambda>":
+            described["column"] = _lambdas.column_of(code, sources.text_of(function))
         self.functions.append(described)
         self.attributes |= _names_used(code)[1]
+        visible = _visible(function)
+        if "getattr" in visible:
+            self.attributes |= _identifiers([*visible.values(), code])
         parameters = inspect.signature(function, follow_wrapped=False).parameters.items()
         defaults = {name: one.default for name, one in parameters if one.default is not one.empty}
-        for key, values in [("captures", _visible(function)), ("defaults", defaults)]:
+        for key, values in [("captures", visible), ("defaults", defaults)]:
             described[key] = {name: self._value(value, name, 0) for name, value in values.items()}
         return index
 
@@ -138,6 +162,13 @@ class Capture:
             return {"bool": bool(value)}
         if kind == ("torch", "dtype") or isinstance(value, ttnn().DataType):
             return {"dtype": dtype_name(value)}
+        if isinstance(value, enum.Enum):
+            return self._member(value, name, depth)
+        if isinstance(value, ttnn().Tensor):
+            return self._tensor(value, name)
+        return self._plain(value, name, depth)
+
+    def _plain(self, value: Any, name: str, depth: int) -> Any:
         if isinstance(value, numbers.Integral):
             fits = -(2**63) <= int(value) < 2**63
             return {"int": int(value)} if fits else _opaque("an integer of more than 64 bits")
@@ -146,16 +177,30 @@ class Capture:
         if isinstance(value, str):
             # Not `str(value)`, which for a string enum is its name.
             return {"str": value.encode(errors="replace").decode()}
-        # As a string a member can be compared, but would always be true.
-        if isinstance(value, enum.Enum) and value:
-            return self._value(repr(value), name, depth)
         return self._of_language(value, name) or self._composite(value, name, depth)
 
+    def _member(self, member: enum.Enum, name: str, depth: int) -> Any:
+        is_plain = not isinstance(member, numbers.Real | str)
+        # As a string a member can be compared, but would always be true.
+        value = self._plain(repr(member) if is_plain and member else member, name, depth)
+        attributes = self._attributes(member, name, depth, set(type(member).__members__))
+        return {"attributed": {"value": value, "attributes": attributes}}
+
+    def _tensor(self, tensor: Any, name: str) -> Any:
+        position = _position(self.tensors, tensor)
+        self.tensor_names.setdefault(position, name)
+        attributes = {}
+        for attribute in self._named(_TENSOR_PROPERTIES | _TENSOR_METHODS):
+            found = getattr(tensor, attribute, None)
+            if attribute in _TENSOR_PROPERTIES:
+                attributes[attribute] = self._value(found, name, 0)
+            elif found is not None:
+                result = self._value(found(), name, 0)
+                attributes[attribute] = _partial({"intrinsic": "$result"}, [result], [])
+        plain = {"tensor": position}
+        return {"attributed": {"value": plain, "attributes": attributes}} if attributes else plain
+
     def _of_language(self, value: Any, name: str) -> Any:
-        if isinstance(value, ttnn().Tensor):
-            position = _position(self.tensors, value)
-            self.tensor_names.setdefault(position, name)
-            return {"tensor": position}
         if isinstance(value, DataflowBuffer) and value in self.buffers:
             self.buffer_names.setdefault(self.buffers.index(value), name)
             return {"buffer": self.buffers.index(value)}
@@ -164,7 +209,7 @@ class Capture:
         if isinstance(value, Intrinsic):
             return {"intrinsic": value.name}
         if isinstance(value, BuiltinFunctionType | type):
-            prefix = {"math": "math.", "builtins": ""}.get(value.__module__)
+            prefix = _PREFIXES.get(value.__module__)
             if prefix is not None:
                 return {"intrinsic": prefix + value.__name__}
         if isinstance(value, FunctionType) and not _is_library(value):
@@ -178,16 +223,32 @@ class Capture:
             parts = [value.start, value.stop, value.step]
             if all(part is None or (isinstance(part, int) and abs(part) < 2**63) for part in parts):
                 return {type(value).__name__: parts}
-        if not isinstance(value, list | dict | set | frozenset) and type(value) is not tuple:
-            self._fewest_attributes = min(self._fewest_attributes, len(self.attributes))
+        if isinstance(value, MethodType) and _can_be_inlined(value.__func__):
+            value = functools.partial(value.__func__, value.__self__)
+        if isinstance(value, functools.partial):
+            return _partial(
+                self._value(value.func, name, depth + 1),
+                [self._value(argument, name, depth + 1) for argument in value.args],
+                [(key, self._value(it, key, depth + 1)) for key, it in value.keywords.items()],
+            )
+        cls = value if isinstance(value, type) else type(value)
+        if (fields := _fields(cls)) is not None and _has_own_operators(cls):
+            return self._object(value, name, depth)
+        if fields is not None and value is cls:
+            return {"class": self._class(value, depth)}
         kind = _collection_kind(value)
         if kind is None:
-            return _opaque(_describe(value), self._attributes(value, name, depth))
+            return self._object(value, name, depth)
         if len(value) > _MOST_ITEMS:
             return _opaque(f"a collection of more than {_MOST_ITEMS} items")
-        # First, so that a buffer is named after its field.
-        has_fields = not self.attributes.isdisjoint(getattr(type(value), "_fields", ()))
-        attributes = self._attributes(value, name, depth) if has_fields else {}
+        if kind == "tuple" and fields is not None:
+            pairs = list(zip(fields, value, strict=True))
+            described = {
+                "items": [self._value(item, f"{name}.{key}", depth + 1) for key, item in pairs],
+                "class": self._class(type(value), depth),
+                "attributes": self._attributes(value, name, depth, set(fields)),
+            }
+            return {"named_tuple": described}
         if kind == "shape":
             value = [value[index] for index in range(len(value))]
         pairs = list(value.items() if kind == "dict" else enumerate(value))
@@ -195,13 +256,65 @@ class Capture:
         if kind == "dict":
             keys = [self._value(key, name, depth + 1) for key, _ in pairs]
             return {kind: list(zip(keys, items, strict=True))}
-        if attributes:
-            return {"named_tuple": {"items": items, "attributes": attributes}}
         return {kind: items}
 
-    def _attributes(self, value: Any, name: str, depth: int) -> dict[str, Any]:
-        attributes = {}
-        for attribute in sorted(self.attributes):
+    def _object(self, value: Any, name: str, depth: int) -> Any:
+        attributes, kind = self._attributes(value, name, depth), type(value)
+        if callable(value) and _can_be_inlined(kind.__call__):
+            attributes["__call__"] = {"method": self.function(kind.__call__)}
+        if not hasattr(kind, "__bool__") and not hasattr(kind, "__len__"):
+            attributes["$true"] = "none"
+        return _opaque(_describe(value), attributes)
+
+    def _class(self, cls: Any, depth: int) -> dict[str, Any]:
+        """Of a named tuple, or of a dataclass."""
+        if cls in self._described_classes:
+            return self._described_classes[cls]
+        fields, is_tuple = _fields(cls) or [], issubclass(cls, tuple)
+        members = {}
+        for name in self._named(set(dir(cls))):
+            found = inspect.getattr_static(cls, name, None)
+            if isinstance(found, property) and _can_be_inlined(found.fget):
+                members[name] = {"property": self.function(cast(FunctionType, found.fget))}
+            elif isinstance(found, classmethod) and _can_be_inlined(found.__func__):
+                members[name] = {"class_method": self.function(cast(FunctionType, found.__func__))}
+            elif _can_be_inlined(found):
+                members[name] = {"method": self.function(cast(FunctionType, found))}
+            elif isinstance(found, staticmethod) or not hasattr(found, "__get__"):
+                members[name] = self._value(getattr(cls, name), name, depth + 1)
+        # Python writes the constructor of both, unless the class has one of its own.
+        code = getattr(cls.__new__ if is_tuple else cls.__init__, "__code__", None)
+        is_plain = code and code.co_filename == "<string>" and not hasattr(cls, "__post_init__")
+        parameters = inspect.signature(cls).parameters if is_plain else {}
+        defaults = {name: one.default for name, one in parameters.items()}
+        self._described_classes[cls] = {
+            "name": cls.__name__,
+            "number": _position(self._classes, cls),
+            "is_tuple": is_tuple,
+            "is_plain": bool(is_plain) and list(parameters) == fields,
+            "fields": fields,
+            "defaults": {
+                name: self._value(default, name, depth + 1)
+                for name, default in defaults.items()
+                if default is not inspect.Parameter.empty
+            },
+            "members": members,
+        }
+        return self._described_classes[cls]
+
+    def _named(self, among: set[str] | None = None) -> list[str]:
+        """The attributes that the functions met so far name."""
+        self._fewest_attributes = min(self._fewest_attributes, len(self.attributes))
+        return sorted(self.attributes if among is None else self.attributes & among)
+
+    def _attributes(
+        self, value: Any, name: str, depth: int, left_out: set[str] | None = None
+    ) -> dict[str, Any]:
+        """With `left_out`, the compiler knows the value, and the methods that Python gives it."""
+        attributes: dict[str, Any] = {}
+        for attribute in self._named() if depth <= _MOST_DEPTH else []:
+            if left_out and attribute in left_out:
+                continue
             try:
                 found = getattr(value, attribute)
             except NotSupported as refusal:
@@ -211,8 +324,56 @@ class Capture:
                 Exception
             ):  # A property can raise anything, and the thread may not mean this one.
                 continue
-            attributes[attribute] = self._value(found, f"{name}.{attribute}", depth + 1)
+            is_own = isinstance(found, MethodType) and _can_be_inlined(found.__func__)
+            if is_own and found.__self__ is value:
+                attributes[attribute] = {"method": self.function(found.__func__)}
+            elif left_out is None or is_own or not hasattr(found, "__self__"):
+                attributes[attribute] = self._value(found, f"{name}.{attribute}", depth + 1)
         return attributes
+
+
+def _fields(cls: type) -> list[str] | None:
+    """Those of a named tuple's class, or of a dataclass of the program's."""
+    if issubclass(cls, tuple) and hasattr(cls, "_fields"):
+        return list(cls._fields)
+    if dataclasses.is_dataclass(cls) and _package(cls) not in _LIBRARIES:
+        return [field.name for field in dataclasses.fields(cls)]
+    return None
+
+
+@functools.cache
+def _has_own_operators(cls: type) -> bool:
+    """Whether the class means something else by `+`, `==` or the like than the compiler would."""
+    names = {*dir(tuple), "__bool__", "__radd__"} - {"__new__", "__init__", "__repr__", "__str__"}
+    return any(_can_be_inlined(getattr(cls, name, None)) for name in names)
+
+
+def _identifiers(values: Iterable[Any], depth: int = 0) -> set[str]:
+    """The strings among `values`, and in their tuples and lists, that could name an attribute."""
+    found = set()
+    for value in values:
+        if isinstance(value, str) and value.isidentifier():
+            found.add(value)
+        elif isinstance(value, CodeType | tuple | list) and depth < _MOST_DEPTH:
+            inner = value.co_consts if isinstance(value, CodeType) else value
+            found |= _identifiers(inner, depth + 1)
+    return found
+
+
+def _can_be_inlined(function: Any) -> bool:
+    """A thread may name an attribute without meaning this one, so no source is no error."""
+    try:
+        return (
+            isinstance(function, FunctionType)
+            and not _is_library(function)
+            and bool(sources.text_of(function))
+        )
+    except CompileError:
+        return False
+
+
+def _partial(function: Any, arguments: list[Any], keywords: list[Any]) -> dict[str, Any]:
+    return {"partial": {"function": function, "arguments": arguments, "keywords": keywords}}
 
 
 def _collection_kind(value: Any) -> str | None:
@@ -231,7 +392,7 @@ def _shown(file: str) -> str:
 
 
 def _package(thing: Any) -> str:
-    return (getattr(thing, "__module__", None) or "").partition(".")[0]
+    return str(getattr(thing, "__module__", "")).partition(".")[0]
 
 
 def _is_library(function: FunctionType) -> bool:

@@ -48,7 +48,7 @@ def watch() -> None:
 
 
 def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
-    if event == "exec" and isinstance(code := arguments[0], CodeType) and any(_inner(code)):
+    if event == "exec" and isinstance(code := arguments[0], CodeType) and any(inner_code(code)):
         _keep(code.co_filename, code)
 
 
@@ -68,11 +68,11 @@ def _current_texts(file: str) -> Iterator[str]:
             yield importlib.util.decode_source(Path(file).read_bytes())
 
 
-def _inner(code: CodeType) -> Iterator[CodeType]:
+def inner_code(code: CodeType) -> Iterator[CodeType]:
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
             yield constant
-            yield from _inner(constant)
+            yield from inner_code(constant)
 
 
 def text_of(function: FunctionType) -> str:
@@ -91,7 +91,7 @@ def _find(function: FunctionType) -> str:
             tried.add(text)
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # Python gave them when it loaded the text.
-                if any(code in _inner(module) for module in _compilations(text, function)):
+                if any(code in inner_code(module) for module in _compilations(text, function)):
                     return text
     if not tried:
         raise CompileError(
@@ -110,7 +110,7 @@ def _candidates(function: FunctionType) -> Iterator[str]:
     versions = list(_versions.get(file, {}).items())[::-1]
     # Two versions may differ only in comments, or in other functions.
     for text, runs in versions:
-        if any(inner is code for run in runs for inner in _inner(run)):
+        if any(inner is code for run in runs for inner in inner_code(run)):
             yield text
     yield from (text for text, _ in versions)
     yield from _current_texts(file)

@@ -226,7 +226,7 @@ def grows_an_outer_list(x, y):
 @pytest.mark.parametrize(
     ("function", "cause"),
     [
-        (grows_an_outer_list, "this list cannot grow here"),
+        (grows_an_outer_list, "this list cannot change here"),
         (lambda x, y: (SET[0],), "a set cannot be indexed"),
         (lambda x, y: reversed(SET), "a set cannot be reversed"),
         (lambda x, y: LIST + TUPLE, "does not work on a list and a tuple"),

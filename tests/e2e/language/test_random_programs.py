@@ -16,7 +16,7 @@ SEEDS = range(int(os.environ.get("RANDOM_PROGRAMS", 12)))
 
 
 class Writer:
-    """Writes a function body of assignments, branches, loops and early exits."""
+    """Writes a function body of assignments, branches, both kinds of loop and early exits."""
 
     def __init__(self, seed):
         self.random = random.Random(seed)
@@ -31,6 +31,11 @@ class Writer:
         a, b = self.integer(depth - 1), self.integer(depth - 1)
         forms = ["{a} + {b}", "{a} - {b}", "{a} * {b}", "{a} // (2 * {b} + 1)", "{a} % ({b} | 1)"]
         forms += ["{a} & {b}", "{a} ^ {b}", "{a} >> 1", "min({a}, {b})", "-{a}", "{a} or {b}"]
+        forms += [
+            "{{0: 5, 2: -3}}.get({a}, {b})",
+            "[{a}, {b}, 1].count(1)",
+            "(({a}, 1) < ({b}, 2))",
+        ]
         text = self.pick(*forms, "{a} if {c} else {b}")
         return "(" + text.format(a=a, b=b, c=self.condition(depth - 1)) + ")"
 
@@ -41,7 +46,31 @@ class Writer:
         return text
 
     def assignment(self):
-        return f"{self.pick('i', 'j', 'k')} = {self.integer()} % 61 - 30"
+        name, value = self.pick("i", "j", "k"), f"{self.integer()} % 61 - 30"
+        forms = [f"{name} = {value}"] * 3 + [f"pair = ({value}, pair[0])", f"{name}, *_ = pair"]
+        return self.pick(*forms, f"{name} = (last := {value}) // 2 - last // 3")
+
+    def loop(self, depth, in_loop):
+        counter = f"n{depth}"
+        if self.random.random() < 0.5:
+            bounds = self.pick("3", f"{self.integer(1)} % 4", f"{self.integer(0)} % 5, -1, -2")
+            lines = [f"for {counter} in range({bounds}):"]
+        else:
+            test = self.pick(f"{counter} > 0", f"{counter} and {self.condition(0)}")
+            start = self.pick("3", f"{self.integer(1)} % 4")
+            lines = [f"{counter} = {start}", f"while {test}:", f"    {counter} -= 1"]
+        self.integers.append(counter)
+        lines += self.suite(depth - 1, True)
+        self.integers.pop()
+        return lines + self.pick([], [], ["else:", *self.suite(0, in_loop)])
+
+    def match(self, depth, in_loop):
+        lines = [f"match {self.integer(1)} % 4:"]
+        for pattern in (self.pick("0", "0 | 3"), f"{self.pick('1', 'k')} if {self.condition(0)}"):
+            lines += [
+                "    " + line for line in [f"case {pattern}:", *self.suite(depth - 1, in_loop)]
+            ]
+        return lines
 
     def suite(self, depth, in_loop=False):
         lines = []
@@ -49,14 +78,11 @@ class Writer:
             kind = self.random.random()
             if depth == 0 or kind < 0.4:
                 lines.append(self.assignment())
-            elif kind < 0.65:
+            elif kind < 0.6:
                 lines += [f"if {self.condition()}:", *self.suite(depth - 1, in_loop)]
                 lines += self.pick([], ["else:", *self.suite(depth - 1, in_loop)])
             else:
-                bounds = self.pick("3", f"{self.integer(1)} % 4", f"{self.integer(0)} % 5, -1, -2")
-                self.integers.append(f"n{depth}")
-                lines += [f"for n{depth} in range({bounds}):", *self.suite(depth - 1, True)]
-                self.integers.pop()
+                lines += (self.match if kind < 0.66 else self.loop)(depth, in_loop)
             if in_loop and self.random.random() < 0.15:
                 lines += [f"if {self.condition()}:", "    " + self.pick("break", "continue")]
         return ["    " + line for line in lines]
@@ -113,14 +139,14 @@ def define(tmp_path, load):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_integers(device, define, seed):
     function = define(
-        "i, j, k = 3 * x - 5, 2 - 5 * y, 4", Writer(seed).suite(3), "i, j, k"
+        "i, j, k, pair = 3 * x - 5, 2 - 5 * y, 4, (1, x)", Writer(seed).suite(3), "i, j, k, *pair"
     ).function
-    assert per_node(device, function, 3) == by_cpython(function)
+    assert per_node(device, function, 5) == by_cpython(function)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_blocks(device, define, seed):
-    start = "a, b, c, i, j, k = x, y, x * y, 1, -2, 3"
+    start = "a, b, c, i, j, k, pair = x, y, x * y, 1, -2, 3, (1, 2)"
     module = define(start, BlockWriter(seed).suite(2), "(a + b) * 0.5 - c")
     inputs = [tiles(2, 2), tiles(2, 2, seed=1)]
     module.m = ON_ARRAYS

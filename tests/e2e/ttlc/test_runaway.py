@@ -62,7 +62,8 @@ def operation(body):
 @pytest.mark.parametrize(
     ("body", "cause", "lines"),
     [
-        ("while True: pass", "`while` cannot be compiled", [12]),
+        ("while True: pass", "this loop never ends", [12]),
+        ("n = ttl.node(dims=1)\nwhile n < 1:\n    n = n % 2", "endless loop", [13, 14]),
         (LONG_LOOP, "endless loop", [14, 15]),
         ("f = lambda n: f(n + 1)\nf(0)", "deep", [12]),
         ("v = (1,)\nfor _ in [*range(99)]:\n    v = v + v", "more than 262144 items", [14]),
@@ -72,7 +73,7 @@ def operation(body):
             [13],
         ),
     ],
-    ids=["while", "for", "recursion", "doubling", "slice"],
+    ids=["while", "while on a node", "for", "recursion", "doubling", "slice"],
 )
 def test_a_runaway_thread_names_its_line(workspace, body, cause, lines):
     said = workspace.program(operation(body), status=1).stderr

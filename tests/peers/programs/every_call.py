@@ -51,7 +51,10 @@ def every_call(x, packed):
     @ttl.datamovement()
     def write():
         with y_dfb.wait() as block:
-            print("node", ttl.node(dims=1))
+            node = ttl.node(dims=1)
+            while node >= 0:
+                print("node", node)
+                node -= 1
             NET.if_src(lambda pipe: ttl.copy(block, pipe).wait())
             ttl.copy(block, packed).wait()
 
