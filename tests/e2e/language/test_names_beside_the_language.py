@@ -69,6 +69,8 @@ def test_data_types():
 def test_dividing_work():
     more, fewer = [((0, 0), (0, 3)), ((1, 0), (1, 0))], [((1, 1), (1, 3)), ((2, 0), (2, 3))]
     assert block_allocation.split_work_to_nodes((3, 4), 29) == (12, more, fewer, 3, 2)
+    ends = block_allocation.split_work_to_cores((3, 4), 29)[1:3]
+    assert ends == (((0, 0), (1, 0)), ((1, 1), (2, 3)))
     assert block_allocation.get_number_of_nodes_from_ranges(fewer) == 7
     assert block_allocation.split_work_to_nodes((8,), 3) == (3, [((0,), (2,))], [], 1, 0)
     # 11 is above the rows of nodes. Beside it 20 tiles fit: 4 * (11 + 20) + 11 * 20 < 400.

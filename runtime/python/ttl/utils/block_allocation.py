@@ -89,6 +89,13 @@ def get_large_matmul_params(
     return MatmulParams(0, 0, 0, 0)
 
 
-# Older spellings.
+def split_work_to_cores(
+    grid_size: Sequence[int], units_to_divide: int, row_wise: bool = True
+) -> tuple[Any, ...]:
+    """The older form, in which a group is only its first and last node, or empty."""
+    used, more, fewer, most, least = split_work_to_nodes(grid_size, units_to_divide, row_wise)
+    groups = [(ranges[0][0], ranges[-1][1]) if ranges else () for ranges in (more, fewer)]
+    return used, *groups, most, least
+
+
 get_number_of_cores = get_number_of_nodes
-split_work_to_cores = split_work_to_nodes
