@@ -7,7 +7,7 @@ use ruff_python_ast::{BoolOp, Operator};
 use super::arguments::Arguments;
 use super::growth::check_size;
 use super::value::{Int, Value};
-use super::{Evaluator, constants, library};
+use super::{Evaluator, constants, library, sets};
 use crate::diagnostic::{Error, Result};
 
 /// The built-in names that a thread can use.
@@ -21,6 +21,7 @@ pub const NAMES: &[&str] = &[
     "enumerate",
     "filter",
     "float",
+    "frozenset",
     "getattr",
     "int",
     "isinstance",
@@ -36,6 +37,7 @@ pub const NAMES: &[&str] = &[
     "range",
     "reversed",
     "round",
+    "set",
     "slice",
     "sorted",
     "str",
@@ -60,6 +62,12 @@ impl<'a> Evaluator<'a, '_> {
             }
             return self.block_function(function, arguments);
         }
+        if sets::IN_ANY_ORDER.contains(&name)
+            && let Some(first) = arguments.positional.first_mut()
+            && !arguments.keywords.iter().any(|(keyword, _)| keyword == "key")
+        {
+            *first = sets::in_some_order(first);
+        }
         match name {
             "ttl.copy" => {
                 let ([source, destination], []) = arguments.bind(name, ["src", "dst"], [])?;
@@ -81,7 +89,7 @@ impl<'a> Evaluator<'a, '_> {
             }
             "enumerate" => {
                 let ([iterable], [start]) = arguments.bind(name, ["iterable"], ["start"])?;
-                let start = start.map_or(Ok(0), |start| start.constant_int("`start`"))?;
+                let start = self.to_int(&start.unwrap_or(0.into()), "`start`")?;
                 self.enumerate(iterable, start)
             }
             "zip" => {
@@ -142,6 +150,10 @@ impl<'a> Evaluator<'a, '_> {
             ("tuple", [iterable]) => Value::tuple(self.items(iterable)?),
             ("list", []) => self.list(Vec::new()),
             ("list", [iterable]) => self.items(iterable).map(|items| self.list(items))?,
+            ("set" | "frozenset", []) => self.set_of(Vec::new())?,
+            ("set" | "frozenset", [iterable]) => {
+                self.items(iterable).and_then(|items| self.set_of(items))?
+            }
             ("tuple", []) => Value::tuple([]),
             ("map", [function, iterables @ ..]) => self.map(function.clone(), iterables)?,
             ("filter", [function, iterable]) => self.filter(function.clone(), iterable.clone())?,

@@ -168,7 +168,7 @@ impl<'a> Evaluator<'a, '_> {
         removed.or(default).ok_or_else(|| Error::new(NO_SUCH_KEY))
     }
 
-    /// The running kernel can look a key up too, if the values are constant integers.
+    /// The running kernel can look a key up too, if the values are integers.
     pub(super) fn value_of(
         &mut self,
         dictionary: &Dictionary<'a>,

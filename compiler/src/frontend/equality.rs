@@ -1,16 +1,14 @@
 //! `==`, `is`, `in`, and searching for an item.
 
-use std::cmp::Ordering;
-
 use ruff_python_ast::{BoolOp, Operator};
 
+use super::Evaluator;
 use super::conditions::Truth;
 use super::dictionaries::Part;
 use super::interval::Interval;
 use super::ranges::range_items;
 use super::sequences::{Kind, Sequence};
 use super::value::{Int, Value};
-use super::{Evaluator, constants};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::Predicate;
 use crate::mlir::{self, OpName};
@@ -51,9 +49,7 @@ impl<'a> Evaluator<'a, '_> {
         let is_number = |value: &Value<'_>| value.number().is_some() || value.is_runtime_scalar();
         match (left, right) {
             _ if is_number(left) && is_number(right) && (is_float(left) || is_float(right)) => {
-                left.constant_number("an operand beside a float")?;
-                right.constant_number("an operand beside a float")?;
-                Ok(Truth::Known(constants::order(left, right) == Some(Ordering::Equal)))
+                self.beside_float(Predicate::Equal, left, right)
             }
             _ if is_number(left) && is_number(right) => {
                 let (left, right) = (self.to_int(left, "")?, self.to_int(right, "")?);
@@ -84,7 +80,9 @@ impl<'a> Evaluator<'a, '_> {
     fn equal_sequences(&mut self, a: &Sequence<'a>, b: &Sequence<'a>) -> Result<Truth> {
         let (left, right) = (a.to_vec(), b.to_vec());
         match (a.kind, b.kind) {
-            (Kind::Set, Kind::Set) if left.len() == right.len() => {
+            (Kind::Set | Kind::UnorderedSet, Kind::Set | Kind::UnorderedSet)
+                if left.len() == right.len() =>
+            {
                 self.add_work(left.len() * right.len() / 8)?;
                 let right = Value::tuple(right);
                 let cursor = self.iterate(Value::tuple(left))?;
@@ -157,7 +155,7 @@ impl<'a> Evaluator<'a, '_> {
         if collection.is_set() || matches!(collection, Value::Dict(_)) {
             check_is_key(item)?;
         }
-        let cursor = self.iterate(collection.clone())?;
+        let cursor = self.iterate(super::sets::in_some_order(collection))?;
         self.search(BoolOp::Or, &cursor, &|this, candidate| this.equal_as_items(item, candidate))
     }
 

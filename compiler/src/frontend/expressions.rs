@@ -48,6 +48,11 @@ impl<'a> Evaluator<'a, '_> {
             Expr::List(list) => self.elements(&list.elts).map(|items| self.list(items))?,
             Expr::Dict(display) => self.dictionary_display(display)?,
             Expr::DictComp(comprehension) => self.dictionary_comprehension(comprehension)?,
+            Expr::Set(set) => self.elements(&set.elts).and_then(|items| self.set_of(items))?,
+            Expr::SetComp(set) => {
+                let generator = self.generator(Element::One(&set.elt), &set.generators)?;
+                self.items(&generator).and_then(|items| self.set_of(items))?
+            }
             Expr::Named(named) => self.named_expression(named)?,
             Expr::ListComp(list) => {
                 let generator = self.generator(Element::One(&list.elt), &list.generators)?;

@@ -14,11 +14,14 @@ use super::conditions::Truth;
 use super::dictionaries::{Dictionary, Part};
 use super::growth::check_size;
 use super::names::Locals;
-use super::ranges::{Product, range_items};
+use super::ranges::{Indexed, Product, range_items};
 use super::sequences::{Kind, Sequence};
+use super::sets;
 use super::value::{Int, Value};
 use super::variables::{Bindings, Content};
 use crate::diagnostic::{Error, Result};
+
+pub const UNEQUAL_COLUMNS: &str = "the arguments of this `zip` differ in length";
 
 /// A Python iterator.
 pub struct Cursor<'a> {
@@ -39,11 +42,12 @@ enum Progress<'a> {
     Entries(Rc<Dictionary<'a>>, Part, usize, usize),
     Product(Rc<Product<'a>>, i64),
     /// The numbers of `enumerate`.
-    Count(i64),
-    /// A reversed range that nothing was taken from, which a `for` need not unroll.
+    Count(Int),
+    /// A range that nothing was taken from, which a `for` need not unroll.
     Range(Rc<[Int; 3]>),
     /// With whether the columns must end together.
     Zip(Rc<[Rc<Cursor<'a>>]>, bool),
+    Chain(Rc<[Rc<Cursor<'a>>]>),
     /// A function, and the tuples of its arguments.
     Map(Value<'a>, Rc<Cursor<'a>>),
     Filter(Value<'a>, Rc<Cursor<'a>>),
@@ -83,24 +87,35 @@ impl<'a> Cursor<'a> {
         match &*self.progress.borrow() {
             Progress::Finished => true,
             _ if Rc::strong_count(self) > 1 => false,
-            Progress::Zip(columns, _) => columns.iter().all(Self::is_unobservable),
+            Progress::Zip(columns, _) | Progress::Chain(columns) => {
+                columns.iter().all(Self::is_unobservable)
+            }
             Progress::Generator(_) | Progress::Map(..) | Progress::Filter(..) => false,
             _ => true,
         }
     }
 
-    /// A product that nothing else has taken items from, or can, so that a `for` need not unroll it.
-    pub fn fresh_product(self: &Rc<Self>) -> Option<Rc<Product<'a>>> {
-        match &*self.progress.borrow() {
-            Progress::Product(product, 0) if Rc::strong_count(self) == 1 => Some(product.clone()),
-            _ => None,
-        }
+    /// Its items by position, if nothing else has taken any, or can.
+    pub fn indexed(self: &Rc<Self>) -> Option<Indexed<'a>> {
+        Some(match &*self.progress.borrow() {
+            _ if Rc::strong_count(self) > 1 => return None,
+            Progress::Range(range) => Indexed::Plain(Value::Range(range.clone())),
+            Progress::Items(items, 0) if items.kind.is_tuple() || items.kind.is_list() => {
+                Indexed::Plain(Value::Sequence(items.clone()))
+            }
+            Progress::Count(start) => Indexed::Count(start.clone()),
+            Progress::Product(product, 0) => Indexed::Product(product.clone()),
+            Progress::Zip(columns, is_strict) => {
+                Indexed::Zip(columns.iter().map(Self::indexed).collect::<Option<_>>()?, *is_strict)
+            }
+            _ => return None,
+        })
     }
 
     /// The iterators that this takes its items from.
     pub fn sources(&self) -> Vec<Rc<Self>> {
         match &*self.progress.borrow() {
-            Progress::Zip(columns, _) => columns.to_vec(),
+            Progress::Zip(columns, _) | Progress::Chain(columns) => columns.to_vec(),
             Progress::Map(_, source) | Progress::Filter(_, source) => vec![source.clone()],
             Progress::Generator(generator) => generator.open.clone(),
             _ => Vec::new(),
@@ -130,7 +145,9 @@ impl<'a> Evaluator<'a, '_> {
     pub(super) fn iterate(&mut self, iterable: Value<'a>) -> Result<Rc<Cursor<'a>>> {
         match iterable {
             Value::Iterator(cursor) => Ok(cursor),
-            Value::Sequence(sequence) => Ok(self.cursor(Progress::Items(sequence, 0), None)),
+            Value::Sequence(sequence) => sets::check_has_order(&sequence)
+                .map(|()| self.cursor(Progress::Items(sequence, 0), None)),
+            Value::Range(range) => Ok(self.cursor(Progress::Range(range), None)),
             Value::Dict(dictionary) => self.iterate(Value::View(dictionary, Part::Keys)),
             Value::View(dictionary, part) => {
                 let length = dictionary.len();
@@ -143,7 +160,9 @@ impl<'a> Evaluator<'a, '_> {
     /// All the items of something, which uses up an iterator.
     pub(super) fn items(&mut self, iterable: &Value<'a>) -> Result<Vec<Value<'a>>> {
         match iterable {
-            Value::Sequence(sequence) => Ok(sequence.to_vec()),
+            Value::Sequence(sequence) => {
+                sets::check_has_order(sequence).map(|()| sequence.to_vec())
+            }
             Value::Dict(dictionary) => Ok(dictionary.all(Part::Keys)),
             Value::View(dictionary, part) => Ok(dictionary.all(*part)),
             Value::Str(text) => Ok(text.chars().map(|c| Value::text(c.to_string())).collect()),
@@ -163,7 +182,7 @@ impl<'a> Evaluator<'a, '_> {
         Ok(Value::Iterator(self.cursor(progress, None)))
     }
 
-    pub(super) fn enumerate(&mut self, iterable: Value<'a>, start: i64) -> Result<Value<'a>> {
+    pub(super) fn enumerate(&mut self, iterable: Value<'a>, start: Int) -> Result<Value<'a>> {
         self.zip(&[Value::Iterator(self.cursor(Progress::Count(start), None)), iterable], false)
     }
 
@@ -174,6 +193,11 @@ impl<'a> Evaluator<'a, '_> {
     ) -> Result<Value<'a>> {
         let rows = self.zip(iterables, false).and_then(|rows| self.iterate(rows))?;
         Ok(Value::Iterator(self.cursor(Progress::Map(function, rows), None)))
+    }
+
+    pub(super) fn chain(&mut self, iterables: Vec<Value<'a>>) -> Result<Value<'a>> {
+        let parts = iterables.into_iter().map(|part| self.iterate(part)).collect::<Result<_>>()?;
+        Ok(Value::Iterator(self.cursor(Progress::Chain(parts), None)))
     }
 
     pub(super) fn filter(&mut self, function: Value<'a>, iterable: Value<'a>) -> Result<Value<'a>> {
@@ -203,7 +227,7 @@ impl<'a> Evaluator<'a, '_> {
         }))
     }
 
-    /// Hands a reversed range over to a run-time loop, unless the rest of it may be wanted and can
+    /// Hands a range over to a run-time loop, unless the rest of it may be wanted and can
     /// be had by unrolling.
     pub(super) fn take_range(&mut self, cursor: &Rc<Cursor<'a>>) -> Result<Option<Rc<[Int; 3]>>> {
         let Progress::Range(range) = cursor.progress.borrow().clone() else { return Ok(None) };
@@ -238,8 +262,10 @@ impl<'a> Evaluator<'a, '_> {
     /// Python's `next`.
     pub(super) fn next_item(&mut self, cursor: &Rc<Cursor<'a>>) -> Result<Option<Value<'a>>> {
         let progress = cursor.progress.borrow().clone();
-        let only_passes_on =
-            matches!(progress, Progress::Zip(..) | Progress::Map(..) | Progress::Filter(..));
+        let only_passes_on = matches!(
+            progress,
+            Progress::Zip(..) | Progress::Chain(_) | Progress::Map(..) | Progress::Filter(..)
+        );
         if !only_passes_on && !matches!(progress, Progress::Finished | Progress::Unknown) {
             self.claim(cursor)?;
         }
@@ -252,6 +278,12 @@ impl<'a> Evaluator<'a, '_> {
                 ));
             }
             Progress::Zip(columns, is_strict) => return self.next_row(&columns, is_strict),
+            Progress::Chain(parts) => {
+                self.add_work(parts.len())?;
+                return self.nested(|this| {
+                    parts.iter().find_map(|part| this.next_item(part).transpose()).transpose()
+                });
+            }
             Progress::Map(function, rows) => {
                 let Some(row) = self.nested(|this| this.next_item(&rows))? else { return Ok(None) };
                 return self.items(&row).and_then(|row| self.apply(&function, row)).map(Some);
@@ -291,7 +323,10 @@ impl<'a> Evaluator<'a, '_> {
                     false => (item, Progress::Items(sequence, position + 1)),
                 }
             }
-            Progress::Count(n) => (Some(n.into()), Progress::Count(n.saturating_add(1))),
+            Progress::Count(n) => {
+                let next = self.arithmetic(Operator::Add, &n, &Int::Known(1))?;
+                (Some(Value::Int(n)), Progress::Count(next))
+            }
             Progress::Generator(mut generator) => {
                 cursor.progress.replace(Progress::Running);
                 let outer = (self.frame, self.expression);
@@ -321,9 +356,7 @@ impl<'a> Evaluator<'a, '_> {
         }
         match row.len() {
             0 => Ok(None),
-            count if count < columns.len() => {
-                Err(Error::new("the arguments of this `zip` differ in length"))
-            }
+            count if count < columns.len() => Err(Error::new(UNEQUAL_COLUMNS)),
             _ => {
                 let row = Value::tuple(row);
                 check_size(&row).map(|()| Some(row))
@@ -351,7 +384,8 @@ impl<'a> Evaluator<'a, '_> {
     fn resume(&mut self, generator: &mut Generator<'a>) -> Result<Option<Value<'a>>> {
         'items: while let Some(innermost) = generator.open.last() {
             let clause = &generator.clauses[generator.open.len() - 1];
-            let Some(item) = self.next_item(innermost)? else {
+            let span = self.span(&clause.iter);
+            let Some(item) = self.next_item(innermost).map_err(|error| error.or_at(span))? else {
                 generator.open.pop();
                 continue;
             };

@@ -54,6 +54,7 @@ impl<'a> Evaluator<'a, '_> {
                         .and_then(|next| check_size(&next).map(|()| next))
                 })
             }
+            "itertools.chain" => self.chain(arguments.only_positional(name)?),
             "itertools.product" => {
                 let repeat = arguments
                     .take("repeat")

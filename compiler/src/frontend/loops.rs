@@ -13,7 +13,7 @@ use super::control_flow::{
 use super::interval::{Interval, Linear};
 use super::iterators::Cursor;
 use super::names::Locals;
-use super::ranges::{Product, range_items, trips};
+use super::ranges::{Indexed, range_items, trips};
 use super::value::{Int, Value};
 use super::variables::{Bindings, Content};
 use crate::diagnostic::{Error, Result};
@@ -45,8 +45,10 @@ impl<'a> Evaluator<'a, '_> {
                 return this.range_loop(statement, range, None);
             }
             let cursor = this.iterate(iterable).map_err(|error| error.or_at(span))?;
-            if let Some(product) = cursor.fresh_product() {
-                return this.range_loop(statement, &product.positions(), Some(&product));
+            if let Some(indexed @ (Indexed::Zip(..) | Indexed::Product(_))) = cursor.indexed()
+                && let Some(positions) = this.positions_in(&indexed)?
+            {
+                return this.range_loop(statement, &positions, Some((&indexed, &cursor)));
             }
             match this.take_range(&cursor).map_err(|error| error.or_at(span))? {
                 Some(range) => this.range_loop(statement, &range, None),
@@ -66,6 +68,8 @@ impl<'a> Evaluator<'a, '_> {
         }
         let outer_flags =
             [CONTINUED, BROKEN, FINISHED].map(|flag| (flag, self.bindings().remove(flag)));
+        // A flag that only one path assigned would be taken to have that value on all.
+        self.assign_quietly(CONTINUED, Value::Bool(false))?;
         self.assign_quietly(BROKEN, Value::Bool(false))?;
         run(self)?;
         let is_due = match otherwise {
@@ -108,27 +112,26 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     /// Tries a run-time loop, and unrolls instead if the body needs its variable as a constant, or
-    /// makes nothing but constants. With a `product`, the range is of the positions in that.
+    /// makes nothing but constants. With a `source`, the range is of the positions in that.
     fn range_loop(
         &mut self,
         statement: &'a StmtFor,
         range: &[Int; 3],
-        product: Option<&Product<'a>>,
+        source: Option<(&Indexed<'a>, &Rc<Cursor<'a>>)>,
     ) -> Result<()> {
         let Some(counted) = self.start_loop(range)? else { return Ok(()) };
         let attempt = self.attempt(counted.op);
-        let outcome = self.fill_loop(statement, counted, product);
+        let outcome = self.fill_loop(statement, counted, source.map(|(indexed, _)| indexed));
         let is_better_unrolled = match &outcome {
             Ok(()) => self.makes_only_constants(&attempt) && self.is_short(attempt.op),
             Err(error) => error.is_cured_by_unrolling(),
         };
-        let Some(Ok(mut items)) = is_better_unrolled.then(|| range_items(range)) else {
+        let Some(Ok(items)) = is_better_unrolled.then(|| range_items(range)) else {
             return outcome;
         };
         self.undo(attempt);
-        if let Some(product) = product {
-            let positions = (0..items.len() as i64).map(Int::Known);
-            items = positions.map(|at| self.product_item(product, at)).collect::<Result<_>>()?;
+        if let Some((_, cursor)) = source {
+            return self.unroll(statement, cursor);
         }
         let cursor = self.iterate(Value::tuple(items))?;
         self.unroll(statement, &cursor)
@@ -234,7 +237,7 @@ impl<'a> Evaluator<'a, '_> {
         &mut self,
         statement: &'a StmtFor,
         counted: CountedLoop,
-        product: Option<&Product<'a>>,
+        source: Option<&Indexed<'a>>,
     ) -> Result<()> {
         let before = self.bindings().clone();
         let body = counted.op.body();
@@ -246,8 +249,8 @@ impl<'a> Evaluator<'a, '_> {
             if let Some(start) = &counted.counts_down_from {
                 item = evaluator.arithmetic(Operator::Sub, start, &item)?;
             }
-            let item = match product {
-                Some(product) => evaluator.product_item(product, item)?,
+            let item = match source {
+                Some(source) => evaluator.item_of(source, &item)?,
                 None => Value::Int(item),
             };
             evaluator.bind(&statement.target, item)?;

@@ -8,6 +8,8 @@ use super::value::{Int, Value};
 use super::{Evaluator, dictionaries, list_methods, strings};
 use crate::diagnostic::{Error, Result, closest};
 use crate::dialect::Access;
+use crate::format::Format;
+use crate::mlir::{Op, Val};
 use crate::request::TILE_SIDE;
 
 fn methods(object: &Value<'_>) -> &'static [&'static str] {
@@ -21,7 +23,7 @@ fn methods(object: &Value<'_>) -> &'static [&'static str] {
             Kind::List(_) => list_methods::OF_LISTS,
             Kind::NamedTuple(..) => &["count", "index", "_asdict", "_replace"],
             Kind::Tuple | Kind::Shape => list_methods::OF_TUPLES,
-            Kind::Set => &[],
+            Kind::Set | Kind::UnorderedSet => &[],
         },
         Value::Dict(_) => dictionaries::METHODS,
         Value::Str(_) => strings::METHODS,
@@ -61,6 +63,7 @@ impl<'a> Evaluator<'a, '_> {
             (Value::Range(parts), "start") => Value::Int(parts[0].clone()),
             (Value::Range(parts), "stop") => Value::Int(parts[1].clone()),
             (Value::Range(parts), "step") => Value::Int(parts[2].clone()),
+            (Value::Tiles(tiles), "dtype") => Value::Dtype(self.format_of(tiles.value).name()),
             (Value::Slice(parts), "start") => bound(&parts[0]),
             (Value::Slice(parts), "stop") => bound(&parts[1]),
             (Value::Slice(parts), "step") => bound(&parts[2]),
@@ -81,6 +84,19 @@ impl<'a> Evaluator<'a, '_> {
                 });
             }
         })
+    }
+
+    /// A computed value has the type of its first operand. A variable may hold any, so it has the widest.
+    fn format_of(&self, value: Val) -> Format {
+        let first_operand = |op: &Op| op.operands().first()?.definition();
+        let own = std::iter::successors(value.definition(), first_operand).find_map(|op| {
+            let buffer =
+                op.optional_int("buffer").map(|index| self.shared.buffers[index as usize].format);
+            buffer.or(Format::from_name(op.text("format")))
+        });
+        let has_float32 =
+            || self.shared.buffers.iter().any(|buffer| buffer.format == Format::Float32);
+        own.unwrap_or_else(|| if has_float32() { Format::Float32 } else { Format::Bfloat16 })
     }
 
     pub(super) fn call_method(

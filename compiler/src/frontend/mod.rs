@@ -33,6 +33,7 @@ mod pipes;
 mod printing;
 mod ranges;
 mod sequences;
+mod sets;
 mod statements;
 mod strings;
 mod transfers;

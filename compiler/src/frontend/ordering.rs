@@ -4,7 +4,8 @@ use ruff_python_ast::BoolOp;
 
 use super::arguments::Arguments;
 use super::conditions::Truth;
-use super::value::Value;
+use super::interval::Interval;
+use super::value::{Int, Value};
 use super::{Evaluator, constants};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::Predicate;
@@ -24,15 +25,44 @@ impl<'a> Evaluator<'a, '_> {
             {
                 self.ordered_items(predicate, &a.to_vec(), &b.to_vec())
             }
-            (Value::Float(_), other) | (other, Value::Float(_)) => {
-                other.constant_number("an operand beside a float")?;
-                Ok(Truth::Known(predicate.holds(constants::order(left, right))))
+            (Value::Float(_), _) | (_, Value::Float(_)) => {
+                self.beside_float(predicate, left, right)
             }
             _ => {
                 let role = "an operand of a comparison";
                 let (left, right) = (self.to_int(left, role)?, self.to_int(right, role)?);
                 self.compare_ints(predicate, &left, &right)
             }
+        }
+    }
+
+    /// A comparison of two numbers, one or both of which are floats.
+    pub(super) fn beside_float(
+        &mut self,
+        predicate: Predicate,
+        left: &Value<'a>,
+        right: &Value<'a>,
+    ) -> Result<Truth> {
+        if right.is_runtime_scalar() {
+            return self.beside_float(predicate.mirrored(), right, left);
+        }
+        let bound = right.constant_number("an operand beside a float")?;
+        if !left.is_runtime_scalar() {
+            left.constant_number("an operand beside a float")?;
+            return Ok(Truth::Known(predicate.holds(constants::order(left, right))));
+        }
+        let whole = match predicate {
+            Predicate::Less | Predicate::GreaterOrEqual => bound.ceil(),
+            Predicate::LessOrEqual | Predicate::Greater => bound.floor(),
+            _ if bound.fract() == 0.0 => bound,
+            _ => f64::NAN,
+        };
+        // Every integer of a kernel compares with any other float as 0 does.
+        match whole.is_finite() && Interval::ANY.contains(whole as i64) {
+            true => {
+                self.compare_ints(predicate, &self.to_int(left, "")?, &Int::Known(whole as i64))
+            }
+            false => Ok(Truth::Known(predicate.holds(0.0_f64.partial_cmp(&whole)))),
         }
     }
 

@@ -161,6 +161,7 @@ impl<'a> Evaluator<'a, '_> {
                 message.format += "{}";
             }
             Value::Sequence(sequence) => {
+                super::sets::check_has_order(sequence)?;
                 let (open, close) = match (sequence.kind, sequence.items.borrow().len()) {
                     (Kind::List(_), _) => ("[", "]"),
                     (Kind::Set, 0) => ("set(", ")"),

@@ -1,4 +1,4 @@
-//! Ranges, and `itertools.product`: sequences whose items follow from their positions.
+//! Ranges, and their `zip`s and products: sequences whose items follow from their positions.
 
 use std::rc::Rc;
 
@@ -13,15 +13,32 @@ use crate::dialect::Predicate;
 /// The most trips that a loop is unrolled to.
 pub const MOST_UNROLLED: i64 = 1024;
 
+/// A `zip` of at most so many items is unrolled, so that they are constants.
+const MOST_ZIPPED: i64 = 32;
+
 pub struct Product<'a> {
     /// Ranges and tuples, each with its length.
     factors: Vec<(Value<'a>, Int)>,
     pub length: Int,
 }
 
-impl Product<'_> {
-    pub fn positions(&self) -> [Int; 3] {
-        [Int::Known(0), self.length.clone(), Int::Known(1)]
+/// What a run-time loop can go through by counting positions.
+pub enum Indexed<'a> {
+    /// A range, a tuple or a list.
+    Plain(Value<'a>),
+    /// The numbers from this one on.
+    Count(Int),
+    /// With whether the columns must end together.
+    Zip(Vec<Indexed<'a>>, bool),
+    Product(Rc<Product<'a>>),
+}
+
+impl Indexed<'_> {
+    fn has_range(&self) -> bool {
+        match self {
+            Indexed::Zip(columns, _) => columns.iter().any(Self::has_range),
+            other => matches!(other, Indexed::Plain(Value::Range(_)) | Indexed::Product(_)),
+        }
     }
 }
 
@@ -82,6 +99,52 @@ impl<'a> Evaluator<'a, '_> {
         ])))
     }
 
+    /// The range of its positions, unless it is better unrolled.
+    pub(super) fn positions_in(&mut self, indexed: &Indexed<'a>) -> Result<Option<[Int; 3]>> {
+        let length = if indexed.has_range() { self.length_of(indexed)? } else { None };
+        let is_long = |length: &Int| length.known().is_none_or(|length| length > MOST_ZIPPED);
+        let length =
+            length.filter(|length| matches!(indexed, Indexed::Product(_)) || is_long(length));
+        Ok(length.map(|length| [Int::Known(0), length, Int::Known(1)]))
+    }
+
+    /// `None` if it has no end.
+    fn length_of(&mut self, indexed: &Indexed<'a>) -> Result<Option<Int>> {
+        let (columns, is_strict) = match indexed {
+            Indexed::Plain(Value::Range(range)) => return self.range_length(range).map(Some),
+            Indexed::Plain(other) => return Ok(Some(Int::Known(self.items(other)?.len() as i64))),
+            Indexed::Count(_) => return Ok(None),
+            Indexed::Product(product) => return Ok(Some(product.length.clone())),
+            Indexed::Zip(columns, is_strict) => (columns, *is_strict),
+        };
+        let mut shortest = None;
+        for column in columns {
+            let Some(length) = self.length_of(column)? else { continue };
+            let Some(other) = shortest.replace(length.clone()) else { continue };
+            if is_strict {
+                let agree = self.compare_ints(Predicate::Equal, &other, &length)?;
+                self.require_found(agree, super::iterators::UNEQUAL_COLUMNS)?;
+            }
+            shortest = Some(self.extremum(Predicate::Less, &other, &length)?);
+        }
+        Ok(shortest)
+    }
+
+    pub(super) fn item_of(&mut self, indexed: &Indexed<'a>, position: &Int) -> Result<Value<'a>> {
+        match indexed {
+            Indexed::Plain(Value::Range(range)) => self.range_item(range, position).map(Value::Int),
+            Indexed::Plain(other) => self.subscript(other, &Value::Int(position.clone())),
+            Indexed::Count(start) => {
+                self.arithmetic(Operator::Add, start, position).map(Value::Int)
+            }
+            Indexed::Product(product) => self.product_item(product, position.clone()),
+            Indexed::Zip(columns, _) => {
+                let row = columns.iter().map(|column| self.item_of(column, position));
+                row.collect::<Result<Vec<_>>>().map(Value::tuple)
+            }
+        }
+    }
+
     pub(super) fn product(
         &mut self,
         iterables: &[Value<'a>],
@@ -115,10 +178,7 @@ impl<'a> Evaluator<'a, '_> {
         for (factor, length) in product.factors.iter().rev() {
             let position = self.arithmetic(Operator::Mod, &rest, length)?;
             rest = self.arithmetic(Operator::FloorDiv, &rest, length)?;
-            items.push(match factor {
-                Value::Range(range) => Value::Int(self.range_item(range, &position)?),
-                tuple => self.subscript(tuple, &Value::Int(position))?,
-            });
+            items.push(self.item_of(&Indexed::Plain(factor.clone()), &position)?);
         }
         Ok(Value::tuple(items.into_iter().rev()))
     }

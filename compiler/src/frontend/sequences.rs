@@ -12,7 +12,12 @@ use super::interval::Interval;
 use super::objects::NO_ATTRIBUTES;
 use super::value::{Int, Value};
 use crate::diagnostic::{Error, Result};
+use crate::dialect::Predicate;
+use crate::mlir::{self, OpName};
 use crate::request::{Captured, Class};
+
+/// A run-time index is compared with each position, unless all the items are constants.
+const MOST_SELECTED: usize = 16;
 
 #[derive(Clone, Copy)]
 pub enum Kind<'a> {
@@ -25,6 +30,8 @@ pub enum Kind<'a> {
     List(Option<u32>),
     /// Its items are in the order in which Python goes through them.
     Set,
+    /// One that the thread made.
+    UnorderedSet,
 }
 
 impl Kind<'_> {
@@ -192,6 +199,22 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
+    /// `ints[index]`, of one integer or more.
+    fn selected(&mut self, ints: &[Int], index: &Int) -> Result<Int> {
+        let (at, index) = (self.at_statement(), self.int_value(index)?);
+        let (mut value, mut all) = (self.int_value(&ints[0])?, self.interval(&ints[0]));
+        for (position, int) in (1..).zip(&ints[1..]) {
+            let operands = [
+                at.compare(Predicate::Equal, index, at.int(position)),
+                self.int_value(int)?,
+                value,
+            ];
+            value = at.value(OpName::ArithSelect, &operands, &[], mlir::int_type());
+            all = all.hull(self.interval(int));
+        }
+        Ok(self.runtime_int(value, None, all))
+    }
+
     /// A table of integers, or of tuples or lists of them, can be indexed by the running kernel.
     pub(super) fn item_at_run_time(
         &mut self,
@@ -199,12 +222,15 @@ impl<'a> Evaluator<'a, '_> {
         index: &Int,
     ) -> Result<Value<'a>> {
         let not_a_table = || {
-            Error::new(
-                "only a list or dictionary of constant integers can be indexed by a run-time value",
-            )
-            .needs_constant()
+            Error::new("only a list or dictionary of integers can be indexed by a run-time value")
+                .needs_constant()
         };
         let Some(Value::Sequence(first)) = items.first() else {
+            if items.len() <= MOST_SELECTED && items.iter().any(Value::is_runtime_scalar) {
+                let ints =
+                    items.iter().map(|item| self.to_int(item, "").map_err(|_| not_a_table()));
+                return self.selected(&ints.collect::<Result<Vec<_>>>()?, index).map(Value::Int);
+            }
             let table = items.iter().map(|item| item.constant_int("").map_err(|_| not_a_table()));
             return self.lookup(&table.collect::<Result<Vec<_>>>()?, index).map(Value::Int);
         };

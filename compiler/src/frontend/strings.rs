@@ -9,6 +9,7 @@ use crate::diagnostic::{Error, Result};
 
 pub const METHODS: &[&str] = &[
     "endswith",
+    "format",
     "join",
     "lower",
     "lstrip",
@@ -42,6 +43,22 @@ impl<'a> Evaluator<'a, '_> {
         }))
     }
 
+    fn formatted(&self, pattern: &str, values: &[Value<'a>]) -> Result<Value<'a>> {
+        let pieces = Vec::from_iter(pattern.split("{}"));
+        if pieces.len() > values.len() + 1 || pieces.iter().any(|piece| piece.contains(['{', '}']))
+        {
+            return Err(Error::new(
+                "in a thread, `format` takes a value for each `{}`, and no other fields",
+            ));
+        }
+        let mut text = pieces[0].to_owned();
+        for (value, piece) in values.iter().zip(&pieces[1..]) {
+            text.extend([&*self.text_of(value)?, piece]);
+            check_count(text.len())?;
+        }
+        Ok(Value::text(text))
+    }
+
     pub(super) fn string_method(
         &mut self,
         text: &str,
@@ -50,6 +67,9 @@ impl<'a> Evaluator<'a, '_> {
     ) -> Result<Value<'a>> {
         self.add_work(text.len() / 16)?;
         let mut arguments = arguments.only_positional(name)?;
+        if name == "format" {
+            return self.formatted(text, &arguments);
+        }
         let takes_several = matches!(name, "startswith" | "endswith");
         if let [only] = &arguments[..]
             && (name == "join" || (takes_several && !matches!(only, Value::Str(_))))

@@ -174,7 +174,7 @@ impl<'a> Value<'a> {
                 Kind::Tuple | Kind::NamedTuple(..) => "a tuple",
                 Kind::Shape => "a tensor's shape",
                 Kind::List(_) => "a list",
-                Kind::Set => "a set",
+                Kind::Set | Kind::UnorderedSet => "a set",
             },
             Value::Iterator(_) => "an iterator",
             Value::Dict(_) => "a dictionary",
@@ -206,7 +206,7 @@ impl<'a> Value<'a> {
     }
 
     pub fn is_set(&self) -> bool {
-        matches!(self, Value::Sequence(sequence) if matches!(sequence.kind, Kind::Set))
+        matches!(self, Value::Sequence(sequence) if matches!(sequence.kind, Kind::Set | Kind::UnorderedSet))
     }
 
     pub fn is_runtime_scalar(&self) -> bool {

@@ -72,7 +72,11 @@ impl<'a> Evaluator<'a, '_> {
             match self.test(test)? {
                 Truth::Known(true) => (rest, trips) = (body, trips - 1),
                 holds => {
-                    return self.decide(holds, |this| this.unroll_while(whole, body, 0), |_| Ok(()));
+                    return self.decide(
+                        holds,
+                        |this| this.unroll_while(whole, body, 0),
+                        |_| Ok(()),
+                    );
                 }
             }
         }

@@ -27,6 +27,8 @@ from ttl_tools.descriptors import ttnn as _ttnn
 __version__ = VERSION
 
 TILE_SHAPE = (32, 32)
+# tt-lang unrolls a loop over this. Here any loop is unrolled that needs it.
+static_range = range
 
 # Older spellings.
 kernel = pykernel_gen = operation

@@ -29,6 +29,7 @@ _MOST_ITEMS = 4096
 # A thread cannot call into these, so their functions are not worth reading.
 _LIBRARIES = {"_pytest", "numpy", "torch", "ttl", "ttl_tools", "ttnn"}
 _STANDARD_LIBRARY = os.path.dirname(os.__file__)
+_CACHED_FUNCTION = type(functools.cache(len))
 # For each module some of whose functions the compiler knows, how it spells them.
 _PREFIXES = {
     "builtins": "",
@@ -225,6 +226,8 @@ class Capture:
                 return {type(value).__name__: parts}
         if isinstance(value, MethodType) and _can_be_inlined(value.__func__):
             value = functools.partial(value.__func__, value.__self__)
+        if isinstance(value, _CACHED_FUNCTION):
+            return self._value(value.__wrapped__, name, depth + 1)
         if isinstance(value, functools.partial):
             return _partial(
                 self._value(value.func, name, depth + 1),

@@ -144,6 +144,7 @@ def test_the_keywords_of_fill_and_matmul(device):
         (lambda a, b: ttl.matmul(a, b, transpose_rhs=True), a @ b.T),
         (lambda a, b: ttl.matmul(lhs=a, rhs=ttl.transpose(b), transpose_rhs=False), a @ b.T),
         (lambda a, b: fill(3, (2, 2), ttnn.TILE_LAYOUT, None, (32, 32)), np.full((64, 64), 3)),
+        (lambda a, b: fill(a.tile[0], shape=(2, 2), dtype=(a + b).dtype), np.full((64, 64), 32)),
         # bfloat16 has every second integer from 256 on.
         (lambda a, b: fill(257, shape=(2, 2), dtype=ttnn.bfloat16) - 256, np.zeros((64, 64))),
         (lambda a, b: fill(257, shape=(2, 2), dtype=ttnn.float32) - 256, np.ones((64, 64))),

@@ -111,6 +111,34 @@ def loops_that_need_constants(x, y):
     return total, mixed, k, n
 
 
+def leaving_an_unrolled_while(x, y):
+    weights, k, total = (0.5, 1.5, 2.5), 0, 0
+    while k < 3:
+        k += 1
+        if k == x:
+            continue
+        total += int(weights[k - 1] * 2)
+        if total > 4 + y:
+            break
+    else:
+        total += 100
+    return total, k
+
+
+def searching(x, y):
+    low, high, best = 0, 64, (0, 0)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if middle**2 < 10 * x + y else (low, middle)
+    own = [x, y, low]
+    for i in range(x):
+        if own[i] > best[0]:
+            best = (own[i], i)
+    chained = sum(itertools.chain((x, y), range(3)))
+    bounds = [x < 1.5, x <= 1.5, 1.5 < x, x >= 2.0, x == 1.0, x != 0.5, x < math.inf, x > math.nan]
+    return low, *best, chained, sum(holds << bit for bit, holds in enumerate(bounds))
+
+
 def after(row, column, columns):
     if column + 1 < columns:
         return row, column + 1
@@ -137,6 +165,20 @@ def products_and_ranges(x, y):
     signs = [a * b for a, b in itertools.product((-1, 1), repeat=2)]
     own = range(x, 9, y + 2)
     return total, signs[x], len(own), len(range(9, x, -2)), range(5000)[-1 - x], bool(range(x))
+
+
+def zips_of_ranges(x, y):
+    numbered = paired = long = 0
+    for i, row in enumerate(range(x, 9, y + 1), start=x):
+        numbered += i * row
+    for (i, a), b, c in zip(enumerate(range(x)), (4, 5, 6), range(9, y, -2), strict=False):
+        paired = paired * 20 + i * a + b + c
+    for i, (a, b) in enumerate(zip(range(5000), reversed(range(5000)), strict=True)):
+        long += (i + a * b + x) % 7
+    kept = [1] * 40
+    for i, v in zip(range(39), kept, strict=False):
+        kept[i + 1] = v + i
+    return numbered, paired, long, kept[-1]
 
 
 def quotients(x, y):
@@ -195,8 +237,11 @@ def names_and_stars(x, y):
         else_after_for,
         loops_that_make_constants,
         loops_that_need_constants,
+        leaving_an_unrolled_while,
+        searching,
         tuples_change,
         products_and_ranges,
+        zips_of_ranges,
         quotients,
         matching,
         names_and_stars,

@@ -91,6 +91,11 @@ def orders(x, y):
     )
 
 
+def sets(x, y):
+    edges, odd = {0, 3, len(SIZES) - 1}, {size % 3 for size in SIZES}
+    return x in edges, len(edges), digits(sorted(odd)), max(set(SIZES)), odd == {2, 1}, bool(set())
+
+
 def strings_and_numbers(x, y):
     name = " Fused_ReLU ".strip().lower()
     return (
@@ -99,6 +104,7 @@ def strings_and_numbers(x, y):
         digits([len(name.replace("u", "")), int("3"), str(12) == "12", name.upper() == name]),
         digits([(37).bit_length(), (-7).bit_count(), (2.0).is_integer(), round(2.675, 2) == 2.67]),
         digits([math.gcd(12, -18), math.lcm(2, 3), math.isqrt(80), math.isinf(math.inf)]),
+        "{}_{}".format(name[0], 2) == "f_2",  # noqa: UP032
         math.prod((x, 2, 3)) + functools.reduce(operator.mul, SIZES),
         digits([isinstance(x, int), isinstance(SIZES, (tuple, dict)), isinstance(name, str)]),
     )
@@ -190,6 +196,7 @@ def weigh(first, *rest, scale=1, **named):
     return scale * (first + digits(rest)) + 1000 * digits(named.values())
 
 
+@functools.cache
 def forwards(*arguments, **keywords):
     return weigh(*arguments, **keywords)
 
@@ -209,7 +216,7 @@ def calls(x, y):
 
 @pytest.mark.parametrize(
     "function",
-    [dictionaries, lists, orders, strings_and_numbers, named_tuples, outer_objects, calls],
+    [dictionaries, lists, orders, sets, strings_and_numbers, named_tuples, outer_objects, calls],
 )
 def test_integers(device, function):
     expected = by_cpython(function)

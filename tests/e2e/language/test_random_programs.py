@@ -59,6 +59,9 @@ class Writer:
             test = self.pick(f"{counter} > 0", f"{counter} and {self.condition(0)}")
             start = self.pick("3", f"{self.integer(1)} % 4")
             lines = [f"{counter} = {start}", f"while {test}:", f"    {counter} -= 1"]
+        if lines[0].endswith(("(3):", "= 3")) and "and" not in lines[-2:][0]:
+            # A string can be cut only at a constant, so this has the loop unrolled.
+            lines += self.pick([], [f"    k = (k + len('abc'[:{counter}])) % 61"])
         self.integers.append(counter)
         lines += self.suite(depth - 1, True)
         self.integers.pop()
