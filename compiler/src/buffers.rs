@@ -1,34 +1,70 @@
 //! The dataflow buffers of an operation: the program's, and those that the compiler adds.
 
 use ttl_chip::Bytes;
-use ttl_formats::{launch_plan, site_map};
+use ttl_formats::launch_plan::{self, Backing};
+use ttl_formats::site_map;
 
 use crate::diagnostic::{Error, Result};
 use crate::format::{self, Format};
-use crate::request::OperationRequest;
-use crate::shape;
+use crate::mlir::Ty;
+use crate::request::{Layout, OperationRequest};
+use crate::{dialect, shape};
+
+/// A transfer between two L1s keeps an address's distance from a multiple of this.
+const L1_ALIGNMENT: u64 = 16;
 
 #[derive(Clone, Debug)]
 pub struct Buffer {
     pub name: String,
     pub format: Format,
-    /// Of a block, in tiles.
+    pub layout: Layout,
+    /// Of a block, in the layout's unit.
     pub shape: Vec<i64>,
     pub block_count: u32,
+    pub backing: Option<Backing>,
     pub added_by_compiler: bool,
 }
 
 impl Buffer {
-    pub fn block_tiles(&self) -> i64 {
-        self.shape.iter().product()
+    /// One of the compiler's, with a single block.
+    pub fn added(name: &str, format: Format, layout: Layout, shape: Vec<i64>) -> Self {
+        let name = name.to_owned();
+        Self { name, format, layout, shape, block_count: 1, backing: None, added_by_compiler: true }
     }
 
+    pub fn tile_shape(&self) -> Vec<i64> {
+        shape::in_tiles(self.layout, &self.shape)
+    }
+
+    pub fn block_tiles(&self) -> i64 {
+        self.tile_shape().iter().product()
+    }
+
+    fn block_elements(&self) -> Option<u64> {
+        (self.layout == Layout::RowMajor).then(|| self.shape.iter().product::<i64>() as u64)
+    }
+
+    /// What a pipe carries of a block.
     pub fn block_bytes(&self) -> u64 {
-        self.block_tiles() as u64 * self.format.tile_bytes() as u64
+        match self.block_elements().zip(self.format.value_bytes()) {
+            Some((elements, each)) => (elements * each as u64).next_multiple_of(L1_ALIGNMENT),
+            None => self.block_tiles() as u64 * self.format.tile_bytes() as u64,
+        }
     }
 
     pub fn bytes(&self) -> u64 {
-        self.block_bytes() * u64::from(self.block_count)
+        self.block_tiles() as u64 * self.format.tile_bytes() as u64 * u64::from(self.block_count)
+    }
+
+    /// The type of a block's value in the front end.
+    pub fn value_type(&self) -> Ty {
+        dialect::value_type_in(self.layout, &self.shape)
+    }
+
+    /// What a block holds, as in `4 tiles of bfloat16`.
+    pub fn contents(&self) -> String {
+        let count: i64 = self.shape.iter().product();
+        format!("{count} {} of {}", self.layout.units(), self.format.name())
     }
 }
 
@@ -48,15 +84,18 @@ impl Buffers {
                 .help("use one buffer for several values whose lives do not overlap"));
         }
         let buffers = request.buffers.iter().map(|buffer| {
-            if !shape::is_valid(&buffer.shape) || buffer.block_count == 0 {
+            if !shape::is_valid_in(buffer.layout, &buffer.shape) || buffer.block_count == 0 {
                 let (name, shape) = (&buffer.name, shape::show(&buffer.shape));
-                return Err(Error::new(format!("`{name}` cannot hold blocks of {shape} tiles")));
+                let units = buffer.layout.units();
+                return Err(Error::new(format!("`{name}` cannot hold blocks of {shape} {units}")));
             }
             Ok(Buffer {
                 name: buffer.name.clone(),
                 format: format::named(&buffer.dtype)?,
+                layout: buffer.layout,
                 shape: buffer.shape.clone(),
                 block_count: buffer.block_count,
+                backing: buffer.backing,
                 added_by_compiler: false,
             })
         });
@@ -79,25 +118,29 @@ impl Buffers {
         tiles: i64,
         block_count: u32,
     ) -> Result<usize> {
+        self.push(Buffer {
+            block_count,
+            ..Buffer::added(name, format, Layout::Tile, vec![1, tiles])
+        })
+    }
+
+    pub fn push(&mut self, buffer: Buffer) -> Result<usize> {
         if self.free_indices() == 0 {
             let message = format!("this needs a dataflow buffer, and all {} are taken", self.most);
             return Err(Error::new(message)
                 .help("make fewer buffers, or keep fewer block values alive at once"));
         }
-        self.buffers.push(Buffer {
-            name: name.to_owned(),
-            format,
-            shape: vec![1, tiles],
-            block_count,
-            added_by_compiler: true,
-        });
+        self.buffers.push(buffer);
         Ok(self.buffers.len() - 1)
     }
 
     /// The compiler's buffer of this name, added at the first call.
     pub fn shared(&mut self, name: &str, format: Format, tiles: i64) -> Result<usize> {
-        let found = self.iter().position(|buffer| buffer.added_by_compiler && buffer.name == name);
-        found.map_or_else(|| self.add(name, format, tiles, 1), Ok)
+        self.find_added(name).map_or_else(|| self.add(name, format, tiles, 1), Ok)
+    }
+
+    pub fn find_added(&self, name: &str) -> Option<usize> {
+        self.iter().position(|buffer| buffer.added_by_compiler && buffer.name == name)
     }
 
     pub fn grow(&mut self, index: usize, tiles: i64) {
@@ -117,15 +160,15 @@ impl Buffers {
 
     /// The bytes of `budget` that the buffers leave.
     pub fn fit(&self, operation: &str, budget: u64) -> Result<u64> {
-        let total: u64 = self.iter().map(Buffer::bytes).sum();
+        let own = || self.iter().filter(|buffer| buffer.backing.is_none());
+        let total: u64 = own().map(Buffer::bytes).sum();
         budget.checked_sub(total).ok_or_else(|| {
-            let mut largest: Vec<_> = self.iter().collect();
+            let mut largest: Vec<_> = own().collect();
             largest.sort_by_key(|buffer| std::cmp::Reverse(buffer.bytes()));
             let rows = largest.iter().take(8).map(|buffer| {
                 let origin = if buffer.added_by_compiler { ", added by the compiler" } else { "" };
-                let (count, tiles) = (buffer.block_count, buffer.block_tiles());
-                let (bytes, name, format) = (buffer.bytes(), &buffer.name, buffer.format.name());
-                format!("\n{bytes:>9} B  {name}: {count} x {tiles} tiles of {format}{origin}")
+                let (bytes, name, count) = (buffer.bytes(), &buffer.name, buffer.block_count);
+                format!("\n{bytes:>9} B  {name}: {count} x {}{origin}", buffer.contents())
             });
             Error::new(format!(
                 "the dataflow buffers of `{operation}` need {total} B of L1, and {budget} B are free"
@@ -140,6 +183,7 @@ impl Buffers {
             dtype: buffer.format.name().to_owned(),
             page_size: Bytes(buffer.format.tile_bytes() as u64),
             total_size: Bytes(buffer.bytes()),
+            backing: buffer.backing,
         };
         self.iter().zip(0..).map(describe).collect()
     }
@@ -149,6 +193,7 @@ impl Buffers {
             index,
             name: buffer.name.clone(),
             block_tiles: buffer.block_tiles() as u32,
+            block_elements: buffer.block_elements().map(|elements| elements as u32),
             block_count: buffer.block_count,
             tile_size: Bytes(buffer.format.tile_bytes() as u64),
             added_by_compiler: buffer.added_by_compiler,

@@ -15,7 +15,10 @@ use crate::passes::{PIPELINE, insert_signposts};
 use crate::rehearsal::{Rehearsal, Script};
 use crate::request::{Instrumentation, OperationRequest, Threads};
 use crate::source::Source;
-use crate::{CompiledOperation, Observer, Stage, arithmetic, buffer_ends};
+use crate::{CompiledOperation, Observer, Stage, arithmetic, backing, buffer_ends};
+
+/// The L1 that the words for the outcome of late checks may take, once they are aligned.
+const LATE_CHECKS_BYTES: u64 = 64;
 
 /// What a lowered thread needs for its file and its launch.
 struct Lowered {
@@ -23,6 +26,7 @@ struct Lowered {
     preamble: Preamble,
     tensors: Vec<usize>,
     checks: Script,
+    late_checks: Vec<String>,
 }
 
 pub fn compile(
@@ -72,6 +76,7 @@ fn compile_sources(
     }
 
     buffer_ends::check(translations.iter().map(|(_, thread)| thread), &shared)?;
+    backing::check(translations.iter().map(|(_, thread)| thread), &shared)?;
 
     let computing = translations.iter().filter(|(role, _)| *role == Role::Compute);
     let arithmetic = computing.flat_map(|(_, it)| arithmetic::of(it.module.kernel())).collect();
@@ -96,13 +101,18 @@ fn compile_sources(
     let (target, buffers) = (&request.target, shared.buffers);
     let budget =
         Some(request.options.l1_budget).filter(|&bytes| bytes > 0).unwrap_or(target.l1_free_bytes);
+    let has_late_checks = parts.iter().any(|part| !part.late_checks.is_empty());
+    threads.iter_mut().for_each(|thread| thread.arguments += usize::from(has_late_checks));
+    let budget = budget.saturating_sub(if has_late_checks { LATE_CHECKS_BYTES } else { 0 });
     let l1_bytes = buffers.fit(&request.name, budget)?;
     let room =
         Room { l1_bytes, device_profiler: target.device_profiler, noc_trace: target.noc_trace };
     let choice = instrument::choose(&threads, wanted, &room)?;
 
     let (mut files, mut kernels, mut described) = (Vec::new(), Vec::new(), Vec::new());
-    for (thread, Lowered { mut module, preamble, tensors, .. }) in threads.into_iter().zip(parts) {
+    for (thread, Lowered { mut module, preamble, tensors, late_checks, .. }) in
+        threads.into_iter().zip(parts)
+    {
         instrument::insert_probes(&mut module, &thread, &choice, &sources[thread.outline.source])?;
         let Thread { role, function, .. } = thread;
         observe(Stage { operation: &request.name, role, name: insert_signposts::NAME, function });
@@ -116,6 +126,7 @@ fn compile_sources(
             role,
             compile_time_args: accessors.copied().collect(),
             tensors,
+            late_checks,
         });
         files.push((file, text));
         described.push(thread);
@@ -193,5 +204,6 @@ fn lower(
             unpack_to_dest.into_iter().map(|buffer| buffer as u32).collect();
     }
     let thread = Thread::new(module.kernel(), role, outline, silences, tensors.len(), wanted.mode);
-    Ok((thread, Lowered { module, preamble, tensors, checks }))
+    let late_checks = checks.late.clone();
+    Ok((thread, Lowered { module, preamble, tensors, checks, late_checks }))
 }

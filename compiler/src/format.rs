@@ -6,7 +6,7 @@ use crate::diagnostic::{Error, Result};
 
 /// The format of the data type that has this name in `ttnn`.
 pub fn named(name: &str) -> Result<Format> {
-    Format::from_name(name).filter(|&format| format != Format::UInt8).ok_or_else(|| {
+    Format::from_name(name).ok_or_else(|| {
         Error::new(format!("the data type {name} is not supported"))
             .help("use bfloat16, float32, bfloat8_b or bfloat4_b")
     })

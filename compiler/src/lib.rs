@@ -8,6 +8,7 @@
 //! The compiler does not know whether a card or the emulator will run its output.
 
 mod arithmetic;
+mod backing;
 mod buffer_ends;
 mod buffers;
 mod builtin;

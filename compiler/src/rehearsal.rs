@@ -29,15 +29,24 @@ pub(crate) struct Script {
     steps: Vec<Step>,
     /// How many columns and rows can differ in what they compute.
     extents: [u32; 2],
+    /// The cause and line of each check that is left to the running kernel, by its number.
+    pub late: Vec<String>,
 }
 
 impl Script {
     /// Takes a thread whose integers are still in the `ttl` dialect.
     pub fn of(function: Op, grid: [u32; 2], source: &Source<'_>) -> Self {
         let checks = [OpName::Require, OpName::Integer].map(|name| function.find_all(name));
+        let mut late = checks.concat();
+        late.retain(|check| check.has(dialect::LATE));
+        late.sort_by_key(|check| check.int(dialect::LATE));
+        let late = late.into_iter().map(|check| failure(check, source)).collect();
         let loops = function.walk().into_iter().filter(|&op| dialect::is_while(op)).collect();
         let checks = [checks.concat(), loops];
-        Self::new(function, needed_by(function, checks.concat()), &[], grid, source)
+        Self {
+            late,
+            ..Self::new(function, needed_by(function, checks.concat()), &[], grid, source)
+        }
     }
 
     /// The part of a thread that decides whether it gets to one of `goals`.
@@ -73,7 +82,7 @@ impl Script {
         let registers = vec![Some(0); 2];
         let mut writer = Writer { needed, goals, source, registers, values, variables };
         let steps = writer.steps(function.body());
-        Self { registers: writer.registers, steps, extents }
+        Self { registers: writer.registers, steps, extents, late: Vec::new() }
     }
 }
 
@@ -146,13 +155,6 @@ impl Writer<'_> {
         *self.variables.entry(op.int("variable")).or_insert_with(|| allocate(&mut self.registers))
     }
 
-    fn failure(&self, op: Op, cause: &str) -> String {
-        let Some(line) = op.ancestors().find_map(Op::place).map(|place| place.line()) else {
-            return cause.to_owned();
-        };
-        format!("{cause}\n  {}:{line}: {}", self.source.path, self.source.line_text(line).trim())
-    }
-
     fn step(&mut self, op: Op) -> Option<Step> {
         if let Some(goal) = self.goals.iter().position(|&goal| goal == op) {
             return Some(Step::Reach { goal });
@@ -180,7 +182,7 @@ impl Writer<'_> {
                 Step::Select { to, condition: from[0], operands: [from[1], from[2]] }
             }
             OpName::Require => {
-                Step::Require { condition: from[0], failure: self.failure(op, op.text("message")) }
+                Step::Require { condition: from[0], failure: failure(op, self.source) }
             }
             OpName::BreakIf => Step::BreakIf { condition: from[0] },
             OpName::ScfIf => Step::If {
@@ -193,17 +195,30 @@ impl Writer<'_> {
                 variable: self.register(op.body().argument(0)),
                 range: [from[0], from[1], from[2]],
                 body: self.steps(op.body()),
-                endless: dialect::is_while(op).then(|| self.failure(op, ENDLESS)),
+                endless: dialect::is_while(op).then(|| failure(op, self.source)),
             },
             _ => Step::Compute {
                 to,
                 operator: operator(op),
                 operands: [from[0], from[1]],
                 decisive: decisive(op),
-                failure: self.failure(op, OVERFLOW),
+                failure: failure(op, self.source),
             },
         })
     }
+}
+
+/// What to say if `check` fails: its cause and its line.
+fn failure(check: Op, source: &Source<'_>) -> String {
+    let cause = match check.name() {
+        OpName::Require => check.text("message"),
+        OpName::ScfFor => ENDLESS,
+        _ => OVERFLOW,
+    };
+    let Some(line) = check.ancestors().find_map(Op::place).map(|place| place.line()) else {
+        return cause.to_owned();
+    };
+    format!("{cause}\n  {}:{line}: {}", source.path, source.line_text(line).trim())
 }
 
 fn allocate(registers: &mut Vec<Option<i32>>) -> Register {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use ttl_chip::Arch;
-use ttl_formats::launch_plan::MathFidelity;
+use ttl_formats::launch_plan::{Backing, MathFidelity};
 use ttl_formats::site_map::{Mode, ProbeKind, SourceFile};
 
 use crate::diagnostic::{Error, Result};
@@ -185,9 +185,12 @@ pub struct Class {
 pub struct BufferRequest {
     pub name: String,
     pub dtype: String,
-    /// Of a block, in tiles.
+    #[serde(default)]
+    pub layout: Layout,
+    /// Of a block, in the layout's unit.
     pub shape: Vec<i64>,
     pub block_count: u32,
+    pub backing: Option<Backing>,
 }
 
 /// From one node to a rectangle of nodes, in logical `[x, y]` coordinates.
@@ -246,8 +249,17 @@ pub struct Tensor {
     pub memory: Memory,
     #[serde(default)]
     pub layout: Layout,
+    pub shards: Option<Shards>,
     /// `ttnn.TensorAccessorArgs(tensor).get_compile_time_args()`.
     pub accessor_args: Vec<u32>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Shards {
+    /// In elements.
+    pub width: i64,
+    /// The first and the last `[x, y]` of each rectangle of nodes that holds some.
+    pub nodes: Vec<[[u32; 2]; 2]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -265,13 +277,33 @@ pub enum Layout {
     RowMajor,
 }
 
+impl Layout {
+    /// What shapes and subscripts count.
+    pub fn units(self) -> &'static str {
+        match self {
+            Layout::Tile => "tiles",
+            Layout::RowMajor => "elements",
+        }
+    }
+
+    pub fn adjective(self) -> &'static str {
+        match self {
+            Layout::Tile => "tiled",
+            Layout::RowMajor => "row-major",
+        }
+    }
+}
+
 /// The side of a tile, in elements.
 pub const TILE_SIDE: i64 = 32;
 
 impl Tensor {
-    /// The shape with its last two extents counted in tiles.
-    pub fn tile_shape(&self) -> Vec<i64> {
+    /// The shape as subscripts count it: if the tensor is tiled, the last two extents in tiles.
+    pub fn extents(&self) -> Vec<i64> {
         let mut shape = self.shape.clone();
+        if self.layout == Layout::RowMajor {
+            return if shape.is_empty() { vec![1] } else { shape };
+        }
         while shape.len() < 2 {
             shape.insert(0, 1);
         }

@@ -67,6 +67,9 @@ class Runner:
             # Where one function stopped a kernel, its neighbours ran in other groups.
             if sides[0].get("computed") != sides[1].get("computed"):
                 continue
+            # The emulator stops at such a check, and a card goes on.
+            if sides[0].get("fails_a_late_check"):
+                continue
             found = [counts.launches(s.get("logs", ""), *s.get("launches", (0, 0))) for s in sides]
             results[test]["counts"] = counts.compare(*found)
 

@@ -20,9 +20,34 @@ def tiles(*shape, low=-1.0, high=1.0, seed=0):
     return rounded(np.random.default_rng([seed, *shape]).uniform(low, high, elements))
 
 
+def _on_device(values, dtype, device, layout, memory):
+    # The real ttnn makes no sharded tensor straight from numpy.
+    if memory.is_sharded():
+        return ttnn.Tensor(values, dtype, None, layout).to(device, memory)
+    return ttnn.Tensor(values, dtype, device, layout, memory)
+
+
 def upload(device, values, dtype=ttnn.bfloat16, memory=ttnn.DRAM_MEMORY_CONFIG):
     values = np.ascontiguousarray(values, np.float32)
-    return ttnn.Tensor(values, dtype, device, ttnn.TILE_LAYOUT, memory)
+    return _on_device(values, dtype, device, ttnn.TILE_LAYOUT, memory)
+
+
+def in_rows(device, values, dtype=ttnn.bfloat16, memory=ttnn.DRAM_MEMORY_CONFIG):
+    """A row-major tensor."""
+    element = np.float32 if dtype in (ttnn.bfloat16, ttnn.float32) else dtype.name.lower()
+    return _on_device(np.array(values, element), dtype, device, ttnn.ROW_MAJOR_LAYOUT, memory)
+
+
+def sharded(strategy, grid, shard):
+    """The memory of a tensor with shards of `shard` elements on so many columns and rows."""
+    nodes = ttnn.CoreRange(ttnn.CoreCoord(0, 0), ttnn.CoreCoord(grid[0] - 1, grid[1] - 1))
+    spec = ttnn.ShardSpec(ttnn.CoreRangeSet([nodes]), shard, ttnn.ShardOrientation.ROW_MAJOR)
+    layout = getattr(ttnn.TensorMemoryLayout, f"{strategy}_SHARDED")
+    return ttnn.MemoryConfig(layout, ttnn.BufferType.L1, spec)
+
+
+def idle():
+    """For a thread that an operation does not need."""
 
 
 def download(tensor):

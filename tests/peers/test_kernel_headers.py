@@ -76,6 +76,22 @@ def test_every_call_on_every_release(workspace, every_call, version, arch):
         check(workspace, arch, kernel, folder / kernel["source"], True, [version])
 
 
+@pytest.fixture(scope="module")
+def rows_and_elements(tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp("rows_and_elements"))
+    workspace.ttlc("--probes", "zones", Path(__file__).parent / "programs/rows_and_elements.py")
+    [(folder, plan, _)] = kernel_folders(workspace.logs)
+    return folder, plan
+
+
+@pytest.mark.parametrize("arch", ["wormhole", "blackhole"])
+@pytest.mark.parametrize("version", ["0.69.0", *OTHER_TTNN_RELEASES, "0.81.1"])
+def test_rows_and_elements_on_every_release(workspace, rows_and_elements, version, arch):
+    folder, plan = rows_and_elements
+    for kernel in plan["kernels"]:
+        check(workspace, arch, kernel, folder / kernel["source"], True, [version])
+
+
 def test_handwritten_kernels(workspace):
     workspace.ttlc(EXAMPLES / "metalium" / "add.py")
     [(_, plan, _)] = kernel_folders(workspace.logs)

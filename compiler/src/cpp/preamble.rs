@@ -27,7 +27,23 @@ const PRELUDES: &[(&[&str], &str)] = &[
         include_str!("prelude/integers.hpp"),
     ),
     (&["open_sender", "open_receiver"], include_str!("prelude/pipes.hpp")),
+    (&["late::begin"], include_str!("prelude/late_checks.hpp")),
+    (&["rows_of"], include_str!("prelude/rows.hpp")),
+    (
+        &[
+            "read_element",
+            "write_element",
+            "same_bits",
+            "from_int",
+            "to_index",
+            "less",
+            "at_most",
+            "equal",
+        ],
+        include_str!("prelude/elements.hpp"),
+    ),
     (&["print_tile"], include_str!("prelude/print.hpp")),
+    (&["print_rows"], include_str!("prelude/print_rows.hpp")),
     (&["counters::begin"], include_str!("prelude/counters.hpp")),
 ];
 

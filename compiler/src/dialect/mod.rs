@@ -3,18 +3,46 @@
 pub mod functions;
 
 use crate::mlir::{self, Attr, Builder, Op, OpName, Ty, Val};
+use crate::request::Layout;
 
 pub const DEFINITION: &str = include_str!("ttl.mlir");
 
 /// Marks a push or pop that the program does not spell out.
 pub const IMPLICIT: &str = "ttl.implicit";
 
+/// Marks the reserve with which `publish()` hands over what a tensor holds already.
+pub const PUBLISHED: &str = "ttl.published";
+
+/// On a check that the host cannot rehearse, its number among the thread's, counted from 1.
+pub const LATE: &str = "ttl.late";
+
 pub fn block_type() -> Ty {
     mlir::named_type("!ttl.block")
 }
 
 pub fn value_type(shape: &[i64]) -> Ty {
-    mlir::tensor_type(shape, mlir::named_type("!ttl.tile"))
+    value_type_in(Layout::Tile, shape)
+}
+
+fn unit_type(layout: Layout) -> Ty {
+    mlir::named_type(if layout == Layout::Tile { "!ttl.tile" } else { "!ttl.element" })
+}
+
+pub fn value_type_in(layout: Layout, shape: &[i64]) -> Ty {
+    mlir::tensor_type(shape, unit_type(layout))
+}
+
+/// Of a block's value.
+pub fn layout_of(value: Val) -> Layout {
+    match value.element_type() == Some(unit_type(Layout::RowMajor)) {
+        true => Layout::RowMajor,
+        false => Layout::Tile,
+    }
+}
+
+/// The bits of a float32 outside a block. A RISC has no floating point.
+pub fn float_type() -> Ty {
+    mlir::named_type("ui32")
 }
 
 /// The two ways to acquire a block.
@@ -108,7 +136,7 @@ pub fn is_pure(op: Op) -> bool {
 /// Whether the results of `op` depend on a tensor's values or on timing, so that the host cannot
 /// work them out before the launch. Once such an op is lowered, it is a call in EmitC.
 pub fn is_unknown_to_host(op: Op) -> bool {
-    matches!(op.name(), OpName::EmitcCallOpaque)
+    matches!(op.name(), OpName::ReadElement | OpName::Scalar | OpName::EmitcCallOpaque)
 }
 
 /// Hands out variable numbers that `function` does not use yet.

@@ -2,8 +2,11 @@
 //
 //   !ttl.block               a block that was acquired from a dataflow buffer
 //   tensor<RxCx!ttl.tile>    a block's value, which has no place in memory until it is stored
+//   tensor<Nx!ttl.element>   that of a row-major block, until `tile-values`
+//   ui32                     the bits of a float32 outside a block
 irdl.dialect @ttl {
   irdl.type @tile
+  irdl.type @element
   irdl.type @block
 
   // ---- Integers
@@ -47,16 +50,18 @@ irdl.dialect @ttl {
 
   irdl.operation @set {
     %int = irdl.is i32
+    %float = irdl.is ui32
     %value = irdl.base "!builtin.tensor"
-    %either = irdl.any_of(%int, %value)
+    %either = irdl.any_of(%int, %float, %value)
     %variable = irdl.base "#builtin.integer"
     irdl.operands(value: %either)
     irdl.attributes {"variable" = %variable}
   }
   irdl.operation @get {
     %int = irdl.is i32
+    %float = irdl.is ui32
     %value = irdl.base "!builtin.tensor"
-    %either = irdl.any_of(%int, %value)
+    %either = irdl.any_of(%int, %float, %value)
     %variable = irdl.base "#builtin.integer"
     irdl.attributes {"variable" = %variable}
     irdl.results(value: %either)
@@ -87,7 +92,8 @@ irdl.dialect @ttl {
 
   // ---- Data movement
 
-  // Copies `extents` tiles of a tensor, from `start` on, into a block.
+  // Copies `extents` tiles or elements of a tensor, from `start` on, into a block. If there is a
+  // `column_step`, the last of `start` is a multiple of it.
   irdl.operation @read {
     %block = irdl.base @ttl::@block
     %int = irdl.is i32
@@ -123,6 +129,35 @@ irdl.dialect @ttl {
     %net = irdl.base "#builtin.integer"
     irdl.operands(block: %block, pipe: %int)
     irdl.attributes {"net" = %net}
+  }
+
+  // ---- Single elements, by their position in a block's memory
+
+  irdl.operation @read_element {
+    %block = irdl.base @ttl::@block
+    %int = irdl.is i32
+    %float = irdl.is ui32
+    %either = irdl.any_of(%int, %float)
+    irdl.operands(block: %block, position: %int)
+    irdl.results(element: %either)
+  }
+  irdl.operation @write_element {
+    %block = irdl.base @ttl::@block
+    %int = irdl.is i32
+    %float = irdl.is ui32
+    %either = irdl.any_of(%int, %float)
+    irdl.operands(block: %block, position: %int, element: %either)
+  }
+  // Compares or converts floats, with a function of `prelude/elements.hpp`.
+  irdl.operation @scalar {
+    %int = irdl.is i32
+    %float = irdl.is ui32
+    %operand = irdl.any_of(%int, %float)
+    %result = irdl.any_of(%int, %float)
+    %function = irdl.base "#builtin.string"
+    irdl.operands(operands: variadic %operand)
+    irdl.attributes {"function" = %function}
+    irdl.results(result: %result)
   }
 
   // ---- Between blocks and values
@@ -241,6 +276,7 @@ irdl.dialect @ttl {
   // ---- Printing
 
   // `format` has a `{}` for each value. `risc` is `unpack`, `math`, `pack` or empty.
+  // The values at the positions in `floats` are the bits of one.
   irdl.operation @print {
     %int = irdl.is i32
     %format = irdl.base "#builtin.string"
@@ -248,6 +284,7 @@ irdl.dialect @ttl {
     irdl.operands(values: variadic %int)
     irdl.attributes {"format" = %format, "risc" = %risc}
   }
+  // With `rows`, it prints so many rows of so many elements each.
   irdl.operation @print_tiles {
     %block = irdl.base @ttl::@block
     %value = irdl.base "!builtin.tensor"

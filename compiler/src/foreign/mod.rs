@@ -232,6 +232,7 @@ fn plan_from_module(threads: &[Thread], usage: &calls::Usage, operation: String)
             .map_or(0, |&count| count.min(255));
         let accessors = (0..tensor_count).filter(|_| thread.role != Role::Compute);
         launch_plan::Kernel {
+            late_checks: Vec::new(),
             source: String::new(),
             role: thread.role,
             compile_time_args: (0..buffers)
@@ -267,6 +268,7 @@ fn describe_buffers(usage: &calls::Usage, plan: &LaunchPlan) -> Vec<site_map::Bu
             index,
             name: used.name.clone().unwrap_or_else(|| format!("buffer{index}")),
             block_tiles: used.block_tiles,
+            block_elements: None,
             block_count: total.0.checked_div(tile_size.0 * u64::from(used.block_tiles)).unwrap_or(0)
                 as u32,
             tile_size,

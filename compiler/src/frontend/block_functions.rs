@@ -34,7 +34,7 @@ fn valid(shape: Vec<i64>) -> Result<Vec<i64>> {
     match shape::is_valid(&shape) {
         true => Ok(shape),
         false => Err(Error::new(format!("a block cannot have the shape {}", shape::show(&shape)))
-            .help("a shape counts tiles, in two or more dimensions")),
+            .help("a shape counts tiles, in one or more dimensions")),
     }
 }
 
@@ -118,9 +118,7 @@ impl<'a> Evaluator<'a, '_> {
                 let ([x, limit], []) = arguments.bind(name, [OPERAND, "upper_limit"], [])?;
                 match number(limit)? {
                     limit if limit >= 0.0 => self.unary(name, &x, &[limit]),
-                    limit => {
-                        self.filled(&Value::Float(limit), &self.shape_from(&x)?).map(Value::Tiles)
-                    }
+                    limit => self.filled_like(&Value::Float(limit), &x, None).map(Value::Tiles),
                 }
             }
             "leaky_relu" | "prelu" | "elu" => {
@@ -174,7 +172,8 @@ impl<'a> Evaluator<'a, '_> {
         attrs: &[(&str, Attr<'_>)],
         shape: &[i64],
     ) -> Value<'a> {
-        let value = self.at_expression().value(op, operands, attrs, dialect::value_type(shape));
+        let ty = dialect::value_type_in(dialect::layout_of(operands[0]), shape);
+        let value = self.at_expression().value(op, operands, attrs, ty);
         Value::Tiles(Tiles::new(value))
     }
 
@@ -211,7 +210,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     fn transpose(&self, operand: &Value<'a>) -> Result<Value<'a>> {
-        let operand = self.tiles(operand)?;
+        let operand = self.matrix(operand, "`transpose`")?;
         let mut shape = operand.shape();
         let rank = shape.len();
         shape.swap(rank - 2, rank - 1);
@@ -222,16 +221,10 @@ impl<'a> Evaluator<'a, '_> {
     fn fill(&self, arguments: Arguments<'a>) -> Result<Value<'a>> {
         if arguments.positional.first().is_some_and(Value::is_block) {
             let ([model, value], []) = arguments.bind("fill", ["output", "value"], [])?;
-            return self.filled(&value, &self.shape_from(&model)?).map(Value::Tiles);
+            return self.filled_like(&value, &model, None).map(Value::Tiles);
         }
         let ([mut value], [model, layout, dtype, tile]) =
             arguments.bind("fill", ["value"], ["output|shape", "layout", "dtype", "tile"])?;
-        if given(layout)
-            .map_or(Ok(false), |it| it.constant_str("`layout`").map(|it| !it.contains("TILE")))?
-        {
-            return Err(Error::new("`fill` with a row-major layout is not supported")
-                .help("a compute thread works on tiles"));
-        }
         if given(tile)
             .map_or(Ok(false), |it| it.constant_ints("`tile`").map(|it| it != [TILE_SIDE; 2]))?
         {
@@ -242,7 +235,7 @@ impl<'a> Evaluator<'a, '_> {
             value = Value::Float(format::nearest_bfloat16(number as f32).into());
         }
         let Some(model) = model else { return Ok(value) };
-        let tiles = self.filled(&value, &self.shape_from(&model)?)?;
+        let tiles = self.filled_like(&value, &model, given(layout))?;
         // This widens DST, as a float32 buffer does.
         if format == Some(Format::Float32) {
             tiles.value.op().set("format", Attr::Text(Format::Float32.name()));
@@ -261,7 +254,7 @@ impl<'a> Evaluator<'a, '_> {
                 arguments.bind("broadcast", [OPERAND, "dims"], ["output|shape"])?;
             (operand, dims, model)
         };
-        let operand = self.tiles(&operand)?;
+        let operand = self.tiled(&operand, "`broadcast`")?;
         let own = operand.shape();
         let (rank, dims) = (own.len(), dimensions(&dims, own.len())?);
         let shape = model.as_ref().map_or(Ok(own.clone()), |model| self.shape_from(model))?;
@@ -276,7 +269,7 @@ impl<'a> Evaluator<'a, '_> {
         if operand.filling.is_some() {
             return Ok(Value::Tiles(self.reshaped(operand, &shape)));
         }
-        let kind = match (dims.contains(&(rank - 2)), dims.contains(&(rank - 1))) {
+        let kind = match (rank > 1 && dims.contains(&(rank - 2)), dims.contains(&(rank - 1))) {
             (true, true) => "scalar",
             (true, false) => "row",
             (false, true) => "column",
@@ -301,7 +294,7 @@ impl<'a> Evaluator<'a, '_> {
         }
         let ([operand], [dims, wanted, named]) =
             arguments.bind(name, [OPERAND], ["dims", "shape", "scaler"])?;
-        let (operand, scaler) = (self.tiles(&operand)?, scaler.or(named));
+        let (operand, scaler) = (self.tiled(&operand, &format!("`{name}`"))?, scaler.or(named));
         let own = operand.shape();
         let dims = dimensions(&dims.ok_or_else(|| arguments::missing(name, "dims"))?, own.len())?;
         let shape: Vec<_> =
@@ -326,7 +319,7 @@ impl<'a> Evaluator<'a, '_> {
             )
         };
         let last = own.len() - 1;
-        let value = if function == "sum" && dims.ends_with(&[last - 1, last]) {
+        let value = if function == "sum" && last > 0 && dims.ends_with(&[last - 1, last]) {
             let columns = [&shape[..last], &own[last..]].concat();
             reduce(reduce(operand.value, &dims[..dims.len() - 1], &columns), &[last], &shape)
         } else {
@@ -343,7 +336,8 @@ impl<'a> Evaluator<'a, '_> {
             None => return Ok(reduced),
             Some(Value::Tiles(Tiles { filling: Some(number), .. })) => Value::Float(number),
             Some(block) if block.is_block() => {
-                let first = self.reshaped(self.tiles(&block)?, &vec![1; shape.len()]).value;
+                let scaler = self.tiled(&block, "scaling a reduction")?;
+                let first = self.reshaped(scaler, &vec![1; shape.len()]).value;
                 self.shaped(OpName::Broadcast, &[first], &[("kind", Attr::Text("scalar"))], &shape)
             }
             Some(number) => number,
@@ -368,16 +362,20 @@ impl<'a> Evaluator<'a, '_> {
                 let extent = shape.remove(dim);
                 if extent != 1 {
                     return Err(Error::new(format!(
-                        "dimension {dim} has {extent} tiles, so it cannot be squeezed"
+                        "dimension {dim} has {extent} {}, so it cannot be squeezed",
+                        operand.layout().units()
                     )));
                 }
             }
         }
-        Ok(Value::Tiles(self.reshaped(operand, &valid(shape)?)))
+        if shape.is_empty() {
+            return Err(Error::new("a block keeps at least one dimension"));
+        }
+        Ok(Value::Tiles(self.reshaped(operand, &shape)))
     }
 
     pub(super) fn matmul(&self, left: &Value<'a>, right: &Value<'a>) -> Result<Value<'a>> {
-        let (left, right) = (self.tiles(left)?, self.tiles(right)?);
+        let (left, right) = (self.matrix(left, "`@`")?, self.matrix(right, "`@`")?);
         let (a, b) = (left.shape(), right.shape());
         let rank = a.len().max(b.len());
         let extent = |shape: &[i64], dim: usize| {
@@ -400,6 +398,9 @@ impl<'a> Evaluator<'a, '_> {
     fn typecast(&self, operand: &Value<'a>, dtype: &Value<'a>) -> Result<Value<'a>> {
         let operand = self.tiles(operand)?;
         let format = floating_format("typecast", dtype)?;
+        if format.shares_exponents() {
+            self.tiled(&Value::Tiles(operand), &format!("`typecast` to {}", format.name()))?;
+        }
         let attrs = [("format", Attr::Text(format.name()))];
         Ok(self.shaped(OpName::Typecast, &[operand.value], &attrs, &operand.shape()))
     }

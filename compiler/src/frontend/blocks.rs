@@ -3,8 +3,8 @@
 use ruff_python_ast::Operator;
 use ttl_formats::site_map::Role;
 
-use super::Evaluator;
 use super::value::{Block, Tiles, Value};
+use super::{Evaluator, layouts};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::{self, Access, functions};
 use crate::mlir::{Attr, Builder, OpName, Val};
@@ -38,6 +38,20 @@ impl<'a> Evaluator<'a, '_> {
         Ok(())
     }
 
+    /// Pushes all of a tensor-backed buffer as it is.
+    pub(super) fn publish(&self, index: usize) -> Result<()> {
+        let (at, buffer) = (self.at_expression(), &self.shared.buffers[index]);
+        if buffer.backing.is_none() {
+            let message = format!("`{}` has no tensor's data to publish", buffer.name);
+            return Err(Error::new(message).help("make it with `ttl.make_tensor_backed_dfb`"));
+        }
+        let all = at.acquire(Access::Reserve, index);
+        all.op().set("tiles", Attr::Int(buffer.block_tiles() * i64::from(buffer.block_count)));
+        all.op().set(dialect::PUBLISHED, Attr::Unit);
+        at.release(Access::Reserve, all);
+        Ok(())
+    }
+
     pub(super) fn can_compute_with(&self, block: Block) -> bool {
         self.role == Role::Compute && !self.shared.buffers[block.buffer].format.is_integer()
     }
@@ -48,9 +62,10 @@ impl<'a> Evaluator<'a, '_> {
         match self.can_compute_with(block) {
             true => Ok(()),
             false => Err(Error::new(format!(
-                "`{}` holds {} tiles, which can be copied but not computed with",
+                "`{}` holds {} {}, which can be copied but not computed with",
                 buffer.name,
-                buffer.format.name()
+                buffer.format.name(),
+                buffer.layout.units()
             ))),
         }
     }
@@ -61,7 +76,7 @@ impl<'a> Evaluator<'a, '_> {
             Value::Tiles(tiles) => Ok(tiles),
             Value::Block(block) => {
                 self.require_computable(block)?;
-                let ty = dialect::value_type(&self.shared.buffers[block.buffer].shape);
+                let ty = self.shared.buffers[block.buffer].value_type();
                 Ok(Tiles::new(self.at_expression().load(block.handle, ty)))
             }
             Value::Buffer(_) => Err(Error::new("this needs a block, and got a dataflow buffer")
@@ -112,15 +127,17 @@ impl<'a> Evaluator<'a, '_> {
         let blocks =
             operands.iter().filter(|operand| operand.is_block()).map(|block| self.tiles(block));
         let blocks = blocks.collect::<Result<Vec<_>>>()?;
+        let layout = layouts::common(&blocks);
         let model = blocks.iter().find(|tiles| !tiles.stretches).or(blocks.first());
         let model = model.copied().map_or_else(|| self.tiles(operands[0]), Ok)?;
         let mut values = [model.value; N];
         for (value, operand) in values.iter_mut().zip(operands) {
-            let tiles = self.stretched(operand, &model.shape())?;
+            let tiles = self.laid_out(self.stretched(operand, &model.shape())?, layout)?;
             if tiles.shape() != model.shape() {
                 let (a, b) = (shape::show(&model.shape()), shape::show(&tiles.shape()));
                 return Err(Error::new(format!(
-                    "the shapes in {what} do not match: {a} and {b} tiles"
+                    "the shapes in {what} do not match: {a} and {b} {}",
+                    layout.units()
                 ))
                 .help("`ttl.block.broadcast` repeats a block to a larger shape"));
             }
@@ -138,7 +155,8 @@ impl<'a> Evaluator<'a, '_> {
         self.require_role(true, "`store`")?;
         self.require_computable(block)?;
         let buffer = &self.shared.buffers[block.buffer];
-        let (tiles, at) = (self.stretched(value, &buffer.shape)?, self.at_expression());
+        let tiles = self.laid_out(self.stretched(value, &buffer.shape)?, buffer.layout)?;
+        let at = self.at_expression();
         let value = match tiles.shape() {
             own if own == buffer.shape => tiles.value,
             own if shape::same_but_for_rank(&own, &buffer.shape) => {
@@ -148,7 +166,8 @@ impl<'a> Evaluator<'a, '_> {
                 let (own, name, wanted) =
                     (shape::show(&own), &buffer.name, shape::show(&buffer.shape));
                 return Err(Error::new(format!(
-                    "the shapes do not match: the value has {own} tiles, and a block of `{name}` has {wanted}"
+                    "the shapes do not match: the value has {own} {}, and a block of `{name}` has {wanted}",
+                    buffer.layout.units()
                 )));
             }
         };
@@ -161,7 +180,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub(super) fn reshaped(&self, tiles: Tiles, shape: &[i64]) -> Tiles {
-        let (at, ty) = (self.at_expression(), dialect::value_type(shape));
+        let (at, ty) = (self.at_expression(), dialect::value_type_in(tiles.layout(), shape));
         match tiles.filling {
             Some(number) => Tiles { value: at.fill(number as f32, ty), ..tiles },
             None => Tiles::new(at.value(OpName::Reshape, &[tiles.value], &[], ty)),

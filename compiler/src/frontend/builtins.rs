@@ -73,6 +73,9 @@ impl<'a> Evaluator<'a, '_> {
                 let ([source, destination], []) = arguments.bind(name, ["src", "dst"], [])?;
                 self.copy(&source, &destination).map(Value::Transfer)
             }
+            "ttl.raw_element_read" => self.raw_element_read(arguments),
+            "ttl.raw_element_write" => self.raw_element_write(arguments).map(|()| Value::None),
+            "ttl.read_index" => self.read_index(arguments).map(Value::Int),
             "ttl.GroupTransfer" => {
                 arguments.bind(name, [], []).map(|_| Value::Group(Rc::default()))
             }
@@ -179,7 +182,7 @@ impl<'a> Evaluator<'a, '_> {
                     .help("`list(…)` makes a list of its items"));
             }
             ("len", [Value::Block(block)]) => {
-                self.shared.buffers[block.buffer].block_tiles().into()
+                self.shared.buffers[block.buffer].shape.iter().product::<i64>().into()
             }
             ("len", [iterable]) => (self.items(iterable)?.len() as i64).into(),
             ("all" | "any", [iterable]) => {

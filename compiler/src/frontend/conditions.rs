@@ -70,6 +70,7 @@ impl<'a> Evaluator<'a, '_> {
         Ok(Truth::Known(match value {
             Value::Condition(condition) => return Ok(Truth::Runtime(condition.clone())),
             Value::Int(int) => return self.compare_ints(Predicate::NotEqual, int, &Int::Known(0)),
+            Value::Element(_) => return self.compare_floats(Predicate::NotEqual, value, &0.into()),
             Value::None => false,
             Value::Bool(truth) => *truth,
             Value::Float(x) => *x != 0.0,
@@ -179,6 +180,9 @@ impl<'a> Evaluator<'a, '_> {
         let truth = match (left, right) {
             _ if left.is_block() || right.is_block() => {
                 return self.elementwise(predicate.function(), left, right);
+            }
+            (Value::Element(_), _) | (_, Value::Element(_)) => {
+                self.compare_floats(predicate, left, right)?
             }
             (Value::Int(left), Value::Int(right)) => self.compare_ints(predicate, left, right)?,
             _ if predicate == Predicate::Equal => self.equal(left, right)?,

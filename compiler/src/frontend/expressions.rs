@@ -11,7 +11,7 @@ use super::iterators::Element;
 use super::objects::NO_ATTRIBUTES;
 use super::sequences::{Kind, Sequence};
 use super::value::{Int, Value};
-use super::{Evaluator, builtins, constants};
+use super::{Evaluator, builtins, constants, elements};
 use crate::diagnostic::{Error, Result, closest};
 use crate::request::Captured;
 
@@ -224,6 +224,7 @@ impl<'a> Evaluator<'a, '_> {
         };
         match (left, right) {
             _ if left.is_block() || right.is_block() => self.block_operator(operator, left, right),
+            (Value::Element(_), _) | (_, Value::Element(_)) => Err(elements::no_arithmetic()),
             (Value::Sequence(a), Value::Sequence(b)) if operator == Operator::Add => self
                 .joined(a, b)
                 .ok_or_else(|| mismatch().help("`list(…)` and `tuple(…)` make them one kind")),

@@ -47,6 +47,7 @@ impl<'a> Evaluator<'a, '_> {
                 let form = Linear::unknown(Unknown::Truth(condition.number));
                 Ok(Int::Runtime(Rc::new(RuntimeInt { value, form, interval: Interval::new(0, 1) })))
             }
+            Value::Element(_) => Err(super::elements::no_arithmetic()),
             other => {
                 Err(Error::new(format!("{role} must be an integer, not {}", other.describe())))
             }

@@ -14,7 +14,7 @@ use crate::request::TILE_SIDE;
 
 fn methods(object: &Value<'_>) -> &'static [&'static str] {
     match object {
-        Value::Buffer(_) => &["reserve", "wait", "push", "pop"],
+        Value::Buffer(_) => &["reserve", "wait", "push", "pop", "publish"],
         Value::Block(_) => &["store", "push", "pop"],
         Value::Transfer(_) => &["wait"],
         Value::Group(_) => &["add", "wait_all"],
@@ -110,6 +110,10 @@ impl<'a> Evaluator<'a, '_> {
                 arguments.bind(name, [], ["name"])?;
                 let access = if name == "wait" { Access::Wait } else { Access::Reserve };
                 return Ok(Value::Block(self.acquire(access, buffer)));
+            }
+            (&Value::Buffer(buffer), "publish") => {
+                arguments.bind(name, [], [])?;
+                self.publish(buffer)?;
             }
             (Value::Buffer(_) | Value::Block(_), "push" | "pop") => {
                 arguments.bind(name, [], [])?;

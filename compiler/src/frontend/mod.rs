@@ -15,12 +15,14 @@ mod constants;
 mod control_flow;
 mod definitions;
 mod dictionaries;
+mod elements;
 mod equality;
 mod expressions;
 mod growth;
 mod integers;
 mod interval;
 mod iterators;
+mod layouts;
 mod library;
 mod list_methods;
 mod loops;
@@ -79,6 +81,8 @@ pub struct Shared<'a> {
 struct Evaluator<'a, 's> {
     shared: &'s mut Shared<'a>,
     role: Role,
+    /// Whether a name that holds a float may come to hold an element of a block.
+    reads_elements: bool,
     outline: Outline,
     /// The lines whose statements were evaluated.
     reached: BTreeSet<u32>,
@@ -127,6 +131,7 @@ pub fn translate(shared: &mut Shared<'_>, role: Role, function: usize) -> Result
     let start = source.position(definition.name.start());
     let mut evaluator = Evaluator {
         role,
+        reads_elements: role != Role::Compute && elements::are_read_in(shared.request),
         outline: Outline::new(source, definition),
         reached: BTreeSet::new(),
         deferred: BTreeMap::new(),

@@ -148,10 +148,7 @@ impl<'a> Evaluator<'a, '_> {
                 .related(first.span, "the other one")
                 .help("give each thread a net of its own"));
         }
-        let block_of = |user: Use| {
-            let buffer = &self.shared.buffers[user.buffer];
-            format!("{} tiles of {}", buffer.block_tiles(), buffer.format.name())
-        };
+        let block_of = |user: Use| self.shared.buffers[user.buffer].contents();
         let mut users = [net.sender, net.receiver].into_iter().flatten();
         if let Some(other) = users.find(|&other| block_of(other) != block_of(here)) {
             return Err(Error::new(format!(

@@ -12,9 +12,11 @@ use super::arguments::Arguments;
 use super::objects::fields_of;
 use super::sequences::Kind;
 use super::value::{Int, TensorSlice, Value};
+use crate::buffers::Buffer;
 use crate::diagnostic::{Error, Result};
 use crate::dialect::Access;
 use crate::mlir::{Attr, OpName, Val};
+use crate::request::Layout;
 use crate::{format, shape};
 
 /// Each printed page of a tensor is a copy in the kernel's code.
@@ -25,6 +27,8 @@ const MOST_PAGES: i64 = 16;
 struct Message {
     format: String,
     values: Vec<Val>,
+    /// The positions of the values that are the bits of a float.
+    floats: Vec<i64>,
 }
 
 impl Message {
@@ -94,46 +98,68 @@ impl<'a> Evaluator<'a, '_> {
             _ => "",
         };
         let attrs = [("format", Attr::Text(&message.format)), ("risc", Attr::Text(risc))];
-        self.at_expression().op(OpName::Print, &message.values, &attrs);
+        let print = self.at_expression().op(OpName::Print, &message.values, &attrs);
+        if !message.floats.is_empty() {
+            print.set("floats", Attr::Ints(&message.floats));
+        }
         let pages = pages.map_or(Ok(1), |pages| pages.constant_int("`num_pages`"))?;
         objects.iter().try_for_each(|object| self.print_tiles(object, pages))
     }
 
     fn print_tiles(&mut self, object: &Value<'a>, pages: i64) -> Result<()> {
-        let tiles = match *object {
+        match *object {
             Value::Tensor(tensor) => return self.print_pages(tensor, pages),
             Value::Block(block) if self.role != Role::Compute => {
                 self.finish_receives_into(block)?;
-                block.handle
+                let buffer = &self.shared.buffers[block.buffer];
+                self.print_contents(block.handle, buffer.layout, &buffer.shape);
             }
-            _ => self.tiles(object)?.value,
-        };
-        self.at_expression().op(OpName::PrintTiles, &[tiles], &[]);
+            _ => {
+                let tiles = self.tiles(object)?;
+                self.print_contents(tiles.value, tiles.layout(), &tiles.shape());
+            }
+        }
         Ok(())
     }
 
+    fn print_contents(&self, contents: Val, layout: Layout, shape: &[i64]) {
+        let print = self.at_expression().op(OpName::PrintTiles, &[contents], &[]);
+        if let (Layout::RowMajor, [outer @ .., width]) = (layout, shape) {
+            print.set("rows", Attr::Ints(&[outer.iter().product(), *width]));
+        }
+    }
+
+    /// A page is a tile, or a row of a row-major tensor.
     fn print_pages(&mut self, tensor: usize, pages: i64) -> Result<()> {
         self.require_role(false, "printing a tensor")?;
         let described = &self.shared.request.tensors[tensor];
-        let (tiles, format) = (described.tile_shape(), format::named(&described.dtype)?);
-        let pages = pages.min(tiles.iter().product());
+        let (layout, format) = (described.layout, format::named(&described.dtype)?);
+        let mut grid = described.extents();
+        let row = grid.pop_if(|_| layout == Layout::RowMajor);
+        let pages = pages.min(grid.iter().product());
         if pages > MOST_PAGES {
             return Err(Error::new(format!("`num_pages` can be at most {MOST_PAGES}")));
         }
-        let name = format!("printed_{}_{}", format.name(), self.outline.name);
-        let buffer = self.shared.buffers.shared(&name, format, 1)?;
+        let page_shape = row.map_or(vec![1, 1], |width| vec![width.max(1)]);
+        let width = row.map(|width| format!("_{width}")).unwrap_or_default();
+        let name = format!("printed_{}{width}_{}", format.name(), self.outline.name);
+        let buffers = &mut self.shared.buffers;
+        let buffer = match buffers.find_added(&name) {
+            Some(buffer) => buffer,
+            None => buffers.push(Buffer::added(&name, format, layout, page_shape.clone()))?,
+        };
         for page in 0..pages {
-            let index = tiles
-                .iter()
-                .zip(shape::strides(&tiles))
+            let index = (grid.iter().zip(shape::strides(&grid)))
                 .map(|(extent, stride)| page / stride % extent);
-            let bounds = index.map(|index| (Int::Known(index), Int::Known(index + 1))).collect();
+            let bounds = index.map(|index| (index, index + 1)).chain(row.map(|width| (0, width)));
+            let bounds =
+                bounds.map(|(start, stop)| (Int::Known(start), Int::Known(stop))).collect();
             let block = self.acquire(Access::Reserve, buffer);
             self.transfer(OpName::Read, &TensorSlice { tensor, bounds }, block)?;
             let at = self.at_expression();
             at.release(Access::Reserve, block.handle);
             let filled = at.acquire(Access::Wait, buffer);
-            at.op(OpName::PrintTiles, &[filled], &[]);
+            self.print_contents(filled, layout, &page_shape);
             at.release(Access::Wait, filled);
         }
         Ok(())
@@ -158,6 +184,11 @@ impl<'a> Evaluator<'a, '_> {
             Value::Dtype(name) => message.push(name),
             Value::Int(_) | Value::Condition(_) => {
                 message.values.push(self.int_value(&self.to_int(value, "")?)?);
+                message.format += "{}";
+            }
+            Value::Element(bits) => {
+                message.floats.push(message.values.len() as i64);
+                message.values.push(self.scalar("same_bits", &[*bits], crate::mlir::int_type()));
                 message.format += "{}";
             }
             Value::Sequence(sequence) => {
@@ -191,8 +222,9 @@ impl<'a> Evaluator<'a, '_> {
                 let (name, count, shape) =
                     (&buffer.name, buffer.block_count, shape::show(&buffer.shape));
                 message.push(&format!(
-                    "{name}: {count} blocks of {shape} {} tiles",
-                    buffer.format.name()
+                    "{name}: {count} blocks of {shape} {} {}",
+                    buffer.format.name(),
+                    buffer.layout.units()
                 ));
             }
             other => {

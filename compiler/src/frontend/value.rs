@@ -24,6 +24,8 @@ pub enum Value<'a> {
     Condition(Condition),
     Int(Int),
     Float(f64),
+    /// A float32 that only the running kernel knows, by its bits.
+    Element(Val),
     Str(Rc<str>),
     Sequence(Rc<Sequence<'a>>),
     Iterator(Rc<Cursor<'a>>),
@@ -79,7 +81,7 @@ pub struct Condition {
 
 pub struct TensorSlice {
     pub tensor: usize,
-    /// Start and stop in tiles, for each dimension.
+    /// Start and stop in tiles or elements, for each dimension.
     pub bounds: Vec<(Int, Int)>,
 }
 
@@ -169,6 +171,7 @@ impl<'a> Value<'a> {
             Value::Bool(_) | Value::Condition(_) => "a truth value",
             Value::Int(_) => "an integer",
             Value::Float(_) => "a float",
+            Value::Element(_) => "a run-time float",
             Value::Str(_) => "a string",
             Value::Sequence(sequence) => match sequence.kind {
                 Kind::Tuple | Kind::NamedTuple(..) => "a tuple",
@@ -227,7 +230,9 @@ impl<'a> Value<'a> {
             Value::Range(parts) => parts.iter().all(|part| part.known().is_some()),
             Value::Method(receiver, _) => receiver.is_static(),
             Value::Function(closure) => closure.is_captured(),
-            Value::TensorSlice(_) | Value::Pipe(_) | Value::Iterator(_) => false,
+            Value::Element(_) | Value::TensorSlice(_) | Value::Pipe(_) | Value::Iterator(_) => {
+                false
+            }
             other => !other.is_block() && !other.is_runtime_scalar(),
         }
     }
@@ -265,7 +270,7 @@ impl<'a> Value<'a> {
     }
 
     fn expected(&self, role: &str, kind: &str) -> Error {
-        match self.is_runtime_scalar() {
+        match self.is_runtime_scalar() || matches!(self, Value::Element(_)) {
             true => Error::new(format!("{role} must be known at compile time")).needs_constant(),
             false => Error::new(format!("{role} must be {kind}, not {}", self.describe())),
         }

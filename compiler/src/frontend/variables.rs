@@ -61,6 +61,7 @@ pub enum Content<'a> {
 #[derive(Clone, Copy)]
 pub enum Stored {
     Int(Interval),
+    Float,
     Tiles(Ty),
 }
 
@@ -68,6 +69,7 @@ impl Stored {
     pub fn ty(self) -> Ty {
         match self {
             Stored::Int(_) => mlir::int_type(),
+            Stored::Float => dialect::float_type(),
             Stored::Tiles(ty) => ty,
         }
     }
@@ -91,11 +93,12 @@ impl<'a> Evaluator<'a, '_> {
             Value::Int(int) => {
                 Some(self.interval(int)).filter(|all| all.is_within(Interval::ANY)).map(Stored::Int)
             }
+            Value::Float(_) | Value::Element(_) if self.reads_elements => Some(Stored::Float),
             Value::Tiles(tiles) => Some(Stored::Tiles(tiles.value.ty())),
             Value::Block(block)
                 if block.access == Access::Wait && self.can_compute_with(*block) =>
             {
-                Some(Stored::Tiles(dialect::value_type(&self.shared.buffers[block.buffer].shape)))
+                Some(Stored::Tiles(self.shared.buffers[block.buffer].value_type()))
             }
             _ => None,
         }
@@ -141,6 +144,7 @@ impl<'a> Evaluator<'a, '_> {
         if let Some(stored) = self.storable(&value) {
             let content: Val = match stored {
                 Stored::Int(_) => self.int_value(&self.to_int(&value, "a variable")?)?,
+                Stored::Float => self.float_bits(&value)?,
                 Stored::Tiles(_) => self.tiles(&value)?.value,
             };
             set = Some((at.set_variable(0, content), stored));
@@ -194,6 +198,7 @@ impl<'a> Evaluator<'a, '_> {
                 let form = Linear::unknown(Unknown::Variable(definition));
                 Value::Int(self.runtime_int(value, Some(form), interval))
             }
+            Stored::Float => Value::Element(value),
             Stored::Tiles(_) => Value::Tiles(Tiles::new(value)),
         })
     }

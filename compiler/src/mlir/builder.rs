@@ -189,13 +189,12 @@ impl Builder {
         self.op(OpName::EmitcCallOpaque, arguments, &[("callee", Attr::Text(callee))])
     }
 
+    pub fn call_for(self, callee: &str, arguments: &[Val], ty: Ty) -> Val {
+        self.value(OpName::EmitcCallOpaque, arguments, &[("callee", Attr::Text(callee))], ty)
+    }
+
     pub fn call_for_int(self, callee: &str, arguments: &[Val]) -> Val {
-        self.value(
-            OpName::EmitcCallOpaque,
-            arguments,
-            &[("callee", Attr::Text(callee))],
-            int_type(),
-        )
+        self.call_for(callee, arguments, int_type())
     }
 
     /// An uninitialised C++ variable of the type `ty`, unless `initial` gives it a value.

@@ -220,6 +220,17 @@ impl Val {
         Some((0..tensor.rank()).map(extent).collect())
     }
 
+    /// What a tensor holds; `None` for any other type.
+    pub fn element_type(self) -> Option<Ty> {
+        let ty = Some(self.ty()).filter(TypeLike::is_ranked_tensor)?;
+        Some(RankedTensorType::try_from(ty).ok()?.element())
+    }
+
+    pub fn set_type(self, ty: Ty) {
+        // SAFETY: the value is live, and types are interned in the context.
+        unsafe { mlir_sys::mlirValueSetType(self.raw().to_raw(), ty.to_raw()) }
+    }
+
     /// Each op that uses this value, once.
     pub fn users(self) -> Vec<Op> {
         let (raw, mut users) = (self.raw(), Vec::new());

@@ -7,7 +7,9 @@ use crate::mlir::{Op, OpName};
 
 pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
     let fills = |op: &Op| op.is(OpName::Read) || op.is(OpName::Receive);
-    let writes = |op: &Op| fills(op) || op.is(OpName::Store) || op.is(OpName::Accumulate);
+    let writes = |op: &Op| {
+        fills(op) || matches!(op.name(), OpName::Store | OpName::Accumulate | OpName::WriteElement)
+    };
     for acquisition in function.walk() {
         let Some(access) = Access::of(acquisition) else { continue };
         let block = acquisition.result();
@@ -21,6 +23,7 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
             })
         };
         let message = match access {
+            _ if acquisition.has(dialect::PUBLISHED) => continue,
             Access::Reserve if !users.iter().any(writes) => format!(
                 "nothing is written to this block of `{name}`, so it holds old data; write it with \
                  `block.store(value)` or `ttl.copy(source, block)`"

@@ -17,7 +17,8 @@ fn barrier_of(copy: Op) -> OpName {
 /// Whether `op` must not start while `copy` is in flight.
 fn depends_on(op: Op, copy: Op) -> bool {
     let same_block = op.operands().first() == Some(&copy.operand(0));
-    let changes_block = op.is(OpName::Read) || op.is(OpName::Receive) || dialect::is_release(op);
+    let changes_block = matches!(op.name(), OpName::Read | OpName::Receive | OpName::WriteElement)
+        || dialect::is_release(op);
     let same_tensor = op.optional_int("tensor") == copy.optional_int("tensor");
     (same_block && (copy.is(OpName::Read) || changes_block))
         || (same_tensor && op.name() != copy.name())

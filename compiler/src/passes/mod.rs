@@ -2,6 +2,7 @@
 
 mod assign_buffers;
 mod check_writes;
+mod defer_checks;
 mod expand_functions;
 mod fuse_expressions;
 mod insert_barriers;
@@ -13,8 +14,10 @@ mod lower_tiles;
 mod remove_dead_code;
 mod shadow_blocks;
 mod share_calls;
+mod store_in_place;
 #[cfg(test)]
 mod tests;
+mod tile_values;
 
 use crate::diagnostic::Result;
 use crate::kernel::Kernel;
@@ -23,11 +26,14 @@ use crate::mlir::Op;
 pub type Pass = fn(Op, &mut Kernel<'_>) -> Result<()>;
 
 /// After these, the ops are EmitC, `arith` and `scf`. The signpost pass runs later, on its own.
-pub const PIPELINE: [(&str, Pass); 12] = [
+pub const PIPELINE: [(&str, Pass); 15] = [
     ("remove-dead-code", remove_dead_code::run),
+    ("tile-values", tile_values::run),
     ("check-writes", check_writes::run),
     ("insert-releases", insert_releases::run),
     ("insert-barriers", insert_barriers::run),
+    ("defer-checks", defer_checks::run),
+    ("store-in-place", store_in_place::run),
     ("shadow-blocks", shadow_blocks::run),
     ("expand-functions", expand_functions::run),
     ("fuse-expressions", fuse_expressions::run),

@@ -27,7 +27,7 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
                 read_old_data(block, variable, buffer.format);
             }
         } else if !is_reserved || has(OpName::Load) || (has(OpName::Accumulate) && adds_badly) {
-            shadow(block, variable, dialect::value_type(&buffer.shape));
+            shadow(block, variable, dialect::value_type(&buffer.tile_shape()));
         } else if has(OpName::Accumulate) {
             track_first_write(block, variable);
         }

@@ -41,6 +41,8 @@ struct Given {
     role: Option<Role>,
     /// The name, data type and shape of each. They hold two blocks.
     buffers: Vec<(String, String, Vec<i64>)>,
+    /// The buffers whose memory is a tensor's.
+    backed: Vec<usize>,
     /// How many buffer indices are left for the compiler, if not all the others.
     free_indices: Option<usize>,
     /// The shape in elements and the memory of each.
@@ -59,6 +61,9 @@ impl Given {
         let buffer = |name: &str, dtype: &str, shape: &[i64]| json!({"name": name, "dtype": dtype, "shape": shape, "block_count": 2});
         let mut buffers: Vec<_> =
             self.buffers.iter().map(|(name, dtype, shape)| buffer(name, dtype, shape)).collect();
+        for &index in &self.backed {
+            buffers[index]["backing"] = json!({"tensor": 0, "offset": 0});
+        }
         if let Some(free) = self.free_indices {
             let all = ttl_chip::Arch::Wormhole.chip().circular_buffers as usize;
             buffers.resize(all - free, buffer("unused", "bfloat16", &[1, 1]));

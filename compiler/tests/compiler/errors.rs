@@ -38,7 +38,7 @@ fn operations_that_do_not_fit_the_device() {
         ("/buffers", json!(vec![buffer("bfloat16", [2, 2]); 33])),
         ("/buffers", json!(vec![buffer("bfloat16", [2, 2]); 32])),
         ("/buffers/0", buffer("bfloat16", [1 << 20, 2])),
-        ("/buffers/0", buffer("uint8", [2, 2])),
+        ("/buffers/0", buffer("int8", [2, 2])),
         ("/target/l1_free_bytes", json!(100_000)),
         ("/options", json!({"compiler_dfbs": false})),
         ("/functions/1/line", json!(2)),

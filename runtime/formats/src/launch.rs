@@ -68,6 +68,9 @@ pub struct Tensor {
     /// The name of the data type in `ttnn`, such as `bfloat16`.
     pub dtype: String,
     pub tiled: bool,
+    /// The pages of each row, if it is row-major. It has several only where shards divide it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub row_pages: Option<u64>,
     pub in_dram: bool,
 }
 

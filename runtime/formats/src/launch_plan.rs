@@ -32,6 +32,11 @@ pub struct Kernel {
     pub compile_time_args: Vec<u32>,
     /// The operation's tensors whose addresses are the common run-time arguments, in order.
     pub tensors: Vec<usize>,
+    /// The cause and line of each check that only the running kernel can make. If any kernel has
+    /// one, every kernel's next argument is the address of a word in L1 for each role. The kernel
+    /// leaves 0 there, or the number of the check that failed, counted from 1.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub late_checks: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -41,6 +46,17 @@ pub struct CircularBuffer {
     pub dtype: String,
     pub page_size: Bytes,
     pub total_size: Bytes,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub backing: Option<Backing>,
+}
+
+/// The part of a sharded tensor that is a buffer's memory on each node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Backing {
+    /// Its index among the operation's tensors.
+    pub tensor: usize,
+    /// From the start of the node's shard.
+    pub offset: Bytes,
 }
 
 /// The fields of `ttnn.ComputeConfigDescriptor` that an operation can set.

@@ -33,9 +33,13 @@ impl Race {
     pub fn describe(&self, operation: &str, tensors: &[Tensor]) -> String {
         let tensor = tensors.get(self.tensor);
         let name = tensor.map_or(format!("tensor {}", self.tensor), Tensor::quoted_name);
-        let tiled = tensor.filter(|tensor| tensor.tiled);
-        let page = tiled.map_or(format!("page {}", self.page), |tensor| tile_at(tensor, self.page));
-        let noun = if tiled.is_some() { "tile" } else { "page" };
+        let known = tensor.filter(|it| it.tiled || it.row_pages.is_some_and(|pages| pages > 0));
+        let page = known.map_or(format!("page {}", self.page), |tensor| page_at(tensor, self.page));
+        let noun = match known {
+            Some(Tensor { tiled: true, .. }) => "tile",
+            Some(Tensor { row_pages: Some(1), .. }) => "row",
+            _ => "page",
+        };
         let more = match self.pages.saturating_sub(1) {
             0 => String::new(),
             1 => format!(" and 1 other {noun}"),
@@ -63,16 +67,20 @@ impl Race {
     }
 }
 
-/// A tile as a program indexes it, such as `tile [3, 0]`.
-fn tile_at(tensor: &Tensor, page: u32) -> String {
+/// A tile or a row as a program indexes it, such as `tile [3, 0]` or `row [3, :]`.
+fn page_at(tensor: &Tensor, page: u32) -> String {
     let mut rest = u64::from(page);
     let index = |(axis, &extent): (usize, &u64)| {
-        let tiles = if axis < 2 { extent.div_ceil(TILE_SIDE) } else { extent }.max(1);
-        let index = rest % tiles;
-        rest /= tiles;
-        index
+        let pages = match (tensor.tiled, axis) {
+            (true, 0 | 1) => extent.div_ceil(TILE_SIDE),
+            (false, 0) => tensor.row_pages.unwrap_or(1),
+            _ => extent,
+        };
+        let index = rest % pages.max(1);
+        rest /= pages.max(1);
+        if tensor.tiled || axis > 0 { index.to_string() } else { ":".to_owned() }
     };
-    let mut indices: Vec<u64> = tensor.shape.iter().rev().enumerate().map(index).collect();
+    let mut indices: Vec<_> = tensor.shape.iter().rev().enumerate().map(index).collect();
     indices.reverse();
-    format!("tile {indices:?}")
+    format!("{} [{}]", if tensor.tiled { "tile" } else { "row" }, indices.join(", "))
 }

@@ -74,7 +74,12 @@ pub struct Buffer {
     pub index: u32,
     /// The Python variable that holds it.
     pub name: String,
+    /// A row-major block takes as many as its elements would fill.
     pub block_tiles: u32,
+    /// Of a row-major block.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub block_elements: Option<u32>,
     pub block_count: u32,
     pub tile_size: Bytes,
     pub added_by_compiler: bool,

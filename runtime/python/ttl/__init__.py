@@ -8,7 +8,14 @@ import sys
 from typing import Annotated, Any, TypeVar
 
 from ttl import _unsupported, block, math
-from ttl._buffers import DataflowBuffer, make_dataflow_buffer_like
+from ttl._buffers import (
+    DataflowBuffer,
+    DFBAllocationGroup,
+    make_dataflow_buffer_like,
+    make_dfb,
+    make_dfb_allocation_group,
+    make_tensor_backed_dfb,
+)
 from ttl._intrinsics import (
     CopyTransferHandler,
     GroupTransfer,
@@ -16,6 +23,9 @@ from ttl._intrinsics import (
     copy,
     grid_size,
     node,
+    raw_element_read,
+    raw_element_write,
+    read_index,
     signpost,
 )
 from ttl._operation import Program, compute, datamovement, operation
@@ -54,6 +64,7 @@ __all__ = [
     "CircularBuffer",
     "CompilerOptions",
     "CopyTransferHandler",
+    "DFBAllocationGroup",
     "DataflowBuffer",
     "DstPipeIdentity",
     "DstT",
@@ -76,10 +87,16 @@ __all__ = [
     "kernel",
     "make_circular_buffer_like",
     "make_dataflow_buffer_like",
+    "make_dfb",
+    "make_dfb_allocation_group",
+    "make_tensor_backed_dfb",
     "math",
     "node",
     "operation",
     "pykernel_gen",
+    "raw_element_read",
+    "raw_element_write",
+    "read_index",
     "signpost",
 ]
 

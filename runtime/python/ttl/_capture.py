@@ -140,6 +140,11 @@ class Capture:
             described[key] = {name: self._value(value, name, 0) for name, value in values.items()}
         return index
 
+    def tensor(self, tensor: Any, name: str) -> int:
+        position = _position(self.tensors, tensor)
+        self.tensor_names.setdefault(position, name)
+        return position
+
     def definition(self, operation: Any) -> tuple[int, int] | None:
         """The source and line of an operation, if it is in the file of one of its threads."""
         code = getattr(operation, "__code__", None)
@@ -188,8 +193,7 @@ class Capture:
         return {"attributed": {"value": value, "attributes": attributes}}
 
     def _tensor(self, tensor: Any, name: str) -> Any:
-        position = _position(self.tensors, tensor)
-        self.tensor_names.setdefault(position, name)
+        position = self.tensor(tensor, name)
         attributes = {}
         for attribute in self._named(_TENSOR_PROPERTIES | _TENSOR_METHODS):
             found = getattr(tensor, attribute, None)

@@ -34,6 +34,9 @@ class _GridSize(Intrinsic):
 
 copy = Intrinsic("ttl.copy")
 node = Intrinsic("ttl.node")
+raw_element_read = Intrinsic("ttl.raw_element_read")
+raw_element_write = Intrinsic("ttl.raw_element_write")
+read_index = Intrinsic("ttl.read_index")
 signpost = Intrinsic("ttl.signpost")
 GroupTransfer = Intrinsic("ttl.GroupTransfer")
 grid_size = _GridSize("ttl.grid_size")

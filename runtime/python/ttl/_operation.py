@@ -9,7 +9,7 @@ from types import FunctionType
 from typing import Any
 
 from ttl import _context, _options, _settings
-from ttl._capture import Capture, dtype_name
+from ttl._capture import Capture
 from ttl_tools import launcher
 from ttl_tools.compilations import Compilations
 from ttl_tools.descriptors import ttnn
@@ -95,12 +95,7 @@ def _request(function: Callable[..., Any], body: _context.Body, capture: Capture
     threads = zip(("compute", "reader", "writer"), body.compute + body.datamovement, strict=True)
     indices = {role: capture.function(thread) for role, thread in threads}
     buffers = [
-        {
-            "name": capture.buffer_names.get(index, f"buffer{index}"),
-            "dtype": dtype_name(buffer.dtype),
-            "shape": buffer.shape,
-            "block_count": buffer.block_count,
-        }
+        buffer.describe(capture.buffer_names.get(index, f"buffer{index}"), capture.tensor)
         for index, buffer in enumerate(body.buffers)
     ]
     return {

@@ -45,7 +45,7 @@ def program(
         ttnn().SemaphoreDescriptor(number, core_ranges=nodes, initial_value=0)
         for number in range(plan["semaphores"])
     ]
-    buffers = [_buffer(buffer, nodes) for buffer in plan["buffers"]]
+    buffers = [_buffer(buffer, nodes, tensors) for buffer in plan["buffers"]]
     return ttnn().ProgramDescriptor(kernels=kernels, semaphores=semaphores, cbs=buffers)
 
 
@@ -67,7 +67,15 @@ def _config(role: str, compute: dict[str, Any]) -> Any:
     return config
 
 
-def _buffer(buffer: dict[str, Any], nodes: Any) -> Any:
+def _buffer(buffer: dict[str, Any], nodes: Any, tensors: Sequence[Any]) -> Any:
+    if backing := buffer.get("backing"):
+        return ttnn().cb_descriptor_from_sharded_tensor(
+            buffer["index"],
+            tensors[backing["tensor"]],
+            address_offset=backing["offset"],
+            total_size=buffer["total_size"],
+            core_ranges=nodes,
+        )
     page = ttnn().CBFormatDescriptor(
         buffer_index=buffer["index"],
         data_format=getattr(ttnn(), buffer["dtype"]),

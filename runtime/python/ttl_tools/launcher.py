@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ttl_tools import card, descriptors, host, report, settings, testing
+from ttl_tools import card, descriptors, host, late_checks, report, settings, tensor_facts, testing
 from ttl_tools.card import build, facts, switches, traces
 from ttl_tools.compilations import Compilations, CompiledOperation
 from ttl_tools.descriptors import ttnn
@@ -52,7 +52,7 @@ def describe(tensors: Sequence[Any]) -> dict[str, Any]:
     target, now = describe_target(tensors), settings.current()
     probes = now.probes or (None if card.in_use() else "exact")
     return {
-        "tensors": [_describe_tensor(tensor) for tensor in tensors],
+        "tensors": [tensor_facts.for_compiler(tensor) for tensor in tensors],
         "target": target,
         "instrumentation": {"mode": now.mode, "probes": probes},
     }
@@ -159,14 +159,20 @@ def run(
     has_profiler = card.in_use() and settings.is_on(settings.DEVICE_PROFILER)
     name = compiled.plan["operation"]
     call = recorded(f"ttnn.{name}" if name == "generic_op" else name, tensors, {}, is_launch=True)
-    with host.lock, call as results, Scratch(device, compiled.plan) as scratch:
-        program = make_program([tensor.buffer_address() for tensor in scratch.tensors])
+    with (
+        host.lock,
+        call as results,
+        late_checks.outcomes(device, compiled.plan) as outcomes,
+        Scratch(device, compiled.plan) as scratch,
+    ):
+        own = [*outcomes, *scratch.tensors]
+        program = make_program([tensor.buffer_address() for tensor in own])
         host.flush_output()
         if has_profiler:
             # So that the rows of earlier ttnn operations are not taken for this launch's.
             ttnn().ReadDeviceProfiler(device)
         host.request("begin_launch", {"kernels": compiled.name, "tensors": _listed(tensors, names)})
-        result = _generic_op([*scratch.tensors, *tensors], program)
+        result = _generic_op([*own, *tensors], program)
         results.append(result)
         if has_profiler:
             ttnn().ReadDeviceProfiler(device)
@@ -180,6 +186,7 @@ def run(
         host.host_ops.clear()
         if reports := host.request("end_launch", ending, scratch.read()):
             testing.reports.append(reports)
+        late_checks.raise_first_failure(outcomes, compiled.plan)
     return result
 
 
@@ -196,7 +203,8 @@ def _capture(
         )
     with host.lock:
         host.request("capture_launch", compiled.name)
-        scratch = for_trace(device_of(tensors), compiled.plan)
+        device, plan = device_of(tensors), compiled.plan
+        scratch = [*late_checks.outcomes_for_trace(device, plan), *for_trace(device, plan)]
         program = make_program([tensor.buffer_address() for tensor in scratch])
         return _generic_op([*scratch, *tensors], program)
 
@@ -219,28 +227,8 @@ def _arch(device: Any) -> str:
     return "blackhole" if device.arch() == ttnn().Arch.BLACKHOLE else "wormhole"
 
 
-def _is_in_dram(tensor: Any) -> bool:
-    return bool(tensor.memory_config().buffer_type == ttnn().BufferType.DRAM)
-
-
 def _listed(tensors: Sequence[Any], names: Sequence[str]) -> list[dict[str, Any]]:
     return [
-        {
-            "name": names[index] if names else f"tensor {index}",
-            "shape": list(tensor.shape),
-            "dtype": tensor.dtype.name.lower(),
-            "tiled": tensor.layout == ttnn().TILE_LAYOUT,
-            "in_dram": _is_in_dram(tensor),
-        }
+        tensor_facts.for_record(tensor, names[index] if names else f"tensor {index}")
         for index, tensor in enumerate(tensors)
     ]
-
-
-def _describe_tensor(tensor: Any) -> dict[str, Any]:
-    return {
-        "shape": list(tensor.shape),
-        "dtype": tensor.dtype.name.lower(),
-        "layout": "tile" if tensor.layout == ttnn().TILE_LAYOUT else "row_major",
-        "memory": "dram" if _is_in_dram(tensor) else "l1",
-        "accessor_args": list(ttnn().TensorAccessorArgs(tensor).get_compile_time_args()),
-    }

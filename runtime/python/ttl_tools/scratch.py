@@ -24,7 +24,7 @@ class Scratch:
         self.tensors: list[Any] = []
         if words := plan["scratch_words"]:
             _check_room(device, plan, words)
-            self.tensors.append(_allocate(device, plan["grid"], words))
+            self.tensors.append(allocate(device, plan["grid"], words))
 
     def read(self) -> bytes:
         """The words of each chip in turn, and within a chip of each node, row by row."""
@@ -56,13 +56,14 @@ def for_trace(device: Any, plan: dict[str, Any]) -> list[Any]:
         return large_enough[:1]
     rounded = min(-(-words // _SHARED_STEP) * _SHARED_STEP, _check_room(device, plan, words))
     grid = device.compute_with_storage_grid_size()
-    kept.append(_allocate(device, (grid.x, grid.y), max(words, rounded - rounded % 16)))
+    kept.append(allocate(device, (grid.x, grid.y), max(words, rounded - rounded % 16)))
     return kept[-1:]
 
 
 def _check_room(device: Any, plan: dict[str, Any], words: int) -> int:
     """Returns the words that are free beside the plan's buffers."""
-    buffers, free = sum(buffer["total_size"] for buffer in plan["buffers"]), free_l1(device)
+    buffers = sum(buffer["total_size"] for buffer in plan["buffers"] if "backing" not in buffer)
+    free = free_l1(device)
     if buffers + words * _WORD > free:
         raise Error(
             f"the counters of {plan['operation']} need {words * _WORD} B of L1 on each node "
@@ -72,7 +73,8 @@ def _check_room(device: Any, plan: dict[str, Any], words: int) -> int:
     return int(free - buffers) // _WORD
 
 
-def _allocate(device: Any, grid: Sequence[int], words: int) -> Any:
+def allocate(device: Any, grid: Sequence[int], words: int) -> Any:
+    """One row of words on each node of the grid."""
     api = ttnn()
     shards = api.ShardSpec(node_set(grid), [1, words], api.ShardOrientation.ROW_MAJOR)
     memory = api.MemoryConfig(api.TensorMemoryLayout.HEIGHT_SHARDED, api.BufferType.L1, shards)

@@ -106,17 +106,27 @@ class CBDescriptor:
     core_ranges: CoreRangeSet = field(default_factory=_no_nodes)
     format_descriptors: Sequence[CBFormatDescriptor] = ()
     _tensor: Tensor | None = field(default=None, init=False, compare=False)
+    _offset: int = field(default=0, init=False, compare=False)
 
 
 @call()
-def cb_descriptor_from_sharded_tensor(cb_index: int, tensor: Tensor) -> CBDescriptor:
-    """A circular buffer whose memory on each node is the tensor's shard."""
+def cb_descriptor_from_sharded_tensor(
+    cb_index: int,
+    tensor: Tensor,
+    address_offset: int = 0,
+    total_size: int = 0,
+    core_ranges: CoreRangeSet | None = None,
+) -> CBDescriptor:
+    """A circular buffer whose memory on each node is the tensor's shard, or a part of it."""
     spec, described = tensor.memory_config().shard_spec, tensor._described
     if spec is None:
         raise CallError("the tensor is not sharded")
     page = CBFormatDescriptor(cb_index, tensor.dtype, described["page_size"])
-    descriptor = CBDescriptor(described["bytes_per_bank"], spec.grid, [page])
-    descriptor._tensor = tensor
+    whole = described["bytes_per_bank"]
+    size = total_size or whole
+    require(0 <= address_offset <= whole - size, f"the buffer leaves the shard's {whole} B")
+    descriptor = CBDescriptor(size, spec.grid if core_ranges is None else core_ranges, [page])
+    descriptor._tensor, descriptor._offset = tensor, address_offset
     return descriptor
 
 

@@ -86,7 +86,9 @@ def _buffer(buffer: CBDescriptor) -> dict[str, Any]:
     return {
         "total_size": buffer.total_size,
         "nodes": corners(buffer.core_ranges),
-        "address": None if buffer._tensor is None else buffer._tensor.buffer_address(),
+        "address": None
+        if buffer._tensor is None
+        else buffer._tensor.buffer_address() + buffer._offset,
         "formats": [
             {
                 "index": page.buffer_index,

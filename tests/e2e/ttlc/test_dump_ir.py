@@ -3,11 +3,12 @@
 from harness import EXAMPLES
 
 ELTWISE = (EXAMPLES / "eltwise.py").read_text()
-STAGES = """
-    00-front-end 01-remove-dead-code 02-check-writes 03-insert-releases 04-insert-barriers
-    05-shadow-blocks 06-expand-functions 07-fuse-expressions 08-assign-buffers 09-lower-tiles
-    10-lower-data-movement 11-share-calls 12-lower-scalars 13-convert-to-emitc 14-insert-signposts
+NAMES = """
+    front-end remove-dead-code tile-values check-writes insert-releases insert-barriers defer-checks
+    store-in-place shadow-blocks expand-functions fuse-expressions assign-buffers lower-tiles
+    lower-data-movement share-calls lower-scalars convert-to-emitc insert-signposts
 """.split()
+STAGES = [f"{number:02}-{name}" for number, name in enumerate(NAMES)]
 
 
 def stages_in(folder):
@@ -32,8 +33,8 @@ def test_each_thread_is_written_after_each_pass(workspace):
     def stages_with(text):
         return [stage for stage, ir in compute.items() if text in ir]
 
-    assert stages_with('"ttl.store"') == STAGES[:9]
-    assert stages_with('"ttl.wait"') == STAGES[:10]
+    assert stages_with('"ttl.store"') == STAGES[: NAMES.index("lower-tiles")]
+    assert stages_with('"ttl.wait"') == STAGES[: NAMES.index("lower-data-movement")]
     assert stages_with("DeviceZoneScopedN") + stages_with("counters::") == STAGES[-1:]
     line = moves_away[: moves_away.index("y_blk.store")].count("\n") + 1
     [store] = [op for op in compute["00-front-end"].splitlines() if '"ttl.store"' in op]
@@ -57,7 +58,7 @@ def test_the_stages_before_a_refusal_are_kept(workspace):
     said = workspace.program(twice, "--dump-ir", "ir", status=1).stderr
     assert "is used after it was released" in said
     [folder] = (workspace.folder / "ir").iterdir()
-    assert list(stages_in(folder / "compute")) == STAGES[:3]
+    assert list(stages_in(folder / "compute")) == STAGES[: NAMES.index("insert-releases")]
 
 
 def test_a_folder_that_cannot_be_made_is_one_message(workspace):

@@ -98,6 +98,12 @@ fn lower_group(store: Op, plan: &Plan, units: &mut Units<'_, '_>) {
 fn print_value(print: Op, kernel: &Kernel<'_>) {
     let (at, value) = (Builder::before(print), print.operand(0));
     let view = View::of(value);
+    if let [rows, width] = print.ints("rows")[..] {
+        let buffer = at.literal(&kernel.buffers.cpp_name(view.buffer));
+        let [first, rows, width] = [view.offset, rows, width].map(|n| at.number(n));
+        at.call("ttl::print_rows", &[buffer, first, rows, width]);
+        return print.erase();
+    }
     let (pass, at) = Subblock::open_passes(at, &value.shape().unwrap_or_default(), 1);
     pass.each_tile(at, |at, tile| {
         let buffer = at.literal(&kernel.buffers.cpp_name(view.buffer));

@@ -7,7 +7,7 @@ use crate::{dialect, shape};
 /// Tiles in a buffer, with the step from one to the next along each dimension of the result.
 pub struct View {
     pub buffer: usize,
-    offset: i64,
+    pub offset: i64,
     /// 0 along a dimension of extent 1, which so repeats.
     pub strides: Vec<i64>,
 }

@@ -68,6 +68,7 @@ class Tensor:
 
     def __init__(self, shape, device, dtype=bfloat16, in_l1=False):
         self.shape, self.dtype, self.layout, self._device = shape, dtype, TILE_LAYOUT, device
+        self.tile = Record(tile_shape=[32, 32])
         self._address = next(self._addresses)
         state.l1.update({self._address: 4 * shape[1]} if in_l1 else {})
 
@@ -78,7 +79,7 @@ class Tensor:
         return self._address
 
     def memory_config(self):
-        return Record(buffer_type=BufferType.DRAM)
+        return Record(buffer_type=BufferType.DRAM, is_sharded=lambda: False)
 
     def to_list(self):
         """As counters, each row says that a node's writer ran for 1,000 cycles and its number."""

@@ -39,6 +39,8 @@ pub struct TensorTraffic {
     #[serde(skip)]
     pub(super) quoted_name: String,
     #[serde(skip)]
+    pub(super) is_tiled: bool,
+    #[serde(skip)]
     pub(super) seen: Option<TensorUse>,
 }
 
@@ -50,6 +52,11 @@ pub enum TensorMemory {
 }
 
 impl TensorTraffic {
+    /// What its subscripts count.
+    pub(super) fn unit(&self) -> &'static str {
+        if self.is_tiled { "tile" } else { "element" }
+    }
+
     /// How often a node reads each of its pages, for an input. A lone node's share is known
     /// without the emulator.
     pub(super) fn read_again(&self) -> Option<f64> {
@@ -113,6 +120,7 @@ pub(super) fn traffic(
             read_by: reads.2,
             written_by: writes.2,
             quoted_name: tensor.quoted_name(),
+            is_tiled: tensor.tiled,
             seen,
         }
     };

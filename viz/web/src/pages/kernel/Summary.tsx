@@ -138,7 +138,9 @@ function Buffers({ buffers }: { buffers: Buffer[] }): ReactNode {
         titles={["Name", "Index", "Blocks", "Tiles a block", "Tile"]}
         rows={buffers.map((buffer) => [
           buffer.name + (buffer.added_by_compiler ? " (added by the compiler)" : ""),
-          ...[buffer.index, buffer.block_count, buffer.block_tiles].map((n) => count(n)),
+          ...[buffer.index, buffer.block_count].map((n) => count(n)),
+          count(buffer.block_tiles) +
+            (buffer.block_elements ? ` (${count(buffer.block_elements)} elements)` : ""),
           bytes(buffer.tile_size),
         ])}
       />

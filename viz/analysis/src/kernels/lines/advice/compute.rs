@@ -9,7 +9,7 @@ use ttl_formats::site_map::SiteKind;
 use super::{Case, Proposal, lines, times};
 use crate::kernels::lines::line_site::MATMUL_PASS_CYCLES;
 use crate::kernels::lines::{Bound, ComputeLine, OtherEnd, Resource, Units};
-use crate::text::{percent, plural};
+use crate::text::percent;
 
 /// Beyond blocks of this many tiles, their fixed costs no longer fall much.
 const SMALL_BLOCK: u32 = 4;
@@ -55,7 +55,7 @@ impl Case<'_> {
 /// Each block costs a fixed time to reserve, set up, hand from unit to unit, and push.
 pub(super) fn small_blocks(case: &Case<'_>) -> Proposal {
     let (facts, thread) = (case.facts, case.limiting);
-    let largest = facts.map?.buffers.iter().map(|buffer| buffer.block_tiles).max()?;
+    let (largest, size) = case.largest_block()?;
     let busy = facts.busiest(|processor| processor == thread.thread);
     let releases =
         || thread.parts().filter(|(_, it)| matches!(it.kind, SiteKind::CbPush | SiteKind::CbPop));
@@ -80,9 +80,8 @@ pub(super) fn small_blocks(case: &Case<'_>) -> Proposal {
         && share >= 100.0 * NOTABLE_OVERHEAD
         && thread.complete;
     let message = format!(
-        "Take larger steps, with blocks {GROWTH} times as large: with at most {} a block, `{}` \
+        "Take larger steps, with blocks {GROWTH} times as large: with at most {size} a block, `{}` \
          spends {share:.0}% of its busy time on {spent_on}.",
-        plural(largest.into(), "tile"),
         thread.kernel
     );
     let after = facts.time.saturating_sub(Cycles(overhead.0 - overhead.0 / GROWTH));

@@ -16,8 +16,10 @@ pub(super) fn duplicate_work(case: &Case<'_>) -> Proposal {
         false => inferred(case)?,
     };
     let [columns, rows] = facts.loads.grid();
+    let unit = case.unit();
+    let unused = format!(", since no {unit} depends on `ttl.node`");
     let (who, cause) = match along {
-        [true, true] => ("All nodes".to_owned(), ", since no tile depends on `ttl.node`"),
+        [true, true] => ("All nodes".to_owned(), &*unused),
         [false, true] => (
             format!("The {rows} rows of nodes"),
             ", since the node's y coordinate, the second of `ttl.node(dims=2)`, is unused",
@@ -29,7 +31,7 @@ pub(super) fn duplicate_work(case: &Case<'_>) -> Proposal {
         [false, false] => ("Several nodes".to_owned(), ""),
     };
     let message =
-        format!("{who} do the same work: {evidence}{cause}. Give each node its own tiles.");
+        format!("{who} do the same work: {evidence}{cause}. Give each node its own {unit}s.");
     // The first block still has to come in, and the last to go out.
     let after = case.scaled(1.0 / factor) + Cycles(4 * ROUND_TRIP);
     let needed = facts.dram_time(facts.best_layout, facts.needed_dram_bytes().unwrap_or_default());
@@ -38,7 +40,7 @@ pub(super) fn duplicate_work(case: &Case<'_>) -> Proposal {
 
 fn written_again(tensor: &TensorTraffic, factor: f64) -> String {
     let (name, place) = (&tensor.quoted_name, lines(&tensor.written_by));
-    format!("each tile of {name} is written {}, at {place}", times(factor))
+    format!("each {} of {name} is written {}, at {place}", tensor.unit(), times(factor))
 }
 
 /// How many nodes read each tile of the inputs. Pipes hide that.
@@ -84,7 +86,8 @@ fn discarding(case: &Case<'_>) -> Option<Finding> {
     let reading = inputs.iter().map(|tensor| tensor.reading_nodes).max()?;
     let writing: u64 = tensors.iter().map(|tensor| tensor.writing_nodes).max()?;
     let evidence = format!(
-        "they read the same tiles of {}, at {}, and only one of them writes",
+        "they read the same {}s of {}, at {}, and only one of them writes",
+        case.unit(),
         names(&inputs),
         lines(inputs.iter().flat_map(|tensor| &tensor.read_by))
     );

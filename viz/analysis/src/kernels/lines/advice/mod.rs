@@ -1,5 +1,6 @@
 //! What to change. Each rule works out what following it would save, and is silent without a gain.
 
+mod alignment;
 mod compute;
 mod duplicates;
 mod overlap;
@@ -73,6 +74,7 @@ pub(super) fn for_verdict(facts: &Facts<'_>, verdict: &Verdict, limiting: &Threa
         ("uneven_work", spread::uneven_work(&case)),
         ("repeated_reads", traffic::repeated_reads(&case)),
         ("repeated_math", compute::repeated_math(&case)),
+        ("unaligned_rows", alignment::unaligned_rows(&case)),
         ("barrier_per_tile", overlap::shallow_barriers(&case)),
         ("single_block", overlap::single_block(&case)),
         ("split_block", overlap::split_block(&case)),
@@ -99,6 +101,38 @@ impl Case<'_> {
     /// The launch's time, multiplied.
     fn scaled(&self, factor: f64) -> Cycles {
         Cycles((self.facts.time.0 as f64 * factor) as u64)
+    }
+
+    /// Whether most of the bytes that it copies are of row-major tensors.
+    fn is_row_major(&self) -> bool {
+        let moved = |is_tiled| {
+            let alike = self.facts.tensors.iter().filter(|tensor| tensor.is_tiled == is_tiled);
+            alike.map(|tensor| tensor.read_bytes + tensor.written_bytes).sum::<Bytes>()
+        };
+        moved(false) > moved(true)
+    }
+
+    /// What the launch's subscripts count.
+    fn unit(&self) -> &'static str {
+        if self.is_row_major() { "element" } else { "tile" }
+    }
+
+    /// What one of its transfers moves.
+    fn page(&self) -> &'static str {
+        if self.is_row_major() { "row" } else { "tile" }
+    }
+
+    /// The tiles that its largest block takes, and that block's size in its own unit.
+    fn largest_block(&self) -> Option<(u32, String)> {
+        let buffers = self.facts.map?.buffers.iter();
+        // Where rows are staged, the compiler's buffer may be the largest.
+        let own = buffers.filter(|buffer| !(buffer.added_by_compiler && self.is_row_major()));
+        let largest = own.max_by_key(|buffer| (buffer.block_tiles, buffer.block_elements))?;
+        let size = match largest.block_elements {
+            Some(elements) => text::plural(elements.into(), "element"),
+            None => text::plural(largest.block_tiles.into(), "tile"),
+        };
+        Some((largest.block_tiles, size))
     }
 
     fn nodes_a_chip(&self) -> u64 {

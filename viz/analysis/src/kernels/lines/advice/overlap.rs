@@ -35,10 +35,11 @@ pub(super) fn shallow_barriers(case: &Case<'_>) -> Proposal {
         other.thread != thread.thread && 2 * other.barrier_wait().0 >= thread.barrier_wait().0
     };
     let other = facts.movers().find(is_shallow_too);
-    let each = if depth == 1 { "every tile".to_owned() } else { format!("every {depth} tiles") };
+    let page = case.page();
+    let each = if depth == 1 { format!("every {page}") } else { format!("every {depth} {page}s") };
     let message = format!(
         "Keep more transfers in flight: `{}` has a barrier for {each} and spends {:.0}% of its busy \
-         time in them, most at line {}. Copy {} tiles or more for each, with larger blocks, or by \
+         time in them, most at line {}. Copy {} {page}s or more for each, with larger blocks, or by \
          starting all copies before waiting for any.{}",
         thread.kernel,
         percent(thread.barrier_wait(), thread.noc_wait? + thread.work)?,
@@ -102,9 +103,9 @@ pub(super) fn split_block(case: &Case<'_>) -> Proposal {
     let mut waits = movers.filter(|(_, part)| waits_for_buffer(part.kind)).peekable();
     waits.peek()?;
     let is_one_block = waits.all(|(thread, part)| part.count.is_some_and(|it| it <= thread.nodes));
-    let tiles = facts.map?.buffers.iter().map(|buffer| buffer.block_tiles).max()?;
+    let (tiles, size) = case.largest_block()?;
     let message = format!(
-        "Let the threads overlap: each node has one block of {tiles} tiles, so it reads, computes \
+        "Let the threads overlap: each node has one block of {size}, so it reads, computes \
          and writes in turn. If the work can be cut, loop over {PIECES} smaller blocks, with room \
          for two in each buffer."
     );

@@ -104,7 +104,7 @@ pub(super) fn hot_spot(case: &Case<'_>) -> Proposal {
         let width = tensor.shape.last().map_or(1, |width| width.div_ceil(TILE_SIDE));
         let shares_a_factor =
             (2..=u64::from(banks)).any(|it| width % it == 0 && u64::from(banks) % it == 0);
-        tensor.memory == TensorMemory::Dram && shares_a_factor
+        tensor.is_tiled && tensor.memory == TensorMemory::Dram && shares_a_factor
     });
     let names: Vec<_> = repeats.map(|tensor| &tensor.quoted_name).collect();
     let or_pad = match names.is_empty() {
@@ -114,9 +114,10 @@ pub(super) fn hot_spot(case: &Case<'_>) -> Proposal {
             text::list(&names, 3)
         ),
     };
+    let (pages, places) = if case.is_row_major() { ("Rows", "rows") } else { ("Tiles", "columns") };
     let message = format!(
-        "Spread the transfers over DRAM's banks: {evidence}. Tiles lie on the {banks} banks in turn, \
-         so let the nodes be at different columns at each step, in what they read and in what they \
+        "Spread the transfers over DRAM's banks: {evidence}. {pages} lie on the {banks} banks in turn, \
+         so let the nodes be at different {places} at each step, in what they read and in what they \
          write{or_pad}."
     );
     let moving = facts.dram_time_without(facts.own_layout, Default::default());

@@ -74,9 +74,10 @@ pub(super) fn shared_input(case: &Case<'_>) -> Proposal {
     };
     let up_to = if most.seen.is_some() { "" } else { "up to " };
     let message = format!(
-        "Multicast {}: {up_to}{nodes:.0} nodes each read the same tiles from DRAM, at {}. Let \
+        "Multicast {}: {up_to}{nodes:.0} nodes each read the same {}s from DRAM, at {}. Let \
          one node read each block, and send it to the others{among} through a `ttl.PipeNet`.",
         names(&shared),
+        most.unit(),
         lines(shared.iter().flat_map(|tensor| &tensor.read_by)),
     );
     Some((message, after))
@@ -104,8 +105,9 @@ pub(super) fn repeated_reads(case: &Case<'_>) -> Proposal {
         };
         let saving = Cycles((case.saving_of_reads(tensor) * spared) as u64);
         let message = format!(
-            "Reuse {}: a node reads each of its tiles {}, at {}. {cure}",
+            "Reuse {}: a node reads each of its {}s {}, at {}. {cure}",
             tensor.quoted_name,
+            tensor.unit(),
             times(factor),
             lines(&tensor.read_by)
         );
