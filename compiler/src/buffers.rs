@@ -173,6 +173,7 @@ impl Buffers {
             Error::new(format!(
                 "the dataflow buffers of `{operation}` need {total} B of L1, and {budget} B are free"
             ))
+            .for_lack_of_l1()
             .help(format!("use smaller blocks or a lower block_count:{}", rows.collect::<String>()))
         })
     }

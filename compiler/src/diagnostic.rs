@@ -20,6 +20,7 @@ struct Details {
     related: Option<(Span, String)>,
     help: Option<String>,
     cured_by_unrolling: bool,
+    lacks_l1: bool,
 }
 
 impl Error {
@@ -62,6 +63,16 @@ impl Error {
 
     pub fn is_cured_by_unrolling(&self) -> bool {
         self.0.cured_by_unrolling
+    }
+
+    /// Marks an error that would go away if the compiler's buffers were smaller.
+    pub fn for_lack_of_l1(mut self) -> Self {
+        self.0.lacks_l1 = true;
+        self
+    }
+
+    pub fn is_for_lack_of_l1(&self) -> bool {
+        self.0.lacks_l1
     }
 
     pub fn render(self, files: &[SourceFile]) -> Diagnostic {

@@ -109,7 +109,15 @@ impl Compiler {
         observe: Observer<'_>,
     ) -> Result<CompiledOperation, Diagnostic> {
         stacker::grow(STACK_BYTES, || {
-            builtin::compile(request, wanted, &mut self.zone_ids, observe)
+            let mut outcome = builtin::compile(request, wanted, &mut self.zone_ids, observe);
+            for sums in [request::Sums::InPlace, request::Sums::Narrow] {
+                if outcome.as_ref().is_err_and(|error| error.is_for_lack_of_l1()) {
+                    let mut thrifty = request.clone();
+                    thrifty.options.sums = sums;
+                    outcome = builtin::compile(&thrifty, wanted, &mut self.zone_ids, observe);
+                }
+            }
+            outcome
         })
         .map_err(|error| error.render(&request.sources))
     }

@@ -221,6 +221,18 @@ pub struct Options {
     pub compiler_dfbs: bool,
     /// Bytes; 0 takes what the device has free.
     pub l1_budget: u64,
+    pub sums: Sums,
+}
+
+/// How a value that a loop adds to is kept. The compiler goes down this list until L1 has room.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sums {
+    /// As any other variable.
+    Carried,
+    InPlace,
+    /// In bfloat16, unless the program asks for float32.
+    Narrow,
 }
 
 impl Default for Options {
@@ -237,6 +249,7 @@ impl Default for Options {
             strict_f32_acc: false,
             compiler_dfbs: true,
             l1_budget: 0,
+            sums: Sums::Carried,
         }
     }
 }

@@ -62,7 +62,7 @@ impl<'a> Evaluator<'a, '_> {
         match self.can_compute_with(block) {
             true => Ok(()),
             false => Err(Error::new(format!(
-                "`{}` holds {} {}, which can be copied but not computed with",
+                "`{}` holds {} {}, which can be copied; computing with them is not supported",
                 buffer.name,
                 buffer.format.name(),
                 buffer.layout.units()

@@ -26,6 +26,9 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
         .into_iter()
         .for_each(|cast| fusion.round_through_buffer(cast));
     function.find_all(OpName::Set).into_iter().for_each(reuse_variable);
+    if super::running_sums::add_in_place(function, kernel)? {
+        fusion.overwrites = Overwrites::in_function(function);
+    }
     loop {
         // Users come after what they use, so their sinks are settled first.
         fusion.sinks.clear();

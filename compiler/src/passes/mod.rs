@@ -12,6 +12,7 @@ mod lower_data_movement;
 mod lower_scalars;
 mod lower_tiles;
 mod remove_dead_code;
+mod running_sums;
 mod shadow_blocks;
 mod share_calls;
 mod store_in_place;
