@@ -11,12 +11,55 @@ use crate::mlir::Op;
 use crate::rehearsal::Script;
 use crate::source::{Source, Span};
 
-/// A thread, and the ops with which it acquires blocks at one end of one buffer.
-struct User<'a> {
+/// A thread, and the ops with which it uses something.
+pub struct User<'a> {
     name: &'a str,
     source: &'a Source<'a>,
     function: Op,
-    acquisitions: Vec<Op>,
+    pub ops: Vec<Op>,
+}
+
+/// Two threads, each with the op that it gets to first.
+pub type Both<'a> = [(&'a User<'a>, Op); 2];
+
+impl<'a> User<'a> {
+    pub fn new(thread: &'a Translation, sources: &'a [Source<'a>], ops: Vec<Op>) -> Self {
+        let Translation { module, outline, .. } = thread;
+        Self {
+            name: &outline.name,
+            source: &sources[outline.source],
+            function: module.kernel(),
+            ops,
+        }
+    }
+
+    pub fn only(&self, keeps: impl Fn(Op) -> bool) -> Self {
+        Self { ops: self.ops.iter().copied().filter(|&op| keeps(op)).collect(), ..*self }
+    }
+
+    pub fn span(&self, op: Op) -> Option<Span> {
+        let place = op.ancestors().find_map(Op::place)?;
+        Some(self.source.span_between(place.start, place.end))
+    }
+}
+
+/// A node on which two of `users` get to one of their ops.
+pub fn meeting<'a>(users: &'a [User<'a>], grid: [u32; 2]) -> Option<([u32; 2], Both<'a>)> {
+    let script = |its: &User<'_>| Script::to(its.function, &its.ops, grid, its.source);
+    let scripts = Vec::from_iter(users.iter().map(script));
+    (0..grid[1]).flat_map(|y| (0..grid[0]).map(move |x| [x, y])).find_map(|[x, y]| {
+        let mut reached = (users.iter().zip(&scripts))
+            .filter_map(|(user, script)| Some((user, user.ops[script.goal_on(x, y)?])));
+        Some(([x, y], [reached.next()?, reached.next()?]))
+    })
+}
+
+/// Puts `error` at the second op, and `label` at the first.
+pub fn pointing_at(error: Error, both: Both<'_>, label: &str) -> Error {
+    match both.map(|(user, op)| user.span(op)) {
+        [Some(first), Some(second)] => error.or_at(second).related(first, label),
+        _ => error,
+    }
 }
 
 pub fn check<'a>(
@@ -24,47 +67,32 @@ pub fn check<'a>(
     shared: &Shared<'a>,
 ) -> Result<()> {
     let mut ends: BTreeMap<(usize, Access), Vec<User<'_>>> = BTreeMap::new();
-    for Translation { module, outline, .. } in threads {
-        let (function, source) = (module.kernel(), &shared.sources[outline.source]);
+    for thread in threads {
         let mut own: BTreeMap<_, Vec<Op>> = BTreeMap::new();
-        for op in function.walk() {
+        for op in thread.module.kernel().walk() {
             if let Some(access) = Access::of(op) {
                 own.entry((dialect::buffer_of(op.result()), access)).or_default().push(op);
             }
         }
         for (end, acquisitions) in own {
-            let user = User { name: &outline.name, source, function, acquisitions };
-            ends.entry(end).or_default().push(user);
+            ends.entry(end).or_default().push(User::new(thread, shared.sources, acquisitions));
         }
     }
     // Threads may share an end if they do so on different nodes, as a pipe's two sides do.
     let grid = shared.request.grid;
     for ((buffer, access), users) in ends.into_iter().filter(|(_, users)| users.len() > 1) {
-        let script = |its: &User<'_>| Script::to(its.function, &its.acquisitions, grid, its.source);
-        let scripts = Vec::from_iter(users.iter().map(script));
-        for (x, y) in (0..grid[1]).flat_map(|y| (0..grid[0]).map(move |x| (x, y))) {
-            let mut reached = (users.iter().zip(&scripts)).filter_map(|(user, script)| {
-                Some((user, user.acquisitions[script.goal_on(x, y)?]))
-            });
-            if let Some(both) = reached.next().zip(reached.next()) {
-                let node = (grid != [1, 1]).then(|| format!(" on node ({x}, {y})"));
-                return Err(refusal(&shared.buffers[buffer].name, access, both.into(), node));
-            }
+        if let Some(([x, y], both)) = meeting(&users, grid) {
+            let node = (grid != [1, 1]).then(|| format!(" on node ({x}, {y})"));
+            return Err(refusal(&shared.buffers[buffer].name, access, both, node));
         }
     }
     Ok(())
 }
 
-fn refusal(
-    buffer: &str,
-    access: Access,
-    both: [(&User<'_>, Op); 2],
-    node: Option<String>,
-) -> Error {
-    let places = both.map(|(user, op)| op.ancestors().find_map(Op::place).map(|its| (user, its)));
-    let [first, second] = [0, 1].map(|at| {
-        let line = places[at].map(|(_, place)| format!(" (line {})", place.line()));
-        format!("`{}`{}", both[at].0.name, line.unwrap_or_default())
+fn refusal(buffer: &str, access: Access, both: Both<'_>, node: Option<String>) -> Error {
+    let [first, second] = both.map(|(user, op)| {
+        let line = op.ancestors().find_map(Op::place).map(|it| format!(" (line {})", it.line()));
+        format!("`{}`{}", user.name, line.unwrap_or_default())
     });
     let (verb, role, cure) = match access {
         Access::Wait => ("consume", "consumer", "have the producer write the block to both"),
@@ -77,12 +105,5 @@ fn refusal(
     .help(format!(
         "a buffer has one {role} on a node; give each thread a buffer of its own, and {cure}"
     ));
-    let spans: [Option<Span>; 2] =
-        places.map(|its| its.map(|(user, place)| user.source.span_between(place.start, place.end)));
-    match spans {
-        [Some(first), Some(second)] => {
-            error.or_at(second).related(first, format!("`{}` is a {role} too", both[0].0.name))
-        }
-        _ => error,
-    }
+    pointing_at(error, both, &format!("`{}` is a {role} too", both[0].0.name))
 }

@@ -143,6 +143,13 @@ impl Buffers {
         self.iter().position(|buffer| buffer.added_by_compiler && buffer.name == name)
     }
 
+    /// The Python side calls a buffer after its index until it knows better.
+    pub fn name_if_unnamed(&mut self, index: usize, name: &str) {
+        if self.buffers[index].name == format!("buffer{index}") {
+            self.buffers[index].name = name.to_owned();
+        }
+    }
+
     pub fn grow(&mut self, index: usize, tiles: i64) {
         let buffer = &mut self.buffers[index];
         buffer.shape = vec![1, tiles.max(buffer.block_tiles())];

@@ -3,19 +3,20 @@
 use ttl_formats::launch_plan::{self, ComputeConfig, LaunchPlan};
 use ttl_formats::site_map::{self, Mode, Role, SiteMap};
 
-use crate::buffers::Buffers;
 use crate::cpp::{Preamble, ZoneIds};
 use crate::diagnostic::Result;
 use crate::frontend::{self, Shared, Translation};
 use crate::instrument::{self, Room, Thread};
 use crate::kernel::{Dst, Kernel};
 use crate::mlir::Module;
-use crate::nets::{self, Net};
 use crate::passes::{PIPELINE, insert_signposts};
 use crate::rehearsal::{Rehearsal, Script};
 use crate::request::{Instrumentation, OperationRequest, Threads};
 use crate::source::Source;
-use crate::{CompiledOperation, Observer, Stage, arithmetic, backing, buffer_ends};
+use crate::{
+    CompiledOperation, Observer, Stage, arithmetic, backing, buffer_ends, net_ends, nets,
+    semaphores, unified,
+};
 
 /// The L1 that the words for the outcome of late checks may take, once they are aligned.
 const LATE_CHECKS_BYTES: u64 = 64;
@@ -51,31 +52,11 @@ fn compile_sources(
     ids: &mut ZoneIds,
     observe: Observer<'_>,
 ) -> Result<CompiledOperation> {
-    request.validate()?;
-    let mut shared = Shared {
-        request,
-        sources,
-        buffers: Buffers::new(request)?,
-        nets: request.nets.iter().map(|pipes| Net::new(pipes, request.grid)).collect(),
-        active_nodes: None,
-        decides_at_run_time: false,
-    };
-    let mut translations = translate_all(&mut shared)?;
+    let mut shared = Shared::new(request, sources)?;
     let mut warnings = Vec::new();
-    // tt-lang's compiler runs every node, and its simulator skips those on no pipe. A program that
-    // never tells nodes apart can only have been written for the simulator.
-    if let Some(active) = nets::active_nodes(&shared.nets).filter(|_| !shared.decides_at_run_time) {
-        let (idle, all) = (active.iter().filter(|&&active| !active).count(), active.len());
-        warnings.push(format!(
-            "{idle} of the {all} nodes of `{}` are on no pipe, so they run nothing; to give them \
-             work, guard the rest with `if net.is_active():`",
-            request.name
-        ));
-        shared.active_nodes = Some(active);
-        translations = translate_all(&mut shared)?;
-    }
-
-    buffer_ends::check(translations.iter().map(|(_, thread)| thread), &shared)?;
+    let translations = translate(&mut shared, &mut warnings)?;
+    let functions = translations.iter().map(|(_, thread)| thread.module.kernel());
+    let semaphores = semaphores::number(&request.name, functions, &shared.nets)?;
     backing::check(translations.iter().map(|(_, thread)| thread), &shared)?;
 
     let computing = translations.iter().filter(|(role, _)| *role == Role::Compute);
@@ -137,7 +118,7 @@ fn compile_sources(
         grid: request.grid,
         kernels,
         buffers: buffers.for_launch(),
-        semaphores: request.nets.len() as u32,
+        semaphores,
         compute,
         scratch_words: choice.scratch.map(|layout| layout.words() as u32),
     };
@@ -156,13 +137,49 @@ fn compile_sources(
     Ok(CompiledOperation { files, plan, site_map, warnings, rehearsal })
 }
 
-fn translate_all(shared: &mut Shared<'_>) -> Result<Vec<(Role, Translation)>> {
-    let Threads { reader, compute, writer } = shared.request.threads;
-    let roles = [(Role::Reader, reader), (Role::Compute, compute), (Role::Writer, writer)];
-    let translate = |(role, function)| Ok((role, frontend::translate(shared, role, function)?));
-    let translations = roles.into_iter().map(translate).collect::<Result<_>>()?;
-    shared.nets.iter().try_for_each(Net::check_ends)?;
-    Ok(translations)
+pub fn next_buffer(request: &OperationRequest) -> Option<String> {
+    let Threads::Unified { body } = request.threads else { return None };
+    // Any other error is for the compilation to report.
+    let sources = Source::parse_all(&request.sources).ok()?;
+    let mut shared = Shared::new(request, &sources).ok()?;
+    frontend::translate(&mut shared, None, body).err()?;
+    shared.unmade_buffer
+}
+
+fn translate(
+    shared: &mut Shared<'_>,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<(Role, Translation)>> {
+    let roles = match shared.request.threads {
+        Threads::HandWritten { reader, compute, writer } => {
+            [(Role::Reader, reader), (Role::Compute, compute), (Role::Writer, writer)]
+        }
+        Threads::Unified { body } => {
+            let threads = unified::split(&frontend::translate(shared, None, body)?, shared)?;
+            return net_ends::find(&threads, shared).map(|()| threads);
+        }
+    };
+    let translate_all = |shared: &mut Shared<'_>| {
+        let translate =
+            |(role, function)| Ok((role, frontend::translate(shared, Some(role), function)?));
+        let threads = roles.into_iter().map(translate).collect::<Result<Vec<_>>>()?;
+        net_ends::find(&threads, shared).map(|()| threads)
+    };
+    let mut threads = translate_all(shared)?;
+    // tt-lang's compiler runs every node, and its simulator skips those on no pipe. A program that
+    // never tells nodes apart can only have been written for the simulator.
+    if let Some(active) = nets::active_nodes(&shared.nets).filter(|_| !shared.decides_at_run_time) {
+        let (idle, all) = (active.iter().filter(|&&active| !active).count(), active.len());
+        warnings.push(format!(
+            "{idle} of the {all} nodes of `{}` are on no pipe, so they run nothing; to give them \
+             work, guard the rest with `if net.is_active():`",
+            shared.request.name
+        ));
+        shared.active_nodes = Some(active);
+        threads = translate_all(shared)?;
+    }
+    buffer_ends::check(threads.iter().map(|(_, thread)| thread), shared)?;
+    Ok(threads)
 }
 
 fn lower(

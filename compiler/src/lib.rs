@@ -13,24 +13,29 @@ mod buffer_ends;
 mod buffers;
 mod builtin;
 mod cpp;
+mod dependence;
 mod diagnostic;
 mod dialect;
+mod disjoint_sets;
 mod foreign;
 mod format;
 mod frontend;
 mod instrument;
 mod kernel;
 mod mlir;
+mod net_ends;
 mod nets;
 mod outline;
 mod passes;
 mod rehearsal;
 pub mod request;
+mod semaphores;
 mod shape;
 mod silence;
 mod sites;
 mod source;
 mod tile_plan;
+mod unified;
 
 pub use diagnostic::Diagnostic;
 pub use foreign::ForeignRequest;
@@ -68,6 +73,12 @@ pub type Observer<'a> = &'a mut dyn FnMut(Stage<'_>);
 
 /// The evaluator recurses as deep as the source nests. Only the pages that it touches are taken.
 const STACK_BYTES: usize = 512 << 20;
+
+/// For an operation without hand-written threads, the first call that makes a buffer which
+/// `request` lacks, as JSON. The Python side makes that buffer, and asks again.
+pub fn next_buffer(request: &OperationRequest) -> Option<String> {
+    stacker::grow(STACK_BYTES, || builtin::next_buffer(request))
+}
 
 /// Compiles the operations of one run, whose zones must all have different ids.
 #[derive(Default)]

@@ -6,7 +6,6 @@
 
 use ttl_formats::site_map::Role;
 
-use crate::diagnostic::{Error, Result};
 use crate::request::Pipe;
 use crate::source::Span;
 
@@ -26,9 +25,13 @@ pub struct Use {
 
 pub struct Net {
     pub pipes: Vec<Pipe>,
-    grid: [u32; 2],
+    pub grid: [u32; 2],
     pub sender: Option<Use>,
     pub receiver: Option<Use>,
+    /// Whether both data-movement threads send, or both receive.
+    pub is_served_by_both: bool,
+    /// For a net of the pipes that the program put in none, what their blocks hold.
+    pub gathers: Option<String>,
 }
 
 /// For each node, the pipes that it is one end of: `pipes[first[node]..first[node + 1]]`.
@@ -38,11 +41,27 @@ pub struct PipesByNode {
 }
 
 impl Pipe {
-    pub fn has_end(&self, end: End, node: [u32; 2]) -> bool {
+    /// The first and the last node at `end`.
+    pub fn corners(&self, end: End) -> [[u32; 2]; 2] {
         match end {
-            End::Source => self.source == node,
-            End::Destination => (0..2).all(|i| (self.first[i]..=self.last[i]).contains(&node[i])),
+            End::Source => [self.source; 2],
+            End::Destination => [self.first, self.last],
         }
+    }
+
+    pub fn has_end(&self, end: End, node: [u32; 2]) -> bool {
+        let [first, last] = self.corners(end);
+        (0..2).all(|i| (first[i]..=last[i]).contains(&node[i]))
+    }
+
+    pub fn fits(&self, grid: [u32; 2]) -> bool {
+        (0..2).all(|i| self.first[i] <= self.last[i] && self.last[i].max(self.source[i]) < grid[i])
+    }
+
+    /// Two pipes with the same ends are still two, unless a thread made this one.
+    pub fn is(&self, other: &Pipe) -> bool {
+        let ends = |pipe: &Pipe| [pipe.source, pipe.first, pipe.last];
+        self.id.map_or(ends(self) == ends(other), |id| other.id == Some(id))
     }
 
     pub fn receivers(&self) -> u32 {
@@ -66,7 +85,14 @@ pub fn nodes([columns, rows]: [u32; 2]) -> impl Iterator<Item = [u32; 2]> {
 
 impl Net {
     pub fn new(pipes: &[Pipe], grid: [u32; 2]) -> Self {
-        Self { pipes: pipes.to_vec(), grid, sender: None, receiver: None }
+        Self {
+            pipes: pipes.to_vec(),
+            grid,
+            sender: None,
+            receiver: None,
+            is_served_by_both: false,
+            gathers: None,
+        }
     }
 
     /// For each node, whether it is one of `ends` of some pipe.
@@ -98,20 +124,6 @@ impl Net {
             slots.extend(free);
         }
         slots
-    }
-
-    pub fn check_ends(&self) -> Result<()> {
-        match (self.sender, self.receiver) {
-            (Some(sender), None) => {
-                Err(Error::at(sender.span, "no thread receives what is sent on this pipe net")
-                    .help("copy from the pipe in a callback of `if_dst`"))
-            }
-            (None, Some(receiver)) => {
-                Err(Error::at(receiver.span, "no thread sends on this pipe net")
-                    .help("copy to the pipe in a callback of `if_src`"))
-            }
-            _ => Ok(()),
-        }
     }
 }
 

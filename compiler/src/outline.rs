@@ -36,6 +36,7 @@ impl Region {
     }
 }
 
+#[derive(Clone)]
 pub struct Outline {
     pub name: String,
     pub source: usize,

@@ -9,9 +9,9 @@ use std::collections::{HashMap, HashSet};
 
 use steps::{Exit, Operator, Register, Step};
 
-use crate::dialect;
 use crate::mlir::{Body, Op, OpName, Val};
 use crate::source::Source;
+use crate::{dependence, dialect};
 
 const OVERFLOW: &str = "an integer does not fit in 32 bits";
 const ENDLESS: &str =
@@ -51,7 +51,9 @@ impl Script {
 
     /// The part of a thread that decides whether it gets to one of `goals`.
     pub fn to(function: Op, goals: &[Op], grid: [u32; 2], source: &Source<'_>) -> Self {
-        Self::new(function, needed_by(function, goals.to_vec()), goals, grid, source)
+        let mut needed = needed_by(function, goals.iter().filter_map(|op| op.parent()).collect());
+        needed.extend(goals);
+        Self::new(function, needed, goals, grid, source)
     }
 
     /// The position of the goal that the thread gets to first on a node. One that it gets to only
@@ -104,32 +106,8 @@ impl Rehearsal {
     }
 }
 
-/// The ops in `pending`, and all that decides their operands and whether they are reached.
-fn needed_by(function: Op, mut pending: Vec<Op>) -> HashSet<Op> {
-    let mut assignments = HashMap::<i64, Vec<Op>>::new();
-    for set in function.find_all(OpName::Set) {
-        assignments.entry(set.int("variable")).or_default().push(set);
-    }
-    let mut needed = HashSet::from([function]);
-    while let Some(op) = pending.pop() {
-        if !needed.insert(op) {
-            continue;
-        }
-        pending.extend(op.parent());
-        if !dialect::is_unknown_to_host(op) {
-            pending.extend(op.operands().into_iter().filter_map(Val::definition));
-        }
-        match op.name() {
-            OpName::Get => {
-                pending.extend(assignments.remove(&op.int("variable")).unwrap_or_default())
-            }
-            OpName::ScfFor => {
-                pending.extend(op.body().ops().into_iter().filter(|op| op.is(OpName::BreakIf)))
-            }
-            _ => {}
-        }
-    }
-    needed
+fn needed_by(function: Op, ops: Vec<Op>) -> HashSet<Op> {
+    dependence::up_to(function, ops, dialect::is_unknown_to_host)
 }
 
 struct Writer<'a> {

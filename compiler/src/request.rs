@@ -36,13 +36,9 @@ pub struct OperationRequest {
     pub options: Options,
     pub tensors: Vec<Tensor>,
     pub target: Target,
+    /// Why the Python side cannot make the buffer that [`crate::next_buffer`] asked for.
+    pub refusal: Option<String>,
 }
-
-/// tt-metal's limit for a program. Each net takes one.
-const MOST_SEMAPHORES: usize = 16;
-
-/// A net's pipes are a table in a RISC's 4 KiB of local RAM.
-const MOST_PIPES: usize = 255;
 
 impl OperationRequest {
     /// Checks what the compiler would otherwise have to trust.
@@ -56,25 +52,7 @@ impl OperationRequest {
             ))
             .help("`grid=\"full\"` takes the whole device"));
         }
-        if self.nets.len() > MOST_SEMAPHORES {
-            let count = self.nets.len();
-            return Err(Error::new(format!(
-                "`{name}` has {count} pipe nets, and a node has {MOST_SEMAPHORES} semaphores"
-            )));
-        }
-        if let Some(count) = self.nets.iter().map(Vec::len).find(|&count| count > MOST_PIPES) {
-            let message =
-                format!("a net of `{name}` has {count} pipes, and at most {MOST_PIPES} fit");
-            return Err(
-                Error::new(message).help("one multicast pipe can stand for many unicast ones")
-            );
-        }
-        let fits = |pipe: &Pipe| {
-            (0..2).all(|axis| {
-                pipe.first[axis] <= pipe.last[axis]
-                    && pipe.last[axis].max(pipe.source[axis]) < self.grid[axis]
-            })
-        };
+        let fits = |pipe: &Pipe| pipe.fits(self.grid);
         match self.nets.iter().all(|net| !net.is_empty() && net.iter().all(fits)) {
             true => Ok(()),
             false => Err(Error::new(format!(
@@ -86,10 +64,17 @@ impl OperationRequest {
 
 /// Indices into [`OperationRequest::functions`].
 #[derive(Clone, Copy, Debug, Deserialize)]
-pub struct Threads {
-    pub reader: usize,
-    pub compute: usize,
-    pub writer: usize,
+#[serde(untagged)]
+pub enum Threads {
+    HandWritten {
+        reader: usize,
+        compute: usize,
+        writer: usize,
+    },
+    /// The operation's own function, whose arguments are given as its defaults.
+    Unified {
+        body: usize,
+    },
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -136,6 +121,10 @@ pub enum Captured {
     Tensor(usize),
     Buffer(usize),
     Net(usize),
+    Pipe(Pipe),
+    Semaphore(Box<CapturedSemaphore>),
+    /// Integers, truths, ranges or slices, one for each node in the order of `ttl.node(dims=1)`.
+    PerNode(Vec<Captured>),
     Function(usize),
     /// As an attribute, a function that takes the attribute's owner first.
     Method(usize),
@@ -181,9 +170,19 @@ pub struct Class {
     pub members: BTreeMap<String, Captured>,
 }
 
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct CapturedSemaphore {
+    pub id: u32,
+    pub initial: i64,
+    /// The method that gave other nodes' values of it, and that method's argument.
+    pub remote: Option<(String, Captured)>,
+}
+
 #[derive(Clone, Debug, Deserialize)]
 pub struct BufferRequest {
     pub name: String,
+    /// The answer of [`crate::next_buffer`] that it was made for.
+    pub call: Option<String>,
     pub dtype: String,
     #[serde(default)]
     pub layout: Layout,
@@ -194,7 +193,7 @@ pub struct BufferRequest {
 }
 
 /// From one node to a rectangle of nodes, in logical `[x, y]` coordinates.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 pub struct Pipe {
     pub source: [u32; 2],
     pub first: [u32; 2],
@@ -203,6 +202,8 @@ pub struct Pipe {
     /// Whether the program numbers nodes as `ttl.node(dims=1)` does.
     #[serde(default)]
     pub linear: bool,
+    /// Tells it from other pipes with the same ends.
+    pub id: Option<u32>,
 }
 
 #[derive(Clone, Debug, Deserialize)]

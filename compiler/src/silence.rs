@@ -9,7 +9,7 @@ use crate::dialect;
 use crate::mlir::{Op, OpName};
 use crate::outline::Outline;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Silences {
     /// The lines that the front end evaluated. Others are dead.
     reached: BTreeSet<u32>,
@@ -53,6 +53,11 @@ impl Silences {
         }
     }
 
+    /// Whether the statement on these lines never runs, or works out what nothing uses.
+    pub fn is_dead(&self, first: u32, last: u32) -> bool {
+        !self.reached.contains(&first) || self.dead.range(first..=last).next().is_some()
+    }
+
     /// The statements of `outline` on none of whose lines `has_code` holds.
     pub fn explain(&self, outline: &Outline, has_code: impl Fn(u32) -> bool) -> Vec<SilentLine> {
         let silent =
@@ -73,11 +78,7 @@ impl Silences {
             }
             match into {
                 Some(line) if has_code(line) => Silence::FusedInto(line),
-                _ if !self.reached.contains(&first)
-                    || self.dead.range(first..=last).next().is_some() =>
-                {
-                    Silence::Dead
-                }
+                _ if self.is_dead(first, last) => Silence::Dead,
                 _ => Silence::Constant,
             }
         };

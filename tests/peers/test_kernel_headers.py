@@ -76,18 +76,18 @@ def test_every_call_on_every_release(workspace, every_call, version, arch):
         check(workspace, arch, kernel, folder / kernel["source"], True, [version])
 
 
-@pytest.fixture(scope="module")
-def rows_and_elements(tmp_path_factory):
-    workspace = Workspace(tmp_path_factory.mktemp("rows_and_elements"))
-    workspace.ttlc("--probes", "zones", Path(__file__).parent / "programs/rows_and_elements.py")
+@pytest.fixture(scope="module", params=["rows_and_elements", "between_nodes"])
+def data_movement(request, tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp(request.param))
+    workspace.ttlc("--probes", "zones", Path(__file__).parent / f"programs/{request.param}.py")
     [(folder, plan, _)] = kernel_folders(workspace.logs)
     return folder, plan
 
 
 @pytest.mark.parametrize("arch", ["wormhole", "blackhole"])
 @pytest.mark.parametrize("version", ["0.69.0", *OTHER_TTNN_RELEASES, "0.81.1"])
-def test_rows_and_elements_on_every_release(workspace, rows_and_elements, version, arch):
-    folder, plan = rows_and_elements
+def test_data_movement_on_every_release(workspace, data_movement, version, arch):
+    folder, plan = data_movement
     for kernel in plan["kernels"]:
         check(workspace, arch, kernel, folder / kernel["source"], True, [version])
 

@@ -26,7 +26,9 @@ const PRELUDES: &[(&[&str], &str)] = &[
         &["require", "lookup", "add", "sub", "mul", "floor_div", "mod"],
         include_str!("prelude/integers.hpp"),
     ),
-    (&["open_sender", "open_receiver"], include_str!("prelude/pipes.hpp")),
+    (&["open_sender", "open_receiver", "send", "receive"], include_str!("prelude/pipes.hpp")),
+    (&["wait_any"], include_str!("prelude/wait_any.hpp")),
+    (&["semaphore"], include_str!("prelude/semaphores.hpp")),
     (&["late::begin"], include_str!("prelude/late_checks.hpp")),
     (&["rows_of"], include_str!("prelude/rows.hpp")),
     (

@@ -16,6 +16,15 @@ pub const PUBLISHED: &str = "ttl.published";
 /// On a check that the host cannot rehearse, its number among the thread's, counted from 1.
 pub const LATE: &str = "ttl.late";
 
+/// Marks the acquisition of a block whose copy is given to `ttl.wait_any`.
+pub const CHOSEN: &str = "ttl.chosen";
+
+/// Marks a receive that runs only if it has not yet, and so never after its block's release.
+pub const IF_PENDING: &str = "ttl.if_pending";
+
+/// Marks what a callback of `if_src` does, where the compiler chooses the threads.
+pub const AT_SOURCE: &str = "ttl.at_source";
+
 pub fn block_type() -> Ty {
     mlir::named_type("!ttl.block")
 }
@@ -46,7 +55,7 @@ pub fn float_type() -> Ty {
 }
 
 /// The two ways to acquire a block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Access {
     Reserve,
     Wait,
@@ -80,6 +89,11 @@ impl Access {
 /// The index of the buffer that a `!ttl.block` comes from.
 pub fn buffer_of(block: Val) -> usize {
     block.op().int("buffer") as usize
+}
+
+/// Whether `op` acquires a block of the same buffer as `acquisition` does, in the same way.
+pub fn is_at_same_end(op: Op, acquisition: Op) -> bool {
+    op.is(acquisition.name()) && op.int("buffer") == acquisition.int("buffer")
 }
 
 pub fn is_release(op: Op) -> bool {
@@ -130,13 +144,20 @@ pub fn is_while(op: Op) -> bool {
 
 /// Whether `op` can go when its result is unused.
 pub fn is_pure(op: Op) -> bool {
-    !op.results().is_empty() && Access::of(op).is_none()
+    !op.results().is_empty() && Access::of(op).is_none() && !op.is(OpName::WaitAny)
+}
+
+pub fn ends_body(op: Op) -> bool {
+    op.is(OpName::ScfYield) || op.is(OpName::FuncReturn)
 }
 
 /// Whether the results of `op` depend on a tensor's values or on timing, so that the host cannot
 /// work them out before the launch. Once such an op is lowered, it is a call in EmitC.
 pub fn is_unknown_to_host(op: Op) -> bool {
-    matches!(op.name(), OpName::ReadElement | OpName::Scalar | OpName::EmitcCallOpaque)
+    matches!(
+        op.name(),
+        OpName::ReadElement | OpName::Scalar | OpName::WaitAny | OpName::EmitcCallOpaque
+    )
 }
 
 /// Hands out variable numbers that `function` does not use yet.

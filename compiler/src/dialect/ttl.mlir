@@ -130,6 +130,24 @@ irdl.dialect @ttl {
     irdl.operands(block: %block, pipe: %int)
     irdl.attributes {"net" = %net}
   }
+  // Waits until a block has landed on one of `pipes`, and gives the first such from `start` on.
+  // A pipe of -1 counts as landed. Nothing is received.
+  irdl.operation @wait_any {
+    %int = irdl.is i32
+    %nets = irdl.base "#builtin.dense_array"
+    irdl.operands(start: %int, pipes: variadic %int)
+    irdl.attributes {"nets" = %nets}
+    irdl.results(index: %int)
+  }
+  // `wait_eq`, `wait_ge`, `set` or `inc`, here or on the nodes between two `corners`.
+  irdl.operation @semaphore {
+    %int = irdl.is i32
+    %semaphore = irdl.base "#builtin.integer"
+    %initial = irdl.base "#builtin.integer"
+    %action = irdl.base "#builtin.string"
+    irdl.operands(value: %int, corners: variadic %int)
+    irdl.attributes {"semaphore" = %semaphore, "initial" = %initial, "action" = %action}
+  }
 
   // ---- Single elements, by their position in a block's memory
 

@@ -12,7 +12,9 @@ use crate::shape;
 
 impl<'a> Evaluator<'a, '_> {
     pub(super) fn acquire(&mut self, access: Access, buffer: usize) -> Block {
+        self.finish_receives_at(buffer, access);
         let block = Block { handle: self.at_expression().acquire(access, buffer), buffer, access };
+        self.note_side(block.handle.op());
         self.acquired.push(block);
         block
     }
@@ -33,7 +35,7 @@ impl<'a> Evaluator<'a, '_> {
             return Err(Error::new(format!("`{release}()` needs a block from `{acquire}()`"))
                 .help("a reserved block is pushed, and one that was waited for is popped"));
         };
-        self.finish_receives_into(block)?;
+        self.finish_receives_into(block);
         self.at_expression().release(access, block.handle);
         Ok(())
     }
@@ -53,7 +55,8 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub(super) fn can_compute_with(&self, block: Block) -> bool {
-        self.role == Role::Compute && !self.shared.buffers[block.buffer].format.is_integer()
+        self.role.is_none_or(|role| role == Role::Compute)
+            && !self.shared.buffers[block.buffer].format.is_integer()
     }
 
     fn require_computable(&self, block: Block) -> Result<()> {

@@ -68,7 +68,14 @@ impl<'a> Evaluator<'a, '_> {
         {
             *first = sets::in_some_order(first);
         }
+        if let Some(maker) = name.strip_prefix("ttl._buffers.") {
+            return self.make_buffer(maker, arguments);
+        }
         match name {
+            "ttl.Pipe" => self.make_pipe(arguments),
+            "ttl.PipeNet" => self.make_net(arguments),
+            "ttl.Semaphore" => self.make_semaphore(arguments),
+            "ttl.wait_any" => self.wait_any(arguments),
             "ttl.copy" => {
                 let ([source, destination], []) = arguments.bind(name, ["src", "dst"], [])?;
                 self.copy(&source, &destination).map(Value::Transfer)

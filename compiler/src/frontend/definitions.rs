@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::variables::Stored;
 use crate::diagnostic::{Error, Result};
 use crate::dialect::Predicate;
+use crate::disjoint_sets::DisjointSets;
 use crate::mlir::{self, Attr, Builder, Op, OpName, Val};
 use crate::source::Span;
 
@@ -139,7 +140,7 @@ impl<'a> Definitions<'a> {
 
     /// Gives one variable to each web of assignments that share a read, and erases the other sets.
     pub fn resolve(&self) -> Result<()> {
-        let mut webs = DisjointSets((0..self.all.len()).collect());
+        let mut webs = DisjointSets::new(self.all.len());
         let mut reads = Vec::new();
         for read in &self.reads {
             let mut assignments = self.reaching(read.definition);
@@ -213,20 +214,4 @@ fn may_precede(first: Op, second: Op, within: Option<Op>) -> bool {
             false => a.container() == b.container() && a.is_before(b),
         })
     })
-}
-
-struct DisjointSets(Vec<usize>);
-
-impl DisjointSets {
-    fn root(&self, mut member: usize) -> usize {
-        while self.0[member] != member {
-            member = self.0[member];
-        }
-        member
-    }
-
-    fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.root(a), self.root(b));
-        self.0[a.max(b)] = a.min(b);
-    }
 }

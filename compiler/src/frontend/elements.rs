@@ -159,7 +159,7 @@ impl<'a> Evaluator<'a, '_> {
                 position = self.arithmetic(Add, &position, &distance)?;
             }
         }
-        self.finish_receives_into(*block)?;
+        self.finish_receives_into(*block);
         Ok((*block, self.int_value(&position)?))
     }
 

@@ -158,6 +158,9 @@ impl<'a> Evaluator<'a, '_> {
             Captured::Tensor(index) => Value::Tensor(*index),
             Captured::Buffer(index) => Value::Buffer(*index),
             Captured::Net(index) => Value::Net(*index),
+            Captured::Pipe(pipe) => Value::pipe(*pipe),
+            Captured::Semaphore(semaphore) => self.captured_semaphore(semaphore)?,
+            Captured::PerNode(values) => self.per_node(values)?,
             Captured::Partial { function, arguments, keywords } => {
                 self.captured_partial(function, arguments, keywords)?
             }

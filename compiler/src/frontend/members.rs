@@ -18,7 +18,11 @@ fn methods(object: &Value<'_>) -> &'static [&'static str] {
         Value::Block(_) => &["store", "push", "pop"],
         Value::Transfer(_) => &["wait"],
         Value::Group(_) => &["add", "wait_all"],
-        Value::Net(_) => &["if_src", "if_dst", "is_src", "is_dst", "is_active"],
+        Value::Net(_) => {
+            &["if_src", "if_dst", "is_src", "is_dst", "is_active", "destination_count"]
+        }
+        Value::ReadyReceive(_) => &["index"],
+        Value::Semaphore(semaphore) => semaphore.methods(),
         Value::Sequence(sequence) => match sequence.kind {
             Kind::List(_) => list_methods::OF_LISTS,
             Kind::NamedTuple(..) => &["count", "index", "_asdict", "_replace"],
@@ -67,7 +71,12 @@ impl<'a> Evaluator<'a, '_> {
             (Value::Slice(parts), "start") => bound(&parts[0]),
             (Value::Slice(parts), "stop") => bound(&parts[1]),
             (Value::Slice(parts), "step") => bound(&parts[2]),
-            (Value::Pipe(pipe), "src" | "dst") => self.pipe_coordinates(pipe, name == "src")?,
+            (Value::Pipe(pipe), "src" | "dst") => {
+                self.pipe_coordinates(&self.shared.nets[pipe.net].pipes.clone(), &pipe.pipe, name)?
+            }
+            (Value::BarePipe(pipe), "src" | "dst") => {
+                self.pipe_coordinates(&pipe.among, &pipe.index, name)?
+            }
             _ if methods(&object).contains(&name) => Value::Method(Rc::new(object), name),
             (Value::Tiles(_), "store" | "push" | "pop") => {
                 return Err(Error::new(format!("a computed block value has no `{name}`")).help(
@@ -116,7 +125,8 @@ impl<'a> Evaluator<'a, '_> {
                 self.publish(buffer)?;
             }
             (Value::Buffer(_) | Value::Block(_), "push" | "pop") => {
-                arguments.bind(name, [], [])?;
+                // The block's other uses say which thread releases it.
+                arguments.bind(name, [], ["kernel"])?;
                 self.release(object, if name == "pop" { Access::Wait } else { Access::Reserve })?;
             }
             (&Value::Block(block), _) => {
@@ -126,7 +136,7 @@ impl<'a> Evaluator<'a, '_> {
             }
             (&Value::Transfer(transfer), _) => {
                 arguments.bind(name, [], [])?;
-                self.wait_for(&[transfer])?;
+                self.wait_for(&[transfer]);
             }
             (Value::Group(group), "add") => match arguments.bind(name, ["xf"], [])? {
                 ([Value::Transfer(transfer)], []) => group.borrow_mut().push(transfer),
@@ -139,8 +149,12 @@ impl<'a> Evaluator<'a, '_> {
             },
             (Value::Group(group), _) => {
                 arguments.bind(name, [], [])?;
-                self.wait_for(&group.borrow())?;
+                self.wait_for(&group.borrow());
             }
+            (Value::ReadyReceive(index), _) => {
+                return arguments.bind(name, [], []).map(|_| Value::Int(index.clone()));
+            }
+            (Value::Semaphore(it), _) => return self.semaphore_method(it, name, arguments),
             (&Value::Net(net), _) => return self.net_method(net, name, arguments),
             (Value::Sequence(tuple), "_asdict" | "_replace") => {
                 return self.named_tuple_method(tuple, name, arguments);

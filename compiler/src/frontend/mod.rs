@@ -6,6 +6,7 @@
 
 mod arguments;
 mod assignment;
+mod bare_pipes;
 mod block_functions;
 mod blocks;
 mod builtins;
@@ -32,8 +33,12 @@ mod objects;
 mod ordering;
 mod patterns;
 mod pipes;
+mod places;
 mod printing;
 mod ranges;
+mod receives;
+mod resources;
+mod semaphores;
 mod sequences;
 mod sets;
 mod statements;
@@ -52,7 +57,7 @@ use ttl_formats::site_map::Role;
 
 use crate::buffers::Buffers;
 use crate::diagnostic::{Error, Result};
-use crate::mlir::{Body, Builder, Module, Place};
+use crate::mlir::{Body, Builder, Module, Op, Place};
 use crate::nets::Net;
 use crate::outline::Outline;
 use crate::request::OperationRequest;
@@ -76,11 +81,29 @@ pub struct Shared<'a> {
     pub active_nodes: Option<Vec<bool>>,
     /// Whether a thread has an `if`, or a loop's length, that only the running kernel knows.
     pub decides_at_run_time: bool,
+    /// The call at which the front end stopped, for the Python side to make its buffer.
+    pub unmade_buffer: Option<String>,
+}
+
+impl<'a> Shared<'a> {
+    pub fn new(request: &'a OperationRequest, sources: &'a [Source<'a>]) -> Result<Self> {
+        request.validate()?;
+        Ok(Self {
+            request,
+            sources,
+            buffers: Buffers::new(request)?,
+            nets: request.nets.iter().map(|pipes| Net::new(pipes, request.grid)).collect(),
+            active_nodes: None,
+            decides_at_run_time: false,
+            unmade_buffer: None,
+        })
+    }
 }
 
 struct Evaluator<'a, 's> {
     shared: &'s mut Shared<'a>,
-    role: Role,
+    /// `None` for the whole body of an operation, which is split into threads afterwards.
+    role: Option<Role>,
     /// Whether a name that holds a float may come to hold an element of a block.
     reads_elements: bool,
     outline: Outline,
@@ -99,7 +122,11 @@ struct Evaluator<'a, 's> {
     facts: Vec<interval::Fact>,
     /// The blocks acquired in the enclosing bodies, oldest first.
     acquired: Vec<value::Block>,
-    receives: Vec<pipes::PendingReceive>,
+    receives: receives::Receives,
+    /// Whether the innermost callback of a net is one of `if_src`.
+    is_at_source: bool,
+    /// The buffers that the body has made, each with an op from where it did.
+    made: Vec<(usize, Op)>,
     builder: Builder,
     /// How many run-time loops and branches, and how many branches, are open.
     depth: u32,
@@ -120,18 +147,23 @@ struct Evaluator<'a, 's> {
     work: usize,
 }
 
-pub fn translate(shared: &mut Shared<'_>, role: Role, function: usize) -> Result<Translation> {
+pub fn translate(
+    shared: &mut Shared<'_>,
+    role: Option<Role>,
+    function: usize,
+) -> Result<Translation> {
     let closure = calls::captured_function(shared, function)?;
     let source = &shared.sources[closure.source];
     let Code::Def(definition) = closure.code else {
         let span = source.span(closure.code.range());
-        return Err(Error::at(span, "a thread must be written with `def`"));
+        let what = if role.is_some() { "a thread" } else { "an operation" };
+        return Err(Error::at(span, format!("{what} must be written with `def`")));
     };
     let module = Module::with_kernel();
     let start = source.position(definition.name.start());
     let mut evaluator = Evaluator {
         role,
-        reads_elements: role != Role::Compute && elements::are_read_in(shared.request),
+        reads_elements: role != Some(Role::Compute) && elements::are_read_in(shared.request),
         outline: Outline::new(source, definition),
         reached: BTreeSet::new(),
         deferred: BTreeMap::new(),
@@ -142,7 +174,9 @@ pub fn translate(shared: &mut Shared<'_>, role: Role, function: usize) -> Result
         attributed: Vec::new(),
         facts: Vec::new(),
         acquired: Vec::new(),
-        receives: Vec::new(),
+        receives: receives::Receives::default(),
+        is_at_source: false,
+        made: Vec::new(),
         builder: Builder::before(module.kernel().body().terminator()),
         depth: 0,
         branch_depth: 0,
@@ -251,10 +285,12 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     fn require_role(&self, compute: bool, what: &str) -> Result<()> {
-        match (compute, self.role == Role::Compute) {
-            (true, false) => Err(Error::new(format!("{what} works only in the compute thread"))
-                .help("a data-movement thread can acquire, copy and release blocks")),
-            (false, true) => {
+        match (compute, self.role.map(|role| role == Role::Compute)) {
+            (true, Some(false)) => {
+                Err(Error::new(format!("{what} works only in the compute thread"))
+                    .help("a data-movement thread can acquire, copy and release blocks"))
+            }
+            (false, Some(true)) => {
                 Err(Error::new(format!("{what} works only in a data-movement thread")))
             }
             _ => Ok(()),

@@ -10,20 +10,10 @@ use super::conditions::Truth;
 use super::interval::Interval;
 use super::value::{Block, Int, PipeEnd, Transfer, Value};
 use crate::diagnostic::{Error, Result};
-use crate::dialect::Predicate;
-use crate::mlir::{Attr, OpName, Place, Val};
-use crate::nets::{End, Use};
+use crate::dialect::{self, Predicate};
+use crate::mlir::{Attr, Op, OpName};
+use crate::nets::End;
 use crate::request::Pipe;
-
-/// A copy from a pipe must not block, so the receiving is done where the program waits for it.
-pub struct PendingReceive {
-    number: u32,
-    block: Block,
-    net: usize,
-    pipe: Val,
-    place: Place,
-    depth: u32,
-}
 
 impl<'a> Evaluator<'a, '_> {
     fn is_member(&mut self, members: &[bool]) -> Result<Truth> {
@@ -67,12 +57,29 @@ impl<'a> Evaluator<'a, '_> {
             "if_dst" | "is_dst" => &[End::Destination],
             _ => &[End::Source, End::Destination],
         };
+        if name == "destination_count" {
+            arguments.bind(name, [], [])?;
+            let firsts = self.shared.nets[net].by_node(End::Destination).first;
+            let counts = Vec::from_iter(firsts.windows(2).map(|pair| pair[1] - pair[0]));
+            let node = self.node_number()?;
+            return self.lookup(&counts, &node).map(Value::Int);
+        }
         if name.starts_with("is_") {
             arguments.bind(name, [], [])?;
             return self.is_member(&self.shared.nets[net].membership(ends)).map(Value::from);
         }
         let ([callback], []) = arguments.bind(name, ["callback|cond_fun"], [])?;
-        self.for_each_pipe(net, ends[0], &callback).map(|()| Value::None)
+        let outer = std::mem::replace(&mut self.is_at_source, ends[0] == End::Source);
+        let outcome = self.for_each_pipe(net, ends[0], &callback);
+        self.is_at_source = outer;
+        outcome.map(|()| Value::None)
+    }
+
+    /// Notes on `op` what its thread will be chosen by.
+    pub(super) fn note_side(&self, op: Op) {
+        if self.is_at_source && self.role.is_none() {
+            op.set(dialect::AT_SOURCE, Attr::Unit);
+        }
     }
 
     fn for_each_pipe(&mut self, net: usize, end: End, callback: &Value<'a>) -> Result<()> {
@@ -108,19 +115,23 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     /// `pipe.src` or `pipe.dst`, spelt as the program spelt them.
-    pub(super) fn pipe_coordinates(&mut self, end: &PipeEnd, source: bool) -> Result<Value<'a>> {
-        let pipes = self.shared.nets[end.net].pipes.clone();
+    pub(super) fn pipe_coordinates(
+        &mut self,
+        pipes: &[Pipe],
+        index: &Int,
+        name: &str,
+    ) -> Result<Value<'a>> {
         let rows = self.shared.request.grid[1];
-        let corners = |pipe: &Pipe| if source { [pipe.source; 2] } else { [pipe.first, pipe.last] };
+        let end = if name == "src" { End::Source } else { End::Destination };
         let mut along = |coordinate: &dyn Fn([u32; 2]) -> u32| {
             let column = |corner: usize| -> Vec<i64> {
-                pipes.iter().map(|pipe| coordinate(corners(pipe)[corner]).into()).collect()
+                pipes.iter().map(|pipe| coordinate(pipe.corners(end)[corner]).into()).collect()
             };
-            let first = self.lookup(&column(0), &end.pipe)?;
+            let first = self.entry(&column(0), index)?;
             if column(0) == column(1) {
                 return Ok(Value::Int(first));
             }
-            let last = self.lookup(&column(1), &end.pipe)?;
+            let last = self.entry(&column(1), index)?;
             let stop = self.arithmetic(Operator::Add, &last, &Int::Known(1))?;
             Ok(Value::Slice(Rc::new([Some(first), Some(stop), None])))
         };
@@ -130,93 +141,27 @@ impl<'a> Evaluator<'a, '_> {
         }
     }
 
-    /// Notes which thread and buffer serve this end of the net.
-    fn use_pipe(&mut self, pipe: &PipeEnd, end: End, block: Block) -> Result<Val> {
+    fn use_pipe(&mut self, pipe: &Value<'a>, end: End, block: Block) -> Result<PipeEnd> {
+        self.finish_receives_into(block);
         let (verb, method) =
             if end == End::Source { ("send", "if_src") } else { ("receive", "if_dst") };
-        if pipe.end != end {
-            return Err(Error::new(format!(
-                "only the callback of `{method}` can {verb} on its pipe"
-            )));
+        match pipe {
+            Value::BarePipe(bare) => self.end_of(bare, end, block),
+            Value::Pipe(given) if given.end == end => Ok(given.clone()),
+            _ => Err(Error::new(format!("only the callback of `{method}` can {verb} on its pipe"))),
         }
-        let here = Use { role: self.role, buffer: block.buffer, span: self.span(&self.expression) };
-        let net = &mut self.shared.nets[pipe.net];
-        let first = *if end == End::Source { &mut net.sender } else { &mut net.receiver }
-            .get_or_insert(here);
-        if first.role != here.role {
-            return Err(Error::new(format!("both data-movement threads {verb} on this pipe net"))
-                .related(first.span, "the other one")
-                .help("give each thread a net of its own"));
-        }
-        let block_of = |user: Use| self.shared.buffers[user.buffer].contents();
-        let mut users = [net.sender, net.receiver].into_iter().flatten();
-        if let Some(other) = users.find(|&other| block_of(other) != block_of(here)) {
-            return Err(Error::new(format!(
-                "the blocks on this pipe net do not match: this one has {}",
-                block_of(here)
-            ))
-            .related(other.span, format!("this one has {}", block_of(other))));
-        }
-        self.finish_receives_into(block)?;
-        self.int_value(&pipe.pipe)
     }
 
-    pub(super) fn send(&mut self, block: Block, pipe: &PipeEnd) -> Result<Transfer> {
-        let index = self.use_pipe(pipe, End::Source, block)?;
-        self.at_expression().op(
-            OpName::Send,
-            &[block.handle, index],
-            &[("net", Attr::Int(pipe.net as i64))],
-        );
+    pub(super) fn send(&mut self, block: Block, pipe: &Value<'a>) -> Result<Transfer> {
+        let PipeEnd { net, pipe, .. } = self.use_pipe(pipe, End::Source, block)?;
+        let (operands, attrs) =
+            ([block.handle, self.int_value(&pipe)?], [("net", Attr::Int(net as i64))]);
+        self.note_side(self.at_expression().op(OpName::Send, &operands, &attrs));
         Ok(Transfer::Write)
     }
 
-    pub(super) fn receive(&mut self, pipe: &PipeEnd, block: Block) -> Result<Transfer> {
-        let index = self.use_pipe(pipe, End::Destination, block)?;
-        let (number, place, depth) = (self.next_number(), self.place(self.expression), self.depth);
-        self.receives.push(PendingReceive {
-            number,
-            block,
-            net: pipe.net,
-            pipe: index,
-            place,
-            depth,
-        });
-        Ok(Transfer::Receive(number))
-    }
-
-    /// Receives what `is_due`, and all that was asked for before it, at `place` or its own.
-    fn finish_receives(
-        &mut self,
-        is_due: impl Fn(&PendingReceive) -> bool,
-        place: Option<Place>,
-    ) -> Result<()> {
-        let Some(last) = self.receives.iter().rposition(is_due) else { return Ok(()) };
-        if self.receives[last].depth != self.depth {
-            return Err(Error::new("this needs a block that is still on its way through a pipe")
-                .help("wait for the copy in the `if` or `for` that started it"));
-        }
-        let first = self.receives.partition_point(|receive| receive.depth < self.depth);
-        for receive in self.receives.drain(first..=last).collect::<Vec<_>>() {
-            let place = place.unwrap_or(receive.place);
-            self.deferred.insert(receive.place.line(), place.line());
-            let attrs = [("net", Attr::Int(receive.net as i64))];
-            self.at(place).op(OpName::Receive, &[receive.block.handle, receive.pipe], &attrs);
-        }
-        Ok(())
-    }
-
-    pub(super) fn finish_receive(&mut self, number: u32) -> Result<()> {
-        self.finish_receives(|receive| receive.number == number, Some(self.place(self.expression)))
-    }
-
-    pub(super) fn finish_receives_into(&mut self, block: Block) -> Result<()> {
-        self.finish_receives(|receive| receive.block == block, None)
-    }
-
-    pub(super) fn finish_receives_of_this_body(&mut self) {
-        let depth = self.depth;
-        let finished = self.finish_receives(|receive| receive.depth == depth, None);
-        debug_assert!(finished.is_ok(), "only a receive of another depth is refused");
+    pub(super) fn receive(&mut self, pipe: &Value<'a>, block: Block) -> Result<Transfer> {
+        let PipeEnd { net, pipe, .. } = self.use_pipe(pipe, End::Destination, block)?;
+        self.post_receive(net, &pipe, block)
     }
 }

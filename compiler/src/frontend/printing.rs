@@ -92,9 +92,9 @@ impl<'a> Evaluator<'a, '_> {
         }
         message.push(&end);
         let risc = match (self.role, &*risc) {
-            (Role::Compute, "") if objects.is_empty() => "math",
-            (Role::Compute, "") => "unpack",
-            (Role::Compute, risc) => risc,
+            (Some(Role::Compute), "") if objects.is_empty() => "math",
+            (Some(Role::Compute), "") => "unpack",
+            (Some(Role::Compute) | None, risc) => risc,
             _ => "",
         };
         let attrs = [("format", Attr::Text(&message.format)), ("risc", Attr::Text(risc))];
@@ -109,8 +109,8 @@ impl<'a> Evaluator<'a, '_> {
     fn print_tiles(&mut self, object: &Value<'a>, pages: i64) -> Result<()> {
         match *object {
             Value::Tensor(tensor) => return self.print_pages(tensor, pages),
-            Value::Block(block) if self.role != Role::Compute => {
-                self.finish_receives_into(block)?;
+            Value::Block(block) if self.role != Some(Role::Compute) => {
+                self.finish_receives_into(block);
                 let buffer = &self.shared.buffers[block.buffer];
                 self.print_contents(block.handle, buffer.layout, &buffer.shape);
             }

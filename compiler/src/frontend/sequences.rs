@@ -7,6 +7,7 @@ use std::rc::{Rc, Weak};
 use ruff_python_ast::Operator;
 
 use super::Evaluator;
+use super::bare_pipes::BarePipe;
 use super::growth::{check_count, check_size};
 use super::interval::Interval;
 use super::objects::NO_ATTRIBUTES;
@@ -221,6 +222,10 @@ impl<'a> Evaluator<'a, '_> {
         items: &[Value<'a>],
         index: &Int,
     ) -> Result<Value<'a>> {
+        let pipes: Option<Vec<_>> = items.iter().map(Value::constant_pipe).collect();
+        if let Some(among) = pipes.filter(|pipes| !pipes.is_empty()) {
+            return Ok(Value::BarePipe(Rc::new(BarePipe { among, index: index.clone() })));
+        }
         let not_a_table = || {
             Error::new("only a list or dictionary of integers can be indexed by a run-time value")
                 .needs_constant()

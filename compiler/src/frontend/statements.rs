@@ -9,6 +9,7 @@ use super::conditions::Truth;
 use super::control_flow::{BROKEN, CONTINUED, RESULT, RETURNED};
 use super::value::Value;
 use crate::diagnostic::{Error, Result};
+use crate::dialect;
 use crate::outline::Region;
 
 /// Far more code than a RISC can hold. It ends runaway unrolling and inlining.
@@ -81,6 +82,11 @@ impl<'a> Evaluator<'a, '_> {
                 let closure = self.closure(Code::Def(function))?;
                 self.assign_name(&function.name, closure)
             }
+            Stmt::FunctionDef(function) if self.role.is_none() => Err(Error::new(format!(
+                "`{}` is a hand-written thread, in an operation whose threads the compiler makes",
+                function.name
+            ))
+            .help("an operation has three such threads or none, and only one with none can be a part of another")),
             Stmt::FunctionDef(_) | Stmt::With(_) => {
                 Err(Error::new("decorators and `async` cannot be compiled in a thread"))
             }
@@ -151,8 +157,10 @@ impl<'a> Evaluator<'a, '_> {
             (Value::Block(block), name) => {
                 name.iter().try_for_each(|name| self.bind(name, Value::Block(block)))?;
                 self.with_items(with, rest)?;
-                self.finish_receives_into(block)?;
-                self.at(place).release_implicitly(block.access, block.handle);
+                self.finish_receives_into(block);
+                if !block.handle.users().into_iter().any(dialect::is_release) {
+                    self.at(place).release_implicitly(block.access, block.handle);
+                }
                 Ok(())
             }
             (Value::Signpost(name), None) if self.is_in_threads_file() => {

@@ -107,8 +107,17 @@ impl<'a> Evaluator<'a, '_> {
                 self.copy(&self.whole(tensor), destination)
             }
             (Value::Block(_), &Value::Tensor(tensor)) => self.copy(source, &self.whole(tensor)),
-            (Value::Block(block), Value::Pipe(pipe)) => self.send(*block, pipe),
-            (Value::Pipe(pipe), Value::Block(block)) => self.receive(pipe, *block),
+            (Value::Block(block), Value::Pipe(_) | Value::BarePipe(_)) => {
+                self.send(*block, destination)
+            }
+            (Value::Pipe(_) | Value::BarePipe(_), Value::Block(block)) => {
+                self.receive(source, *block)
+            }
+            (Value::Tiles(_), Value::TensorSlice(_) | Value::Pipe(_) | Value::BarePipe(_)) => {
+                Err(Error::new("`ttl.copy` cannot copy a computed block value").help(
+                    "store it in a buffer's block, and copy the block that `wait()` then gives",
+                ))
+            }
             _ => {
                 let (source, destination) = (source.describe(), destination.describe());
                 Err(Error::new(format!("`ttl.copy` cannot copy {source} to {destination}"))
@@ -176,7 +185,7 @@ impl<'a> Evaluator<'a, '_> {
             self.require_within(start, Interval::new(0, all[dim] - extents[dim]), &outside)?;
             operands.push(self.int_value(start)?);
         }
-        self.finish_receives_into(block)?;
+        self.finish_receives_into(block);
         let attrs = [("tensor", Attr::Int(slice.tensor as i64)), ("extents", Attr::Ints(&extents))];
         let copy = self.at_expression().op(op, &operands, &attrs);
         if let Some((column, _)) = slice.bounds.last().filter(|_| layout == Layout::RowMajor) {
@@ -185,7 +194,7 @@ impl<'a> Evaluator<'a, '_> {
         Ok(())
     }
 
-    pub(super) fn wait_for(&mut self, transfers: &[Transfer]) -> Result<()> {
+    pub(super) fn wait_for(&mut self, transfers: &[Transfer]) {
         for (kind, barrier) in
             [(Transfer::Read, OpName::ReadBarrier), (Transfer::Write, OpName::WriteBarrier)]
         {
@@ -193,9 +202,10 @@ impl<'a> Evaluator<'a, '_> {
                 self.at_expression().op(barrier, &[], &[]);
             }
         }
-        transfers.iter().try_for_each(|transfer| match transfer {
-            Transfer::Receive(number) => self.finish_receive(*number),
-            _ => Ok(()),
-        })
+        for transfer in transfers {
+            if let Transfer::Receive(number) = transfer {
+                self.finish_receive(*number);
+            }
+        }
     }
 }

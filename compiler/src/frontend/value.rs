@@ -4,11 +4,13 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::bare_pipes::BarePipe;
 use super::calls::Closure;
 use super::dictionaries::{Dictionary, Part};
 use super::interval::{Fact, Interval, Linear};
 use super::iterators::Cursor;
 use super::objects::Partial;
+use super::semaphores::Semaphore;
 use super::sequences::{Kind, Sequence};
 use crate::diagnostic::{Error, Result};
 use crate::dialect::Access;
@@ -44,6 +46,10 @@ pub enum Value<'a> {
     Group(Rc<RefCell<Vec<Transfer>>>),
     Net(usize),
     Pipe(PipeEnd),
+    BarePipe(Rc<BarePipe>),
+    /// What `ttl.wait_any` gives, with its index.
+    ReadyReceive(Int),
+    Semaphore(Rc<Semaphore>),
     Signpost(Rc<str>),
     Dtype(&'a str),
     Function(Closure<'a>),
@@ -107,7 +113,7 @@ pub struct Tiles {
 pub enum Transfer {
     Read,
     Write,
-    /// By the number of its [`super::pipes::PendingReceive`].
+    /// By its number among [`super::receives::Receives`].
     Receive(u32),
 }
 
@@ -194,7 +200,9 @@ impl<'a> Value<'a> {
             Value::Transfer(_) => "a transfer",
             Value::Group(_) => "a group of transfers",
             Value::Net(_) => "a pipe net",
-            Value::Pipe(_) => "a pipe",
+            Value::Pipe(_) | Value::BarePipe(_) => "a pipe",
+            Value::ReadyReceive(_) => "the result of `ttl.wait_any`",
+            Value::Semaphore(_) => "a semaphore",
             Value::Signpost(_) => "a signpost",
             Value::Dtype(_) => "a data type",
             Value::Function(_) | Value::Intrinsic(_) | Value::Method(..) | Value::Partial(_) => {
@@ -228,6 +236,9 @@ impl<'a> Value<'a> {
             Value::Partial(partial) => partial.parts().all(Self::is_static),
             Value::Slice(parts) => parts.iter().flatten().all(|part| part.known().is_some()),
             Value::Range(parts) => parts.iter().all(|part| part.known().is_some()),
+            Value::BarePipe(pipe) => pipe.index.known().is_some(),
+            Value::ReadyReceive(index) => index.known().is_some(),
+            Value::Semaphore(semaphore) => semaphore.is_static(),
             Value::Method(receiver, _) => receiver.is_static(),
             Value::Function(closure) => closure.is_captured(),
             Value::Element(_) | Value::TensorSlice(_) | Value::Pipe(_) | Value::Iterator(_) => {

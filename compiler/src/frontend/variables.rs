@@ -113,6 +113,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 
     pub(super) fn assign(&mut self, name: &'a str, value: Value<'a>) -> Result<()> {
+        self.name_buffers(name, &value);
         self.assign_with(self.at_statement(), name, value)
     }
 

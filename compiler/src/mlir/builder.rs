@@ -61,6 +61,16 @@ impl Builder {
         Self { before: body.terminator(), ..self }
     }
 
+    /// Builds before `op`, with this builder's location.
+    pub fn moved_before(self, op: Op) -> Self {
+        Self { before: op, ..self }
+    }
+
+    /// The op that new ones go before.
+    pub fn next_op(self) -> Op {
+        self.before
+    }
+
     pub fn at(self, file: &str, place: Place) -> Self {
         Self { location: place.to_location(file), ..self }
     }

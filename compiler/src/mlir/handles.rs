@@ -85,11 +85,18 @@ impl Op {
         })
     }
 
-    fn record(self) -> Record {
+    fn optional_record(self) -> Option<Record> {
         LIVE_OPS
             .with_borrow(|live| live.by_address.get(&address(self.raw)).copied())
             .filter(|record| record.serial == self.serial)
-            .expect("a handle is used after its op was erased")
+    }
+
+    fn record(self) -> Record {
+        self.optional_record().expect("a handle is used after its op was erased")
+    }
+
+    pub fn is_erased(self) -> bool {
+        self.optional_record().is_none()
     }
 
     /// The pointer must not be kept across anything that can erase an op.

@@ -53,6 +53,11 @@ impl Module {
         melior::ir::Module::parse(context(), text).map(Self).ok_or_else(take_complaint)
     }
 
+    pub fn copy(&self) -> Self {
+        let copy = melior::ir::Module::from_operation((*self.0.as_operation()).clone());
+        Self(copy.expect("a copy of a module is one"))
+    }
+
     pub(super) fn as_op(&self) -> Op {
         // SAFETY: the module is live, and revokes its handles when it is dropped.
         unsafe { Op::from_raw(self.0.as_operation().to_raw()) }

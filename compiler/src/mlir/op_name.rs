@@ -52,6 +52,8 @@ op_names! {
     ReadElement = "ttl.read_element",
     WriteElement = "ttl.write_element",
     Scalar = "ttl.scalar",
+    WaitAny = "ttl.wait_any",
+    Semaphore = "ttl.semaphore",
     Load = "ttl.load",
     Store = "ttl.store",
     Accumulate = "ttl.accumulate",

@@ -1,24 +1,23 @@
 //! Turns buffer operations, copies and pipes into calls of tt-metal's dataflow API.
 
+mod between_nodes;
 mod rows;
 
 use ttl_chip::Bytes;
 use ttl_formats::site_map::{SiteKind, Work};
 
-use crate::cpp::pipe_net;
 use crate::diagnostic::Result;
 use crate::dialect::{self, Access};
 use crate::format::Format;
 use crate::kernel::Kernel;
 use crate::mlir::{Builder, Op, OpName, Val};
-use crate::nets::End;
 use crate::request::{Layout, Memory};
 use crate::shape;
 use crate::sites::Mark;
 
 pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
     let start = Builder::before(function.body().first()).nowhere();
-    open_nets(start, function, kernel)?;
+    between_nodes::open(start, function, kernel)?;
     let mut lowered = Vec::new();
     for op in function.walk() {
         let at = Builder::before(op);
@@ -40,7 +39,9 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
             OpName::WriteBarrier => {
                 Mark::new(SiteKind::NocWait).put_on(at.call("noc_async_write_barrier", &[]))
             }
-            OpName::Send | OpName::Receive => use_pipe(op, kernel),
+            OpName::Send | OpName::Receive => between_nodes::use_pipe(op, kernel),
+            OpName::WaitAny => between_nodes::wait_any(op),
+            OpName::Semaphore => between_nodes::use_semaphore(op, kernel),
             OpName::PrintTiles => print_block(op, kernel),
             _ => continue,
         }
@@ -134,58 +135,6 @@ fn access_element(op: Op, kernel: &Kernel<'_>) {
         }
         _ => _ = at.call(&callee, &arguments),
     }
-}
-
-/// Declares the nets that this thread serves, opens its ends of them, and drains them at the end.
-fn open_nets(start: Builder, function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
-    let mut serves_any = false;
-    for (index, net) in kernel.nets.iter().enumerate() {
-        let (Some(sender), Some(receiver)) = (net.sender, net.receiver) else { continue };
-        if sender.role != kernel.role && receiver.role != kernel.role {
-            continue;
-        }
-        let layout = pipe_net::Layout::new(net, kernel.buffers[sender.buffer].block_bytes());
-        let tiles = layout.bytes().div_ceil(Format::Bfloat16.tile_bytes() as u64) as i64;
-        let buffer = kernel.buffers.shared(&format!("pipe_net_{index}"), Format::Bfloat16, tiles);
-        let buffer = buffer.map_err(|error| error.or_at(sender.span))?;
-        let declaration =
-            layout.declare(index, &kernel.buffers.cpp_name(buffer), &kernel.request.target);
-        kernel.preamble.declare(declaration);
-        if sender.role == kernel.role {
-            start.verbatim(&format!("ttl::open_sender(net{index});"));
-        }
-        if receiver.role == kernel.role {
-            let table = net.by_node(End::Destination);
-            let (first, pipes) =
-                (kernel.preamble.table(&table.first), kernel.preamble.table(&table.pipes));
-            let rows = kernel.request.grid[1];
-            start.verbatim(&format!("ttl::open_receiver(net{index}, {first}, {pipes}, {rows});"));
-        }
-        serves_any = true;
-    }
-    if serves_any {
-        let end = Builder::before(function.body().terminator()).nowhere();
-        end.call("noc_async_write_barrier", &[]);
-        end.call("noc_async_atomic_barrier", &[]);
-    }
-    Ok(())
-}
-
-fn use_pipe(op: Op, kernel: &Kernel<'_>) {
-    let (at, block) = (Builder::before(op), op.operand(0));
-    let buffer = dialect::buffer_of(block);
-    let net = at.literal(&format!("net{}", op.int("net")));
-    let callee = if op.is(OpName::Send) { "ttl::send" } else { "ttl::receive" };
-    let address = address(at, block, kernel);
-    // In the site of the handshake, which spares a probe.
-    Mark::new(SiteKind::NocWait).put_on(address.op());
-    let call = at.call(callee, &[net, op.operand(1), address]);
-    let work = Work {
-        l1_moved: Bytes(kernel.buffers[buffer].block_bytes()),
-        transfers: 1,
-        ..Work::default()
-    };
-    Mark { buffer: Some(buffer as u32), work, ..Mark::new(SiteKind::NocWait) }.put_on(call);
 }
 
 fn print_block(op: Op, kernel: &Kernel<'_>) {

@@ -19,6 +19,7 @@ mod store_in_place;
 #[cfg(test)]
 mod tests;
 mod tile_values;
+mod untangle_blocks;
 
 use crate::diagnostic::Result;
 use crate::kernel::Kernel;
@@ -27,10 +28,11 @@ use crate::mlir::Op;
 pub type Pass = fn(Op, &mut Kernel<'_>) -> Result<()>;
 
 /// After these, the ops are EmitC, `arith` and `scf`. The signpost pass runs later, on its own.
-pub const PIPELINE: [(&str, Pass); 15] = [
+pub const PIPELINE: [(&str, Pass); 16] = [
     ("remove-dead-code", remove_dead_code::run),
     ("tile-values", tile_values::run),
     ("check-writes", check_writes::run),
+    ("untangle-blocks", untangle_blocks::run),
     ("insert-releases", insert_releases::run),
     ("insert-barriers", insert_barriers::run),
     ("defer-checks", defer_checks::run),

@@ -178,3 +178,23 @@ func.func @two_at_one_end() {
   "ttl.push"(%second) : (!block) -> ()
   return
 }
+
+// -----
+// Two branches that may each release the block: the kernel makes sure that only one does.
+func.func @released_in_either(%c: i1, %d: i1) {
+  // CHECK: "ttl.wait"
+  // CHECK: "ttl.set"
+  // CHECK: "ttl.pop"
+  // CHECK: "ttl.set"
+  // CHECK: "ttl.get"
+  // CHECK: "ttl.require"{{.*}}this block of `a` is used after it was released
+  // CHECK-NEXT: "ttl.pop"
+  %a = "ttl.wait"() {buffer = 0} : () -> !block
+  scf.if %c {
+    "ttl.pop"(%a) : (!block) -> ()
+  }
+  scf.if %d {
+    "ttl.pop"(%a) : (!block) -> ()
+  }
+  return
+}

@@ -19,6 +19,7 @@ from ttl._buffers import (
 from ttl._intrinsics import (
     CopyTransferHandler,
     GroupTransfer,
+    ReadyReceive,
     TensorBlock,
     copy,
     grid_size,
@@ -27,10 +28,12 @@ from ttl._intrinsics import (
     raw_element_write,
     read_index,
     signpost,
+    wait_any,
 )
 from ttl._operation import Program, compute, datamovement, operation
 from ttl._options import CompilerOptions
 from ttl._pipes import DstPipeIdentity, Pipe, PipeNet, SrcPipeIdentity
+from ttl._semaphores import MulticastRemoteSemaphore, Semaphore, UnicastRemoteSemaphore
 from ttl.config import VERSION
 from ttl_tools.descriptors import ttnn as _ttnn
 
@@ -48,10 +51,11 @@ CircularBuffer = DataflowBuffer
 
 # For annotations.
 Block = TensorBlock
-Transfer = CopyTransferHandler
+Transfer = ReceiveRequest = CopyTransferHandler
+DFB = DataflowBuffer
 Size = Annotated[int, "positive"]
 PositiveInt = Size
-Index = NaturalInt = Annotated[int, "not negative"]
+Count = Index = NaturalInt = Annotated[int, "not negative"]
 BlockExpr = TensorSlice = PipeIdentity = Any
 Shape = tuple[Size, ...]
 NodeCoord = int | tuple[int, ...]
@@ -59,6 +63,7 @@ NodeRange = tuple[int | slice, ...]
 DstT = TypeVar("DstT", NodeCoord, NodeRange)
 
 __all__ = [
+    "DFB",
     "TILE_SHAPE",
     "Block",
     "CircularBuffer",
@@ -69,15 +74,20 @@ __all__ = [
     "DstPipeIdentity",
     "DstT",
     "GroupTransfer",
+    "MulticastRemoteSemaphore",
     "NodeCoord",
     "NodeRange",
     "Pipe",
     "PipeNet",
     "Program",
+    "ReadyReceive",
+    "ReceiveRequest",
+    "Semaphore",
     "Shape",
     "Size",
     "SrcPipeIdentity",
     "TensorBlock",
+    "UnicastRemoteSemaphore",
     "block",
     "compute",
     "copy",
@@ -98,6 +108,7 @@ __all__ = [
     "raw_element_write",
     "read_index",
     "signpost",
+    "wait_any",
 ]
 
 # tt-lang spreads these names over modules, from which programs import them too.

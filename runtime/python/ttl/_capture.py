@@ -16,7 +16,8 @@ from typing import Any, cast
 from ttl import _lambdas
 from ttl._buffers import DataflowBuffer
 from ttl._intrinsics import Intrinsic
-from ttl._pipes import PipeNet
+from ttl._pipes import Pipe, PipeNet
+from ttl._semaphores import RemoteSemaphore, Semaphore
 from ttl._unsupported import NotSupported
 from ttl_tools import sources
 from ttl_tools.descriptors import ttnn
@@ -47,19 +48,19 @@ _TENSOR_METHODS = set(
 
 
 @functools.cache
-def _names_used(code: CodeType) -> tuple[frozenset[str], frozenset[str]]:
+def names_used(code: CodeType) -> tuple[frozenset[str], frozenset[str]]:
     """The globals and the attributes that `code` and the functions inside it name."""
     loads = [(step.opname, step.argval) for step in dis.get_instructions(code)]
     outer = {name for kind, name in loads if kind == "LOAD_GLOBAL"}
     attributes = {name for kind, name in loads if kind in ("LOAD_ATTR", "LOAD_METHOD")}
     for inner in (constant for constant in code.co_consts if isinstance(constant, CodeType)):
-        outer |= _names_used(inner)[0]
-        attributes |= _names_used(inner)[1]
+        outer |= names_used(inner)[0]
+        attributes |= names_used(inner)[1]
     return frozenset(outer), frozenset(attributes)
 
 
-def _visible(function: FunctionType) -> dict[str, Any]:
-    names = _names_used(function.__code__)[0]
+def visible(function: FunctionType) -> dict[str, Any]:
+    names = names_used(function.__code__)[0]
     values: dict[str, Any] = {}
     for scope in (vars(builtins), function.__globals__):
         values |= {name: scope[name] for name in names if name in scope}
@@ -69,6 +70,11 @@ def _visible(function: FunctionType) -> dict[str, Any]:
         except ValueError:  # Not assigned yet; the compiler says so if it is used.
             values.pop(name, None)
     return dict(sorted(values.items()))
+
+
+def body_of(operation: Any) -> FunctionType | None:
+    """The function that `@ttl.operation` made `operation` of, if it did."""
+    return vars(operation).get("operation_body") if isinstance(operation, FunctionType) else None
 
 
 def _position(items: list[Any], item: Any) -> int:
@@ -87,12 +93,16 @@ class Capture:
 
     @classmethod
     def of(
-        cls, threads: Sequence[FunctionType], tensors: Sequence[Any], buffers: list[DataflowBuffer]
+        cls,
+        threads: Sequence[FunctionType],
+        tensors: Sequence[Any],
+        buffers: list[DataflowBuffer],
+        grid: tuple[int, int],
     ) -> "Capture":
         """Goes again if a function that was reached late names more attributes of the objects."""
-        attributes = {name for thread in threads for name in _names_used(thread.__code__)[1]}
+        attributes = {name for thread in threads for name in names_used(thread.__code__)[1]}
         while True:
-            capture = cls(tensors, buffers)
+            capture = cls(tensors, buffers, grid)
             capture.attributes |= attributes
             for thread in threads:
                 capture.function(thread)
@@ -100,14 +110,19 @@ class Capture:
             if capture._fewest_attributes >= len(attributes):
                 return capture
 
-    def __init__(self, tensors: Sequence[Any], buffers: list[DataflowBuffer]) -> None:
+    def __init__(
+        self, tensors: Sequence[Any], buffers: list[DataflowBuffer], grid: tuple[int, int]
+    ) -> None:
+        self.grid = grid
         self.tensors: list[Any] = []
         for tensor in tensors:
             _position(self.tensors, tensor)
         self.tensor_names: dict[int, str] = {}
         self.buffers = buffers
         self.buffer_names: dict[int, str] = {}
-        self.nets: list[PipeNet[Any]] = []
+        self._nets: list[PipeNet[Any]] = []
+        self._pipes: list[Pipe[Any]] = []
+        self._semaphores: list[Semaphore] = []
         self.sources: list[dict[str, str]] = []
         self.functions: list[dict[str, Any]] = []
         self.attributes: set[str] = set()
@@ -130,13 +145,13 @@ class Capture:
         if code.co_name == "<lambda>":
             described["column"] = _lambdas.column_of(code, sources.text_of(function))
         self.functions.append(described)
-        self.attributes |= _names_used(code)[1]
-        visible = _visible(function)
-        if "getattr" in visible:
-            self.attributes |= _identifiers([*visible.values(), code])
+        self.attributes |= names_used(code)[1]
+        seen = visible(function)
+        if "getattr" in seen:
+            self.attributes |= _identifiers([*seen.values(), code])
         parameters = inspect.signature(function, follow_wrapped=False).parameters.items()
         defaults = {name: one.default for name, one in parameters if one.default is not one.empty}
-        for key, values in [("captures", visible), ("defaults", defaults)]:
+        for key, values in [("captures", seen), ("defaults", defaults)]:
             described[key] = {name: self._value(value, name, 0) for name, value in values.items()}
         return index
 
@@ -144,6 +159,18 @@ class Capture:
         position = _position(self.tensors, tensor)
         self.tensor_names.setdefault(position, name)
         return position
+
+    def described_nets(self) -> list[list[dict[str, Any]]]:
+        return [[self._pipe(pipe) for pipe in net.pipes] for net in self._nets]
+
+    def _pipe(self, pipe: Pipe[Any]) -> dict[str, Any]:
+        return pipe.describe(self.grid) | {"id": _position(self._pipes, pipe)}
+
+    def _semaphore(self, value: Semaphore | RemoteSemaphore, name: str) -> dict[str, Any]:
+        if isinstance(value, RemoteSemaphore):
+            remote = [value.method, self._value(value.place, name, 0)]
+            return self._semaphore(value.semaphore, name) | {"remote": remote}
+        return {"id": _position(self._semaphores, value), "initial": value.initial}
 
     def definition(self, operation: Any) -> tuple[int, int] | None:
         """The source and line of an operation, if it is in the file of one of its threads."""
@@ -210,7 +237,17 @@ class Capture:
             self.buffer_names.setdefault(self.buffers.index(value), name)
             return {"buffer": self.buffers.index(value)}
         if isinstance(value, PipeNet):
-            return {"net": _position(self.nets, value)}
+            return {"net": _position(self._nets, value)}
+        if isinstance(value, Pipe):
+            return {"pipe": self._pipe(value)}
+        if isinstance(value, Semaphore | RemoteSemaphore):
+            return {"semaphore": self._semaphore(value, name)}
+        if isinstance(value, FunctionType | type) and vars(value).get("makes_resource"):
+            return {"intrinsic": f"{value.__module__}.{value.__name__}"}
+        if any(value is made for made in (Pipe, PipeNet, Semaphore)):
+            return {"intrinsic": f"ttl.{value.__name__}"}
+        if body := body_of(value):
+            return {"function": self.function(body)}
         if isinstance(value, Intrinsic):
             return {"intrinsic": value.name}
         if isinstance(value, BuiltinFunctionType | type):

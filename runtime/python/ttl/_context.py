@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import contextvars
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import FunctionType
 from typing import TYPE_CHECKING
@@ -18,12 +20,23 @@ class Body:
     """What an operation's body has defined so far."""
 
     grid: tuple[int, int]
+    node: tuple[int, int] = (0, 0)
+    asks_for_node: bool = False
     buffers: list[DataflowBuffer] = field(default_factory=list)
     compute: list[FunctionType] = field(default_factory=list)
     datamovement: list[FunctionType] = field(default_factory=list)
 
 
 running: contextvars.ContextVar[Body | None] = contextvars.ContextVar("running", default=None)
+
+
+@contextlib.contextmanager
+def running_in(body: Body) -> Iterator[None]:
+    token = running.set(body)
+    try:
+        yield
+    finally:
+        running.reset(token)
 
 
 def current(what: str) -> Body:

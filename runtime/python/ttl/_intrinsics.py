@@ -7,8 +7,15 @@ from ttl_tools import launcher
 from ttl_tools.errors import CallError
 
 
+class OnlyInThread(CallError):
+    """In a body without hand-written threads, this shows that the compiler is to make them."""
+
+
 def only_in_thread(name: str) -> NoReturn:
-    raise CallError(f"`{name}` works only in a thread (`@ttl.compute()` or `@ttl.datamovement()`)")
+    raise OnlyInThread(
+        f"`{name}` works only in a thread (`@ttl.compute()` or `@ttl.datamovement()`), or in an "
+        "operation that has none"
+    )
 
 
 class Intrinsic:
@@ -32,8 +39,20 @@ class _GridSize(Intrinsic):
         return columns * rows if dims == 1 else (columns, rows) + (1,) * (dims - 2)
 
 
+class _Node(Intrinsic):
+    def __call__(self, dims: int = 2) -> Any:
+        """The coordinates of the node for which the body is being run."""
+        body = _context.current(self.name)
+        if dims < 1:
+            raise CallError(f"`dims` must be positive, not {dims}")
+        body.asks_for_node = True
+        x, y = body.node
+        return x * body.grid[1] + y if dims == 1 else (x, y) + (0,) * (dims - 2)
+
+
 copy = Intrinsic("ttl.copy")
-node = Intrinsic("ttl.node")
+node = _Node("ttl.node")
+wait_any = Intrinsic("ttl.wait_any")
 raw_element_read = Intrinsic("ttl.raw_element_read")
 raw_element_write = Intrinsic("ttl.raw_element_write")
 read_index = Intrinsic("ttl.read_index")
@@ -48,3 +67,7 @@ class TensorBlock:
 
 class CopyTransferHandler:
     """What `ttl.copy` gives in a thread."""
+
+
+class ReadyReceive:
+    """What `ttl.wait_any` gives in a thread."""

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from types import FunctionType
 from typing import Any
 
-from ttl import _context, _options, _settings
+from ttl import _context, _hand_written, _options, _settings, _unified
 from ttl._capture import Capture
+from ttl._intrinsics import OnlyInThread, only_in_thread
 from ttl_tools import launcher
 from ttl_tools.compilations import Compilations
 from ttl_tools.descriptors import ttnn
@@ -26,6 +27,7 @@ def _thread_decorator(kind: str) -> Callable[..., Any]:
     def decorator(function: Any = None, verbose: bool = False) -> Any:
         return register(function) if callable(function) else register
 
+    vars(decorator)["thread_kind"] = kind
     return decorator
 
 
@@ -85,29 +87,24 @@ def _extents(grid: Any, tensors: Sequence[Any]) -> tuple[int, int]:
     return columns, rows
 
 
-def _request(function: Callable[..., Any], body: _context.Body, capture: Capture) -> dict[str, Any]:
-    name = function.__name__
-    if (len(body.compute), len(body.datamovement)) != (1, 2):
-        raise CallError(
-            f"`{name}` defines {len(body.compute)} compute and {len(body.datamovement)} "
-            "data-movement threads, and an operation has 1 and 2; a thread may be just `pass`"
-        )
-    threads = zip(("compute", "reader", "writer"), body.compute + body.datamovement, strict=True)
-    indices = {role: capture.function(thread) for role, thread in threads}
-    buffers = [
-        buffer.describe(capture.buffer_names.get(index, f"buffer{index}"), capture.tensor)
-        for index, buffer in enumerate(body.buffers)
-    ]
-    return {
-        "name": name,
-        "definition": capture.definition(function),
-        "grid": body.grid,
-        "threads": indices,
-        "functions": capture.functions,
-        "sources": capture.sources,
-        "buffers": buffers,
-        "nets": [[pipe.describe(body.grid) for pipe in net.pipes] for net in capture.nets],
-    }
+def _describe(
+    function: Callable[..., Any],
+    arguments: Sequence[Any],
+    keywords: dict[str, Any],
+    tensors: list[Any],
+    grid: tuple[int, int],
+) -> tuple[dict[str, Any], Capture]:
+    """The body is looked at anew at each call, since what it sees may have changed."""
+    if not _unified.is_plainly_unified(function):
+        try:
+            bodies = _hand_written.run(lambda: function(*arguments, **keywords), grid)
+            return _hand_written.describe(function.__name__, bodies, tensors)
+        except OnlyInThread:
+            if _unified.names_threads(function):
+                raise
+    capture = _unified.capture(function, arguments, keywords, tensors, grid)
+    parts = {"functions": capture.functions, "buffers": [], "nets": capture.described_nets()}
+    return {"threads": {"body": 0}} | parts, capture
 
 
 def operation(
@@ -147,21 +144,25 @@ def operation(
                 "dst_full_sync_en": bool(dst_full_sync_en),
                 "math_fidelity": fidelity,
             }
+            if _context.running.get() is not None and _unified.is_plainly_unified(function):
+                only_in_thread(function.__name__)
             given = list(_tensors_in(_named_arguments(function, arguments, keywords)))
             tensors = [tensor for _, tensor in given]
             wanted = grid(*arguments, **keywords) if callable(grid) else grid
-            body = _context.Body(_extents(wanted, tensors))
-            # The body runs at each call, since what the threads see may have changed.
-            token = _context.running.set(body)
-            try:
-                function(*arguments, **keywords)
-            finally:
-                _context.running.reset(token)
-            capture = Capture.of(body.compute + body.datamovement, tensors, body.buffers)
-            request = _request(function, body, capture) | {"options": chosen}
+            extents = _extents(wanted, tensors)
+            request, capture = _describe(function, arguments, keywords, tensors, extents)
+            request |= {
+                "name": function.__name__,
+                "definition": capture.definition(function),
+                "grid": extents,
+                "sources": capture.sources,
+                "options": chosen,
+            }
             names = _tensor_names(given, capture)
-            return launcher.compile_and_launch(request, capture.tensors, names, earlier)
+            complete = functools.partial(_unified.make_buffers, captured=capture)
+            return launcher.compile_and_launch(request, capture.tensors, names, earlier, complete)
 
+        vars(launch)["operation_body"] = function
         return launch
 
     return decorate

@@ -81,7 +81,7 @@ class PipeNet(Generic[Destination]):
     def _only_in_thread(self, *arguments: Any) -> NoReturn:
         only_in_thread("a pipe net's method")
 
-    if_src = if_dst = is_src = is_dst = is_active = _only_in_thread
+    if_src = if_dst = is_src = is_dst = is_active = destination_count = _only_in_thread
 
 
 class SrcPipeIdentity(Generic[Destination]):

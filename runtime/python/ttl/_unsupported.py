@@ -30,7 +30,6 @@ _GROUPS = {
         f"it is a part of tt-lang's compiler; see our IR with `ttlc --dump-ir`, {_THEIRS}"
     ),
     "sim": "run the program with `ttlc`, whose emulator takes the simulator's place",
-    "Semaphore": "order the nodes with a pipe",
 }
 ADVICE = {f"ttl.{name}": advice for names, advice in _GROUPS.items() for name in names.split()}
 

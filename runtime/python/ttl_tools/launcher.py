@@ -85,15 +85,20 @@ def compile_and_launch(
     tensors: Sequence[Any],
     names: Sequence[str],
     earlier: dict[str, Compilations],
+    complete: Callable[[dict[str, Any]], dict[str, Any]],
 ) -> Any:
-    """Compiles, unless `earlier` has the result, to which it is added. Then launches."""
+    """Compiles, unless `earlier` has the result, to which it is added. Then launches.
+
+    `complete` gives the parts of the request that are worked out only for a compilation.
+    """
     global last_grid
     last_grid = request["grid"]
     request = request | describe(tensors)
 
     def compile_anew(changes: dict[str, Any]) -> CompiledOperation:
         host.flush_output()
-        compiled = CompiledOperation(**host.request("compile", request | changes))
+        whole = request | complete(request) | changes
+        compiled = CompiledOperation(**host.request("compile", whole))
         if card.in_use() and _prints(compiled):
             switches.explain_silence(compiled.plan["operation"])
         return compiled

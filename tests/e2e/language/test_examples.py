@@ -31,6 +31,12 @@ def test_eltwise(run, dtype, tolerance):
     np.testing.assert_allclose(result, np.maximum(a * b + c, 0), atol=tolerance)
 
 
+def test_unified(run):
+    a, b = tiles(10, 12, low=-3, high=3), tiles(10, 12, seed=1)
+    result = run("unified", "gated", [a, b], a.shape)
+    np.testing.assert_allclose(result, a / (1 + np.exp(-a)) * b, atol=0.04)
+
+
 def test_softmax_with_more_rows_than_nodes(run):
     x = tiles(70, 5, low=-4, high=4)
     np.testing.assert_allclose(run("softmax", "softmax", [x], x.shape), softmax(x), rtol=0.05)

@@ -72,6 +72,8 @@ pub enum Request {
     Ttnn(stand_in::Request),
     GenericOp(stand_in::GenericOp),
     Compile(Box<Compilation<OperationRequest>>),
+    /// The next buffer that an operation without hand-written threads makes.
+    NextBuffer(Box<OperationRequest>),
     /// Puts probes into what tt-lang has compiled.
     Instrument(Box<Compilation<ForeignRequest>>),
     /// Gives hand-written kernels a kernel folder.

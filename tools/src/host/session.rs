@@ -64,6 +64,7 @@ impl Session {
                 })?;
                 self.keep_kernels(explained(compiled, job.probes_reason), settings)?
             }
+            Request::NextBuffer(operation) => ttl_compiler::next_buffer(&operation).into(),
             Request::Instrument(job) => {
                 self.avoid_zone_ids(settings)?;
                 let compiled = dumping_ir(settings.dump_ir.as_deref(), |observer| {

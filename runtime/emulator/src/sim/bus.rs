@@ -16,7 +16,7 @@ use crate::interface::{
 };
 
 /// A loop that makes more loads a round than this is not recognised, and so runs awake.
-const LONGEST_ROUND: u32 = 8;
+const LONGEST_ROUND: u32 = 32;
 
 /// Recognises a loop that does nothing but look at L1: it comes back to the same load with the
 /// same registers, having stored nothing and seen the same values.

@@ -209,7 +209,8 @@ impl Listing {
             let name = name.filter(|_| site.kind == SiteKind::Signpost);
             signposts.entry(site.line).or_default().extend(name);
         }
-        let is_shown = |number| thread.lines.contains(number) || signposts.contains_key(&number);
+        let own = super::shown_lines::of(map, thread);
+        let is_shown = |number| own.contains(&number) || signposts.contains_key(&number);
         let rows = (1u32..).zip(source.text.lines()).filter(|&(number, _)| is_shown(number));
         let rows = rows.map(|(number, text)| SourceRow {
             signposts: signposts.get(&number).into_iter().flatten().map(|&n| n.into()).collect(),

@@ -12,6 +12,7 @@ mod line_site;
 mod node_map;
 mod nodes;
 mod savings;
+mod shown_lines;
 mod stalls;
 mod tables;
 mod tensors;

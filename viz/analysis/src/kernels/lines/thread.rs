@@ -44,8 +44,7 @@ pub(super) fn build(
             totals.kernel.clone(),
             by_line.keys().copied().collect(),
         );
-        let build =
-            |key: &(_, _, Vec<u32>)| listing(source, &totals.kernel, mapped.map(|m| m.1), &key.2);
+        let build = |key: &(_, _, Vec<u32>)| listing(source, &totals.kernel, mapped, &key.2);
         listings.entry(key).or_insert_with_key(build).clone()
     });
     let resolution = totals.probe_costs.mean().map_or(0, |cost| cost.0.div_ceil(RESOLUTION));
@@ -261,15 +260,15 @@ fn silent_lines(
 fn listing(
     source: &SourceFile,
     kernel: &str,
-    mapped: Option<&site_map::Thread>,
+    mapped: Option<(&SiteMap, &site_map::Thread)>,
     measured: &[u32],
 ) -> Arc<[(u32, String)]> {
     let numbered = || (1u32..).zip(source.text.lines());
     let definition = format!("def {kernel}(");
-    let function = mapped.map(|thread| thread.lines.first..=thread.lines.last).or_else(|| {
+    let function = mapped.map(|(map, thread)| super::shown_lines::of(map, thread)).or_else(|| {
         let above = numbered().take(*measured.first()? as usize);
         let (first, _) = above.filter(|(_, text)| text.contains(&definition)).last()?;
-        Some(first..=*measured.last()?)
+        Some((first..=*measured.last()?).collect())
     });
     let Some(function) = function else { return Arc::default() };
     let shown = numbered().filter(|(number, text)| {
