@@ -286,9 +286,9 @@ class Capture:
         if len(value) > _MOST_ITEMS:
             return _opaque(f"a collection of more than {_MOST_ITEMS} items")
         if kind == "tuple" and fields is not None:
-            pairs = list(zip(fields, value, strict=True))
+            named = zip(fields, value, strict=True)
             described = {
-                "items": [self._value(item, f"{name}.{key}", depth + 1) for key, item in pairs],
+                "items": [self._value(item, f"{name}.{key}", depth + 1) for key, item in named],
                 "class": self._class(type(value), depth),
                 "attributes": self._attributes(value, name, depth, set(fields)),
             }
@@ -305,7 +305,7 @@ class Capture:
     def _object(self, value: Any, name: str, depth: int) -> Any:
         attributes, kind = self._attributes(value, name, depth), type(value)
         if callable(value) and _can_be_inlined(kind.__call__):
-            attributes["__call__"] = {"method": self.function(kind.__call__)}
+            attributes["__call__"] = {"method": self.function(cast(FunctionType, kind.__call__))}
         if not hasattr(kind, "__bool__") and not hasattr(kind, "__len__"):
             attributes["$true"] = "none"
         return _opaque(_describe(value), attributes)

@@ -33,7 +33,8 @@ def sees_each_partial_sum(a, b):
 def test_a_sum_takes_what_room_there_is(device, blocks, tolerance):
     a, b = tiles(4, 4), tiles(4, 4, seed=1)
     total = 1 + 5 * (a @ b) + 2 * b + 4 * a
-    options = f"--ttl-l1-budget {blocks * BLOCK}"
+    # The rest is for the counters of a profiled run.
+    options = f"--ttl-l1-budget {blocks * BLOCK + BLOCK * 3 // 4}"
     check(device, [(products, np.abs(total) / 2)], [a, b], tolerance, options=options)
 
 

@@ -63,7 +63,11 @@ def operation(body):
     ("body", "cause", "lines"),
     [
         ("while True: pass", "this loop never ends", [12]),
-        ("n = ttl.node(dims=1)\nwhile n < 1:\n    n = n % 2", "endless loop", [13, 14]),
+        (
+            "n = ttl.node(dims=1)\nwhile n != 999:\n    n = (n * 5 + 3) % 97",
+            "endless loop",
+            [13, 14],
+        ),
         (LONG_LOOP, "endless loop", [14, 15]),
         ("f = lambda n: f(n + 1)\nf(0)", "deep", [12]),
         ("v = (1,)\nfor _ in [*range(99)]:\n    v = v + v", "more than 262144 items", [14]),
