@@ -138,11 +138,9 @@ impl Writer<'_> {
             return Some(Step::Reach { goal });
         }
         if dialect::is_unknown_to_host(op) {
-            for result in op.results() {
-                let register = self.register(result);
-                self.registers[register] = None;
-            }
-            return None;
+            let to = self.register(*op.results().first()?);
+            self.registers.push(None);
+            return Some(Step::Copy { to, from: self.registers.len() - 1 });
         }
         let from: Vec<_> = op.operands().into_iter().map(|value| self.register(value)).collect();
         let to = op.results().first().map_or(0, |&result| self.register(result));

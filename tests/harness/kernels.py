@@ -23,7 +23,9 @@ def tiles(*shape, low=-1.0, high=1.0, seed=0):
 def _on_device(values, dtype, device, layout, memory):
     # The real ttnn makes no sharded tensor straight from numpy.
     if memory.is_sharded():
-        return ttnn.Tensor(values, dtype, None, layout).to(device, memory)
+        return ttnn.Tensor(
+            values.ravel().tolist(), list(values.shape), dtype, layout, device, memory
+        )
     return ttnn.Tensor(values, dtype, device, layout, memory)
 
 

@@ -151,8 +151,8 @@ pub fn ends_body(op: Op) -> bool {
     op.is(OpName::ScfYield) || op.is(OpName::FuncReturn)
 }
 
-/// Whether the results of `op` depend on a tensor's values or on timing, so that the host cannot
-/// work them out before the launch. Once such an op is lowered, it is a call in EmitC.
+/// Whether the result of `op` depends on a tensor's values or on timing, so that the host cannot
+/// work it out before the launch. Once such an op is lowered, it is a call in EmitC.
 pub fn is_unknown_to_host(op: Op) -> bool {
     matches!(
         op.name(),

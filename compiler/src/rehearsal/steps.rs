@@ -135,7 +135,7 @@ fn run<'a>(
             Step::Reach { goal } => return Break(Exit::Goal(goal)),
             Step::If { condition, ref branches } => match registers[condition] {
                 Some(truth) => run(&branches[usize::from(truth == 0)], registers, left)?,
-                None => run_both(branches, registers, left)?,
+                None => run_both(condition, branches, registers, left)?,
             },
             Step::For { variable, range, ref body, ref endless } => {
                 let mut own = Departures::default();
@@ -150,11 +150,13 @@ fn run<'a>(
 }
 
 fn run_both<'a>(
+    condition: Register,
     [then, otherwise]: &'a [Vec<Step>; 2],
     registers: &mut Registers,
     left: &mut Departures,
 ) -> ControlFlow<Exit<'a>> {
     let mut other = registers.clone();
+    (registers[condition], other[condition]) = (Some(1), Some(0));
     match (run(then, registers, left), run(otherwise, &mut other, left)) {
         (Break(exit), Break(_)) => return Break(exit),
         (Break(_), Continue(())) => *registers = other,
