@@ -64,7 +64,7 @@ def operation(body):
     [
         ("while True: pass", "this loop never ends", [12]),
         (
-            "n = ttl.node(dims=1)\nwhile n != 999:\n    n = (n * 5 + 3) % 97",
+            "n = ttl.node(dims=1)\nwhile n != 50:\n    n = n * 5 % 97",
             "endless loop",
             [13, 14],
         ),
