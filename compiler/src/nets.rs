@@ -49,13 +49,34 @@ impl Pipe {
         }
     }
 
+    /// Pipes that do the same, and each go to a rectangle.
+    pub fn parts(&self) -> Vec<Pipe> {
+        let Some(rows) = self.ragged_rows else { return vec![*self] };
+        let ([left, top], [right, bottom]) = (self.first, self.last);
+        let corners = [
+            ([left, top], [left, rows - 1]),
+            ([left + 1, 0], [right - 1, rows - 1]),
+            ([right, 0], [right, bottom]),
+        ];
+        let parts = corners.map(|(first, last)| Pipe { first, last, ragged_rows: None, ..*self });
+        parts.into_iter().filter(|part| part.first[0] <= part.last[0]).collect()
+    }
+
     pub fn has_end(&self, end: End, node: [u32; 2]) -> bool {
         let [first, last] = self.corners(end);
-        (0..2).all(|i| (first[i]..=last[i]).contains(&node[i]))
+        match self.ragged_rows {
+            Some(_) => (first..=last).contains(&node),
+            None => (0..2).all(|i| (first[i]..=last[i]).contains(&node[i])),
+        }
     }
 
     pub fn fits(&self, grid: [u32; 2]) -> bool {
-        (0..2).all(|i| self.first[i] <= self.last[i] && self.last[i].max(self.source[i]) < grid[i])
+        let is_in_order = match self.ragged_rows {
+            Some(rows) => rows == grid[1] && self.first[0] < self.last[0],
+            None => (0..2).all(|i| self.first[i] <= self.last[i]),
+        };
+        is_in_order
+            && [self.source, self.first, self.last].iter().all(|it| (0..2).all(|i| it[i] < grid[i]))
     }
 
     /// Two pipes with the same ends are still two, unless a thread made this one.
@@ -65,14 +86,18 @@ impl Pipe {
     }
 
     pub fn receivers(&self) -> u32 {
-        (0..2).map(|i| self.last[i] - self.first[i] + 1).product()
+        let area = |part: Pipe| (0..2).map(|i| part.last[i] - part.first[i] + 1).product::<u32>();
+        self.parts().into_iter().map(area).sum()
     }
 
     fn shares_end(&self, end: End, other: &Pipe) -> bool {
         match end {
             End::Source => self.source == other.source,
             End::Destination => {
-                (0..2).all(|i| self.first[i] <= other.last[i] && other.first[i] <= self.last[i])
+                let meet = |a: &Pipe, b: &Pipe| {
+                    (0..2).all(|i| a.first[i] <= b.last[i] && b.first[i] <= a.last[i])
+                };
+                self.parts().iter().any(|own| other.parts().iter().any(|other| meet(own, other)))
             }
         }
     }
@@ -93,6 +118,10 @@ impl Net {
             is_served_by_both: false,
             gathers: None,
         }
+    }
+
+    pub fn has_ragged_pipes(&self) -> bool {
+        self.pipes.iter().any(|pipe| pipe.ragged_rows.is_some())
     }
 
     /// For each node, whether it is one of `ends` of some pipe.

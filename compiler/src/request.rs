@@ -202,6 +202,9 @@ pub struct Pipe {
     /// Whether the program numbers nodes as `ttl.node(dims=1)` does.
     #[serde(default)]
     pub linear: bool,
+    /// The grid's rows, if it goes to the nodes that are numbered from `first` to `last` and these
+    /// are no rectangle.
+    pub ragged_rows: Option<u32>,
     /// Tells it from other pipes with the same ends.
     pub id: Option<u32>,
 }

@@ -1,7 +1,7 @@
 //! A pipe net as the constants that `prelude/pipes.hpp` works from.
 
 use crate::nets::{End, Net};
-use crate::request::Target;
+use crate::request::{Pipe, Target};
 
 /// Each landing slot and each credit has two counters, which the NoC wants 16 bytes apart.
 const CONTROL_BYTES_PER_SLOT: u64 = 32;
@@ -42,14 +42,23 @@ impl<'a> Layout<'a> {
         let on_noc = |[x, y]: [u32; 2]| {
             format!("{}, {}", target.worker_x[x as usize], target.worker_y[y as usize])
         };
-        let pipes = self.net.pipes.iter().enumerate().map(|(number, pipe)| {
+        let row = |number: usize, pipe: &Pipe| {
             let siblings = self.net.pipes.iter().filter(|other| other.source == pipe.source);
             let listeners: u32 = siblings.map(|other| other.receivers()).sum();
             let [source, first, last] = [pipe.source, pipe.first, pipe.last].map(on_noc);
-            let (landing, credit, receivers) = (self.landings[number], self.credits[number], pipe.receivers());
+            let (landing, credit, receivers) =
+                (self.landings[number], self.credits[number], pipe.receivers());
             let loops_back = pipe.has_end(End::Destination, pipe.source);
-            format!("    {{{source}, {first}, {last}, {landing}, {credit}, {receivers}, {loops_back}, {listeners}}},\n")
-        });
+            format!(
+                "    {{{source}, {first}, {last}, {landing}, {credit}, {receivers}, {loops_back}, {listeners}}},\n"
+            )
+        };
+        let numbered = || self.net.pipes.iter().enumerate();
+        let parts = numbered()
+            .flat_map(|(number, pipe)| pipe.parts().into_iter().map(move |part| (number, part)));
+        let parts = parts.filter(|_| self.net.has_ragged_pipes());
+        let pipes = numbered().map(|(number, pipe)| (number, *pipe)).chain(parts);
+        let pipes = pipes.map(|(number, pipe)| row(number, &pipe));
         let (landings, credits) = (count(&self.landings), count(&self.credits));
         let (pipes, control, block) =
             (pipes.collect::<String>(), self.control_bytes(), self.block_bytes);

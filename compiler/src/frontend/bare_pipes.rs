@@ -46,15 +46,20 @@ impl<'a> Evaluator<'a, '_> {
                 "only a pipe's destinations can receive from it; guard the copy with `if net.is_dst():`"
             }
         };
-        for axis in 0..2 {
-            let own = self.node_coordinate(axis);
-            for (corner, allowed) in
-                [(0, Interval::NATURAL), (1, Interval::new(Interval::ANY.low, 0))]
-            {
-                let bounds =
-                    bare.among.iter().map(|pipe| i64::from(pipe.corners(end)[corner][axis]));
-                let bound = self.entry(&Vec::from_iter(bounds), &bare.index)?;
-                let distance = self.arithmetic(Operator::Sub, &own, &bound)?;
+        // A node lies between a pipe's corners by its number, and in a rectangle by its row too.
+        let rows = self.shared.request.grid[1];
+        let bounds = |pipe: &Pipe| {
+            let [first, last] = pipe.corners(end);
+            let is_ragged = end == End::Destination && pipe.ragged_rows.is_some();
+            let by_row = if is_ragged { [0, rows - 1] } else { [first[1], last[1]] };
+            [[first, last].map(|[x, y]| x * rows + y), by_row]
+        };
+        let allowed = [Interval::NATURAL, Interval::new(Interval::ANY.low, 0)];
+        for (way, own) in [self.node_number()?, self.node_coordinate(1)].iter().enumerate() {
+            for (side, allowed) in allowed.into_iter().enumerate() {
+                let table = bare.among.iter().map(|pipe| i64::from(bounds(pipe)[way][side]));
+                let bound = self.entry(&Vec::from_iter(table), &bare.index)?;
+                let distance = self.arithmetic(Operator::Sub, own, &bound)?;
                 self.require_within(&distance, allowed, message)?;
             }
         }

@@ -11,7 +11,7 @@ use crate::diagnostic::{Error, Result};
 use crate::dialect::Predicate;
 use crate::request::Captured;
 
-/// A rectangle of nodes within the grid.
+/// Nodes of the grid.
 #[derive(Clone)]
 pub struct Nodes {
     pub first: [Int; 2],
@@ -20,6 +20,8 @@ pub struct Nodes {
     /// Whether it was spelt with the numbers of `ttl.node(dims=1)`.
     pub linear: bool,
     pub is_one: bool,
+    /// Whether they are those numbered from `first` to `last`, and may be no rectangle.
+    pub is_ragged: bool,
 }
 
 impl<'a> Evaluator<'a, '_> {
@@ -34,7 +36,13 @@ impl<'a> Evaluator<'a, '_> {
         match &parts[..] {
             [x, y] => {
                 let ([x0, x1], [y0, y1]) = (self.ends(x, columns)?, self.ends(y, rows)?);
-                Ok(Nodes { first: [x0, y0], last: [x1, y1], linear: false, is_one })
+                Ok(Nodes {
+                    first: [x0, y0],
+                    last: [x1, y1],
+                    linear: false,
+                    is_one,
+                    is_ragged: false,
+                })
             }
             [number] => {
                 let [first, last] = self.ends(number, columns * rows)?;
@@ -48,14 +56,8 @@ impl<'a> Evaluator<'a, '_> {
                 let is_rectangle = known(&first)
                     .zip(known(&last))
                     .is_some_and(|(a, b)| a.0 == b.0 || (a.1, b.1) == (0, rows - 1));
-                match is_one || is_rectangle {
-                    true => Ok(Nodes { first, last, linear: true, is_one }),
-                    false => Err(Error::new(
-                        "these nodes may not form a rectangle, which multicast needs",
-                    )
-                    .help("give a slice for each of `(x, y)`")
-                    .needs_constant()),
-                }
+                let is_ragged = !is_one && !is_rectangle;
+                Ok(Nodes { first, last, linear: true, is_one, is_ragged })
             }
             _ => {
                 Err(Error::new(format!("a node is `(x, y)` or a number, not {}", place.describe())))

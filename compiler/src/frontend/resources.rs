@@ -76,13 +76,21 @@ impl<'a> Evaluator<'a, '_> {
         if !source.is_one {
             return Err(Error::new("a pipe has one source"));
         }
+        let ragged_rows = destination.is_ragged.then_some(self.shared.request.grid[1]);
         let [from, first, last] = [source.first, destination.first, destination.last].map(|node| {
             let [x, y] = node.map(|part| Value::Int(part).constant_int("the end of a pipe"));
             Ok([x? as u32, y? as u32])
         });
         // Two threads that each make a pipe mean the same one, which only its ends can tell.
         let id = self.role.is_none().then(|| FIRST_PIPE_ID + self.next_number());
-        let pipe = Pipe { source: from?, first: first?, last: last?, linear: source.linear, id };
+        let pipe = Pipe {
+            source: from?,
+            first: first?,
+            last: last?,
+            linear: source.linear,
+            ragged_rows,
+            id,
+        };
         match pipe.fits(self.shared.request.grid) {
             true => Ok(Value::pipe(pipe)),
             false => Err(Error::new("this pipe leaves the grid")),

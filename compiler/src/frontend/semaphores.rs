@@ -81,7 +81,13 @@ impl<'a> Evaluator<'a, '_> {
                 let ([], [nodes]) = arguments.bind(name, [], ["node_range"])?;
                 let all = || Value::tuple([(); 2].map(|()| Value::Slice(Rc::default())));
                 let nodes = nodes.filter(|nodes| !matches!(nodes, Value::None)).unwrap_or_else(all);
-                Nodes { is_one: false, ..self.nodes(&nodes)? }
+                let nodes = self.nodes(&nodes)?;
+                if nodes.is_ragged {
+                    return Err(Error::new("a semaphore's multicast needs a rectangle of nodes")
+                        .help("give a slice for each of `(x, y)`")
+                        .needs_constant());
+                }
+                Nodes { is_one: false, ..nodes }
             }
             _ => return self.use_semaphore(semaphore, name, arguments).map(|()| Value::None),
         };

@@ -36,12 +36,10 @@ def _spans(place: Any) -> list[range]:
 
 
 def _corners(place: Any, grid: tuple[int, int]) -> tuple[list[int], list[int]]:
-    """The first and last node of a rectangle."""
+    """The first and the last of the nodes."""
     spans, (columns, rows) = _spans(place), grid
     if len(spans) == 1:
         first, last = list(divmod(spans[0][0], rows)), list(divmod(spans[0][-1], rows))
-        if first[0] != last[0] and (first[1], last[1]) != (0, rows - 1):
-            raise CallError(f"the nodes {place!r} do not form a rectangle, which multicast needs")
     else:
         first, last = [span[0] for span in spans], [span[-1] for span in spans]
     if min(first) < 0 or last[0] >= columns or last[1] >= rows:
@@ -51,7 +49,7 @@ def _corners(place: Any, grid: tuple[int, int]) -> tuple[list[int], list[int]]:
 
 @dataclass(frozen=True)
 class Pipe(Generic[Destination]):
-    """From the node `src` to the node `dst`, or to a rectangle if `dst` holds a slice."""
+    """From the node `src` to the node `dst`, or to several if `dst` holds a slice."""
 
     src: Any
     dst: Destination
@@ -67,7 +65,10 @@ class Pipe(Generic[Destination]):
     def describe(self, grid: tuple[int, int]) -> dict[str, Any]:
         first, last = _corners(self.dst, grid)
         source, linear = _corners(self.src, grid)[0], len(_spans(self.src)) == 1
-        return {"source": source, "first": first, "last": last, "linear": linear}
+        is_rectangle = first[0] == last[0] or (first[1], last[1]) == (0, grid[1] - 1)
+        ragged_rows = None if is_rectangle or len(_spans(self.dst)) == 2 else grid[1]
+        ends = {"source": source, "first": first, "last": last}
+        return ends | {"linear": linear, "ragged_rows": ragged_rows}
 
 
 class PipeNet(Generic[Destination]):

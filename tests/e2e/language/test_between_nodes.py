@@ -146,6 +146,37 @@ def test_both_threads_serve_one_net(device):
     np.testing.assert_array_equal(run(device, both, x), each_tile(x))
 
 
+@pytest.mark.parametrize("is_bare", [False, True])
+def test_pipes_to_runs_of_nodes_that_are_no_rectangle(device, is_bare):
+    runs = {0: range(1, 11), 5: range(2, 7), 11: range(5, 7), 3: range(3, 9)}
+
+    @ttl.operation(grid=(4, 3))
+    def spread(x, out):
+        pipes = [ttl.Pipe(n, (slice(to.start, to.stop),)) for n, to in runs.items()]
+        net, (outgoing, incoming) = ttl.PipeNet(pipes), buffers(x, 2)
+
+        def receive(pipe):
+            ttl.copy(pipe, incoming.reserve()).wait()
+            keep(incoming, out[12 * pipe.src + ttl.node(dims=1), 0])
+
+        def sender():
+            net.if_src(lambda pipe: send(x[pipe.src, 0], outgoing, pipe))
+
+        def receiver():
+            for pipe in pipes if is_bare else []:
+                if pipe.dst.start <= ttl.node(dims=1) < pipe.dst.stop:
+                    receive(pipe)
+            if not is_bare:
+                net.if_dst(receive)
+
+        define(receiver, sender)
+
+    x, expected = tiles(12, 1), np.zeros((12, 12, TILE, TILE))
+    for source, nodes in runs.items():
+        expected[source, nodes] = each_tile(x)[source]
+    np.testing.assert_array_equal(run(device, spread, x, rows=144), each_tile(expected))
+
+
 def test_a_send_from_a_node_that_is_not_the_source_fails_the_launch(device):
     @ttl.operation(grid=(3, 1))
     def unguarded(x, out):

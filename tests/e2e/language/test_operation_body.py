@@ -35,7 +35,6 @@ def pipe_net(src, dst):
         (pipe_net((0, 0), (slice(None), 0)), "a pipe's slice needs a start, a stop above it"),
         (pipe_net((slice(0, 2), 0), (0, 1)), "a pipe has one source"),
         (pipe_net("a", (0, 1)), "the end of a pipe is `(x, y)` or a node's number, not 'a'"),
-        (pipe_net(0, (slice(1, 4),)), "do not form a rectangle"),
     ],
 )
 def test_in_the_body(device, body, message):

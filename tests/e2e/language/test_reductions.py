@@ -75,3 +75,14 @@ def test_an_infinity_stays_in_its_own_sum(device):
     x[3, 40] = -np.inf
     [result] = evaluate(device, [lambda x: m.reduce_sum(x, dims=[1])], [x], (1, 1))
     np.testing.assert_allclose(result, reduced(np.sum, x, (1,)), atol=0.05)
+
+
+def test_one_float32_element_equals_the_maximum_that_another_buffer_gave(device):
+    def distance(x, again):
+        largest = ttl.math.reduce_max(x, dims=[1], shape=(1, 1))
+        return ttl.math.sign(again - ttl.block.broadcast(largest, dims=[1], shape=(1, 2)))
+
+    rows = [np.random.default_rng(row).permutation(64) for row in range(32)]
+    x = (np.array(rows) * np.pi).astype(np.float32)
+    [result] = evaluate(device, [distance], [x, x], dtype=ttnn.float32)
+    np.testing.assert_array_equal(result, np.sign(x - x.max(axis=1, keepdims=True)))

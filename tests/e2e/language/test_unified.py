@@ -52,9 +52,10 @@ def test_each_thread_keeps_its_own_order_whatever_the_order_of_the_steps(device)
         a_dfb = ttl.make_dataflow_buffer_like(a, shape=(2, 1))
         b_dfb = ttl.make_dfb("bf16", shape=(1, 2))
         out_dfb = ttl.make_dataflow_buffer_like(out, shape=(2, 2), block_count=1)
-        total = out_dfb.reserve()
+        total = ttl.block.fill(0, shape=(2, 2))
         for _ in range(5):
             total += a_dfb.wait() @ b_dfb.wait()
+        out_dfb.reserve().store(total)
         for k in range(5):
             ttl.copy(a[:, k], a_dfb.reserve())
             ttl.copy(b[k, :], b_dfb.reserve())
@@ -177,11 +178,13 @@ def test_a_matmul_that_multicasts_both_operands(device):
             ttl.make_dataflow_buffer_like(a, (1, 1)) for _ in range(5)
         )
         x, y = ttl.node(dims=2)
-        with sums.reserve() as total:
+        with sums.reserve() as result:
+            total = ttl.block.fill(0, shape=(1, 1))
             for k in range(depth):
                 share(along_rows, a[y, k], a_out, a_in)
                 share(along_columns, b[k, x], b_out, b_in)
                 total += a_in.wait() @ b_in.wait()
+            result.store(total)
         ttl.copy(sums.wait(), out[y, x])
 
     a, b = tiles(rows, depth), tiles(depth, columns)

@@ -4,7 +4,7 @@ import ttl
 import ttnn
 
 
-@ttl.operation(grid=(3, 1))
+@ttl.operation(grid=(3, 2))
 def between_nodes(x):
     pipes = [ttl.Pipe(src=(source, 0), dst=(2, 0)) for source in range(2)]
     net = ttl.PipeNet(pipes)
@@ -12,8 +12,10 @@ def between_nodes(x):
     started, done = ttl.Semaphore(), ttl.Semaphore(3)
     node = ttl.node(dims=1)
 
+    ragged = ttl.PipeNet([ttl.Pipe(src=0, dst=slice(1, 4))])
+
     def send(number):
-        if node == number:
+        if node == 2 * number:
             ttl.copy(x[0, 0], outgoing.reserve())
             ttl.copy(outgoing.wait(), pipes[number])
             done.get_remote((2, 0)).inc(1)
@@ -29,7 +31,9 @@ def between_nodes(x):
 
     @ttl.datamovement()
     def help_out():
-        if node == 1:
+        ragged.if_src(lambda pipe: ttl.copy(second.reserve(), pipe))
+        ragged.if_dst(lambda pipe: ttl.copy(pipe, second.reserve()))
+        if node == 2:
             started.wait_eq(1)
             started.wait_ge(1)
         send(1)

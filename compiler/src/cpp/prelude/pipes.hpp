@@ -53,15 +53,29 @@ inline void write_to_receivers(const Pipe& pipe, uint32_t from, uint32_t to, uin
     noc_async_write_multicast(from, all, bytes, pipe.receivers);
 }
 
+// Multicast needs a rectangle. If a pipe's receivers are none, the net's pipes are followed by each
+// one's rectangles, which begin at `first_part`.
+template <uint32_t first_part>
+inline void write_in_parts(const Net& net, uint32_t number, uint32_t from, uint32_t to, uint32_t bytes) {
+    if constexpr (first_part == 0) return write_to_receivers(net.pipes[number], from, to, bytes);
+    const Pipe* part = net.pipes + first_part;
+    for (uint32_t pipe = 0; pipe <= number; ++pipe) {
+        for (uint32_t left = net.pipes[pipe].receivers; left > 0; left -= part++->receivers) {
+            if (pipe == number) write_to_receivers(*part, from, to, bytes);
+        }
+    }
+}
+
+template <uint32_t first_part = 0>
 inline void send(const Net& net, uint32_t number, uint32_t block) {
     const Pipe& pipe = net.pipes[number];
     uint32_t count = *word(net.sent(pipe.credit));
     noc_semaphore_wait_min(word(get_semaphore(net.semaphore)), pipe.listeners);
     noc_semaphore_wait_min(word(net.returned(pipe.credit)), count * pipe.receivers);
     *word(net.sent(pipe.credit)) = count + 1;
-    write_to_receivers(pipe, block, net.slot(pipe.landing), net.block_bytes);
+    write_in_parts<first_part>(net, number, block, net.slot(pipe.landing), net.block_bytes);
     noc_async_write_barrier();
-    write_to_receivers(pipe, net.sent(pipe.credit), net.arrived(pipe.landing), sizeof(uint32_t));
+    write_in_parts<first_part>(net, number, net.sent(pipe.credit), net.arrived(pipe.landing), sizeof(uint32_t));
 }
 
 inline void receive(const Net& net, uint32_t number, uint32_t block) {

@@ -62,11 +62,15 @@ pub fn use_pipe(op: Op, kernel: &Kernel<'_>) {
     let (at, block) = (Builder::before(op), op.operand(0));
     let buffer = dialect::buffer_of(block);
     let net = at.literal(&format!("net{}", op.int("net")));
-    let callee = if op.is(OpName::Send) { "ttl::send" } else { "ttl::receive" };
+    let callee = match &kernel.nets[op.int("net") as usize] {
+        _ if op.is(OpName::Receive) => "ttl::receive".to_owned(),
+        net if net.has_ragged_pipes() => format!("ttl::send<{}>", net.pipes.len()),
+        _ => "ttl::send".to_owned(),
+    };
     let address = address(at, block, kernel);
     // In the site of the handshake, which spares a probe.
     Mark::new(SiteKind::NocWait).put_on(address.op());
-    let call = at.call(callee, &[net, op.operand(1), address]);
+    let call = at.call(&callee, &[net, op.operand(1), address]);
     let work = Work {
         l1_moved: Bytes(kernel.buffers[buffer].block_bytes()),
         transfers: 1,

@@ -4,6 +4,7 @@
 //! step of the plan on all of the sub-block's tiles, and packs them.
 
 mod constants;
+mod maxima;
 mod steps;
 mod subblock;
 mod units;
@@ -25,6 +26,7 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
         return Ok(());
     }
     function.find_all(OpName::PrintTiles).into_iter().for_each(|print| print_value(print, kernel));
+    let compared = maxima::compared_buffers(function);
     let stores = function.walk().into_iter().filter(|&op| dialect::is_sink(op));
     let plans = stores.map(|store| {
         let crowded = |_| Error::internal("a fused group does not fit in DST".to_owned());
@@ -57,6 +59,7 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
         let end = Builder::before(function.body().terminator()).nowhere();
         constants.inspect(|constants| constants.discard(end, &units));
         units.finish();
+        kernel.unpack_to_dest.retain(|buffer| !compared.contains(buffer));
     }
     let ops = function.walk().into_iter().rev();
     ops.filter(|&op| dialect::is_sink(op) || dialect::gives_value(op)).for_each(Op::erase);
