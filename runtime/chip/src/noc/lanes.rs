@@ -1,5 +1,6 @@
 //! The links' wires and virtual channels (*lanes*), and which of them a route uses.
 
+use super::packet::MAX_LINKS;
 use super::route::{Link, Port, interface_index, route};
 use super::slab::{Id, NONE};
 use super::timing::FINE;
@@ -11,13 +12,23 @@ pub(super) const LANES: u16 = 8;
 pub(super) const REQUEST_LANE: u16 = 0;
 pub(super) const ANSWER_LANE: u16 = 2;
 const PAST_SEAM: u16 = 4;
+/// No chip has more links. Tables of a fixed size spare the inner loops a register each.
+pub(super) const MOST_LINKS: usize = 17 * 12 * 2 * 4;
+
+pub(super) type Lanes = [Lane; MOST_LINKS * LANES as usize];
+pub(super) type Wires = [Wire; MOST_LINKS];
+
+pub(super) fn table<T: Clone, const N: usize>(value: T) -> Box<[T; N]> {
+    vec![value; N].try_into().ok().expect("the lengths agree")
+}
 
 #[derive(Clone, Copy)]
+#[repr(align(16))]
 pub(super) struct Lane {
     pub owner: Id,
     /// The last packet in the buffer at its far end.
     pub newest: Id,
-    pub first_waiter: Id,
+    /// The last in its queue, whose next waiter is the first.
     pub last_waiter: Id,
     /// Free flits in that buffer; at a port into a node, free slots for read requests.
     pub space: u16,
@@ -25,12 +36,19 @@ pub(super) struct Lane {
 
 impl Lane {
     pub fn new(space: u16) -> Lane {
-        Lane { owner: NONE, newest: NONE, first_waiter: NONE, last_waiter: NONE, space }
+        Lane { owner: NONE, newest: NONE, last_waiter: NONE, space }
     }
 
     pub fn is_clear(&self) -> bool {
         self.owner & self.newest == NONE
     }
+}
+
+/// Like `max`, for times. In a loop the compiler would make that a branch, which traffic makes a guess.
+#[inline(always)]
+pub(super) fn later(a: u64, b: u64) -> u64 {
+    let b_is_later = (a.wrapping_sub(b) as i64 >> 63) as u64;
+    a ^ (a ^ b) & b_is_later
 }
 
 /// The lane on which requests leave or enter the node behind `interface`.
@@ -47,9 +65,9 @@ pub(super) struct Wire {
 
 impl Wire {
     /// Returns when the last of the flits will have crossed.
-    #[inline]
+    #[inline(always)]
     pub fn book(&mut self, now: u64, flits: u16, pace: u64) -> u64 {
-        self.busy_until = self.busy_until.max(now * FINE) + u64::from(flits) * pace;
+        self.busy_until = later(self.busy_until, now * FINE) + u64::from(flits) * pace;
         self.flits += u64::from(flits);
         self.busy_until / FINE
     }
@@ -62,6 +80,7 @@ impl Wire {
 /// The routes used so far, each as the first lane of each of its links.
 pub(super) struct Routes {
     chip: &'static Chip,
+    /// Spare entries follow the last route, so that each can be seen as an array.
     pub lanes: Vec<u16>,
     /// By source interface and destination node: the start in `lanes`, and the length or 0.
     spans: Vec<(u32, u8)>,
@@ -74,7 +93,7 @@ impl Routes {
         let nodes: Vec<_> = chip.nodes().flat_map(|(node, _)| [node; Noc::ALL.len()]).collect();
         Routes {
             chip,
-            lanes: Vec::new(),
+            lanes: vec![0; MAX_LINKS],
             spans: vec![(0, 0); nodes.len() * nodes.len() / 2],
             nodes,
         }
@@ -99,7 +118,7 @@ impl Routes {
 
     #[cold]
     fn add(&mut self, from: u16, to: u16) -> (u32, u8) {
-        let (chip, start) = (self.chip, self.lanes.len());
+        let (chip, start) = (self.chip, self.lanes.len() - MAX_LINKS);
         let mut seam_crossed_on = None;
         let lane = |link: Link| {
             let far = link.far_end(chip);
@@ -110,7 +129,7 @@ impl Routes {
             link.index(chip) as u16 * LANES + twin
         };
         let links = route(chip, Noc::ALL[usize::from(from % 2)], self.node(from), self.node(to));
-        self.lanes.extend(links.map(lane));
-        (start as u32, (self.lanes.len() - start) as u8)
+        self.lanes.splice(start..start, links.map(lane));
+        (start as u32, (self.lanes.len() - MAX_LINKS - start) as u8)
     }
 }

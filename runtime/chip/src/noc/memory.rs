@@ -82,7 +82,7 @@ impl Memories {
 
     /// Books `flits` with the memory behind `interface`, and returns when it will be through with
     /// them. `with_header` says that the first is a header, which DRAM does not see.
-    #[inline]
+    #[inline(always)]
     pub fn book(
         &mut self,
         interface: u16,

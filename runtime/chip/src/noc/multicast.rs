@@ -4,7 +4,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
-use super::agenda::Agenda;
+use super::agenda::{Agenda, Due};
 use super::memory::Access;
 use super::route::{hops, interface_index, multicast_receivers, multicast_tree};
 use super::routers::Routers;
@@ -48,8 +48,6 @@ pub(super) struct Multicasts {
     queues: Vec<VecDeque<Packet>>,
     /// The interfaces whose first packet waits for its path, longest waiting first.
     waiting: Vec<u16>,
-    /// When each of the others next sends or, with nothing left, gives up its path.
-    turns: Agenda<u16>,
     /// By link.
     reserved: Vec<bool>,
     /// By interface: the tree of its last packet, if that was linked. A linked path is not kept
@@ -64,15 +62,10 @@ impl Multicasts {
             trees: HashMap::new(),
             queues: (0..links / 4).map(|_| VecDeque::new()).collect(),
             waiting: Vec::new(),
-            turns: Agenda::new(),
             reserved: vec![false; links],
             linked: vec![None; links / 4],
             reports: Vec::new(),
         }
-    }
-
-    pub fn next_turn(&self) -> Option<u64> {
-        self.turns.next_time()
     }
 
     pub fn launch(
@@ -81,24 +74,24 @@ impl Multicasts {
         transfer: Id,
         reach: Reach,
         (flits, linked): (u16, bool),
-        now: u64,
+        agenda: &mut Agenda,
     ) {
         let tree =
             self.trees.entry(reach).or_insert_with(|| Arc::new(Tree::new(timing, reach))).clone();
         let source = tree.source;
         let queue = &mut self.queues[usize::from(source)];
         queue.push_back(Packet { transfer, tree, flits_left: flits, linked });
-        if queue.len() == 1 && !self.reserve(source, now) {
+        if queue.len() == 1 && !self.reserve(source, agenda) {
             self.waiting.push(source);
         }
     }
 
-    /// Gives the next sender its turn, which is due at `now`.
-    pub fn take_turn(&mut self, timing: &Timing, routers: &mut Routers, now: u64) {
-        let Some((_, source)) = self.turns.pop_due(now) else { return };
+    /// The source's first packet sends a burst or, with nothing left, gives up its path.
+    pub fn take_turn(&mut self, timing: &Timing, routers: &mut Routers, source: u16) {
+        let now = routers.agenda.now();
         let queue = &mut self.queues[usize::from(source)];
         if let Some(sent) = queue.pop_front_if(|packet| packet.flits_left == 0) {
-            return self.hand_on(sent, now);
+            return self.hand_on(sent, &mut routers.agenda);
         }
         let packet = &mut queue[0];
         let flits = packet.flits_left.min(timing.burst_flits);
@@ -106,13 +99,13 @@ impl Multicasts {
         let read = routers.memories.book(source, Access::Multicast, now, flits, false);
         let links = packet.tree.links.iter();
         let through = links
-            .map(|&link| routers.wires[usize::from(link)].book(now, flits, routers.wire_pace))
+            .map(|&link| routers.wires[usize::from(link)].book(now, flits, routers.limits.pace))
             .fold(read, u64::max);
-        self.turns.push(through, source);
+        routers.agenda.push(through, Due::Multicast(source));
     }
 
-    fn hand_on(&mut self, Packet { transfer, tree, linked, .. }: Packet, now: u64) {
-        let source = tree.source;
+    fn hand_on(&mut self, Packet { transfer, tree, linked, .. }: Packet, agenda: &mut Agenda) {
+        let (source, now) = (tree.source, agenda.now());
         tree.links.iter().for_each(|&link| self.reserved[usize::from(link)] = false);
         self.linked[usize::from(source)] = linked.then(|| tree.clone());
         self.reports.push(Report { transfer, tree, sent: true, time: now });
@@ -120,12 +113,13 @@ impl Multicasts {
         if !self.queues[usize::from(source)].is_empty() {
             waiting.insert(if linked { 0 } else { waiting.len() }, source);
         }
-        waiting.retain(|&source| !self.reserve(source, now));
+        waiting.retain(|&source| !self.reserve(source, agenda));
         self.waiting = waiting;
     }
 
     /// Reserves the path of the source's first packet, if all of it is free.
-    fn reserve(&mut self, source: u16, now: u64) -> bool {
+    fn reserve(&mut self, source: u16, agenda: &mut Agenda) -> bool {
+        let now = agenda.now();
         let Packet { transfer, tree, .. } = &self.queues[usize::from(source)][0];
         if tree.links.iter().any(|&link| self.reserved[usize::from(link)]) {
             return false;
@@ -133,7 +127,7 @@ impl Multicasts {
         tree.links.iter().for_each(|&link| self.reserved[usize::from(link)] = true);
         let kept =
             self.linked[usize::from(source)].take().is_some_and(|last| Arc::ptr_eq(&last, tree));
-        self.turns.push(now + if kept { 0 } else { 2 * tree.depth * HOP.0 }, source);
+        agenda.push(now + if kept { 0 } else { 2 * tree.depth * HOP.0 }, Due::Multicast(source));
         self.reports.push(Report {
             transfer: *transfer,
             tree: tree.clone(),

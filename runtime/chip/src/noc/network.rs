@@ -1,13 +1,13 @@
 //! Transfers from command to acknowledgement: their packets, their answers and their notices.
 
-use super::agenda::Agenda;
+use super::agenda::Due;
 use super::multicast::{self, Multicasts};
 use super::packet::{Header, Kind, Progress, Report};
 use super::routers::Routers;
 use super::slab::{Id, Slab};
 use super::timing::{HOP, Timing};
 use super::transfer::{Milestone, Milestones, Notice, Operation, Transfer};
-use crate::{Arch, Bytes, ChipError, Cycles, NocCoord};
+use crate::{Arch, Bytes, ChipError, Cycles};
 
 /// No memory at the issuer's end is nearly this large.
 const MAX_TRANSFER: Bytes = Bytes(16 << 20);
@@ -20,13 +20,6 @@ pub struct Network {
     routers: Routers,
     multicasts: Multicasts,
     transfers: Slab<UnderWay>,
-    /// Kept apart from `packets`, so that how early a command is submitted changes no order.
-    commands: Agenda<Id>,
-    /// Read requests in flight, and answers that a memory is preparing.
-    packets: Agenda<Header>,
-    notices: Agenda<(u64, Milestone, NocCoord)>,
-    /// The time of the last thing that happened.
-    now: u64,
 }
 
 struct UnderWay {
@@ -38,16 +31,6 @@ struct UnderWay {
     reached_at: [u64; 4],
 }
 
-/// What can be due, in the order that breaks ties.
-#[derive(Clone, Copy)]
-enum Due {
-    Notice,
-    Turn,
-    Packet,
-    Multicast,
-    Command,
-}
-
 impl Network {
     pub fn new(arch: Arch) -> Result<Network, ChipError> {
         Ok(Network::with_timing(Timing::of(arch)?.clone()))
@@ -56,17 +39,8 @@ impl Network {
     /// A network with other constants, for calibration.
     pub fn with_timing(timing: Timing) -> Network {
         let routers = Routers::new(&timing);
-        let links = routers.wires.len();
-        Network {
-            timing,
-            routers,
-            multicasts: Multicasts::new(links),
-            transfers: Slab::new(),
-            commands: Agenda::new(),
-            packets: Agenda::new(),
-            notices: Agenda::new(),
-            now: 0,
-        }
+        let links = routers.links;
+        Network { timing, routers, multicasts: Multicasts::new(links), transfers: Slab::new() }
     }
 
     pub fn timing(&self) -> &Timing {
@@ -93,7 +67,8 @@ impl Network {
             packets_left: [packets; 4],
             reached_at: [time.0; 4],
         });
-        self.commands.push((time + self.timing.command_latency).0.max(self.now), id);
+        let agenda = &mut self.routers.agenda;
+        agenda.push((time + self.timing.command_latency).0.max(agenda.now()), Due::Command(id));
         Ok(())
     }
 
@@ -101,21 +76,16 @@ impl Network {
     /// time, and the caller may answer one with a transfer at that very time.
     pub fn next_notice(&mut self, until: Cycles) -> Option<Notice> {
         loop {
-            let (time, due) = self.next_due().filter(|&(time, _)| time <= until.0)?;
-            self.now = time.max(self.now);
-            let now = self.now;
-            match due {
-                Due::Notice => {
-                    let (_, (tag, milestone, node)) = self.notices.pop_due(now)?;
-                    return Some(Notice { time: Cycles(now), tag, milestone, node });
+            match *self.routers.agenda.pop(until.0)? {
+                Due::Notice { tag, milestone, node } => {
+                    return Some(Notice { time: Cycles(self.now()), tag, milestone, node });
                 }
-                Due::Turn => self.routers.take_turn(now),
-                Due::Packet => self.routers.launch(self.packets.pop_due(now)?.1, now),
-                Due::Multicast => self.multicasts.take_turn(&self.timing, &mut self.routers, now),
-                Due::Command => {
-                    let (_, id) = self.commands.pop_due(now)?;
-                    self.launch(id, now);
+                Due::Turn(id) => self.routers.take_turn(id, self.now()),
+                Due::Packet(header) => self.routers.launch(header, self.now()),
+                Due::Multicast(source) => {
+                    self.multicasts.take_turn(&self.timing, &mut self.routers, source);
                 }
+                Due::Command(id) => self.launch(id, self.now()),
             }
             self.follow_reports();
         }
@@ -123,7 +93,7 @@ impl Network {
 
     /// No notice comes before this time; `None` if nothing is under way.
     pub fn next_time(&self) -> Option<Cycles> {
-        self.next_due().map(|(time, _)| Cycles(time))
+        self.routers.agenda.next_time().map(Cycles)
     }
 
     /// How many submitted transfers have packets that are not yet delivered.
@@ -134,12 +104,17 @@ impl Network {
     /// The flits that each link has carried by `time`, up to which the network must have been run
     /// and no further. By [`Link::index`](super::Link::index).
     pub fn link_flits(&self, time: Cycles) -> impl Iterator<Item = u64> + '_ {
-        self.routers.wires.iter().map(move |wire| wire.flits_by(time.0, self.routers.wire_pace))
+        let wires = &self.routers.wires[..self.routers.links];
+        wires.iter().map(move |wire| wire.flits_by(time.0, self.routers.limits.pace))
     }
 
     /// Likewise what each DRAM bank has read and written, in whole flits.
     pub fn bank_bytes(&self, time: Cycles) -> impl Iterator<Item = Bytes> + '_ {
         self.routers.memories.bank_flits(time.0).map(|flits| Bytes(flits * self.timing.flit.0))
+    }
+
+    fn now(&self) -> u64 {
+        self.routers.agenda.now()
     }
 
     fn check(&self, time: Cycles, transfer: &Transfer) -> Result<(), ChipError> {
@@ -164,22 +139,6 @@ impl Network {
         Ok(())
     }
 
-    #[inline]
-    fn next_due(&self) -> Option<(u64, Due)> {
-        let mut next = (u64::MAX, Due::Notice);
-        for (time, due) in [
-            (self.notices.next_time(), Due::Notice),
-            (self.routers.next_turn(), Due::Turn),
-            (self.packets.next_time(), Due::Packet),
-            (self.multicasts.next_turn(), Due::Multicast),
-            (self.commands.next_time(), Due::Command),
-        ] {
-            let time = time.unwrap_or(u64::MAX);
-            next = if time < next.0 { (time, due) } else { next };
-        }
-        (next.0 < u64::MAX).then_some(next)
-    }
-
     fn launch(&mut self, id: Id, now: u64) {
         let transfer = self.transfers[id].transfer;
         let Transfer { noc, issuer, .. } = transfer;
@@ -191,7 +150,13 @@ impl Network {
             Operation::Multicast { start, end, loopback, linked } => {
                 let reach = (noc, issuer, (start, end), loopback);
                 for flits in packets {
-                    self.multicasts.launch(&self.timing, id, reach, (flits, linked), now);
+                    self.multicasts.launch(
+                        &self.timing,
+                        id,
+                        reach,
+                        (flits, linked),
+                        &mut self.routers.agenda,
+                    );
                 }
                 return;
             }
@@ -204,7 +169,8 @@ impl Network {
                 self.routers.launch(header, now);
                 continue;
             }
-            self.packets.push(now + self.routers.flight(from, to), header);
+            let arrival = now + self.routers.flight(from, to);
+            self.routers.agenda.push(arrival, Due::Packet(header));
             if !announce {
                 self.reach(id, Milestone::Accepted, now, from);
             }
@@ -225,18 +191,24 @@ impl Network {
 
     fn follow(&mut self, Report { header, progress, time }: Report) {
         let id = header.transfer;
-        match (progress, header.kind) {
-            (Progress::Started, _) => _ = self.reach(id, Milestone::Accepted, time, header.from),
-            (Progress::Left, Kind::ReadRequest | Kind::Acknowledgement) => {}
-            (Progress::Left, _) => _ = self.reach(id, Milestone::Departed, time, header.from),
-            (Progress::Delivered, _) => self.deliver(header, time),
+        match progress {
+            Progress::Started => _ = self.reach(id, Milestone::Accepted, time, header.from),
+            Progress::Left => _ = self.reach(id, Milestone::Departed, time, header.from),
+            Progress::Delivered => self.deliver(header, time),
         }
     }
 
     fn deliver(&mut self, header: Header, time: u64) {
         let (id, timing) = (header.transfer, &self.timing);
-        let answer =
-            |kind| Header { kind, announce: false, from: header.to, to: header.from, ..header };
+        let answer = |kind| {
+            Due::Packet(Header {
+                kind,
+                announce: false,
+                from: header.to,
+                to: header.from,
+                ..header
+            })
+        };
         let (read_latency, write_latency) = if self.routers.memories.is_dram(header.to) {
             (timing.dram_read_latency, timing.dram_write_latency)
         } else {
@@ -245,7 +217,7 @@ impl Network {
         let completed = time + timing.completion_latency.0;
         let finished = match header.kind {
             Kind::ReadRequest => {
-                self.packets.push(time + read_latency.0, answer(Kind::ReadAnswer));
+                self.routers.agenda.push(time + read_latency.0, answer(Kind::ReadAnswer));
                 false
             }
             Kind::Write | Kind::Atomic => {
@@ -255,7 +227,7 @@ impl Network {
                     Operation::Write { posted: true, .. } | Operation::Atomic { posted: true, .. }
                 );
                 if !posted {
-                    self.packets.push(stored, answer(Kind::Acknowledgement));
+                    self.routers.agenda.push(stored, answer(Kind::Acknowledgement));
                 }
                 self.reach(id, Milestone::Arrived, stored, header.to) && posted
             }
@@ -282,19 +254,21 @@ impl Network {
         let stored = time + HOP.0 + self.timing.l1_write_latency.0;
         if wanted.contains(Milestone::Arrived) {
             for &(node, hops) in &tree.receivers {
-                self.notices.push(stored + hops * HOP.0, (tag, Milestone::Arrived, node));
+                let notice = Due::Notice { tag, milestone: Milestone::Arrived, node };
+                self.routers.agenda.push(stored + hops * HOP.0, notice);
             }
         }
         if wanted.contains(Milestone::Acknowledged) {
             let acknowledged =
                 stored + (tree.round_trip + 1) * HOP.0 + self.timing.completion_latency.0;
-            self.notices.push(acknowledged, (tag, Milestone::Acknowledged, transfer.issuer));
+            let (milestone, node) = (Milestone::Acknowledged, transfer.issuer);
+            self.routers.agenda.push(acknowledged, Due::Notice { tag, milestone, node });
         }
         self.transfers.remove(id);
     }
 
     /// Counts a packet as having reached `milestone`, and says whether it was the last to.
-    #[inline]
+    #[inline(always)]
     fn reach(&mut self, id: Id, milestone: Milestone, time: u64, interface: u16) -> bool {
         let transfer = &mut self.transfers[id];
         let index = milestone as usize;
@@ -304,7 +278,8 @@ impl Network {
         transfer.packets_left[index] -= 1;
         let last = transfer.packets_left[index] == 0;
         if last && transfer.wanted.contains(milestone) {
-            self.notices.push(time, (transfer.tag, milestone, self.routers.routes.node(interface)));
+            let (tag, node) = (transfer.tag, self.routers.routes.node(interface));
+            self.routers.agenda.push(time, Due::Notice { tag, milestone, node });
         }
         last
     }

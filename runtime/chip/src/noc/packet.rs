@@ -1,6 +1,6 @@
 //! A unicast packet's state, and what the routers report of it.
 
-use super::lanes::{ANSWER_LANE, Lane, REQUEST_LANE};
+use super::lanes::{ANSWER_LANE, LANES, Lane, REQUEST_LANE, Routes};
 use super::slab::{Id, NONE};
 
 /// More than the longest route, and a power of two.
@@ -16,6 +16,11 @@ pub(super) enum Kind {
 }
 
 impl Kind {
+    /// Whether it is one flit that waits for no wire.
+    pub fn is_lone_header(self) -> bool {
+        matches!(self, Kind::ReadRequest | Kind::Acknowledgement)
+    }
+
     pub fn lane(self) -> u16 {
         if matches!(self, Kind::ReadAnswer | Kind::Acknowledgement) {
             ANSWER_LANE
@@ -43,7 +48,7 @@ pub(super) struct Header {
 pub(super) enum Progress {
     /// It has got its source's port.
     Started,
-    /// Its tail has left the source.
+    /// Its tail has left the source. Lone headers do not report this.
     Left,
     /// Its tail has reached the destination.
     Delivered,
@@ -57,9 +62,9 @@ pub(super) struct Report {
     pub time: u64,
 }
 
+/// Thousands may be queuing, and the model's speed depends on how many fit the host's cache.
 pub(super) struct Packet {
     pub header: Header,
-    pub flits: u16,
     /// Its route has `length` links, and it joined the routers at link `first`. It owns lanes of
     /// `tail..head`, and has booked all its flits on those before `unbooked`.
     pub first: u8,
@@ -77,29 +82,47 @@ pub(super) struct Packet {
     pub follower: Id,
     pub next_waiter: Id,
     /// Where its route begins in `Routes::lanes`.
-    pub route: u32,
-    /// When it may book again.
-    pub paced_until: u64,
-    pub links: [Hold; MAX_LINKS],
+    route: u32,
+    /// A bit for each link on which it took the second lane of its kind.
+    choices: u32,
+    /// For one with data, once it has booked any.
+    pub bookings: Id,
 }
 
-/// A packet's use of one link.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Hold {
-    pub lane: u16,
-    pub booked: u16,
-    /// When the last booked flit will have crossed.
-    pub crossed_at: u64,
+/// The lanes that a packet has taken.
+#[derive(Clone, Copy)]
+pub(super) struct Path<'a> {
+    pub firsts: &'a [u16; MAX_LINKS],
+    class: usize,
+    choices: u32,
+}
+
+impl Path<'_> {
+    #[inline(always)]
+    pub fn wire(self, link: u8) -> usize {
+        usize::from(self.firsts[place(link)] / LANES)
+    }
+
+    #[inline(always)]
+    pub fn lane(self, link: u8) -> usize {
+        usize::from(self.firsts[place(link)])
+            + self.class
+            + (self.choices >> place(link) & 1) as usize
+    }
+}
+
+/// A link's index in an array of [`MAX_LINKS`], in a form that needs no check.
+#[inline(always)]
+pub(super) fn place(link: u8) -> usize {
+    usize::from(link) % MAX_LINKS
 }
 
 impl Packet {
     /// At link `first` of its route, with no lane yet.
     #[inline]
     pub fn new(header: Header, (route, length): (u32, u8), first: u8) -> Self {
-        let carries_data = matches!(header.kind, Kind::Write | Kind::ReadAnswer);
         Self {
             header,
-            flits: if carries_data { header.data_flits } else { 1 },
             first,
             tail: first,
             unbooked: first,
@@ -111,30 +134,31 @@ impl Packet {
             follower: NONE,
             next_waiter: NONE,
             route,
-            paced_until: 0,
-            links: [Hold::default(); MAX_LINKS],
+            choices: 0,
+            bookings: NONE,
         }
     }
 
-    /// Makes the packet, whose number is `id`, the owner of a lane of its next link. Returns the
-    /// packet ahead of it in that lane's buffer.
     #[inline(always)]
-    pub fn take(
-        &mut self,
-        id: Id,
-        (number, lane): (u16, &mut Lane),
-        now: u64,
-        reports: &mut Vec<Report>,
-    ) -> Id {
-        if self.head == 0 && self.header.announce {
-            reports.push(Report { header: self.header, progress: Progress::Started, time: now });
-        }
-        self.links[usize::from(self.head) % MAX_LINKS].lane = number;
+    pub fn flits(&self) -> u16 {
+        let carries_data = matches!(self.header.kind, Kind::Write | Kind::ReadAnswer);
+        if carries_data { self.header.data_flits } else { 1 }
+    }
+
+    #[inline(always)]
+    pub fn path<'a>(&self, routes: &'a Routes) -> Path<'a> {
+        let firsts = routes.lanes[self.route as usize..].first_chunk().expect("routes are padded");
+        Path { firsts, class: self.header.kind.lane().into(), choices: self.choices }
+    }
+
+    /// Makes the packet, whose number is `id`, the owner of a lane of its next link. Returns the
+    /// packet ahead of it in that lane's buffer; the port into a node has none.
+    #[inline(always)]
+    pub fn take(&mut self, id: Id, lane: &mut Lane, is_second: bool) -> Id {
+        self.choices |= u32::from(is_second) << place(self.head);
         self.head += 1;
+        let newest = std::hint::select_unpredictable(self.head < self.length, id, NONE);
         lane.owner = id;
-        let ahead =
-            if self.head < self.length { std::mem::replace(&mut lane.newest, id) } else { NONE };
-        self.behind = ahead != NONE;
-        ahead
+        std::mem::replace(&mut lane.newest, newest)
     }
 }

@@ -17,7 +17,7 @@ impl<T> Slab<T> {
         Self { records: Vec::new(), free: Vec::new() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, record: T) -> Id {
         if let Some(id) = self.free.pop() {
             self[id] = record;
@@ -27,6 +27,13 @@ impl<T> Slab<T> {
         self.records.len() as Id - 1
     }
 
+    /// `None` for [`NONE`].
+    #[inline(always)]
+    pub fn get(&self, id: Id) -> Option<&T> {
+        self.records.get(id as usize)
+    }
+
+    #[inline(always)]
     pub fn remove(&mut self, id: Id) {
         self.free.push(id);
     }
