@@ -26,7 +26,7 @@ pub(crate) fn run_chips<'a>(
     progress: Option<&mut (dyn FnMut(Progress) -> ControlFlow<()> + '_)>,
 ) -> Result<Vec<Outcome<'a>>> {
     let spare_processor = rayon::current_num_threads() > chips.len();
-    let latest = Mutex::new(vec![Progress { cycles: Cycles(0), fraction: None }; chips.len()]);
+    let latest = Mutex::new(vec![Progress { cycles: Cycles(0), fraction: Some(0.0) }; chips.len()]);
     let latest = || latest.lock().unwrap_or_else(PoisonError::into_inner);
     let cancelled = AtomicBool::new(false);
     let run_chip = |(index, (memory, timeline)): (usize, (&mut ChipMemory, PathBuf))| {
@@ -51,17 +51,22 @@ pub(crate) fn run_chips<'a>(
             chips.into_par_iter().enumerate().map(run_chip).collect()
         });
         if let Some(progress) = progress {
-            while ended.recv_timeout(REPORT_PERIOD) == Err(RecvTimeoutError::Timeout) {
+            let mut report = || {
                 let overall = overall(&latest());
                 cancelled.fetch_or(progress(overall).is_break(), Ordering::Relaxed);
+            };
+            report();
+            while ended.recv_timeout(REPORT_PERIOD) == Err(RecvTimeoutError::Timeout) {
+                report();
             }
+            report();
         }
         worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
 
 fn overall(chips: &[Progress]) -> Progress {
-    let done = chips.iter().filter_map(|chip| chip.fraction).reduce(|a, b| a + b);
+    let done: Option<f64> = chips.iter().map(|chip| chip.fraction).sum();
     Progress {
         cycles: chips.iter().map(|chip| chip.cycles).max().unwrap_or_default(),
         fraction: done.map(|done| done / chips.len() as f64),

@@ -21,7 +21,7 @@ pub struct LaunchOptions<'a> {
     /// What messages call the last so many tensors of a `generic_op`. Any before them are the
     /// launcher's own.
     pub tensor_names: Vec<String>,
-    /// Called about ten times a second during a long launch. `Break` cancels the launch.
+    /// Called as the kernels begin and end, and about ten times a second in between. `Break` cancels the launch.
     pub progress: Option<&'a mut dyn FnMut(Progress) -> ControlFlow<()>>,
     /// Takes each line of `DPRINT`, in the order of modelled time, when the launch has ended or
     /// failed. With `None` printing is compiled out.
@@ -41,7 +41,7 @@ pub struct Profiler {
 pub struct Progress {
     /// Modelled time since the launch began, on the chip that has got furthest.
     pub cycles: Cycles,
-    /// The part of the launch that is done, from 0 to 1, when it can be estimated.
+    /// The part of the launch that is done, when it can be estimated. It is 1 only at the end.
     pub fraction: Option<f64>,
 }
 

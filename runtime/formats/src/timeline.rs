@@ -60,6 +60,57 @@ impl Chunk {
     }
 }
 
+/// A [`Chunk::Zones`] in the making. A launch can have hundreds of millions of zones, so each is
+/// encoded as it comes, and without serde.
+#[derive(Default)]
+pub struct ZoneChunk {
+    bytes: Vec<u8>,
+    count: usize,
+}
+
+impl ZoneChunk {
+    #[inline(always)]
+    pub fn push(&mut self, Zone { site, step, duration }: Zone) {
+        self.count += 1;
+        if (u64::from(site) | step | duration) < 0x80 {
+            return self.bytes.extend_from_slice(&[site as u8, step as u8, duration as u8]);
+        }
+        // A varint has seven bits a byte, and the eighth says that more follow.
+        for mut number in [site.into(), step, duration] {
+            while number >= 0x80 {
+                self.bytes.push(number as u8 | 0x80);
+                number >>= 7;
+            }
+            self.bytes.push(number as u8);
+        }
+    }
+
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.count = 0;
+    }
+
+    pub fn write(
+        &self,
+        node: NocCoord,
+        risc: Risc,
+        after: u64,
+        out: &mut impl Write,
+    ) -> io::Result<()> {
+        const VARIANT: u32 = 0;
+        let head = postcard::to_extend(&(VARIANT, node, risc, after, self.count), Vec::new());
+        let head = head.map_err(io::Error::other)?;
+        out.write_all(&((head.len() + self.bytes.len()) as u32).to_le_bytes())?;
+        out.write_all(&head)?;
+        out.write_all(&self.bytes)
+    }
+}
+
 pub struct Reader<'a> {
     path: &'a Path,
     file: BufReader<File>,
@@ -94,5 +145,26 @@ impl<'a> Reader<'a> {
         let chunk = postcard::from_bytes(&bytes).ok()?;
         self.offset += 4 + u64::from(length);
         Some(chunk)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn zones_that_are_encoded_one_by_one_have_the_bytes_of_postcard() {
+        let numbers = [0, 1, 127, 128, 16_383, 16_384, u32::MAX.into(), u64::MAX];
+        let pairs = numbers.iter().flat_map(|&step| numbers.map(|duration| (step, duration)));
+        let zone = |(site, (step, duration))| Zone { site, step, duration };
+        let zones: Vec<_> = (0..200).zip(pairs.cycle()).map(zone).collect();
+        let mut chunk = ZoneChunk::default();
+        zones.iter().for_each(|&zone| chunk.push(zone));
+
+        let (node, risc, after) = (NocCoord::new(3, 200), Risc::Trisc2, 70_000);
+        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+        chunk.write(node, risc, after, &mut ours).unwrap();
+        Chunk::Zones { node, risc, after, zones }.write(&mut theirs).unwrap();
+        assert_eq!(ours, theirs);
     }
 }

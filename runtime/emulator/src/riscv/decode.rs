@@ -58,13 +58,20 @@ impl Op {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Instruction {
     pub op: Op,
-    /// For a branch, its place in the predictor.
+    /// For a branch, its place in the predictor; for a mark, how many stand in a row from it on.
     pub rd: u8,
     pub rs1: u8,
     /// For a load, the cycles that pass before its result is needed.
     pub rs2: u8,
     /// For a branch or `jal`, the index of its target; for a multiply, its cycles.
     pub imm: u32,
+}
+
+impl Instruction {
+    /// For a mark: the line of the C++ that declares its zone, and whether it ends that.
+    pub fn mark(&self) -> Option<(u32, bool)> {
+        (self.op == Op::Mark).then_some((self.imm / 2, self.imm % 2 == 1))
+    }
 }
 
 /// A kernel's instructions. A program counter is an index into them.
@@ -93,6 +100,11 @@ impl Code {
                 let stall = costs.multiply_latency.saturating_sub(until_use());
                 instruction.imm = (costs.multiply_blocks + stall).into();
             }
+        }
+        let mut in_a_row = 0_u8;
+        for instruction in instructions.iter_mut().rev() {
+            in_a_row = if instruction.op == Op::Mark { in_a_row.saturating_add(1) } else { 0 };
+            instruction.rd = if in_a_row > 0 { in_a_row } else { instruction.rd };
         }
         Self { base, can_end: can_end(&plain), instructions }
     }

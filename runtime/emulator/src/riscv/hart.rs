@@ -10,9 +10,8 @@ const FIRMWARE: u32 = 0x100;
 const SLICE: u32 = 1 << 12;
 const FIRST_ARGUMENT: usize = 10;
 
+#[repr(C)]
 pub(crate) struct Hart {
-    /// Any `u8` is a valid index, which saves the bounds checks.
-    registers: [u32; 256],
     pub pc: u32,
     pub time: u64,
     pub local_ram: Box<[u8]>,
@@ -22,6 +21,8 @@ pub(crate) struct Hart {
     /// The last direction of each branch, by the low bits of its position.
     history: u64,
     branches_left: u32,
+    /// Any `u8` is a valid index, which saves the bounds checks. The unused ones come last.
+    registers: [u32; 256],
 }
 
 /// Why [`Hart::run`] returned. Except after `Pause`, `pc` is at the instruction concerned.
@@ -44,17 +45,15 @@ pub(crate) enum Exit {
     Lost,
 }
 
-/// Is told of each instruction as it starts. `()` costs nothing.
+/// Is told of each instruction as it starts.
 pub(crate) trait Observer {
     #[inline(always)]
     fn at(&mut self, _pc: u32, _time: u64) {}
 
-    /// The zone that is declared at `line` of the C++ starts or ends.
+    /// The instructions from `pc` on are `count` marks.
     #[inline(always)]
-    fn mark(&mut self, _line: u32, _ends: bool, _time: u64) {}
+    fn marks(&mut self, _pc: u32, _count: u8, _time: u64) {}
 }
-
-impl Observer for () {}
 
 impl Hart {
     /// `used` bytes at the bottom of `local_ram` hold variables; the rest is the stack.
@@ -82,8 +81,10 @@ impl Hart {
         self.registers[1]
     }
 
-    pub fn arguments(&self) -> [u32; 8] {
-        std::array::from_fn(|index| self.registers[FIRST_ARGUMENT + index])
+    #[inline(always)]
+    pub fn arguments<const N: usize>(&self) -> [u32; N] {
+        // Left to itself the compiler loads them in pairs, which waits for the stores that set them.
+        std::array::from_fn(|index| std::hint::black_box(self.registers[FIRST_ARGUMENT + index]))
     }
 
     pub fn set_result(&mut self, word: usize, value: u32) {
@@ -97,6 +98,7 @@ impl Hart {
         self.pc += 1;
     }
 
+    #[inline(never)]
     pub fn run(&mut self, code: &Code, costs: &Costs, observer: &mut impl Observer) -> Exit {
         let (mut pc, mut time) = (self.pc, self.time);
         let exit = loop {
@@ -230,8 +232,8 @@ impl Hart {
                     continue;
                 }
                 Op::Mark => {
-                    observer.mark(imm / 2, imm % 2 == 1, time);
-                    pc += 1;
+                    observer.marks(pc, rd, time);
+                    pc += u32::from(rd);
                     continue;
                 }
                 Op::Call => break Exit::Call(imm),

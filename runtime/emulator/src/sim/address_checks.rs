@@ -5,8 +5,8 @@ use ttl_chip::{Noc, NocCoord};
 
 use super::core::Core;
 use super::data_path::Location;
+use super::journal::Page;
 use super::noc_calls::Command;
-use super::pages::Page;
 use super::stop::{Step, count, fault};
 use super::world::{World, semaphore_offset};
 use crate::MemoryMap;
@@ -26,7 +26,7 @@ impl Access {
 }
 
 /// Below the programs' part of L1, only the semaphores and the block of zeros are theirs to use.
-#[inline]
+#[inline(always)]
 pub(super) fn check_l1(map: &MemoryMap, address: u32, bytes: u32, access: Access) -> Step {
     let (verb, end) = (access.verb(), u64::from(address) + u64::from(bytes));
     if end > map.l1_size.into() {
@@ -47,7 +47,7 @@ pub(super) fn check_l1(map: &MemoryMap, address: u32, bytes: u32, access: Access
 
 impl Core<'_> {
     /// Returns the page, if the call names one of the program's tensors.
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_page(
         &self,
         world: &World,
@@ -67,10 +67,10 @@ impl Core<'_> {
             let (verb, pages) = (access.verb(), count(tensor.pages, "page"));
             fault!("{verb} page {} of {}, which has {pages}", page as i32, tensor.name);
         }
-        Ok(index.map(|tensor| Page { tensor, number: page }))
+        Ok(index.map(|tensor| Page { tensor: tensor as u32, number: page }))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_remote(
         &self,
         world: &World,
@@ -106,7 +106,7 @@ impl Core<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_alignment(
         &self,
         Command { local, remote, .. }: Command,
@@ -121,17 +121,16 @@ impl Core<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_local(&self, world: &mut World, command: Command, access: Access) -> Step {
         let Command { local, bytes, .. } = command;
         let plan = world.plan;
         check_l1(plan.map, local, bytes, access)?;
-        let holder = plan.buffers[self.node].iter().zip(0..).find_map(|(layout, index)| {
-            layout
-                .as_ref()
-                .filter(|l| (l.address..l.end()).contains(&local))
-                .map(|l| (l.end(), index))
-        });
+        let buffers = world.nodes[self.node].buffers.iter().zip(0..);
+        let holder = buffers
+            .filter_map(|(buffer, index)| Some((&buffer.as_ref()?.layout, index)))
+            .find(|(layout, _)| (layout.address..layout.end()).contains(&local))
+            .map(|(layout, index)| (layout.end(), index));
         let tensors = plan.program.lowest_l1_tensor.unwrap_or(plan.map.l1_size);
         match holder {
             Some((end, index)) if local + bytes > end => {

@@ -1,11 +1,10 @@
 //! A circular buffer: how many pages went in and out, and when.
 
-use std::collections::VecDeque;
-
 use ttl_chip::Risc;
 
+use super::journal::Trail;
+use super::ring::Ring;
 use super::scheduler::Sleepers;
-use super::trail::Trail;
 use crate::plan::BufferLayout;
 
 pub(super) struct Buffer {
@@ -25,11 +24,10 @@ pub(super) struct End {
     pub owner: Option<Risc>,
     total: u64,
     /// The totals that the other end may still ask about.
-    history: VecDeque<Advance>,
-    /// Those of forgotten advances, whose memory is used again.
-    spare: Vec<Trail>,
+    history: Ring<[Advance; 2]>,
 }
 
+#[derive(Default)]
 struct Advance {
     total: u64,
     time: u64,
@@ -37,32 +35,32 @@ struct Advance {
 }
 
 /// When a buffer got what a RISC waits for, and by whose advance unless it was so from the start.
-pub(super) type Ready<'b> = Option<(u64, Option<&'b Trail>)>;
+pub(super) type Ready = Option<(u64, Option<Trail>)>;
 
 impl End {
     /// When the total reached `pages`, if it has.
-    #[inline]
-    fn reaching(&self, pages: u64) -> Ready<'_> {
-        let advance = self.history.iter().find(|advance| advance.total >= pages)?;
-        Some((advance.time, Some(&advance.trail)))
+    #[inline(always)]
+    fn reaching(&self, pages: u64) -> Ready {
+        let advance = self.history.find(|advance| advance.total >= pages)?;
+        Some((advance.time, Some(advance.trail)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self, pages: u32, capacity: u32, time: u64, leave: impl FnOnce(&mut Trail)) {
         self.page += pages;
         if self.page >= capacity {
             self.page -= capacity;
         }
         self.total += u64::from(pages);
-        let mut trail = self.spare.pop().unwrap_or_default();
-        leave(&mut trail);
-        self.history.push_back(Advance { total: self.total, time, trail });
+        let advance = self.history.push();
+        (advance.total, advance.time) = (self.total, time);
+        leave(&mut advance.trail);
     }
 
-    #[inline]
+    #[inline(always)]
     fn forget_up_to(&mut self, pages: u64) {
-        while let Some(old) = self.history.pop_front_if(|advance| advance.total <= pages) {
-            self.spare.push(old.trail);
+        while self.history.get(0).is_some_and(|advance| advance.total <= pages) {
+            self.history.drop_oldest(1);
         }
     }
 }
@@ -79,8 +77,8 @@ impl Buffer {
     }
 
     /// Since when the first `pages` pages have been there, if they are.
-    #[inline]
-    pub fn filled_at(&self, pages: u32) -> Ready<'_> {
+    #[inline(always)]
+    pub fn filled_at(&self, pages: u32) -> Ready {
         match pages {
             0 => Some((0, None)),
             _ => self.back.reaching(self.front.total + u64::from(pages)),
@@ -88,28 +86,28 @@ impl Buffer {
     }
 
     /// Since when there has been room for `pages` more, if there is.
-    #[inline]
-    pub fn freed_at(&self, pages: u32) -> Ready<'_> {
+    #[inline(always)]
+    pub fn freed_at(&self, pages: u32) -> Ready {
         match (self.back.total + u64::from(pages)).saturating_sub(self.layout.pages.into()) {
             needed if needed == 0 || pages == 0 => Some((0, None)),
             needed => self.front.reaching(needed),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, pages: u32, time: u64, leave: impl FnOnce(&mut Trail)) {
         self.back.advance(pages, self.layout.pages, time, leave);
         self.front.forget_up_to(self.back.total.saturating_sub(self.layout.pages.into()));
         self.packed = 0;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn pop(&mut self, pages: u32, time: u64, leave: impl FnOnce(&mut Trail)) {
         self.front.advance(pages, self.layout.pages, time, leave);
         self.back.forget_up_to(self.front.total);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn address(&self, page: u32) -> u32 {
         self.layout.address + page * self.layout.page_size
     }

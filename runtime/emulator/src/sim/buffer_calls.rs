@@ -6,14 +6,14 @@ use ttl_formats::insight::Cause;
 use super::buffer::{Buffer, Ready};
 use super::core::Core;
 use super::flights::Counter;
+use super::journal::Awaited;
 use super::stop::{Step, Wait, count, fault};
-use super::trail::Awaited;
 use super::world::{NodeState, World};
 use crate::interface::{FIELD_LIMIT, FIELD_READ_POINTER, FIELD_SIZE, FIELD_WRITE_POINTER};
 use crate::plan::Thread;
 
 impl Core<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn buffer<'n>(
         &self,
         nodes: &'n mut [NodeState],
@@ -21,8 +21,13 @@ impl Core<'_> {
     ) -> Step<&'n mut Buffer> {
         match nodes[self.node].buffers.get_mut(index as usize) {
             Some(Some(buffer)) => Ok(buffer),
-            _ => fault!("uses {}, which this node does not have", self.buffer_name(index)),
+            _ => self.no_such_buffer(index),
         }
+    }
+
+    #[cold]
+    fn no_such_buffer<T>(&self, index: u32) -> Step<T> {
+        fault!("uses {}, which this node does not have", self.buffer_name(index))
     }
 
     pub(super) fn buffer_name(&self, index: u32) -> String {
@@ -47,7 +52,7 @@ impl Core<'_> {
 
     /// Returns whether the wait is over.
     #[inline]
-    fn poll_buffer(&mut self, ready: Ready<'_>, cause: Cause) -> bool {
+    fn poll_buffer(&mut self, ready: Ready, cause: Cause) -> bool {
         let Some((time, trail)) = ready else { return false };
         if let Some(trail) = trail {
             self.wait_for(Awaited { time, trail, cause });

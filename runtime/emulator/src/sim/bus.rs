@@ -2,13 +2,11 @@
 
 use std::ops::Range;
 
-use ttl_formats::insight::Cause;
-
 use super::address_checks::{Access, check_l1};
 use super::core::Core;
 use super::data_path::Location;
+use super::journal::Event;
 use super::stop::{Step, Wait, count, fault};
-use super::trail::{Awaited, Trail};
 use super::world::{World, semaphore_offset};
 use crate::interface::{
     AT_LEAST, COMMON_RUNTIME_ARGS, RUNTIME_ARGS, SEMAPHORES, WALL_CLOCK_HIGH, WALL_CLOCK_LATCHED,
@@ -24,7 +22,7 @@ const LONGEST_ROUND: u32 = 32;
 pub(super) struct Polling {
     /// Whether the last thing that the core did outside itself was a load.
     quiet: bool,
-    round: Option<Round>,
+    round: Option<Box<Round>>,
     /// The cycles that a round takes, while the core sleeps.
     pub period: u64,
 }
@@ -87,24 +85,11 @@ impl Core<'_> {
         Ok(())
     }
 
-    /// Any word may be a flag for another RISC of the node. Leads are large, so only the words that
-    /// look like one get them.
-    fn signal(&mut self, world: &mut World, address: u32, time: u64) {
-        let (node, mut trail) = (&mut world.nodes[self.node], Trail::default());
-        let is_watched = node.watches.iter().any(|(_, watched)| watched.contains(&address));
-        match is_watched || semaphore_offset(address, 1).is_some() {
-            true => self.leave(&mut trail),
-            false => trail.order.copy(&self.order),
-        }
-        node.signals.note((address, 1), time, &trail);
-    }
-
-    /// What the RISC does next comes after the writes that it has seen in this word.
-    #[inline]
-    fn see(&mut self, world: &World, address: u32) {
-        if let Some((time, trail)) = world.nodes[self.node].signals.at(address) {
-            self.wait_for(Awaited { time: self.hart.time.min(*time), trail, cause: Cause::Signal });
-        }
+    fn signal(&self, world: &World, address: u32, time: u64) {
+        let mut watches = world.nodes[self.node].watches.iter();
+        let looks_like_flag = watches.any(|(_, watched)| watched.contains(&address))
+            || semaphore_offset(address, 1).is_some();
+        self.journal.note(Event::Store { looks_like_flag, address, time, now: self.hart.time });
     }
 
     pub(super) fn semaphore_wait(
@@ -119,7 +104,7 @@ impl Core<'_> {
         let (value, at_least) = (world.l1_word(self.node, address), variant == AT_LEAST);
         let period = u64::from(self.costs.l1_load_latency) + 1;
         if value == wanted || at_least && value > wanted {
-            self.see(world, address);
+            self.journal.note(Event::Load { address, now: self.hart.time });
             self.hart.time += period;
             return Ok(());
         }
@@ -176,7 +161,7 @@ impl Core<'_> {
             self.sleep_if_polling(world, address, value)?;
         }
         self.polling.quiet = true;
-        self.see(world, address);
+        self.journal.note(Event::Load { address, now: self.hart.time });
         Ok(value)
     }
 
@@ -187,19 +172,22 @@ impl Core<'_> {
                 round.seen.push((address, value));
                 self.polling.round = Some(round);
             }
-            Some(Round { pc: before, registers, start, seen })
-                if before == pc
-                    && registers == *self.hart.registers()
-                    && seen.iter().all(|&(at, value)| world.l1_word(self.node, at) == value) =>
+            Some(round)
+                if round.pc == pc
+                    && round.registers == *self.hart.registers()
+                    && round
+                        .seen
+                        .iter()
+                        .all(|&(at, value)| world.l1_word(self.node, at) == value) =>
             {
-                let words = || seen.iter().map(|(at, _)| *at);
+                let words = || round.seen.iter().map(|(at, _)| *at);
                 let watched = words().fold(address, u32::min)..words().fold(address, u32::max) + 4;
-                self.sleep_on(world, watched, time - start);
+                self.sleep_on(world, watched, time - round.start);
                 return Err(Wait::Memory { address, value: None }.into());
             }
             _ => {
                 let (registers, seen) = (*self.hart.registers(), vec![(address, value)]);
-                self.polling.round = Some(Round { pc, registers, start: time, seen });
+                self.polling.round = Some(Box::new(Round { pc, registers, start: time, seen }));
             }
         }
         Ok(())
@@ -212,12 +200,8 @@ impl Core<'_> {
 
     /// After such a sleep, goes on with the first round that would have seen the write.
     pub(super) fn wake_from_polling(&mut self, world: &World, address: u32) {
-        let (node, asleep_at, none) = (&world.nodes[self.node], self.hart.time, Trail::default());
-        let time = node.woken_at[self.risc as usize];
-        let signal = node.signals.at(address).filter(|(written_at, _)| *written_at == time);
-        let trail = signal.map_or(&none, |(_, trail)| trail);
-        self.wait_for(Awaited { time, trail, cause: Cause::Signal });
-        let slept = self.hart.time - asleep_at;
-        self.hart.time = asleep_at + slept.next_multiple_of(self.polling.period);
+        let (now, time) = (self.hart.time, world.nodes[self.node].woken_at[self.risc as usize]);
+        self.journal.note(Event::Wake { address, time, now });
+        self.hart.time += time.saturating_sub(now).next_multiple_of(self.polling.period);
     }
 }

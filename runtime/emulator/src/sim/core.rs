@@ -4,12 +4,12 @@
 use ttl_chip::Risc;
 use ttl_formats::counters::Observed;
 
+use super::books::{InstructionSites, NO_SITE, SiteTable};
 use super::bus::Polling;
-use super::noc_calls::{Command, Unfenced};
-use super::order::Order;
+use super::journal::{Event, Journal};
+use super::noc_calls::Command;
 use super::pipeline::Queue;
 use super::print::Printer;
-use super::profile::RiscProfile;
 use super::recorder::Recording;
 use super::scheduler::CoreId;
 use super::stop::{Step, Stop, Wait, fault};
@@ -18,41 +18,44 @@ use crate::costs::Costs;
 use crate::interface::{Arithmetic, Call, NocEvent, Print};
 use crate::memory_map::firmware_variables;
 use crate::plan::{Plan, Thread};
-use crate::riscv::{Exit, Hart, Instruction, soft_arithmetic};
+use crate::riscv::{Exit, Hart, Instruction, Observer, soft_arithmetic};
 
 /// A RISC that runs this long without waiting, moving data or computing a tile is taken to be stuck.
 const MAX_CYCLES_WITHOUT_WORK: u64 = 1 << 30;
 /// No launch may take longer: about a minute on a card.
 const MAX_CYCLES: u64 = 1 << 36;
 
+/// The fields that every turn needs come first, so that they share few lines of the host's cache.
+#[repr(C, align(64))]
 pub(super) struct Core<'a> {
     pub id: CoreId,
-    pub node: usize,
     pub risc: Risc,
+    pub state: State,
+    pub node: usize,
     pub thread: &'a Thread<'a>,
     pub costs: &'static Costs,
-    pub arguments: &'a [u32],
+    pub journal: &'a Journal,
+    /// With `exact` probes.
+    pub sites: Option<&'a SiteTable<'a>>,
+    last_work: u64,
+    pub polling: Polling,
+    pub queue: Queue,
     pub hart: Hart,
-    pub state: State,
+
+    /// Where a kernel without zones is.
+    site: u32,
+    pub arguments: &'a [u32],
     /// The wall clock when the launch began.
     pub epoch: u64,
     pub latched_clock: u32,
     /// When L1 takes the next store.
     pub next_store: u64,
-    pub polling: Polling,
-
-    pub queue: Queue,
     pub recording: Recording,
     pub printer: Printer,
-    pub profile: Option<Box<RiscProfile<'a>>>,
     /// What it has issued.
     pub observed: Observed,
-    pub order: Order,
-    /// By access and NoC.
-    pub unfenced: [[Unfenced; 2]; 2],
     /// The calls that have had their warning.
     pub warned_at: Vec<u32>,
-    last_work: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,8 +65,38 @@ pub(super) enum State {
     Finished,
 }
 
+/// Follows a kernel by its zones.
+struct ByZone<'a>(&'a Journal);
+
+impl Observer for ByZone<'_> {
+    #[inline(always)]
+    fn marks(&mut self, pc: u32, count: u8, now: u64) {
+        self.0.note(Event::Marks { count, pc, now });
+    }
+}
+
+/// Follows one that has none by its instructions' lines.
+struct ByInstruction<'a>(&'a Journal, &'a InstructionSites, &'a mut u32);
+
+impl Observer for ByInstruction<'_> {
+    #[inline(always)]
+    fn at(&mut self, pc: u32, now: u64) {
+        let Self(journal, sites, current) = self;
+        let site = sites.at(pc, **current);
+        if site != std::mem::replace(*current, site) {
+            journal.note(Event::Move { site, now });
+        }
+    }
+}
+
 impl<'a> Core<'a> {
-    pub fn new(plan: &Plan, thread: &'a Thread<'a>, node: usize, epoch: u64) -> Self {
+    pub fn new(
+        plan: &Plan,
+        (thread, sites): (&'a Thread<'a>, Option<&'a SiteTable<'a>>),
+        node: usize,
+        journal: &'a Journal,
+        epoch: u64,
+    ) -> Self {
         let Thread { kernel, risc, image, .. } = thread;
         let (grid, costs, logical) = (plan.grid, plan.costs, plan.grid.node(node));
         let (x, y) = grid.translated(grid.physical(node));
@@ -95,10 +128,10 @@ impl<'a> Core<'a> {
             queue: Queue::new(costs.calls.queue_slots[trisc]),
             recording: Recording::default(),
             printer: Printer::default(),
-            profile: None,
+            journal,
+            sites,
+            site: NO_SITE,
             observed: Observed::default(),
-            order: Order::default(),
-            unfenced: [[Unfenced::None; 2]; 2],
             warned_at: Vec::new(),
             last_work: start,
         }
@@ -106,6 +139,7 @@ impl<'a> Core<'a> {
 
     /// Runs until the kernel ends or has to wait. An error is the cause of a fault.
     pub fn run(&mut self, world: &mut World) -> Result<(), Box<str>> {
+        self.journal.note(Event::Turn(self.id));
         if let State::Waiting(Wait::Memory { address, .. }) = self.state {
             self.wake_from_polling(world, address);
             self.last_work = self.hart.time;
@@ -130,12 +164,12 @@ impl<'a> Core<'a> {
     fn run_until_stopped(&mut self, world: &mut World) -> Step {
         let code = &self.thread.image.code;
         loop {
-            let exit = match self.profile.as_deref_mut() {
-                Some(profile) => match profile.by_instruction() {
-                    Some(mut observer) => self.hart.run(code, self.costs, &mut observer),
-                    None => self.hart.run(code, self.costs, profile),
-                },
-                None => self.hart.run(code, self.costs, &mut ()),
+            let (hart, journal) = (&mut self.hart, self.journal);
+            let exit = match self.sites.and_then(|sites| sites.by_instruction.as_ref()) {
+                Some(sites) => {
+                    hart.run(code, self.costs, &mut ByInstruction(journal, sites, &mut self.site))
+                }
+                None => hart.run(code, self.costs, &mut ByZone(journal)),
             };
             match exit {
                 Exit::Call(request) => {
@@ -178,8 +212,7 @@ impl<'a> Core<'a> {
 
     #[inline]
     fn call(&mut self, world: &mut World, request: u32) -> Step {
-        let (arguments, variant) = (self.hart.arguments(), request >> 8);
-        let [a0, a1, a2, a3, ..] = arguments;
+        let ([a0, a1, a2, a3], variant) = (self.hart.arguments(), request >> 8);
         let pair = |low: u32, high: u32| u64::from(high) << 32 | u64::from(low);
         let unknown = || Stop::Fault("runs an instruction that the core does not have".into());
         let call = Call::from_code(request & 0xFF).ok_or_else(unknown)?;
@@ -190,23 +223,29 @@ impl<'a> Core<'a> {
             Call::Pop => self.pop(world, a0, a1)?,
             Call::BufferField => self.buffer_field(world, variant, a0)?,
 
-            Call::Read => self.read(world, variant, Command::new(arguments)?)?,
-            Call::Write => self.write(world, variant, Command::new(arguments)?)?,
-            Call::Multicast => self.multicast(world, variant, Command::new(arguments)?)?,
-            Call::Increment => self.increment(world, Command::new(arguments)?, false)?,
-            Call::IncrementMulticast => self.increment(world, Command::new(arguments)?, true)?,
+            Call::Read => self.read(world, variant, Command::new(self.hart.arguments())?)?,
+            Call::Write => self.write(world, variant, Command::new(self.hart.arguments())?)?,
+            Call::Multicast => {
+                self.multicast(world, variant, Command::new(self.hart.arguments())?)?
+            }
+            Call::Increment => {
+                self.increment(world, Command::new(self.hart.arguments())?, false)?
+            }
+            Call::IncrementMulticast => {
+                self.increment(world, Command::new(self.hart.arguments())?, true)?
+            }
             Call::Barrier => self.barrier(world, variant, a0)?,
             Call::SemaphoreWait => self.semaphore_wait(world, variant, a0, a1)?,
 
             Call::UnpackFormats => self.unpack_formats(world, variant, [a0, a1])?,
             Call::UnpackInit => self.unpack_init(world, variant, a0)?,
-            Call::Unpack => self.unpack(world, variant, arguments)?,
-            Call::UnpackBlock => self.unpack_block(world, arguments)?,
+            Call::Unpack => self.unpack(world, variant, self.hart.arguments())?,
+            Call::UnpackBlock => self.unpack_block(world, self.hart.arguments())?,
             Call::MathInit => self.math_init(world, variant, a0)?,
             Call::Math => self.math(world, variant, a0)?,
             Call::MathBlock => self.math_block(world, [a0, a1, a2])?,
             Call::VectorInit => self.vector_init(world, variant, a0),
-            Call::Vector => self.vector(world, variant, arguments)?,
+            Call::Vector => self.vector(world, variant, self.hart.arguments())?,
             Call::DstReset => self.dst_reset(world)?,
             Call::DstAcquire => self.dst_acquire(world)?,
             Call::DstCommit => self.dst_commit(world)?,
@@ -229,7 +268,7 @@ impl<'a> Core<'a> {
                 )?;
             }
             Call::Print => self.print(Print::from_code(variant).ok_or_else(unknown)?, pair(a0, a1)),
-            Call::PrintTile => self.print_tile(world, arguments)?,
+            Call::PrintTile => self.print_tile(world, self.hart.arguments())?,
             Call::Arithmetic => {
                 let operation = Arithmetic::from_code(variant).ok_or_else(unknown)?;
                 let (result, cycles) = soft_arithmetic(operation, pair(a0, a1), pair(a2, a3));

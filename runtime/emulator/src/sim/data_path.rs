@@ -3,15 +3,14 @@
 //! Timing never depends on what a tile holds, so a long launch hands this work to a second thread,
 //! in order. A core that looks at bulk memory itself takes it back.
 
-use std::sync::mpsc::{SyncSender, sync_channel};
-use std::thread::JoinHandle;
+use std::thread::Scope;
 
+use super::helper::{Helper, Task};
 use crate::memory::ChipMemory;
 use crate::tile::vector_ops::VectorOp;
-use crate::tile::{MatrixOp, MatrixSettings, PackSettings, Registers, UnpackSettings};
+use crate::tile::{MatrixOp, MatrixSettings, PackSettings, Registers, SpareTiles, UnpackSettings};
 
 const BATCH: usize = 2048;
-const BATCHES_AHEAD: usize = 32;
 
 /// An address in a node's L1 or in a DRAM bank.
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +20,7 @@ pub(super) enum Location {
 }
 
 #[derive(Clone, Copy)]
+#[repr(u8)]
 pub(super) enum Work {
     /// The end of a NoC read.
     Fetch {
@@ -86,14 +86,16 @@ pub(super) enum Work {
 pub(super) struct Data {
     pub memory: ChipMemory,
     registers: Vec<Registers>,
+    spare: SpareTiles,
     staged: Vec<Vec<u8>>,
 }
 
 impl Data {
-    fn apply(&mut self, work: Work) {
-        let Self { memory, registers, staged } = self;
+    #[inline(always)]
+    fn apply(&mut self, work: &Work) {
+        let Self { memory, registers, spare, staged } = self;
         let span = |address: u32, bytes: usize| address as usize..address as usize + bytes;
-        match work {
+        match *work {
             Work::Fetch { from, node, address, bytes } => {
                 let (node, to) = (usize::from(node), span(address, bytes as usize));
                 match from {
@@ -118,22 +120,43 @@ impl Data {
             Work::Deliver { transfer, to } => write(memory, to, &staged[transfer as usize]),
             Work::Unpack { node, bank, slot, address, settings } => {
                 let bytes = &memory.l1[usize::from(node)][address as usize..];
-                registers[usize::from(node)].unpack(bank, slot, settings, bytes);
+                registers[usize::from(node)].unpack((bank, slot), settings, bytes, spare);
             }
             Work::Matrix { node, op, bank, dst, settings } => {
-                registers[usize::from(node)].matrix(op, bank, dst, settings);
+                let registers = registers[usize::from(node)].with_dst(spare);
+                registers.matrix(op, bank, dst, settings);
+                registers.free_bank(bank, spare);
             }
             Work::Matmul { node, bank, dst, rows, columns } => {
-                registers[usize::from(node)].matmul(bank, dst, rows, columns);
+                let registers = registers[usize::from(node)].with_dst(spare);
+                registers.matmul(bank, dst, rows, columns);
+                registers.free_bank(bank, spare);
             }
             Work::Vector { node, op, is_approximate, inputs, dst, scalars } => {
-                registers[usize::from(node)].vector((op, is_approximate), inputs, dst, scalars);
+                registers[usize::from(node)].with_dst(spare).vector(
+                    (op, is_approximate),
+                    inputs,
+                    dst,
+                    scalars,
+                );
             }
             Work::Pack { node, dst, address, settings } => {
                 let bytes = &mut memory.l1[usize::from(node)][address as usize..];
-                registers[usize::from(node)].pack(dst, settings, bytes);
+                registers[usize::from(node)].with_dst(spare).pack(dst, settings, bytes);
             }
-            Work::Clear { node, first, tiles } => registers[usize::from(node)].clear(first, tiles),
+            Work::Clear { node, first, tiles } => {
+                registers[usize::from(node)].clear(first, tiles, spare)
+            }
+        }
+    }
+}
+
+impl Task for Data {
+    type Item = Work;
+
+    fn work_through(&mut self, batch: &[Work]) {
+        for work in batch {
+            self.apply(work);
         }
     }
 }
@@ -149,43 +172,33 @@ pub(super) fn write(memory: &mut ChipMemory, to: Location, bytes: &[u8]) {
     }
 }
 
-pub(super) struct DataPath {
+pub(super) struct DataPath<'scope, 'a> {
     /// Empty while the helper has it.
     data: Data,
-    helper: Option<Helper>,
+    /// Where a helper can be started, if the host has a processor to spare.
+    helpers: Option<&'scope Scope<'scope, 'a>>,
+    helper: Option<Helper<'scope, Data>>,
+    batch: Vec<Work>,
     /// How much work must come with no direct access before a helper is worth starting.
     patience: usize,
     undisturbed: usize,
 }
 
-struct Helper {
-    batch: Vec<Work>,
-    batches: SyncSender<Vec<Work>>,
-    thread: JoinHandle<Data>,
-}
-
-impl DataPath {
-    pub fn new(memory: ChipMemory, registers: Vec<Registers>, spare_processor: bool) -> Self {
-        let data = Data { memory, registers, staged: Vec::new() };
-        let patience = if spare_processor { BATCH } else { usize::MAX };
-        Self { data, helper: None, patience, undisturbed: 0 }
+impl<'scope, 'a> DataPath<'scope, 'a> {
+    pub fn new(
+        memory: ChipMemory,
+        registers: Vec<Registers>,
+        helpers: Option<&'scope Scope<'scope, 'a>>,
+    ) -> Self {
+        let data = Data { memory, registers, ..Data::default() };
+        Self { data, helpers, helper: None, batch: Vec::new(), patience: BATCH, undisturbed: 0 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, work: Work) {
-        if let Some(helper) = &mut self.helper {
-            helper.batch.push(work);
-            if helper.batch.len() == BATCH {
-                let batch = std::mem::replace(&mut helper.batch, Vec::with_capacity(BATCH));
-                // It fails only if the helper has panicked, which joining it reports.
-                let _ = helper.batches.send(batch);
-            }
-            return;
-        }
-        self.data.apply(work);
-        self.undisturbed += 1;
-        if self.undisturbed == self.patience {
-            self.start_helper();
+        self.batch.push(work);
+        if self.batch.len() == BATCH {
+            self.hand_on();
         }
     }
 
@@ -193,34 +206,36 @@ impl DataPath {
     #[inline]
     pub fn memory(&mut self) -> &mut ChipMemory {
         self.undisturbed = 0;
-        if self.helper.is_some() {
-            self.stop_helper();
+        if self.helper.is_some() || !self.batch.is_empty() {
+            self.catch_up();
         }
         &mut self.data.memory
     }
 
     pub fn registers(&mut self, node: usize) -> &mut Registers {
-        self.stop_helper();
+        self.catch_up();
         &mut self.data.registers[node]
     }
 
-    #[cold]
-    fn start_helper(&mut self) {
-        let (batches, received) = sync_channel::<Vec<Work>>(BATCHES_AHEAD);
-        let mut data = std::mem::take(&mut self.data);
-        let thread = std::thread::spawn(move || {
-            received.into_iter().flatten().for_each(|work| data.apply(work));
-            data
-        });
-        self.helper = Some(Helper { batch: Vec::with_capacity(BATCH), batches, thread });
+    fn hand_on(&mut self) {
+        self.undisturbed += self.batch.len();
+        if let Some(scope) =
+            self.helpers.filter(|_| self.helper.is_none() && self.undisturbed > self.patience)
+        {
+            self.helper = Some(Helper::start(scope, std::mem::take(&mut self.data)));
+        }
+        match &mut self.helper {
+            Some(helper) => helper.take(&mut self.batch),
+            None => self.catch_up(),
+        }
     }
 
-    #[cold]
-    fn stop_helper(&mut self) {
-        let Some(Helper { batch, batches, thread }) = self.helper.take() else { return };
-        let _ = batches.send(batch);
-        drop(batches);
-        self.data = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        self.patience = self.patience.saturating_mul(2);
+    fn catch_up(&mut self) {
+        if let Some(helper) = self.helper.take() {
+            self.data = helper.stop();
+            self.patience = self.patience.saturating_mul(2);
+        }
+        self.data.work_through(&self.batch);
+        self.batch.clear();
     }
 }

@@ -7,11 +7,9 @@ use ttl_chip::noc::{Milestone, Milestones, Network, Notice, Operation, Timing, T
 use ttl_chip::{Cycles, Noc, Risc};
 
 use super::data_path::{Location, Work};
-use super::order::{Message, Order};
-use super::profile::Transfers;
+use super::journal::{Event, LARGEST_SIGNAL};
 use super::scheduler::CoreId;
 use super::stop::{Step, Wait, fault};
-use super::trail::{LARGEST_SIGNAL, Trail};
 use super::world::{World, semaphore_offset};
 use crate::grid::Grid;
 use crate::{Error, Result};
@@ -70,8 +68,6 @@ pub(super) struct Flight {
     pub local: Range<u32>,
     pub cargo: Cargo,
     pub receivers: u32,
-    /// For a signal, what its sender knew.
-    pub message: Option<Message>,
 }
 
 struct Entry {
@@ -85,15 +81,13 @@ pub(super) struct Flights {
     entries: Slab<Entry>,
     /// By core, NoC and counter.
     tallies: Vec<[[Tally; 6]; 2]>,
-    pub profile: Option<Transfers>,
 }
 
 impl Flights {
-    pub fn new(grid: &Grid, is_profiled: bool) -> Result<Self> {
+    pub fn new(grid: &Grid) -> Result<Self> {
         let timing = Timing::of(grid.product).map_err(|_| Error::NotModelled(grid.product))?;
         Ok(Self {
             network: Network::with_timing(timing.clone()),
-            profile: is_profiled.then(|| Transfers::new(timing, grid.workers())),
             entries: Slab::new(),
             tallies: vec![Default::default(); grid.workers() * Risc::ALL.len()],
         })
@@ -170,7 +164,7 @@ impl Flights {
     }
 }
 
-impl World<'_> {
+impl World<'_, '_> {
     pub fn take_notice(&mut self, notice: Notice) {
         let (number, time) = (notice.tag as usize, notice.time.0);
         self.scheduler.now = self.scheduler.now.max(time);
@@ -195,8 +189,8 @@ impl World<'_> {
             self.flights.entries.remove(number);
         }
         if let Some(counter) = counter {
-            if let Some(profile) = &mut self.flights.profile {
-                profile.reached(number, (noc, counter), time);
+            if self.is_profiled {
+                self.journal.note(Event::Reach { noc, counter, number: number as u32, time });
             }
             let tally = self.flights.tally(core, noc, counter);
             tally.pending -= 1;
@@ -207,25 +201,23 @@ impl World<'_> {
         }
     }
 
-    fn signal(&mut self, number: usize, notice: Notice) {
-        let Flight { local, cargo, message, .. } = &self.flights.entries[number].flight;
-        let (time, bytes) = (notice.time.0, local.len() as u32);
-        let node = self.plan.grid.worker_at(notice.node).unwrap_or_default();
-        let (address, message) = match (cargo, message) {
-            (Cargo::Write { to: Target::L1 { address }, .. }, Some(message))
-            | (Cargo::Increment { address, .. }, Some(message)) => (*address, message.clone()),
-            (Cargo::Read { from: Location::L1 { node: other, address }, .. }, _)
-                if bytes <= LARGEST_SIGNAL =>
-            {
-                let other = usize::from(*other);
-                let Some((_, trail)) = self.nodes[other].signals.at(*address) else { return };
-                (local.start, trail.order.send(other, self.nodes.len()))
+    fn signal(&self, number: usize, notice: Notice) {
+        let Flight { local, cargo, .. } = &self.flights.entries[number].flight;
+        if local.len() > LARGEST_SIGNAL as usize {
+            return;
+        }
+        let (number, time, bytes) = (number as u32, notice.time.0, local.len() as u8);
+        let node = self.plan.grid.worker_at(notice.node).unwrap_or_default() as u16;
+        match *cargo {
+            Cargo::Write { to: Target::L1 { address }, .. } | Cargo::Increment { address, .. } => {
+                self.journal.note(Event::Receive { bytes, node, number, address, time });
             }
-            _ => return,
-        };
-        let handed = self.flights.profile.as_ref().map(|profile| profile.arrived(number, time));
-        let trail = Trail { order: Order::received(&message, node), handed };
-        self.nodes[node].signals.note((address, bytes), time, &trail);
+            Cargo::Read { from: Location::L1 { node: other, address: source }, .. } => {
+                let (address, from) = (local.start, (other, source));
+                self.journal.note(Event::Fetch { bytes, node, number, address, from, time });
+            }
+            _ => {}
+        }
     }
 
     fn land(&mut self, number: usize, notice: Notice) {

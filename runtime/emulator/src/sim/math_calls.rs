@@ -4,9 +4,9 @@ use ttl_formats::insight::{Cause, Unit};
 
 use super::core::Core;
 use super::data_path::Work;
+use super::journal::{Awaited, Event};
 use super::pipeline::{Pipeline, matrix_op, missing_init};
 use super::stop::{Step, Wait, fault};
-use super::trail::Awaited;
 use super::world::World;
 use crate::costs::Issue;
 use crate::format::{TILE_VALUES, to_bfloat16};
@@ -98,10 +98,8 @@ impl Core<'_> {
         let issue = self.costs.calls.math.times(rows * columns);
         // It starts on the first data, and cannot end before the last has come.
         let time = bank.first_data_at.max((bank.filled_at + latency).saturating_sub(cycles));
-        if let Some((profile, handed)) = self.profile.as_ref().zip(bank.trail.handed.as_mut()) {
-            profile.shift(handed, bank.filled_at, time);
-        }
-        let awaited = Awaited { time, trail: &bank.trail, cause: Cause::Unpacker };
+        self.note_if_profiled(Event::Shift { trail: bank.trail, from: bank.filled_at, to: time });
+        let awaited = Awaited { time, trail: bank.trail, cause: Unit::Unpacker };
         bank.freed_at = self.enqueue(issue, Some(awaited), (cycles, Some(Unit::Matrix)));
         self.leave(&mut bank.trail);
         pipeline.consumed += 1;
@@ -196,7 +194,7 @@ impl Core<'_> {
             return pipeline.sleep(self, Wait::ReleasedDst);
         }
         self.follow_unit(0);
-        for (&time, trail) in pipeline.dst.released_at.iter().zip(&pipeline.dst.trails) {
+        for (&time, &trail) in pipeline.dst.released_at.iter().zip(&pipeline.dst.trails) {
             self.wait_for(Awaited { time, trail, cause: Cause::Packer });
         }
         self.enqueue_step(self.costs.calls.math_start);
@@ -209,8 +207,8 @@ impl Core<'_> {
         if dst.commits - dst.releases == dst.sections {
             return pipeline.sleep(self, Wait::ReleasedDst);
         }
-        let (time, trail) = (dst.released_at[dst.math_section()], &dst.trails[dst.math_section()]);
-        self.take_over(Awaited { time, trail, cause: Cause::Packer });
+        let (time, trail) = (dst.released_at[dst.math_section()], dst.trails[dst.math_section()]);
+        self.take_over(Awaited { time, trail, cause: Unit::Packer });
         pipeline.math.holds_dst = true;
         Ok(())
     }

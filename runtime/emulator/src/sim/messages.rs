@@ -4,12 +4,13 @@ use ttl_chip::{LogicalCoord, Risc};
 use ttl_formats::race::{Race, Touch};
 
 use super::address_checks::Access;
+use super::books::{self, Conflict, Pages};
 use super::core::{Core, State};
-use super::pages::{self, Conflict};
 use super::scheduler::CoreId;
 use super::stop::{Wait, count};
 use super::world::{World, semaphore_offset};
 use crate::Node;
+use crate::grid::Grid;
 use crate::interface::SEMAPHORE_STRIDE;
 use crate::plan::{Place, Thread};
 use crate::toolchain::Image;
@@ -70,6 +71,7 @@ impl Core<'_> {
         cause.map_or("fails an assertion".into(), |cause| format!("fails a check: {cause}"))
     }
 
+    #[cold]
     pub(super) fn warning(&self, cause: &str) -> String {
         format!("{} {cause}{}", self.title(), self.quoted_place("  "))
     }
@@ -118,14 +120,14 @@ impl Core<'_> {
 }
 
 /// The races of a launch, once for each pair of lines. `threads` is by core.
-pub(super) fn races(threads: &[Option<&Thread>], world: &World) -> Vec<Race> {
-    let describe = |touch: &pages::Touch| {
+pub(super) fn races(threads: &[Option<&Thread>], pages: &Pages, grid: &Grid) -> Vec<Race> {
+    let describe = |touch: &books::Touch| {
         let Thread { source, image, .. } =
             threads[CoreId::new(touch.node.into(), touch.risc).index()]?;
         let lines = lines_near(image, touch.call);
         let Place { file, line, text } = (lines.iter().find_map(|&line| source.origin(line)))
             .unwrap_or_else(|| source.cpp_place(lines.first().copied().unwrap_or(0)));
-        let Node { x, y } = world.plan.grid.node(touch.node.into());
+        let Node { x, y } = grid.node(touch.node.into());
         Some(Touch {
             node: LogicalCoord { x: x as u16, y: y as u16 },
             thread: source.thread_name().to_owned(),
@@ -136,9 +138,14 @@ pub(super) fn races(threads: &[Option<&Thread>], world: &World) -> Vec<Race> {
         })
     };
     let mut races: Vec<Race> = Vec::new();
-    for (Conflict { page, touches }, pages) in world.pages.conflicts() {
+    for (Conflict { page, touches }, pages) in pages.conflicts() {
         let [Some(write), Some(other)] = touches.each_ref().map(describe) else { continue };
-        let new = Race { tensor: page.tensor, page: page.number, pages, touches: [write, other] };
+        let new = Race {
+            tensor: page.tensor as usize,
+            page: page.number,
+            pages,
+            touches: [write, other],
+        };
         let lines = |race: &Race| race.touches.each_ref().map(|it| (it.thread.clone(), it.line));
         let of_tensor = || races.iter().filter(|race| race.tensor == new.tensor);
         if of_tensor().count() < RACES_A_TENSOR && of_tensor().all(|it| lines(it) != lines(&new)) {

@@ -4,6 +4,7 @@
 //! the start of the launch.
 
 mod address_checks;
+mod books;
 mod buffer;
 mod buffer_calls;
 mod bus;
@@ -11,20 +12,19 @@ mod core;
 mod data_path;
 mod flights;
 mod hazards;
+mod helper;
+mod journal;
 mod math_calls;
 mod messages;
 mod noc_calls;
-mod order;
 mod pack_calls;
-mod pages;
 mod pipeline;
 mod print;
-mod profile;
 mod recorder;
+mod ring;
 mod scheduler;
 mod scratch;
 mod stop;
-mod trail;
 mod unpack_calls;
 mod world;
 
@@ -37,11 +37,12 @@ use ttl_formats::counters::Observed;
 use ttl_formats::insight::Insight;
 use ttl_formats::race::Race;
 
+pub(crate) use self::books::{Attributed, SiteMarker};
+use self::books::{Books, ChipProfile, SiteTables};
 use self::core::{Core, State};
-pub(crate) use self::profile::{Attributed, SiteMarker};
-use self::profile::{ChipProfile, Ended};
+use self::helper::{Helper, Task};
+use self::journal::{Event, Journal};
 pub(crate) use self::recorder::{Marker, MarkerKind, Recording, TracedEvent};
-use self::scheduler::CoreId;
 use self::world::World;
 use crate::memory::ChipMemory;
 use crate::plan::{Plan, Thread};
@@ -49,11 +50,13 @@ use crate::{Error, Progress, Result};
 
 /// Turns of the main loop between two reports of progress.
 const REPORT_INTERVAL: u32 = 1 << 12;
+/// The events that the books get at a time: enough to come back to each node while it is cached.
+const BATCH: usize = 1 << 15;
 
 pub(crate) struct Settings<'a> {
     /// The chip's wall clock.
     pub epoch: u64,
-    /// Whether the host has a processor to spare for the tile arithmetic.
+    /// Whether the host has a processor to spare for the tile arithmetic and the books.
     pub spare_processor: bool,
     /// Where `exact` probes write their zones.
     pub timeline: &'a Path,
@@ -90,28 +93,44 @@ pub(crate) fn run<'a>(
     memory: &mut ChipMemory,
     settings: &Settings,
 ) -> Result<Outcome<'a>> {
-    let profile = ChipProfile::new(plan, settings.timeline)?;
-    let mut world = World::new(plan, memory, settings.spare_processor, profile.is_some())?;
+    let (sites, journal) = (SiteTables::new(&plan.threads), Journal::default());
+    let profile = ChipProfile::new(plan, &sites, settings.timeline)?;
+    let is_profiled = profile.is_some();
+    let books = Books::new(plan, profile);
     let mut cores: Vec<Option<Box<Core>>> = Vec::new();
     cores.resize_with(plan.grid.workers() * Risc::ALL.len(), || None);
     let mut threads = vec![None; cores.len()];
-    for (position, thread) in plan.threads.iter().enumerate() {
+    for (thread, sites) in plan.threads.iter().zip(&sites.by_thread) {
         for &node in &thread.nodes {
-            let id = CoreId::new(node, thread.risc);
-            let mut core = Box::new(Core::new(plan, thread, node, settings.epoch));
-            core.profile = profile.as_ref().and_then(|profile| profile.follow(position, id));
-            world.scheduler.wake_at(core.hart.time, id);
-            (cores[id.index()], threads[id.index()]) = (Some(core), Some(thread));
+            let core = Core::new(plan, (thread, sites.as_ref()), node, &journal, settings.epoch);
+            let index = core.id.index();
+            (cores[index], threads[index]) = (Some(Box::new(core)), Some(thread));
         }
     }
 
-    let result = run_to_end(&mut cores, &mut world, settings);
-    let on_math = cores.iter_mut().flatten().filter(|core| core.risc == Risc::Trisc1);
-    on_math.for_each(|core| core.check_scalers(&mut world));
-    *memory = world.take_memory();
+    let (result, warnings, mut books) = std::thread::scope(|scope| {
+        let helpers = settings.spare_processor.then_some(scope);
+        let mut world = World::new(plan, memory, helpers, (&journal, is_profiled))?;
+        let (mut books, mut helper) = (Some(books), None);
+        let result = run_to_end(&mut cores, &mut world, settings, |events| {
+            if let Some(scope) = helpers
+                && let Some(books) = books.take()
+            {
+                helper = Some(Helper::start(scope, books));
+            }
+            books.iter_mut().for_each(|books| books.work_through(events));
+            helper.iter_mut().for_each(|helper| helper.take(events));
+            events.clear();
+        });
+        let on_math = cores.iter_mut().flatten().filter(|core| core.risc == Risc::Trisc1);
+        on_math.for_each(|core| core.check_scalers(&mut world));
+        *memory = world.take_memory();
+        let books = books.or(helper.map(Helper::stop)).expect("one of the two has them");
+        Ok::<_, Error>((result, world.warnings, books))
+    })?;
+    books.work_through(&journal.events.borrow());
 
-    let races = messages::races(&threads, &world);
-    let mut ended = Ended::default();
+    let races = messages::races(&threads, &books.pages, plan.grid);
     let finished = cores.into_iter().flatten().zip(threads.into_iter().flatten());
     let runs = finished.map(|(core, thread)| {
         let end = core.hart.time;
@@ -124,29 +143,31 @@ pub(crate) fn run<'a>(
             observed: core.observed,
             recording: core.recording,
             printed: core.printer.finish(end),
-            attributed: core.profile.map(|profile| ended.add(core.id, *profile, end)),
+            attributed: books.end(core.id, end),
         }
     });
     let runs = runs.collect();
-    let insight = profile.filter(|_| result.is_ok()).map(|profile| profile.finish(ended));
-    let insight = insight.transpose()?.map(|insight| Insight {
-        tensors: world.pages.uses(plan.grid),
-        busiest_bank: world.flights.profile.map(|it| it.busiest_bank()).unwrap_or_default(),
-        ..insight
-    });
-    Ok(Outcome { runs, warnings: world.warnings, races, insight, result })
+    let insight = if result.is_ok() { books.finish()? } else { None };
+    Ok(Outcome { runs, warnings, races, insight, result })
 }
 
 fn run_to_end(
     cores: &mut [Option<Box<Core>>],
     world: &mut World,
     settings: &Settings,
+    mut keep_books: impl FnMut(&mut Vec<Event>),
 ) -> Result<()> {
+    for core in cores.iter().flatten() {
+        world.scheduler.wake_at(core.hart.time, core.id);
+    }
     let mut turns = 0_u32;
     loop {
+        if world.journal.events.borrow().len() >= BATCH {
+            keep_books(&mut world.journal.events.borrow_mut());
+        }
         turns = turns.wrapping_add(1);
         if turns.is_multiple_of(REPORT_INTERVAL) {
-            let fraction = world.pages.fraction_written();
+            let fraction = world.fraction_written();
             let progress = Progress { cycles: Cycles(world.scheduler.now), fraction };
             if (settings.report)(progress).is_break() {
                 return Err(Error::Cancelled);

@@ -7,9 +7,8 @@ use super::address_checks::Access;
 use super::core::Core;
 use super::data_path::{Location, Work};
 use super::flights::{Cargo, Counter, Flight, Target};
-use super::pages::{Page, Touch};
+use super::journal::{Event, LARGEST_SIGNAL, Page};
 use super::stop::{Step, fault};
-use super::trail::LARGEST_SIGNAL;
 use super::world::{World, semaphore_offset};
 use crate::interface::{ATOMICS, LOOPBACK, OF_PAGE, READS, WRITES};
 
@@ -25,15 +24,6 @@ pub(super) struct Command {
     pub noc: Noc,
     /// A page's tensor and number; or a multicast's receivers and whether it is linked.
     pub rest: [u32; 2],
-}
-
-/// Where the pages lie that a RISC has touched since its last barrier.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Unfenced {
-    None,
-    /// The NoC keeps the order of what goes to one node, so a signal there arrives after them.
-    OneNode(u32),
-    Scattered,
 }
 
 pub(super) fn noc(number: u32) -> Step<Noc> {
@@ -129,32 +119,19 @@ impl Core<'_> {
         let settled = world.flights.settled(self.id, noc, counter)?;
         self.observed.barriers += u64::from(matches!(variant, READS | WRITES));
         match counter {
-            Counter::Reads => self.fence(noc, Access::Read),
-            Counter::Writes => self.fence(noc, Access::Write),
+            Counter::Reads => self.journal.note(Event::Barrier { noc, access: Access::Read }),
+            Counter::Writes => self.journal.note(Event::Barrier { noc, access: Access::Write }),
             _ => {}
         }
-        self.await_counter(world, (noc, counter), settled);
+        self.await_counter((noc, counter), settled);
         self.hart.time += self.costs.barrier_poll;
         Ok(())
     }
 
     #[inline]
-    fn await_counter(&mut self, world: &World, (noc, counter): (Noc, Counter), settled: u64) {
-        if let Some((transfers, profile)) =
-            world.flights.profile.as_ref().zip(self.profile.as_mut())
-        {
-            transfers.awaited((self.id, noc, counter), profile, self.hart.time);
-        }
+    fn await_counter(&mut self, (noc, counter): (Noc, Counter), settled: u64) {
+        self.note_if_profiled(Event::AwaitCounter { noc, counter, now: self.hart.time });
         self.hart.time = self.hart.time.max(settled);
-    }
-
-    /// A barrier ends only the transfers of its own NoC.
-    fn fence(&mut self, noc: Noc, access: Access) {
-        let unfenced = &mut self.unfenced[access as usize];
-        unfenced[noc as usize] = Unfenced::None;
-        if *unfenced == [Unfenced::None; 2] {
-            self.order.pass_barrier(self.risc, access);
-        }
     }
 
     /// A transfer by its address may run on into the next pages of its bank.
@@ -181,22 +158,10 @@ impl Core<'_> {
 
     #[inline]
     fn touch(&mut self, world: &mut World, page: Page, command: Command, access: Access) {
-        let touch = Touch {
-            node: self.node as u16,
-            risc: self.risc,
-            access,
-            addresses: command.remote..command.remote + command.bytes,
-            barriers: self.order.barriers_here(self.risc, access),
-            call: self.call_in_kernel(),
-        };
-        world.pages.touch(page, touch, &self.order);
-        let unfenced = &mut self.unfenced[access as usize][command.noc as usize];
-        let here = Unfenced::OneNode(command.coordinates);
-        let is_alone = [Unfenced::None, here].contains(unfenced);
-        *unfenced = if is_alone { here } else { Unfenced::Scattered };
-        if let Some(profile) = &mut self.profile {
-            profile.moved(page.tensor, access, command.bytes);
-        }
+        let Command { remote: address, bytes, noc, coordinates, .. } = command;
+        let call = self.call_in_kernel();
+        self.journal.note(Event::Touch { noc, access, page, address, bytes, coordinates, call });
+        world.page_writes[page.tensor as usize] += u64::from(access == Access::Write);
     }
 
     /// Returns when the command buffer became free.
@@ -253,16 +218,16 @@ impl Core<'_> {
         let commands = if is_read { Counter::ReadCommands } else { Counter::WriteCommands };
         self.hart.time += cycles - self.costs.issue_tail;
         self.observed.blocked += Cycles(free_at.saturating_sub(self.hart.time));
-        self.await_counter(world, (noc, commands), free_at);
+        self.await_counter((noc, commands), free_at);
         let given_at = self.hart.time;
         self.hart.time += self.costs.issue_tail;
         let (work, size) = (&mut self.observed.work, Bytes(bytes.into()));
         let (moved, bank) = match cargo {
             Cargo::Read { from: Location::Dram { bank, .. }, .. } => {
-                (&mut work.dram_read, Some(bank))
+                (&mut work.dram_read, Some(bank as u8))
             }
             Cargo::Write { to: Target::Dram { bank, .. }, .. } => {
-                (&mut work.dram_written, Some(bank))
+                (&mut work.dram_written, Some(bank as u8))
             }
             _ => (&mut work.l1_moved, None),
         };
@@ -270,20 +235,13 @@ impl Core<'_> {
         work.transfers += 1;
         let issuer = world.plan.grid.physical(self.node);
         let transfer = Transfer { noc, issuer, operation, bytes: size };
-        let is_signal = !is_read && bytes <= LARGEST_SIGNAL;
-        let written = self.unfenced[Access::Write as usize][noc as usize];
-        if is_signal && written == Unfenced::OneNode(coordinates) {
-            self.fence(noc, Access::Write);
-        }
-        let message = is_signal.then(|| self.order.send(self.node, world.nodes.len()));
         let local = local..local + bytes;
-        let flight = Flight { core: self.id, noc, local, cargo, receivers, message };
+        let flight = Flight { core: self.id, noc, local, cargo, receivers };
         let number = world.flights.launch(given_at, &transfer, flight)?;
-        if let Some((transfers, profile)) =
-            world.flights.profile.as_mut().zip(self.profile.as_mut())
-        {
-            transfers.issued((self.id, number as usize), (&transfer, bank), profile, given_at);
+        if !is_read && bytes <= LARGEST_SIGNAL {
+            self.journal.note(Event::Send { noc, number, coordinates });
         }
+        self.note_if_profiled(Event::Issue { noc, operation, bank, number, bytes, now: given_at });
         Ok(number)
     }
 }
@@ -298,6 +256,6 @@ fn page_at(world: &World, location: Location) -> Option<(Page, u32)> {
         let row = offset.checked_div(tensor.page_size)?;
         let rest = tensor.page_size - offset % tensor.page_size;
         let number = row.checked_mul(world.plan.map.dram_banks)?.checked_add(bank.into())?;
-        (number < tensor.pages).then_some((Page { tensor: index, number }, rest))
+        (number < tensor.pages).then_some((Page { tensor: index as u32, number }, rest))
     })
 }

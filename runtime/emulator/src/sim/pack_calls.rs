@@ -1,11 +1,11 @@
 //! The pack RISC's part of tile operations: from DST to circular buffers, and giving DST back.
 
-use ttl_formats::insight::{Cause, Unit};
+use ttl_formats::insight::Unit;
 
 use super::core::Core;
 use super::data_path::Work;
+use super::journal::Awaited;
 use super::stop::{Step, Wait, count, fault};
-use super::trail::Awaited;
 use super::world::World;
 use crate::interface::WHOLE_UNIT;
 use crate::tile::{Direction, PackSettings};
@@ -100,8 +100,8 @@ impl Core<'_> {
         if dst.commits == dst.releases {
             return pipeline.sleep(self, Wait::CommittedDst);
         }
-        let (time, trail) = (dst.committed_at[dst.pack_section()], &dst.trails[dst.pack_section()]);
-        self.take_over(Awaited { time, trail, cause: Cause::Math });
+        let (time, trail) = (dst.committed_at[dst.pack_section()], dst.trails[dst.pack_section()]);
+        self.take_over(Awaited { time, trail, cause: Unit::Matrix });
         pipeline.packer.holds_dst = true;
         Ok(())
     }

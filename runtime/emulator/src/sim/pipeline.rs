@@ -9,9 +9,9 @@ use std::collections::VecDeque;
 use ttl_formats::insight::Unit;
 
 use super::core::Core;
+use super::journal::{Awaited, Event, Trail};
 use super::scheduler::Sleepers;
 use super::stop::{Step, Wait, fault};
-use super::trail::{Awaited, Trail};
 use crate::costs::Issue;
 use crate::tile::vector_ops::VectorOp;
 use crate::tile::{Direction, MatrixOp};
@@ -198,17 +198,16 @@ impl Core<'_> {
 
     /// Queues an operation of `cycles` on `unit`, and stalls the RISC while it does not fit.
     /// Returns its end.
-    #[inline]
+    #[inline(always)]
     pub(super) fn enqueue(
         &mut self,
         issue: Issue,
-        awaited: Option<Awaited<'_>>,
+        awaited: Option<Awaited<Unit>>,
         (cycles, unit): (u64, Option<Unit>),
     ) -> u64 {
         self.hart.time += issue.cycles;
         let issued_at = self.hart.time;
         let end = self.unit_time().max(awaited.map_or(0, |awaited| awaited.time)) + cycles;
-        awaited.inspect(|awaited| self.order.join(&awaited.trail.order));
         let queue = &mut self.queue;
         let (slots, mut left, mut room_at) = (issue.slots.min(queue.capacity), 0, 0);
         while queue.slots + slots > queue.capacity
@@ -222,10 +221,13 @@ impl Core<'_> {
         queue.busy_until = end;
         queue.steps_behind = if unit.is_some() { 0 } else { queue.steps_behind + 1 };
         self.hart.time = issued_at.max(room_at);
-        if let Some(profile) = &mut self.profile {
-            profile.run(issued_at, awaited, cycles, unit);
-            profile.leave_queue(left, room_at);
-            profile.join_queue();
+        let Awaited { time, trail, cause: giver } =
+            awaited.unwrap_or(Awaited { time: 0, trail: Trail::NONE, cause: Unit::Matrix });
+        if self.sites.is_some() {
+            let (cycles, now) = (cycles as u32, issued_at);
+            self.journal.note(Event::Run { unit, giver, left, cycles, trail, time, now });
+        } else if trail != Trail::NONE {
+            self.journal.note(Event::Learn(trail));
         }
         if issue.slots > slots {
             // The RISC feeds it an instruction at a time, until only a queueful is left.
@@ -235,14 +237,13 @@ impl Core<'_> {
     }
 
     /// Queues instructions that take the unit a cycle each, and returns their end.
-    #[inline]
     pub(super) fn enqueue_step(&mut self, issue: Issue) -> u64 {
         self.enqueue(issue, None, (issue.slots.into(), None))
     }
 
     /// The same for taking a section of DST from the other unit.
     #[inline]
-    pub(super) fn take_over(&mut self, awaited: Awaited<'_>) {
+    pub(super) fn take_over(&mut self, awaited: Awaited<Unit>) {
         let issue = self.costs.calls.take_dst;
         self.enqueue(issue, Some(awaited), (issue.slots.into(), None));
     }
@@ -257,19 +258,14 @@ impl Core<'_> {
             done_at = end;
             queue.slots -= slots;
         }
-        if let Some(profile) = &mut self.profile {
-            profile.catch_up(self.hart.time);
-            profile.leave_queue(left, done_at);
-        }
+        self.note_if_profiled(Event::LeaveQueue { left: left as u32, now: self.hart.time });
         self.hart.time = self.hart.time.max(done_at);
         self.enqueue_step(issue);
     }
 
     /// Holds the RISC until its unit has only `rest` cycles to go.
     pub(super) fn follow_unit(&mut self, rest: u64) {
-        if let Some(profile) = &mut self.profile {
-            profile.follow_unit(self.hart.time, rest);
-        }
+        self.note_if_profiled(Event::FollowUnit { rest, now: self.hart.time });
         self.hart.time = self.hart.time.max(self.queue.busy_until.saturating_sub(rest));
     }
 

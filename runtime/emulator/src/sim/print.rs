@@ -129,6 +129,7 @@ impl Printer {
 }
 
 impl Core<'_> {
+    #[cold]
     pub(super) fn print(&mut self, kind: Print, bits: u64) {
         self.hart.time += self.costs.print;
         let (printer, time, word) = (&mut self.printer, self.hart.time, bits as u32);
@@ -152,6 +153,8 @@ impl Core<'_> {
         }
     }
 
+    #[cold]
+    #[inline(never)]
     pub(super) fn print_tile(&mut self, world: &mut World, arguments: [u32; 8]) -> Step {
         let [index, tile, rows, columns, from_back, end_rows, untilize, _] = arguments;
         let buffer = self.buffer(&mut world.nodes, index)?;

@@ -37,6 +37,15 @@ pub(super) enum Wait {
     ReleasedDst,
 }
 
+impl Stop {
+    /// Being cold, it keeps the wording of faults out of the way of the calls that pass.
+    #[cold]
+    #[inline(never)]
+    pub fn fault(cause: std::fmt::Arguments) -> Self {
+        Stop::Fault(cause.to_string().into())
+    }
+}
+
 impl From<Wait> for Stop {
     fn from(wait: Wait) -> Self {
         Stop::Wait(wait)
@@ -45,7 +54,7 @@ impl From<Wait> for Stop {
 
 macro_rules! fault {
     ($($message:tt)*) => {
-        return Err($crate::sim::stop::Stop::Fault(format!($($message)*).into()))
+        return Err($crate::sim::stop::Stop::fault(format_args!($($message)*)))
     };
 }
 pub(super) use fault;

@@ -1,12 +1,12 @@
 //! The unpack RISC's part of tile operations: from circular buffers to the source registers.
 
-use ttl_formats::insight::{Cause, Unit};
+use ttl_formats::insight::Unit;
 
 use super::core::Core;
 use super::data_path::Work;
+use super::journal::Awaited;
 use super::pipeline::{Pipeline, matrix_op, missing_init};
 use super::stop::{Step, Wait, count, fault};
-use super::trail::Awaited;
 use super::world::World;
 use crate::DataFormat;
 use crate::costs::Issue;
@@ -143,7 +143,7 @@ impl Core<'_> {
 
         let bank = &mut pipeline.banks[usize::from(bank)];
         let issue = self.costs.calls.unpack.times(kept);
-        let awaited = Awaited { time: bank.freed_at, trail: &bank.trail, cause: Cause::Math };
+        let awaited = Awaited { time: bank.freed_at, trail: bank.trail, cause: Unit::Matrix };
         bank.filled_at = self.enqueue(issue, Some(awaited), (cycles, Some(Unit::Unpacker)));
         self.leave(&mut bank.trail);
         let holds_tf32 = first_format == DataFormat::Float32;

@@ -1,17 +1,17 @@
 //! All of a running chip that its cores share.
 
 use std::collections::BTreeSet;
+use std::thread::Scope;
 
 use ttl_chip::Risc;
 
 use super::buffer::Buffer;
 use super::data_path::{self, DataPath, Location};
 use super::flights::Flights;
-use super::pages::Pages;
+use super::journal::Journal;
 use super::pipeline::Pipeline;
 use super::scheduler::{CoreId, Scheduler};
 use super::scratch::Scratch;
-use super::trail::Signals;
 use crate::interface::{MAX_SEMAPHORES, SEMAPHORE_STRIDE, SEMAPHORES};
 use crate::memory::ChipMemory;
 use crate::plan::Plan;
@@ -20,13 +20,16 @@ use crate::{KernelConfig, Result};
 
 pub(super) const SEMAPHORE_BYTES: usize = (MAX_SEMAPHORES * SEMAPHORE_STRIDE) as usize;
 
-pub(super) struct World<'a> {
-    pub plan: &'a Plan<'a>,
+pub(super) struct World<'scope, 'a> {
+    pub plan: &'scope Plan<'scope>,
     pub scheduler: Scheduler,
     pub nodes: Vec<NodeState>,
     pub flights: Flights,
-    pub data: DataPath,
-    pub pages: Pages,
+    pub data: DataPath<'scope, 'a>,
+    pub journal: &'scope Journal,
+    pub is_profiled: bool,
+    /// By tensor: the transfers that have written its pages.
+    pub page_writes: Vec<u64>,
     pub warnings: BTreeSet<String>,
 }
 
@@ -35,7 +38,6 @@ pub(super) struct NodeState {
     pub pipeline: Pipeline,
     /// Kept out of the bulk memory, as they are the only data that timing depends on.
     pub semaphores: [u8; SEMAPHORE_BYTES],
-    pub signals: Signals,
     pub scratch: Option<Scratch>,
     /// The RISCs that sleep until one of these addresses is written.
     pub watches: Vec<(Risc, std::ops::Range<u32>)>,
@@ -43,19 +45,18 @@ pub(super) struct NodeState {
     pub woken_at: [u64; Risc::ALL.len()],
 }
 
-impl<'a> World<'a> {
+impl<'scope, 'a> World<'scope, 'a> {
     pub fn new(
-        plan: &'a Plan<'a>,
+        plan: &'scope Plan<'scope>,
         memory: &mut ChipMemory,
-        spare_processor: bool,
-        is_profiled: bool,
+        helpers: Option<&'scope Scope<'scope, 'a>>,
+        (journal, is_profiled): (&'scope Journal, bool),
     ) -> Result<Self> {
-        let flights = Flights::new(plan.grid, is_profiled)?;
+        let flights = Flights::new(plan.grid)?;
         let node = |layouts: &Vec<Option<_>>| NodeState {
             buffers: layouts.iter().map(|layout| layout.map(Buffer::new)).collect(),
             pipeline: Pipeline::default(),
             semaphores: [0; SEMAPHORE_BYTES],
-            signals: Signals::default(),
             scratch: None,
             watches: Vec::new(),
             woken_at: Default::default(),
@@ -83,10 +84,20 @@ impl<'a> World<'a> {
             scheduler: Scheduler::default(),
             nodes,
             flights,
-            data: DataPath::new(std::mem::take(memory), registers, spare_processor),
-            pages: Pages::new(plan.grid.workers(), plan.program.tensors.iter().map(|it| it.pages)),
+            data: DataPath::new(std::mem::take(memory), registers, helpers),
+            journal,
+            is_profiled,
+            page_writes: vec![0; plan.program.tensors.len()],
             warnings: BTreeSet::new(),
         })
+    }
+
+    /// How far the tensor that is furthest from being written whole has got. One that is whole, or
+    /// is being written again, says nothing of what is left.
+    pub fn fraction_written(&self) -> Option<f64> {
+        let tensors = self.plan.program.tensors.iter().zip(&self.page_writes);
+        let shares = tensors.map(|(tensor, &writes)| writes as f64 / f64::from(tensor.pages));
+        shares.filter(|&share| share > 0.0 && share < 1.0).reduce(f64::min)
     }
 
     /// The chip's memory as the launch leaves it.

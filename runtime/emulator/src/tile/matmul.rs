@@ -3,7 +3,7 @@
 use super::precision::{accumulated_in_16_bits, multiplied_bits, truncated};
 use super::{Source, Tile};
 use crate::MathFidelity;
-use crate::format::face_index;
+use crate::format::{TILE_VALUES, face_index};
 
 /// A row of a face.
 type Row = [f32; 16];
@@ -24,12 +24,18 @@ pub(super) fn multiply_add_narrow(
     right: &Tile,
     fidelity: MathFidelity,
 ) {
-    let [left, right] = [(left, Source::B), (right, Source::A)].map(|(tile, source)| {
-        let high = tile.map(|value| truncated(value, multiplied_bits(source, MathFidelity::LoFi)));
-        [high, std::array::from_fn(|at| tile[at] - high[at])]
-    });
+    let (mut lefts, mut rights) = ([[0.0; TILE_VALUES]; 2], [[0.0; TILE_VALUES]; 2]);
+    for (tile, source, [highs, lows]) in
+        [(left, Source::B, &mut lefts), (right, Source::A, &mut rights)]
+    {
+        let bits = multiplied_bits(source, MathFidelity::LoFi);
+        for ((&value, high), low) in tile.iter().zip(highs).zip(lows) {
+            *high = truncated(value, bits);
+            *low = value - *high;
+        }
+    }
     for pass in 0..fidelity as usize {
-        by_faces::<true>(sum, &left[pass / 2], &right[pass % 2]);
+        by_faces::<true>(sum, &lefts[pass / 2], &rights[pass % 2]);
     }
 }
 

@@ -13,7 +13,7 @@ mod vector_math;
 pub(crate) mod vector_ops;
 
 pub(crate) use matrix_op::{Direction, MatrixOp, Pool, Source};
-pub(crate) use registers::{MatrixSettings, PackSettings, Registers, UnpackSettings};
+pub(crate) use registers::{MatrixSettings, PackSettings, Registers, SpareTiles, UnpackSettings};
 
 use crate::format::{TILE_VALUES, from_bfloat16, to_bfloat16};
 
@@ -26,7 +26,7 @@ fn round_to_bfloat16(value: f32) -> f32 {
 
 /// Runs `work` compiled for the widest vectors that this processor has. What it calls must be
 /// inlined to benefit.
-#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
-fn vectorised<F: FnOnce()>(work: F) {
+#[multiversion::multiversion(targets("x86_64+avx512f+avx512bw+avx512vl", "x86_64+avx2+fma"))]
+pub(crate) fn vectorised<F: FnOnce()>(work: F) {
     work()
 }

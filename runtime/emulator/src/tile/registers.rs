@@ -24,9 +24,35 @@ impl Tiles {
     fn at(&mut self, index: u8) -> &mut Tile {
         let index = usize::from(index);
         if self.0.len() <= index {
-            self.0.resize(index + 1, Aligned([0.0; TILE_VALUES]));
+            self.grow(index + 1);
         }
         &mut self.0[index].0
+    }
+
+    #[cold]
+    fn grow(&mut self, tiles: usize) {
+        self.0.resize(tiles, Aligned([0.0; TILE_VALUES]));
+    }
+}
+
+/// The memory of registers that hold nothing. The nodes take turns with it, so that it is in the
+/// host's cache.
+#[derive(Default)]
+pub(crate) struct SpareTiles(Vec<Tiles>);
+
+impl SpareTiles {
+    #[inline(always)]
+    fn lend(&mut self, to: &mut Tiles) {
+        if to.0.is_empty() {
+            *to = self.0.pop().unwrap_or_default();
+        }
+    }
+
+    #[inline(always)]
+    fn take_back(&mut self, from: &mut Tiles) {
+        if !from.0.is_empty() {
+            self.0.push(std::mem::take(from));
+        }
     }
 }
 
@@ -77,7 +103,27 @@ impl Registers {
         Self { wide: config.fp32_dest_acc_en, fidelity: config.math_fidelity, ..Self::default() }
     }
 
-    pub fn unpack(&mut self, bank: u8, slot: u8, settings: UnpackSettings, bytes: &[u8]) {
+    /// Comes before anything that uses DST.
+    #[inline(always)]
+    pub fn with_dst(&mut self, spare: &mut SpareTiles) -> &mut Self {
+        spare.lend(&mut self.dst);
+        self
+    }
+
+    /// Math is through with the bank.
+    #[inline(always)]
+    pub fn free_bank(&mut self, bank: u8, spare: &mut SpareTiles) {
+        spare.take_back(&mut self.banks[usize::from(bank)]);
+    }
+
+    pub fn unpack(
+        &mut self,
+        (bank, slot): (u8, u8),
+        settings: UnpackSettings,
+        bytes: &[u8],
+        spare: &mut SpareTiles,
+    ) {
+        spare.lend(&mut self.banks[usize::from(bank)]);
         let UnpackSettings { format, transposed, bits } = settings;
         let tile = self.banks[usize::from(bank)].at(slot);
         vectorised(
@@ -250,8 +296,11 @@ impl Registers {
         );
     }
 
-    pub fn clear(&mut self, first: u8, tiles: u8) {
+    pub fn clear(&mut self, first: u8, tiles: u8, spare: &mut SpareTiles) {
         self.written &= !(((1_u32 << tiles) - 1) << first) as u16;
+        if self.written == 0 {
+            spare.take_back(&mut self.dst);
+        }
     }
 
     /// A cleared tile reads as zeros.

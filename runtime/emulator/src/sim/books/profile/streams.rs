@@ -6,10 +6,10 @@ use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
-use ttl_chip::Risc;
+use ttl_chip::{NocCoord, Risc};
 use ttl_formats::output::Draft;
 use ttl_formats::site_map::Role;
-use ttl_formats::timeline::{CHUNK_ITEMS, Chunk, Leg};
+use ttl_formats::timeline::{CHUNK_ITEMS, Chunk, Leg, ZoneChunk};
 
 use crate::grid::Grid;
 use crate::sim::scheduler::CoreId;
@@ -20,7 +20,7 @@ const BLOCK: usize = 1 << 16;
 /// A thread went on because of another: the link before, the time, and that other's RISC.
 type Link = [u64; 3];
 
-pub(super) struct Streams {
+pub(in crate::sim::books) struct Streams {
     draft: Draft,
     out: BufWriter<File>,
     /// The first failure, which is reported when the launch has ended.
@@ -40,9 +40,9 @@ impl Streams {
         Ok(Self { draft, out, outcome: Ok(()), links, full_blocks: 0, spill: None })
     }
 
-    pub fn write(&mut self, chunk: &Chunk) {
+    pub fn write(&mut self, (node, risc): (NocCoord, Risc), after: u64, zones: &ZoneChunk) {
         if self.outcome.is_ok() {
-            self.outcome = chunk.write(&mut self.out);
+            self.outcome = zones.write(node, risc, after, &mut self.out);
         }
     }
 

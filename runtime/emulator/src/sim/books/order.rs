@@ -3,11 +3,11 @@
 //! This is a vector clock. It counts the read barriers and the write barriers that each data mover
 //! has passed, since only a barrier says that a transfer is over.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use ttl_chip::Risc;
+use ttl_chip::{Noc, Risc};
 
-use super::address_checks::Access;
+use crate::sim::address_checks::Access;
 
 /// Two data movers, each with reads and writes.
 const PER_NODE: usize = 4;
@@ -21,7 +21,7 @@ pub(super) struct Order {
 }
 
 /// An [`Order`] on its way to another node.
-pub(super) type Message = Rc<[u32]>;
+pub(super) type Message = Arc<[u32]>;
 
 fn slot(risc: Risc, access: Access) -> usize {
     2 * usize::from(risc == Risc::Ncrisc) + access as usize
@@ -33,12 +33,12 @@ impl Order {
     }
 
     /// How many barriers a RISC of this node is known to have passed.
-    #[inline]
+    #[inline(always)]
     pub fn barriers_here(&self, risc: Risc, access: Access) -> u32 {
         self.local[slot(risc, access)]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn barriers_on(&self, node: usize, risc: Risc, access: Access) -> u32 {
         self.remote.as_ref().map_or(0, |all| all[node * PER_NODE + slot(risc, access)])
     }
@@ -48,15 +48,15 @@ impl Order {
             Some(known) => known[..].into(),
             None => std::iter::repeat_n(0, nodes * PER_NODE).collect(),
         };
-        Rc::make_mut(&mut all)[node * PER_NODE..][..PER_NODE].copy_from_slice(&self.local);
+        Arc::make_mut(&mut all)[node * PER_NODE..][..PER_NODE].copy_from_slice(&self.local);
         all
     }
 
-    pub fn received(message: &Message, node: usize) -> Self {
-        Self { local: message.as_chunks().0[node], remote: Some(message.clone()) }
+    pub fn received(message: Message, node: usize) -> Self {
+        Self { local: message.as_chunks().0[node], remote: Some(message) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn copy(&mut self, other: &Self) {
         self.local = other.local;
         if !self.shares_remote(other) {
@@ -64,7 +64,7 @@ impl Order {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn join(&mut self, other: &Self) {
         self.local = std::array::from_fn(|slot| self.local[slot].max(other.local[slot]));
         if let Some(theirs) = other.remote.as_ref().filter(|_| !self.shares_remote(other)) {
@@ -72,7 +72,7 @@ impl Order {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn shares_remote(&self, other: &Self) -> bool {
         self.remote.as_ref().map(|it| it.as_ptr()) == other.remote.as_ref().map(|it| it.as_ptr())
     }
@@ -84,6 +84,42 @@ impl Order {
             (true, false) => {}
             (true, true) => *ours = ours.iter().zip(&theirs[..]).map(|(a, b)| *a.max(b)).collect(),
         }
+    }
+}
+
+/// Where the pages lie that a RISC has touched since its last barrier, by access and NoC.
+#[derive(Default)]
+pub(super) struct Fences([[Unfenced; 2]; 2]);
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Unfenced {
+    #[default]
+    None,
+    OneNode(u32),
+    Scattered,
+}
+
+impl Fences {
+    /// `coordinates` are the upper word of a NoC address.
+    #[inline]
+    pub fn touch(&mut self, noc: Noc, access: Access, coordinates: u32) {
+        let unfenced = &mut self.0[access as usize][noc as usize];
+        let here = Unfenced::OneNode(coordinates);
+        let is_alone = [Unfenced::None, here].contains(unfenced);
+        *unfenced = if is_alone { here } else { Unfenced::Scattered };
+    }
+
+    /// Whether the writes arrive before a signal: the NoC keeps the order of what goes to one node.
+    pub fn precede(&self, noc: Noc, coordinates: u32) -> bool {
+        self.0[Access::Write as usize][noc as usize] == Unfenced::OneNode(coordinates)
+    }
+
+    /// A barrier ends only the transfers of its own NoC. Returns whether none is left on the other.
+    #[inline]
+    pub fn end(&mut self, noc: Noc, access: Access) -> bool {
+        let unfenced = &mut self.0[access as usize];
+        unfenced[noc as usize] = Unfenced::None;
+        *unfenced == [Unfenced::None; 2]
     }
 }
 

@@ -9,11 +9,25 @@ use crate::plan::Thread;
 use crate::riscv::{Instruction, Op};
 
 /// Loop control and the like.
-pub(super) const NO_SITE: u32 = u32::MAX;
+pub(in crate::sim) const NO_SITE: u32 = u32::MAX;
 /// Code of a function that several sites may call: it stays with its caller's.
 const CALLER: u32 = u32::MAX - 1;
 /// Every hand-over takes time for each lane, so beyond this neighbouring lines share one.
 const MOST_LANES: usize = 256;
+
+/// Of all the threads of a launch.
+pub(in crate::sim) struct SiteTables<'a> {
+    pub(super) lanes: Lanes,
+    /// `None` for a thread without `exact` probes.
+    pub by_thread: Vec<Option<SiteTable<'a>>>,
+}
+
+impl<'a> SiteTables<'a> {
+    pub fn new(threads: &'a [Thread]) -> Self {
+        let lanes = Lanes::new(threads);
+        Self { by_thread: threads.iter().map(|it| SiteTable::new(it, &lanes)).collect(), lanes }
+    }
+}
 
 /// The lines of all threads. Lane 0 is for what lies outside them.
 pub(super) struct Lanes {
@@ -39,10 +53,10 @@ impl Lanes {
     }
 }
 
-pub(super) struct SiteTable<'a> {
+pub(in crate::sim) struct SiteTable<'a> {
     pub mapped: &'a MappedThread,
-    /// The site of each line of the C++.
-    pub by_line: Vec<u32>,
+    /// By instruction: the site that its mark enters, or `NO_SITE` if it leaves one.
+    pub marks: Vec<Option<u32>>,
     pub by_instruction: Option<InstructionSites>,
     /// By site.
     pub lanes: Vec<usize>,
@@ -53,7 +67,7 @@ const DOINGS: [SiteKind; 4] =
     [SiteKind::Work, SiteKind::CbReserve, SiteKind::CbWait, SiteKind::NocWait];
 
 /// For a kernel that has no zones, from its debug information.
-pub(super) struct InstructionSites {
+pub(in crate::sim) struct InstructionSites {
     /// By instruction: its line's site, and its place in [`DOINGS`].
     instructions: Vec<(u32, u8)>,
     /// By site: its line's site for each of [`DOINGS`].
@@ -94,17 +108,22 @@ fn doing(instruction: &Instruction) -> u8 {
 }
 
 impl<'a> SiteTable<'a> {
-    pub fn new(thread: &'a Thread, lanes: &Lanes) -> Option<Self> {
+    fn new(thread: &'a Thread, lanes: &Lanes) -> Option<Self> {
         let (map, mapped) =
             thread.source.mapped().filter(|(map, _)| map.probes == Some(ProbeKind::Exact))?;
         let last_line = mapped.sites.iter().map(|site| site.cpp_lines.last).max().unwrap_or(0);
         let last_line = last_line.min(thread.source.text.len() as u32);
         let by_line = sites_by_line(mapped, map.mode == Mode::Signposts, last_line);
         let has_zones = thread.source.has_free_zones() || map.mode == Mode::Signposts;
+        let mark = |instruction: &Instruction| {
+            let (line, ends) = instruction.mark()?;
+            let site = by_line.get(line as usize).copied().filter(|&site| site != NO_SITE)?;
+            Some(if ends { NO_SITE } else { site })
+        };
         Some(Self {
             mapped,
             by_instruction: (!has_zones).then(|| InstructionSites::new(thread, mapped, &by_line)),
-            by_line,
+            marks: thread.image.code.instructions.iter().map(mark).collect(),
             lanes: mapped.sites.iter().map(|site| lanes.of((mapped.role, site.line))).collect(),
         })
     }

@@ -3,22 +3,20 @@
 //! A compute RISC only queues work. Its zones begin and end when its unit gets to that place in the
 //! queue, so that a line has the cycles of its own operations.
 
-use std::cell::RefCell;
-use std::collections::VecDeque;
+use std::ops::Range;
 
-use ttl_chip::{Bytes, Cycles, NocCoord};
+use ttl_chip::{Cycles, NocCoord, Risc};
 use ttl_formats::counters::SiteCounter;
-use ttl_formats::insight::{Cause, SiteCost, Unit};
-use ttl_formats::site_map::Role;
+use ttl_formats::insight::{Cause, Unit};
 
+use super::costs::Costs;
 use super::lead::{Front, Lead};
-use super::site_table::{InstructionSites, NO_SITE, SiteTable};
+use super::site_table::{NO_SITE, SiteTable};
 use super::streams::Streams;
-use super::tallies::{SiteMarker, Tallies, entry};
-use crate::riscv::Observer;
+use super::tallies::{SiteMarker, Tallies};
 use crate::sim::address_checks::Access;
+use crate::sim::ring::Ring;
 use crate::sim::scheduler::CoreId;
-use crate::sim::trail::Awaited;
 
 /// How long a RISC has waited on buffers so far, and the last of those buffers: on those of other
 /// threads, and on its thread's own.
@@ -26,9 +24,9 @@ type Starved = [(u64, u32); 2];
 const INPUT: usize = 0;
 const ROOM: usize = 1;
 
-/// The profiler's part of a [`Trail`](crate::sim::trail::Trail).
+/// The profiler's part of a [`Trail`](crate::sim::journal::Trail).
 #[derive(Clone, Default)]
-pub(in crate::sim) struct Handed {
+pub(in crate::sim::books) struct Handed {
     pub(super) lead: Lead,
     pub(super) from: CoreId,
     starved: [Starved; 2],
@@ -44,17 +42,16 @@ impl Handed {
     }
 }
 
-pub(in crate::sim) struct RiscProfile<'a> {
+pub(in crate::sim::books) struct RiscProfile<'a> {
     table: &'a SiteTable<'a>,
-    streams: &'a RefCell<Streams>,
     core: CoreId,
-    tallies: Tallies<'a>,
+    kind: Risc,
+    tallies: Tallies,
     pub(super) lane: usize,
     pub(super) risc: Front,
     unit: Front,
-    /// The leads at the ends of the queued operations, and spent ones for reuse.
-    queued: VecDeque<Lead>,
-    spare: Vec<Lead>,
+    /// The end of each queued operation.
+    queued: Ring<[Front; 0]>,
     /// For input and for room: this RISC's, and what it has seen of its neighbours'.
     starved: [Starved; 2],
     seen: [Starved; 2],
@@ -69,49 +66,21 @@ pub(crate) struct Attributed {
     pub markers: Option<Vec<SiteMarker>>,
 }
 
-/// Follows a kernel that has no zones, by its instructions' lines.
-pub(in crate::sim) struct ByInstruction<'p, 'a>(&'p mut RiscProfile<'a>, &'a InstructionSites);
-
-impl Observer for ByInstruction<'_, '_> {
-    #[inline(always)]
-    fn at(&mut self, pc: u32, time: u64) {
-        let current = self.0.tallies.current();
-        let site = self.1.at(pc, current);
-        if site != current {
-            self.0.cross(NO_SITE, time);
-            if site != NO_SITE {
-                self.0.cross(site, time);
-            }
-        }
-    }
-}
-
-impl Observer for RiscProfile<'_> {
-    #[inline]
-    fn mark(&mut self, line: u32, ends: bool, time: u64) {
-        match self.table.by_line.get(line as usize) {
-            None | Some(&NO_SITE) => {}
-            Some(&site) => self.cross(if ends { NO_SITE } else { site }, time),
-        }
-    }
-}
-
 impl<'a> RiscProfile<'a> {
     pub(super) fn new(
-        (table, streams): (&'a SiteTable<'a>, &'a RefCell<Streams>),
+        table: &'a SiteTable<'a>,
         (core, node): (CoreId, NocCoord),
         start: Front,
     ) -> Self {
         Self {
             table,
-            streams,
             core,
-            tallies: Tallies::new(streams, (node, core.risc()), table.lanes.len(), start.time),
+            kind: core.risc(),
+            tallies: Tallies::new((node, core.risc()), table.lanes.len(), start.time),
             lane: 0,
             risc: start.clone(),
             unit: start,
-            queued: VecDeque::new(),
-            spare: Vec::new(),
+            queued: Ring::default(),
             starved: Default::default(),
             seen: Default::default(),
             inherited_wait: 0,
@@ -122,95 +91,133 @@ impl<'a> RiscProfile<'a> {
         self.table.mapped
     }
 
-    pub fn by_instruction(&mut self) -> Option<ByInstruction<'_, 'a>> {
-        let sites = self.table.by_instruction.as_ref()?;
-        Some(ByInstruction(self, sites))
+    /// Passes the marks among these instructions.
+    #[inline(always)]
+    pub fn pass_marks(&mut self, instructions: Range<usize>, now: u64, streams: &mut Streams) {
+        self.catch_up(now);
+        for &site in self.table.marks[instructions].iter().flatten() {
+            self.cross(site, now, streams);
+        }
+    }
+
+    /// Leaves the site that it is in for another, or for `NO_SITE`.
+    #[inline(always)]
+    pub fn move_to(&mut self, site: u32, now: u64, streams: &mut Streams) {
+        self.catch_up(now);
+        self.cross(NO_SITE, now, streams);
+        if site != NO_SITE {
+            self.cross(site, now, streams);
+        }
     }
 
     /// Enters a site, or with `NO_SITE` leaves the innermost.
-    #[inline]
-    fn cross(&mut self, site: u32, time: u64) {
-        self.catch_up(time);
+    #[inline(always)]
+    fn cross(&mut self, site: u32, now: u64, streams: &mut Streams) {
+        let time = now.max(self.unit.time);
         match site {
-            NO_SITE => self.tallies.close(time.max(self.unit.time)),
-            site => self.tallies.open(site, time.max(self.unit.time)),
+            NO_SITE => self.tallies.close(time, streams),
+            site => self.tallies.open(site, time),
         }
         self.lane = self.table.lanes.get(site as usize).copied().unwrap_or(0);
     }
 
     /// The RISC has run its own instructions until `now`.
-    #[inline]
+    #[inline(always)]
     pub fn catch_up(&mut self, now: u64) {
         self.risc.spend(self.lane, now);
     }
 
     /// What a compute RISC hands over follows the operations in its queue.
-    #[inline]
+    #[inline(always)]
     pub fn hand_over(&mut self, now: u64, handed: &mut Handed) {
         self.catch_up(now);
         let front = if self.unit.time >= now { &self.unit } else { &self.risc };
-        handed.lead.clone_from(&front.lead);
+        handed.lead.copy(&front.lead);
         (handed.from, handed.starved) = (self.core, self.starved);
     }
 
-    /// The RISC itself waits.
-    pub fn wait(&mut self, now: u64, awaited: Awaited<'_>) {
+    /// The RISC itself waits until `time`.
+    #[inline(always)]
+    pub fn wait(
+        &mut self,
+        now: u64,
+        (time, cause): (u64, Cause),
+        handed: Option<&Handed>,
+        (streams, costs): (&mut Streams, &mut Costs),
+    ) {
         self.catch_up(now);
-        let handed = awaited.trail.handed.as_deref();
-        self.stall(awaited.time.saturating_sub(now.max(self.unit.time)), awaited.cause, handed);
+        self.stall(time.saturating_sub(now.max(self.unit.time)), cause, handed, costs);
         let Some(handed) = handed else {
-            self.risc.time = now.max(awaited.time);
+            self.risc.time = now.max(time);
             return;
         };
-        self.risc.join(&handed.lead, awaited.time);
-        if awaited.time > now && !self.is_same_thread(handed.from) {
-            let mut streams = self.streams.borrow_mut();
-            self.risc.lead.link = streams.link(handed.lead.link, awaited.time, handed.from);
+        self.risc.join(&handed.lead, time);
+        if time > now && !self.is_same_thread(handed.from) {
+            self.risc.lead.link = streams.link(handed.lead.link, time, handed.from);
         }
     }
 
     /// The RISC waits for its own transfers, which have got to `stream`.
-    pub(super) fn wait_for_transfers(&mut self, now: u64, stream: &Front, cause: Cause) {
+    #[inline(always)]
+    pub(super) fn wait_for_transfers(
+        &mut self,
+        now: u64,
+        stream: &Front,
+        cause: Cause,
+        costs: &mut Costs,
+    ) {
         self.catch_up(now);
-        self.tallies.stall(cause, stream.time.saturating_sub(now));
+        self.charge(cause, stream.time.saturating_sub(now), costs);
         self.risc.join(&stream.lead, stream.time);
     }
 
     /// An operation was issued at `now`, and takes its unit `cycles` once it has what it awaits.
-    #[inline]
-    pub fn run(&mut self, now: u64, awaited: Option<Awaited<'_>>, cycles: u64, unit: Option<Unit>) {
+    #[inline(always)]
+    pub fn run(
+        &mut self,
+        now: u64,
+        awaited: Option<(u64, Unit, &Handed)>,
+        (cycles, unit): (u64, Option<Unit>),
+        costs: &mut Costs,
+    ) {
         self.catch_up(now);
         self.unit.join(&self.risc.lead, now);
-        if let Some(Awaited { time, trail, cause }) = awaited
-            && let Some(handed) = trail.handed.as_deref()
-        {
-            self.stall(time.saturating_sub(self.unit.time), cause, Some(handed));
+        if let Some((time, giver, handed)) = awaited {
+            let cause = match giver {
+                Unit::Unpacker => Cause::Unpacker,
+                Unit::Matrix | Unit::Vector => Cause::Math,
+                Unit::Packer => Cause::Packer,
+            };
+            self.stall(time.saturating_sub(self.unit.time), cause, Some(handed), costs);
             self.unit.join(&handed.lead, time);
         }
         self.unit.spend(self.lane, self.unit.time + cycles);
-        if let Some((cost, unit)) = self.tallies.cost().zip(unit) {
-            cost.busy[unit as usize] += Cycles(cycles);
+        if let Some(unit) = unit
+            && let Some(cost) = costs.of(self.kind, self.tallies.current())
+        {
+            cost.keep_busy(unit, cycles);
         }
     }
 
-    /// The RISC waits until the `left` oldest operations in its queue are done, at `done_at`.
-    #[inline]
-    pub fn leave_queue(&mut self, left: usize, done_at: u64) {
-        if left > 0 {
-            self.risc.join(&self.queued[left - 1], done_at);
-            self.spare.extend(self.queued.drain(..left));
+    /// The RISC waits until the `left` oldest operations in its queue are done.
+    #[inline(always)]
+    pub fn leave_queue(&mut self, left: u32) {
+        if let Some(done) = self.queued.get(left.wrapping_sub(1)) {
+            self.risc.join(&done.lead, done.time);
+            self.queued.drop_oldest(left);
         }
     }
 
     /// The operation that was last run gets its place in the queue.
-    #[inline]
+    #[inline(always)]
     pub fn join_queue(&mut self) {
-        let mut lead = self.spare.pop().unwrap_or_default();
-        lead.clone_from(&self.unit.lead);
-        self.queued.push_back(lead);
+        let end = self.queued.push();
+        end.time = self.unit.time;
+        end.lead.copy(&self.unit.lead);
     }
 
     /// The RISC goes on when its unit has `rest` cycles of the last operation left.
+    #[inline(always)]
     pub fn follow_unit(&mut self, now: u64, rest: u64) {
         self.catch_up(now);
         let end = self.unit.time;
@@ -220,25 +227,28 @@ impl<'a> RiscProfile<'a> {
     }
 
     /// Moves a lead from one moment of this line's operation to another.
-    #[inline]
+    #[inline(always)]
     pub fn shift(&self, handed: &mut Handed, from: u64, to: u64) {
         handed.lead.credit(self.lane, to.wrapping_sub(from));
     }
 
-    #[inline]
-    pub fn moved(&mut self, tensor: usize, access: Access, bytes: u32) {
-        if let Some(cost) = self.tallies.cost() {
-            entry(&mut cost.moved, tensor)[access as usize] += Bytes(bytes.into());
+    #[inline(always)]
+    pub fn moved(&mut self, tensor: usize, access: Access, bytes: u32, costs: &mut Costs) {
+        if let Some(cost) = costs.of(self.kind, self.tallies.current()) {
+            cost.moved(self.core, (tensor, access), bytes);
         }
     }
 
+    #[inline(always)]
     fn is_same_thread(&self, other: CoreId) -> bool {
-        (other.node(), Role::of(other.risc())) == (self.core.node(), Role::of(self.core.risc()))
+        let computes = |risc| !matches!(risc, Risc::Brisc | Risc::Ncrisc);
+        other == self.core
+            || computes(self.kind) && other.node() == self.core.node() && computes(other.risc())
     }
 
     /// Of a wait for another unit, the part in which that unit waited on a buffer is the buffer's.
-    #[inline]
-    fn stall(&mut self, mut cycles: u64, cause: Cause, handed: Option<&Handed>) {
+    #[inline(always)]
+    fn stall(&mut self, mut cycles: u64, cause: Cause, handed: Option<&Handed>, costs: &mut Costs) {
         match (cause, handed) {
             (Cause::Input(buffer) | Cause::Room(buffer), Some(handed)) if cycles > 0 => {
                 let side = if cause == Cause::Input(buffer) { INPUT } else { ROOM };
@@ -258,22 +268,37 @@ impl<'a> RiscProfile<'a> {
                             (self.starved[side][whose].0 + inherited, buffer);
                         self.inherited_wait += if whose == 0 { inherited } else { 0 };
                         let cause = if side == INPUT { Cause::Input } else { Cause::Room };
-                        self.tallies.stall(cause(buffer), inherited);
+                        self.charge(cause(buffer), inherited, costs);
                     }
                 }
             }
             _ => {}
         }
-        self.tallies.stall(cause, cycles);
+        self.charge(cause, cycles, costs);
     }
 
-    /// Also returns where the RISC ended.
-    pub(super) fn finish(mut self, end: u64) -> (Attributed, Vec<SiteCost>, Front) {
+    #[inline(always)]
+    fn charge(&mut self, cause: Cause, cycles: u64, costs: &mut Costs) {
+        if cycles > 0
+            && let Some(cost) = costs.of(self.kind, self.tallies.current())
+        {
+            self.tallies.stall(cycles);
+            cost.stall(self.core, cause, cycles);
+        }
+    }
+
+    /// Also returns each site's stalls, and where the RISC ended.
+    pub(super) fn finish(
+        mut self,
+        end: u64,
+        streams: &mut Streams,
+    ) -> (Attributed, Vec<u64>, Front) {
         self.catch_up(end);
         // The optimiser interleaves neighbouring lines' instructions, so only zones can be counted.
         let has_counts = self.table.by_instruction.is_none();
-        let (sites, costs, markers) = self.tallies.finish(end.max(self.unit.time), has_counts);
+        let (sites, stalled, markers) =
+            self.tallies.finish(end.max(self.unit.time), has_counts, streams);
         let inherited_wait = Cycles(self.inherited_wait);
-        (Attributed { sites, inherited_wait, markers }, costs, self.risc)
+        (Attributed { sites, inherited_wait, markers }, stalled, self.risc)
     }
 }

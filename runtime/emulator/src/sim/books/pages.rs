@@ -5,23 +5,18 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 
 use foldhash::quality::FixedState;
+use smallvec::SmallVec;
 use ttl_chip::{Bytes, Risc};
 use ttl_formats::insight::{Accesses, TensorUse};
 
-use super::address_checks::Access;
 use super::order::Order;
 use crate::grid::Grid;
-
-/// A page of one of the program's tensors.
-#[derive(Clone, Copy)]
-pub(super) struct Page {
-    pub tensor: usize,
-    pub number: u32,
-}
+use crate::sim::address_checks::Access;
+use crate::sim::journal::Page;
 
 /// The last transfer of one RISC, of one kind, on some bytes of a page.
 #[derive(Clone)]
-pub(super) struct Touch {
+pub(in crate::sim) struct Touch {
     pub node: u16,
     pub risc: Risc,
     pub access: Access,
@@ -33,23 +28,23 @@ pub(super) struct Touch {
 }
 
 /// A write, and another touch that nothing orders with it.
-pub(super) struct Conflict {
+pub(in crate::sim) struct Conflict {
     pub page: Page,
     pub touches: [Touch; 2],
 }
 
-pub(super) struct Pages {
+pub(in crate::sim) struct Pages {
     nodes: usize,
     tensors: Vec<Tensor>,
     /// The first of each pair of calls.
-    conflicts: BTreeMap<(usize, [(Risc, u32); 2]), Conflict>,
+    conflicts: BTreeMap<(u32, [(Risc, u32); 2]), Conflict>,
 }
 
 #[derive(Default)]
 struct Tensor {
     pages: u32,
     /// By page, once the tensor is first touched.
-    touches: Vec<Vec<Touch>>,
+    touches: Vec<SmallVec<[Touch; 1]>>,
     has_race: Vec<bool>,
     /// By access.
     totals: [Totals; 2],
@@ -58,7 +53,6 @@ struct Tensor {
 
 #[derive(Default)]
 struct Totals {
-    transfers: u64,
     bytes: u64,
     distinct: u64,
     distinct_by_node: u64,
@@ -80,26 +74,33 @@ impl Touch {
 }
 
 impl Pages {
-    pub fn new(nodes: usize, pages: impl Iterator<Item = u32>) -> Self {
+    pub(super) fn new(nodes: usize, pages: impl Iterator<Item = u32>) -> Self {
         let tensors = pages.map(|pages| Tensor { pages, ..Tensor::default() }).collect();
         Self { nodes, tensors, conflicts: BTreeMap::new() }
     }
 
     /// The host runs a release before the wait that it ends, so what is ordered arrives in order.
     #[inline]
-    pub fn touch(&mut self, page: Page, new: Touch, known: &Order) {
-        let tensor = &mut self.tensors[page.tensor];
+    pub(super) fn touch(&mut self, page: Page, new: Touch, known: &Order) {
+        let tensor = &mut self.tensors[page.tensor as usize];
         if tensor.touches.is_empty() {
-            tensor.touches.resize(tensor.pages as usize, Vec::new());
+            tensor.touches.resize(tensor.pages as usize, SmallVec::new());
             tensor.has_race.resize(tensor.pages as usize, false);
             tensor.totals.iter_mut().for_each(|totals| totals.fingerprints.resize(self.nodes, 0));
         }
         let touches = &mut tensor.touches[page.number as usize];
         let (mut own, mut is_first, mut overwrites) = (None, true, false);
+        let can_race =
+            new.access == Access::Write || tensor.totals[Access::Write as usize].bytes > 0;
         for (index, old) in touches.iter().enumerate() {
             if old.access == new.access && old.addresses == new.addresses {
                 is_first = false;
                 own = own.or(((old.node, old.risc) == (new.node, new.risc)).then_some(index));
+            }
+            match (can_race, own) {
+                (false, Some(_)) => break,
+                (false, None) => continue,
+                (true, _) => {}
             }
             let overlaps = || {
                 old.addresses.start < new.addresses.end && new.addresses.start < old.addresses.end
@@ -116,7 +117,6 @@ impl Pages {
             }
         }
         let (totals, bytes) = (&mut tensor.totals[new.access as usize], new.addresses.len() as u64);
-        totals.transfers += 1;
         totals.bytes += bytes;
         totals.distinct += if is_first { bytes } else { 0 };
         match own {
@@ -132,17 +132,10 @@ impl Pages {
         }
     }
 
-    /// How far the tensor that is furthest from being written whole has got.
-    pub fn fraction_written(&self) -> Option<f64> {
-        let written = |tensor: &Tensor| tensor.totals[Access::Write as usize].transfers as f64;
-        let begun = self.tensors.iter().filter(|tensor| written(tensor) > 0.0);
-        begun.map(|tensor| (written(tensor) / f64::from(tensor.pages)).min(1.0)).reduce(f64::min)
-    }
-
     /// Each with the number of its tensor's pages that have any.
     pub fn conflicts(&self) -> impl Iterator<Item = (&Conflict, u32)> {
         self.conflicts.values().map(|conflict| {
-            let pages = self.tensors[conflict.page.tensor].has_race.iter();
+            let pages = self.tensors[conflict.page.tensor as usize].has_race.iter();
             (conflict, pages.filter(|&&has_race| has_race).count() as u32)
         })
     }

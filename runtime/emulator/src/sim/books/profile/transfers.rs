@@ -9,9 +9,9 @@ use ttl_chip::{Bytes, Noc, Risc};
 use ttl_formats::insight::Cause;
 
 use super::banks::Banks;
+use super::costs::Costs;
 use super::lead::Front;
 use super::risc::{Handed, RiscProfile};
-use super::tallies::entry;
 use crate::sim::flights::Counter;
 use crate::sim::scheduler::CoreId;
 
@@ -31,12 +31,12 @@ struct UnderWay {
     dram: Option<(usize, u64)>,
 }
 
-pub(in crate::sim) struct Transfers {
+pub(in crate::sim::books) struct Transfers {
     timing: &'static Timing,
     /// By the transfer's number.
     under_way: Vec<UnderWay>,
     /// By core, NoC and counter: its last transfer to get there.
-    streams: Vec<[[Option<Front>; 6]; 2]>,
+    streams: Vec<[[Option<Box<Front>>; 6]; 2]>,
     recent: Vec<(usize, f32)>,
     recent_total: f32,
     banks: Banks,
@@ -49,23 +49,27 @@ impl Transfers {
         Self { timing, under_way, streams, recent, recent_total, banks }
     }
 
+    #[inline(always)]
     pub fn issued(
         &mut self,
         (core, number): (CoreId, usize),
-        (transfer, bank): (&Transfer, Option<u16>),
+        (transfer, bank): (&Transfer, Option<u8>),
         profile: &mut RiscProfile,
         now: u64,
     ) {
         profile.catch_up(now);
-        self.under_way.resize(self.under_way.len().max(number + 1), UnderWay::default());
+        self.under_way.resize_with(self.under_way.len().max(number + 1), UnderWay::default);
         let (new, timing, bytes) = (&mut self.under_way[number], self.timing, transfer.bytes);
         (new.core, new.lane, new.front.time) = (core, profile.lane, now);
-        new.front.lead.clone_from(&profile.risc.lead);
+        new.front.lead.copy(&profile.risc.lead);
         new.dram = bank.map(|bank| (bank.into(), bytes.0));
         new.sending = (bytes.0 as f64 / timing.l1_read_rate) as u64;
         new.rest = timing.round_trip(transfer).0 - timing.command_latency.0;
 
-        *entry(&mut self.recent, profile.lane) += bytes.0 as f32;
+        match self.recent.iter_mut().find(|(lane, _)| *lane == profile.lane) {
+            Some((_, recent)) => *recent += bytes.0 as f32,
+            None => self.recent.push((profile.lane, bytes.0 as f32)),
+        }
         self.recent_total += bytes.0 as f32;
         if self.recent_total > RECENT_BYTES {
             self.recent.iter_mut().for_each(|(_, bytes)| *bytes /= 2.0);
@@ -73,6 +77,7 @@ impl Transfers {
         }
     }
 
+    #[inline(always)]
     pub fn reached(&mut self, number: usize, (noc, counter): (Noc, Counter), time: u64) {
         let UnderWay { core, lane, front, sending, rest, dram } = &mut self.under_way[number];
         if let (Some((bank, bytes)), Counter::Reads | Counter::Writes) = (*dram, counter) {
@@ -85,7 +90,10 @@ impl Transfers {
             Counter::Reads | Counter::Writes | Counter::Atomics => (*rest, *sending),
         };
         let stream = &mut self.streams[core.index()][noc as usize][counter as usize];
-        let stream = stream.get_or_insert_with(|| front.clone());
+        let stream = match stream {
+            Some(stream) => stream,
+            none => none.insert(Box::new(front.clone())),
+        };
         stream.spend(*lane, time.min(stream.time + after_previous));
         let before = front.time;
         front.spend(*lane, time.min(before + after_own));
@@ -101,7 +109,7 @@ impl Transfers {
         stream.spend(*lane, time);
         if matches!(counter, Counter::ReadCommands | Counter::WriteCommands) {
             front.time = time;
-            front.lead.clone_from(&stream.lead);
+            front.lead.copy(&stream.lead);
         }
     }
 
@@ -110,27 +118,29 @@ impl Transfers {
     }
 
     /// What a signal hands to those who wait for it.
-    pub fn arrived(&self, number: usize, time: u64) -> Box<Handed> {
+    pub fn arrived(&self, number: usize, time: u64) -> Handed {
         let UnderWay { core, lane, front, .. } = &self.under_way[number];
-        let mut handed = Box::<Handed>::default();
+        let mut handed = Handed::default();
         (handed.lead, handed.from) = (front.lead.clone(), *core);
         handed.lead.credit(*lane, time.wrapping_sub(front.time));
         handed
     }
 
     /// A RISC has waited from `now` until a counter came down to zero.
+    #[inline(always)]
     pub fn awaited(
         &self,
         (core, noc, counter): (CoreId, Noc, Counter),
         profile: &mut RiscProfile,
         now: u64,
+        costs: &mut Costs,
     ) {
         let cause = match counter {
             Counter::ReadCommands | Counter::WriteCommands => Cause::BusyNoc,
             _ => Cause::Transfers,
         };
         if let Some(stream) = &self.streams[core.index()][noc as usize][counter as usize] {
-            profile.wait_for_transfers(now, stream, cause);
+            profile.wait_for_transfers(now, stream, cause, costs);
         }
     }
 }
