@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -11,6 +12,13 @@ from harness import BINARIES
 
 # Variables that would change what a run does, or where it writes.
 _SWITCHES = ("TTLANG_", "TT_METAL_", "TTNN_", "TTLC_", "PYTHONPATH", "NO_COLOR", "CLICOLOR")
+
+_PROGRESS = re.compile(r"^emulating .*: (\d+ min )?\d+ s, .*\n", re.MULTILINE)
+
+
+def without_progress(stderr):
+    """On a busy machine any launch may take long enough to show its progress."""
+    return _PROGRESS.sub("", stderr)
 
 
 def environment(**extra):
@@ -50,6 +58,7 @@ class Workspace:
             f"exit status {result.returncode}, not {status}: {' '.join(result.args)}\n"
             f"{result.stdout[-3000:]}\n{result.stderr[-6000:]}"
         )
+        result.stderr = without_progress(result.stderr)
         return result
 
     def ttlc(self, *arguments, **options):

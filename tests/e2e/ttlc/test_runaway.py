@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import BINARIES
-from harness.commands import environment
+from harness.commands import environment, without_progress
 
 # The body of the reader begins at line 12.
 OPERATION = """\
@@ -126,7 +126,7 @@ def interrupt(workspace, source, is_ready, *flags, env=None):
     assert process.returncode == -signal.SIGINT, said
     wait_until(lambda: not processes_in(workspace.folder))
     assert not list(workspace.folder.rglob("*partial*"))
-    return said
+    return without_progress(said)
 
 
 def test_ctrl_c_in_the_programs_own_code(workspace):

@@ -10,7 +10,7 @@ import time
 import pytest
 
 from harness import BINARIES, EXAMPLES, ROOT
-from harness.commands import environment
+from harness.commands import environment, without_progress
 
 ADD = EXAMPLES / "metalium" / "add.py"
 ENDLESS = """
@@ -138,7 +138,8 @@ def test_a_signal_during_a_launch_ends_quietly_and_leaves_no_process(workspace, 
     time.sleep(0.5)
     process.send_signal(sent)
     # The pipes close only when the child that shares them has gone too.
-    assert process.communicate(timeout=60) == ("", "")
+    printed, said = process.communicate(timeout=60)
+    assert (printed, without_progress(said)) == ("", "")
     assert process.returncode == -sent
 
 
@@ -150,7 +151,7 @@ def test_a_closed_pipe_ends_quietly(workspace):
         command, cwd=workspace.folder, env=environment(), stdout=writing, stderr=subprocess.PIPE
     )
     os.close(writing)
-    assert result.stderr == b""
+    assert without_progress(result.stderr.decode()) == ""
 
 
 def test_the_server_starts_when_the_program_ends_and_keeps_its_status(workspace):

@@ -11,6 +11,7 @@ mod kernel_folder;
 mod launching;
 mod logs_folder;
 mod metalium;
+mod progress;
 mod report;
 mod request;
 mod scratch;
