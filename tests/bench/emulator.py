@@ -1,16 +1,17 @@
 """Times each tutorial's operation call on the emulator and on tt-lang-sim, in the same run.
 
 `python tests/bench/emulator.py [WORD...]` runs the cases whose names hold one of the words; the
-matmul at its shipped size is `8192`. The call includes compiling the operation. "Cold" starts
-with an empty kernel cache. Exits with 1 if a target is missed.
+matmul at its shipped size is `8192`, and the large profiled elementwise one `7168`. The call
+includes compiling the operation. "Cold" starts with an empty kernel cache. Exits with 1 if a target
+is missed.
 """
 
-import re
 import sys
 import tempfile
 from pathlib import Path
 
 from harness.commands import Workspace
+from harness.measure import operation_seconds
 from harness.peers import python_path, torch_python
 from harness.programs import MATMUL_SIZE, ON_A_MESH, ON_ONE_CHIP, tutorial, with_torch
 
@@ -21,6 +22,8 @@ SINGLE_TILE_RATIO = 1 / 5
 OTHER_RATIO = 1.5
 FULL_SIZE = 8192
 FULL_SIZE_SECONDS = 120
+PROFILED_SIZE = 7168
+PROFILED_SPEED_UP = 4
 
 STOPWATCH = """import ttl, time as _time
 
@@ -43,19 +46,14 @@ def timed_tutorial(workspace, pattern):
     return path
 
 
-def seconds(result):
-    [time] = re.findall(r"^operation took (\S+) s$", result.stdout, re.MULTILINE)
-    return float(time)
-
-
-def on_emulator(workspace, program, cache):
-    return seconds(with_torch(workspace, program, env={"XDG_CACHE_HOME": cache}))
+def on_emulator(workspace, program, cache, *flags):
+    return operation_seconds(with_torch(workspace, *flags, program, env={"XDG_CACHE_HOME": cache}))
 
 
 def on_simulator(workspace, program):
     start = "from ttl.sim.ttlang_sim import main; main()"
     env = {"PYTHONPATH": python_path(SIMULATOR)}
-    return seconds(workspace.run(torch_python(), "-c", start, program, env=env))
+    return operation_seconds(workspace.run(torch_python(), "-c", start, program, env=env))
 
 
 def compare(workspace, pattern):
@@ -86,6 +84,26 @@ def full_size(workspace):
     return met
 
 
+def profiled(workspace):
+    program = timed_tutorial(workspace, "elementwise/step_4")
+    shipped, text = "shape = (2048, 2048)", program.read_text()
+    assert shipped in text
+    program.write_text(text.replace(shipped, f"shape = ({PROFILED_SIZE}, {PROFILED_SIZE})"))
+    cache = workspace.folder / "cache-profiled"
+    # The first round fills the kernel cache.
+    rounds = [
+        (on_emulator(workspace, program, cache, "--auto-profile"), on_simulator(workspace, program))
+        for _ in range(1 + REPEATS)
+    ]
+    ours, theirs = map(min, zip(*rounds, strict=True))
+    met = theirs / ours >= PROFILED_SPEED_UP
+    print(
+        f"elementwise/step_4 at {PROFILED_SIZE}, profiled: sim {theirs:.2f} s, warm {ours:.2f} s, "
+        f"{theirs / ours:.1f} times as fast, target {PROFILED_SPEED_UP}{'' if met else '  MISSED'}"
+    )
+    return met
+
+
 def main(words):
     def chosen(name):
         return not words or any(word in name for word in words)
@@ -94,6 +112,8 @@ def main(words):
         workspace = Workspace(Path(folder))
         print(f"{'seconds':42}{'sim':>9}{'warm':>9}{'cold':>9}{'ratio':>8}{'limit':>8}")
         met = [compare(workspace, name) for name in ON_ONE_CHIP + ON_A_MESH if chosen(name)]
+        if chosen(str(PROFILED_SIZE)):
+            met.append(profiled(workspace))
         if chosen(str(FULL_SIZE)):
             met.append(full_size(workspace))
     return 0 if all(met) else 1

@@ -22,6 +22,12 @@ def measure(runs, **command):
     return min(seconds), max(peaks)
 
 
+def operation_seconds(result):
+    """The time of the one operation call that a program has timed by itself."""
+    [seconds] = re.findall(r"^operation took (\S+) s$", result.stdout, re.MULTILINE)
+    return float(seconds)
+
+
 def peak_mb(process):
     """The most memory that a running process has held so far."""
     status = Path(f"/proc/{process.pid}/status").read_text()
