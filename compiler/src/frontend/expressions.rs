@@ -226,8 +226,8 @@ impl<'a> Evaluator<'a, '_> {
             Error::new(format!("`{operator}` does not work on {left} and {right}"))
         };
         match (left, right) {
-            _ if left.is_block() || right.is_block() => self.block_operator(operator, left, right),
             (Value::Element(_), _) | (_, Value::Element(_)) => Err(elements::no_arithmetic()),
+            _ if left.is_block() || right.is_block() => self.block_operator(operator, left, right),
             (Value::Sequence(a), Value::Sequence(b)) if operator == Operator::Add => self
                 .joined(a, b)
                 .ok_or_else(|| mismatch().help("`list(…)` and `tuple(…)` make them one kind")),

@@ -182,3 +182,27 @@ def test_mistakes(device, edit, message):
     x = np.zeros((32, 32))
     with pytest.raises(CompileError, match=message):
         editing(edit, (1, 1))(upload(device, x), upload(device, x, ttnn.bfloat8_b))
+
+
+def test_an_operation_without_threads(device):
+    @ttl.operation(grid=(1, 1))
+    def scatter(indices, x, y):
+        index_dfb = ttl.make_dfb("bf16", (1, 1))
+        x_dfb = ttl.make_dataflow_buffer_like(x, (20,))
+        y_dfb = ttl.make_dataflow_buffer_like(y, (20,))
+        ttl.copy(indices, index_dfb.reserve())
+        index = index_dfb.wait()
+        scale = 1.0
+        for step in range(3):
+            with x_dfb.reserve() as block:
+                ttl.copy(x[step, 1:], block).wait()
+                ttl.raw_element_write(block, 0, ttl.raw_element_read(index, 0, step))
+            scale *= 2
+            y_dfb.reserve().store(x_dfb.wait() * scale)
+            ttl.copy(y_dfb.wait(), y[ttl.read_index(index, 0, step), :])
+
+    x, y = np.arange(63.0).reshape(3, 21), in_rows(device, np.zeros((5, 20)))
+    scatter(upload(device, np.pad([[4, 0, 2]], [(0, 31), (0, 29)])), in_rows(device, x), y)
+    x[:, 1], expected = [4, 0, 2], np.zeros((5, 20))
+    expected[[4, 0, 2]] = x[:, 1:] * [[2], [4], [8]]
+    np.testing.assert_array_equal(download(y), expected)

@@ -101,6 +101,19 @@ def test_a_store_to_a_waited_block_changes_its_tensor(device):
     np.testing.assert_array_equal(download(state), x)
 
 
+def test_publishing_in_an_operation_without_threads(device):
+    @ttl.operation(grid=(2, 1))
+    def double(x, y):
+        x_dfb = ttl.make_tensor_backed_dfb(x, (1, 2))
+        y_dfb = ttl.make_tensor_backed_dfb(y, (1, 2))
+        x_dfb.publish()
+        y_dfb.reserve().store(x_dfb.wait() * 2)
+
+    x, y = tiles(2, 2), by_rows(device, np.zeros((64, 64)))
+    double(by_rows(device, x), y)
+    np.testing.assert_array_equal(download(y), 2 * x)
+
+
 @pytest.mark.emulator_only
 def test_a_node_without_a_shard_is_refused(device):
     x = by_rows(device, tiles(2, 5))
