@@ -25,8 +25,9 @@ def test_nodes_that_write_their_own_parts_of_a_row_do_not_race(workspace, memory
 
 
 def test_parts_that_share_one_element_race(workspace):
-    said, _, advice = profile(workspace, "overlapping", "l1")
+    said, program, advice = profile(workspace, "overlapping", "l1")
     assert "has a race on row [0, :] and 63 other rows of `y`" in said
+    assert program["tensors"][0]["distinct_read_bytes"] == COPIED - 3 * 2 * 64
     assert "duplicate_work" not in advice
 
 

@@ -43,7 +43,9 @@ pub(in crate::sim) struct Pages {
 #[derive(Default)]
 struct Tensor {
     pages: u32,
-    /// By page, once the tensor is first touched.
+    /// The most bytes of any touch.
+    longest: u32,
+    /// By page, once the tensor is first touched, and then in the order of their first addresses.
     touches: Vec<SmallVec<[Touch; 1]>>,
     has_race: Vec<bool>,
     /// By access.
@@ -58,6 +60,27 @@ struct Totals {
     distinct_by_node: u64,
     /// For each node, a sum that stands for the set of its pages.
     fingerprints: Vec<u64>,
+}
+
+/// Counts the bytes of a touch that lie in none of the earlier ones, which come in their order.
+#[derive(Clone, Copy)]
+struct Untouched {
+    next: u32,
+    end: u32,
+    /// The bytes before `next`.
+    gaps: u32,
+}
+
+impl Untouched {
+    #[inline]
+    fn take_out(&mut self, earlier: &Range<u32>) {
+        self.gaps += earlier.start.saturating_sub(self.next);
+        self.next = self.next.max(earlier.end);
+    }
+
+    fn bytes(self) -> u64 {
+        (self.gaps + self.end.saturating_sub(self.next)).into()
+    }
 }
 
 impl Touch {
@@ -89,26 +112,41 @@ impl Pages {
             tensor.totals.iter_mut().for_each(|totals| totals.fingerprints.resize(self.nodes, 0));
         }
         let touches = &mut tensor.touches[page.number as usize];
-        let (mut own, mut is_first, mut overwrites) = (None, true, false);
+        let Range { start, end } = new.addresses;
+        tensor.longest = tensor.longest.max(end - start);
+        // One row may be a whole vector, with very many touches of its parts.
+        let is_passed = |old: &Touch| old.addresses.start + tensor.longest <= start;
+        let first = match touches.first().is_some_and(is_passed) {
+            true => touches.partition_point(is_passed),
+            false => 0,
+        };
+        let (mut own, mut overwritten) = (None, 0);
+        let [mut new_to_all, mut new_to_risc] = [Untouched { next: start, end, gaps: 0 }; 2];
         let can_race =
             new.access == Access::Write || tensor.totals[Access::Write as usize].bytes > 0;
-        for (index, old) in touches.iter().enumerate() {
-            if old.access == new.access && old.addresses == new.addresses {
-                is_first = false;
-                own = own.or(((old.node, old.risc) == (new.node, new.risc)).then_some(index));
+        for (index, old) in (first..).zip(&touches[first..]) {
+            if old.addresses.start >= end {
+                break;
+            }
+            if old.access == new.access {
+                new_to_all.take_out(&old.addresses);
+                if (old.node, old.risc) == (new.node, new.risc) {
+                    new_to_risc.take_out(&old.addresses);
+                    own = own.or((old.addresses == new.addresses).then_some(index));
+                }
             }
             match (can_race, own) {
                 (false, Some(_)) => break,
                 (false, None) => continue,
                 (true, _) => {}
             }
-            let overlaps = || {
-                old.addresses.start < new.addresses.end && new.addresses.start < old.addresses.end
-            };
+            let shared = old.addresses.end.min(end).saturating_sub(old.addresses.start.max(start));
             let (write, other) =
                 if old.access == Access::Write { (old, &new) } else { (&new, old) };
-            if write.access == Access::Write && overlaps() && !old.is_over_before(&new, known) {
-                overwrites |= other.access == Access::Write && old.node != new.node;
+            if write.access == Access::Write && shared > 0 && !old.is_over_before(&new, known) {
+                if other.access == Access::Write && old.node != new.node {
+                    overwritten = overwritten.max(shared);
+                }
                 tensor.has_race[page.number as usize] = true;
                 let mut calls = [write, other].map(|touch| (touch.risc, touch.call));
                 calls.sort_unstable();
@@ -118,16 +156,17 @@ impl Pages {
         }
         let (totals, bytes) = (&mut tensor.totals[new.access as usize], new.addresses.len() as u64);
         totals.bytes += bytes;
-        totals.distinct += if is_first { bytes } else { 0 };
+        totals.distinct += new_to_all.bytes();
         match own {
             Some(index) => touches[index] = new,
             None => {
-                tensor.overwritten += if overwrites { bytes } else { 0 };
-                totals.distinct_by_node += bytes;
+                tensor.overwritten += new_to_risc.bytes().min(overwritten.into());
+                totals.distinct_by_node += new_to_risc.bytes();
                 let sum = &mut totals.fingerprints[usize::from(new.node)];
                 let hash = FixedState::default().hash_one((page.number, new.addresses.start));
                 *sum = sum.wrapping_add(hash);
-                touches.push(new);
+                let place = touches.partition_point(|old| old.addresses.start <= start);
+                touches.insert(place, new);
             }
         }
     }
