@@ -51,7 +51,7 @@ def gated_add(a: ttnn.Tensor, b: ttnn.Tensor, y: ttnn.Tensor) -> None:
 def main() -> None:
     device = ttnn.open_device(device_id=0)
     shape = (1024, 2048)
-    a, b = (ttnn.full(shape, n, ttnn.bfloat16, ttnn.TILE_LAYOUT, device) for n in (0.5, 2.0))
+    a, b = ttnn.rand(shape, device), ttnn.rand(shape, device)
     gated_add(a, b, ttnn.zeros(shape, ttnn.bfloat16, ttnn.TILE_LAYOUT, device))
     ttnn.close_device(device)
 

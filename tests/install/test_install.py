@@ -51,7 +51,7 @@ def assert_works(workspace, commands):
 
 def test_the_wheel_on_the_oldest_python(workspace, wheel):
     commands = environment_of(workspace, peer("python-3.10") / "bin/python")
-    workspace.run(commands / "pip", "install", "--no-index", wheel)
+    workspace.run(commands / "pip", "install", wheel)
     assert_works(workspace, commands)
     assert "3.10" in workspace.run(commands / "ttlc", "doctor").stdout
 
@@ -76,7 +76,7 @@ def test_the_wheel_changes_nothing_for_tenstorrents_packages(workspace, wheel, r
     [site] = commands.parent.glob("lib/*/site-packages")
     (site / "z.pth").write_text(python_path(*real).replace(os.pathsep, "\n"))
     before = workspace.run(commands / "python", "-c", WHERE).stdout
-    workspace.run(commands / "pip", "install", "--no-index", wheel)
+    workspace.run(commands / "pip", "install", "--no-index", "--no-deps", wheel)
     assert workspace.run(commands / "python", "-c", WHERE).stdout == before
     assert json.loads(before)[0].startswith(str(peer(real[0])))
     assert not (site / "ttl").exists() and not (site / "ttnn").exists()

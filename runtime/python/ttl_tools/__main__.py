@@ -1,4 +1,7 @@
-"""How `ttlc` runs a program: `__main__.py DEVICE COMPILER file|module|code TARGET [ARGUMENTS]`."""
+"""How `ttlc` runs a program: `__main__.py DEVICE COMPILER file|module|code TARGET [ARGUMENTS]`.
+
+`ttlc tune` is `__main__.py tune FLAGS_AS_JSON [ARGUMENTS]`.
+"""
 
 import os
 import sys
@@ -10,6 +13,11 @@ if __name__ == "__main__":
     here = os.path.dirname(os.path.abspath(__file__))
     sys.path[:] = [os.path.dirname(here), *(path for path in sys.path if path != here)]
 
-    from ttl_tools.program import run
+    if sys.argv[1] == "tune":
+        from ttl_tools.tuning.command import main
 
-    run(sys.argv[1], sys.argv[2], sys.argv[3], sys.argv[4], sys.argv[5:])
+        main(sys.argv[2], sys.argv[3:])
+    else:
+        from ttl_tools.program import run
+
+        run(sys.argv[1], sys.argv[2], sys.argv[3], sys.argv[4], sys.argv[5:])

@@ -4,8 +4,12 @@ import linecache
 import os
 import re
 import sys
+import traceback as tracebacks
 from collections.abc import Iterator
 from types import TracebackType
+
+# Inside `ttl_tools.profile()`, the warnings that wait for the next launch's report.
+held_warnings: list[str] | None = None
 
 
 class Error(RuntimeError):
@@ -32,13 +36,32 @@ class MissingName(CallError, AttributeError):
     """A name that our `ttl` or the stand-in `ttnn` lacks."""
 
 
+def printable(text: str) -> str:
+    """Without the control characters that a file or its name may hold."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+
+
 def say(message: str) -> None:
-    """Prints to stderr, without the control characters that a file or its name may hold."""
-    print(re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", message), file=sys.stderr, flush=True)
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def held(warning: str) -> bool:
+    if held_warnings is not None:
+        held_warnings.append(warning)
+    return held_warnings is not None
 
 
 def warn(message: str) -> None:
-    say(f"warning: {message}")
+    if not held(message):
+        say(f"warning: {message}")
+
+
+def describe(error: BaseException) -> str:
+    """The whole message of an exception, with the program's frames if it is not one of ours."""
+    if isinstance(error, Error):
+        return str(error).strip("\n") + "\n"
+    frames = _programs_frames(error.__traceback__)
+    return "".join(tracebacks.format_exception(type(error), error, frames))
 
 
 def install_hook() -> None:

@@ -20,6 +20,9 @@ original_folders: dict[str, str] = {}
 def observed(generic_op: Callable[..., Any]) -> Callable[..., Any]:
     """`generic_op`, with each launch recorded and reported."""
 
+    if getattr(generic_op, "is_observed", False):
+        return generic_op
+
     @functools.wraps(generic_op)
     def observing(*arguments: Any, **keywords: Any) -> Any:
         by_name = [keywords[key] for key in ("io_tensors", "program_descriptor") if key in keywords]
@@ -34,6 +37,7 @@ def observed(generic_op: Callable[..., Any]) -> Callable[..., Any]:
             return tt_lang.launch(tensors, program)
         return launch_as_written(tensors, program)
 
+    vars(observing)["is_observed"] = True
     return observing
 
 
@@ -45,7 +49,7 @@ def launch_as_written(
     plan = descriptors.plan_of(operation, program, _file_names(sources))
     exact = _wants_exact(plan)
     request = {"plan": plan, "sources": sources, "exact": exact}
-    key = json.dumps(request)
+    key = json.dumps(request) + settings.current().run
     if key not in _adopted:
         _adopted[key] = CompiledOperation(**host.request("adopt", request))
     compiled = _adopted[key]

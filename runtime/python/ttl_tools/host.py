@@ -97,6 +97,23 @@ def is_gone() -> bool:
     return _connection is not None and not _connection.is_open
 
 
+def is_running() -> bool:
+    return _connection is not None and _connection.is_open
+
+
+def start_afresh() -> None:
+    """Lets a forked process have a child of its own, which knows none of the parent's tensors."""
+    global _connection, streams
+    _connection, streams = None, (None, None)
+    dropped_tensors.clear()
+
+
+def hang_up() -> None:
+    """For a forked process, which ends without `atexit`."""
+    if _connection is not None and _connection.is_open:
+        _connection.close()
+
+
 def request(name: str, arguments: Any, payload: Bytes = b"") -> Any:
     return request_bytes(name, arguments, payload)[0]
 
@@ -136,7 +153,6 @@ def _settings() -> dict[str, Any]:
         or settings.is_on(settings.DEVICE_PROFILER)
         or report.wanted() is not None,
         "noc_events": now.perf_dump or settings.is_on(settings.NOC_EVENTS),
-        "run": settings.RUN,
         "report": report.wanted(),
         "card_logs": os.path.abspath(settings.tt_metal_logs()) if card.in_use() else None,
         "lists_zones": settings.is_on(settings.DEVICE_PROFILER),

@@ -8,7 +8,17 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ttl_tools import card, descriptors, host, late_checks, report, settings, tensor_facts, testing
+from ttl_tools import (
+    card,
+    descriptors,
+    errors,
+    host,
+    late_checks,
+    report,
+    settings,
+    tensor_facts,
+    testing,
+)
 from ttl_tools.card import build, facts, switches, traces
 from ttl_tools.compilations import Compilations, CompiledOperation
 from ttl_tools.descriptors import ttnn
@@ -26,6 +36,22 @@ last_grid: tuple[int, int] | None = None
 _TOO_MUCH_CODE = re.compile(
     r"Program size \S+ too large for [^)]*\)|\w+\.elf: .* overflows region.*"
 )
+
+
+NamedTensors = Sequence[tuple[str, Any]]
+
+
+class Observer:
+    """Is told of each launch while the settings are `quiet`."""
+
+    def before_launch(self, tensors: Sequence[Any]) -> None:
+        pass
+
+    def after_launch(self, plan: dict[str, Any], tensors: NamedTensors, answer: Any) -> None:
+        """`answer` is what `tools/src/host/quiet.rs` gives."""
+
+
+observers: list[Observer] = []
 
 
 def device_of(tensors: Sequence[Any]) -> Any:
@@ -109,7 +135,8 @@ def compile_and_launch(
     def launch(compiled: CompiledOperation) -> Any:
         return None if _only_compiles() else _launch(compiled, tensors, names)
 
-    compilations = earlier.setdefault(key, Compilations())
+    # Kernels lie in the logs folder of one run.
+    compilations = earlier.setdefault(key + settings.current().run, Compilations())
     return compilations.launch(device_of(tensors), free_l1, compile_anew, launch)
 
 
@@ -161,6 +188,8 @@ def run(
         return tensors[-1]
     if traces.is_capturing(device):
         return _capture(compiled, tensors, make_program)
+    for observer in observers:
+        observer.before_launch(tensors)
     has_profiler = card.in_use() and settings.is_on(settings.DEVICE_PROFILER)
     name = compiled.plan["operation"]
     call = recorded(f"ttnn.{name}" if name == "generic_op" else name, tensors, {}, is_launch=True)
@@ -189,9 +218,15 @@ def run(
             "test": testing.running,
         }
         host.host_ops.clear()
-        if reports := host.request("end_launch", ending, scratch.read()):
-            testing.reports.append(reports)
+        answer = host.request("end_launch", ending, scratch.read())
+        if answer and not observers:
+            testing.reports.append(answer)
         late_checks.raise_first_failure(outcomes, compiled.plan)
+    if errors.held_warnings:
+        answer["said"] += errors.held_warnings
+        errors.held_warnings.clear()
+    for observer in observers:
+        observer.after_launch(compiled.plan, _named(tensors, names), answer)
     return result
 
 
@@ -232,8 +267,9 @@ def _arch(device: Any) -> str:
     return "blackhole" if device.arch() == ttnn().Arch.BLACKHOLE else "wormhole"
 
 
+def _named(tensors: Sequence[Any], names: Sequence[str]) -> NamedTensors:
+    return [(names[at] if names else f"tensor {at}", tensor) for at, tensor in enumerate(tensors)]
+
+
 def _listed(tensors: Sequence[Any], names: Sequence[str]) -> list[dict[str, Any]]:
-    return [
-        tensor_facts.for_record(tensor, names[index] if names else f"tensor {index}")
-        for index, tensor in enumerate(tensors)
-    ]
+    return [tensor_facts.for_record(tensor, name) for name, tensor in _named(tensors, names)]

@@ -19,8 +19,18 @@ _PACKAGES = Path(__file__).resolve().parents[2]
 _COMMAND = "<command>"
 
 
-def run(device: str, compiler: str, kind: str, target: str, arguments: list[str]) -> None:
-    """`kind` says whether `target` is a file's path, a module's name or code."""
+def run(
+    device: str,
+    compiler: str,
+    kind: str,
+    target: str,
+    arguments: list[str],
+    edited: tuple[types.CodeType, dict[str, object]] | None = None,
+) -> None:
+    """`kind` says whether `target` is a file's path, a module's name or code.
+
+    `edited` has the code to run in place of a file's own, and the globals that it needs.
+    """
     errors.install_hook()
     packages = _choose_packages(device, compiler)
     ours = [str(_PACKAGES / name) for name in packages]
@@ -43,7 +53,13 @@ def run(device: str, compiler: str, kind: str, target: str, arguments: list[str]
     else:
         path = module.__file__ = os.path.abspath(target)
         module.__loader__ = importlib.machinery.SourceFileLoader("__main__", path)
-        exec(compile(Path(path).read_bytes(), path, "exec"), module.__dict__)
+        code, names = edited or (compile(Path(path).read_bytes(), path, "exec"), {})
+        module.__dict__.update(names)
+        exec(code, module.__dict__)
+
+
+def emulates(device: str) -> bool:
+    return device == "emulator" or (device == "auto" and not os.path.exists("/dev/tenstorrent"))
 
 
 def _put_first(variable: str, separator: str, items: list[str]) -> None:
@@ -67,7 +83,7 @@ class _OursFirst(importlib.abc.MetaPathFinder):
 def _choose_packages(device: str, compiler: str) -> list[str]:
     """Prepares for the device and the compiler, and names our packages that they need."""
     packages = ["ttl_tools"]
-    if device == "emulator" or (device == "auto" and not os.path.exists("/dev/tenstorrent")):
+    if emulates(device):
         packages.append("ttnn")
         settings.switch_tt_metal_on()
     else:

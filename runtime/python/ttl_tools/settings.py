@@ -3,12 +3,13 @@
 They are read at each use, since programs set them in `os.environ` too.
 """
 
+import contextlib
 import functools
 import os
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
-from ttl_tools.errors import Error, warn
+from ttl_tools.errors import Error, held, warn
 
 # tt-lang reads these four as well.
 _SWITCHES = (
@@ -27,7 +28,8 @@ NOC_EVENTS_FOLDER = "TT_METAL_DEVICE_PROFILER_NOC_EVENTS_RPT_PATH"
 RUN = os.environ.setdefault("TTLC_RUN", os.urandom(8).hex())
 
 _withdrawn: dict[str, str] = {}
-warn_once = functools.cache(warn)
+_overrides: dict[str, Any] = {}
+_warn_once = functools.cache(warn)
 
 
 class Settings(NamedTuple):
@@ -44,6 +46,10 @@ class Settings(NamedTuple):
     dump_ir: str | None
     arch: str | None  # ttlc has the table of cards, and checks it
     chips: int
+    # No variable sets these. `ttl_tools.profile()` and the tuner do.
+    run: str = RUN
+    quiet: bool = False
+    deadline: float | None = None
 
     @property
     def profiling(self) -> bool:
@@ -52,6 +58,22 @@ class Settings(NamedTuple):
     @property
     def needs_tt_langs_mlir(self) -> bool:
         return self.mode != "off" or self.dump_ir is not None
+
+
+def warn_once(message: str) -> None:
+    if not held(message):
+        _warn_once(message)
+
+
+@contextlib.contextmanager
+def overridden(**fields: Any) -> Iterator[None]:
+    """Whatever the variables say."""
+    global _overrides
+    outer, _overrides = _overrides, _overrides | fields
+    try:
+        yield
+    finally:
+        _overrides = outer
 
 
 def is_on(variable: str) -> bool:
@@ -78,7 +100,7 @@ def current() -> Settings:
         dump_ir=os.environ.get("TTLC_DUMP_IR") or None,
         arch=os.environ.get("TTLC_ARCH") or None,
         chips=_number("TTLC_CHIPS", range(1, 33)) or 2,
-    )
+    )._replace(**_overrides)
 
 
 def tt_metal_logs() -> str:

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::atomic::Ordering;
+use std::time::UNIX_EPOCH;
 
 use ttl_emulator::stand_in::{self, GenericOp, Runtime};
 use ttl_emulator::{LaunchOptions, Launched, Profiler};
@@ -25,7 +26,8 @@ pub fn launch(
     with_progress(operation, |display| {
         let mut progress = |progress| {
             display.update(progress);
-            match ABANDONED.load(Ordering::Relaxed) {
+            let is_past = |time| UNIX_EPOCH.elapsed().is_ok_and(|now| now.as_secs_f64() > time);
+            match ABANDONED.load(Ordering::Relaxed) || settings.deadline.is_some_and(is_past) {
                 true => ControlFlow::Break(()),
                 false => ControlFlow::Continue(()),
             }

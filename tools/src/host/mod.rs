@@ -12,6 +12,7 @@ mod launching;
 mod logs_folder;
 mod metalium;
 mod progress;
+mod quiet;
 mod report;
 mod request;
 mod scratch;
@@ -84,13 +85,17 @@ fn end_children() {
 }
 
 pub fn warn(message: impl std::fmt::Display) {
-    crate::trace::console::note_lines(format_args!("warning: {message}"));
+    if !quiet::hold(&message.to_string()) {
+        crate::trace::console::note_lines(format_args!("warning: {message}"));
+    }
 }
 
 /// For what is said of a kernel, which may be compiled and launched many times.
 fn warn_once(message: &String) {
     static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
-    if SAID.lock().unwrap_or_else(PoisonError::into_inner).insert(message.clone()) {
+    if !quiet::hold(message)
+        && SAID.lock().unwrap_or_else(PoisonError::into_inner).insert(message.clone())
+    {
         warn(message);
     }
 }

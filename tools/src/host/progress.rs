@@ -59,7 +59,9 @@ pub fn with_progress<T>(operation: &str, launch: impl FnOnce(&Display) -> T) -> 
     let display = &Display { start: Instant::now(), latest: Mutex::new(None), bar };
     let launched = std::thread::scope(|scope| {
         let (_running, ended) = mpsc::channel();
-        scope.spawn(move || display.show_until(operation, &ended));
+        if !super::quiet::is_on() {
+            scope.spawn(move || display.show_until(operation, &ended));
+        }
         launch(display)
     });
     display.bar.finish_and_clear();

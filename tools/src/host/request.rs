@@ -51,6 +51,10 @@ pub struct Settings {
     /// The folder that tt-metal's variable names for NoC traces.
     pub noc_traces: Option<PathBuf>,
     pub report: Option<report::Wanted>,
+    /// Inside `ttl_tools.profile()`, where a launch's answer is its figures.
+    pub quiet: bool,
+    /// When the emulator gives up on a tuner's candidate, in seconds since 1970.
+    pub deadline: Option<f64>,
 }
 
 impl Settings {
@@ -89,6 +93,9 @@ pub enum Request {
     /// These two enclose each call that may belong in the memory report.
     BeginCall,
     EndCall(Box<report::EndCall>),
+    /// These two enclose a tuner's candidate, which has a logs folder of its own.
+    BeginCandidate,
+    EndCandidate,
     /// The program has ended. With the server on, there is no answer.
     Finish {
         serve: bool,

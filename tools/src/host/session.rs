@@ -1,6 +1,7 @@
 //! All that lasts from one request to the next, and the answer to each.
 
 use std::collections::HashMap;
+use std::mem::replace;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 
@@ -19,7 +20,7 @@ use super::logs_folder::LogsFolder;
 use super::report::Recorder;
 use super::request::{EndLaunch, Message, Request, Settings};
 use super::zone_lists::{Zone, ZoneLists};
-use super::{FINISHED, emulation, warn, warn_once};
+use super::{FINISHED, emulation, quiet, warn, warn_once};
 use crate::trace::{self, Reports, RunPrinter};
 
 /// Each part is made when first needed: a program on a card never starts the emulator, and one
@@ -40,6 +41,18 @@ pub struct Session {
     /// A report could not be printed, which fails the run once the program has ended.
     lost_a_report: bool,
     recorder: Option<Recorder>,
+    /// The program's own, while a tuner's candidate runs.
+    set_aside: Option<Records>,
+}
+
+/// The part of a session that belongs to one logs folder.
+#[derive(Default)]
+struct Records {
+    logs: Option<LogsFolder>,
+    kernels: HashMap<String, KernelFolder>,
+    handwritten: Vec<String>,
+    launches: usize,
+    printer: Option<RunPrinter>,
 }
 
 impl Session {
@@ -51,6 +64,7 @@ impl Session {
         }
         self.settings = message.settings.or(self.settings.take());
         let settings = &self.settings.clone().context("the settings did not come first")?;
+        quiet::set(settings.quiet);
         if let Some(runtime) = &mut self.runtime {
             message.dropped.into_iter().for_each(|tensor| runtime.deallocate(tensor, false));
         }
@@ -101,6 +115,15 @@ impl Session {
             Request::EndCall(end) => {
                 self.record(settings, |to, events| to.end_call(&end, events))?
             }
+            Request::BeginCandidate => {
+                self.set_aside = Some(self.swap_records(Records::default()));
+                Value::Null
+            }
+            Request::EndCandidate => {
+                let own = self.set_aside.take().context("no candidate has begun")?;
+                self.swap_records(own);
+                Value::Null
+            }
             Request::Finish { serve } => self.finish(serve, settings)?,
         };
         Ok(Reply { value, bytes: Vec::new() })
@@ -112,6 +135,16 @@ impl Session {
         let recorded = self.recorder.take().map_or(Ok(()), |recorder| recorder.finish(logs));
         self.print_closing_table();
         recorded
+    }
+
+    fn swap_records(&mut self, new: Records) -> Records {
+        Records {
+            logs: replace(&mut self.logs, new.logs),
+            kernels: replace(&mut self.kernels, new.kernels),
+            handwritten: replace(&mut self.handwritten, new.handwritten),
+            launches: replace(&mut self.launches, new.launches),
+            printer: replace(&mut self.printer, new.printer),
+        }
     }
 
     fn print_closing_table(&mut self) {
@@ -245,12 +278,16 @@ impl Session {
                 && has_rows
                 && self.handwritten.contains(&kernels.name),
         };
+        let reports = if settings.quiet { Reports::default() } else { reports };
         // The program's results are sound, so it goes on.
         if let Some(printer) = &mut self.printer
             && let Err(error) = printer.after_launch(&launch, reports, &settings.choice)
         {
             warn(format!("no report for {}: {error:#}", launch.operation));
             self.lost_a_report = true;
+        }
+        if settings.quiet {
+            return quiet::figures(&logs, &launch);
         }
         Ok(self.printer.as_mut().map(RunPrinter::take_reports_of_tests).into())
     }

@@ -23,12 +23,13 @@ Examples:
   ttlc --auto-profile -m pytest tests/        each test's launches, under its name
   ttlc --auto-profile --launches none a.py    only the table of operations by total time
   ttlc --auto-profile --out logs final.mlir   instrument tt-lang's final MLIR
+  ttlc tune program.py --set BLOCK=1,2,4      the fastest value of a constant
   ttlc doctor                                 what is installed, and what is missing
 
 The first four flags can also be set to 1 as TTLANG_AUTO_PROFILE, TTLANG_SIGNPOST_PROFILE,
 TTLANG_PERF_DUMP and TTLANG_PERF_SERV. `ttl-trace` reads the logs folder again later.";
 
-fn arch_help() -> String {
+pub fn arch_help() -> String {
     format!("What the emulator models: {} [default: wormhole]", modelled_cards())
 }
 
@@ -46,6 +47,9 @@ pub struct Invocation {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
+    /// Try values for a program's constants, and find the fastest that give the same outputs
+    #[command(after_help = super::tune::EXAMPLES)]
+    Tune(Box<super::tune::Args>),
     /// Say what was found on this machine, and how to get what is missing
     Doctor(super::doctor::Args),
     /// Print a script that completes this command in a shell

@@ -4,10 +4,12 @@
 //! and the exit status need no passing on. That Python starts `ttlc` again as its host.
 
 mod cli;
+mod difference;
 mod doctor;
 mod module;
 mod packages;
 mod program;
+mod tune;
 
 use std::process::ExitCode;
 
@@ -19,12 +21,14 @@ use self::cli::{Cli, Command, Invocation};
 use crate::host;
 use crate::trace::console;
 
-/// The only arguments of the children that Python starts. They are no part of the public interface.
+/// The first arguments of the children that Python starts. They are no part of the public interface.
 const HOST_FLAG: &str = "--host-for-python";
 const PACKAGES_FLAG: &str = "--packages-for-python";
+const DIFFERENCE_FLAG: &str = "--difference-for-python";
 
 fn run(invocation: Invocation) -> anyhow::Result<()> {
     match (invocation.command, invocation.run.map(Cli::check)) {
+        (Some(Command::Tune(args)), _) => args.run(),
         (Some(Command::Doctor(args)), _) => args.run(),
         (Some(Command::Completions(args)), _) => args.run(Invocation::command()),
         (None, Some(cli)) => match cli.mlir() {
@@ -41,6 +45,9 @@ pub fn main() -> ExitCode {
     let outcome = match std::env::args_os().nth(1) {
         Some(first) if first == HOST_FLAG => host::run(),
         Some(first) if first == PACKAGES_FLAG => packages::print_folder(),
+        Some(first) if first == DIFFERENCE_FLAG => {
+            difference::print(&Vec::from_iter(std::env::args().skip(2)))
+        }
         _ => run(console::arguments()),
     };
     match outcome {

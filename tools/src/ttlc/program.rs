@@ -1,13 +1,13 @@
 //! Runs a Python program.
 
-use std::env;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::process::CommandExt;
 use std::path::{self, Path, PathBuf};
 use std::process::{self, Command};
 use std::time::UNIX_EPOCH;
+use std::{env, io};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, anyhow};
 
 use super::cli::{Cli, Target, is_set};
 use super::packages;
@@ -16,9 +16,7 @@ use crate::trace::default_logs_folder;
 
 /// Only returns if Python could not be started.
 pub fn run(cli: &Cli) -> anyhow::Result<()> {
-    let python = cli.python.clone().unwrap_or_else(active_python);
-    let mut command = Command::new(&python);
-    command.arg(packages::unpack()?.join("ttl_tools/ttl_tools/__main__.py"));
+    let mut command = launcher(cli.python.as_deref())?;
     let (target, arguments) = cli.target();
     let (kind, text, name) = match target {
         Target::File(file) => ("file", file.as_os_str(), file.file_stem().unwrap_or_default()),
@@ -63,14 +61,26 @@ pub fn run(cli: &Cli) -> anyhow::Result<()> {
         LogsFolder::announce(&cli.logs_folder(), claimant);
     }
     command.env("TTLC_RUN", run);
-    command.env("TTLC_STARTED_IN", env::current_dir().context("the current folder is gone")?);
-    command.env("TTLC_EXECUTABLE", env::current_exe()?);
 
     if let Target::File(file) = target {
         std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
     }
     let error = command.exec();
-    bail!("cannot run {}: {error}; name Python 3.10 or later with --python", python.display())
+    Err(cannot_run(&command, &error))
+}
+
+/// The Python that was named, or else the active one, about to run `ttl_tools`.
+pub fn launcher(python: Option<&OsStr>) -> anyhow::Result<Command> {
+    let mut command = Command::new(python.map_or_else(active_python, OsStr::to_owned));
+    command.arg(packages::unpack()?.join("ttl_tools/ttl_tools/__main__.py"));
+    command.env("TTLC_STARTED_IN", env::current_dir().context("the current folder is gone")?);
+    command.env("TTLC_EXECUTABLE", env::current_exe()?);
+    Ok(command)
+}
+
+pub fn cannot_run(launcher: &Command, error: &io::Error) -> anyhow::Error {
+    let python = launcher.get_program().display();
+    anyhow!("cannot run {python}: {error}; name Python 3.10 or later with --python")
 }
 
 /// The activated environment's, else that of the one `ttlc` is installed in, else the PATH's.

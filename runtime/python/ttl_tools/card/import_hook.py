@@ -13,7 +13,8 @@ from ttl_tools.card import build, switches, traces
 def prepare(package: Path) -> None:
     """Sets tt-metal's switches, and arranges to see the program's launches and traces."""
     switches.set_for_profiling(package)
-    sys.meta_path.insert(0, _AroundImportOfTtnn())
+    if not any(isinstance(finder, _AroundImportOfTtnn) for finder in sys.meta_path):
+        sys.meta_path.insert(0, _AroundImportOfTtnn())
 
 
 class _AroundImportOfTtnn(importlib.abc.MetaPathFinder, importlib.abc.Loader):
