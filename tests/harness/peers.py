@@ -170,6 +170,7 @@ PEERS = {
     "pytest": Wheel("pytest iniconfig packaging pluggy pygments exceptiongroup tomli"),
     "tt-perf-report": Venv("tt-perf-report==1.4.1"),
     "ttnn-visualizer": Venv("ttnn-visualizer==0.108.0"),
+    "mcp": Venv("mcp==2.4.1"),
     "python-3.10": Conda("python=3.10", ""),
     "pipx": Venv("pipx"),
     "dask": Venv("distributed"),

@@ -3,6 +3,7 @@
 mod completions;
 #[cfg(feature = "compiler")]
 mod host;
+mod mcp;
 pub mod trace;
 #[cfg(feature = "compiler")]
 pub mod ttlc;

@@ -3,9 +3,7 @@
 use std::path::PathBuf;
 
 use ttl_analysis::find::part_to_compare;
-use ttl_analysis::kernels::diff::{DiffReport, Gate};
-use ttl_analysis::memory::MemoryDiff;
-use ttl_analysis::ops::diff::{OpsDiff, like_passes};
+use ttl_analysis::kernels::diff::Gate;
 use ttl_analysis::ops::report::{Options, PassChoice};
 use ttl_analysis::{Part, Run};
 
@@ -67,8 +65,7 @@ impl Args {
     }
 
     fn compare_memory(&self, before: &Run, after: &Run) -> anyhow::Result<()> {
-        let read = |run: &Run| console::with_progress(&run.progress, || run.memory());
-        let mut report = MemoryDiff::new(&*read(before)?, &*read(after)?);
+        let mut report = console::with_progress(&before.progress, || before.diff_memory(after))?;
         if let Some(percent) = self.fail_above {
             report.apply_gate(percent);
         }
@@ -77,22 +74,8 @@ impl Args {
     }
 
     fn compare_ops(&self, before: &Run, after: &Run) -> anyhow::Result<()> {
-        let options = Options { no_advice: true, no_summary: true, ..self.rows.part.options() };
-        // Two runs may hold different numbers of passes between the same signposts.
-        let usual = (!options.ignore_signposts).then_some(PassChoice::Typical);
-        let analyse = |run: &Run, own: Option<PassChoice>| {
-            let pass = own.or(options.pass).or(usual);
-            op_rows::report(&*run.ops()?, &Options { pass, ..options.clone() })
-        };
-        let mut reports =
-            [analyse(before, self.rows.before_pass)?, analyse(after, self.rows.after_pass)?];
-        let like = like_passes(reports.each_ref());
-        for ((report, run), pass) in reports.iter_mut().zip([before, after]).zip(like) {
-            if pass.is_some() {
-                *report = analyse(run, pass)?;
-            }
-        }
-        let mut report = OpsDiff::new(&reports[0], &reports[1]);
+        let passes = [self.rows.before_pass, self.rows.after_pass];
+        let mut report = before.diff_ops(after, &self.rows.part.options(), passes)?;
         if let Some(percent) = self.fail_above {
             report.apply_gate(percent);
         }
@@ -101,8 +84,7 @@ impl Args {
     }
 
     fn compare_logs(&self, before: &Run, after: &Run) -> anyhow::Result<()> {
-        let compare = || DiffReport::new(&*before.logs()?, &*after.logs()?);
-        let mut report = console::with_progress(&before.progress, compare)?;
+        let mut report = console::with_progress(&before.progress, || before.diff_kernels(after))?;
         if let Some(percent) = self.fail_above {
             report.apply_gate(percent);
         }

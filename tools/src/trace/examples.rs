@@ -69,6 +69,11 @@ Examples:
   ttl-trace sync me@box:tt-metal/generated --save box   copy them all, and remember the way
   ttl-trace sync box                                    again, only what changed";
 
+pub const MCP: &str = "\
+Examples:
+  ttl-trace mcp                                 the command to give an agent's MCP settings
+  claude mcp add ttl-trace -- ttl-trace mcp     which this does for Claude Code";
+
 pub const COMPLETIONS: &str = "\
 Examples:
   source <(ttl-trace completions bash)

@@ -65,6 +65,9 @@ enum Command {
     /// Copy reports from another machine over SSH, for the viewer; only what changed is sent
     #[command(after_help = examples::SYNC)]
     Sync(sync::Args),
+    /// Answer a coding agent's questions about runs: an MCP server on stdin and stdout
+    #[command(after_help = examples::MCP)]
+    Mcp,
     /// Print a script that completes this command in a shell
     #[command(after_help = examples::COMPLETIONS)]
     Completions(crate::completions::Args),
@@ -84,6 +87,7 @@ impl Cli {
             Command::Diff(args) => args.run(),
             Command::Serve(args) => args.run(),
             Command::Sync(args) => args.run(),
+            Command::Mcp => crate::mcp::serve(),
             Command::Completions(args) => args.run(Self::command()),
         };
         outcome.map_or_else(|error| console::fail(&error), |()| ExitCode::SUCCESS)

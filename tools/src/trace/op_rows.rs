@@ -1,7 +1,6 @@
 //! The flags by which `ops` and `diff` choose a part of an ops CSV.
 
-use ttl_analysis::ops::OpsTable;
-use ttl_analysis::ops::report::{OpsReport, Options, PassChoice};
+use ttl_analysis::ops::report::{Options, PassChoice};
 
 #[derive(Debug, clap::Args)]
 pub struct Part {
@@ -33,14 +32,5 @@ impl Part {
             ignore_signposts: self.ignore_signposts,
             ..Options::default()
         }
-    }
-}
-
-/// Fails if the run lacks the pass or the region, so that no gate judges the wrong ops.
-pub fn report(table: &OpsTable, options: &Options) -> anyhow::Result<OpsReport> {
-    let report = OpsReport::new(table, options);
-    match &report.selection.refusal {
-        Some(why) => anyhow::bail!("{}: {why}", report.files.join(", ")),
-        None => Ok(report),
     }
 }

@@ -144,7 +144,8 @@ impl Args {
         if let Some(file) = &self.files.write_ops_csv {
             table.write_ops_csv(file)?;
         }
-        let mut report = op_rows::report(&table, &self.options())?;
+        let mut report = OpsReport::new(&table, &self.options());
+        report.check()?;
         report.view = self.view();
         let written = self.write_files(&report)?;
         if self.json {

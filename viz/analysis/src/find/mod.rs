@@ -193,6 +193,14 @@ impl Files {
         files.chain(timelines).map(|file| modified(file)).max().flatten().max(logs)
     }
 
+    /// Those of which another run in the same place would write or remove at least one.
+    pub(crate) fn telling(&self) -> Vec<PathBuf> {
+        let raw = Vec::from_iter(self.ops_csvs.iter().filter_map(|file| RawLogs::around(file)));
+        let logs = self.logs.iter().flat_map(|logs| logs.telling().chain(&logs.claim));
+        let tables = self.database.iter().chain(&self.ops_csvs);
+        tables.chain(raw.iter().flat_map(RawLogs::all)).chain(logs).cloned().collect()
+    }
+
     pub(crate) fn notes_on(&self, part: Part) -> Vec<Warning> {
         self.notes.iter().filter(|note| note.0 == part).map(|note| note.1.clone()).collect()
     }

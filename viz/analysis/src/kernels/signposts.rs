@@ -33,7 +33,7 @@ pub struct SignpostsReport {
     pub warnings: Vec<Warning>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct Signpost {
     pub name: String,
     pub thread: Processor,

@@ -114,7 +114,7 @@ impl MemoryReport {
     }
 
     /// Whether `usage` is exact, and not a lower bound.
-    pub(crate) fn is_complete(&self, usage: &Usage, memory: Memory) -> bool {
+    pub fn is_complete(&self, usage: &Usage, memory: Memory) -> bool {
         usage.circular_basis != Basis::Unknown && self.lists_all(memory)
     }
 

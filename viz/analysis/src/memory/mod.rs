@@ -33,6 +33,7 @@ mod invocation;
 mod late;
 mod lifetime;
 mod link;
+mod lookup;
 mod map;
 mod on_device;
 mod operations;
@@ -67,7 +68,7 @@ pub use ttl_formats::memory_db::{
 use self::activity::Activities;
 pub(crate) use self::brief::clip;
 pub use self::brief::{Excerpt, name as brief_name};
-pub use self::buffer::{Buffer, BufferId};
+pub use self::buffer::{Buffer, BufferId, Resident};
 pub use self::buffer_list::{BufferOrder, BufferQuery, Only};
 pub(crate) use self::circular::Basis;
 pub use self::detail::Detail;
@@ -79,6 +80,7 @@ pub use self::glance::Subject;
 pub(crate) use self::late::LateTensors;
 pub use self::lifetime::BufferEntry;
 pub use self::link::{Coverage, Link, LinkDetail, Method};
+pub use self::lookup::Footprint;
 pub use self::on_device::{KernelTime, OnDevice};
 pub use self::operations::{
     BankMapQuery, CoresQuery, OperationOrder, OperationQuery, OperationRow, OperationsOutline,
@@ -96,8 +98,9 @@ pub use self::read::tensors::{Comparison, Tensor, TensorSpec};
 pub use self::run_map::{AddressMap, AreaQuery, MapOutline, Ranked, Ranking};
 pub(crate) use self::scope::Scope;
 pub use self::scope::{BankView, OperationRange};
-pub use self::summary::Summary;
+pub use self::summary::{Peak, Summary};
 pub use self::tensors::{Layout, Place, TensorEntry, TensorOrder, TensorQuery, TensorStory};
+pub use self::text::advice::Advice;
 use self::unlisted::Unlisted;
 use self::usage::Series;
 pub use self::usage::Usage;

@@ -9,7 +9,7 @@ use ttl_formats::site_map::Buffer;
 use super::{LaunchRow, Memo, Run};
 use crate::Result;
 use crate::kernels::device_log::ChipInfo;
-use crate::kernels::diff::DiffReport;
+use crate::kernels::diff::{DiffReport, Side};
 use crate::kernels::launches::LaunchIndex;
 use crate::kernels::lines::Annotated;
 use crate::kernels::logs::Logs;
@@ -22,6 +22,7 @@ use crate::warning::Warning;
 pub(super) struct OfLogs {
     pub logs: Memo<(), Logs>,
     pub index: Memo<(), LaunchIndex>,
+    pub side: Memo<(), Side>,
     zones: Memo<(), ZoneIndex>,
     lines: Memo<usize, Annotated>,
 }

@@ -3,6 +3,7 @@
 //! Each file here adds the questions of one area, with the memos of their answers.
 
 mod calls;
+mod diff;
 mod hottest;
 mod kernels;
 mod launches;
@@ -11,6 +12,7 @@ mod memo;
 mod memory;
 mod noc;
 mod ops;
+mod snapshot;
 mod traffic;
 
 use std::path::{Path, PathBuf};
@@ -24,6 +26,7 @@ pub use self::launches::{LaunchRow, Launches};
 pub use self::memo::Memo;
 pub use self::noc::{Curves, NocView};
 pub use self::ops::{ComparedRuns, OpsScope, RUN_LETTERS};
+pub use self::snapshot::Snapshot;
 pub use self::traffic::{NocFile, NocFiles};
 use crate::cluster::Clusters;
 use crate::find::{self, Files, LogFiles, Part};

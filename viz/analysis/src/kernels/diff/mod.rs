@@ -15,7 +15,8 @@ use ts_rs::TS;
 
 use self::align::{LineMatch, match_lines, pair_by_key};
 use self::pairing::pair_operations;
-use self::side::{Operation, Side};
+use self::side::Operation;
+pub(crate) use self::side::Side;
 use crate::Result;
 use crate::kernels::logs::{Logs, Origin};
 use crate::kernels::operations::Signature;
@@ -143,13 +144,16 @@ impl DiffReport {
 
     /// `sources` gives each side's text, for kernels that have no site map.
     pub fn with_sources(before: &Logs, after: &Logs, sources: [Option<&Path>; 2]) -> Result<Self> {
-        let mut sides = [Side::read(before, sources[0])?, Side::read(after, sources[1])?];
+        Ok(Self::of([Side::read(before, sources[0])?, Side::read(after, sources[1])?]))
+    }
+
+    pub(crate) fn of(mut sides: [Side; 2]) -> Self {
         Side::check_alignment(&mut sides);
         let [old, new] = &sides;
         let pairs = pair_operations(&old.operations, &new.operations);
         let mut both = pairs.iter().filter_map(|(old, new)| old.zip(*new));
         // A log without launch records does not say which probes it had.
-        let is_recorded = !before.launches.is_empty() && !after.launches.is_empty();
+        let is_recorded = old.has_records && new.has_records;
         let other_probes =
             is_recorded && both.any(|(a, b)| a.signature.probes != b.signature.probes);
         let signposts =
@@ -163,13 +167,10 @@ impl DiffReport {
                 complete: old.iter().chain(&new).all(|zone| zone.complete),
             })
         });
-        let run = |logs: &Logs| ComparedLogs {
-            path: logs.folder.display().to_string(),
-            origin: logs.origin(),
-        };
-        Ok(Self {
-            before: run(before),
-            after: run(after),
+        let run = |side: &Side| ComparedLogs { path: side.folder.clone(), origin: side.origin };
+        Self {
+            before: run(old),
+            after: run(new),
             total: TotalDiff {
                 launches: sides.each_ref().map(Side::launches),
                 cycles: Change::new(old.total(), new.total()),
@@ -178,7 +179,7 @@ impl DiffReport {
             signposts: signposts.collect(),
             gate: None,
             warnings: Side::warnings(&sides, other_probes),
-        })
+        }
     }
 
     /// Fails the run if an operation's average launch, or the total, grew by more than `percent`.

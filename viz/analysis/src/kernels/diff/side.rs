@@ -18,16 +18,19 @@ use crate::noc::trace::TraceName;
 use crate::track::Processor;
 use crate::warning::{Warning, WarningKind};
 
-pub(super) struct Side {
-    pub operations: Vec<Operation>,
+#[derive(Clone)]
+pub(crate) struct Side {
+    pub folder: String,
+    pub has_records: bool,
+    pub(super) operations: Vec<Operation>,
     pub signposts: Vec<Signpost>,
-    origin: Origin,
+    pub origin: Origin,
     chip: ChipInfo,
     warnings: Vec<Warning>,
 }
 
 /// The launches that have one signature.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Operation {
     pub signature: Signature,
     /// The name is the program's or tt-metal's, and not made up from the log.
@@ -39,6 +42,7 @@ pub(super) struct Operation {
     pub threads: Vec<Thread>,
 }
 
+#[derive(Clone)]
 pub(super) struct Thread {
     pub processor: Processor,
     pub kernel: Option<String>,
@@ -48,6 +52,7 @@ pub(super) struct Thread {
     profiled_launches: u64,
 }
 
+#[derive(Clone)]
 pub(super) struct SourceLine {
     pub number: u32,
     pub source: Option<String>,
@@ -143,12 +148,19 @@ impl Side {
             warnings.push(warning);
         }
         Ok(Self {
+            folder: logs.folder.display().to_string(),
+            has_records: !logs.launches.is_empty(),
             operations: operations.into_values().collect(),
             signposts: signposts.zones,
             origin: logs.origin(),
             chip: logs.chip_info(),
             warnings,
         })
+    }
+
+    pub fn has_lines(&self) -> bool {
+        let mut threads = self.operations.iter().flat_map(|operation| &operation.threads);
+        threads.any(|thread| !thread.lines.is_empty())
     }
 
     pub fn launches(&self) -> u64 {

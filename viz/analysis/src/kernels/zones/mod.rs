@@ -121,6 +121,9 @@ pub struct ZoneRow {
     pub summed_on_device: bool,
     /// `file:line`, if the zone is opened in one known place.
     pub source: Option<String>,
+    /// How many nodes ran it. That is not counted by launch.
+    #[serde(skip)]
+    pub nodes: Option<usize>,
     pub slowest_node: Option<SlowestNode>,
 }
 
@@ -156,6 +159,12 @@ pub struct CounterRow {
     /// On the node whose counters ran longest.
     pub observed_cycles: Cycles,
     pub readings: Vec<Reading>,
+}
+
+impl ZoneRow {
+    pub fn mean(&self) -> Option<f64> {
+        self.count.filter(|&count| count > 0).map(|count| self.total.0 as f64 / count as f64)
+    }
 }
 
 impl CounterRow {
@@ -320,6 +329,7 @@ impl Builder<'_> {
                 summed_on_device: row.summed,
                 source: (row.one_site && site.line > 0)
                     .then(|| format!("{}:{}", site.file, site.line)),
+                nodes: (!self.by.launch).then(|| self.nodes[index].all.len()),
                 slowest_node: slowest.map(|(total, Reverse(place))| SlowestNode { place, total }),
             }
         };

@@ -104,6 +104,12 @@ impl OpsReport {
         Self::narrowed(table, options, |_| Some(true))
     }
 
+    /// Fails if the run lacks the pass or the region, so that no gate judges the wrong ops.
+    pub fn check(&self) -> crate::Result<()> {
+        let refuse = |why| crate::Error::Absent(format!("{}: {why}", self.files.join(", ")));
+        self.selection.refusal.as_ref().map(refuse).map_or(Ok(()), Err)
+    }
+
     /// The op with the longest device time.
     pub fn slowest(&self) -> Option<&Op> {
         self.ops.iter().find(|op| op.rank == Some(1))

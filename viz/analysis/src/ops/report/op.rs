@@ -270,7 +270,7 @@ impl Op {
         self.by_the_model(self.row.ideal_compute_ns)
     }
 
-    pub(in crate::ops) fn by_the_model(&self, ns: Option<f64>) -> Option<f64> {
+    pub fn by_the_model(&self, ns: Option<f64>) -> Option<f64> {
         ns.filter(|&ns| ns > NO_MODEL_NS && !self.stale_sizes).map(|ns| ns / 1000.0)
     }
 
