@@ -52,6 +52,9 @@ pub enum Command {
     Tune(Box<super::tune::Args>),
     /// Say what was found on this machine, and how to get what is missing
     Doctor(super::doctor::Args),
+    /// The skills that teach a coding agent to profile and to optimize
+    #[command(subcommand)]
+    Skills(super::skills::Command),
     /// Print a script that completes this command in a shell
     #[command(after_help = "Example:\n  source <(ttlc completions bash)")]
     Completions(crate::completions::Args),

@@ -9,6 +9,7 @@ mod doctor;
 mod module;
 mod packages;
 mod program;
+mod skills;
 mod tune;
 
 use std::process::ExitCode;
@@ -30,6 +31,7 @@ fn run(invocation: Invocation) -> anyhow::Result<()> {
     match (invocation.command, invocation.run.map(Cli::check)) {
         (Some(Command::Tune(args)), _) => args.run(),
         (Some(Command::Doctor(args)), _) => args.run(),
+        (Some(Command::Skills(command)), _) => command.run(),
         (Some(Command::Completions(args)), _) => args.run(Invocation::command()),
         (None, Some(cli)) => match cli.mlir() {
             Some(file) => module::run(file, &cli),
