@@ -17,8 +17,8 @@ HELLO = {
 
 
 class Client:
-    def __init__(self, command, folder, **settings):
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    def __init__(self, command, folder, log=None, **settings):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log, "text": True}
         self.process = subprocess.Popen(command, cwd=folder, env=environment(**settings), **pipes)
         self.sent, self.called, self.size = 0, set(), 0
 
@@ -77,6 +77,7 @@ def visualizers(folder):
     return Client(
         [peer("ttnn-visualizer") / "bin/ttnn-visualizer-mcp"],
         folder,
+        log=subprocess.DEVNULL,
         HOME=folder,
         APP_DATA_DIRECTORY=folder,
         REPORT_DATA_DIRECTORY=folder / "reports",
