@@ -4,9 +4,10 @@ from harness import EXAMPLES
 
 ELTWISE = (EXAMPLES / "eltwise.py").read_text()
 NAMES = """
-    front-end remove-dead-code tile-values check-writes insert-releases insert-barriers defer-checks
-    store-in-place shadow-blocks expand-functions fuse-expressions assign-buffers lower-tiles
-    lower-data-movement share-calls lower-scalars convert-to-emitc insert-signposts
+    front-end remove-dead-code tile-values check-writes untangle-blocks insert-releases
+    insert-barriers defer-checks store-in-place shadow-blocks expand-functions fuse-expressions
+    assign-buffers lower-tiles lower-data-movement share-calls lower-scalars convert-to-emitc
+    insert-signposts
 """.split()
 STAGES = [f"{number:02}-{name}" for number, name in enumerate(NAMES)]
 
