@@ -62,7 +62,7 @@ def test_the_commands_in_the_text_run(workspace):
 def test_the_patterns_pass_their_own_checks_and_waste_no_reads(workspace):
     workspace.ttlc("skills", "install")
     programs = fenced(installed(workspace, "ttl-optimize", "references/patterns.md"), "python")
-    assert len(programs) == 2
+    assert len(programs) == 3
     for program in programs:
         assert "warning" not in workspace.program(program, "--auto-profile").stderr
         [launch] = workspace.trace_json("lines")["programs"]

@@ -176,9 +176,9 @@ pub(super) fn costly_line(case: &Case<'_>) -> Proposal {
         |units| 2 * units.vector.0 > units.busiest().0,
     );
     let message = format!(
-        "Line {} takes {:.0}% of the launch, in the vector unit. Halve its work: reduce before a \
-         costly function and broadcast after it, or use a cheaper one, such as \
-         `exp(x, approx=True)`.",
+        "Line {} takes {:.0}% of the launch, in the vector unit. Halve its work: if its input \
+         is a broadcast, apply the function before that. Else write it with a cheaper one, such as \
+         `exp(x, approx=True)`, which is off by up to 4%.",
         line.line,
         percent(line.saving_cycles, case.facts.time)?
     );
