@@ -18,6 +18,8 @@ pub struct Claim {
     pub run: Option<String>,
     /// A later run was sent to this folder, and has launched nothing.
     pub superseded: bool,
+    /// The program ended with an exception or a status other than 0.
+    pub failed: bool,
     /// The files that a launch adds or appends to, with their sizes: a file of another size has
     /// since been written by someone else. `None` until the run ends, when all of them are its.
     pub logs: Option<BTreeMap<PathBuf, u64>>,

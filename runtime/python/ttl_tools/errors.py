@@ -10,6 +10,8 @@ from types import TracebackType
 
 # Inside `ttl_tools.profile()`, the warnings that wait for the next launch's report.
 held_warnings: list[str] | None = None
+# Whether the program that `ttlc` runs has ended with an exception or a status other than 0.
+program_failed = False
 
 
 class Error(RuntimeError):

@@ -169,7 +169,8 @@ def _finish() -> None:
         if host_ops and settings.current().profiling and uncaught is None:
             names = ", ".join(dict.fromkeys(host_ops))
             errors.say(f"note: {names} ran on the host, not profiled")
-        request("finish", {"serve": not isinstance(uncaught, KeyboardInterrupt)})
+        serve = not isinstance(uncaught, KeyboardInterrupt)
+        request("finish", {"serve": serve, "failed": errors.program_failed})
     except KeyboardInterrupt:
         pass  # The way to stop the server.
     except Error as error:

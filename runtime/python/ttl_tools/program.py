@@ -42,8 +42,18 @@ def run(
     _put_first("PYTHONPATH", os.pathsep, ours)
     _put_first("PYTEST_PLUGINS", ",", ["ttl_tools.pytest_plugin"])
 
-    module = sys.modules["__main__"] = types.ModuleType("__main__")
     sys.argv[:] = [{"module": "-m", "code": "-c"}.get(kind, target), *arguments]
+    try:
+        _run_as_main(kind, target, edited)
+    except BaseException as end:
+        errors.program_failed = not (isinstance(end, SystemExit) and end.code in (None, 0))
+        raise
+
+
+def _run_as_main(
+    kind: str, target: str, edited: tuple[types.CodeType, dict[str, object]] | None
+) -> None:
+    module = sys.modules["__main__"] = types.ModuleType("__main__")
     if kind == "module":
         # Unlike `run_module`, this leaves the module as `__main__`. It is what `python -m` calls.
         vars(runpy)["_run_module_as_main"](target)

@@ -76,6 +76,18 @@ def test_a_run_that_launches_nothing_fails_the_gate_and_keeps_the_files(workspac
     assert "passed" in workspace.trace("diff", "before", "after", "--fail-above", 5).stdout
 
 
+@pytest.mark.parametrize(
+    ("end", "status"), [("assert False", 1), ("raise SystemExit(3)", 3), ("raise SystemExit(0)", 0)]
+)
+def test_a_failed_run_is_not_taken_for_a_good_one(workspace, end, status):
+    workspace.ttlc("--perf-dump", "--out", "before", ADD)
+    workspace.program(RUN_ADD + end, "--perf-dump", "--out", "after", status=status)
+    said = workspace.trace("diff", "before", "after").stderr
+    assert ("after: the program that wrote after failed" in said) == bool(status)
+    workspace.ttlc("--perf-dump", "--out", "after", ADD)
+    assert "failed" not in workspace.trace("diff", "before", "after").stderr
+
+
 def test_the_workers_of_one_run_add_to_its_logs(workspace):
     workers = (
         f"import subprocess, sys\nfor _ in range(3): subprocess.run([sys.executable, {str(ADD)!r}])"

@@ -158,6 +158,11 @@ impl LogsFolder {
         self.save_record()
     }
 
+    pub fn note_failure(&mut self) -> io::Result<()> {
+        self.record.failed = true;
+        self.save_record()
+    }
+
     fn save_record(&mut self) -> io::Result<()> {
         let text = serde_json::to_vec(&self.record)?;
         self.claim.rewind()?;

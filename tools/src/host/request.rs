@@ -99,6 +99,7 @@ pub enum Request {
     /// The program has ended. With the server on, there is no answer.
     Finish {
         serve: bool,
+        failed: bool,
     },
 }
 

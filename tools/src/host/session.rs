@@ -124,7 +124,7 @@ impl Session {
                 self.swap_records(own);
                 Value::Null
             }
-            Request::Finish { serve } => self.finish(serve, settings)?,
+            Request::Finish { serve, failed } => self.finish(serve, failed, settings)?,
         };
         Ok(Reply { value, bytes: Vec::new() })
     }
@@ -292,13 +292,17 @@ impl Session {
         Ok(self.printer.as_mut().map(RunPrinter::take_reports_of_tests).into())
     }
 
-    fn finish(&mut self, serve: bool, settings: &Settings) -> anyhow::Result<Value> {
+    fn finish(&mut self, serve: bool, failed: bool, settings: &Settings) -> anyhow::Result<Value> {
         self.runtime = None;
         let folder: Option<PathBuf> = self.logs.as_ref().map(|logs| logs.path().to_owned());
         if let Some(logs) = &mut self.logs {
             logs.seal()?;
         }
         self.print_closing_table();
+        // After the table, since the program's own error is on the screen already.
+        if let Some(logs) = self.logs.as_mut().filter(|_| failed) {
+            logs.note_failure()?;
+        }
         let chooses =
             settings.choice.launches != WhichLaunches::First || !settings.choice.only.is_empty();
         if chooses && settings.mode == Mode::Off && !settings.perf_dump {

@@ -24,6 +24,7 @@ pub enum WarningKind {
     EarlierRun,
     Fabric,
     FabricHeadersOnly,
+    FailedRun,
     ImplausibleTime,
     InconsistentDemand,
     LaunchCount,

@@ -117,6 +117,11 @@ impl LogFiles {
         self.is_empty() || (claim.superseded && !self.device_log.iter().any(is_newer))
     }
 
+    /// Whether the program that `ttlc` ran here ended with an error.
+    pub fn has_failed(&self) -> bool {
+        self.claim.as_ref().is_some_and(|note| Claim::read(note).failed)
+    }
+
     fn modified(&self) -> Option<SystemTime> {
         let claim = self.claim.iter().filter(|_| self.is_empty());
         self.telling().chain(claim).filter_map(|file| modified(file)).max()

@@ -154,6 +154,12 @@ impl Logs {
                 launches.clear();
             }
         }
+        if !launches.is_empty() && files.has_failed() {
+            let folder = files.folder.display();
+            let message =
+                format!("the program that wrote {folder} failed, so its results may be wrong");
+            warn(WarningKind::FailedRun, message);
+        }
         Ok(logs.with_launches(launches))
     }
 
