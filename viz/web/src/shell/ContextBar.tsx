@@ -40,7 +40,7 @@ export function ContextBar(): ReactNode {
           label="Rank"
           value={String(run.rank)}
           choices={run.ranks.map((rank) => [String(rank), `Rank ${rank}`] as const)}
-          onChange={(rank) => setParams({ rank, tensor: null, buffer: null }, { push: true })}
+          onChange={(rank) => setParams({ rank }, { push: true })}
         />
       )}
       <Spacer />
@@ -129,7 +129,7 @@ function Followed(): ReactNode {
       {tensor !== null ? (
         <TensorLink id={tensor}>Tensor {tensor}</TensorLink>
       ) : (
-        <PageLink to="/buffers" params={{ memory: held?.memory }}>
+        <PageLink to="/buffers" params={{ memory: held?.memory, device: held?.device }}>
           Buffer {buffer}
         </PageLink>
       )}

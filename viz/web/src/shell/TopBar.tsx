@@ -4,6 +4,7 @@ import { navigate } from "wouter/use-browser-location";
 
 import { classes } from "../format";
 import { addressOf, goTo, toSearch, useText } from "../state/address";
+import { useShown } from "../state/carried";
 import { useKeys } from "../state/keys";
 import { JOINER, useCatalog, useSelectedReports } from "../state/shared";
 import { toggleTheme, useTheme } from "../state/theme";
@@ -17,6 +18,7 @@ import styles from "./TopBar.module.css";
 export function TopBar({ current }: { current?: PageEntry }): ReactNode {
   const parts = useSelectedReports().flatMap((report) => report.parts);
   const otherTheme = useTheme() === "dark" ? "light" : "dark";
+  useShown();
   const byDigit = PAGES.slice(0, 10).map(({ path }, at) => [(at + 1) % 10, () => goTo(path)]);
   useKeys({ ...Object.fromEntries(byDigit), r: () => goTo("/reports"), t: toggleTheme });
   return (

@@ -4,12 +4,12 @@ import type { Dispatch, SetStateAction } from "react";
 import { useCallback, useEffect, useMemo, useState } from "react";
 import { navigate, useSearch } from "wouter/use-browser-location";
 
+import { carriedTo, withOutdated } from "./carried";
+import type { Bank } from "./carried";
+
 type Value = string | number | boolean;
 /** Null, false and the empty string leave a parameter out; an array repeats it. */
 export type Params = Record<string, Value | readonly Value[] | null | undefined>;
-
-/** What stays in the address from page to page. */
-const SHARED = ["report", "rank", "first", "last", "tensor", "buffer"];
 
 export function toSearch(params: Params, base = new URLSearchParams()): string {
   const search = new URLSearchParams(base);
@@ -29,15 +29,16 @@ export function useParams(): URLSearchParams {
 
 /** Changes this page's address. Only with `push` does Back undo it. */
 export function setParams(params: Params, { push = false } = {}): void {
-  const search = toSearch(params, new URLSearchParams(location.search));
+  const current = new URLSearchParams(location.search);
+  const search = toSearch(withOutdated(params, location.pathname, current), current);
   if (search !== location.search) navigate(location.pathname + search, { replace: !push });
 }
 
-/** The address of a page, with the reports, range and followed tensor of this one. */
-export function addressOf(path: string, params: Params = {}): string {
-  const current = [...new URLSearchParams(location.search)];
-  const shared = new URLSearchParams(current.filter(([name]) => SHARED.includes(name)));
-  return path + toSearch(params, shared);
+/** The address of a page, with all that a link carries there from this one. */
+export function addressOf(path: string, params: Params = {}, about: Bank = {}): string {
+  const carried = toSearch(carriedTo(path, new URLSearchParams(location.search), about));
+  const base = new URLSearchParams(carried);
+  return path + toSearch(withOutdated(params, path, base), base);
 }
 
 export function goTo(path: string, params: Params = {}): void {

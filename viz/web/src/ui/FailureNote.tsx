@@ -2,6 +2,7 @@
 
 import type { ReactNode } from "react";
 
+import type { Memory } from "../api/generated/context";
 import { fileLine } from "../format";
 import styles from "./FailureNote.module.css";
 import { Facts } from "./layout";
@@ -12,6 +13,8 @@ interface Worded {
   operation_id: number | null;
   operation_name: string;
   location: { file: string; line: number } | null;
+  memory: Memory;
+  device: number;
   wanted: number | null;
   explanation: string;
   cure: string;
@@ -24,7 +27,7 @@ interface Props {
 }
 
 export function FailureNote({ failure, here }: Props): ReactNode {
-  const { operation_id: id, operation_name: name, location } = failure;
+  const { operation_id: id, operation_name: name, location, memory, device } = failure;
   const what = failure.wanted === null ? "Failure" : "Out of memory";
   const place = location ? ` (${fileLine(location)})` : "";
   return (
@@ -34,7 +37,10 @@ export function FailureNote({ failure, here }: Props): ReactNode {
           {here ? what : `${what} in ${id === null ? "" : `operation ${id} `}${name}${place}`}
         </b>
         {!here && (
-          <PageLink to={id === null ? "/operations/unlisted" : `/operations/${id}`}>
+          <PageLink
+            to={id === null ? "/operations/unlisted" : `/operations/${id}`}
+            params={{ memory, device }}
+          >
             See it on the map
           </PageLink>
         )}

@@ -1,18 +1,20 @@
 /** The ways from one page to another. */
 
+import { use } from "react";
 import type { ReactNode } from "react";
 import { Link } from "wouter";
 
-import type { Memory } from "../api/generated/context";
 import { classes } from "../format";
 import { addressOf, useParams } from "../state/address";
 import type { Params } from "../state/address";
+import { About, useShown } from "../state/carried";
+import type { Bank } from "../state/carried";
 import { useFollowing } from "../state/shared";
 import styles from "./links.module.css";
 
 /** A launch by its number, or by the id of its ops row. */
 interface NamedLaunch {
-  launch?: number;
+  launch?: number | null;
   row?: number;
 }
 
@@ -21,9 +23,9 @@ interface Entrances {
   "/overview": object;
   "/kernel": NamedLaunch & { line?: number; risc?: string };
   "/timeline": NamedLaunch & { search?: string };
-  "/operations": object;
+  "/operations": { op?: number; failed?: 1 };
   "/tensors": { late?: 1 };
-  "/buffers": { memory?: Memory; op?: number };
+  "/buffers": Bank & { op?: number };
   "/graph": { op?: number };
   /** `row` is the id that `ttl-trace ops` prints. */
   "/performance": { row?: number };
@@ -37,16 +39,17 @@ type Path = keyof Entrances | `/operations/${number | "unlisted"}`;
 
 interface PageLinkProps<P extends Path> {
   to: P;
-  params?: (P extends keyof Entrances ? Entrances[P] : object) & Params;
+  params?: (P extends keyof Entrances ? Entrances[P] : Bank) & Params;
   title?: string;
   className?: string;
   children: ReactNode;
 }
 
 export function PageLink<P extends Path>({ to, params, ...rest }: PageLinkProps<P>): ReactNode {
-  // The link holds shared parameters, and so changes with the address.
+  // What the link carries changes with these two.
   useParams();
-  return <Link href={addressOf(to, params)} {...rest} />;
+  useShown();
+  return <Link href={addressOf(to, params, use(About))} {...rest} />;
 }
 
 export function OperationLink({ id, name }: { id: number; name?: string }): ReactNode {

@@ -4,6 +4,7 @@ import type { ReactNode } from "react";
 import { useApi } from "../../api/client";
 import type { MapOutline, Ranked } from "../../api/generated/buffers";
 import { useChoice, useFlag, useNumber } from "../../state/address";
+import { useShowing } from "../../state/carried";
 import { useFollowing, useRange } from "../../state/shared";
 import { Page } from "../../ui/layout";
 import { MEMORY_NAMES } from "../../ui/lifetime/words";
@@ -47,6 +48,7 @@ function Buffers({ outline }: { outline: MapOutline }): ReactNode {
     () => ({ memory, device, first, last, to_scale }),
     [memory, device, first, last, to_scale],
   );
+  useShowing({ memory, device });
   const view = useView();
   const zoom = useZoom(outline);
   const ranking = { ...name, by: view.top || "largest", count: view.topCount } as const;

@@ -46,13 +46,13 @@ export function addressText(address: number, decimal: boolean): string {
   return decimal ? count(address) : hex(address);
 }
 
-/** Heights mean other addresses on another map, so the zoom into them is dropped. */
 export function showMap(memory: Memory, device: number | null): void {
-  setParams({ memory, device, y: null }, { push: true });
+  setParams({ memory, device }, { push: true });
 }
 
 /** Names the map too, which would otherwise be chosen anew when the following ends. */
 export function followBuffer({ memory, device, devices }: MapOutline, buffer: number): void {
   const where = { memory, device: devices.length > 1 ? device : null };
-  setParams({ ...where, buffer, tensor: null }, { push: true });
+  const y = new URLSearchParams(location.search).get("y");
+  setParams({ ...where, y, buffer, tensor: null }, { push: true });
 }

@@ -4,6 +4,7 @@ import { useApi } from "../../api/client";
 import type { Chosen, LaunchRow, LaunchView } from "../../api/generated/kernel";
 import { count } from "../../format";
 import { setParams, useChoice, useFlag } from "../../state/address";
+import { useShowing } from "../../state/carried";
 import { launchInWords, NO_LAUNCH, useNamedLaunch } from "../../state/launch";
 import { useKeys } from "../../state/keys";
 import { useFollowing, useRange } from "../../state/shared";
@@ -37,11 +38,16 @@ type View = keyof typeof VIEWS;
 export default function KernelPage(): ReactNode {
   const named = useNamedLaunch();
   const query = useApi("kernel/launch", { ...named, ...useRange() }, { keepPrevious: true });
+  useShowing(launchInWords(named) ? { launch: query.data?.chosen?.row.launch ?? null } : {});
   if (query.error) {
     return (
       <Page>
         <Problem error={query.error} />
-        {launchInWords(named) && <PageLink to="/kernel">Show the slowest launch</PageLink>}
+        {launchInWords(named) && (
+          <PageLink to="/kernel" params={{ launch: null }}>
+            Show the slowest launch
+          </PageLink>
+        )}
       </Page>
     );
   }

@@ -6,6 +6,7 @@ import { queryOptions, useApi, useSelectionParams } from "../../api/client";
 import type { SourceChoice, SourceRow } from "../../api/generated/npe";
 import { bytes } from "../../format";
 import { useParams } from "../../state/address";
+import { useShowing } from "../../state/carried";
 import { launchInWords, useNamedLaunch } from "../../state/launch";
 import { useRange } from "../../state/shared";
 import { Page } from "../../ui/layout";
@@ -20,6 +21,7 @@ const ARCHS = ["wormhole", "blackhole"] as const;
 export default function NpePage(): ReactNode {
   const [file, named] = [useParams().get("file"), useNamedLaunch()];
   const query = useApi("npe/choice", { ...useRange(), file, ...named }, { keepPrevious: true });
+  useShowing(file || launchInWords(named) ? { launch: query.data?.chosen?.launch } : {});
   return (
     <Loaded query={query} what="the list of traces and timelines">
       {(choice) =>

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 import { useApi } from "../../api/client";
 import type { Call, Memory, OperationView } from "../../api/generated/operations";
 import { bytes, exactBytes, fileLine, seconds } from "../../format";
-import { goTo, setParams, useNumber, useParams } from "../../state/address";
+import { goTo, setParams, useChoice, useNumber, useParams } from "../../state/address";
 import { useKeys } from "../../state/keys";
 import { useRange } from "../../state/shared";
 import { Select } from "../../ui/controls";
@@ -41,10 +41,13 @@ function Sections({ one, isCurrent }: { one: OperationView; isCurrent: boolean }
   const { failure } = useFailure(fault);
   const [frame, chooseFrame] = useFrameChoice(one);
   const stack = one.stack.total > 0 ? one.stack : (one.faults.shown[0]?.stack ?? one.stack);
+  const [named] = useChoice("memory", ["", "l1_small", "trace"]);
   const isOnlyInDram = one.l1?.[0].bytes === 0 && !!one.dram?.[0].bytes;
   const usual = failure?.memory ?? (isOnlyInDram ? "dram" : "l1");
   const memories: Memory[] = one.device.l1_small ? ["l1", "l1_small", "dram"] : ["l1", "dram"];
-  if (!memories.includes(usual)) memories.push(usual);
+  for (const memory of [usual, named]) {
+    if (memory && !memories.includes(memory)) memories.push(memory);
+  }
   return (
     <Page
       answer={

@@ -4,6 +4,7 @@ import { useApi } from "../../api/client";
 import type { OperationOrder, OperationsOutline } from "../../api/generated/operations";
 import { count, plural } from "../../format";
 import { goTo, setParams, useFlag, useNumber, useText } from "../../state/address";
+import { About, ANY_BANK } from "../../state/carried";
 import { useFollowing, useRange } from "../../state/shared";
 import { Checkbox, SearchBox, Select } from "../../ui/controls";
 import { FailureNote } from "../../ui/FailureNote";
@@ -87,10 +88,10 @@ export function OperationList(): ReactNode {
         rows={rows}
         sort={sort}
         onSort={setSort}
-        onOpen={({ id }) => {
+        onOpen={({ id, error }) => {
           // So that Back finds the row again.
           setParams({ op: id });
-          goTo(`/operations/${id}`);
+          goTo(`/operations/${id}`, error === null ? {} : ANY_BANK);
         }}
         mark={({ id, error }) =>
           (id === peek && "selected") ||
@@ -125,10 +126,10 @@ function Headline({ outline }: { outline: OperationsOutline }): ReactNode {
         <strong>{plural(all, "operation")}</strong>
         {outline.failed > 0 && <span className="bad">, {count(outline.failed)} failed</span>}.{" "}
         {fullest && (
-          <>
+          <About value={{ memory: fullest[1], device: null }}>
             {MEMORY_NAMES[fullest[1]]} is fullest in <CallLink call={fullest[0]} /> at{" "}
             <HeldText held={fullest[2]} memory={fullest[1]} />.{" "}
-          </>
+          </About>
         )}
         {slowest && (
           <>

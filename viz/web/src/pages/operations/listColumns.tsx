@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 
 import type { Held, OperationOrder, OperationRow } from "../../api/generated/operations";
 import { bytes, exactBytes, fileLine, seconds, UNKNOWN } from "../../format";
+import { ANY_BANK } from "../../state/carried";
 import { PageLink } from "../../ui/links";
 import { Bar } from "../../ui/marks";
 import type { Column } from "../../ui/table/DataTable";
@@ -102,7 +103,9 @@ export function listColumns({ hasTimes, hasLocations, hasInner, onPeek }: Conten
 function Name({ row }: { row: OperationRow }): ReactNode {
   return (
     <span title={row.error ?? row.name}>
-      <PageLink to={`/operations/${row.id}`}>{shortName(row.name)}</PageLink>{" "}
+      <PageLink to={`/operations/${row.id}`} params={row.error === null ? {} : ANY_BANK}>
+        {shortName(row.name)}
+      </PageLink>{" "}
       {row.idle_reshape && <IdleReshape />}
       {row.error !== null && <span className="bad">{row.error || "failed"}</span>}
     </span>

@@ -58,10 +58,10 @@ export function Figures({ findings }: { findings: Findings }): ReactNode {
 }
 
 function PeakFigure({ peak }: { peak: Peak }): ReactNode {
-  const { memory, unlisted_bytes: unlisted, capacity, complete, operation } = peak;
+  const { memory, device, unlisted_bytes: unlisted, capacity, complete, operation } = peak;
   const held = peak.bytes === null ? null : peak.bytes + unlisted;
   return (
-    <PageLink to="/buffers" params={{ memory: memory === "dram" ? "dram" : "l1" }}>
+    <PageLink to="/buffers" params={{ memory, device }}>
       <Figure
         name={`${MEMORY_NAMES[memory]} peak, a ${bankOf(memory)}`}
         value={

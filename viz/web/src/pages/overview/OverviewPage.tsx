@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 
 import type { Fault } from "../../api/generated/operations";
 import { plural, sentence } from "../../format";
+import { About } from "../../state/carried";
 import { useSelectedReports } from "../../state/shared";
 import { FailureNote } from "../../ui/FailureNote";
 import { Columns, Page, Section } from "../../ui/layout";
@@ -45,7 +46,11 @@ export default function OverviewPage(): ReactNode {
         {kernels.data && hasLines && <HottestLines hottest={kernels.data} />}
         {ops.data && <SlowestOps ops={ops.data} />}
         {kernels.data && !ops.data && <SlowestLaunches hottest={kernels.data} />}
-        {fuller && <MemoryFindings pressure={fuller} />}
+        {fuller && (
+          <About value={{ memory: fuller.peak.memory, device: fuller.peak.device }}>
+            <MemoryFindings pressure={fuller} />
+          </About>
+        )}
         <Parts findings={findings} />
         <AllWarnings findings={findings} />
       </Columns>
@@ -76,7 +81,10 @@ function OtherError({ fault }: { fault: Fault }): ReactNode {
   const { operation_id: id, operation_name, kind, reason } = fault;
   return (
     <p className={styles.error} data-testid="error">
-      <PageLink to={id === null ? "/operations" : `/operations/${id}`}>
+      <PageLink
+        to={`/operations/${id ?? "unlisted"}`}
+        params={id === null ? { error: fault.index } : {}}
+      >
         {kind} in {id !== null && `operation ${id} `}
         {operation_name}
       </PageLink>{" "}

@@ -118,7 +118,7 @@ function Ways({ detail }: { detail: OpDetail }): ReactNode {
           Operation {operation.id}
         </PageLink>
       )}
-      {detail.row.kind === "device" && <RowWays row={detail.row.id} />}
+      {detail.row.kind === "device" && <RowWays row={detail.row.id} isSelected />}
     </nav>
   );
 }

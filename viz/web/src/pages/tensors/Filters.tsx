@@ -27,12 +27,12 @@ interface Filters {
   mismatched: boolean;
 }
 
-export const NO_FILTERS = { filter: "", memory: "", layout: "", high: "", late: "", failed: "" };
+export const NO_FILTERS = { filter: "", place: "", layout: "", high: "", late: "", failed: "" };
 
 export function useFilters(): Filters {
   return {
     filter: useText("filter")[0],
-    memory: useChoice("memory", ["", ...(Object.keys(MEMORY_NAMES) as Place[])])[0] || null,
+    memory: useChoice("place", ["", ...(Object.keys(MEMORY_NAMES) as Place[])])[0] || null,
     layout: useChoice("layout", ["", ...(Object.keys(LAYOUTS) as Layout[])])[0] || null,
     high_consumers: useFlag("high")[0],
     late: useFlag("late")[0],
@@ -75,7 +75,7 @@ export function FilterControls({ filters, totals }: Props): ReactNode {
         label="Buffer type"
         value={filters.memory ?? ""}
         choices={[["", "All memories"], ...counted(totals.places, filters.memory, MEMORY_NAMES)]}
-        onChange={(memory) => setParams({ memory })}
+        onChange={(place) => setParams({ place })}
       />
       <Select<string>
         label="Layout"

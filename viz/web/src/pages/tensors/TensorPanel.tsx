@@ -5,7 +5,9 @@ import type { ReactNode } from "react";
 import { useApi } from "../../api/client";
 import type { CoreRange, OperationRef, TensorStory, Uses } from "../../api/generated/tensors";
 import { bytes, count, exactBytes, hex, plural, UNKNOWN } from "../../format";
-import { setParams } from "../../state/address";
+import { setParams, useNumber } from "../../state/address";
+import { About } from "../../state/carried";
+import type { Bank } from "../../state/carried";
 import { Facts, Section } from "../../ui/layout";
 import { Called } from "../../ui/lifetime/Called";
 import { FreeAdvice } from "../../ui/lifetime/FreeAdvice";
@@ -25,11 +27,12 @@ interface Props {
 }
 
 export function TensorPanel({ id, run, isListed }: Props): ReactNode {
+  const [device] = useNumber("device");
   const showAll = () => setParams({ ...NO_FILTERS, first: null, last: null }, { push: true });
   return (
     <Loaded query={useApi("tensors/story", { tensor: id })} what={`tensor ${id}`}>
       {(story) => (
-        <>
+        <About value={placeOf(story, device)}>
           <Description story={story} />
           {!isListed && (
             <p className="quiet">
@@ -42,10 +45,17 @@ export function TensorPanel({ id, run, isListed }: Props): ReactNode {
           <UseList title="Consumers" uses={story.consumers} />
           <Views story={story} />
           <NextUse story={story} />
-        </>
+        </About>
       )}
     </Loaded>
   );
+}
+
+/** Of the devices that hold the tensor, the one that was chosen comes first. */
+function placeOf({ buffer }: TensorStory, chosen: number | null): Bank {
+  if (!buffer) return {};
+  const { memory, devices } = buffer;
+  return { memory, device: devices.find((device) => device === chosen) ?? devices[0] };
 }
 
 function coresText({ start, end }: CoreRange): string {
@@ -57,11 +67,7 @@ function Description({ story }: { story: TensorStory }): ReactNode {
   const { tensor, buffer, comparisons } = story;
   const { id, spec, address } = tensor;
   const shards = tensor.memory && spec.memory_config?.shard_spec;
-  const note = buffer && (
-    <PageLink to="/buffers" params={{ memory: buffer.memory }}>
-      Show on the buffer map
-    </PageLink>
-  );
+  const note = buffer && <PageLink to="/buffers">Show on the buffer map</PageLink>;
   const size = buffer
     ? `${exactBytes(tensor.bytes)} a ${bankOf(buffer.memory)}`
     : tensor.memory && "unknown: the report lists no buffer for it";
@@ -171,7 +177,7 @@ function NextUse({ story: { buffer, next_use: next } }: { story: TensorStory }):
         <TensorLink id={next.tensor_id} /> {specText(next.tensor)}
       </>
     ) : (
-      <PageLink to="/buffers" params={{ memory: next.memory, buffer: next.id, tensor: null }}>
+      <PageLink to="/buffers" params={{ device: next.devices[0], buffer: next.id, tensor: null }}>
         buffer {next.id}
       </PageLink>
     );

@@ -4,7 +4,8 @@ import type { ReactNode } from "react";
 import { useApi } from "../../api/client";
 import type { TensorOrder, TensorTotals } from "../../api/generated/tensors";
 import { count, plural } from "../../format";
-import { follow, useFollowing, useRange } from "../../state/shared";
+import { setParams } from "../../state/address";
+import { useFollowing, useRange } from "../../state/shared";
 import { Page } from "../../ui/layout";
 import { MEMORY_NAMES } from "../../ui/lifetime/words";
 import { PageLink } from "../../ui/links";
@@ -55,7 +56,9 @@ function Tensors({ totals }: { totals: TensorTotals }): ReactNode {
           rows={rows}
           sort={sort}
           onSort={setSort}
-          onOpen={(row) => follow({ tensor: row.id })}
+          onOpen={(row) =>
+            setParams({ memory: null, tensor: row.id, buffer: null }, { push: true })
+          }
           mark={(row) => following.hasTensor(row.id) && "followed"}
           empty={whyEmpty(totals)}
         />
@@ -101,7 +104,7 @@ function Headline({ totals, matching }: { totals: TensorTotals; matching?: numbe
             <span key={memory}>
               {" "}
               {memory ? (
-                <PageLink to="/buffers" params={{ memory }}>
+                <PageLink to="/buffers" params={{ memory, device: null }}>
                   {sentence}
                 </PageLink>
               ) : (

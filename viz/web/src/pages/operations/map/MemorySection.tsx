@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import { useApi } from "../../../api/client";
 import type { BankMap, Memory } from "../../../api/generated/operations";
 import { setParams, useChoice, useFlag, useText } from "../../../state/address";
+import { useShowing } from "../../../state/carried";
 import { useKeys } from "../../../state/keys";
 import { Checkbox, Menu, Segments, Select } from "../../../ui/controls";
 import { Section, Spacer, Toolbar } from "../../../ui/layout";
@@ -43,13 +44,14 @@ function boundsOf(map: BankMap | undefined, isWhole: boolean): Span {
 export function MemorySection({ id, device, error, memories, usual }: Props): ReactNode {
   const [named] = useText("memory");
   const memory = memories.find((memory) => memory === named) ?? usual ?? memories[0] ?? "l1";
-  const setMemory = (memory: Memory) => setParams({ memory, at: null, extent: null });
+  const setMemory = (memory: Memory) => setParams({ memory, extent: null });
   const [[told], [at], [chosenExtent]] = [useText("told"), useText("at"), useText("extent")];
   const [colouring, setColouring] = useChoice("colour", ["role", "layout", "tensor"]);
   const [isHex, setHex] = useFlag("hex");
   const [marksLate, setMarksLate] = useFlag("late");
   useKeys({ x: () => setHex(!isHex), m: () => setMemory(memory === "dram" ? "l1" : "dram") });
 
+  useShowing({ memory, device });
   const query = { id, device, error, told, memory };
   const whole = useApi("operations/map", query, { keepPrevious: true });
   // A map with too many buffers to send is asked for again once the view is narrowed.
