@@ -5,6 +5,7 @@ import type { UseQueryResult } from "@tanstack/react-query";
 
 import { toSearch, useParams } from "../state/address";
 import type { Params } from "../state/address";
+import { ROOT } from "../state/root";
 import type { Routes } from "./generated/routes";
 import { token } from "./token";
 
@@ -35,7 +36,7 @@ async function followRevisions(revisions: string | null): Promise<void> {
 
 export async function request(address: string, init: RequestInit = {}): Promise<Response> {
   const headers = { Authorization: `Bearer ${token()}`, ...init.headers };
-  const response = await fetch(address, { ...init, headers }).catch((cause: unknown) => {
+  const response = await fetch(ROOT + address, { ...init, headers }).catch((cause: unknown) => {
     if (init.signal?.aborted) throw cause;
     throw new Error("The server does not answer. Is `ttl-trace serve` still running?");
   });

@@ -1,11 +1,10 @@
 import { Component, Suspense, useEffect } from "react";
 import type { ReactNode } from "react";
 import { Redirect } from "wouter";
-import { usePathname } from "wouter/use-browser-location";
 
 import { Forbidden } from "../api/client";
 import type { Listing } from "../api/generated/catalog";
-import { addressOf, toSearch, useParams } from "../state/address";
+import { addressOf, toSearch, useParams, usePath } from "../state/address";
 import { JOINER, useCatalog, useSelectedReports } from "../state/shared";
 import { PageLink } from "../ui/links";
 import { Message } from "../ui/marks";
@@ -20,7 +19,7 @@ import { PARTS } from "./parts";
 import { TopBar } from "./TopBar";
 
 export function App(): ReactNode {
-  const path = `/${usePathname().split("/")[1]}`;
+  const path = `/${usePath().split("/")[1]}`;
   const page = PAGES.find((page) => page.path === path);
   const names = useSelectedReports().map((report) => report.name);
   const title = [page?.title, names.join(" + "), "ttl-trace"].filter(Boolean).join(" · ");

@@ -6,6 +6,7 @@ import { classes } from "../format";
 import { addressOf, goTo, toSearch, useText } from "../state/address";
 import { useShown } from "../state/carried";
 import { useKeys } from "../state/keys";
+import { ROOT } from "../state/root";
 import { JOINER, useCatalog, useSelectedReports } from "../state/shared";
 import { toggleTheme, useTheme } from "../state/theme";
 import { Select } from "../ui/controls";
@@ -63,6 +64,6 @@ function ReportPicker({ path }: { path: string }): ReactNode {
       .flatMap((id) => names.get(id) ?? [])
       .join(" + ") || "No report";
   const choices = [...pairs.map((pair) => [pair, nameOf(pair)] as const), ...names];
-  const open = (report: string) => navigate(path + toSearch({ report }));
+  const open = (report: string) => navigate(ROOT + path + toSearch({ report }));
   return <Select label="Report" value={ids} choices={choices} onChange={open} />;
 }

@@ -2,10 +2,11 @@
 
 import type { Dispatch, SetStateAction } from "react";
 import { useCallback, useEffect, useMemo, useState } from "react";
-import { navigate, useSearch } from "wouter/use-browser-location";
+import { navigate, usePathname, useSearch } from "wouter/use-browser-location";
 
 import { carriedTo, withOutdated } from "./carried";
 import type { Bank } from "./carried";
+import { ROOT, withinApp } from "./root";
 
 type Value = string | number | boolean;
 /** Null, false and the empty string leave a parameter out; an array repeats it. */
@@ -20,6 +21,11 @@ export function toSearch(params: Params, base = new URLSearchParams()): string {
     }
   }
   return search.size ? `?${search}` : "";
+}
+
+/** The path of this page, without the sub-path that a proxy puts before it. */
+export function usePath(): string {
+  return withinApp(usePathname());
 }
 
 export function useParams(): URLSearchParams {
@@ -38,7 +44,7 @@ export function setParams(params: Params, { push = false } = {}): void {
 export function addressOf(path: string, params: Params = {}, about: Bank = {}): string {
   const carried = toSearch(carriedTo(path, new URLSearchParams(location.search), about));
   const base = new URLSearchParams(carried);
-  return path + toSearch(withOutdated(params, path, base), base);
+  return ROOT + path + toSearch(withOutdated(params, path, base), base);
 }
 
 export function goTo(path: string, params: Params = {}): void {

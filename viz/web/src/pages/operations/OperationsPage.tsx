@@ -1,6 +1,6 @@
 import type { ReactNode } from "react";
-import { usePathname } from "wouter/use-browser-location";
 
+import { usePath } from "../../state/address";
 import { PageLink } from "../../ui/links";
 import { Empty } from "../../ui/states";
 import { OneOperation } from "./OneOperation";
@@ -8,7 +8,7 @@ import { OperationList } from "./OperationList";
 import { UnlistedErrors } from "./UnlistedErrors";
 
 export default function OperationsPage(): ReactNode {
-  const which = usePathname().split("/")[2];
+  const which = usePath().split("/")[2];
   if (!which) return <OperationList />;
   if (which === "unlisted") return <UnlistedErrors />;
   if (/^\d+$/.test(which)) return <OneOperation id={Number(which)} />;

@@ -4,6 +4,7 @@ import { navigate } from "wouter/use-browser-location";
 
 import type { ListedReport, PartKind } from "../../api/generated/catalog";
 import { setParams, toSearch } from "../../state/address";
+import { ROOT } from "../../state/root";
 import { JOINER } from "../../state/shared";
 
 const CHIEF: PartKind[] = ["memory", "ops", "logs"];
@@ -16,7 +17,7 @@ export function select(report: string | null): void {
 }
 
 export function overviewOf(report: string): string {
-  return `/overview${toSearch({ report })}`;
+  return `${ROOT}/overview${toSearch({ report })}`;
 }
 
 export function open(report: string): void {

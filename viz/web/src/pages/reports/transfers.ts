@@ -9,6 +9,7 @@ import type { Remote, SyncEvent } from "../../api/generated/ssh";
 import { token } from "../../api/token";
 import { bytes, count, plural } from "../../format";
 import { toSearch } from "../../state/address";
+import { ROOT, withinApp } from "../../state/root";
 import type { Parcel } from "./files";
 import { select } from "./selection";
 
@@ -74,7 +75,7 @@ async function start(name: string, step: string, work: Work): Promise<boolean> {
     await reloadCatalog();
     const [[, listing] = []] = queryClient.getQueriesData<Listing>({ queryKey: ["catalog/list"] });
     const ids = listing?.copies.find((copy) => copy.id === outcome.id)?.default;
-    if (ids && location.pathname === "/reports") select(ids);
+    if (ids && withinApp(location.pathname) === "/reports") select(ids);
     update({ outcome });
     return true;
   } catch (error) {
@@ -97,7 +98,7 @@ export function upload({ name, entries, body }: Parcel, limits: Limits): Promise
   const send: Work = (update, signal) =>
     new Promise((resolve, reject) => {
       const request = new XMLHttpRequest();
-      request.open("POST", `/api/catalog/upload${toSearch({ name })}`);
+      request.open("POST", `${ROOT}/api/catalog/upload${toSearch({ name })}`);
       request.setRequestHeader("Authorization", `Bearer ${token()}`);
       request.upload.onprogress = ({ loaded, total }) =>
         update({ progress: { done: loaded, total } });

@@ -11,6 +11,7 @@ import { count } from "../../format";
 import { setParams, toSearch, useFlag, useNumber, useText } from "../../state/address";
 import { launchInWords, useNamedLaunch } from "../../state/launch";
 import { useKeys } from "../../state/keys";
+import { ROOT } from "../../state/root";
 import { useSelectedReports } from "../../state/shared";
 import { Checkbox, Menu, SearchBox, Select } from "../../ui/controls";
 import { Spacer } from "../../ui/layout";
@@ -187,10 +188,10 @@ function Export(): ReactNode {
         {handOver.isPending ? "Loading the trace…" : "Open in Perfetto"}
       </button>
       <Menu label="Save">
-        <a download href={`/trace.json${search}`}>
+        <a download href={`${ROOT}/trace.json${search}`}>
           Chrome JSON
         </a>
-        <a download href={`/trace.pftrace${search}`}>
+        <a download href={`${ROOT}/trace.pftrace${search}`}>
           Perfetto protobuf
         </a>
       </Menu>
