@@ -47,6 +47,11 @@ def line(viewer, number):
     return viewer.section("Source").locator(f"[data-line='{number}']")
 
 
+def costs(viewer, number):
+    """Its saving, own cost and stalls."""
+    return line(viewer, number).get_by_test_id("costs").locator("> *")
+
+
 def show(page, view):
     page.get_by_role("group", name="View").get_by_role("button", name=view).click()
 
@@ -71,28 +76,27 @@ def test_source_heat_and_the_way_to_the_cpp_and_back(view, workspace):
     expect(
         page.get_by_label("TRISC_1: work ~14.5%, NoC wait 0.0%, buffer wait ~85.5%")
     ).to_be_visible()
-    expect(line(viewer, 5).get_by_test_id("heat")).to_have_text("90.9%")
-    expect(line(viewer, 5)).to_contain_text(f"tx.wait()  # {MARKUP}")
-    expect(line(viewer, 11).get_by_test_id("heat").locator("span")).to_have_text(["9.1%", "95.5%"])
+    expect(costs(viewer, 5)).to_have_text(["", "", "40,000"])
+    expect(line(viewer, 5)).to_contain_text(f"tx.wait()  # {MARKUP}waits for its transfers")
     expect(line(viewer, 10)).to_contain_text("dead code")
 
     cpp = viewer.section("Generated C++")
     marked = cpp.locator("[aria-current] > :first-child")
-    viewer.answer.get_by_role("button", name="read line 4 saves").click()
+    viewer.answer.get_by_role("button", name="read line 4").click()
     expect(line(viewer, 4)).to_have_attribute("aria-current", "true")
     page.keyboard.press("j")
     expect(marked).to_have_text(["30", "31", "32", "33", "34"])
     expect(
         page.get_by_role("table", name="Line 5").locator("tbody tr").first.locator("td")
-    ).to_have_text(["NCRISC", "40,000", "100", "400", "380\N{EN DASH}450"])
+    ).to_have_text(["NCRISC", "40,000", "90.9%", "100", "400", "380\N{EN DASH}450"])
     cpp.locator("[data-cpp-line='41']").click()
     expect(line(viewer, 3)).to_have_attribute("aria-current", "true")
     expect(cpp).to_contain_text("line 3 is in 2 places")
 
     # The reader's reserve is freed by the compute thread's pop, and the other way round.
     expect(line(viewer, 9)).to_have_attribute("data-other-end", "true")
-    line(viewer, 3).get_by_role("button", name="compute line 9").click()
-    expect(line(viewer, 9)).to_contain_text("cb_wait x_dfb, filled by read line 3")
+    line(viewer, 3).get_by_role("button", name="compute line 9").first.click()
+    expect(line(viewer, 9)).to_contain_text("for x_dfb, filled by read line 3")
     expect(cpp).to_contain_text("compute_10();")
     page.keyboard.press("j")
     expect(line(viewer, 11)).to_have_attribute("aria-current", "true")
@@ -144,6 +148,8 @@ def test_a_plain_log_of_many_launches(view, workspace):
     expect(viewer.answer).not_to_contain_text("modelled")
     for name, address in [("Ops row 702", "row=702"), ("NoC traffic", "launch=701")]:
         assert address in page.get_by_role("link", name=name).get_attribute("href")
+    # 1,200 launches take 100 to 1,299 cycles, of which the Matmul's 800 give way to 5,000.
+    expect(cells(viewer.rows("Operations").first)).to_contain_text(["Add", "1,199", "838,600"])
     show(page, "Zones")
     marked = viewer.rows("Zones").filter(has_text=MARKUP)
     expect(cells(marked)).to_contain_text([MARKUP, "BRISC", "2", "1,060", "60", "1,000", "(2,1)"])
@@ -215,7 +221,7 @@ def test_tt_langs_zone_names_and_two_runs_side_by_side(view, workspace):
     write_log(after, thread("NCRISC", zones))
     viewer = view(before)
     viewer.open("/kernel", line=4, risc="NCRISC")
-    expect(line(viewer, 4)).to_contain_text("80.0%no source text")
+    expect(line(viewer, 4)).to_contain_text("800no source text")
     expect(viewer.page.get_by_text("copy the program into the logs folder").first).to_be_visible()
 
     workspace.write("before/program.py", PROGRAM)

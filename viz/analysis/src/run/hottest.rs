@@ -53,8 +53,8 @@ struct HottestLine {
     risc: Processor,
     /// Of the launch, which would go if the line were free.
     percent: f64,
-    /// False if zones were dropped, so that the share is that of the start of the run.
-    complete: bool,
+    /// From probes, and not by the emulator.
+    inferred: bool,
 }
 
 impl Run {
@@ -106,7 +106,7 @@ impl Hottest {
                 text: hot.source.clone(),
                 risc: hot.thread,
                 percent: hot.saving_percent,
-                complete: verdict.complete,
+                inferred: annotated.savings_inferred,
             }
         }));
     }

@@ -6,9 +6,10 @@ use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::Cycles;
 
-use super::{Calls, OperationRange, Run, WantedLaunch};
+use super::{Calls, Memo, OperationRange, Run, WantedLaunch};
 use crate::kernels::launches::{IndexedLaunch, LaunchIndex};
 use crate::kernels::logs::{Logs, Origin};
+use crate::kernels::operations::{OperationList, TimedLaunches};
 use crate::memory::OperationId;
 use crate::track::Call;
 use crate::warning::Warning;
@@ -20,6 +21,8 @@ pub struct Launches {
     logs: Arc<Logs>,
     index: Arc<LaunchIndex>,
     calls: Arc<Calls>,
+    timed: Memo<(), TimedLaunches>,
+    operations: Memo<OperationRange, OperationList>,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -40,6 +43,7 @@ pub struct LaunchRow {
     pub has_lines: bool,
     pub has_signposts: bool,
     pub has_trace: bool,
+    pub has_race: bool,
     /// Its id in `ttl-trace ops`.
     pub row: Option<u64>,
     /// Its id in the memory report.
@@ -67,12 +71,14 @@ impl Run {
                     has_lines: launch.has_lines,
                     has_signposts: launch.has_signposts,
                     has_trace: launch.has_trace,
+                    has_race: launch.has_race,
                     row: joined.map(|its| its.row.id),
                     operation: joined.and_then(|its| its.operation),
                 }
             };
             let all = index.launches.iter().zip(1..).map(row).collect();
-            Ok(Launches { all, logs, index, calls })
+            let (timed, operations) = Default::default();
+            Ok(Launches { all, logs, index, calls, timed, operations })
         })
     }
 }
@@ -131,6 +137,14 @@ impl Launches {
     pub fn within(&self, range: OperationRange) -> Vec<&LaunchRow> {
         let left = range.leaves(self.all.iter().map(|launch| launch.operation));
         left.into_iter().map(|at| &self.all[at]).collect()
+    }
+
+    /// The range's launches by operation. With line figures these are those of `ttl-trace lines`.
+    pub fn operations(&self, range: OperationRange) -> Result<Arc<OperationList>> {
+        self.operations.get(range, || {
+            let timed = self.timed.get((), || TimedLaunches::new(&self.logs, &self.index))?;
+            Ok(timed.rank(&self.index, &self.within(range)))
+        })
     }
 
     fn namesakes(&self, launch: &LaunchRow) -> Vec<&LaunchRow> {

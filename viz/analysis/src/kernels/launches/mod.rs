@@ -42,6 +42,7 @@ pub struct IndexedLaunch {
     pub has_lines: bool,
     pub has_signposts: bool,
     pub has_trace: bool,
+    pub has_race: bool,
     record: Option<usize>,
     stretch: Option<Range<u64>>,
 }
@@ -126,6 +127,7 @@ impl IndexedLaunch {
         let launch = &logs.launches[record];
         let id = |&run_host_id| LaunchId { run_host_id, ..LaunchId::default() };
         self.name = Some(launch.operation.as_str().into());
+        self.has_race = !launch.races.is_empty();
         (self.record, self.id) = (Some(record), launch.run_host_ids.first().map(id));
         if let Some(map) = logs.site_maps.of(launch)? {
             self.has_lines = map.mode == Mode::Lines && self.nodes > 0;
@@ -133,6 +135,11 @@ impl IndexedLaunch {
             self.has_signposts |= map.mode == Mode::Signposts;
         }
         Ok(())
+    }
+
+    pub(crate) fn key(&self) -> LaunchKey {
+        let logged = LaunchKey::Logged(self.id.unwrap_or_default(), self.chip.unwrap_or(0));
+        self.record.map_or(logged, LaunchKey::Record)
     }
 
     /// One for each of its chips.

@@ -7,10 +7,15 @@ use serde::Serialize;
 use ts_rs::TS;
 use ttl_chip::Cycles;
 use ttl_formats::inside;
+use ttl_formats::launch::Launch;
+use ttl_formats::race::{Race, Touch};
 use ttl_formats::site_map::{self, SiteKind, SiteMap};
 
-use super::{Line, LinesReport, Program, Thread, Verdict};
+use super::line_cost::{Costs, LineCost};
+use super::text::NO_ADVICE;
+use super::{Line, LinesReport, OtherEnd, Program, TensorTraffic, Thread, Verdict};
 use crate::Result;
+use crate::kernels::device_log::ChipInfo;
 use crate::kernels::logs::Logs;
 use crate::text::{percent, thousands};
 use crate::track::Processor;
@@ -18,6 +23,7 @@ use crate::warning::{Warning, WarningKind};
 
 /// Over all threads. Where there are more, the costliest are kept.
 const MOST_ROWS: usize = 3000;
+const MOST_TENSORS: usize = 500;
 const LONGEST_ROW: usize = 300;
 const LARGEST_SCRIPT: u64 = 1 << 20;
 
@@ -27,6 +33,14 @@ pub struct Annotated {
     pub headline: Option<String>,
     pub findings: Vec<(&'static str, String)>,
     pub verdict: Option<Verdict>,
+    /// What stands in place of advice, where a verdict has none.
+    no_advice: Option<&'static str>,
+    /// The tensors and the grid, which tell the launches of one name apart.
+    arguments: Option<String>,
+    /// Whether savings and stalls are inferred from probes, and not the emulator's.
+    pub savings_inferred: bool,
+    tensors: Vec<TensorRow>,
+    races: Vec<RaceLines>,
     /// How the figures were taken.
     pub notes: Vec<String>,
     /// Without line figures these still hold the source, if there is a site map.
@@ -34,10 +48,32 @@ pub struct Annotated {
     /// What the lines were measured over. Under counters the kernel zone is longer, since it
     /// also holds their set-up.
     pub cycles: Option<Cycles>,
+    micros: Option<f64>,
+    /// Inferred, where the probes cost anything.
+    unprobed_cycles: Option<Cycles>,
+    nodes: u64,
+    chips: u64,
     pub warnings: Vec<Warning>,
     /// Where the text came from, if not from a site map.
     #[serde(skip)]
     pub script: Option<PathBuf>,
+}
+
+#[derive(Debug, Serialize, TS)]
+struct TensorRow {
+    traffic: TensorTraffic,
+    /// How many times what is needed is read, and written, where that is more than once.
+    repeats: [Option<f64>; 2],
+}
+
+#[derive(Debug, Serialize, TS)]
+struct RaceLines {
+    /// The warning.
+    message: String,
+    tensor: Option<String>,
+    write: OtherEnd,
+    other: OtherEnd,
+    other_writes: bool,
 }
 
 /// One thread's function.
@@ -65,8 +101,8 @@ pub struct RiscSplit {
     /// The part of the wait that is inferred, and so lies in lines that look like work.
     pub inferred_percent: Option<f64>,
     pub noc_wait_percent: Option<f64>,
-    /// Of `cycles`, outside every line.
-    pub other_percent: Option<f64>,
+    /// What lies outside every line.
+    pub other: Cycles,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -77,16 +113,15 @@ pub struct SourceRow {
     pub silence: Option<String>,
     /// The signposts that open here.
     pub signposts: Vec<String>,
+    pub cost: Option<LineCost>,
     /// In the order of [`Listing::riscs`].
     pub heat: Vec<Option<Heat>>,
 }
 
 #[derive(Debug, Serialize, TS)]
 pub struct Heat {
-    /// Of the RISC's time; then its stalls on a buffer or another unit, and those on the NoC.
+    /// Of the RISC's time.
     pub percent: Option<f64>,
-    pub buffer_wait_percent: Option<f64>,
-    pub noc_wait_percent: Option<f64>,
     pub mean: Option<Cycles>,
     pub figures: Line,
 }
@@ -109,18 +144,35 @@ impl Annotated {
                 folder to see its lines"
                 .to_owned();
         }
-        let mut threads = Vec::new();
-        if let Some(program) = report.programs.into_iter().next() {
-            if let Some(verdict) = &program.verdict {
-                annotated.headline = Some(program.headline(verdict));
-                annotated.findings = program.findings(verdict, &report.chip);
-            }
-            (annotated.notes, annotated.cycles) = (program.notes(true), Some(program.duration));
-            (annotated.verdict, threads) = (program.verdict, program.threads);
+        let mut program = report.programs.into_iter().next();
+        if let Some(program) = &program {
+            annotated.describe(program, &report.chip);
         }
-        annotated.listings = listings(threads, map.as_deref());
+        annotated.listings = listings(program.as_mut(), map.as_deref());
+        if let Some(Program { verdict, tensors, .. }) = program {
+            let row = |traffic: TensorTraffic| TensorRow { repeats: traffic.repeats(), traffic };
+            annotated.tensors = tensors.into_iter().take(MOST_TENSORS).map(row).collect();
+            annotated.verdict = verdict;
+        }
+        annotated.arguments = report.operations.first().and_then(|it| it.describe_arguments());
+        if let Some(launch) = logs.launches.first() {
+            let races = launch.races.iter().take(MOST_TENSORS);
+            annotated.races = races.map(|race| RaceLines::new(race, launch)).collect();
+        }
         annotated.shorten();
         Ok(annotated)
+    }
+
+    fn describe(&mut self, program: &Program, chip: &ChipInfo) {
+        if let Some(verdict) = &program.verdict {
+            self.headline = Some(program.headline(verdict));
+            self.findings = program.findings(verdict, chip);
+            self.no_advice = verdict.advice.is_empty().then_some(NO_ADVICE);
+        }
+        (self.notes, self.savings_inferred) = (program.notes(true), program.savings_inferred);
+        (self.cycles, self.micros) = (Some(program.duration), chip.microseconds(program.duration));
+        self.unprobed_cycles = program.unprobed_duration.filter(|&it| it != program.duration);
+        (self.nodes, self.chips) = (program.nodes.count, program.nodes.chips);
     }
 
     fn shorten(&mut self) {
@@ -141,6 +193,19 @@ impl Annotated {
     }
 }
 
+impl RaceLines {
+    fn new(race: &Race, launch: &Launch) -> Self {
+        let end = |touch: &Touch| OtherEnd { kernel: touch.thread.clone(), line: touch.line };
+        Self {
+            message: race.describe(&launch.operation, &launch.tensors),
+            tensor: launch.tensors.get(race.tensor).map(|tensor| tensor.name.clone()),
+            write: end(&race.touches[0]),
+            other: end(&race.touches[1]),
+            other_writes: race.touches[1].writes,
+        }
+    }
+}
+
 fn script_of(program: &Program, logs: &Logs) -> Option<PathBuf> {
     let entries = std::fs::read_dir(&logs.folder).ok()?.flatten();
     let names = entries.map(|entry| PathBuf::from(entry.file_name()));
@@ -155,7 +220,13 @@ fn script_of(program: &Program, logs: &Logs) -> Option<PathBuf> {
 }
 
 /// In the order of the source.
-fn listings(mut threads: Vec<Thread>, map: Option<&SiteMap>) -> Vec<Listing> {
+fn listings(mut program: Option<&mut Program>, map: Option<&SiteMap>) -> Vec<Listing> {
+    let mut threads =
+        program.as_mut().map(|program| std::mem::take(&mut program.threads)).unwrap_or_default();
+    let add = |listing: &mut Listing, riscs: Vec<Thread>| {
+        let costs = program.as_ref().map(|program| program.costs(&riscs));
+        listing.add(riscs, costs.unwrap_or_default());
+    };
     let mut all = Vec::new();
     if let Some(map) = map {
         for (position, mapped) in map.threads.iter().enumerate() {
@@ -163,7 +234,7 @@ fn listings(mut threads: Vec<Thread>, map: Option<&SiteMap>) -> Vec<Listing> {
                 thread.thread.risc().is_some_and(|risc| mapped.role.riscs().contains(&risc))
             };
             let mut listing = Listing::of_mapped(map, mapped, position);
-            listing.add(threads.extract_if(.., runs_it).collect());
+            add(&mut listing, threads.extract_if(.., runs_it).collect());
             all.push(listing);
         }
     }
@@ -178,7 +249,7 @@ fn listings(mut threads: Vec<Thread>, map: Option<&SiteMap>) -> Vec<Listing> {
             rows: rows.collect(),
         };
         let runs_it = |t: &mut Thread| t.kernel == kernel && t.thread.is_compute() == is_compute;
-        listing.add(threads.extract_if(.., runs_it).collect());
+        add(&mut listing, threads.extract_if(.., runs_it).collect());
         all.push(listing);
     }
     all.sort_by_key(|listing| (listing.file.clone(), listing.rows.last().map(|row| row.number)));
@@ -194,6 +265,7 @@ impl SourceRow {
             text: text.map(clip),
             silence: None,
             signposts: Vec::new(),
+            cost: None,
             heat: Vec::new(),
         }
     }
@@ -227,7 +299,7 @@ impl Listing {
         }
     }
 
-    fn add(&mut self, threads: Vec<Thread>) {
+    fn add(&mut self, threads: Vec<Thread>, mut costs: Costs) {
         let mut rows: BTreeMap<u32, SourceRow> =
             self.rows.drain(..).map(|row| (row.number, row)).collect();
         self.riscs = threads.iter().map(RiscSplit::of).collect();
@@ -239,15 +311,9 @@ impl Listing {
                 let text = line.source.take();
                 let new_row = || SourceRow::new(line.line, text.as_deref());
                 let row = rows.entry(line.line).or_insert_with(new_row);
-                let share = |of_noc: bool| {
-                    let stalls = line.stalls.iter().filter(|stall| stall.is_on_noc() == of_noc);
-                    percent(stalls.map(|stall| stall.cycles).sum(), thread.cycles)
-                };
                 row.heat.resize_with(column, || None);
                 row.heat.push(Some(Heat {
                     percent: percent(line.cycles, thread.cycles),
-                    buffer_wait_percent: share(false),
-                    noc_wait_percent: share(true),
                     mean: line.mean(),
                     figures: line,
                 }));
@@ -255,7 +321,7 @@ impl Listing {
         }
         self.rows = rows.into_values().collect();
         for row in self.rows.iter_mut().filter(|row| !row.heat.is_empty()) {
-            row.silence = None;
+            (row.silence, row.cost) = (None, costs.remove(&row.number));
         }
     }
 }
@@ -272,7 +338,7 @@ impl RiscSplit {
             buffer_wait_percent: share(thread.buffer_wait),
             inferred_percent: share(thread.inferred_buffer_wait),
             noc_wait_percent: thread.noc_wait.and_then(share),
-            other_percent: percent(thread.other, thread.cycles),
+            other: thread.other,
         }
     }
 }

@@ -8,6 +8,7 @@ mod costs;
 mod dram_model;
 mod expected_error;
 mod facts;
+mod line_cost;
 mod line_site;
 mod node_map;
 mod nodes;
@@ -98,6 +99,9 @@ pub struct Program {
     /// The lines of the three compute RISCs together.
     pub compute: Vec<ComputeLine>,
     pub tensors: Vec<TensorTraffic>,
+    /// What the savings are shares of.
+    #[serde(skip)]
+    time: Cycles,
     /// What the figures take for granted about the card, as sentences.
     #[serde(skip)]
     assumptions: Vec<&'static str>,
@@ -363,7 +367,7 @@ impl Builder<'_> {
                 line.saving_cycles = saving.copied().unwrap_or_default();
             }
         }
-        let compute = compute::lines(&threads);
+        let (compute, time) = (compute::lines(&threads), facts.time);
         let verdict = Facts { threads: &threads, compute: &compute, ..facts }.verdict();
         let keeps_time = self.logs.origin() != Origin::Simulated;
         Program {
@@ -373,6 +377,7 @@ impl Builder<'_> {
             duration: loads.duration(),
             unprobed_duration: unprobed.map(|(time, _)| time).filter(|_| keeps_time),
             savings_inferred: !followed,
+            time,
             probes,
             expected_error: (verdict.as_ref().filter(|_| self.logs.origin() == Origin::Modelled))
                 .map(ExpectedError::of),

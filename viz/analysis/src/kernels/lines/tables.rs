@@ -15,7 +15,7 @@ use crate::text::{
 
 /// Unless the tables are by RISC, a smaller part of a thread's time gets no row under its line, and
 /// a smaller saving is not shown.
-const NOTABLE_PERCENT: f64 = 1.0;
+pub(super) const NOTABLE_PERCENT: f64 = 1.0;
 const NOTABLE_SAVING_PERCENT: f64 = 0.5;
 
 impl Program {
@@ -34,10 +34,12 @@ impl Program {
         write!(f, "{}", self.compute_table(longest).without_blank_columns())
     }
 
-    fn saving_cell(&self, saving: Cycles) -> String {
-        let share = percent(saving, self.unprobed_duration.unwrap_or(self.duration));
-        let notable =
-            share.filter(|&share| share >= NOTABLE_SAVING_PERCENT && self.verdict.is_some());
+    pub(super) fn saving_percent(&self, saving: Cycles) -> Option<f64> {
+        self.verdict.as_ref().and(percent(saving, self.time))
+    }
+
+    pub(super) fn saving_cell(&self, saving: Cycles) -> String {
+        let notable = self.saving_percent(saving).filter(|&share| share >= NOTABLE_SAVING_PERCENT);
         let about = if self.savings_inferred { "~" } else { "" };
         notable.map(|share| format!("{about}{share:.0}%")).unwrap_or_default()
     }

@@ -65,6 +65,12 @@ impl TensorTraffic {
         (self.written_bytes.0 == 0).then(|| self.read_bytes.0 as f64 / once.0.max(1) as f64)
     }
 
+    /// How many times what is needed it reads, and writes, where that is more than once.
+    pub(super) fn repeats(&self) -> [Option<f64>; 2] {
+        let (moved, needed) = ([self.read_bytes, self.written_bytes], self.needed());
+        [0, 1].map(|at| Some(moved[at].0 as f64 / needed[at].0 as f64).filter(|&it| it >= 1.05))
+    }
+
     /// The least that any arrangement of the work must read, and write.
     pub(super) fn needed(&self) -> [Bytes; 2] {
         let at_most_once = |moved: Bytes| self.bytes.map_or(moved, |size| size.min(moved));

@@ -13,6 +13,7 @@ use crate::text::{self, BOLD, DIM, PLAIN, Table, count, cycles, paragraph, perce
 use crate::warning::WarningKind;
 
 const ROOFLINE_WIDTH: usize = 40;
+pub(super) const NO_ADVICE: &str = "No known change would gain 5%.";
 
 impl fmt::Display for LinesReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -59,10 +60,10 @@ impl Program {
         let columns = [("TENSOR", Wrap), ("IN", Left)].into_iter().chain(figures);
         let mut table = Table::new(columns.chain([("COPIED AT", Wrap)]));
         for tensor in &self.tensors {
-            let moved = |bytes: Bytes, needed: Bytes| match bytes.0 as f64 / needed.0 as f64 {
+            let moved = |bytes: Bytes, repeats: Option<f64>| match repeats {
                 _ if bytes.0 == 0 => String::new(),
-                times @ 1.05.. => format!("{times:.1}x: {}", text::bytes(bytes)),
-                _ => text::bytes(bytes),
+                Some(times) => format!("{times:.1}x: {}", text::bytes(bytes)),
+                None => text::bytes(bytes),
             };
             let at = |OtherEnd { kernel, line }: &OtherEnd| format!("{kernel} line {line}");
             let lines: Vec<String> =
@@ -71,8 +72,8 @@ impl Program {
                 tensor.name.clone(),
                 if tensor.memory == TensorMemory::Dram { "DRAM" } else { "L1" }.to_owned(),
                 tensor.bytes.map_or(text::UNKNOWN.to_owned(), text::bytes),
-                moved(tensor.read_bytes, tensor.needed()[0]),
-                moved(tensor.written_bytes, tensor.needed()[1]),
+                moved(tensor.read_bytes, tensor.repeats()[0]),
+                moved(tensor.written_bytes, tensor.repeats()[1]),
                 count(tensor.reading_nodes.max(tensor.writing_nodes)),
                 if lines.is_empty() { String::new() } else { text::list(&lines, 3) },
             ];
@@ -148,10 +149,7 @@ impl Program {
                 "SAVES is the share of the launch that would go if the line were free; a wait's \
                  stands at what it waits for.",
             ),
-            (
-                self.verdict.as_ref().is_some_and(|verdict| verdict.advice.is_empty()),
-                "No known change would gain 5%.",
-            ),
+            (self.verdict.as_ref().is_some_and(|verdict| verdict.advice.is_empty()), NO_ADVICE),
             (self.threads.iter().any(|thread| !thread.complete), ">= marks a lower bound."),
             (lines().any(|line| !line.resolved), "\"tiny\" is less than the probes can resolve."),
             (

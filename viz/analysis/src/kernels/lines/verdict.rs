@@ -27,7 +27,7 @@ const QUEUEING_BARRIER: u64 = 2 * ROUND_TRIP;
 /// Transfers that take this many times as long as on an idle chip are queueing somewhere.
 const QUEUEING_SLOWDOWN: f64 = 2.0;
 const HOT_LINES: usize = 3;
-/// A line that would save less of the launch than this is ranked by its own cost.
+/// A line that would save less of the launch than this is chosen by its own cost.
 const NOTABLE_SAVING_PERCENT: f64 = 1.0;
 
 #[derive(Debug, Serialize, TS)]
@@ -278,6 +278,8 @@ impl Facts<'_> {
         let rank = |line: &HotLine| if any_is_notable { line.saving_percent } else { line.percent };
         lines.sort_by(|a, b| rank(b).total_cmp(&rank(a)));
         lines.truncate(HOT_LINES);
+        // However they were chosen, they are shown with their savings.
+        lines.sort_by_key(|line| std::cmp::Reverse(line.saving_cycles));
         lines
     }
 

@@ -2,6 +2,7 @@
 
 mod choice;
 mod closing;
+mod listed;
 mod of_lines;
 mod signature;
 mod text;
@@ -15,6 +16,7 @@ use ttl_chip::Cycles;
 
 pub use self::choice::{Choice, Reported, WhichLaunches};
 pub use self::closing::ClosingReport;
+pub use self::listed::{OperationList, OperationRow, TimedLaunches};
 pub(super) use self::of_lines::{LaunchSignatures, of_programs};
 pub(super) use self::signature::hash_of;
 pub use self::signature::{Signature, Signatures};
@@ -23,7 +25,7 @@ use super::coverage::LaunchKey;
 use crate::text::percent;
 
 /// The launches that have one [`Signature`].
-#[derive(Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, TS)]
 #[ts(rename = "RankedOperation")]
 pub struct Operation {
     pub name: String,
@@ -49,6 +51,19 @@ pub struct Operation {
     signature: Arc<Signature>,
     #[serde(skip)]
     first: LaunchKey,
+}
+
+impl Operation {
+    fn mean(&self) -> Cycles {
+        Cycles((self.cycles.0 as f64 / self.launches as f64).round() as u64)
+    }
+
+    /// Its tensors and its grid, as far as they are known.
+    pub(super) fn describe_arguments(&self) -> Option<String> {
+        let grid = self.grid.map(|_| format!("grid {}", self.signature.describe_grid()));
+        let tensors = (!self.shapes.is_empty()).then(|| self.signature.describe_tensors());
+        tensors.into_iter().chain(grid).reduce(|tensors, grid| format!("{tensors}, {grid}"))
+    }
 }
 
 impl LaunchKey {

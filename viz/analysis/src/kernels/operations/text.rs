@@ -62,7 +62,6 @@ impl OperationsTable<'_> {
         let (listed, others) = self.operations.split_at(self.operations.len().min(Self::MOST_ROWS));
         for operation in listed {
             let repeats = |figure| if operation.launches > 1 { figure } else { String::new() };
-            let mean = operation.cycles.0 as f64 / operation.launches as f64;
             let cells = [
                 operation.name.clone(),
                 operation.signature.describe_tensors(),
@@ -71,7 +70,7 @@ impl OperationsTable<'_> {
                 count(operation.launches),
                 cycles(operation.cycles),
                 percentage(operation.percent, 1),
-                repeats(count(mean.round() as u64)),
+                repeats(cycles(operation.mean())),
                 repeats(percentage(operation.spread_percent, 1)),
                 operation.verdict.unwrap_or_default().to_owned(),
             ];

@@ -20,7 +20,8 @@ const MOST_ROWS: usize = 2000;
 const MOST_PROGRAMS: usize = 64;
 const MOST_COMPARED_LINES: usize = 1000;
 
-/// Without `launch`, `row` or `call`: the slowest of the range, one with line figures if there is any.
+/// Without `launch`, `row` or `call`: the first launch of the range's operation with the most time,
+/// or without line figures its slowest launch.
 #[derive(Deserialize, TS)]
 pub(super) struct LaunchQuery {
     launch: Option<usize>,
@@ -39,6 +40,10 @@ pub(super) struct LaunchView {
     launches: usize,
     /// False if nothing joins launches to operations, so that a range narrows nothing.
     range_applies: bool,
+    /// No launch was named, and there are several operations to choose from.
+    has_choice: bool,
+    /// The first launch in the range that has a race.
+    first_race: Option<usize>,
     /// `None` if the range holds no launch.
     chosen: Option<Chosen>,
     /// Of the whole log.
@@ -58,10 +63,16 @@ struct Chosen {
 pub(super) fn launch(selection: &Selection, query: LaunchQuery) -> Answer<LaunchView> {
     let LaunchQuery { launch, row, call, replay, first, last } = query;
     let (launches, wanted) = (selection.launches()?, WantedLaunch { launch, row, call, replay });
-    let listed = launches.within(OperationRange { first, last });
-    let shown = match wanted.is_named() {
-        true => Some(launches.find(wanted)?),
-        false => listed.iter().rev().copied().max_by_key(|row| (row.has_lines, row.cycles)),
+    let range = OperationRange { first, last };
+    let listed = launches.within(range);
+    // One damaged launch must not keep the others from being seen. The operations' route says why.
+    let is_open = !wanted.is_named() && listed.len() > 1;
+    let operations = is_open.then(|| launches.operations(range).ok()).flatten();
+    let costliest = operations.as_ref().filter(|it| it.have_lines).and_then(|it| it.rows.first());
+    let shown = match costliest {
+        _ if wanted.is_named() => Some(launches.find(wanted)?),
+        Some(operation) => Some(launches.get(operation.launch)?),
+        None => listed.iter().rev().copied().max_by_key(|row| (row.has_lines, row.cycles)),
     };
     let numbers = || listed.iter().map(|row| row.launch);
     let chosen = |row: &LaunchRow| -> Answer<Chosen> {
@@ -77,6 +88,8 @@ pub(super) fn launch(selection: &Selection, query: LaunchQuery) -> Answer<Launch
         origin: launches.origin(),
         launches: launches.all.len(),
         range_applies: launches.is_linked(),
+        has_choice: operations.is_some_and(|operations| operations.rows.len() > 1),
+        first_race: listed.iter().find(|row| row.has_race).map(|row| row.launch),
         chosen: shown.map(chosen).transpose()?,
         warnings: launches.warnings().to_vec(),
     })

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
+use ttl_analysis::kernels::operations::OperationRow;
 use ttl_analysis::listing::{Paging, RowWindow, Words, sort_by};
 use ttl_analysis::memory::OperationId;
 use ttl_analysis::run::{Hottest, LaunchRow, OperationRange, WantedLaunch};
@@ -57,6 +58,40 @@ pub(super) fn launches(
         ..RowWindow::of(&listed, Paging { offset: query.offset, limit: query.limit }, |&row| {
             row.clone()
         })
+    })
+}
+
+#[derive(Deserialize, TS)]
+pub(super) struct OperationsQuery {
+    first: Option<OperationId>,
+    last: Option<OperationId>,
+    /// The launch whose operation is to be found.
+    find: Option<usize>,
+    offset: Option<usize>,
+    limit: Option<usize>,
+}
+
+#[derive(Serialize, TS)]
+pub(super) struct RankedOperations {
+    #[serde(flatten)]
+    window: RowWindow<OperationRow>,
+    /// Only launches with line figures count, as in `ttl-trace lines`.
+    have_lines: bool,
+    /// The launches that count nowhere.
+    left_out: usize,
+}
+
+pub(super) fn operations(
+    selection: &Selection,
+    query: OperationsQuery,
+) -> Answer<RankedOperations> {
+    let OperationsQuery { first, last, find, offset, limit } = query;
+    let list = selection.launches()?.operations(OperationRange { first, last })?;
+    let window = RowWindow::of(&list.rows, Paging { offset, limit }, OperationRow::clone);
+    Ok(RankedOperations {
+        window: RowWindow { found: find.and_then(|launch| list.position_of(launch)), ..window },
+        have_lines: list.have_lines,
+        left_out: list.left_out,
     })
 }
 

@@ -7,6 +7,7 @@ use super::Area;
 
 pub(super) fn add(area: &mut Area) {
     area.get("launches", list::launches)
+        .get("operations", list::operations)
         .get("hottest", list::hottest)
         .get("recorded", list::recorded)
         .get("launch", launch::launch)

@@ -2,10 +2,9 @@ import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
 import type { Chosen, LaunchRow, LaunchView } from "../../api/generated/kernel";
-import { count } from "../../format";
 import { setParams, useChoice, useFlag } from "../../state/address";
 import { useShowing } from "../../state/carried";
-import { launchInWords, NO_LAUNCH, useNamedLaunch } from "../../state/launch";
+import { launchInWords, useNamedLaunch } from "../../state/launch";
 import { useKeys } from "../../state/keys";
 import { useFollowing, useRange } from "../../state/shared";
 import { Checkbox, Segments } from "../../ui/controls";
@@ -13,24 +12,28 @@ import { Page, Spacer } from "../../ui/layout";
 import { PageLink } from "../../ui/links";
 import { Badge } from "../../ui/marks";
 import { Empty, Loading, Problem, Warnings } from "../../ui/states";
-import { NO_SELECTION, selectLaunch, useSelectedLine } from "./address";
+import { openLaunch, selectLaunch, useSelectedLine } from "./address";
 import { Compare } from "./Compare";
 import styles from "./Kernel.module.css";
 import { LaunchList } from "./LaunchList";
 import { Nodes, NodesAtAGlance } from "./Nodes";
+import { Operations } from "./Operations";
 import { KernelTimes, RiscSplits } from "./RiscSplits";
 import { Source } from "./Source";
 import { Summary } from "./Summary";
+import { Tensors } from "./Tensors";
 import { Verdict } from "./Verdict";
 import { Signposts, Zones } from "./Zones";
 
 const VIEWS = {
   source: "Source",
+  tensors: "Tensors",
   signposts: "Signposts",
   zones: "Zones",
   nodes: "Nodes",
   summary: "Summary",
   compare: "Compare",
+  operations: "Operations",
   launches: "Launches",
 };
 type View = keyof typeof VIEWS;
@@ -45,7 +48,7 @@ export default function KernelPage(): ReactNode {
         <Problem error={query.error} />
         {launchInWords(named) && (
           <PageLink to="/kernel" params={{ launch: null }}>
-            Show the slowest launch
+            Show the costliest launch
           </PageLink>
         )}
       </Page>
@@ -68,12 +71,15 @@ function Launch({ run, chosen }: { run: LaunchView; chosen: Chosen }): ReactNode
   const { row, source, previous, next } = chosen;
   const has: Partial<Record<View, boolean>> = {
     source: source.listings.length > 0,
+    tensors: row.has_lines || source.races.length > 0,
     signposts: row.has_signposts,
+    operations: run.launches > 1 && (row.has_lines || row.name !== null || run.has_choice),
     launches: run.launches > 1,
   };
   const views = (Object.keys(VIEWS) as View[]).filter((view) => has[view] ?? true);
   const selected = useSelectedLine(source.listings);
-  const usual = row.has_lines || selected ? "source" : row.has_signposts ? "signposts" : "zones";
+  const ofLaunch = row.has_lines ? "source" : row.has_signposts ? "signposts" : "zones";
+  const usual = selected ? "source" : run.has_choice ? "operations" : ofLaunch;
   const [view] = useChoice<View>("view", [views.includes(usual) ? usual : "zones", ...views]);
   const [hidesCpp, setHidesCpp] = useFlag("nocpp");
   const hasCpp = view === "source" && source.listings.some(({ generated }) => generated !== null);
@@ -85,17 +91,18 @@ function Launch({ run, chosen }: { run: LaunchView; chosen: Chosen }): ReactNode
     c: hasCpp ? () => setHidesCpp(!hidesCpp) : undefined,
   });
   const own = source.warnings;
+  // Races stand in the answer.
   const warnings = [
     ...own,
     ...run.warnings.filter(({ kind }) => own.every((w) => w.kind !== kind)),
-  ];
+  ].filter(({ kind }) => kind !== "race");
   const { launch } = row;
   return (
     <Page
       fill
       answer={
         <div className={styles.top}>
-          <Verdict row={row} source={source} origin={run.origin} />
+          <Verdict row={row} source={source} origin={run.origin} firstRace={run.first_race} />
           {row.has_lines ? (
             <RiscSplits listings={source.listings} />
           ) : (
@@ -124,7 +131,7 @@ function Launch({ run, chosen }: { run: LaunchView; chosen: Chosen }): ReactNode
               <button aria-label="Next launch" disabled={next === null} onClick={step(next)}>
                 ›
               </button>
-              Launch {launch} <span className="quiet">of 0–{count(run.launches - 1)}</span>
+              Launch {launch} <span className="quiet">of {run.launches}</span>
             </span>
           )}
           {hasCpp && <Checkbox label="C++" value={!hidesCpp} onChange={(on) => setHidesCpp(!on)} />}
@@ -143,22 +150,14 @@ function Launch({ run, chosen }: { run: LaunchView; chosen: Chosen }): ReactNode
           showsCpp={hasCpp && !hidesCpp}
         />
       )}
+      {view === "tensors" && <Tensors source={source} />}
       {view === "signposts" && <Signposts launch={launch} listings={source.listings} />}
       {view === "zones" && <Zones row={row} />}
       {view === "nodes" && <Nodes row={row} selected={selected} />}
       {view === "summary" && <Summary launch={launch} />}
       {view === "compare" && <Compare row={row} launches={run.launches} />}
-      {view === "launches" && (
-        <LaunchList
-          selected={launch}
-          onOpen={(launch) =>
-            setParams(
-              { ...NO_LAUNCH, launch, view: null, on: null, ...NO_SELECTION },
-              { push: true },
-            )
-          }
-        />
-      )}
+      {view === "operations" && <Operations launch={launch} />}
+      {view === "launches" && <LaunchList selected={launch} onOpen={openLaunch} />}
     </Page>
   );
 }

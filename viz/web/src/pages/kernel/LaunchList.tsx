@@ -24,7 +24,7 @@ const COLUMNS: Column<LaunchRow, LaunchOrder>[] = [
   { title: "Run host ID", width: 96, numeric: true, cell: (row) => row.call ?? UNKNOWN },
   {
     title: "Cycles",
-    help: "The longest kernel on any node",
+    help: "The longest kernel on any node, with the probes and their set-up",
     width: 104,
     numeric: true,
     sort: "cycles",
@@ -38,6 +38,7 @@ const COLUMNS: Column<LaunchRow, LaunchOrder>[] = [
     grow: 2,
     cell: (row) => (
       <>
+        {row.has_race && <Badge tone="bad">race</Badge>}
         {row.has_lines && <Badge>lines</Badge>}
         {row.has_signposts && <Badge>signposts</Badge>}
         {row.has_trace && <Badge>NoC trace</Badge>}

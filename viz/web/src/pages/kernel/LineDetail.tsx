@@ -1,11 +1,18 @@
-/** Under the selected line: its figures on each RISC, and what it waits for. */
+/** Under the selected line: what its time is made of, and its figures on each RISC. */
 
 import { Fragment } from "react";
 import type { ReactNode } from "react";
 
-import type { Listing, OtherEnd, Part, SourceRow } from "../../api/generated/kernel";
-import { atLeast, count, UNKNOWN } from "../../format";
-import { selectLine } from "./address";
+import type {
+  Annotated,
+  LineCost,
+  Listing,
+  OtherEnd,
+  Part,
+  SourceRow,
+} from "../../api/generated/kernel";
+import { atLeast, count, percent, UNKNOWN } from "../../format";
+import { LineLinks, WithEnds } from "./LineLinks";
 import styles from "./Source.module.css";
 
 export function otherEnds(row: SourceRow): OtherEnd[] {
@@ -17,15 +24,22 @@ function range(min: number | null, max: number | null, isExact = true): string {
   return min === max ? count(min) : `${isExact ? "" : "~"}${count(min)}–${count(max)}`;
 }
 
-export function LineDetail({ listing, row }: { listing: Listing; row: SourceRow }): ReactNode {
-  if (!row.heat.length) return null;
+interface Props {
+  source: Annotated;
+  listing: Listing;
+  row: SourceRow;
+}
+
+export function LineDetail({ source, listing, row }: Props): ReactNode {
+  if (!row.cost) return null;
   return (
     <div className={styles.detail}>
+      <Costs cost={row.cost} about={source.savings_inferred ? "~" : ""} />
       <table aria-label={`Line ${row.number}`}>
         <thead>
           <tr>
             <th>Summed over nodes</th>
-            {["Cycles", "Count", "Mean", "Range"].map((title) => (
+            {["Cycles", "Share", "Count", "Mean", "Range"].map((title) => (
               <th key={title} className="number">
                 {title}
               </th>
@@ -39,12 +53,14 @@ export function LineDetail({ listing, row }: { listing: Listing; row: SourceRow 
             const { cycles, min, max, exact_range, resolved, parts } = heat.figures;
             const sum = (value: number | null) => atLeast(count(value), complete || value === null);
             const shown = parts.filter((part) => part.cycles > 0 || part.other_end.length > 0);
-            const isPlain = parts.length === 1 && parts[0]?.kind === "work";
+            // The pieces of three RISCs would bury the rest, and the stalls tell the same.
+            const isPlain = listing.riscs.length > 1 || parts.every(({ kind }) => kind === "work");
             return (
               <Fragment key={risc}>
                 <tr>
                   <td>{risc}</td>
                   <td className="number">{sum(cycles)}</td>
+                  <td className="number">{percent(heat.percent)}</td>
                   <td className="number">{sum(heat.figures.count)}</td>
                   <td
                     className="number"
@@ -61,6 +77,7 @@ export function LineDetail({ listing, row }: { listing: Listing; row: SourceRow 
                         <PartName part={part} />
                       </td>
                       <td className="number">{sum(part.cycles)}</td>
+                      <td />
                       <td className="number">{sum(part.count)}</td>
                       <td />
                       <td className="number">{range(part.min, part.max)}</td>
@@ -75,6 +92,32 @@ export function LineDetail({ listing, row }: { listing: Listing; row: SourceRow 
   );
 }
 
+function Costs({ cost, about }: { cost: LineCost; about: string }): ReactNode {
+  const units = Object.entries(cost.units ?? {}).filter(([, cycles]) => cycles > 0);
+  return (
+    <ul className={styles.made}>
+      {cost.saving_cycles !== null && (
+        <li>
+          If it were free, the launch would end{" "}
+          <b>
+            {about}
+            {count(cost.saving_cycles)} cycles
+          </b>{" "}
+          sooner.
+        </li>
+      )}
+      {units.length > 0 && (
+        <li>Keeps busy: {units.map(([unit, cycles]) => `${unit} ${count(cycles)}`).join(", ")}</li>
+      )}
+      {cost.stalls.map(({ cause, other_end, cycles }, at) => (
+        <li key={at}>
+          Waits {count(cycles)} cycles for <WithEnds text={cause} ends={other_end} />
+        </li>
+      ))}
+    </ul>
+  );
+}
+
 function PartName({ part }: { part: Part }): ReactNode {
   const name = part.kind !== "noc_wait" ? part.kind : part.pipe ? "pipe" : "NoC wait";
   return (
@@ -83,15 +126,7 @@ function PartName({ part }: { part: Part }): ReactNode {
       {part.kind !== "work" && part.buffer && ` ${part.buffer}`}
       {part.implicit && " (implicit)"}
       {part.other_end.length > 0 && (part.kind === "cb_wait" ? ", filled by " : ", freed by ")}
-      {part.other_end.map(({ kernel, line }) => (
-        <button
-          key={`${kernel} ${line}`}
-          className={`plain ${styles.otherEnd}`}
-          onClick={() => selectLine(kernel, line, { push: true })}
-        >
-          {kernel} line {line}
-        </button>
-      ))}
+      <LineLinks to={part.other_end} />
     </>
   );
 }

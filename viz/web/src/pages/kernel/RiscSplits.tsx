@@ -6,7 +6,7 @@ import { useApi } from "../../api/client";
 import type { Listing, RiscSplit } from "../../api/generated/kernel";
 import { count, percent } from "../../format";
 import { Legend } from "../../ui/marks";
-import { tint, USES } from "./HeatBar";
+import { tint, USES } from "./CostCells";
 import styles from "./Kernel.module.css";
 
 export function RiscSplits({ listings }: { listings: Listing[] }): ReactNode {

@@ -1,11 +1,11 @@
-/** Each thread's source with its heat, and the C++ of the selected thread beside it. */
+/** Each thread's source with its costs, and the C++ of the selected thread beside it. */
 
 import { useEffect, useMemo, useRef } from "react";
-import type { ReactNode } from "react";
+import type { CSSProperties, ReactNode } from "react";
 
 import { useApi } from "../../api/client";
-import type { Annotated, Listing, Signpost, SourceRow } from "../../api/generated/kernel";
-import { atLeast, classes, count, fileName, percent, plural } from "../../format";
+import type { Annotated, Listing, OtherEnd, Signpost, SourceRow } from "../../api/generated/kernel";
+import { atLeast, classes, count, fileName, plural } from "../../format";
 import { setParams } from "../../state/address";
 import { useKeys } from "../../state/keys";
 import { Code, highlight } from "../../ui/code";
@@ -13,9 +13,10 @@ import type { CodeLine } from "../../ui/code";
 import { Badge, Message } from "../../ui/marks";
 import { NO_SELECTION, selectLine } from "./address";
 import type { SelectedLine } from "./address";
+import { CostCells, CostTitles } from "./CostCells";
 import { Cpp } from "./Cpp";
-import { HeatBar } from "./HeatBar";
 import { LineDetail, otherEnds } from "./LineDetail";
+import { lineName, WithEnds } from "./LineLinks";
 import styles from "./Source.module.css";
 
 interface Props {
@@ -27,6 +28,7 @@ interface Props {
 
 export function Source({ launch, source, selected, showsCpp }: Props): ReactNode {
   const { listings, verdict, notes } = source;
+  const [hottest] = verdict?.lines ?? [];
   const ends = selected ? otherEnds(selected.row) : [];
   const lines = listings.flatMap((listing) => listing.rows.map((row) => ({ listing, row })));
   const enabled = lines.some(({ row }) => row.signposts.length > 0);
@@ -44,17 +46,18 @@ export function Source({ launch, source, selected, showsCpp }: Props): ReactNode
     o: end && (() => selectLine(end.kernel, end.line, { push: true })),
   });
   const beside =
-    selected?.listing ?? listings.find(({ kernel }) => kernel === verdict?.kernel) ?? listings[0];
+    selected?.listing ?? listings.find(({ kernel }) => kernel === hottest?.kernel) ?? listings[0];
   return (
     <div className={styles.panes}>
       <section aria-label="Source" className={styles.source} tabIndex={0}>
         {listings.map((listing, index) => (
           <Thread
             key={index}
+            source={source}
             listing={listing}
             selected={selected?.listing === listing ? selected.row : undefined}
             ends={ends.filter(({ kernel }) => kernel === listing.kernel).map(({ line }) => line)}
-            hottest={verdict?.lines[0]?.kernel === listing.kernel ? verdict.lines[0].line : null}
+            hottest={hottest?.kernel === listing.kernel ? hottest.line : null}
             opensAtHottest={!selected}
             signposts={signposts}
           />
@@ -81,6 +84,7 @@ export function Source({ launch, source, selected, showsCpp }: Props): ReactNode
 }
 
 interface ThreadProps {
+  source: Annotated;
   listing: Listing;
   selected?: SourceRow;
   /** The lines that end the selected line's waits. */
@@ -91,7 +95,7 @@ interface ThreadProps {
 }
 
 function Thread(props: ThreadProps): ReactNode {
-  const { listing, selected, ends, hottest, opensAtHottest, signposts } = props;
+  const { source, listing, selected, ends, hottest, opensAtHottest, signposts } = props;
   const { kernel, file, riscs, rows } = listing;
   const code = useMemo(() => {
     const indents = rows.flatMap(({ text }) => (text ? [text.search(/\S/)] : []));
@@ -102,31 +106,33 @@ function Thread(props: ThreadProps): ReactNode {
   const section = useRef<HTMLElement>(null);
   const inView = selected?.number ?? (opensAtHottest ? hottest : null);
   useEffect(() => {
-    section.current?.querySelector(`[data-line="${inView}"]`)?.scrollIntoView({ block: "nearest" });
-  }, [inView]);
-  const stalled = riscs.filter((split) => (split.inferred_percent ?? 0) >= 5);
+    const line = section.current?.querySelector(`[data-line="${inView}"]`);
+    const pane = section.current?.parentElement;
+    if (!line || !pane) return;
+    // The pane gets its size only once all that stands above it has come.
+    const observer = new ResizeObserver(() => line.scrollIntoView({ block: "nearest" }));
+    observer.observe(pane);
+    return () => observer.disconnect();
+  }, [inView, selected, listing]);
+  const [longest] = riscs.toSorted((a, b) => b.cycles - a.cycles);
+  const most = (key: "own_cycles" | "stall_cycles") =>
+    rows.reduce((most, { cost }) => Math.max(most, cost?.[key] ?? 0), 0);
+  const digits = count(Math.max(most("own_cycles"), most("stall_cycles"))).length;
   return (
-    <section ref={section} aria-label={`Thread ${kernel}`}>
+    <section
+      ref={section}
+      aria-label={`Thread ${kernel}`}
+      style={{ "--figure": `${Math.max(10, digits + 1)}ch` } as CSSProperties}
+    >
       <header className={classes(styles.row, styles.head)}>
         <span />
-        <span className={styles.heats}>
-          {riscs.map(({ risc, cycles, nodes }) => (
-            <span
-              key={risc}
-              title={`${count(cycles)} cycles, summed over ${plural(nodes, "node")}`}
-            >
-              {risc}
-            </span>
-          ))}
-        </span>
+        <span className={styles.costs}>{longest && <CostTitles />}</span>
         <span className="clip">
           <b>{kernel}</b> <span title={file ?? ""}>{file && fileName(file)}</span>{" "}
-          {riscs.some((split) => !split.complete) && <Badge tone="warn">lower bounds</Badge>}
-          {stalled.length > 0 && (
-            <Badge title="While one compute RISC waits for a buffer, the others stall in lines that look like work. That is not the lines' own cost.">
-              stalls: {stalled.map((s) => `${s.risc} ~${count(s.inferred_percent)}%`).join(", ")}
-            </Badge>
-          )}
+          {riscs.some((split) => !split.complete) && <Badge tone="warn">lower bounds</Badge>}{" "}
+          {longest &&
+            `· ${riscs.length > 1 ? "TRISC" : longest.risc}, ${count(longest.cycles)} cycles`}
+          {longest && longest.nodes > 1 && ` over ${plural(longest.nodes, "node")}`}
         </span>
       </header>
       {rows.map((row, at) => (
@@ -144,26 +150,24 @@ function Thread(props: ThreadProps): ReactNode {
           )}
         >
           <Line
+            source={source}
             listing={listing}
             row={row}
             code={code[at] ?? []}
             isSelected={row === selected}
             signposts={signposts}
           />
-          {row === selected && <LineDetail listing={listing} row={row} />}
+          {row === selected && <LineDetail source={source} listing={listing} row={row} />}
         </div>
       ))}
-      {riscs.length > 0 && (
+      {longest && riscs.length === 1 && (
         <div className={classes(styles.row, "quiet")}>
           <span />
-          <span className={styles.heats}>
-            {riscs.map(({ risc, other_percent }) => (
-              <span key={risc}>{percent(other_percent)}</span>
-            ))}
+          <span className={styles.costs}>
+            <span />
+            <span>{count(longest.other)}</span>
           </span>
-          {riscs.every((split) => split.complete)
-            ? "loop control, set-up"
-            : "other, and not recorded"}
+          {longest.complete ? "loop control, set-up" : "other, and not recorded"}
         </div>
       )}
     </section>
@@ -171,6 +175,7 @@ function Thread(props: ThreadProps): ReactNode {
 }
 
 interface LineProps {
+  source: Annotated;
   listing: Listing;
   row: SourceRow;
   code: CodeLine;
@@ -178,28 +183,44 @@ interface LineProps {
   signposts: Signpost[];
 }
 
-function Line({ listing, row, code, isSelected, signposts }: LineProps): ReactNode {
+function Line({ source, listing, row, code, isSelected, signposts }: LineProps): ReactNode {
   const toggle = () => {
     if (getSelection()?.isCollapsed === false) return;
     if (isSelected) setParams({ ...NO_SELECTION, view: "source" });
     else selectLine(listing.kernel, row.number);
   };
+  const remarks = trafficRemarks(source, { kernel: listing.kernel, line: row.number });
+  const complete = listing.riscs.every((split) => split.complete);
   // A wrapped line goes on below its own first word.
   const indent = `${Math.max(0, (code.map((token) => token.content).join("") + "x").search(/\S/)) + 2}ch`;
   return (
     <div className={styles.row} onClick={toggle}>
       <span className={styles.number}>{row.number}</span>
-      <span className={styles.heats} data-testid="heat">
-        {listing.riscs.map((split, at) => (
-          <HeatBar key={split.risc} heat={row.heat[at]} split={split} />
-        ))}
+      <span className={styles.costs} data-testid="costs">
+        {row.cost ? (
+          <CostCells cost={row.cost} complete={complete} />
+        ) : (
+          listing.riscs.length > 0 && <span />
+        )}
       </span>
       <code style={{ paddingLeft: indent, textIndent: `-${indent}` }}>
         {row.text === null ? <span className="quiet">no source text</span> : <Code line={code} />}
+        {remarks.map((remark) => (
+          <span key={remark} className={styles.flag}>
+            <Badge tone={remark === "race" ? "bad" : "warn"}>{remark}</Badge>
+          </span>
+        ))}
+        {row.cost?.stalls
+          .filter(({ notable }) => notable && !isSelected)
+          .map(({ cause, other_end }, at) => (
+            <span key={at} className={styles.cause}>
+              waits for <WithEnds text={cause} ends={other_end} />
+            </span>
+          ))}
         {row.silence && <span className={styles.remark}>{row.silence}</span>}
         {row.signposts.map((name) => (
           <span key={name} className={styles.remark}>
-            {longest(signposts, name)}
+            {mostSpent(signposts, name)}
           </span>
         ))}
       </code>
@@ -207,8 +228,21 @@ function Line({ listing, row, code, isSelected, signposts }: LineProps): ReactNo
   );
 }
 
+/** Whether the line has a race, and the tensors that it copies more often than it must. */
+function trafficRemarks({ races, tensors }: Annotated, own: OtherEnd): string[] {
+  const isIn = (ends: OtherEnd[]) => ends.some((end) => lineName(end) === lineName(own));
+  const repeated = tensors.flatMap(({ traffic, repeats: [reads, writes] }) => [
+    reads !== null && isIn(traffic.read_by) && `${traffic.name} is read ${count(reads, 1)}×`,
+    writes !== null &&
+      isIn(traffic.written_by) &&
+      `${traffic.name} is written ${count(writes, 1)}×`,
+  ]);
+  const hasRace = races.some(({ write, other }) => isIn([write, other]));
+  return [hasRace && "race", ...repeated].filter((remark) => remark !== false);
+}
+
 /** A signpost's total on the RISC that spends most in it. */
-function longest(signposts: Signpost[], name: string): string {
+function mostSpent(signposts: Signpost[], name: string): string {
   const [most] = signposts.filter((each) => each.name === name).sort((a, b) => b.net - a.net);
   return most ? `${name}: ${atLeast(count(most.net), most.complete)} cycles on ${most.thread}` : "";
 }

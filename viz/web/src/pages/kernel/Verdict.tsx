@@ -1,37 +1,43 @@
 /** The answer: what limits the launch, and what to change. */
 
+import { Fragment } from "react";
 import type { ReactNode } from "react";
 
 import type { Annotated, LaunchRow } from "../../api/generated/kernel";
-import { count, micros, percent, plural } from "../../format";
+import { count, micros, plural } from "../../format";
+import { setParams } from "../../state/address";
 import { Badge, Message, OriginBadge } from "../../ui/marks";
-import { launchName, selectLine } from "./address";
+import { launchName, openLaunch } from "./address";
+import { SAVES_HELP } from "./CostCells";
 import styles from "./Kernel.module.css";
+import { LineLink, WithLines } from "./LineLinks";
+import { Race } from "./Tensors";
+
+const RACES_SHOWN = 2;
+/** In a lower window, the room goes to the source. */
+const HEIGHT_FOR_FINDINGS = 900;
 
 interface Props {
   row: LaunchRow;
   source: Annotated;
   origin: string;
+  /** The first launch of the run that has a race. */
+  firstRace: number | null;
 }
 
-export function Verdict({ row, source, origin }: Props): ReactNode {
-  const { headline, verdict, findings } = source;
+export function Verdict({ row, source, origin, firstRace }: Props): ReactNode {
+  const { headline, verdict, findings, races, listings } = source;
   return (
     <div className={styles.verdict}>
       <div className={styles.title}>
         <h1 className="clip">{launchName(row)}</h1>
-        <span title="The longest kernel on any node, with the probes in it">{duration(row)}</span>
-        {source.cycles !== null && row.cycles !== null && source.cycles < row.cycles && (
-          <span
-            className="quiet clip"
-            title="The time in ttl-trace lines. The kernel zone also holds the counters' set-up"
-          >
-            {count(source.cycles)} within the counters
-          </span>
-        )}
+        <Time row={row} source={source} />
         {!!row.chip && <Badge>chip {row.chip}</Badge>}
         {row.replay !== null && <Badge>replay {row.replay}</Badge>}
         <OriginBadge origin={origin} />
+        <span className={`quiet clip ${styles.arguments}`} title={source.arguments ?? undefined}>
+          {source.arguments}
+        </span>
       </div>
       {headline ? (
         <p className={styles.headline}>
@@ -43,38 +49,82 @@ export function Verdict({ row, source, origin }: Props): ReactNode {
         </p>
       )}
       <dl className={styles.findings}>
+        {(races.length > 0 || firstRace !== null) && (
+          <Finding name={<b className="bad">Race</b>}>
+            {races.slice(0, RACES_SHOWN).map((race, at) => (
+              <Fragment key={at}>
+                {at > 0 && <br />}
+                <Race race={race} />{" "}
+              </Fragment>
+            ))}
+            {races.length > 0 ? (
+              <button
+                className="link"
+                onClick={() => setParams({ view: "tensors" }, { push: true })}
+              >
+                {races.length > RACES_SHOWN ? `All ${races.length}, and the cure` : "The cure"}
+              </button>
+            ) : (
+              firstRace !== null && (
+                <>
+                  None here, but{" "}
+                  <button className="link" onClick={() => openLaunch(firstRace)}>
+                    launch {firstRace}
+                  </button>{" "}
+                  has one.
+                </>
+              )
+            )}
+          </Finding>
+        )}
+        {!!verdict?.lines.length && (
+          <Finding name="Hottest">
+            <ol aria-label="Hottest lines" className={styles.hottest}>
+              {verdict.lines.map((hot, at) => (
+                <li key={at}>
+                  <span className="number" title={SAVES_HELP}>
+                    saves{" "}
+                    <b>
+                      {source.savings_inferred && "~"}
+                      {count(hot.saving_percent)}%
+                    </b>
+                  </span>
+                  <LineLink to={hot} />
+                  <code className="clip">{hot.source}</code>
+                </li>
+              ))}
+            </ol>
+          </Finding>
+        )}
         {verdict?.advice.map(({ kind, message }, index) => (
           <Finding key={kind} name={index ? "" : "Advice"}>
             <span className="good">
-              <Message text={message} />
+              {verdict.advice.length > 1 && `${index + 1}. `}
+              <WithLines text={message} listings={listings} />
             </span>
           </Finding>
         ))}
-        {!!verdict?.lines.length && (
-          <Finding name="Hottest">
-            {verdict.lines.map((hot) => (
-              <button
-                key={`${hot.kernel} ${hot.line} ${hot.thread}`}
-                className={`plain ${styles.jump}`}
-                title={`The share of the launch that would go if this line were free: ${hot.source ?? ""}`}
-                onClick={() => selectLine(hot.kernel, hot.line, { push: true })}
-              >
-                {hot.kernel} line {hot.line} saves <b>{percent(hot.saving_percent)}</b>
-              </button>
-            ))}
-          </Finding>
-        )}
-        {findings.map(([name, text]) => (
-          <Finding key={name} name={name}>
-            {text}
-          </Finding>
-        ))}
+        {source.no_advice && <Finding name="Advice">{source.no_advice}</Finding>}
       </dl>
+      {findings.length > 0 && (
+        <details className={styles.evidence} open={innerHeight >= HEIGHT_FOR_FINDINGS}>
+          <summary className="clip">
+            Details <span>{findings.map((finding) => finding.join(": ")).join(" · ")}</span>
+          </summary>
+          <dl className={styles.findings}>
+            {findings.map(([name, text]) => (
+              <Finding key={name} name={name}>
+                {text}
+              </Finding>
+            ))}
+          </dl>
+        </details>
+      )}
     </div>
   );
 }
 
-function Finding({ name, children }: { name: string; children: ReactNode }): ReactNode {
+function Finding({ name, children }: { name: ReactNode; children: ReactNode }): ReactNode {
   return (
     <>
       <dt>{name}</dt>
@@ -83,11 +133,29 @@ function Finding({ name, children }: { name: string; children: ReactNode }): Rea
   );
 }
 
-function duration(row: LaunchRow): string {
-  const nodes = row.nodes ? ` on ${plural(row.nodes, "node")}` : "";
-  if (row.cycles === null) return `kernel time not recorded${nodes}`;
-  const time = row.micros === null ? "" : ` (${micros(row.micros)})`;
-  return `${count(row.cycles)} cycles${time}${nodes}`;
+/** With line figures it is the time of `ttl-trace lines`, which leaves the counters' set-up out. */
+function Time({ row, source }: Pick<Props, "row" | "source">): ReactNode {
+  const of = source.cycles === null ? row : source;
+  const chips = source.chips > 1 ? ` of ${source.chips} chips` : "";
+  const nodes = of.nodes ? ` on ${plural(of.nodes, "node")}${chips}` : "";
+  if (of.cycles === null) return <span>kernel time not recorded{nodes}</span>;
+  const setUp =
+    row.cycles !== null && row.cycles > of.cycles
+      ? `. With the counters' set-up, as Summary and Launches have it: ${count(row.cycles)} cycles`
+      : "";
+  return (
+    <>
+      <span title={`The longest kernel on any node, with the probes in it${setUp}`}>
+        {count(of.cycles)} cycles{of.micros !== null && ` (${micros(of.micros)})`}
+        {nodes}
+      </span>
+      {source.unprobed_cycles !== null && (
+        <span className="quiet clip" title="Inferred">
+          ~{count(source.unprobed_cycles)} without the probes
+        </span>
+      )}
+    </>
+  );
 }
 
 function whyNoVerdict(row: LaunchRow, origin: string): string {

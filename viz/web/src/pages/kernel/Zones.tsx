@@ -14,8 +14,8 @@ import { Loaded, Warnings } from "../../ui/states";
 import { DataTable } from "../../ui/table/DataTable";
 import type { Column } from "../../ui/table/DataTable";
 import { localRows, useSort } from "../../ui/table/rows";
-import { NO_SELECTION, selectLine } from "./address";
-import styles from "./Kernel.module.css";
+import { NO_SELECTION } from "./address";
+import { LineLinks } from "./LineLinks";
 
 type Figure = "count" | "total" | "self" | "net" | "min" | "median" | "mean" | "p99" | "max";
 type Row = { name: string; thread: string; complete: boolean } & {
@@ -169,20 +169,15 @@ export function Signposts({
   launch: number;
   listings: Listing[];
 }): ReactNode {
-  const places = ({ name }: Signpost) =>
-    listings.flatMap(({ kernel, rows }) =>
-      rows
-        .filter(({ signposts }) => signposts.includes(name))
-        .map(({ number }) => (
-          <button
-            key={`${kernel} ${number}`}
-            className={`plain ${styles.jump}`}
-            onClick={() => selectLine(kernel, number, { push: true })}
-          >
-            {kernel} line {number}
-          </button>
-        )),
-    );
+  const places = ({ name }: Signpost) => (
+    <LineLinks
+      to={listings.flatMap(({ kernel, rows }) =>
+        rows
+          .filter(({ signposts }) => signposts.includes(name))
+          .map(({ number }) => ({ kernel, line: number })),
+      )}
+    />
+  );
   return (
     <Loaded query={useApi("kernel/signposts", { launch })} what="the signposts">
       {({ zones, silent, summed_over, warnings }) => (

@@ -20,6 +20,11 @@ export function selectLaunch(launch: number, { keepLine = false } = {}): void {
   setParams({ ...NO_LAUNCH, launch, on: null, ...(keepLine ? {} : NO_SELECTION) }, { push: true });
 }
 
+/** From a list, to the launch's usual view. */
+export function openLaunch(launch: number): void {
+  setParams({ ...NO_LAUNCH, launch, view: null, on: null, ...NO_SELECTION }, { push: true });
+}
+
 /** Threads may share a line's number, in a helper or in files of their own. */
 export function useSelectedLine(listings: Listing[]): SelectedLine | undefined {
   const [[line], [thread], [risc]] = [useNumber("line"), useText("thread"), useText("risc")];

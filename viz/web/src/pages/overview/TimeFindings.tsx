@@ -113,7 +113,7 @@ export function HottestLines({ hottest }: { hottest: Hottest }): ReactNode {
             <tbody>
               {hottest.lines
                 .filter((hot) => hot.launch === launch)
-                .map(({ file, kernel, line, text, risc, percent: share, complete }) => (
+                .map(({ file, kernel, line, text, risc, percent: share, inferred }) => (
                   <tr key={`${risc} ${line}`}>
                     <td className={styles.unbroken}>
                       <PageLink to="/kernel" params={{ launch, line, risc }}>
@@ -124,7 +124,7 @@ export function HottestLines({ hottest }: { hottest: Hottest }): ReactNode {
                     <td className="number quiet">{risc}</td>
                     <td title="The share of the launch that would go if this line were free">
                       <Bar share={share / 100} color="heat">
-                        {complete ? "" : "~"}
+                        {inferred ? "~" : ""}
                         {percent(share)}
                       </Bar>
                     </td>
