@@ -4,14 +4,14 @@
 #   tools/setup.sh [build] [test] [peers]      (default: build)
 #
 # build  LLVM, MLIR and clang 22
-# test   Chromium, OpenSSH, and .venv with numpy, pytest, Playwright and the linters
+# test   Chromium, OpenSSH, nginx, curl, and .venv with numpy, pytest, Playwright and the linters
 # peers  the system packages that the checks against other tools need
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 BUILD_PACKAGES=(build-essential pkg-config clang-22 lld-22 llvm-22-dev libclang-22-dev
     libmlir-22-dev mlir-22-tools libpolly-22-dev libzstd-dev zlib1g-dev libxml2-dev libffi-dev)
-TEST_PACKAGES=(chromium fonts-dejavu-core openssh-client openssh-server)
+TEST_PACKAGES=(chromium curl fonts-dejavu-core nginx-light openssh-client openssh-server)
 PEER_PACKAGES=(libnewlib-dev libstdc++-arm-none-eabi-dev time iproute2 zstd)
 
 say() { echo "setup: $*" >&2; }

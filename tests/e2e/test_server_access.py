@@ -1,13 +1,12 @@
 """Who gets an answer from the server."""
 
 import json
-import re
 
 import pytest
 
 from harness import BINARIES
 from harness.logs import kernel, write_log
-from harness.server import serving
+from harness.server import every_route, serving
 
 LIST = "/api/catalog/list"
 
@@ -17,15 +16,6 @@ def server(workspace):
     write_log(workspace.logs, kernel(10, 10))
     with serving(workspace, BINARIES / "ttl-trace", "serve") as server:
         yield server
-
-
-def every_route(workspace):
-    """The API's routes are those that the web app's types name."""
-    workspace.run(BINARIES / "examples" / "typescript", "types")
-    types = "".join(file.read_text() for file in (workspace.folder / "types").iterdir())
-    names = re.findall(r'"(\w+/[\w/-]+)":', types)
-    assert {"catalog/list", "ssh/connections", "operations/source"} < set(names)
-    return ["/trace.json", "/trace.pftrace", *(f"/api/{name}" for name in names)]
 
 
 def test_no_route_answers_without_the_token(server, workspace):

@@ -106,6 +106,30 @@ def test_an_upload_may_be_slow_but_not_stall(workspace):
     assert list(store.copies()) == ["slow"]
 
 
+@pytest.mark.parametrize("mode", ["", "--hosted"])
+def test_more_paused_and_trickling_uploads_than_connections_stall_nobody(workspace, mode):
+    archive = tar_of(("profile_log_device.csv", log_text(kernel(10, 10)).encode()))
+    # So few open files allow 128 connections. No timeout comes to the rescue.
+    command = "sh", "-c", f'ulimit -n 1024 && exec "$0" serve {mode}', BINARIES / "ttl-trace"
+    with (
+        serving(workspace, *command, env={"TTL_CLIENT_TIMEOUT": 3600}) as server,
+        ExitStack() as stack,
+    ):
+        client, held = Client(server), []
+        for number in range(400):
+            route = "catalog/upload" if number % 4 else "catalog/rename"
+            held.append(stack.enter_context(closing(client.begin(route, len(archive)))))
+            held[-1].send(archive[:600])
+            for trickling in held[-40::8]:
+                trickling.send(b" ")
+        last = stack.enter_context(closing(client.begin("catalog/upload", len(archive))))
+        last.send(archive[:600])
+        id = client.upload("whole", archive)["report"]
+        assert server.ask(LIST)[0] == server.ask(f"/trace.json?report={id}")[0] == 200
+        last.send(archive[600:])
+        assert last.getresponse().status == 200
+
+
 def test_a_body_beyond_the_limit_is_refused_before_its_end(workspace):
     with serving(workspace, *SERVE) as server:
         with closing(Client(server).begin("ssh/forget", 1 << 30)) as connection:

@@ -95,3 +95,17 @@ def viewing(browser, workspace, *paths, flags=(), env=None, size=(1280, 800), da
             viewer.check()
         finally:
             context.close()
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def drop(page, *paths):
+    """As from a file manager, which a script's own events cannot do for a folder."""
+    session = page.context.new_cdp_session(page)
+    data = {"items": [], "files": [str(path) for path in paths], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        if step == "drop":
+            expect(page.get_by_text("Drop to upload")).to_be_visible()
+        session.send("Input.dispatchDragEvent", {"type": step, "x": 400, "y": 400, "data": data})

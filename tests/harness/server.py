@@ -7,6 +7,7 @@ import subprocess
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from harness import BINARIES
 from harness.commands import environment
 
 
@@ -15,7 +16,7 @@ class Served:
     process: subprocess.Popen
     banner: str
     port: int
-    token: str
+    token: str | None
 
     def ask(self, route, method="GET", **headers):
         """The status and the body, for someone who has the token."""
@@ -48,9 +49,20 @@ def serving(workspace, *command, stdin=subprocess.DEVNULL, env=None):
                 line = process.stdout.readline()
                 assert line, f"the server did not start:\n{banner}"
                 banner += line
-            port, token = re.search(r"http://localhost:(\d+)/\?token=(\w+)", banner).groups()
+            port, token = re.search(
+                r"http://localhost:(\d+)[\w/]*(?:\?token=(\w+))?", banner
+            ).groups()
             yield Served(process, banner, int(port), token)
             process.send_signal(signal.SIGINT)
             assert process.wait(timeout=30) == 0
         finally:
             process.kill()
+
+
+def every_route(workspace):
+    """The API's routes are those that the web app's types name."""
+    workspace.run(BINARIES / "examples" / "typescript", "types")
+    types = "".join(file.read_text() for file in (workspace.folder / "types").iterdir())
+    names = re.findall(r'"(\w+/[\w/-]+)":', types)
+    assert {"catalog/list", "ssh/connections", "operations/source"} < set(names)
+    return ["/trace.json", "/trace.pftrace", *(f"/api/{name}" for name in names)]

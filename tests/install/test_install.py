@@ -37,7 +37,7 @@ def assert_profiles(result):
 
 def assert_serves(workspace, commands):
     with serving(workspace, commands / "ttl-trace", "serve") as server:
-        [script] = re.findall(r'src="(/assets/.*?)"', server.ask("/")[1].decode())
+        [script] = re.findall(r'src="\.(/assets/.*?)"', server.ask("/")[1].decode())
         assert b"Overview" in server.ask(script)[1]
         [report] = json.loads(server.ask("/api/catalog/list")[1])["reports"]
         assert "logs" in report["parts"] and b"RISC-KERNEL" in server.ask("/trace.json")[1]

@@ -1,6 +1,8 @@
 import { defineConfig } from "vite";
 
 export default defineConfig({
+  // The server puts its root in the place of each `./` in the page.
+  base: "./",
   build: {
     emptyOutDir: true,
     reportCompressedSize: false,

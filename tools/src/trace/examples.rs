@@ -61,7 +61,8 @@ pub const SERVE: &str = "\
 Examples:
   ttl-trace serve                         the newest run, with the others in a list
   ttl-trace serve --path before --path after
-  ttl-trace serve --profiler-path MEMORY_REPORT --performance-path PERFORMANCE_REPORT";
+  ttl-trace serve --profiler-path MEMORY_REPORT --performance-path PERFORMANCE_REPORT
+  ttl-trace serve --hosted --port 8000    for a team, whose members upload their own reports";
 
 pub const SYNC: &str = "\
 Examples:

@@ -5,6 +5,7 @@ pub mod console;
 mod diff;
 mod examples;
 mod export;
+mod hosted;
 mod memory;
 mod noc;
 mod op_rows;

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use ttl_analysis::kernels::export::TimelineExport;
 use ttl_analysis::text::{plural, printable};
 use ttl_analysis::{Part, Run};
-use ttl_server::{Catalog, Server, Source, Surroundings};
+use ttl_server::{Address, BasePath, Catalog, Reports, Server, Source, Surroundings};
 use ttl_store::Store;
 
 use super::console;
+use super::hosted::Hosted;
 use super::options::{moved_noc_traces, moved_profiler_folder};
 
 #[derive(Debug, clap::Args)]
@@ -33,10 +34,32 @@ pub struct Args {
     /// The port to listen on [default: a free one]
     #[arg(long)]
     port: Option<u16>,
+    /// The sub-path under which a reverse proxy passes requests on, such as /tools/ttl
+    #[arg(long, value_name = "PATH")]
+    base_path: Option<BasePath>,
+    /// Answer to this host name too, as a reverse proxy may pass it on; may be given several times
+    #[arg(long, value_name = "NAME", value_parser = host_name)]
+    allow_host: Vec<String>,
+    #[command(flatten)]
+    hosted: Hosted,
+}
+
+fn host_name(text: &str) -> Result<String, &'static str> {
+    let is_name = !text.is_empty() && !text.contains(['/', '*', ',', ' ']);
+    is_name.then(|| text.to_owned()).ok_or("give one name, such as team.example, and no URL")
 }
 
 impl Args {
     pub fn run(self) -> anyhow::Result<()> {
+        let address = Address {
+            host: self.host,
+            port: self.port,
+            base_path: self.base_path.unwrap_or_default(),
+            allowed_hosts: self.allow_host,
+        };
+        if let Some(store) = self.hosted.store()? {
+            return announce_and_serve(Reports::hosted(store), address, String::new());
+        }
         let mut sources = Vec::from_iter(self.profiler_path.map(Source::Path));
         sources.extend(self.performance_path.map(Source::Performance));
         sources.extend(self.path.into_iter().map(Source::Path));
@@ -46,7 +69,7 @@ impl Args {
             sources.extend(moved.map(Source::Path).filter(Source::has_reports));
             sources.push(Source::Home(usual_home()));
         }
-        serve_sources(sources, self.host.as_deref(), self.port)
+        serve_sources(sources, address)
     }
 }
 
@@ -65,20 +88,21 @@ fn usual_home() -> PathBuf {
 
 /// Serves `paths` until Enter or Ctrl-C.
 pub fn serve(paths: &[PathBuf], host: Option<&str>, port: Option<u16>) -> anyhow::Result<()> {
-    serve_sources(paths.iter().cloned().map(Source::Path).collect(), host, port)
+    let address = Address { host: host.map(str::to_owned), port, ..Address::default() };
+    serve_sources(paths.iter().cloned().map(Source::Path).collect(), address)
 }
 
-fn serve_sources(
-    sources: Vec<Source>,
-    host: Option<&str>,
-    port: Option<u16>,
-) -> anyhow::Result<()> {
+fn serve_sources(sources: Vec<Source>, address: Address) -> anyhow::Result<()> {
     let catalog = Catalog::new(sources, Store::of_user())?;
     let opened = describe(&catalog)?;
     if let Some(problem) = catalog.store_problem() {
         console::note(format!("warning: uploads and synced reports are not available: {problem}"));
     }
-    let server = Server::bind(catalog, host, port)?;
+    announce_and_serve(Reports::personal(catalog), address, opened)
+}
+
+fn announce_and_serve(reports: Reports, address: Address, opened: String) -> anyhow::Result<()> {
+    let server = Server::bind(reports, address)?;
     let surroundings = Surroundings::detect();
     console::write_text(&(opened + &server.banner(&surroundings)))?;
     Ok(server.serve(surroundings.has_terminal)?)

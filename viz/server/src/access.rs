@@ -1,29 +1,37 @@
 //! Who may ask.
 //!
-//! Every route needs the token. Only the web app's own files, which hold no data, do not.
+//! On a personal server every route needs the token. Only the web app's own files, which hold no
+//! data, do not. A hosted server has no token, and tells its visitors apart in `visitor.rs`.
 //!
 //! No cookie stands in for the token. A browser sends a host's cookies to all of its ports, and so
 //! would hand ours to any other user's server on `localhost`. The app keeps the token in local
 //! storage, which belongs to one port.
 //!
 //! Web pages from elsewhere are refused as well: `Origin` gives away their scripts, and `Host` a
-//! name of their own that they have pointed at loopback.
+//! name of their own that they have pointed at loopback. A proxy may change `Host`, so that our own
+//! `Origin` no longer matches it. The app therefore adds a header, which a browser lets no page
+//! send to another site unless that site agrees, and we never do.
 
-use axum::http::{HeaderMap, HeaderName, StatusCode, Uri, header};
+use axum::http::header::AsHeaderName;
+use axum::http::{HeaderMap, StatusCode, Uri, header};
 use subtle::ConstantTimeEq;
 
-use crate::Error;
+use crate::{Error, assets};
+
+const APP_HEADER: &str = "ttl-app";
 
 pub(crate) struct Access {
-    token: String,
+    token: Option<String>,
     loopback: bool,
+    allowed_hosts: Vec<String>,
 }
 
 pub(crate) type Refusal = (StatusCode, &'static str);
 
 const FOREIGN_HOST: Refusal = (
     StatusCode::FORBIDDEN,
-    "This server answers only as localhost. Use the printed URL or an SSH tunnel.\n",
+    "This server answers only as localhost. Use the printed URL or an SSH tunnel. For a proxy \
+     that passes on another name, start it with `--allow-host NAME`.\n",
 );
 const FOREIGN_ORIGIN: Refusal =
     (StatusCode::FORBIDDEN, "Pages from other sites may not use this server.\n");
@@ -34,27 +42,41 @@ const NO_TOKEN: Refusal = (
      send `?token=TOKEN` or `Authorization: Bearer TOKEN`.\n",
 );
 
+pub(crate) fn random_secret() -> Result<u128, getrandom::Error> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).map(|()| u128::from_le_bytes(bytes))
+}
+
 impl Access {
-    pub fn new(loopback: bool) -> Result<Self, Error> {
-        let mut bytes = [0; 16];
-        getrandom::fill(&mut bytes).map_err(Error::Token)?;
-        Ok(Self { token: format!("{:032x}", u128::from_le_bytes(bytes)), loopback })
+    pub fn new(
+        needs_token: bool,
+        loopback: bool,
+        allowed_hosts: Vec<String>,
+    ) -> Result<Self, Error> {
+        let secret = needs_token.then(random_secret).transpose().map_err(Error::Token)?;
+        Ok(Self { token: secret.map(|secret| format!("{secret:032x}")), loopback, allowed_hosts })
     }
 
-    pub fn token(&self) -> &str {
-        &self.token
+    pub fn token(&self) -> Option<&str> {
+        self.token.as_deref()
     }
 
     /// What every request must pass, even one for the app's own files.
     pub fn check_address(&self, uri: &Uri, headers: &HeaderMap) -> Result<(), Refusal> {
         let host = text(headers, header::HOST).unwrap_or_default();
-        if self.loopback && !is_localhost(host) {
+        let is_it = |allowed: &String| name_of(allowed).eq_ignore_ascii_case(name_of(host));
+        let takes_any = !self.loopback && self.allowed_hosts.is_empty();
+        if !(takes_any || is_localhost(host) || self.allowed_hosts.iter().any(is_it)) {
             return Err(FOREIGN_HOST);
         }
         let is_own = |origin: &str| {
-            origin.split_once("://").is_some_and(|(_, o)| o.eq_ignore_ascii_case(host))
+            let mut hosts = std::iter::once(host).chain(text(headers, "x-forwarded-host"));
+            origin.split_once("://").is_some_and(|(_, o)| hosts.any(|h| o.eq_ignore_ascii_case(h)))
         };
-        if !text(headers, header::ORIGIN).is_none_or(is_own) {
+        let is_app = headers.contains_key(APP_HEADER)
+            && text(headers, "sec-fetch-site").is_none_or(|site| site == "same-origin");
+        // A browser asks for scripts with an `Origin`, and without our header.
+        if !(text(headers, header::ORIGIN).is_none_or(is_own) || is_app || assets::is_asset(uri)) {
             return Err(FOREIGN_ORIGIN);
         }
         if uri.path().to_ascii_lowercase().replace("%2e", ".").contains("..") {
@@ -64,25 +86,30 @@ impl Access {
     }
 
     pub fn check_token(&self, uri: &Uri, headers: &HeaderMap) -> Result<(), Refusal> {
+        let Some(token) = &self.token else { return Ok(()) };
         let pairs = uri.query().unwrap_or_default().split('&');
         let in_query = pairs.filter_map(|pair| pair.strip_prefix("token="));
         // The scheme is `Bearer`, or `token` for those who are used to Jupyter.
         let in_header = text(headers, header::AUTHORIZATION).and_then(|v| v.rsplit(' ').next());
-        let is_right = |offered: &str| offered.as_bytes().ct_eq(self.token.as_bytes()).into();
+        let is_right = |offered: &str| offered.as_bytes().ct_eq(token.as_bytes()).into();
         if in_query.chain(in_header).any(is_right) { Ok(()) } else { Err(NO_TOKEN) }
     }
 }
 
-fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+fn text(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {
     headers.get(name).map(|value| value.to_str().unwrap_or("?"))
 }
 
-/// On any port, since a tunnel's near end may have another.
-fn is_localhost(host: &str) -> bool {
-    let name = match host.rsplit_once(':') {
+/// The port is left out, since a tunnel's near end or a proxy may have another.
+fn name_of(host: &str) -> &str {
+    match host.rsplit_once(':') {
         Some((name, port)) if port.parse::<u16>().is_ok() => name,
         _ => host,
-    };
+    }
+}
+
+fn is_localhost(host: &str) -> bool {
+    let name = name_of(host);
     let address = name.trim_matches(['[', ']']).parse::<std::net::IpAddr>();
     name.eq_ignore_ascii_case("localhost") || address.is_ok_and(|address| address.is_loopback())
 }
@@ -92,7 +119,7 @@ mod tests {
     use super::*;
 
     fn check(loopback: bool, uri: &str, headers: &[(&'static str, &str)]) -> Result<(), Refusal> {
-        let access = Access { token: "secret".to_owned(), loopback };
+        let access = Access { token: Some("secret".to_owned()), loopback, allowed_hosts: vec![] };
         let headers =
             headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap()));
         let (uri, headers) = (uri.parse().unwrap(), headers.collect());

@@ -1,10 +1,14 @@
 //! The web app's files, embedded at build time.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use axum::http::{StatusCode, Uri, header};
+use axum::extract::State as Shared;
+use axum::http::{Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use include_dir::{Dir, include_dir};
+
+use crate::State;
 
 static FILES: Dir<'_> = include_dir!("$OUT_DIR/web");
 
@@ -29,13 +33,27 @@ const PAGES: [&str; 12] = [
     "topology",
 ];
 
-pub(crate) async fn serve(uri: Uri) -> Response {
+const NO_PAGE: &str = "There is no such page. If a proxy passes on a sub-path, start the server \
+    with that as `--base-path`.\n";
+
+/// Whether it is one of the app's scripts or styles, which are the same for everybody.
+pub(crate) fn is_asset(uri: &Uri) -> bool {
+    uri.path().starts_with("/assets/")
+}
+
+pub(crate) async fn serve(Shared(state): Shared<Arc<State>>, method: Method, uri: Uri) -> Response {
     let path = uri.path().trim_start_matches('/');
     let is_page = PAGES.contains(&path.split('/').next().unwrap_or_default());
     let name = if is_page { "index.html" } else { path };
-    let Some(contents) = read(name) else {
-        return (StatusCode::NOT_FOUND, "There is no such page.\n").into_response();
+    let Some(mut contents) = read(name) else {
+        return (StatusCode::NOT_FOUND, NO_PAGE).into_response();
     };
+    if method != Method::GET && method != Method::HEAD {
+        return StatusCode::METHOD_NOT_ALLOWED.into_response();
+    }
+    if name == "index.html" {
+        contents = placed(&state, path, &String::from_utf8_lossy(&contents)).into_bytes().into();
+    }
     // The name of every file but the page holds a hash of its contents.
     let for_good = "private, max-age=31536000, immutable";
     let (content_type, caching) = match name.rsplit('.').next() {
@@ -50,6 +68,18 @@ pub(crate) async fn serve(uri: Uri) -> Response {
         (header::CONTENT_SECURITY_POLICY, POLICY),
     ];
     (headers, contents).into_response()
+}
+
+/// The page as it must be at `path`. Without a base path its addresses are relative, and so they
+/// hold under any sub-path that a proxy takes off.
+fn placed(state: &State, path: &str, page: &str) -> String {
+    let root = match state.base_path.as_str() {
+        "" => format!("./{}", "../".repeat(path.matches('/').count())),
+        base => format!("{base}/"),
+    };
+    let mode = if state.reports.hosted_store().is_some() { "hosted" } else { "personal" };
+    page.replace("=\"./", &format!("=\"{root}"))
+        .replace("data-mode=\"personal\"", &format!("data-mode=\"{mode}\""))
 }
 
 fn read(name: &str) -> Option<Cow<'static, [u8]>> {

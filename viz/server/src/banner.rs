@@ -5,6 +5,9 @@ use std::io::IsTerminal;
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
+use ttl_analysis::text::{printable, wrap};
+use ttl_store::HostedStore;
+
 /// The facts about this machine that the advice depends on.
 #[derive(Clone, Debug, Default)]
 pub struct Surroundings {
@@ -39,13 +42,49 @@ impl Surroundings {
     }
 }
 
-pub(crate) fn text(bound: SocketAddr, token: &str, here: &Surroundings) -> String {
+fn how_to_stop(here: &Surroundings) -> String {
+    format!("\nPress {}Ctrl-C to stop.\n", if here.has_terminal { "Enter or " } else { "" })
+}
+
+/// `page` is the URL's path.
+pub(crate) fn hosted(
+    bound: SocketAddr,
+    page: &str,
+    store: &HostedStore,
+    here: &Surroundings,
+) -> String {
+    let terms = format!(
+        "Hosting reports for a team. Visitors need no account, and each sees only their own uploads \
+         and those whose link they are given. {}",
+        store.quotas
+    );
+    let mut lines = wrap(&terms, 96);
+    lines.push(format!("Uploads are kept in {}", printable(&store.root().to_string_lossy())));
+    let url = |ip| format!("    http://{}{page}", SocketAddr::new(ip, bound.port()));
+    let local_url = format!("    http://localhost:{}{page}", bound.port());
+    let is_localhost = bound.ip().is_unspecified() || bound.ip() == IpAddr::from([127, 0, 0, 1]);
+    lines.extend(["\nOpen".into(), if is_localhost { local_url } else { url(bound.ip()) }]);
+    if bound.ip().is_loopback() {
+        lines.push(
+            "\nOnly this machine can reach it. For the team, put it behind a proxy such as nginx, or \
+             pass --host."
+                .into(),
+        );
+    } else if let Some(address) = here.address.filter(|_| bound.ip().is_unspecified()) {
+        lines.extend(["or from another machine".into(), url(address)]);
+    }
+    lines.push(how_to_stop(here));
+    lines.join("\n")
+}
+
+/// `page` is the URL's path, with the token.
+pub(crate) fn text(bound: SocketAddr, page: &str, here: &Surroundings) -> String {
     let port = bound.port();
     let login = here.login.as_deref().unwrap_or("<user>@<server>");
     let tunnel = |address: IpAddr| {
         format!("    ssh -N -L {port}:{} {login}", SocketAddr::new(address, port))
     };
-    let url = |host: &str| format!("    http://{host}/?token={token}");
+    let url = |host: &str| format!("    http://{host}{page}");
     let local_url = url(&format!("localhost:{port}"));
     let loopback = IpAddr::from([127, 0, 0, 1]);
 
@@ -70,10 +109,7 @@ pub(crate) fn text(bound: SocketAddr, token: &str, here: &Surroundings) -> Strin
             lines.extend((!is_localhost).then(|| format!("and there open\n{local_url}")));
         }
     }
-    lines.push(format!(
-        "\nPress {}Ctrl-C to stop.\n",
-        if here.has_terminal { "Enter or " } else { "" }
-    ));
+    lines.push(how_to_stop(here));
     lines.join("\n")
 }
 
@@ -87,7 +123,7 @@ mod tests {
             address: "172.17.0.2".parse().ok(),
             ..Surroundings::default()
         };
-        text(bound.parse().unwrap(), "T", &here)
+        text(bound.parse().unwrap(), "/?token=T", &here)
     }
 
     #[test]

@@ -3,10 +3,6 @@
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use tokio::sync::Semaphore;
-
-/// Further requests wait for their turn, and cost nothing if their client leaves meanwhile.
-static WORKERS: Semaphore = Semaphore::const_new(16);
 
 pub(crate) type Answer<T> = Result<T, Failure>;
 
@@ -60,7 +56,7 @@ impl From<ttl_store::Error> for Failure {
             Error::Unusable(_) | Error::Read(_) => StatusCode::UNPROCESSABLE_ENTITY,
             Error::TooLarge(_) => StatusCode::PAYLOAD_TOO_LARGE,
             Error::Ssh(_) => StatusCode::BAD_GATEWAY,
-            Error::Write { .. } => StatusCode::INSUFFICIENT_STORAGE,
+            Error::Write { .. } | Error::Full(_) => StatusCode::INSUFFICIENT_STORAGE,
             Error::System(_) => return Self::internal(error),
         };
         Self::new(status, error)
@@ -71,16 +67,4 @@ impl IntoResponse for Failure {
     fn into_response(self) -> Response {
         (self.status, Json(serde_json::json!({ "error": self.message }))).into_response()
     }
-}
-
-/// Runs `work` off the thread that answers requests. A panic fails only this request.
-pub(crate) async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Answer<T> + Send + 'static,
-) -> Answer<T> {
-    let turn = WORKERS.acquire().await.map_err(Failure::internal)?;
-    let work = move || {
-        let _turn = turn;
-        work()
-    };
-    tokio::task::spawn_blocking(work).await.map_err(Failure::internal)?
 }

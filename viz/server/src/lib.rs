@@ -1,41 +1,48 @@
 //! Serves the viewer: the web app, JSON about the opened reports, and their Chrome traces.
 //!
 //! ```no_run
-//! use ttl_server::{Catalog, Server, Source, Surroundings};
+//! use ttl_server::{Address, Catalog, Reports, Server, Source, Surroundings};
 //! use ttl_store::Store;
 //!
 //! let catalog = Catalog::new(vec![Source::Path("generated".into())], Store::of_user())?;
-//! let server = Server::bind(catalog, None, None)?;
+//! let server = Server::bind(Reports::personal(catalog), Address::default())?;
 //! print!("{}", server.banner(&Surroundings::detect()));
 //! server.serve(false)?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod access;
+mod address;
 mod api;
 mod assets;
 mod banner;
+mod caller;
 mod connections;
+mod discretion;
 mod error;
 mod failure;
 mod preload;
 mod reports;
 mod routes;
 mod trace_stream;
+mod turns;
+mod visitor;
 
 use std::io::{self, BufRead};
 use std::net::{SocketAddr, TcpListener};
 use std::sync::{Arc, Weak};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc;
 
 use self::access::Access;
+pub use self::address::{Address, BasePath};
 pub use self::banner::Surroundings;
 pub use self::error::Error;
 pub use self::failure::Failure;
-pub use self::reports::{Catalog, Report, Source};
+pub use self::reports::{Catalog, Hosting, Report, Reports, Source};
+use self::turns::Turns;
 
 /// The types of the JSON routes for the web app: each file's name and text.
 pub fn typescript() -> Result<Vec<(String, String)>, String> {
@@ -44,16 +51,20 @@ pub fn typescript() -> Result<Vec<(String, String)>, String> {
 
 /// What every request can see.
 struct State {
-    catalog: Arc<Catalog>,
+    reports: Reports,
     access: Access,
+    base_path: BasePath,
+    turns: Turns,
 }
 
 /// Clears away what killed processes left in the store, and from then on what nobody looks at.
-fn keep_house(catalog: &Weak<Catalog>) {
-    if let Some(Ok(store)) = catalog.upgrade().as_deref().map(Catalog::store) {
+fn keep_house(state: &Weak<State>) {
+    if let Some(Reports::Personal(catalog)) = state.upgrade().as_deref().map(|it| &it.reports)
+        && let Ok(store) = catalog.store()
+    {
         store.sweep();
     }
-    while catalog.upgrade().map(|catalog| catalog.unload_idle(Instant::now())).is_some() {
+    while state.upgrade().map(|state| state.reports.keep_house()).is_some() {
         std::thread::sleep(Duration::from_secs(10));
     }
 }
@@ -65,25 +76,27 @@ pub struct Server {
     address: SocketAddr,
     state: Arc<State>,
     patience: Duration,
+    places: usize,
     stop: (mpsc::Sender<()>, mpsc::Receiver<()>),
 }
 
 impl Server {
-    /// Listens on loopback and on a free port, unless told otherwise.
-    pub fn bind(catalog: Catalog, host: Option<&str>, port: Option<u16>) -> Result<Self, Error> {
+    pub fn bind(reports: Reports, address: Address) -> Result<Self, Error> {
+        let Address { host, port, base_path, allowed_hosts } = address;
         let (host, port) =
-            (host.unwrap_or("127.0.0.1").trim_matches(['[', ']']), port.unwrap_or(0));
+            (host.as_deref().unwrap_or("127.0.0.1").trim_matches(['[', ']']), port.unwrap_or(0));
         let listener = TcpListener::bind((host, port)).map_err(|cause| match cause.kind() {
             io::ErrorKind::AddrInUse => Error::PortInUse { port },
             _ => Error::Bind { host: host.to_owned(), port, cause },
         })?;
         listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
-        let state = Arc::new(State {
-            catalog: Arc::new(catalog),
-            access: Access::new(address.ip().is_loopback())?,
-        });
-        preload::begin(&state.catalog);
+        let needs_token = reports.hosted_store().is_none();
+        let access = Access::new(needs_token, address.ip().is_loopback(), allowed_hosts)?;
+        if let Reports::Personal(catalog) = &reports {
+            preload::begin(catalog);
+        }
+        let state = Arc::new(State { reports, access, base_path, turns: Turns::new() });
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
 
         // From now on, so that a signal sent on seeing the banner is not lost.
@@ -96,17 +109,24 @@ impl Server {
                 stop.send(()).await
             });
         }
-        Ok(Self { runtime, listener, address, state, patience: connections::patience()?, stop })
+        let (patience, places) = (connections::patience()?, connections::places()?);
+        Ok(Self { runtime, listener, address, state, patience, places, stop })
     }
 
     /// What to tell the user: the URL, and how to reach it from another machine.
     pub fn banner(&self, surroundings: &Surroundings) -> String {
-        banner::text(self.address, self.state.access.token(), surroundings)
+        let query = self.state.access.token().map(|token| format!("?token={token}"));
+        let page = format!("{}/{}", self.state.base_path.as_str(), query.unwrap_or_default());
+        match self.state.reports.hosted_store() {
+            Some(store) => banner::hosted(self.address, &page, store, surroundings),
+            None => banner::text(self.address, &page, surroundings),
+        }
     }
 
     /// Answers until SIGINT or SIGTERM, or with `stop_on_enter` until a line comes on stdin.
     pub fn serve(self, stop_on_enter: bool) -> Result<(), Error> {
-        let Self { runtime, listener, state, patience, stop: (stop, mut stopped), .. } = self;
+        let Self { runtime, listener, state, patience, places, stop: (stop, mut stopped), .. } =
+            self;
         if stop_on_enter {
             std::thread::spawn(move || {
                 // A terminal that has gone away is no reason to stop.
@@ -115,11 +135,11 @@ impl Server {
                 }
             });
         }
-        let catalog = Arc::downgrade(&state.catalog);
-        std::thread::spawn(move || keep_house(&catalog));
+        let house = Arc::downgrade(&state);
+        std::thread::spawn(move || keep_house(&house));
         let served = runtime.block_on(async {
             let listener = tokio::net::TcpListener::from_std(listener)?;
-            tokio::spawn(connections::accept(listener, routes::router(state), patience));
+            tokio::spawn(connections::accept(listener, routes::router(state), patience, places));
             stopped.recv().await;
             Ok(())
         });

@@ -4,15 +4,15 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use axum::body::{Body, Bytes};
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::mpsc;
 use tokio_stream::StreamExt;
 use tokio_stream::wrappers::ReceiverStream;
 use ttl_analysis::kernels::export::{Format, TimelineExport};
 use ttl_analysis::kernels::logs::Logs;
 
+use crate::turns::Turn;
+
 const CHUNKS_AHEAD: usize = 8;
-/// Each reads the whole log on every core, and holds up to 50 MB of it. Further ones wait.
-static STREAMS: Semaphore = Semaphore::const_new(4);
 
 struct ChannelWriter(mpsc::Sender<io::Result<Bytes>>);
 
@@ -28,8 +28,7 @@ impl Write for ChannelWriter {
 }
 
 /// Waits for the first bytes, so that logs which cannot be read give an error and not a trace.
-pub(crate) async fn start(logs: Arc<Logs>, format: Format) -> io::Result<Body> {
-    let turn = STREAMS.acquire().await.map_err(io::Error::other)?;
+pub(crate) async fn start(logs: Arc<Logs>, format: Format, turn: Turn) -> io::Result<Body> {
     let (sender, mut chunks) = mpsc::channel(CHUNKS_AHEAD);
     tokio::task::spawn_blocking(move || {
         let _turn = turn;

@@ -7,8 +7,9 @@ use std::io::{self, BufReader, Cursor, Read, Seek};
 use infer::archive::{is_gz, is_tar, is_zip, is_zst};
 use tar::EntryType;
 
-use super::draft::{Draft, copy, now};
+use super::draft::{Draft, now};
 use super::limits::bad_entry;
+use super::quota::Stay;
 use crate::{Error, Result};
 
 const BLOCK: u64 = 512;
@@ -106,7 +107,7 @@ pub fn unpack_tar(stream: &mut dyn Read, draft: &mut Draft) -> Result<()> {
 fn unpack_zip(stream: impl Read, draft: &mut Draft) -> Result<()> {
     let mut file = draft.scratch()?;
     let mut stream = stream.take(draft.limits.bytes + 1);
-    let packed = copy(&mut stream, &mut file, "the uploaded zip".as_ref())?;
+    let packed = draft.copy(&mut stream, &mut file, "the uploaded zip".as_ref(), Stay::Passing)?;
     draft.limits.check(0, packed)?;
     file.rewind().map_err(damaged)?;
     let mut archive = zip::ZipArchive::new(BufReader::new(file)).map_err(damaged)?;

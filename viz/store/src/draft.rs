@@ -14,8 +14,9 @@ use ttl_analysis::warning::{Warning, WarningKind};
 use ttl_formats::Stored;
 
 use super::archive::damaged;
-use super::entry::{FILES, RECORD, random_id};
+use super::entry::{FILES, IdLength, RECORD, free_name};
 use super::limits::{bad_entry, path_within};
+use super::quota::{BLOCK, Claim, Stay};
 use super::{Entry, Limits, Store, VERSION, WORK, load, lock_file, save, writing};
 use crate::ssh::Remote;
 use crate::{Error, Result};
@@ -48,16 +49,20 @@ pub(crate) struct Draft {
     entries: u64,
     bytes: u64,
     left_out: Vec<String>,
+    /// Only a hosted store has one. It comes after `folder`, so the room is free when given back.
+    pub(super) claim: Option<Claim>,
 }
 
 impl Store {
     pub(crate) fn draft(&self, limits: Limits) -> Result<Draft> {
         // Under the store's lock, so that no sweep comes between the folder and its own lock.
         let locked = self.lock()?;
-        self.sweep_work(&locked);
+        // Our own drafts are alive, and there may be hundreds.
+        let prefix = format!("draft-{}-", std::process::id());
+        self.sweep_work(&locked, Some(&prefix));
         let work = self.root.join(WORK);
         let begin = || {
-            let folder = tempfile::Builder::new().prefix("draft-").tempdir_in(&work)?;
+            let folder = tempfile::Builder::new().prefix(&prefix).tempdir_in(&work)?;
             let lock = lock_file(folder.path())?;
             lock.lock()?;
             fs::create_dir_all(folder.path().join(COPY).join(FILES))?;
@@ -71,6 +76,7 @@ impl Store {
                 entries: 0,
                 bytes: 0,
                 left_out: Vec::new(),
+                claim: None,
             })
         };
         begin().map_err(writing(&work))
@@ -101,6 +107,33 @@ impl Draft {
         path_within(name)
     }
 
+    fn claim(&mut self, bytes: u64, stay: Stay) -> Result<()> {
+        self.claim.as_mut().map_or(Ok(()), |claim| claim.take(bytes, stay))
+    }
+
+    /// Unlike `io::copy`, this tells a fault of the source from one of the disk.
+    pub(super) fn copy(
+        &mut self,
+        from: &mut dyn Read,
+        to: &mut File,
+        path: &Path,
+        stay: Stay,
+    ) -> Result<u64> {
+        let (mut buffer, mut copied) = ([0; 1 << 16], 0);
+        loop {
+            match from.read(&mut buffer) {
+                Ok(0) => return Ok(copied),
+                Ok(length) => {
+                    self.claim(length as u64, stay)?;
+                    to.write_all(&buffer[..length]).map_err(writing(path))?;
+                    copied += length as u64;
+                }
+                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+                Err(cause) => return Err(damaged(cause)),
+            }
+        }
+    }
+
     /// Makes the folders of a new file. Only files and folders are ever made, so no link can lead
     /// a later entry astray.
     fn place(&mut self, name: &str, size: u64) -> Result<PathBuf> {
@@ -112,7 +145,9 @@ impl Draft {
         if self.folders.contains(&path) || path.ancestors().any(|at| self.files.contains(at)) {
             return Err(bad_entry(name, "takes the place of an earlier one"));
         }
+        let known = self.folders.len();
         self.folders.extend(above().map(Path::to_owned));
+        self.claim(BLOCK * (1 + self.folders.len() - known) as u64, Stay::Kept)?;
         let folder = self.root().join(above().next().unwrap_or(Path::new("")));
         fs::create_dir_all(&folder).map_err(writing(&folder))?;
         let full = self.root().join(&path);
@@ -131,7 +166,7 @@ impl Draft {
         let path = self.place(name, size)?;
         let mut file = File::create_new(&path).map_err(writing(&path))?;
         // One more byte shows a size that lies, and lets a reader verify its checksum.
-        if copy(&mut contents.take(size + 1), &mut file, &path)? != size {
+        if self.copy(&mut contents.take(size + 1), &mut file, &path, Stay::Kept)? != size {
             return Err(bad_entry(name, "is not of the size that it states"));
         }
         if let Some(time) = UNIX_EPOCH.checked_add(Duration::from_secs(modified)) {
@@ -147,6 +182,7 @@ impl Draft {
                 let source = self.root().join(target);
                 let size = source.metadata().map_err(writing(&source))?.len();
                 let path = self.place(name, size)?;
+                self.claim(size, Stay::Kept)?;
                 fs::copy(source, &path).map(drop).map_err(writing(&path))
             }
             None => self.count(name, 0).map(|_| self.leave_out(name)),
@@ -198,17 +234,20 @@ impl Draft {
         let (store, made) = (&self.store, self.folder.path().join(COPY));
         let (remote, stamps) = origin.unzip();
         let locked = store.lock()?;
+        let others = store.others(id)?;
+        self.claim.iter().try_for_each(|claim| claim.check_count(others.len()))?;
         if let Some(stamps) = stamps {
             save(&locked, &made.join(STAMPS), &StampsFile { version: VERSION, stamps })?;
         }
         let entry = Entry {
             version: VERSION,
             id: id.to_owned(),
-            name: store.entry(id)?.map_or_else(|| name.to_owned(), |earlier| earlier.name),
+            name: store.entry(id)?.map_or_else(|| free_name(name, &others), |earlier| earlier.name),
             remote,
-            copy: random_id()?,
+            copy: IdLength::Short.random()?,
             saved: now(),
             files: self.files.len() as u64,
+            folders: self.folders.len() as u64,
             bytes: self.bytes,
         };
         let folder = store.folder_of(id);
@@ -223,20 +262,4 @@ impl Draft {
 
 pub(super) fn now() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs()
-}
-
-/// Unlike `io::copy`, this tells a fault of the source from one of the disk.
-pub(super) fn copy(from: &mut dyn Read, to: &mut File, path: &Path) -> Result<u64> {
-    let (mut buffer, mut copied) = ([0; 1 << 16], 0);
-    loop {
-        match from.read(&mut buffer) {
-            Ok(0) => return Ok(copied),
-            Ok(length) => {
-                to.write_all(&buffer[..length]).map_err(writing(path))?;
-                copied += length as u64;
-            }
-            Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
-            Err(cause) => return Err(damaged(cause)),
-        }
-    }
 }

@@ -4,14 +4,19 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+use ttl_analysis::find::id_of as hash_of;
 use ttl_formats::Stored;
 
+use super::hosted::keyed_hash;
 use super::{Locked, REPORTS, Store, VERSION, checked_name, children, load, save, writing};
 use crate::ssh::Remote;
 use crate::{Error, Result};
 
 pub(super) const RECORD: &str = "report.json";
 pub(super) const FILES: &str = "files";
+/// The lengths of ids, in hexadecimal digits.
+pub(super) const SHORT_ID: usize = 12;
+const SECRET_ID: usize = 32;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Entry {
@@ -26,7 +31,39 @@ pub struct Entry {
     /// This is in seconds since 1970.
     pub saved: u64,
     pub files: u64,
+    #[serde(default)]
+    pub folders: u64,
     pub bytes: u64,
+}
+
+impl Entry {
+    /// The id of one of its several reports. In a hosted store it tells nothing of the others' ids.
+    pub fn id_of_report(&self, within: &Path) -> String {
+        match u128::from_str_radix(&self.id, 16) {
+            Ok(key) if self.id.len() == SECRET_ID => {
+                let hash = keyed_hash(key, within.as_os_str().as_encoded_bytes());
+                format!("{}{hash:032x}", &self.id[..SHORT_ID])
+            }
+            _ => hash_of(&Path::new(&self.id).join(within)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum IdLength {
+    Short,
+    /// On a hosted server, whoever knows a report's id may read it.
+    Secret,
+}
+
+impl IdLength {
+    pub fn random(self) -> Result<String> {
+        let mut bytes = [0; 16];
+        getrandom::fill(&mut bytes).map_err(Error::system)?;
+        let mut id = format!("{:032x}", u128::from_le_bytes(bytes));
+        id.truncate(if matches!(self, Self::Short) { SHORT_ID } else { SECRET_ID });
+        Ok(id)
+    }
 }
 
 impl Stored for Entry {
@@ -40,11 +77,14 @@ impl Stored for Entry {
 
 /// Only such a word becomes part of a path.
 fn is_id(word: &str) -> bool {
-    word.len() == 12 && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+    [SHORT_ID, SECRET_ID].contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
-pub(super) fn random_id() -> Result<String> {
-    Ok(format!("{:012x}", getrandom::u64().map_err(Error::system)? >> 16))
+/// The name, with a number if it is taken. That is stored, so no later deletion changes it.
+pub(super) fn free_name(name: &str, others: &[Entry]) -> String {
+    let numbered = (2..).map(|number| format!("{name} ({number})"));
+    let mut names = std::iter::once(name.to_owned()).chain(numbered);
+    names.find(|name| others.iter().all(|other| other.name != *name)).unwrap_or_default()
 }
 
 fn id_of(folder: &Path) -> Option<&str> {
@@ -85,12 +125,15 @@ impl Store {
 
     pub fn rename(&self, id: &str, name: &str) -> Result<()> {
         let name = checked_name(name)?;
+        self.known(id)?;
         let locked = self.lock()?;
-        let entry = Entry { name, ..self.known(id)? };
+        let entry = Entry { name: free_name(&name, &self.others(id)?), ..self.known(id)? };
         save(&locked, &self.folder_of(id).join(RECORD), &entry)
     }
 
     pub fn delete(&self, id: &str) -> Result<()> {
+        // Before the lock too, since taking it would make a store where there is none.
+        self.known(id)?;
         let _locked = self.lock()?;
         self.known(id)?;
         let folder = self.folder_of(id);
@@ -100,13 +143,23 @@ impl Store {
         Ok(())
     }
 
+    /// The entries beside the one with this id.
+    pub(super) fn others(&self, id: &str) -> Result<Vec<Entry>> {
+        Ok(self.entries()?.into_iter().flatten().filter(|entry| entry.id != id).collect())
+    }
+
     fn known(&self, id: &str) -> Result<Entry> {
         self.entry(id)?.ok_or_else(|| {
-            Error::Absent(
-                "the store has no such report. Only uploads and synced copies can be renamed or \
-                 deleted, and never a folder that was opened by its path"
-                    .to_owned(),
-            )
+            let why = match self.ids {
+                IdLength::Short => {
+                    "the store has no such report. Only uploads and synced copies can be renamed \
+                     or deleted, and never a folder that was opened by its path"
+                }
+                IdLength::Secret => {
+                    "you have no such upload. Only whoever uploaded a report can rename or delete it"
+                }
+            };
+            Error::Absent(why.to_owned())
         })
     }
 

@@ -21,6 +21,10 @@ pub enum Error {
     #[error("{0}")]
     TooLarge(String),
 
+    /// A hosted server has reached its quota for all visitors.
+    #[error("{0}")]
+    Full(String),
+
     /// The other machine could not be reached, or refused.
     #[error("{0}")]
     Ssh(String),

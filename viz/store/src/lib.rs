@@ -18,7 +18,9 @@ mod connections;
 mod draft;
 mod entry;
 mod error;
+mod hosted;
 mod limits;
+mod quota;
 mod ssh;
 #[cfg(test)]
 mod tests;
@@ -36,8 +38,11 @@ use self::archive::{is_litter, unpack_tar};
 pub use self::connections::Connection;
 use self::draft::{Draft, Stamps};
 pub use self::entry::Entry;
+use self::entry::IdLength;
 pub use self::error::{Error, Result};
+pub use self::hosted::{HostedStore, Owner};
 pub use self::limits::Limits;
+pub use self::quota::{Claim, Quotas};
 pub use self::ssh::{CopyState, Remote, RemoteListing, RemoteReport, SyncProgress, Synced};
 
 /// This is the version of the layout and of every file in it.
@@ -51,6 +56,7 @@ const LONGEST_NAME: usize = 200;
 #[derive(Clone, Debug)]
 pub struct Store {
     root: PathBuf,
+    ids: IdLength,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -71,9 +77,7 @@ struct Locked {
 impl Store {
     /// Nothing is made until something is stored.
     pub fn of_user() -> Result<Self> {
-        let lack = "there is no data folder to keep reports in; set XDG_DATA_HOME or HOME";
-        let data = dirs::data_dir().ok_or_else(|| Error::Absent(lack.to_owned()))?;
-        Ok(Self { root: data.join("ttl-tools") })
+        Ok(Self { root: data_folder()?.join("ttl-tools"), ids: IdLength::Short })
     }
 
     pub fn root(&self) -> &Path {
@@ -107,19 +111,26 @@ impl Store {
         if let Ok(true) = self.exists()
             && let Ok(locked) = self.lock()
         {
-            self.sweep_work(&locked);
+            self.sweep_work(&locked, None);
             self.sweep_entries(&locked);
         }
     }
 
     /// A draft's lock ends with its process, however that ends.
-    fn sweep_work(&self, _: &Locked) {
+    fn sweep_work(&self, _: &Locked, spared_prefix: Option<&str>) {
         for folder in children(&self.root.join(WORK)) {
-            if lock_file(&folder).is_ok_and(|file| file.try_lock().is_ok()) {
+            let name = folder.file_name().unwrap_or_default().to_string_lossy();
+            let is_spared = spared_prefix.is_some_and(|prefix| name.starts_with(prefix));
+            if !is_spared && lock_file(&folder).is_ok_and(|file| file.try_lock().is_ok()) {
                 fs::remove_dir_all(&folder).ok();
             }
         }
     }
+}
+
+fn data_folder() -> Result<PathBuf> {
+    let lack = "there is no data folder to keep reports in; set XDG_DATA_HOME or HOME";
+    dirs::data_dir().ok_or_else(|| Error::Absent(lack.to_owned()))
 }
 
 fn lock_file(folder: &Path) -> io::Result<File> {

@@ -6,6 +6,7 @@ use serde::Serialize;
 use ts_rs::TS;
 use ttl_analysis::text::{printable, thousands};
 
+use crate::quota::too_large;
 use crate::{Error, Result};
 
 const GIB: u64 = 1 << 30;
@@ -21,20 +22,25 @@ pub struct Limits {
     pub bytes: u64,
     /// This counts files and folders.
     pub entries: u64,
+    /// Whether `bytes` is a hosted server's quota.
+    #[serde(skip)]
+    pub(crate) is_quota: bool,
 }
 
 impl Limits {
-    pub const USUAL: Self = Self { bytes: 64 * GIB, entries: 200_000 };
+    pub const USUAL: Self = Self { bytes: 64 * GIB, entries: 200_000, is_quota: false };
 
     /// For an archive of this size, so that a small one cannot fill the disk.
-    pub fn for_archive(packed: u64) -> Self {
-        let bytes = packed.saturating_mul(MOST_GROWTH).clamp(GIB, Self::USUAL.bytes);
-        Self { bytes, ..Self::USUAL }
+    pub fn for_archive(self, packed: u64) -> Self {
+        let bytes = packed.saturating_mul(MOST_GROWTH).max(GIB);
+        if bytes < self.bytes { Self { bytes, is_quota: false, ..self } } else { self }
     }
 
     pub fn check(&self, entries: u64, bytes: u64) -> Result<()> {
         let excess = if entries > self.entries {
             format!("{} files and folders, which is the limit", thousands(self.entries))
+        } else if bytes > self.bytes && self.is_quota {
+            return Err(too_large(self.bytes));
         } else if bytes > self.bytes {
             format!(
                 "{} bytes. The limit is {} GiB, and for an archive {MOST_GROWTH} times its size \

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use super::{Limits, Store, WORK, children};
+use super::{IdLength, Limits, Store, WORK, children};
 
 const CSV: &[u8] = b"OP CODE,OP TYPE\n";
 
@@ -18,7 +18,7 @@ fn tar_of(files: usize) -> Vec<u8> {
 
 fn new_store() -> (tempfile::TempDir, Store) {
     let folder = tempfile::tempdir().unwrap();
-    let store = Store { root: folder.path().join("store") };
+    let store = Store { root: folder.path().join("store"), ids: IdLength::Short };
     (folder, store)
 }
 
@@ -26,7 +26,13 @@ fn new_store() -> (tempfile::TempDir, Store) {
 fn an_archive_may_reach_the_limits_but_not_pass_them() {
     let (_folder, store) = new_store();
     let upload = |bytes, entries| {
-        let stored = store.upload("a", &mut &tar_of(3)[..], Limits { bytes, entries }, || true);
+        let stored = store.upload(
+            "a",
+            &mut &tar_of(3)[..],
+            Limits { bytes, entries, ..Limits::USUAL },
+            None,
+            || true,
+        );
         stored.map(|(entry, _)| (entry.files, entry.bytes)).map_err(|error| error.to_string())
     };
     assert!(upload(47, 3).unwrap_err().contains("more than 47 bytes"));
@@ -37,21 +43,21 @@ fn an_archive_may_reach_the_limits_but_not_pass_them() {
 
 #[test]
 fn an_archive_may_grow_500_times_between_1_and_64_gib() {
-    let allowed = [0, 10 << 20, u64::MAX].map(|packed| Limits::for_archive(packed).bytes);
+    let allowed = [0, 10 << 20, u64::MAX].map(|packed| Limits::USUAL.for_archive(packed).bytes);
     assert_eq!(allowed, [1 << 30, 5000 << 20, 64 << 30]);
 }
 
 #[test]
 fn a_cancelled_upload_leaves_nothing() {
     let (_folder, store) = new_store();
-    assert!(store.upload("a", &mut &tar_of(1)[..], Limits::USUAL, || false).is_err());
+    assert!(store.upload("a", &mut &tar_of(1)[..], Limits::USUAL, None, || false).is_err());
     assert!(store.entries().unwrap().is_empty() && children(&store.root.join(WORK)).is_empty());
 }
 
 #[test]
 fn a_sweep_takes_what_a_kill_at_any_step_leaves_and_nothing_else() {
     let (_folder, store) = new_store();
-    let (entry, _) = store.upload("a", &mut &tar_of(1)[..], Limits::USUAL, || true).unwrap();
+    let (entry, _) = store.upload("a", &mut &tar_of(1)[..], Limits::USUAL, None, || true).unwrap();
     let _in_progress = store.draft(Limits::USUAL).unwrap();
     let newer = store.folder_of("00000000000b");
     let left = [

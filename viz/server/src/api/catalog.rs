@@ -4,17 +4,29 @@ use std::sync::Arc;
 use std::time::UNIX_EPOCH;
 
 use axum::Json;
-use axum::extract::State as Shared;
+use axum::extract::RawQuery;
 use axum::routing::get;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_analysis::Part;
 use ttl_store::{Entry, Limits, Remote};
 
-use super::{Area, NoQuery, upload};
-use crate::State;
-use crate::failure::{Answer, blocking};
-use crate::reports::{Catalog, Report};
+use super::table::parse_query;
+use super::{Area, upload};
+use crate::caller::Caller;
+use crate::failure::Answer;
+use crate::reports::{Catalog, JOINER, Report};
+
+/// This many reports of others are looked up for one listing.
+const MOST_LINKED: usize = 100;
+
+#[derive(Deserialize, TS)]
+struct Linked {
+    /// On a hosted server, ids from links. Others' reports are listed only if they are named here.
+    #[serde(default)]
+    report: Vec<String>,
+}
 
 #[derive(Serialize, TS)]
 struct Listing {
@@ -41,6 +53,8 @@ struct ListedReport {
     revision: u64,
     /// A new run has written over the one that was shown under this id.
     is_replacement: bool,
+    /// It is another visitor's, known by its link.
+    is_shared: bool,
 }
 
 /// An upload or a synced path, which holds one report or several.
@@ -51,6 +65,8 @@ struct StoredCopy {
     remote: Option<Remote>,
     /// Seconds since 1970.
     saved: u64,
+    /// When a hosted server deletes it, in seconds since 1970.
+    expires: Option<u64>,
     files: u64,
     bytes: u64,
     /// The ids of its newest run.
@@ -63,6 +79,15 @@ struct StoreState {
     /// Why it cannot be used.
     problem: Option<String>,
     limits: Limits,
+    hosted: Option<HostedTerms>,
+}
+
+#[derive(Serialize, TS)]
+struct HostedTerms {
+    /// The quotas and the expiry, in words.
+    terms: String,
+    /// The bytes of this visitor's quota that are taken.
+    used: u64,
 }
 
 #[derive(Deserialize, TS)]
@@ -83,10 +108,10 @@ struct Delete {
 }
 
 pub(super) fn add(area: &mut Area) {
-    area.route::<NoQuery, Listing>("list", get(list))
+    area.route::<Linked, Listing>("list", get(list))
         .post("refresh", refresh)
         .post("rename", |catalog, to: Rename| Ok(catalog.store()?.rename(&to.copy, &to.name)?))
-        .post("delete", |catalog, which: Delete| Ok(catalog.store()?.delete(&which.copy)?));
+        .post("delete", |catalog, which: Delete| catalog.delete(&which.copy));
     upload::add(area);
 }
 
@@ -95,12 +120,13 @@ fn refresh(catalog: &Catalog, which: Refresh) -> Answer<()> {
     Ok(())
 }
 
-async fn list(Shared(state): Shared<Arc<State>>) -> Answer<Json<Listing>> {
-    blocking(move || Ok(Json(listing(&state.catalog)))).await
+async fn list(caller: Caller, RawQuery(query): RawQuery) -> Answer<Json<Listing>> {
+    let Linked { report } = parse_query(&query.unwrap_or_default())?;
+    caller.work(move |catalog| Ok(Json(listing(catalog, &report)))).await
 }
 
-fn listing(catalog: &Catalog) -> Listing {
-    let snapshot = catalog.snapshot();
+fn listing(catalog: &Catalog, linked: &[String]) -> Listing {
+    let (snapshot, tenant) = (catalog.snapshot(), catalog.tenant());
     let listed = |report: &Arc<Report>| ListedReport {
         id: report.id.clone(),
         name: report.name(),
@@ -111,24 +137,31 @@ fn listing(catalog: &Catalog) -> Listing {
             .and_then(|time| Some(time.duration_since(UNIX_EPOCH).ok()?.as_secs())),
         revision: report.revision,
         is_replacement: report.is_replacement,
+        is_shared: false,
     };
-    let copy = |(Entry { id, name, remote, saved, files, bytes, .. }, default)| StoredCopy {
-        id,
-        name,
-        remote,
-        saved,
-        files,
-        bytes,
-        default,
+    let is_others = |id: &&str| snapshot.reports.iter().all(|report| report.id != *id);
+    let linked = linked.iter().flat_map(|ids| ids.split(JOINER)).unique().filter(is_others);
+    // The id of its copy would open the other reports there.
+    let shared = |report| ListedReport { copy: None, is_shared: true, ..listed(&report) };
+    let shared = linked.take(MOST_LINKED).filter_map(|id| catalog.linked(id)).map(shared);
+    let copy = |(entry, default): (Entry, _)| {
+        let expires = tenant.map(|tenant| tenant.store.quotas.expiry_of(&entry));
+        let Entry { id, name, remote, saved, files, bytes, .. } = entry;
+        StoredCopy { id, name, remote, saved, expires, files, bytes, default }
     };
+    let own_store = catalog.store().ok().filter(|_| tenant.is_none());
     Listing {
-        reports: snapshot.reports.iter().map(listed).collect(),
+        reports: snapshot.reports.iter().map(listed).chain(shared).collect(),
         default: snapshot.default,
         copies: snapshot.entries.into_iter().rev().map(copy).collect(),
         store: StoreState {
-            path: catalog.store().ok().map(|store| store.root().display().to_string()),
+            path: own_store.map(|store| store.root().display().to_string()),
             problem: catalog.store_problem().map(|failure| failure.to_string()),
-            limits: Limits::USUAL,
+            limits: catalog.limits(),
+            hosted: tenant.map(|tenant| HostedTerms {
+                terms: tenant.store.quotas.to_string(),
+                used: tenant.store.used_by(tenant.owner),
+            }),
         },
         problems: snapshot.problems,
     }

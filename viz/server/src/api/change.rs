@@ -1,18 +1,15 @@
 //! Routes that change something.
 
-use std::sync::Arc;
-
 use axum::Json;
 use axum::body::Bytes;
-use axum::extract::State as Shared;
 use axum::routing::post;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use ts_rs::TS;
 
 use super::Area;
-use crate::State;
-use crate::failure::{Answer, Failure, blocking};
+use crate::caller::Caller;
+use crate::failure::{Answer, Failure};
 use crate::reports::Catalog;
 
 pub(super) fn parse_body<Q: DeserializeOwned>(body: &[u8]) -> Answer<Q> {
@@ -31,8 +28,8 @@ impl Area {
         Q: DeserializeOwned + TS + 'static,
         A: Serialize + TS + Send + 'static,
     {
-        let handler = move |Shared(state): Shared<Arc<State>>, body: Bytes| async move {
-            blocking(move || act(&state.catalog, parse_body(&body)?)).await.map(Json)
+        let handler = move |caller: Caller, body: Bytes| async move {
+            caller.work(move |catalog| act(catalog, parse_body(&body)?)).await.map(Json)
         };
         self.route::<Q, A>(name, post(handler))
     }

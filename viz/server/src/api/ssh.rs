@@ -1,12 +1,10 @@
 //! Saved connections, and reports on other machines.
 
 use std::convert::Infallible;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::Json;
 use axum::body::{Body, Bytes};
-use axum::extract::State as Shared;
 use axum::http::header;
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
@@ -19,8 +17,8 @@ use ttl_store::{Connection, Remote, SyncProgress, Synced};
 
 use super::change::parse_body;
 use super::{Area, NoQuery};
-use crate::State;
-use crate::failure::{Answer, blocking};
+use crate::caller::Caller;
+use crate::failure::Answer;
 
 const BETWEEN_EVENTS: Duration = Duration::from_millis(100);
 
@@ -49,11 +47,11 @@ pub(super) fn add(area: &mut Area) {
         .route::<Remote, SyncEvent>("sync", post(sync));
 }
 
-async fn connections(Shared(state): Shared<Arc<State>>) -> Answer<Json<Vec<Connection>>> {
-    blocking(move || Ok(Json(state.catalog.store()?.connections()?))).await
+async fn connections(caller: Caller) -> Answer<Json<Vec<Connection>>> {
+    caller.work(|catalog| Ok(Json(catalog.store()?.connections()?))).await
 }
 
-async fn sync(Shared(state): Shared<Arc<State>>, body: Bytes) -> Answer<impl IntoResponse> {
+async fn sync(caller: Caller, body: Bytes) -> Answer<impl IntoResponse> {
     let remote: Remote = parse_body(&body)?;
     let (sender, events) = mpsc::unbounded_channel();
     tokio::task::spawn_blocking(move || {
@@ -66,7 +64,7 @@ async fn sync(Shared(state): Shared<Arc<State>>, body: Bytes) -> Answer<impl Int
             !sender.is_closed()
         };
         let synced =
-            state.catalog.store().and_then(|store| Ok(remote.sync(store, None, &mut watcher)?));
+            caller.catalog.store().and_then(|store| Ok(remote.sync(store, None, &mut watcher)?));
         let last = synced.map_or_else(|error| SyncEvent::Error(error.to_string()), SyncEvent::Done);
         sender.send(last).ok();
     });

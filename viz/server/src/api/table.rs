@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{RawQuery, State as Shared};
+use axum::extract::RawQuery;
 use axum::http::header;
 use axum::routing::{MethodRouter, get};
 use serde::de::DeserializeOwned;
@@ -13,8 +13,9 @@ use ts_rs::TS;
 
 use super::typescript::Module;
 use crate::State;
-use crate::failure::{Answer, Failure, blocking};
-use crate::reports::Selection;
+use crate::caller::Caller;
+use crate::failure::{Answer, Failure};
+use crate::reports::{Catalog, Selection};
 
 #[derive(Default)]
 pub(crate) struct Api {
@@ -66,9 +67,9 @@ parts!(A, B, C);
 parts!(A, B, C, D);
 
 /// The reports that a query's `report` and `rank` name.
-pub(crate) fn select(state: &State, query: &str) -> Answer<Selection> {
+pub(crate) fn select(catalog: &Arc<Catalog>, query: &str) -> Answer<Selection> {
     let Which { report, rank } = parse_query(query)?;
-    state.catalog.select(report.as_deref(), rank)
+    catalog.select(report.as_deref(), rank)
 }
 
 impl Area {
@@ -116,26 +117,32 @@ impl Area {
 
 /// Not generic, so that axum's machinery is compiled once for all routes.
 fn reading(handler: Arc<Handler>) -> MethodRouter<Arc<State>> {
-    get(|Shared(state): Shared<Arc<State>>, RawQuery(query): RawQuery| async move {
+    get(|caller: Caller, RawQuery(query): RawQuery| async move {
         let query = query.unwrap_or_default();
-        blocking(move || {
-            let mut selection = select(&state, &query)?;
-            let mut json = handler(&selection, &query);
-            // A run that began meanwhile may have written a part of what was read.
-            if selection.is_outdated() {
-                selection = select(&state, &query)?;
-                json = handler(&selection, &query);
-            }
-            let json = json.map(|json| ([(header::CONTENT_TYPE, "application/json")], json));
-            Ok(([("ttl-revisions", selection.revisions())], json))
-        })
-        .await
+        caller
+            .work(move |catalog| {
+                let mut selection = select(catalog, &query)?;
+                let mut json = handler(&selection, &query);
+                // A run that began meanwhile may have written a part of what was read.
+                if selection.is_outdated() {
+                    selection = select(catalog, &query)?;
+                    json = handler(&selection, &query);
+                }
+                let json = json.map(|json| ([(header::CONTENT_TYPE, "application/json")], json));
+                Ok(([("ttl-revisions", selection.revisions())], json))
+            })
+            .await
     })
 }
 
 impl Api {
     pub fn area(&mut self, name: &'static str) -> &mut Area {
         self.areas.entry(name).or_default()
+    }
+
+    pub fn without(mut self, area: &str) -> Self {
+        self.areas.remove(area);
+        self
     }
 
     pub fn into_router(self) -> Router<Arc<State>> {

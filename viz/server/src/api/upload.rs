@@ -1,25 +1,29 @@
 //! Takes an archive as a request's body, and unpacks it as it comes. The page sends a folder as
 //! a tar, so every upload is one request, which either succeeds or leaves nothing.
+//!
+//! The unpackers read as from a file, so an upload has a thread of its own, which sleeps while the
+//! sender pauses. It then holds nothing that another request waits for.
 
 use std::io::{self, Read};
-use std::sync::Arc;
 
 use axum::Json;
-use axum::body::Body;
-use axum::extract::{RawQuery, State as Shared};
+use axum::body::{Body, BodyDataStream, Bytes};
+use axum::extract::RawQuery;
 use axum::http::{HeaderMap, header};
 use axum::routing::post;
 use serde::{Deserialize, Serialize};
+use tokio::runtime::Handle;
+use tokio::sync::oneshot;
 use tokio_stream::StreamExt;
-use tokio_util::io::{StreamReader, SyncIoBridge};
 use ts_rs::TS;
 use ttl_analysis::warning::Warning;
 use ttl_store::Limits;
 
 use super::Area;
 use super::table::parse_query;
-use crate::State;
-use crate::failure::{Answer, blocking};
+use crate::caller::Caller;
+use crate::failure::{Answer, Failure};
+use crate::turns::{Turn, Work};
 
 #[derive(Deserialize, TS)]
 struct Upload {
@@ -30,6 +34,8 @@ struct Upload {
 struct Uploaded {
     /// This is the id of the stored copy.
     id: String,
+    /// The ids of its newest run, as `?report=` takes them.
+    report: Option<String>,
     warnings: Vec<Warning>,
 }
 
@@ -38,29 +44,60 @@ pub(super) fn add(area: &mut Area) {
 }
 
 async fn upload(
-    Shared(state): Shared<Arc<State>>,
+    caller: Caller,
     RawQuery(query): RawQuery,
     headers: HeaderMap,
     body: Body,
 ) -> Answer<Json<Uploaded>> {
     let Upload { name } = parse_query(&query.unwrap_or_default())?;
     let length = headers.get(header::CONTENT_LENGTH).and_then(|n| n.to_str().ok()?.parse().ok());
-    let limits = length.map_or(Limits::USUAL, Limits::for_archive);
-    let chunks = body.into_data_stream().map(|chunk| chunk.map_err(io::Error::other));
-    let mut body = SyncIoBridge::new(StreamReader::new(chunks));
-    // This future, and with it `waiting`, is dropped when the sender hangs up.
-    let waiting = Arc::new(());
-    let sender = Arc::downgrade(&waiting);
-    blocking(move || {
+    let (catalog, runtime) = (caller.catalog.clone(), Handle::current());
+    let limits = length.map_or(catalog.limits(), |packed| catalog.limits().for_archive(packed));
+    let (chunks, chunk) = (body.into_data_stream(), Bytes::new());
+    let mut body = Arriving { caller, runtime, chunks, chunk, turn: None };
+    // This future, and with it `answer`, is dropped when the sender hangs up.
+    let (sender, answer) = oneshot::channel();
+    let receive = move || {
         let name = name.as_deref().unwrap_or("upload");
-        let is_wanted = || sender.strong_count() > 0;
-        let stored = state
-            .catalog
-            .store()
-            .and_then(|store| Ok(store.upload(name, &mut body, limits, is_wanted)?));
+        let stored = catalog.store().and_then(|store| {
+            let claim = catalog.tenant().map(|tenant| tenant.store.claim(tenant.owner));
+            Ok(store.upload(name, &mut body, limits, claim, || !sender.is_closed())?)
+        });
+        let uploaded = stored.map(|(entry, warnings)| {
+            let report = catalog.newest_of(&entry.id);
+            Json(Uploaded { id: entry.id, report, warnings })
+        });
         // A browser reads no answer until it has sent everything.
         io::copy(&mut body.take(Limits::USUAL.bytes), &mut io::sink()).ok();
-        stored.map(|(entry, warnings)| Json(Uploaded { id: entry.id, warnings }))
-    })
-    .await
+        sender.send(uploaded).ok();
+    };
+    std::thread::Builder::new().spawn(receive).map_err(Failure::internal)?;
+    answer.await.map_err(Failure::internal)?
+}
+
+/// A body that gives up its turn whenever it has to wait for the sender.
+struct Arriving {
+    caller: Caller,
+    runtime: Handle,
+    chunks: BodyDataStream,
+    chunk: Bytes,
+    turn: Option<Turn>,
+}
+
+impl Read for Arriving {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.chunk.is_empty() {
+            self.turn = None;
+            let next = self.runtime.block_on(self.chunks.next());
+            let next = next.transpose().map_err(io::Error::other)?;
+            // A zip is unpacked after its last byte, so the end takes a turn too.
+            let turn = self.runtime.block_on(self.caller.turn(Work::Unpacking));
+            self.turn = Some(turn.map_err(io::Error::other)?);
+            let Some(chunk) = next else { return Ok(0) };
+            self.chunk = chunk;
+        }
+        let length = buffer.len().min(self.chunk.len());
+        buffer[..length].copy_from_slice(&self.chunk.split_to(length));
+        Ok(length)
+    }
 }

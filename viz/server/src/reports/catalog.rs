@@ -7,15 +7,16 @@ use std::time::{Duration, Instant};
 use itertools::Itertools;
 use ttl_analysis::Run;
 use ttl_analysis::find::distinct_names;
-use ttl_store::{Entry, Store};
+use ttl_store::{Entry, Limits, Store};
 
+use super::hosting::Tenant;
 use super::shelf::Shelf;
 use super::source::{first_view, newest_run};
 use super::{Report, Selection, Source, lock};
 use crate::failure::{Answer, Failure};
 
 /// Between the ids of reports that are viewed as one.
-const JOINER: &str = "~";
+pub(crate) const JOINER: &str = "~";
 /// This many of the reports last used stay in memory. The others go once they have been idle.
 const KEPT_LOADED: usize = 3;
 const IDLE: Duration = Duration::from_secs(60);
@@ -23,6 +24,7 @@ const IDLE: Duration = Duration::from_secs(60);
 pub struct Catalog {
     sources: Vec<Source>,
     store: Answer<Store>,
+    tenant: Option<Tenant>,
     shelves: Mutex<Shelves>,
 }
 
@@ -58,7 +60,29 @@ impl Catalog {
             shelves.opened.push(Shelf { origin: shortfall, reports });
         }
         shelves.assign_names();
-        Ok(Self { sources, store: store.map_err(Failure::from), shelves: Mutex::new(shelves) })
+        let store = store.map_err(Failure::from);
+        Ok(Self { sources, store, tenant: None, shelves: Mutex::new(shelves) })
+    }
+
+    pub(super) fn of_tenant(tenant: Tenant) -> Self {
+        let store = Ok(tenant.store.of(tenant.owner));
+        Self { sources: Vec::new(), store, tenant: Some(tenant), shelves: Mutex::default() }
+    }
+
+    pub(crate) fn tenant(&self) -> Option<&Tenant> {
+        self.tenant.as_ref()
+    }
+
+    /// What one upload may bring.
+    pub(crate) fn limits(&self) -> Limits {
+        self.tenant().map_or(Limits::USUAL, |tenant| tenant.store.quotas.limits())
+    }
+
+    pub(crate) fn delete(&self, copy: &str) -> Answer<()> {
+        Ok(match self.tenant() {
+            Some(tenant) => tenant.store.delete(tenant.owner, copy),
+            None => self.store()?.delete(copy),
+        }?)
     }
 
     /// For each source, the reports of its newest run, and how many others it has.
@@ -83,6 +107,9 @@ impl Catalog {
 
     /// With whatever this or any other process has done to the store.
     fn current(&self, stale: &[&str]) -> MutexGuard<'_, Shelves> {
+        if let Some(tenant) = self.tenant() {
+            tenant.store.expire(tenant.owner);
+        }
         let mut shelves = lock(&self.shelves);
         if let Ok(store) = self.store() {
             shelves.follow(store, stale);
@@ -147,23 +174,42 @@ impl Catalog {
         })
     }
 
-    fn select_known(self: &Arc<Self>, ids: Option<&str>, rank: Option<u64>) -> Answer<Selection> {
-        let mut shelves = lock(&self.shelves);
-        let ids = ids.map(str::to_owned).or_else(|| self.default_ids(&shelves));
-        let ids = ids.ok_or_else(|| Failure::not_found("no report is open"))?;
-        let is_by_path = |id| shelves.find(id).is_some_and(|report| report.entry.is_none());
-        if !ids.split(JOINER).all(is_by_path) {
-            drop(shelves);
-            shelves = self.current(&[]);
+    /// The ids of the newest run in a stored copy.
+    pub(crate) fn newest_of(&self, copy: &str) -> Option<String> {
+        let shelves = self.current(&[]);
+        joined(&newest_run(&shelves.stored.iter().find(|shelf| shelf.origin.id == copy)?.reports))
+    }
+
+    /// What a request means if it names no report. For a visitor, that is their last upload.
+    fn unnamed_ids(&self) -> Option<String> {
+        match self.tenant {
+            Some(_) => joined(&newest_run(&self.current(&[]).stored.last()?.reports)),
+            None => self.default_ids(&lock(&self.shelves)),
         }
+    }
+
+    fn own(&self, id: &str) -> Option<Arc<Report>> {
+        let by_path = lock(&self.shelves).find(id).filter(|it| it.entry.is_none()).cloned();
+        by_path.or_else(|| self.current(&[]).find(id).cloned())
+    }
+
+    /// Any visitor's report, for one who knows its whole id.
+    pub(crate) fn linked(&self, id: &str) -> Option<Arc<Report>> {
+        self.tenant()?.keeper_of(id)?.own(id)
+    }
+
+    fn select_known(self: &Arc<Self>, ids: Option<&str>, rank: Option<u64>) -> Answer<Selection> {
+        let ids = ids.map(str::to_owned).or_else(|| self.unnamed_ids());
+        let ids = ids.ok_or_else(|| Failure::not_found("no report is open"))?;
         let find = |id: &str| {
-            let report = shelves.find(id).ok_or_else(|| {
+            let report = if self.tenant.is_some() { self.linked(id) } else { self.own(id) };
+            let report = report.ok_or_else(|| {
                 Failure::not_found(format!("no report with the id {id} is open; choose another"))
             })?;
             *lock(&report.used) = Some(Instant::now());
-            Ok(report.clone())
+            Ok(report)
         };
-        let reports: Vec<_> = ids.split(JOINER).map(find).collect::<Answer<_>>()?;
+        let reports: Vec<_> = ids.split(JOINER).unique().map(find).collect::<Answer<_>>()?;
         let runs = Vec::from_iter(reports.iter().map(|report| &*report.run));
         let key = (reports.iter().map(|report| report.serial).collect(), rank);
         let run = match (&reports[..], rank) {
@@ -174,21 +220,23 @@ impl Catalog {
     }
 
     /// Frees the memory of reports that nobody is looking at. They are read again when asked for.
-    pub(crate) fn unload_idle(&self, now: Instant) {
-        let mut shelves = lock(&self.shelves);
-        let Shelves { opened, stored, .. } = &mut *shelves;
-        let all = opened.iter_mut().flat_map(|shelf| &mut shelf.reports);
-        let all = all.chain(stored.iter_mut().flat_map(|shelf| &mut shelf.reports));
-        let mut loaded = Vec::from_iter(all.filter_map(|report| {
-            let used = *lock(&report.used);
-            Some((used?, report))
-        }));
-        loaded.sort_by_key(|(used, _)| Reverse(*used));
-        for (used, report) in loaded.into_iter().skip(KEPT_LOADED) {
-            // A request that is still at work holds a reference.
-            let is_idle = now.duration_since(used) >= IDLE && Arc::strong_count(report) == 1;
-            if is_idle && !report.run.is_outdated() {
-                *report = Arc::new(report.unloaded());
+    pub(crate) fn unload_idle(catalogs: &[Arc<Self>], now: Instant) {
+        let uses = |catalog: &Arc<Self>| {
+            Vec::from_iter(lock(&catalog.shelves).all().filter_map(|report| *lock(&report.used)))
+        };
+        let mut latest = catalogs.iter().flat_map(uses).sorted_by_key(|&used| Reverse(used));
+        let Some(last_unkept) = latest.nth(KEPT_LOADED) else { return };
+        let is_idle = |used: Instant| used <= last_unkept && now.duration_since(used) >= IDLE;
+        for catalog in catalogs {
+            let Shelves { opened, stored, .. } = &mut *lock(&catalog.shelves);
+            let all = opened.iter_mut().flat_map(|shelf| &mut shelf.reports);
+            for report in all.chain(stored.iter_mut().flat_map(|shelf| &mut shelf.reports)) {
+                // A request that is still at work holds a reference.
+                let is_free =
+                    lock(&report.used).is_some_and(is_idle) && Arc::strong_count(report) == 1;
+                if is_free && !report.run.is_outdated() {
+                    *report = Arc::new(report.unloaded());
+                }
             }
         }
     }
@@ -268,9 +316,9 @@ mod tests {
             Arc::downgrade(&selection.ops().unwrap())
         }));
         let loaded = || Vec::from_iter(held.iter().map(|value| value.strong_count()));
-        catalog.unload_idle(Instant::now());
+        Catalog::unload_idle(std::slice::from_ref(&catalog), Instant::now());
         assert_eq!(loaded(), [1; 5]);
-        catalog.unload_idle(Instant::now() + IDLE);
+        Catalog::unload_idle(std::slice::from_ref(&catalog), Instant::now() + IDLE);
         assert_eq!(loaded(), [0, 0, 1, 1, 1]);
         let again = catalog.select(Some(&ids[0]), None).unwrap();
         assert_eq!(again.ops().unwrap().rows.len(), 1);

@@ -1,9 +1,8 @@
 //! The reports of one path or one stored copy, from one search to the next.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use ttl_analysis::find::{Files, Search, id_of, run_names};
+use ttl_analysis::find::{Files, Search, run_names};
 use ttl_store::{Entry, Store};
 
 use super::Report;
@@ -52,8 +51,7 @@ impl Shelf<Entry> {
         let is_alone = runs.len() == 1;
         let report = |run: Files| {
             let within = run.path.strip_prefix(&root).unwrap_or(&run.path);
-            let id =
-                if is_alone { entry.id.clone() } else { id_of(&Path::new(&entry.id).join(within)) };
+            let id = if is_alone { entry.id.clone() } else { entry.id_of_report(within) };
             Report::new(id, run_names(within, true), run.clone(), &root, Some(entry.id.clone()))
         };
         let found = runs.into_iter().map(report).collect();

@@ -2,9 +2,7 @@
 
 mod query;
 
-use std::sync::Arc;
-
-use axum::extract::{RawQuery, State as Shared};
+use axum::extract::RawQuery;
 use axum::http::header;
 use axum::response::IntoResponse;
 use serde::Serialize;
@@ -19,8 +17,8 @@ use ttl_analysis::warning::Warning;
 use self::query::OpsQuery;
 use super::Area;
 use super::table::{parse_query, select};
-use crate::State;
-use crate::failure::{Answer, Failure, blocking};
+use crate::caller::Caller;
+use crate::failure::{Answer, Failure};
 use crate::reports::Selection;
 
 pub(super) fn add(area: &mut Area) {
@@ -50,14 +48,11 @@ fn row(selection: &Selection, query: OpsQuery) -> Answer<OpDetail> {
 }
 
 /// What `ttl-trace ops --csv` writes, for the rows of the table.
-async fn csv(
-    Shared(state): Shared<Arc<State>>,
-    RawQuery(query): RawQuery,
-) -> Answer<impl IntoResponse> {
-    let file = blocking(move || {
+async fn csv(caller: Caller, RawQuery(query): RawQuery) -> Answer<impl IntoResponse> {
+    let file = caller.work(move |catalog| {
         let address = query.unwrap_or_default();
         let query: OpsQuery = parse_query(&address)?;
-        let explorer = select(&state, &address)?.explore_ops(&query.scope())?;
+        let explorer = select(catalog, &address)?.explore_ops(&query.scope())?;
         let mut ops = explorer.listed(&query.filter()?, query.column()?, query.descending);
         ops.retain(|op| op.kind != OpKind::Signpost);
         let mut file = Vec::new();
