@@ -6,7 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from harness.browser import MARKUP
+from harness.browser import MARKUP, button, drop
 from harness.sshd import HOST, relaying, running
 from harness.store import (
     Store,
@@ -19,24 +19,10 @@ from harness.store import (
 )
 
 
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
 def pick(page, label, files):
     with page.expect_file_chooser() as chooser:
         button(page, label).click()
     chooser.value.set_files(files)
-
-
-def drop(page, *paths):
-    """As from a file manager, which a script's own events cannot do for a folder."""
-    session = page.context.new_cdp_session(page)
-    data = {"items": [], "files": [str(path) for path in paths], "dragOperationsMask": 1}
-    for step in ("dragEnter", "dragOver", "drop"):
-        if step == "drop":
-            expect(page.get_by_text("Drop to upload")).to_be_visible()
-        session.send("Input.dispatchDragEvent", {"type": step, "x": 400, "y": 400, "data": data})
 
 
 def expect_last_operation(page, id):
@@ -99,6 +85,78 @@ def test_uploads_by_picker_and_by_drop_can_be_paired_renamed_and_deleted(view, w
     archive.write_bytes(tar_of(("../escaped", b"x"), ("large", os.urandom(8 << 20))))
     pick(page, "Upload files", archive)
     expect(page.get_by_role("alert")).to_contain_text("../escaped leads outside the report")
+
+
+def test_a_dropped_folder_arrives_whole_and_lists_each_of_its_runs(view, workspace):
+    folder = workspace.folder / "source" / "my runs"
+    memory_report(folder / "a" / "deep", 3)
+    memory_report(folder / "b", 5)
+    (folder / "empty").mkdir()
+    # A browser lists a folder a hundred entries at a time.
+    for number in range(130):
+        workspace.write(folder / "b" / f"note {number}.txt", "x" * number)
+    viewer = view()
+    page = viewer.open()
+    expect(viewer.answer).to_have_text("No reports yet")
+    drop(page, folder)
+    expect(viewer.rows("Reports")).to_have_count(2)
+    assert Store(workspace).copies() == {"my runs": files_of(folder.parent)}
+    viewer.rows("Reports").get_by_role("link", name="my runs/b").click()
+    expect_last_operation(page, 5)
+
+
+def test_two_uploads_of_one_name_are_told_apart_and_a_double_click_deletes_one(view, workspace):
+    name, store = (
+        "ops_perf_results_of_a_model_with_a_very_long_name_2026_01_02_03_04.csv",
+        Store(workspace),
+    )
+    viewer = view(size=(1100, 800))
+    page = viewer.open()
+    for number in (1, 2, 3):
+        source = performance_report(workspace.folder / str(number), 1000 * number)
+        pick(page, "Upload files", (source / "ops_perf_results.csv").rename(source / name))
+        expect(viewer.rows("Reports")).to_have_count(number)
+    expect(viewer.rows("Reports").get_by_role("link")).to_have_text(
+        [f"{name} (3)", f"{name} (2)", name]
+    )
+    link = viewer.rows("Reports").get_by_role("link").first
+    is_whole = (
+        "it => it.getBoundingClientRect().right <= it.parentNode.getBoundingClientRect().right"
+    )
+    assert link.evaluate(is_whole) and link.evaluate("it => it.scrollWidth <= it.clientWidth")
+
+    button(page, f"Delete {name} (2)").dblclick()
+    expect(page.get_by_role("dialog").get_by_role("heading")).to_have_text(f"Delete {name} (2)")
+    button(page, "Delete").dblclick(delay=60)
+    expect(viewer.rows("Reports").get_by_role("link")).to_have_text([f"{name} (3)", name])
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    expect(page.get_by_role("alert")).to_have_count(0)
+    kept = {
+        number: {name: (workspace.folder / str(number) / name).read_bytes()} for number in (1, 3)
+    }
+    assert store.copies() == {name: kept[1], f"{name} (3)": kept[3]}
+
+
+def test_pages_go_on_when_the_server_is_back(view, workspace):
+    viewer = view(memory_report(workspace.folder / "run", 2))
+    viewer.expects_refusals = True
+    page = viewer.open("/reports")
+    expect(viewer.answer).to_have_text("1 report. This tab shows run.")
+    page.route("**/*", lambda route: route.abort())
+    expect(page.get_by_role("alert")).to_contain_text("The server does not answer")
+    page.unroute("**/*")
+    expect(viewer.answer).to_have_text("1 report. This tab shows run.")
+
+    # This page's script has not been loaded yet.
+    page.route("**/*", lambda route: route.abort())
+    with page.expect_event("requestfailed", lambda request: "/api/" in request.url):
+        page.get_by_role("link", name="Tensors", exact=True).click()
+    expect(page.get_by_role("alert")).to_be_visible()
+    page.unroute("**/*")
+    expect(viewer.rows("Tensors")).to_have_count(2)
+    viewer.errors[:] = [
+        e for e in viewer.errors if "Unable to preload" not in e and "dynamically" not in e
+    ]
 
 
 def test_an_upload_shows_its_progress_and_can_be_cancelled(view, workspace):

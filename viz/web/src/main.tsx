@@ -4,8 +4,10 @@ import "./styles/base.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { createRoot } from "react-dom/client";
 
-import { queryClient } from "./api/client";
+import { queryClient, reloadWhenServerIsBack } from "./api/client";
 import { App } from "./shell/App";
+
+addEventListener("vite:preloadError", reloadWhenServerIsBack);
 
 const root = document.getElementById("root");
 if (root) {

@@ -5,7 +5,10 @@
  * other servers on this host neither see nor replace it.
  */
 
-const KEY = "token";
+import { ROOT } from "../state/root";
+
+// Behind a proxy, other programs share our local storage.
+const KEY = `token${ROOT}`;
 
 const address = new URL(location.href);
 const printed = address.searchParams.get(KEY);

@@ -5,6 +5,7 @@ import { Redirect } from "wouter";
 import { Forbidden } from "../api/client";
 import type { Listing } from "../api/generated/catalog";
 import { addressOf, toSearch, useParams, usePath } from "../state/address";
+import { IS_HOSTED } from "../state/root";
 import { JOINER, useCatalog, useSelectedReports } from "../state/shared";
 import { PageLink } from "../ui/links";
 import { Message } from "../ui/marks";
@@ -59,7 +60,9 @@ function Content({ page, listing }: { page?: PageEntry; listing: Listing }): Rea
   if (page.path !== "/reports" && reports.length !== ids?.split(JOINER).length) {
     return (
       <Empty>
-        The report that this link names is not open here.{" "}
+        {IS_HOSTED
+          ? "The report that this link names has expired or was deleted, or the link is cut short."
+          : "The report that this link names is not open here."}{" "}
         <PageLink to="/reports" params={{ report: null }}>
           Choose a report
         </PageLink>

@@ -56,7 +56,9 @@ function ReportPicker({ path }: { path: string }): ReactNode {
   const [ids] = useText("report");
   const listing = useCatalog().data;
   if (!listing?.reports.length) return null;
-  const names = new Map(listing.reports.map(({ id, name }) => [id, name]));
+  const names = new Map(
+    listing.reports.map(({ id, name, is_shared }) => [id, is_shared ? `${name} (shared)` : name]),
+  );
   const pairs = [...new Set([ids, listing.default ?? ids])].filter((each) => !names.has(each));
   const nameOf = (pair: string) =>
     pair

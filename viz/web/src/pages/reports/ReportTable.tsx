@@ -4,15 +4,16 @@ import { Link } from "wouter";
 
 import type { ListedReport, Listing, StoredCopy } from "../../api/generated/catalog";
 import { bytes, plural } from "../../format";
+import { IS_HOSTED } from "../../state/root";
 import { useSelectedReports } from "../../state/shared";
 import { DataTable } from "../../ui/table/DataTable";
 import type { Column } from "../../ui/table/DataTable";
 import { localRows, useSort } from "../../ui/table/rows";
-import { DeleteDialog, RenameDialog } from "./dialogs";
+import { DeleteDialog, RenameDialog, ShareDialog } from "./dialogs";
 import { Parts } from "./Parts";
 import styles from "./Reports.module.css";
 import { idsOf, open, overviewOf, paired, select } from "./selection";
-import { dateAndTime } from "./time";
+import { dateAndTime, until } from "./time";
 import { describe, sync } from "./transfers";
 
 /** A copy whose files are gone has no report, but can still be deleted. */
@@ -31,7 +32,7 @@ function rowsOf({ reports, copies }: Listing): Row[] {
   const origin = ({ remote }: StoredCopy) => (remote ? describe(remote) : "Upload");
   const whole = reports.map((report) => {
     const copy = byId.get(report.copy ?? "");
-    const from = copy ? origin(copy) : report.path;
+    const from = copy ? origin(copy) : report.is_shared ? "Shared by link" : report.path;
     return { report, copy, name: report.name, from, time: copy?.saved ?? report.modified };
   });
   const empty = copies.filter((copy) => copy.default === null);
@@ -49,12 +50,13 @@ interface Props {
 export function ReportTable({ listing, search }: Props): ReactNode {
   const selected = useSelectedReports();
   const [sort, setSort] = useSort<Key>({ sort: "time", descending: true });
-  const [asking, setAsking] = useState<["rename" | "delete", StoredCopy] | null>(null);
+  const [asking, setAsking] = useState<["rename" | "delete" | "share", Row] | null>(null);
   const isSelected = ({ report }: Row) => selected.some(({ id }) => id === report?.id);
+  const byText = (a: string, b: string) => a.localeCompare(b, "en", { numeric: true });
   const order = (a: Row, b: Row) =>
     sort.sort === "name" || sort.sort === "from"
-      ? a[sort.sort].localeCompare(b[sort.sort], "en", { numeric: true })
-      : (a.time ?? 0) - (b.time ?? 0);
+      ? byText(a[sort.sort], b[sort.sort])
+      : (a.time ?? 0) - (b.time ?? 0) || (a.copy === b.copy ? 0 : byText(a.name, b.name));
   const rows = rowsOf(listing)
     .filter(({ name, from }) => `${name}\n${from}`.toLowerCase().includes(search.toLowerCase()))
     .sort((a, b) => (sort.descending ? order(b, a) : order(a, b)));
@@ -77,17 +79,31 @@ export function ReportTable({ listing, search }: Props): ReactNode {
     return (
       <>
         {remote && <Action name="Sync" row={row} onClick={() => sync(remote)} />}
-        <Action name="Rename" row={row} onClick={() => setAsking(["rename", copy])} />
-        <Action name="Delete" row={row} onClick={() => setAsking(["delete", copy])} />
+        {IS_HOSTED && row.report && (
+          <Action name="Share" row={row} onClick={() => setAsking(["share", row])} />
+        )}
+        <Action name="Rename" row={row} onClick={() => setAsking(["rename", row])} />
+        <Action name="Delete" row={row} onClick={() => setAsking(["delete", row])} />
       </>
     );
   };
-  const widest = rows.some((row) => row.copy?.remote)
-    ? 172
+  const widest = rows.some(({ copy }) => copy && (IS_HOSTED || copy.remote))
+    ? 180
     : rows.some((row) => row.copy)
       ? 132
       : 0;
   const mostParts = Math.max(2, ...rows.map(({ report }) => report?.parts.length ?? 0));
+  // Seconds are shown only where they tell one copy from another.
+  const minutes = listing.copies.map((copy) => Math.floor(copy.saved / 60));
+  const withSeconds = new Set(minutes).size < minutes.length;
+  const expiry: Column<Row, Key> = {
+    title: "Expires",
+    help: "When the server deletes it",
+    width: 110,
+    numeric: true,
+    cell: ({ copy }) =>
+      copy?.expires && <span title={dateAndTime(copy.expires)}>{until(copy.expires)}</span>,
+  };
   const columns: Column<Row, Key>[] = [
     { title: "Name", width: 150, grow: 3, sort: "name", cell: nameCell },
     {
@@ -99,11 +115,12 @@ export function ReportTable({ listing, search }: Props): ReactNode {
     {
       title: "Date",
       help: "When its files were last written, or when it was uploaded or synced",
-      width: 136,
+      width: withSeconds ? 156 : 136,
       numeric: true,
       sort: "time",
-      cell: (row) => dateAndTime(row.time),
+      cell: (row) => dateAndTime(row.time, withSeconds),
     },
+    ...(IS_HOSTED ? [expiry] : []),
     {
       title: "",
       width: 64 + widest,
@@ -116,8 +133,10 @@ export function ReportTable({ listing, search }: Props): ReactNode {
       ),
     },
   ];
-  const [question, copy] = asking ?? [];
+  const [question, asked] = asking ?? [];
+  const [copy, report] = [asked?.copy, asked?.report];
   const held = listing.reports.filter((report) => report.copy === copy?.id);
+  const close = () => setAsking(null);
   const Dialog = question === "rename" ? RenameDialog : DeleteDialog;
   return (
     <>
@@ -131,16 +150,25 @@ export function ReportTable({ listing, search }: Props): ReactNode {
         mark={(row) => (row.report ? isSelected(row) && "selected" : "failed")}
         empty="No report's name or place holds that text."
       />
-      {copy && <Dialog copy={copy} reports={held} onClose={() => setAsking(null)} />}
+      {copy && question !== "share" && <Dialog copy={copy} reports={held} onClose={close} />}
+      {copy && report && question === "share" && (
+        <ShareDialog report={report} copy={copy} onClose={close} />
+      )}
     </>
   );
 }
 
+const KEPT_END = 14;
+
 function nameCell({ report, name }: Row): ReactNode {
   if (!report) return name;
+  // Long names differ at their ends, by a date or a number, so it is the middle that is cut.
+  const letters = [...name];
+  const cut = letters.length > 2 * KEPT_END ? letters.length - KEPT_END : letters.length;
   return (
-    <Link href={overviewOf(report.id)} title={name}>
-      {name}
+    <Link href={overviewOf(report.id)} title={name} aria-label={name} className={styles.name}>
+      <span>{letters.slice(0, cut).join("")}</span>
+      {letters.slice(cut).join("")}
     </Link>
   );
 }

@@ -24,6 +24,16 @@ export default function ReportsPage(): ReactNode {
     const timer = setInterval(() => document.hidden || pollCatalog(), POLL_MS);
     return () => clearInterval(timer);
   }, []);
+  useEffect(() => {
+    // A second click would repeat what the first did, or hit what has taken the button's place.
+    const ignoreRepeat = (event: MouseEvent) => {
+      if (event.detail < 2) return;
+      event.preventDefault();
+      event.stopPropagation();
+    };
+    addEventListener("click", ignoreRepeat, true);
+    return () => removeEventListener("click", ignoreRepeat, true);
+  }, []);
   return (
     <Loaded query={useCatalog()} what="the list of reports">
       {(listing) => <Reports listing={listing} />}
@@ -52,7 +62,7 @@ function Reports({ listing }: { listing: Listing }): ReactNode {
           </>
         )
       }
-      aside={<RemotePanel disabled={refusal !== null} />}
+      aside={!store.hosted && <RemotePanel disabled={refusal !== null} />}
     >
       {refusal !== null && <Problem error={new Error(refusal)} />}
       <Warnings of={problems.map((message) => ({ message }))} />
@@ -67,7 +77,13 @@ function Reports({ listing }: { listing: Listing }): ReactNode {
           <p>{buttons}</p>
           <p>
             To record one without a card, run <code>ttlc --report --auto-profile PROGRAM.py</code>{" "}
-            in the folder where the server started, and press ↻ above.
+            {store.hosted ? (
+              <>
+                on your own machine, and drop its folder <code>generated</code> here.
+              </>
+            ) : (
+              "in the folder where the server started, and press ↻ above."
+            )}
           </p>
         </div>
       ) : (
@@ -78,6 +94,14 @@ function Reports({ listing }: { listing: Listing }): ReactNode {
           Uploads and synced copies {stored > 0 ? `take ${bytes(stored)}` : "are kept"} in{" "}
           {store.path}. Each may hold {bytes(store.limits.bytes)} and {count(store.limits.entries)}{" "}
           files.
+        </p>
+      )}
+      {store.hosted && (
+        <p className={styles.footer} data-testid="store">
+          Your uploads belong to this browser, and nobody else sees one unless you give them its
+          link.{store.hosted.used > 0 && ` They take ${bytes(store.hosted.used)}.`}
+          <br />
+          {store.hosted.terms}
         </p>
       )}
       <DropZone limits={store.limits} refusal={refusal} />

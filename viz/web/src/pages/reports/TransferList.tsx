@@ -9,18 +9,22 @@ import { overviewOf } from "./selection";
 import { useTransfers } from "./transfers";
 
 export function TransferList({ copies }: { copies: StoredCopy[] }): ReactNode {
-  const transfers = useTransfers();
+  const isThere = (id: string) => copies.some((copy) => copy.id === id);
+  const transfers = useTransfers().filter(({ outcome }) => !outcome || isThere(outcome.id));
   if (transfers.length === 0) return null;
   return (
     <ul className={styles.transfers} aria-label="Transfers">
       {transfers.map(({ key, name, step, progress, outcome, error, dismiss }) => {
-        const ids = copies.find((copy) => copy.id === outcome?.id)?.default;
+        const copy = copies.find((copy) => copy.id === outcome?.id);
+        const ids = copy?.default;
+        // The store numbers a name that is taken.
+        const shown = copy && !copy.remote ? copy.name : name;
         const isRunning = !outcome && !error;
         return (
           <li key={key}>
             <div>
-              <b className="clip" title={name}>
-                {name}
+              <b className="clip" title={shown}>
+                {shown}
               </b>
               {isRunning && (
                 <progress aria-label={name} value={progress?.done} max={progress?.total || 1} />

@@ -1,15 +1,16 @@
-/** Renaming and deleting a stored copy. */
+/** Renaming and deleting a stored copy, and giving out a report's link. */
 
 import { useEffect, useRef, useState } from "react";
-import type { ReactNode } from "react";
+import type { ReactNode, RefObject } from "react";
 
 import { reloadCatalog, usePost } from "../../api/change";
 import type { ListedReport, StoredCopy } from "../../api/generated/catalog";
-import { bytes, plural } from "../../format";
+import { bytes, classes, plural } from "../../format";
 import { useSelectedReports } from "../../state/shared";
 import { Problem } from "../../ui/states";
 import styles from "./Reports.module.css";
-import { idsOf, select } from "./selection";
+import { idsOf, overviewOf, select } from "./selection";
+import { dateAndTime } from "./time";
 import { describe } from "./transfers";
 
 interface Props {
@@ -19,12 +20,24 @@ interface Props {
   onClose: () => void;
 }
 
-export function RenameDialog({ copy, reports, onClose }: Props): ReactNode {
-  const [name, setName] = useState(copy.name);
+/** What the list calls it, which has a number where another report wants the same name. */
+function listedName({ copy, reports }: Props): string {
+  return reports.length === 1 && reports[0] ? reports[0].name : copy.name;
+}
+
+export function RenameDialog(props: Props): ReactNode {
+  const { copy, reports, onClose } = props;
+  const [name, setName] = useState(listedName(props));
   const rename = usePost("catalog/rename", reloadCatalog);
   const submit = () => rename.mutate({ copy: copy.id, name }, { onSuccess: onClose });
   return (
-    <Dialog verb="Rename" name={copy.name} request={rename} onSubmit={submit} onClose={onClose}>
+    <Dialog
+      verb="Rename"
+      name={listedName(props)}
+      request={rename}
+      onSubmit={submit}
+      onClose={onClose}
+    >
       <input
         aria-label="New name"
         required
@@ -38,7 +51,8 @@ export function RenameDialog({ copy, reports, onClose }: Props): ReactNode {
   );
 }
 
-export function DeleteDialog({ copy, reports, onClose }: Props): ReactNode {
+export function DeleteDialog(props: Props): ReactNode {
+  const { copy, reports, onClose } = props;
   const selected = useSelectedReports();
   const remove = usePost("catalog/delete");
   const onSuccess = () => {
@@ -48,28 +62,74 @@ export function DeleteDialog({ copy, reports, onClose }: Props): ReactNode {
   const submit = () => remove.mutate({ copy: copy.id }, { onSuccess });
   const all = reports.length > 1 ? `all ${reports.length} reports of this copy` : "our copy";
   return (
-    <Dialog verb="Delete" name={copy.name} request={remove} onSubmit={submit} onClose={onClose}>
+    <Dialog
+      verb="Delete"
+      name={listedName(props)}
+      request={remove}
+      onSubmit={submit}
+      onClose={onClose}
+    >
       <p>
-        This removes {all} ({plural(copy.files, "file")}, {bytes(copy.bytes)}) from the store.{" "}
+        This removes {all} ({plural(copy.files, "file")}, {bytes(copy.bytes)},{" "}
+        {copy.remote ? "synced" : "uploaded"} {dateAndTime(copy.saved, true)}) from the store.{" "}
         {copy.remote ? `Nothing at ${describe(copy.remote)}` : "No file that it was uploaded from"}{" "}
-        is touched.
+        is touched.{copy.expires !== null && " Links to it stop working."}
       </p>
     </Dialog>
   );
 }
 
+export function ShareDialog(props: {
+  report: ListedReport;
+  copy: StoredCopy;
+  onClose: () => void;
+}): ReactNode {
+  const { report, copy, onClose } = props;
+  const dialog = useModal();
+  return (
+    <dialog
+      ref={dialog}
+      className={classes(styles.dialog, styles.wide)}
+      aria-label="Share"
+      onClose={onClose}
+    >
+      <form method="dialog">
+        <h2>Share {report.name}</h2>
+        <input
+          aria-label="Link"
+          readOnly
+          value={location.origin + overviewOf(report.id)}
+          onFocus={(event) => event.target.select()}
+        />
+        <p>
+          Whoever has this link can read the report until {dateAndTime(copy.expires)}. Only you can
+          rename or delete it. The address of any of its pages works as a link too.
+        </p>
+        <footer>
+          <button className="primary">Done</button>
+        </footer>
+      </form>
+    </dialog>
+  );
+}
+
+function useModal(): RefObject<HTMLDialogElement | null> {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useEffect(() => dialog.current?.showModal(), []);
+  return dialog;
+}
+
 interface DialogProps {
   verb: string;
   name: string;
-  request: { isPending: boolean; error: Error | null };
+  request: { isPending: boolean; isSuccess: boolean; error: Error | null };
   onSubmit: () => void;
   onClose: () => void;
   children: ReactNode;
 }
 
 function Dialog({ verb, name, request, onSubmit, onClose, children }: DialogProps): ReactNode {
-  const dialog = useRef<HTMLDialogElement>(null);
-  useEffect(() => dialog.current?.showModal(), []);
+  const dialog = useModal();
   return (
     <dialog ref={dialog} className={styles.dialog} aria-label={verb} onClose={onClose}>
       <form
@@ -87,7 +147,7 @@ function Dialog({ verb, name, request, onSubmit, onClose, children }: DialogProp
           <button type="button" onClick={() => dialog.current?.close()}>
             Cancel
           </button>
-          <button className="primary" disabled={request.isPending}>
+          <button className="primary" disabled={request.isPending || request.isSuccess}>
             {verb}
           </button>
         </footer>

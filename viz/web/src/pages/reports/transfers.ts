@@ -3,13 +3,12 @@
 import { useSyncExternalStore } from "react";
 
 import { post, reloadCatalog } from "../../api/change";
-import { queryClient } from "../../api/client";
+import { ownHeaders, queryClient, refusal } from "../../api/client";
 import type { Limits, Listing, Uploaded } from "../../api/generated/catalog";
 import type { Remote, SyncEvent } from "../../api/generated/ssh";
-import { token } from "../../api/token";
 import { bytes, count, plural } from "../../format";
 import { toSearch } from "../../state/address";
-import { ROOT, withinApp } from "../../state/root";
+import { IS_HOSTED, ROOT, withinApp } from "../../state/root";
 import type { Parcel } from "./files";
 import { select } from "./selection";
 
@@ -88,26 +87,39 @@ export function fail(name: string, error: Error): Promise<boolean> {
   return start(name, "", () => Promise.reject(error));
 }
 
+/** A browser has six connections to a server, and the page needs some of them to go on working. */
+const MOST_AT_ONCE = 3;
+const sending = new Set<Promise<unknown>>();
+
+async function inTurn<T>(work: () => Promise<T>): Promise<T> {
+  while (sending.size >= MOST_AT_ONCE) await Promise.race(sending).catch(() => null);
+  const done: Promise<T> = work().finally(() => sending.delete(done));
+  sending.add(done);
+  return done;
+}
+
 export function upload({ name, entries, body }: Parcel, limits: Limits): Promise<boolean> {
   if (body.size > limits.bytes || entries > limits.entries) {
     const most = `${bytes(limits.bytes)} and ${count(limits.entries)} files`;
-    const advice = "Open it where it lies, with `ttl-trace serve --path`";
+    const advice = `Open it ${IS_HOSTED ? "on your own machine" : "where it lies"}, with \`ttl-trace serve --path\``;
     return fail(name, new Error(`An upload may hold ${most}. ${advice}`));
   }
   // Unlike fetch, this tells how much has been sent.
   const send: Work = (update, signal) =>
     new Promise((resolve, reject) => {
+      signal.throwIfAborted();
       const request = new XMLHttpRequest();
       request.open("POST", `${ROOT}/api/catalog/upload${toSearch({ name })}`);
-      request.setRequestHeader("Authorization", `Bearer ${token()}`);
+      Object.entries(ownHeaders()).forEach((header) => request.setRequestHeader(...header));
       request.upload.onprogress = ({ loaded, total }) =>
         update({ progress: { done: loaded, total } });
       request.upload.onload = () => update({ step: "Unpacking…", progress: undefined });
       request.onload = () => {
-        const isJson = request.getResponseHeader("content-type") === "application/json";
-        const answer = isJson ? JSON.parse(request.responseText) : { error: request.responseText };
-        if (request.status !== 200) reject(new Error(answer.error));
-        else resolve({ ...(answer as Uploaded), summary: `Uploaded ${bytes(body.size)}` });
+        const { status, responseText: text } = request;
+        if (status !== 200)
+          reject(refusal(status, request.getResponseHeader("content-type"), text));
+        else
+          resolve({ ...(JSON.parse(text) as Uploaded), summary: `Uploaded ${bytes(body.size)}` });
       };
       request.onerror = request.onabort = () => {
         const advice = "Check that the server is running, and that no file is still being written";
@@ -116,7 +128,7 @@ export function upload({ name, entries, body }: Parcel, limits: Limits): Promise
       signal.addEventListener("abort", () => request.abort());
       request.send(body);
     });
-  return start(name, "Starting…", send);
+  return start(name, "Starting…", (update, signal) => inTurn(() => send(update, signal)));
 }
 
 export function describe({ user, host, path }: Remote): string {
