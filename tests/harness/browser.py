@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from contextlib import contextmanager
 from urllib.parse import parse_qs, urlencode, urlparse
@@ -33,6 +34,15 @@ def chromium():
         browser = playwright.chromium.launch(executable_path=path, args=_FLAGS)
         yield browser
         browser.close()
+
+
+def expect_figure(locator, microseconds):
+    """The first time in the element's text is this one, to the three digits that pages show."""
+    units = {"s": 1e6, "ms": 1e3, "µs": 1, "ns": 1e-3}
+    unit = next((unit for unit, size in units.items() if microseconds >= size), "ns")
+    expect(locator).to_contain_text(re.compile(rf"\d {unit}"))
+    shown, unit = re.search(r"([\d.,]+) (s|ms|µs|ns)\b", locator.inner_text()).groups()
+    assert abs(float(shown.replace(",", "")) * units[unit] - microseconds) <= 0.005 * microseconds
 
 
 class Viewer:

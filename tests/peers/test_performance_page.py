@@ -7,11 +7,10 @@ from playwright.sync_api import expect
 from pytest import approx
 
 from harness import SHARED_DATA
-from harness.browser import chromium, viewing
+from harness.browser import chromium, expect_figure, viewing
 
 FILES = sorted(str(path.relative_to(SHARED_DATA)) for path in SHARED_DATA.glob("ops-perf/*/*.csv"))
 FIGURES = ["id", "device_time_us", "gap_us", "cores", "dram_percent", "flops_percent", "bound"]
-MICROSECONDS = {"ns": 1e-3, "µs": 1, "ms": 1e3, "s": 1e6}
 
 
 @pytest.fixture(scope="module")
@@ -22,6 +21,24 @@ def browser():
 
 def total(times):
     return sum(time or 0 for time in times)
+
+
+def check_choices(page, expected, command):
+    """Chooses the first pass and the last region, where the run has any."""
+    time = page.get_by_test_id("Device time")
+    if len(expected["passes"]) > 1:
+        page.get_by_role("group", name="Passes").get_by_role("button").first.click()
+        expect(page.get_by_test_id("basis")).to_contain_text("in pass 1 of")
+        expect_figure(time, command("--pass", "1")["totals"]["device_time_us"])
+        page.go_back()
+    if regions := [region for region in expected["regions"] if region["device_ops"]]:
+        tree = page.get_by_role("navigation", name="Regions").locator("[aria-pressed]")
+        for at, region in enumerate(regions, 1):
+            expect_figure(tree.nth(at), region["device_time_us"])
+        tree.last.click()
+        expect(page.get_by_test_id("basis")).to_contain_text("in the region")
+        expect_figure(time, command("--region", regions[-1]["path"])["totals"]["device_time_us"])
+        page.go_back()
 
 
 @pytest.mark.parametrize("name", FILES or ["none"])
@@ -41,6 +58,7 @@ def test_every_view_agrees_with_the_command(browser, workspace, shared_data, nam
         stacks = viewer.api("performance/stacked", limit=1000)["rows"]
         for parts in (stacks, charts["histogram"], charts["run"], charts["by_op"]):
             assert total(part["device_time_us"] for part in parts) == approx(time or 0)
+        assert charts["by_cause"] == expected["causes"]
         against = viewer.api("catalog/list")["reports"][1]["id"]
         compared = viewer.api("performance/compare", against=against, fold="op", limit=1000)
         diff = workspace.trace_json("diff", shared_data / name, shared_data / other)
@@ -52,9 +70,13 @@ def test_every_view_agrees_with_the_command(browser, workspace, shared_data, nam
         viewer.rows("Ops").first.click()
         expect(page.get_by_role("complementary").get_by_role("heading").first).to_be_visible()
         if time is not None:
-            shown = page.get_by_test_id("Device time").locator("strong").inner_text()
-            figure, unit = re.fullmatch(r"(?:≥ )?([\d.,]+) (\S+)", shown).groups()
-            assert float(figure.replace(",", "")) * MICROSECONDS[unit] == approx(time, rel=0.005)
+            expect_figure(page.get_by_test_id("Device time"), time)
+            cause = next(cause for cause in expected["causes"] if cause["kind"])
+            if cause["percent"] >= 0.5:
+                expect(page.get_by_test_id("Causes")).to_contain_text(f"{cause['percent']:.1f}%")
+        check_choices(
+            page, expected, lambda *flags: workspace.trace_json("ops", shared_data / name, *flags)
+        )
         contents = {
             "Stacked": viewer.rows("Groups").first,
             "Charts": page.get_by_role("figure").locator("svg").first

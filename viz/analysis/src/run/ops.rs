@@ -6,8 +6,8 @@ use super::{Memo, OperationRange, Run};
 use crate::find::Part;
 use crate::ops::diff::like_passes;
 use crate::ops::diff::{ComparedOps, ComparedRun, Comparison, Folding};
-use crate::ops::explore::{Explorer, Filter, Linked, OpDetail};
-use crate::ops::report::{Options, PassChoice};
+use crate::ops::explore::{Explorer, Filter, Linked, OpDetail, Parts, Summary};
+use crate::ops::report::{OpsReport, Options, PassChoice};
 use crate::warning::{Warning, WarningKind};
 use crate::{Error, Result};
 
@@ -33,6 +33,20 @@ pub struct OpsScope {
 impl OpsScope {
     pub(crate) fn is_narrowed(&self) -> bool {
         self.operations != OperationRange::default()
+    }
+
+    /// With the same assumptions, and nothing that chooses rows.
+    fn unchosen(&self) -> Self {
+        let options = Options {
+            start_signpost: None,
+            end_signpost: None,
+            ignore_signposts: false,
+            id_range: None,
+            pass: None,
+            region: None,
+            ..self.options.clone()
+        };
+        Self { options, ..Self::default() }
     }
 
     /// Between the same signposts, with no range of rows or operations.
@@ -77,6 +91,47 @@ impl Run {
         })
     }
 
+    /// The answer for a scope, with the passes and regions that could be chosen instead.
+    pub fn ops_summary(&self, scope: &OpsScope) -> Result<Summary> {
+        let (own, mut usual) = (self.explore_ops(scope)?, self.explore_ops(&scope.unchosen())?);
+        let starts = |of: &Explorer| Vec::from_iter(of.report.passes.iter().map(|it| it.first_id));
+        // Passes are also sought within the region, and their numbers then mean nothing outside it.
+        let has_own_passes = starts(&own) != starts(&usual);
+        let around = if has_own_passes {
+            let mut other = scope.unchosen();
+            other.options.region.clone_from(&scope.options.region);
+            usual = self.explore_ops(&other)?;
+            let options = Options { region: None, pass: None, ..scope.options.clone() };
+            self.explore_ops(&OpsScope { options, ..scope.clone() })?
+        } else {
+            self.around_region(scope, &own.report)?
+        };
+        Ok(own.summary(Parts::new(&own.report, &usual.report, &around.report, has_own_passes)))
+    }
+
+    /// The ops among which the scope's region was chosen, of which `own` is the report.
+    fn around_region(&self, scope: &OpsScope, own: &OpsReport) -> Result<Arc<Explorer>> {
+        let mut wider = scope.clone();
+        let asked = wider.options.region.take();
+        let around = self.explore_ops(&wider)?;
+        let Some(asked) = asked.filter(|_| own.selection.refusal.is_none()) else {
+            return Ok(around);
+        };
+        let ops_within = |report: &OpsReport| {
+            let chosen = report.regions.iter().filter(|region| region.is_called(&asked));
+            Vec::from_iter(chosen.map(|region| region.device_ops))
+        };
+        let pass = own.selection.pass;
+        let is_same_pass = pass.is_none() || pass == around.report.selection.pass;
+        if is_same_pass && ops_within(own) == ops_within(&around.report) {
+            return Ok(around);
+        }
+        // A region is sought in the whole file, and so may lie in another pass than the usual.
+        wider.options.pass = Some(pass.map_or(PassChoice::All, PassChoice::Index));
+        wider.options.ignore_signposts = true;
+        self.explore_ops(&wider)
+    }
+
     fn why_unlinked(&self) -> Option<Warning> {
         let why = match self.has(Part::Memory).then(|| self.attempted_link())? {
             Ok(link) if !link.is_doubtful() => return None,
@@ -92,11 +147,8 @@ impl Run {
         let mut explorer = self.explore_ops(scope)?;
         let outside = explorer.find(id).is_none();
         if outside {
-            let mut whole = scope.without_ranges();
-            let options = &mut whole.options;
-            (options.start_signpost, options.end_signpost) = (None, None);
-            (options.ignore_signposts, options.no_host_ops) = (true, false);
-            (options.pass, options.region) = (None, None);
+            let mut whole = scope.unchosen();
+            (whole.options.ignore_signposts, whole.options.no_host_ops) = (true, false);
             explorer = self.explore_ops(&whole)?;
         }
         let Some(op) = explorer.find(id) else {

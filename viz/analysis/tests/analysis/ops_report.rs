@@ -67,7 +67,8 @@ fn a_share_of_no_time_is_unknown() {
     }
     let explorer = run.explore_ops(&OpsScope::default()).unwrap();
     let charts = explorer.charts(&explorer.matching(&Filter::default()));
-    let mut left = vec![json!(report), json!(diff), json!(explorer.summary()), json!(charts)];
+    let summary = run.ops_summary(&OpsScope::default()).unwrap();
+    let mut left = vec![json!(report), json!(diff), json!(summary), json!(charts)];
     while let Some(value) = left.pop() {
         match value {
             Value::Array(items) => left.extend(items),

@@ -102,7 +102,9 @@ export function Segments<T extends string>({
 export function Menu({ label, children }: { label: string; children: ReactNode }): ReactNode {
   const menu = useRef<HTMLDetailsElement>(null);
   useListener("pointerdown", ({ target }) => {
-    if (menu.current && !menu.current.contains(target as Node)) menu.current.open = false;
+    if (!menu.current || menu.current.contains(target as Node)) return;
+    // Closing would hide why a number was not taken.
+    if (!menu.current.querySelector("[aria-invalid=true]")) menu.current.open = false;
   });
   return (
     <details

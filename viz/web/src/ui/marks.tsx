@@ -77,5 +77,8 @@ export function Legend({ of }: { of: readonly (readonly [string, ReactNode])[] }
 /** A message from the server, in which `backticks` hold code. */
 export function Message({ text }: { text: string }): ReactNode {
   const parts = text.split(/`([^`\n]+)`/);
-  return parts.map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part));
+  // A terminal gets "us", and the pages' own figures have "µs".
+  return parts.map((part, index) =>
+    index % 2 ? <code key={index}>{part}</code> : part.replace(/(?<=\d )us\b/g, "µs"),
+  );
 }

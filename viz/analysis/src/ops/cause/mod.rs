@@ -19,7 +19,13 @@ use ts_rs::TS;
 
 pub(super) use self::text::{write_answer, write_reasons};
 use self::words::Evidence;
-use super::report::{Op, Peaks, percent, sum};
+use super::report::{Op, OpsReport, Peaks, percent};
+
+/// The word for the cause of an op whose row does not tell.
+pub(super) const UNKNOWN: &str = "unknown";
+/// The answer names so many causes, each from this share of the device time on.
+const MOST_CAUSES: usize = 4;
+const NOTABLE_PERCENT: f64 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -150,10 +156,11 @@ pub fn what_to_record(op: &Op) -> Option<&'static str> {
 }
 
 /// The ops of one cause.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct CauseShare {
     /// `None` stands for the ops whose cause is unknown.
     pub kind: Option<CauseKind>,
+    pub word: &'static str,
     pub ops: usize,
     pub device_time_us: f64,
     pub percent: Option<f64>,
@@ -162,13 +169,17 @@ pub struct CauseShare {
 }
 
 impl CauseShare {
-    /// The longest time comes first.
-    pub(super) fn gather(ops: &[Op]) -> Vec<Self> {
-        let whole = sum(ops.iter().map(|op| op.device_time_us));
+    /// The longest time comes first. Shares are of `whole`.
+    pub(super) fn gather<'a>(
+        ops: impl IntoIterator<Item = &'a Op>,
+        whole: Option<f64>,
+    ) -> Vec<Self> {
         let mut by_kind = BTreeMap::new();
-        for (op, time) in ops.iter().filter_map(|op| Some((op, op.device_time_us?))) {
+        for (op, time) in ops.into_iter().filter_map(|op| Some((op, op.device_time_us?))) {
             let kind = op.cause.map(|cause| cause.kind);
-            let empty = Self { kind, ops: 0, device_time_us: 0.0, percent: None, inferred_us: 0.0 };
+            let word = kind.map_or(UNKNOWN, CauseKind::word);
+            let empty =
+                Self { kind, word, ops: 0, device_time_us: 0.0, percent: None, inferred_us: 0.0 };
             let share = by_kind.entry(kind).or_insert(empty);
             share.ops += 1;
             share.device_time_us += time;
@@ -180,5 +191,28 @@ impl CauseShare {
         let mut shares = Vec::from_iter(by_kind.into_values());
         shares.sort_by(|a, b| b.device_time_us.total_cmp(&a.device_time_us));
         shares
+    }
+}
+
+/// The causes that a report's answer names.
+#[derive(Debug, Serialize, TS)]
+pub struct MainCauses {
+    pub shares: Vec<CauseShare>,
+    /// The share of the device time whose cause is inferred, if it is worth saying.
+    pub inferred_percent: Option<f64>,
+}
+
+impl MainCauses {
+    /// `None` if no op has a cause.
+    pub(super) fn of(report: &OpsReport) -> Option<Self> {
+        let (known, unknown): (Vec<_>, Vec<_>) =
+            report.causes.iter().partition(|share| share.kind.is_some());
+        let inferred = known.iter().map(|share| share.inferred_us).reduce(|a, b| a + b)?;
+        let shown = known.into_iter().take(MOST_CAUSES).chain(unknown);
+        Some(Self {
+            shares: shown.filter(|share| share.percent >= Some(NOTABLE_PERCENT)).cloned().collect(),
+            inferred_percent: percent(Some(inferred), report.totals.device_time_us)
+                .filter(|&percent| percent >= NOTABLE_PERCENT),
+        })
     }
 }

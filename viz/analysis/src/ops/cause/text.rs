@@ -6,28 +6,18 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use ttl_chip::Risc;
 
-use super::{CauseKind, what_to_record};
+use super::{MainCauses, what_to_record};
 use crate::kernels::counters;
 use crate::ops::figures::microseconds;
-use crate::ops::report::{Op, OpsReport, percent};
+use crate::ops::report::{Op, OpsReport};
 use crate::text::{BOLD, DIM, PLAIN, paragraph};
 
-/// The answer names so many causes.
-const MOST_CAUSES: usize = 4;
-
 pub(in crate::ops) fn write_answer(f: &mut Formatter<'_>, report: &OpsReport) -> fmt::Result {
-    let (known, unknown): (Vec<_>, Vec<_>) = report.causes.iter().partition(|it| it.kind.is_some());
-    if known.is_empty() {
+    let Some(MainCauses { shares, inferred_percent: inferred }) = MainCauses::of(report) else {
         return Ok(());
-    }
-    let shown = known.iter().take(MOST_CAUSES).chain(&unknown);
-    let parts = shown.filter_map(|share| {
-        let percent = share.percent.filter(|&percent| percent >= 0.5)?;
-        Some(format!("{} {percent:.0}%", share.kind.map_or("unknown", CauseKind::word)))
-    });
-    let mut line = format!("{} of the device time", { parts }.join(", "));
-    let inferred = known.iter().map(|share| share.inferred_us).sum();
-    let inferred = percent(Some(inferred), report.totals.device_time_us).filter(|&it| it >= 0.5);
+    };
+    let mut parts = shares.iter().filter_map(|it| Some(format!("{} {:.0}%", it.word, it.percent?)));
+    let mut line = format!("{} of the device time", parts.join(", "));
     line.extend(inferred.map(|percent| format!("; the causes of {percent:.0}% are inferred")));
     paragraph(f, "Causes    ", &(line + "."), PLAIN)
 }

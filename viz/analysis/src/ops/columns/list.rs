@@ -45,6 +45,11 @@ columns! {
     kernel_percent: Option<f64> = |op| op.kernel_percent,
         Column::new("share", "Share", Percent).usual();
 
+    /// How much longer it takes on its slowest chip than on its quickest.
+    chip_spread_us: Option<f64> = |op| op.chip_spread.as_ref().map(|spread| spread.range_us),
+        Column::new("chip_spread", "Chip spread", Duration).width(88).not_in(&[Terminal, Csv])
+            .usual_if(|report| !report.uneven_ops.is_empty());
+
     /// How many ops have the same name, tensors, cores and fidelity.
     alike: Option<Alike> = |op| op.alike, Column::new("count", "Alike", Count).page_only();
 
@@ -75,7 +80,7 @@ columns! {
 
     /// Why it takes as long as it does. The op's panel gives the reason, and how sure it is.
     cause: Option<&'static str> = |op| op.cause.map(|cause| cause.kind.word()),
-        Column::new("cause", "Cause", Text).usual().width(84).not_in(&[Json]);
+        Column::new("cause", "Cause", Text).usual().width(90).not_in(&[Json]);
 
     math_fidelity: Option<String> = |op| short(op.math_fidelity.as_deref()),
         Column::new("fidelity", "Fidelity", Text).usual().width(68).not_in(&[Csv])
@@ -143,7 +148,8 @@ columns! {
         Column::new("output_wait", "Output wait µs", Microseconds).heading("OUT WAIT");
 
     /// How much of the time the matrix unit worked, by the hardware counters.
-    fpu_percent: Option<f64> = |op| op.counted(Metric::Fpu), Column::new("fpu", "FPU", Percent);
+    fpu_percent: Option<f64> = |op| op.counted(Metric::Fpu),
+        Column::new("fpu", "FPU", Percent);
 
     /// How much of the time the vector unit worked, by the hardware counters.
     sfpu_percent: Option<f64> = |op| op.counted(Metric::Sfpu), Column::new("sfpu", "SFPU", Percent);

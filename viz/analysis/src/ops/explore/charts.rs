@@ -8,6 +8,7 @@ use ts_rs::TS;
 
 use super::{Explorer, Stack};
 use crate::listing::partition;
+use crate::ops::cause::CauseShare;
 use crate::ops::figures::clipped;
 use crate::ops::report::{Category, Fidelity, GroupBy, Op, percent, sum};
 
@@ -25,6 +26,7 @@ pub struct Charts {
     /// The costliest op codes, of `op_codes`.
     pub by_op: Vec<Stack>,
     pub op_codes: usize,
+    pub by_cause: Vec<CauseShare>,
     pub histogram: Vec<Bin>,
     pub run: Vec<RunStep>,
     /// The costliest sets of alike ops, of `point_count`.
@@ -114,6 +116,7 @@ impl Explorer {
         Charts {
             op_codes: by_op.len(),
             by_op: by_op.into_iter().take(MOST_OPS).map(|(stack, _)| stack).collect(),
+            by_cause: CauseShare::gather(timed.iter().copied(), self.report.totals.device_time_us),
             histogram: histogram(&timed, self.report.totals.device_time_us),
             run: run(&timed),
             points: alike.iter().take(MOST_POINTS).map(point).collect(),

@@ -3,6 +3,7 @@
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::kernels::counters::{Finding, Reading};
 use crate::memory::{MemoryReport, OperationRef, TensorId, clip};
 use crate::ops::cause::{CauseBasis, what_to_record};
 use crate::ops::figures::clipped;
@@ -32,6 +33,11 @@ pub struct OpDetail {
     advice: Vec<(&'static str, Option<f64>)>,
     /// Its rows, with their cells as the CSV has them.
     chips: Vec<ChipRow>,
+    /// What the difference between its chips means, if it ran on several.
+    chips_verdict: Option<String>,
+    counters: Vec<Counter>,
+    /// What the counters show, where they show anything.
+    counters_finding: Option<String>,
     /// From tt-npe, where it was run: NoC use, DRAM use and the cost of congestion, in percent.
     npe_percents: [Option<f64>; 3],
     operation: Option<OperationRef>,
@@ -46,6 +52,33 @@ struct OpTensor {
     datatype: Option<String>,
     layout: Option<String>,
     memory: Option<String>,
+}
+
+#[derive(Serialize, TS)]
+#[ts(rename = "OpCounter")]
+struct Counter {
+    #[serde(flatten)]
+    reading: Reading,
+    name: &'static str,
+    /// The figure that stands for its cores.
+    typical: Option<f64>,
+    is_ratio: bool,
+    is_utilisation: bool,
+    is_stall: bool,
+}
+
+impl Counter {
+    fn of(&reading: &Reading) -> Self {
+        let metric = reading.metric;
+        Self {
+            reading,
+            name: metric.words(),
+            typical: reading.typical(),
+            is_ratio: metric.is_ratio(),
+            is_utilisation: metric.is_utilisation(),
+            is_stall: metric.is_stall(),
+        }
+    }
 }
 
 #[derive(Serialize, TS)]
@@ -102,6 +135,9 @@ impl OpDetail {
                 .map(|advice| (advice.kind.words().1, advice.saving_us))
                 .collect(),
             chips: chips.map(chip).collect(),
+            chips_verdict: op.chip_spread.as_ref().map(|spread| spread.verdict()),
+            counters: row.counters.iter().map(Counter::of).collect(),
+            counters_finding: Finding::of(&row.counters).map(|finding| finding.to_string()),
             npe_percents: [row.npe_noc_percent, row.npe_dram_percent, row.npe_congestion_percent],
             operation: operation.map(|operation| operation.reference()),
             operation_inputs: operation.map(|its| some_of(&its.inputs)).unwrap_or_default(),

@@ -13,7 +13,7 @@ use super::Explorer;
 use crate::listing::{Words, sorted};
 use crate::ops::figures::clipped;
 use crate::ops::report::{Bound, Category, Op};
-use crate::ops::{Column, OpKind, Tensor};
+use crate::ops::{Column, OpKind, Tensor, cause};
 
 /// The value of a facet that an op lacks.
 const NONE: &str = "none";
@@ -31,6 +31,7 @@ pub(super) enum Facet {
     Tiling,
     Fidelity,
     Bound,
+    Cause,
     Flag,
     Advice,
     Chip,
@@ -55,6 +56,9 @@ impl Facet {
             Self::Tiling => input.and_then(|tensor| tensor.layout.as_deref()),
             Self::Fidelity => op.math_fidelity.as_deref(),
             Self::Bound => op.bound.map(Bound::name),
+            Self::Cause => {
+                op.cause.map(|cause| cause.kind.word()).or(op.rank.map(|_| cause::UNKNOWN))
+            }
             Self::Flag => return op.flags.iter().map(|flag| flag.words().0.into()).collect(),
             Self::Advice => return op.advice.iter().map(|a| a.kind.words().0.into()).collect(),
             Self::Chip => return vec![op.device.map_or(NONE.into(), |n| n.to_string().into())],

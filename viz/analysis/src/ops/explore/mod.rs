@@ -15,6 +15,7 @@ mod detail;
 mod filter;
 mod flags;
 mod linked;
+mod parts;
 mod stack;
 mod summary;
 
@@ -30,6 +31,7 @@ pub use self::filter::Filter;
 pub use self::flags::Flag;
 pub(crate) use self::linked::Linked;
 pub use self::linked::{L1Pressure, LinkedOperation};
+pub use self::parts::Parts;
 pub use self::stack::Stack;
 pub(crate) use self::summary::shortened;
 pub use self::summary::{AdviceRow, Slowest, Subtotal, Summary};

@@ -8,11 +8,14 @@ use strum::IntoEnumIterator;
 use ts_rs::TS;
 
 use super::filter::FacetValues;
-use super::{Explorer, Flag, Stack};
+use super::{Explorer, Flag, Parts, Stack};
 use crate::kernels::logs::Origin;
-use crate::memory::Coverage;
+use crate::memory::{Coverage, clip};
+use crate::ops::cause::MainCauses;
 use crate::ops::figures::clipped;
-use crate::ops::report::{Advice, GroupBy, Op, Peaks, Ranked, Signpost, Totals, percent, sum};
+use crate::ops::report::{
+    Advice, GroupBy, Op, Peaks, Ranked, Remarks, Signpost, Totals, percent, sum,
+};
 use crate::ops::{Column, OpKind, OpRow};
 use crate::warning::Warning;
 
@@ -38,6 +41,9 @@ pub struct Slowest {
     before: Option<String>,
     /// The one pass of several in which they lie, in words.
     pass: Option<String>,
+    region: Option<String>,
+    /// Why there are no ops, if the run lacks the pass or the region that was asked for.
+    refusal: Option<String>,
     /// These leave out signposts, and an op on eight chips is eight rows.
     rows: usize,
     rows_in_file: usize,
@@ -51,6 +57,8 @@ pub struct Slowest {
     /// The slowest of the set that takes longest together.
     costliest: Option<OpRow>,
     by_op: Vec<Stack>,
+    causes: Option<MainCauses>,
+    remarks: Vec<Remarks>,
     /// The largest saving comes first.
     advice: Vec<AdviceRow>,
     warnings: Vec<Warning>,
@@ -60,6 +68,7 @@ pub struct Slowest {
 pub struct Summary {
     #[serde(flatten)]
     answer: Slowest,
+    parts: Parts,
     peaks: Peaks,
     /// The chip whose clock the rows have, where another was assumed.
     suggested_arch: Option<&'static str>,
@@ -161,6 +170,8 @@ impl Explorer {
             after: name(&report.selection.after),
             before: name(&report.selection.before),
             pass: report.pass_in_words(),
+            region: report.selection.region.as_deref().map(|name| clipped(name).to_owned()),
+            refusal: report.selection.refusal.as_deref().map(|why| clip(why, LONGEST_WARNING)),
             rows: report.selection.rows,
             rows_in_file: report.selection.rows_in_file,
             narrowed: self.narrowed,
@@ -169,12 +180,14 @@ impl Explorer {
             slowest_op: report.slowest().map(OpRow::of),
             costliest: report.ranking.first().and_then(row),
             by_op,
+            causes: MainCauses::of(report),
+            remarks: report.remarks(),
             advice: report.advice.iter().take(TOP_ADVICE).map(|a| AdviceRow::of(a, self)).collect(),
             warnings: shortened(&[&report.warnings, self.why_unlinked.as_slice()].concat()),
         }
     }
 
-    pub fn summary(&self) -> Summary {
+    pub(crate) fn summary(&self, parts: Parts) -> Summary {
         let report = &self.report;
         let names = report.selection.signposts.iter().map(|signpost| clipped(&signpost.name));
         let on_device = report.ops.iter().filter(|op| op.kind == OpKind::Device);
@@ -184,6 +197,7 @@ impl Explorer {
         let terms = terms.map(|((word, meaning), is_fault)| Term { word, meaning, is_fault });
         Summary {
             answer: self.slowest(),
+            parts,
             peaks: Peaks { arch: clipped(&report.peaks.arch).to_owned(), ..report.peaks.clone() },
             suggested_arch: report.peaks.suggested_arch().map(|(_, name)| name),
             signposts: names.unique().take(MOST_SIGNPOSTS).map(Into::into).collect(),

@@ -11,6 +11,7 @@ use std::ops::Range;
 use foldhash::HashMap;
 use itertools::Itertools;
 use serde::Serialize;
+use ts_rs::TS;
 
 use self::wording::{Verb, Wording};
 use super::report::{Timed, percent};
@@ -22,7 +23,7 @@ const MOST_SEARCHED: usize = 64;
 const DEEPEST: usize = 16;
 
 /// Every stretch of one name within one parent.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct Region {
     pub name: String,
     /// The names of the regions around it and its own, joined by `/`.
@@ -39,6 +40,13 @@ pub struct Region {
     pub complete: bool,
     /// Its share of the report's device time.
     pub percent: Option<f64>,
+}
+
+impl Region {
+    /// Whether `--region` takes it under this name or path.
+    pub fn is_called(&self, asked: &str) -> bool {
+        self.name == asked || self.path == asked
+    }
 }
 
 struct Node {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use itertools::MinMaxResult::MinMax;
 use serde::Serialize;
 
 use super::merge::{Merged, is_collective};
@@ -35,6 +36,52 @@ pub struct UnevenOp {
     pub excess_us: f64,
 }
 
+/// How the times of one op differ between its chips.
+#[derive(Clone, Debug)]
+pub struct ChipSpread {
+    pub chips: Vec<ChipTime>,
+    /// The slowest chip's time less the quickest's.
+    pub range_us: f64,
+    /// What an even split would save at best, if they differ by more than chance. A collective has
+    /// none, since its early chips only wait.
+    pub excess_us: Option<f64>,
+    is_collective: bool,
+}
+
+impl ChipSpread {
+    /// `None` unless it has a time on several chips.
+    pub(super) fn of(op: &Merged<'_>) -> Option<Box<Self>> {
+        let timed = || op.members.iter().filter_map(|member| member.kernel_ns);
+        let MinMax(least, most) = timed().minmax() else { return None };
+        let is_collective = is_collective(op.shown.row);
+        let differs = most > FACTOR * least + MARGIN_NS && !is_collective;
+        let mean = timed().sum::<f64>() / timed().count() as f64;
+        Some(Box::new(Self {
+            chips: times([op]),
+            range_us: (most - least) / 1000.0,
+            excess_us: differs.then_some((most - mean) / 1000.0),
+            is_collective,
+        }))
+    }
+
+    /// What the difference means.
+    pub(in crate::ops) fn verdict(&self) -> String {
+        let range = time(self.range_us);
+        match self.excess_us {
+            Some(excess) => format!(
+                "It takes {}. An even split would save {} at best.",
+                in_words(&self.chips),
+                time(excess)
+            ),
+            None if self.is_collective => format!(
+                "They differ by {range}. Chips that come early wait for the last, so the op counts \
+                 with their mean."
+            ),
+            None => format!("They differ by {range}, so the work is split evenly."),
+        }
+    }
+}
+
 /// The sum of each chip's own rows.
 pub(super) fn times<'a>(ops: impl IntoIterator<Item = &'a Merged<'a>>) -> Vec<ChipTime> {
     let mut chips = BTreeMap::new();
@@ -51,14 +98,9 @@ pub(super) fn times<'a>(ops: impl IntoIterator<Item = &'a Merged<'a>>) -> Vec<Ch
     chips.into_iter().map(of_chip).collect()
 }
 
-/// The largest excess comes first. A collective is left out, since its early chips only wait.
-pub(super) fn uneven(ops: &[Op], merged: &[Merged<'_>]) -> Vec<UnevenOp> {
-    let excess_us = |at: usize| {
-        let times = || merged[at].members.iter().filter_map(|member| member.kernel_ns);
-        let (least, most) = times().minmax().into_option()?;
-        let differs = most > FACTOR * least + MARGIN_NS && !is_collective(merged[at].shown.row);
-        differs.then(|| (at, (most - times().sum::<f64>() / times().count() as f64) / 1000.0))
-    };
+/// The largest excess comes first.
+pub(super) fn uneven(ops: &[Op]) -> Vec<UnevenOp> {
+    let excess_us = |at: usize| Some((at, ops[at].chip_spread.as_ref()?.excess_us?));
     let alike = partition((0..ops.len()).filter_map(excess_us), |(at, _)| ops[at].likeness());
     let sets = alike.into_iter().filter_map(|(_, set)| {
         let &(at, _) = set.iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
@@ -66,7 +108,7 @@ pub(super) fn uneven(ops: &[Op], merged: &[Merged<'_>]) -> Vec<UnevenOp> {
             id: ops[at].id,
             name: ops[at].label(false),
             count: set.len(),
-            chips: times([&merged[at]]),
+            chips: ops[at].chip_spread.as_ref()?.chips.clone(),
             excess_us: set.iter().map(|(_, excess)| excess).sum(),
         })
     });

@@ -14,8 +14,10 @@ mod merge;
 mod op;
 mod options;
 mod parts_text;
+mod pass_lines;
 mod peaks;
 mod recordings;
+mod remarks;
 mod select;
 mod signposts;
 mod stale;
@@ -38,12 +40,14 @@ pub use self::advice::{Advice, AdviceKind, OpAdvice};
 pub(super) use self::attributes::Attributes;
 pub use self::attributes::{attribute_pairs, listed_items};
 pub use self::category::Category;
-pub use self::chips::{ChipTime, UnevenOp};
+pub use self::chips::{ChipSpread, ChipTime, UnevenOp};
 use self::merge::Merged;
 pub(crate) use self::op::BOUND_PERCENT;
 pub use self::op::{Bound, Op};
 pub use self::options::{GroupBy, IdRange, Options, PassChoice};
+pub use self::pass_lines::PassLine;
 pub use self::peaks::{Fidelity, Peaks, PeaksSource};
+pub use self::remarks::Remarks;
 use self::select::Divided;
 pub use self::select::Selection;
 pub use self::signposts::Signpost;
@@ -160,7 +164,7 @@ impl OpsReport {
             files: names(&table.files),
             not_read: names(&table.not_read),
             origin: table.origin(),
-            causes: CauseShare::gather(&ops),
+            causes: CauseShare::gather(&ops, totals.device_time_us),
             advice: Advice::gather(&ops),
             group_by: options.group_by,
             summary: if options.no_summary { Vec::new() } else { summary::groups(&ops, options) },
@@ -169,7 +173,7 @@ impl OpsReport {
             regions: run.regions.timed(&run.steps, &shown),
             outside_regions_us: run.outside_regions_us(&shown),
             chips: chips::times(&merged),
-            uneven_ops: chips::uneven(&ops, &merged),
+            uneven_ops: chips::uneven(&ops),
             recompiled: Recompiled::find(&run.steps, &run.passes),
             unreported,
             peaks,

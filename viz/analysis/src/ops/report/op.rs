@@ -11,7 +11,8 @@ use super::merge::Merged;
 use super::peaks::Fidelity;
 use super::work::Work;
 use super::{
-    Alike, Category, DramBasis, MatmulConfig, OpAdvice, Peaks, TimeFault, percent, traffic,
+    Alike, Category, ChipSpread, DramBasis, MatmulConfig, OpAdvice, Peaks, TimeFault, percent,
+    traffic,
 };
 use crate::kernels::counters::{Finding, Metric, Unit};
 use crate::ops::cause::{self, Cause};
@@ -59,6 +60,7 @@ pub struct Op {
     pub call_count: Option<u64>,
     /// The rows of all its chips.
     pub row_ids: Vec<u64>,
+    pub chip_spread: Option<Box<ChipSpread>>,
 
     pub device_time_us: Option<f64>,
     pub time_fault: Option<TimeFault>,
@@ -151,6 +153,7 @@ impl Op {
         let mut op = Self {
             detail: work.detail,
             device: row.device,
+            chip_spread: ChipSpread::of(merged),
             sub_device: row.sub_device.clone(),
             device_time_us: timed.kernel_ns.map(|ns| ns / 1000.0),
             time_fault: timed.fault,

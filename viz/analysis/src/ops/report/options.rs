@@ -56,7 +56,8 @@ impl FromStr for GroupBy {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(try_from = "String")]
 pub enum PassChoice {
     /// The median of the replays, or else of the warm passes.
     Typical,
@@ -77,6 +78,14 @@ impl FromStr for PassChoice {
             (_, Ok(index @ 1..)) => Ok(Self::Index(index)),
             _ => Err("expected a pass's number from 1 on, `warm` or `all`"),
         }
+    }
+}
+
+impl TryFrom<String> for PassChoice {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        text.parse()
     }
 }
 

@@ -4,20 +4,13 @@ use std::fmt::{self, Formatter};
 
 use itertools::Itertools;
 
-use super::{OpsReport, chips, percent};
+use super::pass_lines::span;
+use super::{OpsReport, percent};
 use crate::ops::figures::{microseconds, or_blank, share, time};
-use crate::ops::passes::{Pass, PassKind, Recompiled};
+use crate::ops::passes::{Pass, PassKind};
 use crate::text::Align::{Left, Right, Wrap};
-use crate::text::{self, BOLD, DIM, PLAIN, Table, YELLOW, paragraph, plural, thousands};
+use crate::text::{self, BOLD, DIM, PLAIN, Table, YELLOW, paragraph, thousands};
 
-/// So many ops are named in the answer. The JSON has all.
-const MOST_NAMED: usize = 3;
-/// An uneven op is named from this share of the device time on.
-const NOTABLE_PERCENT: f64 = 0.5;
-/// The chips' sums are given if they differ by this factor.
-const UNEVEN_CHIPS: f64 = 1.1;
-/// Of more passes, those that are alike and follow each other stand in one line.
-const MOST_PASSES_APART: usize = 8;
 const MOST_LINES: usize = 40;
 
 impl OpsReport {
@@ -45,34 +38,24 @@ impl OpsReport {
         };
         let mut line = format!("{} of {}, {what}", pass.index, self.passes.len());
         let family = Vec::from_iter(self.passes.iter().filter(|other| other.is_like(pass)));
-        if let Some(span) =
-            span(&family, |pass| pass.device_time_us, time).filter(|_| family.len() > 1)
-        {
+        if let Some(span) = span(&family, |pass| pass.device_time_us).filter(|_| family.len() > 1) {
             let typical = if self.selection.is_typical { "the median" } else { "one" };
-            line += &format!(": {typical} of {} that take {span}", family.len());
+            line += &format!(": {typical} of {} that take {}", family.len(), in_words(span, time));
         }
         paragraph(f, "Pass      ", &(line + ". --pass all sums them."), PLAIN)
     }
 
-    pub(super) fn write_findings(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let sums = self.chips.iter().filter_map(|chip| chip.device_time_us).minmax().into_option();
-        if sums.is_some_and(|(least, most)| most > UNEVEN_CHIPS * least) {
-            let line = format!("Their kernels take {}.", chips::in_words(&self.chips));
-            paragraph(f, "Chips     ", &line, PLAIN)?;
+    pub(super) fn write_remarks(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        for remarks in self.remarks() {
+            let more = (remarks.more > 0).then(|| format!("--json has {} more.", remarks.more));
+            let lines = remarks.sentences.into_iter().map(|(sentence, _)| sentence).chain(more);
+            let style = if remarks.label == "Chips" { PLAIN } else { YELLOW };
+            for (at, line) in lines.enumerate() {
+                let label = if at == 0 { remarks.label } else { "" };
+                paragraph(f, &format!("{label:10}"), &line, style)?;
+            }
         }
-        let uneven = self.uneven_ops.iter().filter(|op| {
-            percent(Some(op.excess_us), self.totals.device_time_us) >= Some(NOTABLE_PERCENT)
-        });
-        let uneven = uneven.map(|op| {
-            let alike = or_blank((op.count > 1).then(|| format!(" in {} like ops", op.count)));
-            let (times, saving) = (chips::in_words(&op.chips), time(op.excess_us));
-            format!(
-                "{}, ID {}: {times}. An even split would save {saving}{alike} at best.",
-                op.name, op.id
-            )
-        });
-        write_some(f, "Uneven    ", uneven.collect())?;
-        write_some(f, "Compiles  ", self.recompiled.iter().map(recompiled_in_words).collect())
+        Ok(())
     }
 
     pub(super) fn write_passes(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -82,30 +65,21 @@ impl OpsReport {
         let names = [("PASS", Left), ("KIND", Left), ("FROM ID", Right), ("OPS", Right)];
         let mut table =
             Table::new(names.into_iter().chain([("TIME", Right), ("GAPS", Right), ("", Left)]));
-        let is_shown = |pass: &Pass| self.selection.pass == Some(pass.index);
-        let lines = crate::listing::partition(self.passes.iter(), |pass| {
-            (
-                pass.family,
-                pass.complete,
-                (self.passes.len() <= MOST_PASSES_APART || is_shown(pass)).then_some(pass.index),
-            )
-        });
-        for (_, passes) in lines.iter().take(MOST_LINES) {
-            let first = passes[0];
-            let figure =
-                |of| span(passes, of, |us| microseconds(Some(us))).unwrap_or(text::UNKNOWN.into());
-            let trace = first.trace_id.map(|trace| format!(" of trace {trace}"));
+        let lines = self.pass_lines(None);
+        let figure = |span: Option<[f64; 2]>| {
+            span.map_or(text::UNKNOWN.into(), |span| in_words(span, |us| microseconds(Some(us))))
+        };
+        for line in lines.iter().take(MOST_LINES) {
             let cells = [
-                text::list(&Vec::from_iter(passes.iter().map(|pass| pass.index)), 2),
-                (if first.is_cut { "incomplete" } else { first.kind.name() }).to_owned()
-                    + &or_blank(trace),
-                first.first_id.to_string(),
-                thousands(first.device_ops as u64),
-                text::at_least(figure(|pass| pass.device_time_us), first.complete),
-                figure(|pass| pass.gap_us),
-                or_blank(is_shown(first).then_some("reported")),
+                line.numbers.clone(),
+                line.kind.clone(),
+                line.first_id.to_string(),
+                thousands(line.device_ops as u64),
+                text::at_least(figure(line.device_time_us), line.complete),
+                figure(line.gap_us),
+                or_blank(line.reported.then_some("reported")),
             ];
-            table.row(if is_shown(first) { BOLD } else { PLAIN }, cells);
+            table.row(if line.reported { BOLD } else { PLAIN }, cells);
         }
         if let Some(outside) = self.outside_passes_us {
             table.row(
@@ -152,36 +126,8 @@ impl OpsReport {
 }
 
 /// The least and the greatest of a figure, or one where they read the same.
-fn span(
-    passes: &[&Pass],
-    figure: fn(&Pass) -> Option<f64>,
-    word: fn(f64) -> String,
-) -> Option<String> {
-    let (least, most) = passes.iter().filter_map(|pass| figure(pass)).minmax().into_option()?;
-    Some([least, most].map(word).iter().dedup().join(" to "))
-}
-
-fn recompiled_in_words(op: &Recompiled) -> String {
-    let mut line =
-        format!("{}, ID {}, compiles again in {}", op.name, op.id, plural(op.calls as u64, "call"));
-    line.extend(op.gap_us.map(|gaps| format!(", after gaps of {}", time(gaps))));
-    line + &match &op.differs_in[..] {
-        _ if op.same_program => {
-            ". It is one program: is the program cache off, or cleared?".to_owned()
-        }
-        [] => ". Each call has a new program hash.".to_owned(),
-        names => format!(". The calls differ in {}.", text::list(names, MOST_NAMED)),
-    }
-}
-
-fn write_some(f: &mut Formatter<'_>, label: &str, mut lines: Vec<String>) -> fmt::Result {
-    if lines.len() > MOST_NAMED {
-        let more = lines.drain(MOST_NAMED..).count();
-        lines.push(format!("--json has {more} more."));
-    }
-    let blank = " ".repeat(label.len());
-    let labels = std::iter::once(label).chain(std::iter::repeat(&*blank));
-    labels.zip(&lines).try_for_each(|(label, line)| paragraph(f, label, line, YELLOW))
+fn in_words(span: [f64; 2], word: fn(f64) -> String) -> String {
+    span.map(word).iter().dedup().join(" to ")
 }
 
 fn write_rest(f: &mut Formatter<'_>, lines: usize) -> fmt::Result {

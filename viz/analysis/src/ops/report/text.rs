@@ -128,7 +128,7 @@ impl OpsReport {
         cause::write_answer(f, self)?;
         self.write_waits(f)?;
         self.write_pass(f)?;
-        self.write_findings(f)
+        self.write_remarks(f)
     }
 
     fn device_line(&self, device_time: f64) -> String {

@@ -22,7 +22,7 @@ use crate::failure::{Answer, Failure};
 use crate::reports::Selection;
 
 pub(super) fn add(area: &mut Area) {
-    area.get("summary", |run, query: OpsQuery| Ok(run.explore_ops(&query.scope())?.summary()))
+    area.get("summary", |run, query: OpsQuery| Ok(run.ops_summary(&query.scope())?))
         .get("slowest", |run, query: OpsQuery| Ok(run.explore_ops(&query.scope())?.slowest()))
         .get("matched", |run, query: OpsQuery| query.of_matching(run, Explorer::subtotal))
         .get("advice", |run, query: OpsQuery| query.of_matching(run, Explorer::advice))

@@ -6,7 +6,7 @@ use ts_rs::TS;
 use ttl_analysis::memory::OperationId;
 use ttl_analysis::ops::diff::Folding;
 use ttl_analysis::ops::explore::{Explorer, Filter};
-use ttl_analysis::ops::report::{GroupBy, IdRange, Op, Options};
+use ttl_analysis::ops::report::{GroupBy, IdRange, Op, Options, PassChoice};
 use ttl_analysis::ops::{COLUMNS, Column};
 use ttl_analysis::run::{OperationRange, OpsScope};
 use ttl_chip::Product;
@@ -21,6 +21,11 @@ pub(super) struct OpsQuery {
     start_signpost: Option<String>,
     end_signpost: Option<String>,
     ignore_signposts: bool,
+    /// A pass's number, `warm` or `all`.
+    #[ts(as = "Option<String>")]
+    pass: Option<PassChoice>,
+    /// A region's name or path.
+    region: Option<String>,
     first_row: Option<u64>,
     last_row: Option<u64>,
     /// The range of the memory report's operations. It sets aside the last signpost.
@@ -60,6 +65,8 @@ impl OpsQuery {
             end_signpost: self.end_signpost.clone(),
             ignore_signposts: self.ignore_signposts,
             id_range: self.first_row.or(self.last_row).map(|_| IdRange { first, last }),
+            pass: self.pass,
+            region: self.region.clone(),
             arch: self.arch,
             active_experts: self.active_experts,
             tracing_mode: self.tracing_mode,

@@ -6,6 +6,7 @@ import type { Peak } from "../../api/generated/buffers";
 import { atLeast, bytes, count, micros, percent, plural } from "../../format";
 import { bankOf, MEMORY_NAMES, shortName } from "../../ui/lifetime/words";
 import { PageLink } from "../../ui/links";
+import { limitsOf } from "../../ui/OpsFindings";
 import styles from "./overview.module.css";
 import type { Findings } from "./useFindings";
 
@@ -29,8 +30,7 @@ export function Figures({ findings }: { findings: Findings }): ReactNode {
           >
             {!isWhole && `${count(ops.totals.timed_ops)} timed of `}
             {plural(ops.totals.device_ops, "op")}
-            {ops.pass !== null && ` in ${ops.pass}`}
-            {ops.after !== null && ` after the signpost ${ops.after}`}
+            {` ${limitsOf(ops).join(" and ")}`}
           </Figure>
         </PageLink>
       )}
@@ -38,6 +38,7 @@ export function Figures({ findings }: { findings: Findings }): ReactNode {
         <PageLink to="/performance">
           <Figure name="Gaps between ops" value={micros(ops.totals.gap_us)}>
             {percent(ops.gap_percent)} of device time and gaps
+            {ops.gap_verdict && `: the chip ${ops.gap_verdict}`}
           </Figure>
         </PageLink>
       )}
@@ -94,7 +95,7 @@ function Figure({ name, value, remark, children }: FigureProps): ReactNode {
       <span className="clip">
         <b>{value ?? "Unknown"}</b> {remark}
       </span>
-      <span className="clip">{children}</span>
+      <span className={styles.remark}>{children}</span>
     </>
   );
 }

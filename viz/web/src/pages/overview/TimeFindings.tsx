@@ -9,6 +9,7 @@ import { useRange } from "../../state/shared";
 import { Section } from "../../ui/layout";
 import { PageLink } from "../../ui/links";
 import { Badge, Bar, Message } from "../../ui/marks";
+import { Causes, limitsOf, RemarkLines } from "../../ui/OpsFindings";
 import styles from "./overview.module.css";
 
 const MOST_ROWS = 8;
@@ -21,7 +22,7 @@ function useWholeRunNote(isNarrowed: boolean): string | null {
 
 export function SlowestOps({ ops }: { ops: Slowest }): ReactNode {
   const whole = useWholeRunNote(ops.narrowed);
-  const note = ops.pass === null ? whole : `in ${ops.pass}`;
+  const note = limitsOf(ops).join(" and ") || whole;
   const longest = ops.slowest[0]?.alike?.device_time_us ?? 0;
   return (
     <Section title="Slowest ops" note={note}>
@@ -38,7 +39,7 @@ export function SlowestOps({ ops }: { ops: Slowest }): ReactNode {
                   <span className="quiet"> and {count(op.alike.count - 1)} alike</span>
                 )}
               </td>
-              <td>{op.bound && <Badge title="What bounds it">{op.bound}</Badge>}</td>
+              <td>{op.cause && <Badge title="Why it takes that long">{op.cause}</Badge>}</td>
               <td className="number quiet">{op.cores !== null && plural(op.cores, "core")}</td>
               <td>
                 <Bar share={(op.alike?.device_time_us ?? 0) / longest}>
@@ -49,6 +50,22 @@ export function SlowestOps({ ops }: { ops: Slowest }): ReactNode {
           ))}
         </tbody>
       </table>
+      <Causes
+        causes={ops.causes}
+        link={(word) => (
+          <PageLink to="/performance" params={{ only: `cause:${word}` }}>
+            {word}
+          </PageLink>
+        )}
+      />
+      <RemarkLines
+        of={ops.remarks}
+        link={(row) => (
+          <PageLink to="/performance" params={{ row }}>
+            Open it
+          </PageLink>
+        )}
+      />
       {ops.advice.map(({ word, message, saving_us, ops: applies, examples }) => (
         <p key={word} className={styles.advice}>
           <Message text={message} />{" "}

@@ -3,13 +3,24 @@
 import type { ReactNode } from "react";
 
 import type { PeaksSource, Summary } from "../../api/generated/performance";
-import { atLeast, count, micros, percent, plural } from "../../format";
+import { atLeast, count, micros, percent, plural, sentence } from "../../format";
 import { setParams } from "../../state/address";
-import { OriginBadge } from "../../ui/marks";
+import { Message, OriginBadge } from "../../ui/marks";
+import { Causes, limitsOf, RemarkLines } from "../../ui/OpsFindings";
 import { Warnings } from "../../ui/states";
 import { Action } from "./parts";
+import { Passes } from "./Passes";
 import styles from "./performance.module.css";
-import { CARDS, openRow, showAlike, showView, useScope, WHOLE_FILE } from "./view";
+import {
+  CARDS,
+  openRow,
+  showAlike,
+  showCause,
+  showView,
+  useScope,
+  USUAL_ROWS,
+  WHOLE_FILE,
+} from "./view";
 
 /** The page says these in its own words, with a control in place of a flag. */
 const RETOLD = ["assumed_arch", "nothing_after_signpost", "no_ops"];
@@ -26,15 +37,23 @@ const SOURCES: Record<PeaksSource, string> = {
 export function Answer({ summary }: { summary: Summary }): ReactNode {
   return (
     <div className={styles.answer}>
+      <Passes parts={summary.parts} />
       <p className={styles.headline}>
         <Headline summary={summary} /> <OriginBadge origin={summary.origin} />
       </p>
       <Figures summary={summary} />
+      <div className={styles.causes}>
+        <Causes
+          causes={summary.causes}
+          link={(word) => <Action run={() => showCause(word)}>{word}</Action>}
+        />
+      </div>
       <p className={styles.basis} data-testid="basis">
         <Rows summary={summary} />
         <Peaks summary={summary} />
         <Link summary={summary} />
       </p>
+      <Remarks summary={summary} />
       <Warnings of={summary.warnings.filter(({ kind }) => !RETOLD.includes(kind))} />
     </div>
   );
@@ -140,14 +159,32 @@ function Figures({ summary }: { summary: Summary }): ReactNode {
   );
 }
 
+/** One line, which opens to show them all. */
+function Remarks({ summary: { remarks } }: { summary: Summary }): ReactNode {
+  const first = remarks.at(-1)?.sentences[0];
+  if (!first) return null;
+  const titles = remarks.map(({ label }) =>
+    label === "Compiles" ? "Ops compile again" : "The chips differ",
+  );
+  return (
+    <details className={styles.remarks} data-testid="remarks">
+      <summary className="clip quiet">
+        <b className="warn">{[...new Set(titles)].join(". ")}.</b>{" "}
+        <span>
+          <Message text={first[0]} />
+        </span>
+      </summary>
+      <RemarkLines of={remarks} link={(id) => <Action run={() => openRow(id)}>Open it</Action>} />
+    </details>
+  );
+}
+
 function Rows({ summary }: { summary: Summary }): ReactNode {
-  const { after, before, totals } = summary;
+  const { totals } = summary;
   const scope = useScope();
   const [first, last] = [scope.first_row ?? null, scope.last_row ?? null];
   const limits = [
-    after !== null && `after the signpost “${after}”`,
-    before !== null && `before the signpost “${before}”`,
-    summary.pass !== null && `in ${summary.pass}`,
+    ...limitsOf(summary),
     first !== null && `from ID ${first}`,
     last !== null && `up to ID ${last}`,
     summary.narrowed && "in the range of operations",
@@ -228,6 +265,14 @@ export function NoOps({ summary }: { summary: Summary }): ReactNode {
     return "The file holds no ops: the program ran none, or the profiler stopped early.";
   }
   if (summary.totals.device_ops + summary.totals.host_ops > 0) return "No op passes the filters.";
+  if (summary.refusal !== null || summary.region !== null) {
+    return (
+      <>
+        <Message text={sentence(summary.refusal ?? "the rows that are chosen lack that region")} />{" "}
+        <Action run={() => setParams(USUAL_ROWS, { push: true })}>Show the usual rows</Action>
+      </>
+    );
+  }
   return (
     <>
       No op lies within the signposts and ranges that are chosen

@@ -8,7 +8,7 @@ import { atLeast, count, micros, percent, plural } from "../../format";
 import { setParams } from "../../state/address";
 import type { Params } from "../../state/address";
 import { Menu } from "../../ui/controls";
-import { Action, NumberField } from "./parts";
+import { Action, ParamField } from "./parts";
 import styles from "./performance.module.css";
 import { clearFilters, isFiltered, useFilters, useOpsQuery } from "./view";
 
@@ -20,6 +20,7 @@ const TITLES: Record<string, string> = {
   tiling: "Input tiling",
   fidelity: "Fidelity",
   bound: "Bound",
+  cause: "Cause",
   flag: "Flag",
   advice: "Advice",
   chip: "Chip (the slowest, if merged)",
@@ -38,8 +39,8 @@ export function FilterMenu({ summary }: { summary: Summary }): ReactNode {
   return (
     <Menu label="Filter">
       <div className={styles.setting}>
-        Device time from <NumberField label="Least device time" name="min_us" /> to below{" "}
-        <NumberField label="Device time below" name="max_us" /> µs
+        Device time from <ParamField label="Least device time" name="min_us" /> to below{" "}
+        <ParamField label="Device time below" name="max_us" /> µs
       </div>
       <div className={styles.facets}>
         {telling.map(({ facet, values }) => (

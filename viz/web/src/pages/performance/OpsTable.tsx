@@ -20,9 +20,18 @@ const SLOWEST_FIRST = { sort: "time", descending: true };
 /** Ops that, with those alike, take less of the device time are dimmed. */
 const MINOR_PERCENT = 0.5;
 
-/** Beside the panel, which shows them too, these usual columns give way in a narrow window. */
-const SPARE = ["fidelity", "l1", "operation", "saving", "notes"];
-const ROOM_FOR_ALL = 1200;
+/** The op's panel has these too, so they give way, in this order, where the table is narrow. */
+const SPARE = ["fidelity", "bound", "saving", "l1", "operation", "chip_spread", "notes", "chip"];
+const SPARE_BESIDE_REGIONS = [...SPARE, "flops", "dram", "cores", "gap"];
+const SCROLLBAR = 16;
+
+function fitted(columns: OpsColumn[], spare: string[], room: number): OpsColumn[] {
+  for (const name of spare) {
+    if (room === 0 || columns.reduce((sum, { width }) => sum + width, SCROLLBAR) <= room) break;
+    columns = columns.filter((column) => column.name !== name || !column.usual);
+  }
+  return columns;
+}
 
 /** The address names only the columns that differ from the usual. */
 function useShown(): (column: OpsColumn) => boolean {
@@ -44,9 +53,12 @@ export function OpsTable({ summary }: { summary: Summary }): ReactNode {
     return (op.alike?.kernel_percent ?? 100) < MINOR_PERCENT && "quiet";
   };
   const holder = useRef<HTMLDivElement>(null);
-  const isCramped = useSize(holder).width < ROOM_FOR_ALL && row !== null;
-  const chosen = summary.columns.filter(useShown());
-  const shown = chosen.filter(({ name }) => !(isCramped && SPARE.includes(name)));
+  const spare = summary.parts.regions.length > 0 ? SPARE_BESIDE_REGIONS : row === null ? [] : SPARE;
+  const shown = fitted(
+    summary.columns.filter(useShown()),
+    spare.filter((name) => name !== sort.sort),
+    useSize(holder).width,
+  );
   return (
     <div ref={holder} className={styles.holder}>
       <DataTable

@@ -5,12 +5,13 @@ import type { ReactNode } from "react";
 import type { Summary } from "../../api/generated/performance";
 import { setParams, useParams } from "../../state/address";
 import { Checkbox, Menu, Select } from "../../ui/controls";
-import { NumberField } from "./parts";
+import { ParamField } from "./parts";
 import styles from "./performance.module.css";
 import { CARDS } from "./view";
 
 /** Sets a signpost's name apart from the other choices. */
 const NAMED = "signpost:";
+const MOST_EXPERTS = 1_000_000;
 
 export function OptionsMenu({ summary }: { summary: Summary }): ReactNode {
   const params = useParams();
@@ -67,9 +68,9 @@ export function OptionsMenu({ summary }: { summary: Summary }): ReactNode {
         "--id-range",
         <>
           IDs from
-          <NumberField whole label="First ID" name="first_row" placeholder={summary.row_ids?.[0]} />
+          <ParamField whole label="First ID" name="first_row" placeholder={summary.row_ids?.[0]} />
           to
-          <NumberField whole label="Last ID" name="last_row" placeholder={summary.row_ids?.[1]} />
+          <ParamField whole label="Last ID" name="last_row" placeholder={summary.row_ids?.[1]} />
         </>,
       )}
       {setting("--no-host-ops", toggle("Hide host ops", "no_host"))}
@@ -88,7 +89,7 @@ export function OptionsMenu({ summary }: { summary: Summary }): ReactNode {
         "--active-experts",
         <>
           Experts of a sparse matmul
-          <NumberField whole label="Active experts" name="experts" />
+          <ParamField whole label="Active experts" name="experts" min={1} max={MOST_EXPERTS} />
         </>,
       )}
     </Menu>

@@ -15,6 +15,7 @@ import { ActiveFilters, FilterMenu } from "./Filters";
 import { OpsTable, TableTools } from "./OpsTable";
 import { OptionsMenu } from "./OptionsMenu";
 import styles from "./performance.module.css";
+import { Regions } from "./Regions";
 import { RowPanel } from "./RowPanel";
 import { StackedTools, StackedView } from "./StackedView";
 import { clearFilters, openRow, showView, useScope, VIEWS } from "./view";
@@ -60,6 +61,7 @@ function Performance({ summary }: { summary: Summary }): ReactNode {
       <ActiveFilters summary={summary} />
       {/* The panel opens below the tools, so that no row moves from under the pointer. */}
       <div className={styles.body}>
+        <Regions parts={summary.parts} />
         <div className={styles.view}>
           {view === "table" && <OpsTable summary={summary} />}
           {view === "stacked" && <StackedView summary={summary} />}

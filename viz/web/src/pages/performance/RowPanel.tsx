@@ -3,20 +3,18 @@
 import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
-import type { OpDetail, OpRow, OpTensor, Summary } from "../../api/generated/performance";
+import type { OpDetail, OpTensor, Summary } from "../../api/generated/performance";
 import { bytes, count, fileLine, fileName, micros, percent, UNKNOWN } from "../../format";
 import { setParams } from "../../state/address";
 import { useKeys } from "../../state/keys";
 import { Facts, Section } from "../../ui/layout";
 import { PageLink, TensorLink } from "../../ui/links";
 import { RowWays } from "../../ui/RowWays";
-import { Bar } from "../../ui/marks";
 import { Loaded } from "../../ui/states";
+import { Cause, Chips, Counters } from "./Evidence";
 import { Action, BoundBadge, l1Pressure, placement, Word } from "./parts";
 import styles from "./performance.module.css";
 import { openRow, showAlike, useScope, WHOLE_FILE } from "./view";
-
-const RISCS = ["brisc", "ncrisc", "trisc0", "trisc1", "trisc2", "erisc"] as const;
 
 export function RowPanel({ id, summary }: { id: number; summary: Summary }): ReactNode {
   const detail = useApi("performance/row", { ...useScope(), row: id }, { keepPrevious: true });
@@ -67,7 +65,7 @@ function Detail({
       ) : (
         <Figures detail={detail} />
       )}
-      <Why detail={detail} />
+      <Cause detail={detail} />
       {op.flags.length + op.advice.length > 0 && (
         <Section title="Flags and advice">
           {op.flags.map((word) => (
@@ -84,9 +82,10 @@ function Detail({
           ))}
         </Section>
       )}
-      <Tensors detail={detail} />
-      <Riscs op={op} />
       <Chips detail={detail} />
+      <Counters detail={detail} />
+      <Tensors detail={detail} />
+      <Program detail={detail} />
       {detail.attributes.length > 0 && (
         <Section title="Attributes">
           {detail.attributes.map(([name, value], index) => (
@@ -123,16 +122,6 @@ function Ways({ detail }: { detail: OpDetail }): ReactNode {
   );
 }
 
-function Why({ detail: { row, reason, to_record } }: { detail: OpDetail }): ReactNode {
-  if (!reason && !to_record) return null;
-  return (
-    <Section title={`Cause: ${row.cause ?? "unknown"}`} note={reason?.[0]}>
-      {reason && <p>{reason[1]}</p>}
-      {to_record && <p className="quiet">{to_record.replaceAll("`", "")}</p>}
-    </Section>
-  );
-}
-
 function Figures({ detail }: { detail: OpDetail }): ReactNode {
   const { row: op, operation } = detail;
   const { alike, l1 } = op;
@@ -160,7 +149,7 @@ function Figures({ detail }: { detail: OpDetail }): ReactNode {
           ),
         ],
         ["Gap before", when(op.gap_us, micros(op.gap_us))],
-        ["Host time", when(op.host_time_us, micros(op.host_time_us))],
+        ["Host time", !onDevice && when(op.host_time_us, micros(op.host_time_us))],
         ["Cores", onDevice && `${count(op.cores)} of ${count(op.available_cores)}`],
         ["Sub-device", op.sub_device],
         ["Bound", when(op.bound, <BoundBadge bound={op.bound} />)],
@@ -173,7 +162,6 @@ function Figures({ detail }: { detail: OpDetail }): ReactNode {
           ),
         ],
         ["FLOPs", when(op.tflops, `${count(op.tflops, 1)} TFLOPs, ${percent(op.flops_percent)}`)],
-        ["Ideal time", when(op.ideal_us, `${micros(op.ideal_us)}, by tt-metal's model`)],
         ["Utilisation", when(op.utilisation_percent, percent(op.utilisation_percent))],
         ["Fidelity", op.math_fidelity],
         [
@@ -186,11 +174,24 @@ function Figures({ detail }: { detail: OpDetail }): ReactNode {
         ["L1", l1 && `${l1Pressure(l1)}${inferred}; largest free block ${bytes(l1.largest_free)}`],
         ["Operation", operation?.name],
         ["Called at", operation?.location && fileLine(operation.location)],
-        ["Program cache", when(op.cache_hit, op.cache_hit ? "hit" : "miss")],
-        ["Hash", op.program_hash],
-        ["Call count", op.call_count],
       ]}
     />
+  );
+}
+
+function Program({ detail: { row: op } }: { detail: OpDetail }): ReactNode {
+  if (op.kind !== "device") return null;
+  return (
+    <Section title="Launch">
+      <Facts
+        of={[
+          ["Host time", op.host_time_us !== null && micros(op.host_time_us)],
+          ["Program cache", op.cache_hit !== null && (op.cache_hit ? "hit" : "miss")],
+          ["Hash", op.program_hash],
+          ["Call count", op.call_count],
+        ]}
+      />
+    </Section>
   );
 }
 
@@ -229,58 +230,6 @@ function Tensors({ detail }: { detail: OpDetail }): ReactNode {
           ["Operation makes", links(detail.operation_outputs)],
         ]}
       />
-    </Section>
-  );
-}
-
-function bars(times: [string, number | null | undefined][]): [string, ReactNode][] {
-  const longest = Math.max(...times.map(([, time]) => time ?? 0)) || 1;
-  return times.map(([name, time]) => [
-    name,
-    <Bar share={(time ?? 0) / longest}>{micros(time)}</Bar>,
-  ]);
-}
-
-function Riscs({ op }: { op: OpRow }): ReactNode {
-  const times = RISCS.map((risc): [string, number | null] => [
-    risc.toUpperCase(),
-    op[`${risc}_us`],
-  ]);
-  const known = times.filter(([, time]) => time != null);
-  return (
-    known.length > 0 && (
-      <Section title="Kernel time by RISC" note="waiting included">
-        <Facts of={bars(known)} />
-      </Section>
-    )
-  );
-}
-
-function Chips({ detail: { chips, row } }: { detail: OpDetail }): ReactNode {
-  if (chips.length < 2 && row.time_fault !== "implausible") return null;
-  const us = (ns: number | null) => (ns === null ? null : ns / 1000);
-  return (
-    <Section title="Its rows" note="as the CSV has them">
-      <table>
-        <thead>
-          <tr>
-            <th>ID</th>
-            <th>Chip</th>
-            <th className="number">Time</th>
-            <th className="number">Gap</th>
-          </tr>
-        </thead>
-        <tbody>
-          {chips.map(({ id, device, kernel_ns, gap_ns }) => (
-            <tr key={id}>
-              <td>{id}</td>
-              <td>{device}</td>
-              <td className="number">{micros(us(kernel_ns))}</td>
-              <td className="number">{micros(us(gap_ns))}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
     </Section>
   );
 }

@@ -55,6 +55,8 @@ const CELLS: Partial<Record<keyof OpRow, (op: OpRow, summary: Summary) => ReactN
   cores: (op, { partitioned }) =>
     op.kind === "device" && count(op.cores) + (partitioned ? `/${count(op.available_cores)}` : ""),
   bound: (op) => <BoundBadge bound={op.bound} />,
+  cause: ({ cause, device_time_us }) =>
+    cause ?? (device_time_us !== null && <span className="quiet">unknown</span>),
   memory: (op) => placement(op.memory),
   program_hash: (op) => <span className="mono">{op.program_hash}</span>,
   cache_hit: ({ cache_hit: hit }) => (hit === null ? UNKNOWN : hit ? "hit" : "miss"),

@@ -4,9 +4,9 @@ import type { ReactNode } from "react";
 
 import type { Bound, Category, L1Pressure, Summary } from "../../api/generated/performance";
 import { atLeast, bytes, count, percent } from "../../format";
-import { setParams, useParams } from "../../state/address";
+import { setParams, useNumber } from "../../state/address";
 import { Badge } from "../../ui/marks";
-import styles from "./performance.module.css";
+import { NumberField } from "../../ui/NumberField";
 
 export const CATEGORIES: Record<Category, { color: string; name: string }> = {
   Compute: { color: "series-0", name: "Compute" },
@@ -81,26 +81,12 @@ interface FieldProps {
   name: string;
   placeholder?: string | number;
   whole?: boolean;
+  min?: number;
+  max?: number;
 }
 
-export function NumberField({ label, name, placeholder, whole }: FieldProps): ReactNode {
-  const value = useParams().get(name) ?? "";
-  const commit = (input: HTMLInputElement) => {
-    const text = input.value.trim().replaceAll(",", "");
-    const isValid = (whole ? /^\d{0,9}$/ : /^(\d+\.?\d*|\.\d+|)$/).test(text);
-    input.setCustomValidity(isValid ? "" : `Expected a ${whole ? "whole " : ""}number`);
-    if (input.reportValidity()) setParams({ [name]: text }, { push: true });
-  };
-  return (
-    <input
-      key={value}
-      className={styles.field}
-      aria-label={label}
-      inputMode="decimal"
-      defaultValue={value}
-      placeholder={placeholder?.toString()}
-      onBlur={(event) => event.target.value !== value && commit(event.target)}
-      onKeyDown={(event) => event.key === "Enter" && commit(event.currentTarget)}
-    />
-  );
+export function ParamField({ name, ...rest }: FieldProps): ReactNode {
+  const [value] = useNumber(name);
+  const set = (value: number | null) => setParams({ [name]: value }, { push: true });
+  return <NumberField {...rest} value={value} onChange={set} />;
 }

@@ -43,6 +43,8 @@ export function useScope(): OpsQuery {
     start_signpost: params.get("start"),
     end_signpost: params.get("end"),
     ignore_signposts: params.has("whole"),
+    pass: params.get("pass"),
+    region: params.get("region"),
     first_row: numberIn(params, "first_row"),
     last_row: numberIn(params, "last_row"),
     arch: CARDS.find(([card]) => card === params.get("arch"))?.[0],
@@ -53,8 +55,11 @@ export function useScope(): OpsQuery {
   };
 }
 
-export const WHOLE_FILE = {
-  whole: 1,
+/** The rows that the command reports without flags. */
+export const USUAL_ROWS = {
+  whole: null,
+  pass: null,
+  region: null,
   start: null,
   end: null,
   first_row: null,
@@ -62,6 +67,8 @@ export const WHOLE_FILE = {
   first: null,
   last: null,
 };
+
+export const WHOLE_FILE = { ...USUAL_ROWS, whole: 1 };
 
 export interface Filters {
   search: string | null;
@@ -95,6 +102,11 @@ export function clearFilters(): void {
 /** Lists all the ops that are alike this one. */
 export function showAlike(id: number): void {
   showView("table", { ...NO_FILTERS, like: id });
+}
+
+/** Lists the ops whose time the answer gives to this cause. */
+export function showCause(word: string): void {
+  showView("table", { ...NO_FILTERS, only: `cause:${word}` });
 }
 
 export function useOpsQuery(): OpsQuery {

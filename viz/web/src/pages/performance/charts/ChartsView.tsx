@@ -83,6 +83,7 @@ function AllCharts({ charts }: { charts: Charts }): ReactNode {
       />
       <Columns width={500}>
         <TimeByOp charts={charts} />
+        <TimeByCause charts={charts} />
         <Plotted<Bin>
           title="Durations"
           note="with each bar's share of the device time"
@@ -157,6 +158,34 @@ function TimeByOp({ charts: { by_op, op_codes } }: { charts: Charts }): ReactNod
                 </Bar>
               </td>
               <td className="number">{percent(stack.percent)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Section>
+  );
+}
+
+function TimeByCause({ charts: { by_cause } }: { charts: Charts }): ReactNode {
+  const longest = by_cause[0]?.device_time_us || 1;
+  return (
+    <Section title="Time by cause">
+      <table className={styles.bars}>
+        <Head titles={["Cause", "Ops", "Device time", "Share", "Of it inferred"]} />
+        <tbody>
+          {by_cause.map(({ word, kind, ops, device_time_us, percent: share, inferred_us }) => (
+            <tr key={word}>
+              <td className="clip">
+                <Action run={() => showOps([`cause:${word}`])}>{word}</Action>
+              </td>
+              <td className="number">{count(ops)}</td>
+              <td className={styles.wide}>
+                <Bar share={device_time_us / longest} color={kind ? "series-0" : "faint"}>
+                  {micros(device_time_us)}
+                </Bar>
+              </td>
+              <td className="number">{percent(share)}</td>
+              <td className="number quiet">{inferred_us > 0 && micros(inferred_us)}</td>
             </tr>
           ))}
         </tbody>

@@ -1,0 +1,69 @@
+/** The run's passes in a row, to choose one or all from. */
+
+import type { ReactNode } from "react";
+
+import type { PassLine, RunParts } from "../../api/generated/performance";
+import { atLeast, count, micros, plural, UNKNOWN } from "../../format";
+import { setParams } from "../../state/address";
+import { NumberField } from "../../ui/NumberField";
+import styles from "./choices.module.css";
+import { useScope } from "./view";
+
+function span(figures: [number, number] | null): string {
+  return figures ? [...new Set(figures.map(micros))].join(" to ") : UNKNOWN;
+}
+
+export function Passes({ parts }: { parts: RunParts }): ReactNode {
+  const { passes, pass_count, typical_pass } = parts;
+  const scope = useScope();
+  if (pass_count < 2) return null;
+  const { region, start_signpost, end_signpost, first_row, last_row, first, last } = scope;
+  const limits = [region, start_signpost, end_signpost, first_row, last_row, first, last];
+  const isPlain = !scope.ignore_signposts && limits.every((limit) => limit == null);
+  // Unnamed, the typical pass is compared with the other run's typical one.
+  const choose = (pass: number | "all" | null) =>
+    setParams({ pass: isPlain && pass === typical_pass ? null : pass }, { push: true });
+  const reported = passes.find((line) => line.reported);
+  const isOneHidden = passes.filter((line) => line.count === 1).length < pass_count;
+  return (
+    <div role="group" aria-label="Passes" className={styles.passes}>
+      <span className="quiet">
+        {parts.passes_within_region ? "The region repeats its ops. Pass" : "Pass"}
+      </span>
+      {passes.map((line) => (
+        <button
+          key={line.index}
+          aria-pressed={line.reported}
+          data-summed={(!reported && line.selected) || undefined}
+          title={details(line)}
+          onClick={() => choose(line.index)}
+        >
+          <b>{line.numbers}</b> {line.kind}
+          {line.index === typical_pass && ", typical"}{" "}
+          <span className="quiet">{atLeast(span(line.device_time_us), line.complete)}</span>
+        </button>
+      ))}
+      <button aria-pressed={!reported} title="Sums the passes" onClick={() => choose("all")}>
+        All
+      </button>
+      {isOneHidden && (
+        <span className={styles.any}>
+          <NumberField
+            whole
+            label="Pass"
+            min={1}
+            max={pass_count}
+            value={reported?.index ?? null}
+            onChange={choose}
+          />
+          <span className="quiet">of {count(pass_count)}</span>
+        </span>
+      )}
+    </div>
+  );
+}
+
+function details({ count, index, device_ops, first_id, gap_us }: PassLine): string {
+  const figures = `${plural(device_ops, "op")} from ID ${first_id}, with gaps of ${span(gap_us)}`;
+  return count > 1 ? `${figures}. A click shows pass ${index}` : figures;
+}
