@@ -18,7 +18,7 @@ from harness.measure import Targets, peak_mb
 from harness.memory_reports import big_report
 
 OPERATIONS = 20_000
-LIST_SECONDS, MAP_SECONDS, DETAIL_MS, PAGE_MB = 3, 4, 50, 5
+LIST_SECONDS, MAP_SECONDS, DETAIL_MS, PAGE_MB = 1.5, 1.5, 50, 5
 RUNS, DETAILS = 3, 20
 
 # The routes of an operation's page, asked together as the page asks them.

@@ -209,7 +209,7 @@ impl MemoryReport {
         let (snapshots, activities) = std::thread::scope(|scope| {
             let (operations, tensors) = (&operations, &tensors);
             let snapshots = scope.spawn(move || -> Result<_> {
-                let read = second.map(|database| Listings::read(database, operations));
+                let read = second.map(|database| Listings::read(&database, operations));
                 let listings = read.transpose()?.or(listings).unwrap_or_default();
                 Ok(Snapshots::new(listings, operations, tensors))
             });

@@ -1,4 +1,4 @@
-import { Component, Suspense, useEffect } from "react";
+import { Component, Suspense, useDeferredValue, useEffect } from "react";
 import type { ReactNode } from "react";
 import { Redirect } from "wouter";
 
@@ -91,12 +91,17 @@ function Content({ page, listing }: { page?: PageEntry; listing: Listing }): Rea
       <main className={styles.main}>
         <Boundary key={key}>
           <Suspense fallback={<Loading what="the page" />}>
-            <page.component />
+            <Deferred page={page} />
           </Suspense>
         </Boundary>
       </main>
     </>
   );
+}
+
+/** Once a fallback has shown, React keeps it for 300 ms. A deferred render waits without one. */
+function Deferred({ page }: { page: PageEntry }): ReactNode {
+  return useDeferredValue(true, false) ? <page.component /> : <Loading what="the page" />;
 }
 
 /** A page that fails says so, and leaves the others usable. */

@@ -15,6 +15,7 @@ use ttl_formats::limit::Limit;
 use ttl_formats::memory_db::{PERFORMANCE_KEY, SCHEMA, WRITER, WRITER_KEY};
 
 use super::capture;
+use super::table_pages::TablePages;
 use crate::input::plain_name;
 use crate::kernels::logs::Origin;
 use crate::memory::Source;
@@ -27,7 +28,7 @@ pub const LARGEST_AMOUNT: u64 = 1 << 40;
 
 const PATIENCE: Duration = Duration::from_secs(1);
 /// Rowids may be sparse, and so promise more rows than there are.
-const MOST_PARTS: usize = 1024;
+const MOST_PARTS: u64 = 1024;
 const HEADER_BYTES: u64 = 100;
 const REQUIRED: [(&str, &[&str]); 3] = [
     ("operations", &["operation_id", "name"]),
@@ -229,14 +230,55 @@ impl Database {
         run().map_err(|cause| explain(&self.layout.path, cause))
     }
 
-    /// Cuts a table into at most so many parts of about `least_rows` or more, each of which
+    /// Visits the rank's rows as [`Self::scan`] does, but far faster. It gives `None`, perhaps after
+    /// some rows, unless the file is at rest and those columns hold plain integers.
+    pub fn scan_pages<const N: usize>(
+        &self,
+        table: &'static str,
+        columns: [&'static str; N],
+        mut visit: impl FnMut([Option<u64>; N]),
+    ) -> Option<()> {
+        // From its first query on, this keeps writers out.
+        let lock = self.connection.unchecked_transaction().ok()?;
+        // A key may stand for the rowid, and a generated column need not be stored.
+        let root = lock.query_row(
+            "SELECT rootpage FROM sqlite_master t WHERE type = 'table' AND name = ?1 AND NOT EXISTS \
+             (SELECT 1 FROM pragma_table_xinfo(t.name) WHERE pk OR hidden)",
+            [table],
+            |row| row.get(0),
+        );
+        let Layout { path, columns: stored, rank, ranks, .. } = &self.layout;
+        let header = Header::read(path).ok()?;
+        if header.uses_write_ahead_log() && beside(path, "-wal").exists() {
+            return None;
+        }
+        let by_rank = ranks.len() > 1 && self.has(table, "rank");
+        let wanted = || columns.iter().chain(by_rank.then_some(&"rank"));
+        let place = |name: &String| wanted().position(|wanted| wanted == name);
+        let mut places = Vec::from_iter(stored.get(table)?.iter().map(place));
+        places.truncate(places.iter().rposition(Option::is_some)? + 1);
+        let pages = TablePages {
+            file: File::open(path).ok()?,
+            page_size: header.page_size().filter(|&size| size >= 512)? as usize,
+            reserved: header.field(20, 1)? as usize,
+            root: root.ok()?,
+            places,
+        };
+        pages.scan(N + 1, |cells| {
+            if let Some(own) = cells.first_chunk().filter(|_| !by_rank || cells[N] == Some(*rank)) {
+                visit(*own);
+            }
+        })
+    }
+
+    /// Cuts a table into parts of about `least_rows` or more, each of which
     /// begins where the operation changes. A table that cannot be cut is one part.
-    pub fn split(&self, table: &'static str, most_parts: usize, least_rows: u64) -> Vec<Rows> {
+    pub fn split(&self, table: &'static str, least_rows: u64) -> Vec<Rows> {
         let number = |query: String| self.connection.query_row(&query, [], |row| row.get(0)).ok();
         let [first, last]: [i64; 2] = ["min", "max"]
             .map(|end| number(format!("SELECT {end}(rowid) FROM {table}")).unwrap_or(0));
         let length = last.abs_diff(first);
-        let parts = (length / least_rows).min(most_parts.min(MOST_PARTS) as u64);
+        let parts = (length / least_rows).min(MOST_PARTS);
         if parts < 2 {
             return vec![Rows::All];
         }
@@ -354,14 +396,19 @@ impl Header {
         Err(Error::NotAMemoryReport { path: path.to_owned(), why: why.to_owned() })
     }
 
+    fn field(&self, at: usize, bytes: usize) -> Option<u64> {
+        let field = self.bytes.get(at..at + bytes)?;
+        Some(field.iter().fold(0, |number, &byte| number << 8 | u64::from(byte)))
+    }
+
+    fn page_size(&self) -> Option<u64> {
+        self.field(16, 2).map(|size| if size == 1 { 1 << 16 } else { size })
+    }
+
     fn check_length(&self, path: &Path) -> Result<()> {
-        let field = |at: usize, bytes: usize| {
-            let field = self.bytes.get(at..at + bytes)?;
-            Some(field.iter().fold(0, |number, &byte| number << 8 | u64::from(byte)))
-        };
         // The page count holds only if the two change counters agree.
-        let pages = field(28, 4).filter(|_| field(24, 4) == field(92, 4)).unwrap_or(0);
-        let page_size = field(16, 2).map_or(0, |size| if size == 1 { 1 << 16 } else { size });
+        let pages = self.field(28, 4).filter(|_| self.field(24, 4) == self.field(92, 4));
+        let (pages, page_size) = (pages.unwrap_or(0), self.page_size().unwrap_or(0));
         let expected = (pages * page_size).max(HEADER_BYTES);
         match self.length < expected && !beside(path, "-wal").exists() {
             true => Err(Error::CutOff { path: path.to_owned(), length: self.length, expected }),

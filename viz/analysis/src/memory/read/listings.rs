@@ -1,10 +1,10 @@
 //! The `buffers` table, which lists all that is alive after each operation, boiled down as it
-//! streams by to what changed. It has millions of rows, so each core reads a part.
+//! streams by to what changed. It has millions of rows, so it is read without SQL where it can be.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use super::database::{Cells, Database, Rows};
+use super::database::{Database, LARGEST_AMOUNT, Rows};
 use super::operations::{self, Operation};
 use crate::Result;
 use crate::memory::Memory;
@@ -13,9 +13,7 @@ use crate::memory::buffer::Place;
 const TABLE: &str = "buffers";
 const COLUMNS: [&str; 6] =
     ["operation_id", "device_id", "address", "max_size_per_bank", "buffer_type", "buffer_layout"];
-/// Fewer are not worth a thread.
-const LEAST_ROWS_OF_A_PART: u64 = 50_000;
-const MOST_PARTS: usize = 8;
+const MEMORY_COLUMN: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Listing {
@@ -36,14 +34,10 @@ pub struct Listed {
     pub changes: Changes,
 }
 
-/// A stretch of the table.
 #[derive(Default)]
 pub struct Listings {
     pub listed: Vec<Listed>,
     pub unusable_rows: u64,
-    /// What the last of `listed` leaves alive, by place.
-    last: Vec<(Place, Listing)>,
-    out_of_order: bool,
 }
 
 impl Listings {
@@ -51,82 +45,82 @@ impl Listings {
         Self { listed, ..Self::default() }
     }
 
-    pub fn read(database: Database, operations: &[Operation]) -> Result<Self> {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let parts = database.split(TABLE, cores.min(MOST_PARTS), LEAST_ROWS_OF_A_PART);
-        let whole = std::thread::scope(|scope| -> Result<Self> {
-            let mut threads = Vec::new();
-            for rows in parts {
-                let database = database.reopen()?;
-                threads.push(scope.spawn(move || Self::scan(&database, operations, rows)));
-            }
-            let mut whole = Self::default();
-            for thread in threads {
-                whole.append(super::join(thread)?);
-            }
-            Ok(whole)
-        })?;
-        // TT-NN writes the rows in order, and sorting millions of them takes seconds.
-        match whole.out_of_order {
-            true => Self::scan(&database, operations, Rows::ByOperation),
-            false => Ok(whole),
+    pub fn read(database: &Database, operations: &[Operation]) -> Result<Self> {
+        let by_query = |rows| {
+            let mut reader = Reader::new(operations);
+            let scanned = database.scan(TABLE, &COLUMNS, rows, |row| {
+                let mut cells = std::array::from_fn(|column| row.number(column));
+                let named = || Some(Memory::parse(&row.text(MEMORY_COLUMN)?)? as u64);
+                cells[MEMORY_COLUMN] = cells[MEMORY_COLUMN].or_else(named);
+                reader.add(cells);
+            });
+            scanned.map(|()| reader)
+        };
+        let mut reader = Reader::new(operations);
+        if database.scan_pages(TABLE, COLUMNS, |cells| reader.add(cells)).is_none() {
+            reader = by_query(Rows::All)?;
         }
-    }
-
-    fn scan(database: &Database, operations: &[Operation], rows: Rows) -> Result<Self> {
-        let mut this = Self::default();
-        let (mut arriving, mut current) = (None, Vec::new());
-        database.scan(TABLE, &COLUMNS, rows, |row| {
-            let id = row.number(0);
-            let same = arriving.filter(|&at: &usize| Some(operations[at].id) == id);
-            let at = same.or_else(|| operations::position(operations, id?));
-            let Some((at, buffer)) = at.zip(buffer(row)) else {
-                this.unusable_rows += 1;
-                return;
-            };
-            this.out_of_order |= arriving > Some(at);
-            if this.out_of_order {
-                return;
-            }
-            if let Some(ended) = arriving.replace(at).filter(|&before| before != at) {
-                this.end_operation(ended, &mut current);
-            }
-            current.push(buffer);
-        })?;
-        arriving.into_iter().for_each(|at| this.end_operation(at, &mut current));
-        Ok(this)
-    }
-
-    fn end_operation(&mut self, at: usize, rows: &mut Vec<(Place, Listing)>) {
-        sort_by_place(rows);
-        let changes = differences(&self.last, rows).into();
-        self.listed.push(Listed { at, buffers: rows.len(), changes });
-        std::mem::swap(&mut self.last, rows);
-        rows.clear();
-    }
-
-    fn append(&mut self, mut next: Self) {
-        self.unusable_rows += next.unusable_rows;
-        self.out_of_order |= next.out_of_order;
-        let Some(first) = next.listed.first_mut() else { return };
-        self.out_of_order |= self.listed.last().is_some_and(|last| last.at >= first.at);
-        // A part begins with nothing alive, so its first changes are a whole listing.
-        let alive = first.changes.iter().filter_map(|&(place, listing)| Some((place, listing?)));
-        first.changes = differences(&self.last, &Vec::from_iter(alive)).into();
-        self.listed.append(&mut next.listed);
-        self.last = next.last;
+        // TT-NN writes the rows in order, and sorting millions of them takes seconds.
+        if reader.out_of_order {
+            reader = by_query(Rows::ByOperation)?;
+        }
+        reader.end_operation();
+        Ok(reader.listings)
     }
 }
 
-fn buffer(row: &Cells<'_>) -> Option<(Place, Listing)> {
-    let memory = match row.number(4) {
-        Some(code) => Memory::from_code(code),
-        None => Memory::parse(&row.text(4)?),
-    };
-    let device = row.number(1).unwrap_or(0);
-    let sharded = row.number(5).map(|layout| layout != 0);
-    let place = Place { device, memory: memory?, address: row.amount(2)? };
-    Some((place, Listing { bytes: row.amount(3)?, sharded }))
+#[derive(Default)]
+struct Reader<'a> {
+    operations: &'a [Operation],
+    listings: Listings,
+    /// The position of the operation whose rows are coming, and those that have come.
+    arriving: Option<usize>,
+    current: Vec<(Place, Listing)>,
+    /// What the operation before it leaves alive, by place.
+    last: Vec<(Place, Listing)>,
+    out_of_order: bool,
+}
+
+impl<'a> Reader<'a> {
+    fn new(operations: &'a [Operation]) -> Self {
+        Self { operations, ..Self::default() }
+    }
+
+    #[inline]
+    fn add(&mut self, [id, cells @ ..]: [Option<u64>; COLUMNS.len()]) {
+        let same = self.arriving.filter(|&at| Some(self.operations[at].id) == id);
+        let at = same.or_else(|| operations::position(self.operations, id?));
+        let Some((at, buffer)) = at.zip(buffer(cells)) else {
+            self.listings.unusable_rows += 1;
+            return;
+        };
+        self.out_of_order |= self.arriving > Some(at);
+        if self.out_of_order {
+            return;
+        }
+        if self.arriving != Some(at) {
+            self.end_operation();
+            self.arriving = Some(at);
+        }
+        self.current.push(buffer);
+    }
+
+    fn end_operation(&mut self) {
+        let Some(at) = self.arriving else { return };
+        sort_by_place(&mut self.current);
+        let changes = differences(&self.last, &self.current).into();
+        self.listings.listed.push(Listed { at, buffers: self.current.len(), changes });
+        std::mem::swap(&mut self.last, &mut self.current);
+        self.current.clear();
+    }
+}
+
+#[inline]
+fn buffer([device, address, bytes, memory, layout]: [Option<u64>; 5]) -> Option<(Place, Listing)> {
+    let amount = |cell: Option<u64>| cell.filter(|&amount| amount < LARGEST_AMOUNT);
+    let (device, memory) = (device.unwrap_or(0), Memory::from_code(memory?)?);
+    let listing = Listing { bytes: amount(bytes)?, sharded: layout.map(|layout| layout != 0) };
+    Some((Place { device, memory, address: amount(address)? }, listing))
 }
 
 /// Of several at one place, the largest is kept.

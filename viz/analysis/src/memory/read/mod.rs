@@ -11,6 +11,7 @@ pub mod on_demand;
 pub mod operations;
 pub mod snapshots;
 pub mod stack;
+mod table_pages;
 pub mod tensors;
 
 /// A thread's result. Its panic becomes this thread's.

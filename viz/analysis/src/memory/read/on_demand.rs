@@ -75,7 +75,7 @@ impl OnDemand {
         };
         // In stretches, between which others get their turn at the one connection. A second
         // connection would not do: the file may have been replaced since it was opened.
-        let stretches = self.database().split(table.into(), usize::MAX, 20_000);
+        let stretches = self.database().split(table.into(), 20_000);
         for rows in stretches {
             self.database().scan(table.into(), &["operation_id", "rowid"], rows, &mut note)?;
             std::thread::yield_now();
