@@ -35,7 +35,7 @@ def passes():
 def repeats_within_a_region():
     rows = [matmul(32, 32, 32, 50_000, code="Stem"), signpost("loop start")]
     for ns, hit in ((9000, False), (8000, True), (8000, True)):
-        rows += [matmul(64, 64, 64, ns, program=1, cache_hit=hit)]
+        rows += [matmul(64, 64, 64, ns, program=1, cache_hit=hit, gap=5 * 10**7)]
         rows += [op("Softmax", 1000, program=2, cache_hit=hit)]
     tail = [matmul(32, 32, 32 * n, 10_000) for n in range(2, 10)]
     return [*rows, signpost("loop end"), *tail]
@@ -146,7 +146,7 @@ def test_the_time_by_cause_is_the_commands_on_both_pages(served):
         for cause in named:
             share = f"{cause['word']} {cause['percent']:.1f}%"
             expect(page.get_by_test_id("Causes")).to_contain_text(share)
-    expect(page.get_by_role("link", name="Device time")).to_contain_text("in pass 3 of 4")
+    expect(page.get_by_role("link", name="Device time").first).to_contain_text("in pass 3 of 4")
 
     page.get_by_test_id("Causes").get_by_role("link", name=causes[0]["word"]).click()
     expect(viewer.rows("Ops")).to_have_count(causes[0]["ops"])

@@ -24,6 +24,7 @@ mod table;
 pub mod text;
 pub mod track;
 pub mod warning;
+mod words;
 
 pub use ttl_formats::{Error, Result};
 

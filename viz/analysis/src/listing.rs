@@ -7,6 +7,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+pub use crate::words::Words;
+
 const USUAL_ROWS: usize = 200;
 const MOST_ROWS: usize = 1000;
 
@@ -73,23 +75,6 @@ pub(crate) fn partition<T: Copy, K: Hash + Eq>(
     let mut parts = IndexMap::<K, Vec<T>, foldhash::fast::RandomState>::default();
     items.for_each(|item| parts.entry(key(item)).or_default().push(item));
     parts.into_iter().collect()
-}
-
-/// What was typed into a filter box: every word must occur, in any case.
-pub struct Words(Vec<String>);
-
-impl Words {
-    pub fn new(typed: Option<&str>) -> Self {
-        Self(typed.unwrap_or_default().split_whitespace().map(str::to_lowercase).collect())
-    }
-
-    /// `text` is only made if there is a word to look for.
-    pub fn occur_in(&self, text: impl FnOnce() -> String) -> bool {
-        self.0.is_empty() || {
-            let text = text().to_lowercase();
-            self.0.iter().all(|word| text.contains(word))
-        }
-    }
 }
 
 #[cfg(test)]

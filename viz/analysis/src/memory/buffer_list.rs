@@ -10,7 +10,7 @@ use super::buffer::{Buffer, BufferId};
 use super::lifetime::BufferEntry;
 use super::scope::Scope;
 use super::tensors::searchable;
-use super::{MemoryReport, Subject};
+use super::{MemoryLayout, MemoryReport, Subject};
 use crate::listing::{Paging, RowWindow, Words, sorted};
 
 /// Which buffers to list, and in which order.
@@ -93,6 +93,15 @@ fn text(report: &MemoryReport, buffer: &Buffer) -> String {
     let operations = [buffer.made_by, buffer.last_use];
     let mut text = searchable(report, report.main_tensor(buffer), Some(buffer.address), operations);
     buffer.tensors.iter().for_each(|id| _ = write!(text, " {id}"));
+    if report.main_tensor(buffer).is_none() {
+        _ = write!(text, " none (buffer {})", buffer.id);
+    }
+    let sharded = (buffer.sharded == Some(true)).then_some("sharded");
+    let layout = report.layout_of(buffer).map(MemoryLayout::name).or(sharded);
+    let unread = if buffer.is_temporary() { "temporary" } else { "never read" };
+    for words in layout.into_iter().chain(buffer.last_use.is_none().then_some(unread)) {
+        text.extend([" ", words]);
+    }
     text
 }
 

@@ -6,6 +6,7 @@ use regex_lite::Regex;
 
 use super::Memory;
 use super::read::database::LARGEST_AMOUNT;
+use crate::words::whole_number;
 
 /// Sizes are for one bank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,8 +65,8 @@ impl Refusal {
 
     /// Takes a size in each bank of L1, such as `700,416 B`.
     pub fn of_size(text: &str) -> Option<Self> {
-        let digits = text.trim_end_matches(['B', ' ']).replace(',', "");
-        let wanted = digits.parse().ok().filter(|n| (1..LARGEST_AMOUNT).contains(n))?;
+        let wanted = whole_number(text.trim_end_matches(['B', ' ']))
+            .filter(|n| (1..LARGEST_AMOUNT).contains(n))?;
         let memory = Memory::L1;
         Some(Self::Buffer { memory, wanted, capacity: None, free: None, largest_free: None })
     }

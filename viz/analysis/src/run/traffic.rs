@@ -50,6 +50,21 @@ pub struct NocFile {
     congestion_percent: Option<f64>,
 }
 
+impl NocFile {
+    /// The words of its row in a list.
+    pub fn searchable(&self) -> String {
+        let kind = match (self.problem, self.kind, self.files) {
+            (Some(_), ..) => "cannot be opened".to_owned(),
+            (_, SourceKind::Trace, ..=1) => "trace".to_owned(),
+            (_, SourceKind::Timeline, ..=1) => "timeline".to_owned(),
+            (_, SourceKind::Trace, chips) => format!("trace, {chips} chips"),
+            (_, SourceKind::Timeline, parts) => format!("timeline, {parts} parts"),
+        };
+        let call = self.call.map(|call| call.to_string()).unwrap_or_default();
+        format!("{call} {} {} {kind}", self.op_name.as_deref().unwrap_or(""), self.file)
+    }
+}
+
 impl Run {
     pub fn noc_files(&self) -> Result<Arc<NocFiles>> {
         self.joins.noc_files.get((), || {

@@ -12,6 +12,7 @@ import { follow, useFollowing, useRange } from "../state/shared";
 import { Select } from "../ui/controls";
 import { Spacer } from "../ui/layout";
 import { PageLink, TensorLink } from "../ui/links";
+import { NumberField } from "../ui/NumberField";
 import styles from "./ContextBar.module.css";
 
 const WHOLE_RUN = { first: null, last: null };
@@ -25,9 +26,9 @@ export function ContextBar(): ReactNode {
       {run && start !== undefined && end !== undefined && (
         <>
           <span className="quiet">Operations</span>
-          <End label="First operation" name="first" value={first} usual={start} />
+          <End label="First operation" name="first" value={first} usual={start} min={0} max={end} />
           <Strip steps={run.steps} />
-          <End label="Last operation" name="last" value={last} usual={end} />
+          <End label="Last operation" name="last" value={last} usual={end} min={start} />
           {(first !== null || last !== null) && (
             <button className="plain" onClick={() => setParams(WHOLE_RUN, { push: true })}>
               Whole run
@@ -54,24 +55,13 @@ interface EndProps {
   name: string;
   value: number | null;
   usual: number;
+  min: number;
+  max?: number;
 }
 
-function End({ label, name, value, usual }: EndProps): ReactNode {
-  const commit = (text: string) => {
-    const id = /^\d+$/.test(text.trim()) ? Number(text) : usual;
-    setParams({ [name]: id === usual ? null : id }, { push: true });
-  };
-  return (
-    <input
-      key={value}
-      aria-label={label}
-      inputMode="numeric"
-      defaultValue={value ?? ""}
-      placeholder={String(usual)}
-      onBlur={(event) => commit(event.target.value)}
-      onKeyDown={(event) => event.key === "Enter" && event.currentTarget.blur()}
-    />
-  );
+function End({ name, usual, ...rest }: EndProps): ReactNode {
+  const commit = (id: number | null) => setParams({ [name]: id !== usual && id }, { push: true });
+  return <NumberField whole {...rest} placeholder={usual} onChange={commit} />;
 }
 
 /** Memory in use over the run. A drag across it chooses a range. */

@@ -28,6 +28,17 @@ export function usePath(): string {
   return withinApp(usePathname());
 }
 
+let lastMove = "";
+// The router announces its own moves under the latter two names. These listen before it does.
+for (const type of ["popstate", "pushState", "replaceState"]) {
+  addEventListener(type, () => (lastMove = type));
+}
+
+/** Whether Back or Forward led to this address. */
+export function isRevisit(): boolean {
+  return lastMove === "popstate";
+}
+
 export function useParams(): URLSearchParams {
   const search = useSearch();
   return useMemo(() => new URLSearchParams(search), [search]);

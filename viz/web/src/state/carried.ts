@@ -39,6 +39,9 @@ function outdatedBy(name: string, value: Params[string], path: string): string[]
     case "memory":
     case "device":
       return ["y", "at"];
+    case "tensor":
+    case "buffer":
+      return value == null ? ["touching"] : [];
     case "row":
     case "call":
     case "file":

@@ -74,9 +74,8 @@ export function NumberField({ label, value, onChange, placeholder, ...limits }: 
         onBlur={commit}
         onKeyDown={(event) => {
           if (event.key === "Escape") setDraft(null);
-          if (event.key !== "Enter") return;
-          if (typeof read === "string") event.preventDefault();
-          commit();
+          else if (event.key === "Enter" && typeof read === "string") commit();
+          else if (event.key === "Enter") event.currentTarget.blur();
         }}
       />
       {draft?.isRefused && (

@@ -63,6 +63,9 @@ export function Select<T extends string>({
   choices,
   onChange,
 }: Control<T> & { choices: readonly Choice<NoInfer<T>>[] }): ReactNode {
+  const all = named(choices);
+  // Otherwise the box would show the first choice while another is in force.
+  if (value !== "" && all.every(([choice]) => choice !== value)) all.push([value, value]);
   return (
     <select
       className={styles.select}
@@ -71,7 +74,7 @@ export function Select<T extends string>({
       value={value}
       onChange={(event) => onChange(event.target.value as T)}
     >
-      {named(choices).map(([choice, name]) => (
+      {all.map(([choice, name]) => (
         <option key={choice} value={choice}>
           {name}
         </option>
@@ -98,8 +101,15 @@ export function Segments<T extends string>({
   );
 }
 
+interface MenuProps {
+  label: string;
+  /** How many of its controls now leave something out or change a figure. */
+  active?: number;
+  children: ReactNode;
+}
+
 /** Keeps the controls that few need out of the way. */
-export function Menu({ label, children }: { label: string; children: ReactNode }): ReactNode {
+export function Menu({ label, active = 0, children }: MenuProps): ReactNode {
   const menu = useRef<HTMLDetailsElement>(null);
   useListener("pointerdown", ({ target }) => {
     if (!menu.current || menu.current.contains(target as Node)) return;
@@ -120,7 +130,10 @@ export function Menu({ label, children }: { label: string; children: ReactNode }
         event.currentTarget.open = false;
       }}
     >
-      <summary>{label}</summary>
+      <summary data-active={active > 0 || undefined}>
+        {label}
+        {active > 0 && ` (${active})`}
+      </summary>
       <div>{children}</div>
     </details>
   );

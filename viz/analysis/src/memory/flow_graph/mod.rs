@@ -19,6 +19,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use regex_lite::RegexBuilder;
 
 pub use self::fold::{Fold, Folding, Node, Picture};
@@ -26,7 +27,8 @@ pub use self::graph::{GraphQuery, OperationGraph};
 pub use self::layout::{COLUMNS, GUTTER_LANES, Wire};
 use self::repeats::Repeat;
 pub use self::timing::{Clock, Timing};
-use super::{MemoryReport, Operation, OperationId, OperationRange, TensorId};
+use super::{Memory, MemoryReport, Operation, OperationId, OperationRange, Tensor, TensorId};
+use crate::words::{Words, whole_number};
 
 /// Operations that bring a tensor from the host, and those that may prepare it on its way.
 const LOADS: [&str; 5] = ["from_torch", "as_tensor", "load_tensor", "to_device", "copy_to_device"];
@@ -110,27 +112,41 @@ impl Flow {
         nested.map(|repeat| (repeat.copies, repeat.period)).collect()
     }
 
-    /// The steps whose name, id or device operations match, in any case.
+    /// The steps whose id or words match. A regular expression is only held against names.
     pub fn search(
         &self,
         report: &MemoryReport,
         text: &str,
         is_regex: bool,
     ) -> Result<Vec<usize>, String> {
-        let pattern = if is_regex { text.to_owned() } else { regex_lite::escape(text.trim()) };
-        let pattern =
-            RegexBuilder::new(&pattern).case_insensitive(true).size_limit(1 << 18).build();
+        let build = || RegexBuilder::new(text).case_insensitive(true).size_limit(1 << 18).build();
+        let pattern = is_regex.then(build).transpose();
         let pattern = pattern.map_err(|cause| format!("that is no regular expression: {cause}"))?;
-        let (id, mut known) = (text.trim().parse().ok(), HashMap::default());
-        let operations = self.operations(report);
+        let (operations, words) = (self.operations(report), Words::new(Some(text)));
+        // A number that names an operation would otherwise be lost among the shapes that have it.
+        let id = whole_number(text.trim()).filter(|&id| operations.iter().any(|it| it.id == id));
+        let mut known = HashMap::default();
         let matches = |&step: &usize| {
+            let operation = &operations[step];
             let programs = self.programs(report, step).unwrap_or_default();
-            let mut names = programs.into_iter().chain([&*operations[step].name]);
-            Some(operations[step].id) == id
-                || names.any(|name| *known.entry(name).or_insert_with(|| pattern.is_match(name)))
+            let mut names = programs.into_iter().chain([&*operation.name]);
+            let output = operation.outputs.first().filter(|_| id.is_none());
+            let shown = || output.and_then(|&id| report.tensor(id)).map(tensor_words);
+            Some(operation.id) == id
+                || match &pattern {
+                    Some(pattern) => names
+                        .any(|name| *known.entry(name).or_insert_with(|| pattern.is_match(name))),
+                    None => words.occur_in(|| names.map(str::to_owned).chain(shown()).join(" ")),
+                }
         };
         Ok((0..operations.len()).filter(matches).collect())
     }
+}
+
+/// A box abbreviates the type, as in `bf16` and `bfp8`.
+fn tensor_words(Tensor { spec, memory, .. }: &Tensor) -> String {
+    let short = spec.dtype.replace("BFLOAT", if spec.dtype.ends_with("_B") { "bfp" } else { "bf" });
+    format!("{spec} {short} {}", memory.map_or("", Memory::name))
 }
 
 /// Having no inputs does not make a load: captures lose the tie between a tensor and its view.

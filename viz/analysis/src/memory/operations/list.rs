@@ -16,7 +16,7 @@ const MOST_DEVICE_OPERATIONS: usize = 6;
 #[derive(Debug, Default, Deserialize, TS)]
 #[serde(default)]
 pub struct OperationQuery {
-    /// Each of these words must occur in the id, name, device operations, call site or error.
+    /// Each of these words must occur in its row, or in the code that called it.
     pub search: Option<String>,
     pub device_operation: Option<String>,
     pub failed: bool,
@@ -77,6 +77,12 @@ impl MemoryReport {
             let site = |at: &Frame| format!("{}:{} {} {}", at.file, at.line, at.function, at.code);
             parts.extend(operation.location.as_deref().map(site));
             parts.extend(errors.get(&operation.id).map(|e| format!("{} {}", e.kind, e.reason)));
+            let result = operation.outputs.first().and_then(|&id| self.tensor(id));
+            parts.extend(
+                result.map(|it| format!("{} {}", it.spec, it.memory.map_or("host", Memory::name))),
+            );
+            parts.extend(operation.failed.then(|| "failed".to_owned()));
+            parts.extend(self.is_idle_reshape(operation).then(|| "changes nothing".to_owned()));
             parts.join(" ")
         };
         let passes = |&at: &usize| {

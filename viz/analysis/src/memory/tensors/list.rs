@@ -171,7 +171,7 @@ pub fn searchable(
     if let Some(tensor @ Tensor { id, spec, .. }) = tensor {
         let memory = tensor.memory.map_or("host", Memory::name);
         let layout = memory_layout(tensor).map_or("", MemoryLayout::name);
-        _ = write!(text, "{id} {} {spec} {} {memory} {layout}", spec.shape, spec.layout);
+        _ = write!(text, "{id} {} {} {} {memory} {layout}", spec.shape, spec.dtype, spec.layout);
     }
     if let Some(address) = address {
         _ = write!(text, " {address} {address:#x}");

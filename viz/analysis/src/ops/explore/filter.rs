@@ -67,6 +67,25 @@ impl Facet {
     }
 }
 
+/// The words of its row, in any column.
+fn searchable(op: &Op) -> String {
+    let mut text = format!("{} {} {} {}", op.id, op.name(), op.op_code, op.datatypes());
+    let facets = Facet::iter().filter(|facet| ![Facet::Op, Facet::Chip].contains(facet));
+    let cache = op.row.cache_hit.map(|hit| if hit { "hit" } else { "miss" }.into());
+    for value in facets.flat_map(|facet| facet.values(op)).chain(cache).filter(|it| it != NONE) {
+        text.extend([" ", &value]);
+    }
+    text
+}
+
+/// A hash or a call count is only found whole, since a part of one would pass for a size.
+fn is_keyed_by(op: &Op, typed: &str) -> bool {
+    const LONGEST_SIZE: usize = 5;
+    let typed = typed.trim();
+    op.row.program_hash.as_deref() == Some(typed)
+        || typed.len() > LONGEST_SIZE && op.call_count.is_some_and(|it| typed.parse() == Ok(it))
+}
+
 /// `L1` and `HEIGHT_SHARDED`.
 fn memory_and_layout(tensor: &Tensor) -> Option<(&str, Option<&str>)> {
     let placement = tensor.placement()?;
@@ -80,7 +99,7 @@ fn memory_and_layout(tensor: &Tensor) -> Option<(&str, Option<&str>)> {
 pub struct Filter<'a> {
     /// An op needs one of the values of each facet.
     only: BTreeMap<Facet, Vec<&'a str>>,
-    /// Words in the op's name.
+    /// Words in the op's row.
     pub search: Option<&'a str>,
     /// The device time is at least the first of these, and below the second.
     pub min_us: Option<f64>,
@@ -118,7 +137,8 @@ impl Explorer {
                 && max_us.is_none_or(|most| time.is_some_and(|time| time < most))
                 && like.is_none_or(|like| time.is_some() && like == Some(op.likeness()))
                 && only.iter().all(has_one)
-                && words.occur_in(|| format!("{} {}", op.name(), op.op_code))
+                && (words.occur_in(|| searchable(op))
+                    || search.is_some_and(|it| is_keyed_by(op, it)))
         }
     }
 

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_chip::Product;
 
+use crate::words::whole_number;
+
 /// The fields are named after the command's flags.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
@@ -102,7 +104,7 @@ impl FromStr for IdRange {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let end = |text: &str, open: u64| match text.trim() {
             "" => Some(open),
-            number => number.replace(',', "").parse().ok(),
+            number => whole_number(number),
         };
         let (first, last) = text.split_once('-').unwrap_or((text, text));
         match end(first, 0).zip(end(last, u64::MAX)) {

@@ -33,18 +33,26 @@ enum LaunchOrder {
     Nodes,
 }
 
+/// The words of a launch's row.
+fn searchable(row: &LaunchRow) -> String {
+    let holds =
+        [(row.has_lines, "lines"), (row.has_signposts, "signposts"), (row.has_trace, "NoC trace")];
+    let mut words = vec![row.launch.to_string()];
+    words.extend(row.name.as_deref().map(str::to_owned));
+    words.extend(row.call.map(|call| call.to_string()));
+    words.extend(holds.iter().filter(|(has, _)| *has).map(|&(_, what)| what.to_owned()));
+    words.extend(row.chip.filter(|&chip| chip > 0).map(|chip| format!("chip {chip}")));
+    words.extend(row.replay.map(|replay| format!("replay {replay}")));
+    words.join(" ")
+}
+
 pub(super) fn launches(
     selection: &Selection,
     query: LaunchesQuery,
 ) -> Answer<RowWindow<LaunchRow>> {
     let (launches, words) = (selection.launches()?, Words::new(query.search.as_deref()));
     let mut listed = launches.within(OperationRange { first: query.first, last: query.last });
-    listed.retain(|row| {
-        words.occur_in(|| {
-            let call = row.call.map(|call| call.to_string()).unwrap_or_default();
-            format!("{} {call} {}", row.launch, row.name.as_deref().unwrap_or(""))
-        })
-    });
+    listed.retain(|row| words.occur_in(|| searchable(row)));
     let descending = query.descending;
     match query.sort.unwrap_or(LaunchOrder::Launch) {
         LaunchOrder::Launch => sort_by(&mut listed, descending, |row| Some(row.launch)),

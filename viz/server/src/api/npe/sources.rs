@@ -59,10 +59,7 @@ pub(super) fn list(
     let files = selection.noc_files()?;
     let mut rows = files.within(range);
     let words = Words::new(query.search.as_deref());
-    rows.retain(|row| {
-        let call = || row.call.map(|call| call.to_string()).unwrap_or_default();
-        words.occur_in(|| [&*row.file, row.op_name.as_deref().unwrap_or(""), &call()].join(" "))
-    });
+    rows.retain(|row| words.occur_in(|| row.searchable()));
     let descending = query.descending;
     match query.sort {
         SourceOrder::Call => sort_by(&mut rows, descending, |row| row.call),

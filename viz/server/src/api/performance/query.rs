@@ -37,7 +37,7 @@ pub(super) struct OpsQuery {
     no_merge_devices: bool,
     no_host_ops: bool,
 
-    /// Words in the op's name.
+    /// Words in the op's row.
     search: Option<String>,
     /// Terms such as `op:Matmul` or `flag:suspect`.
     only: Vec<String>,

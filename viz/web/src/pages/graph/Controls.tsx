@@ -8,6 +8,7 @@ import { setParams, useText } from "../../state/address";
 import { useKeys } from "../../state/keys";
 import { Checkbox, Menu, SearchBox, Segments } from "../../ui/controls";
 import { Spacer } from "../../ui/layout";
+import { Badge } from "../../ui/marks";
 import styles from "./Graph.module.css";
 import { useSwitches } from "./settings";
 import type { Switch } from "./settings";
@@ -32,6 +33,7 @@ export function Controls({ outline, found, onStep }: Props): ReactNode {
     <>
       <span className={styles.group}>
         <SearchBox label="Find an operation" value={search} onChange={setSearch} onEnter={onStep} />
+        {isOn("regex") && <Badge title="Set under View">regular expression</Badge>}
         {found && (
           <span
             role="status"

@@ -14,6 +14,7 @@ import { Loaded, Warnings } from "../../ui/states";
 import { DataTable } from "../../ui/table/DataTable";
 import type { Column } from "../../ui/table/DataTable";
 import { localRows, useSort } from "../../ui/table/rows";
+import { filtered } from "../../ui/words";
 import { NO_SELECTION } from "./address";
 import { LineLinks } from "./LineLinks";
 
@@ -58,17 +59,16 @@ interface TableProps<T> {
   note: ReactNode;
   /** What a zone's name has before the row's. */
   prefix?: string;
+  /** What else the filter finds in a row. */
+  words?: (row: T) => string[];
 }
 
 /** Selecting a row lays its zone over the map of nodes. */
 function Table<T extends Row>(props: TableProps<T>): ReactNode {
-  const { label, rows, columns, usual, note, prefix = "" } = props;
+  const { label, rows, columns, usual, note, words, prefix = "" } = props;
   const [[filter, setFilter], [zone]] = [useText("filter"), useText("zone")];
   const [sort, setSort] = useSort({ sort: usual, descending: true });
-  const words = filter.toLowerCase().split(/\s+/);
-  const shown = rows.filter((row) =>
-    words.every((word) => `${row.name} ${row.thread}`.toLowerCase().includes(word)),
-  );
+  const shown = filtered(rows, filter, (row) => [row.name, row.thread, ...(words?.(row) ?? [])]);
   const key = (row: T) => row[sort.sort as Figure] ?? -1;
   shown.sort(
     (a, b) => (key(a) < key(b) ? -1 : key(a) > key(b) ? 1 : 0) * (sort.descending ? -1 : 1),
@@ -126,6 +126,10 @@ export function Zones({ row }: { row: LaunchRow }): ReactNode {
           <Table<ZoneRow>
             label="Zones"
             rows={zones}
+            words={({ source, slowest_node: node }) => [
+              fileName(source ?? ""),
+              node ? `(${node.x},${node.y})` : "",
+            ]}
             usual="total"
             columns={[
               ...NAMES,

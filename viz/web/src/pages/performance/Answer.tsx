@@ -188,6 +188,7 @@ function Rows({ summary }: { summary: Summary }): ReactNode {
     first !== null && `from ID ${first}`,
     last !== null && `up to ID ${last}`,
     summary.narrowed && "in the range of operations",
+    scope.no_host_ops && "on a device",
   ].filter(Boolean);
   const rows = plural(summary.rows_in_file, "row");
   return (
@@ -277,9 +278,7 @@ export function NoOps({ summary }: { summary: Summary }): ReactNode {
     <>
       No op lies within the signposts and ranges that are chosen
       {no_host_ops && ", and host ops are hidden"}.{" "}
-      <Action run={() => setParams({ ...WHOLE_FILE, no_host: null }, { push: true })}>
-        Show the whole file
-      </Action>
+      <Action run={() => setParams(WHOLE_FILE, { push: true })}>Show the whole file</Action>
     </>
   );
 }

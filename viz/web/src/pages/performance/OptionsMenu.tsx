@@ -11,6 +11,17 @@ import { CARDS } from "./view";
 
 /** Sets a signpost's name apart from the other choices. */
 const NAMED = "signpost:";
+const PARAMS = [
+  "start",
+  "end",
+  "first_row",
+  "last_row",
+  "no_host",
+  "chips_apart",
+  "tracing",
+  "arch",
+  "experts",
+];
 const MOST_EXPERTS = 1_000_000;
 
 export function OptionsMenu({ summary }: { summary: Summary }): ReactNode {
@@ -31,7 +42,7 @@ export function OptionsMenu({ summary }: { summary: Summary }): ReactNode {
     <Checkbox label={label} value={params.has(name)} onChange={(on) => set({ [name]: on && 1 })} />
   );
   return (
-    <Menu label="Options">
+    <Menu label="Options" active={PARAMS.filter((name) => params.has(name)).length}>
       {summary.signposts.length > 0 && (
         <>
           {setting(

@@ -47,7 +47,7 @@ function Performance({ summary }: { summary: Summary }): ReactNode {
   const tools = (
     <>
       <Segments label="View" value={view} choices={TITLES} onChange={showView} />
-      <SearchBox label="Filter by name or size" value={search} onChange={setSearch} />
+      <SearchBox label="Filter by name, size or any word" value={search} onChange={setSearch} />
       <FilterMenu summary={summary} />
       <OptionsMenu summary={summary} />
       <Spacer />

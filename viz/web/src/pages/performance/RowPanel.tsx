@@ -40,7 +40,7 @@ function Detail({
   glossary: Summary["glossary"];
 }): ReactNode {
   const op = detail.row;
-  const showAll = () => setParams({ ...WHOLE_FILE, no_host: null }, { push: true });
+  const showAll = () => setParams(WHOLE_FILE, { push: true });
   return (
     <>
       <header>

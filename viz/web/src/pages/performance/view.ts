@@ -68,7 +68,7 @@ export const USUAL_ROWS = {
   last: null,
 };
 
-export const WHOLE_FILE = { ...USUAL_ROWS, whole: 1 };
+export const WHOLE_FILE = { ...USUAL_ROWS, whole: 1, no_host: null };
 
 export interface Filters {
   search: string | null;

@@ -9,6 +9,7 @@ import { useSelectedReports } from "../../state/shared";
 import { DataTable } from "../../ui/table/DataTable";
 import type { Column } from "../../ui/table/DataTable";
 import { localRows, useSort } from "../../ui/table/rows";
+import { filtered } from "../../ui/words";
 import { DeleteDialog, RenameDialog, ShareDialog } from "./dialogs";
 import { Parts } from "./Parts";
 import styles from "./Reports.module.css";
@@ -57,9 +58,10 @@ export function ReportTable({ listing, search }: Props): ReactNode {
     sort.sort === "name" || sort.sort === "from"
       ? byText(a[sort.sort], b[sort.sort])
       : (a.time ?? 0) - (b.time ?? 0) || (a.copy === b.copy ? 0 : byText(a.name, b.name));
-  const rows = rowsOf(listing)
-    .filter(({ name, from }) => `${name}\n${from}`.toLowerCase().includes(search.toLowerCase()))
-    .sort((a, b) => (sort.descending ? order(b, a) : order(a, b)));
+  const texts = ({ name, from, report }: Row) => [name, from, ...(report?.parts ?? [])];
+  const rows = filtered(rowsOf(listing), search, texts).sort((a, b) =>
+    sort.descending ? order(b, a) : order(a, b),
+  );
 
   const pairing = (row: Row) => {
     const { report } = row;

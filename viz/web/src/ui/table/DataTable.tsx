@@ -8,6 +8,7 @@ import { classes } from "../../format";
 import { useKeys } from "../../state/keys";
 import { Empty, Loading, Problem } from "../states";
 import styles from "./DataTable.module.css";
+import { usePlace } from "./place";
 import type { Rows, Sort } from "./rows";
 
 const ROW_HEIGHT = 26;
@@ -57,18 +58,21 @@ export function DataTable<T, K extends string>(props: Props<T, K>): ReactNode {
   const [top, bottom] = [items[0]?.index ?? 0, items.at(-1)?.index ?? 0];
   const { onVisible, identity } = rows;
   const found = rows.data?.found ?? null;
+  const isLoaded = rows.data !== undefined && !rows.isOutdated;
+  const { onScroll, isRestored } = usePlace(scroller, label + identity, isLoaded);
 
   useEffect(() => onVisible?.(top, bottom), [onVisible, top, bottom]);
+  useEffect(() => setCursor(null), [identity]);
   useEffect(() => {
-    setCursor(null);
-    scroller.current?.scrollTo({ top: 0 });
-  }, [identity]);
-  useEffect(() => {
+    if (!isLoaded) return;
+    const stays = isRestored.current;
+    isRestored.current = false;
     if (found === null) return;
     setCursor(found);
+    if (stays) return;
     const { startIndex = 0, endIndex = 0 } = list.range ?? {};
     if (found < startIndex || found > endIndex) list.scrollToIndex(found, { align: "center" });
-  }, [found, identity, list]);
+  }, [found, identity, list, isLoaded, isRestored]);
 
   const move = (by: number) => {
     const next = Math.max(
@@ -112,6 +116,7 @@ export function DataTable<T, K extends string>(props: Props<T, K>): ReactNode {
       tabIndex={0}
       className={styles.table}
       onKeyDown={onKeyDown}
+      onScroll={onScroll}
       onPointerLeave={() => props.onHover?.(undefined)}
     >
       <div className={styles.sheet} style={{ minWidth, height: list.getTotalSize() }}>

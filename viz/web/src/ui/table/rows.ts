@@ -14,6 +14,8 @@ export interface Rows<T> {
   error: Error | null;
   /** Changes when the rows are other rows, and the table should go back to its top. */
   identity: string;
+  /** Whether these are still the rows of the query before. */
+  isOutdated?: boolean;
   at: (index: number) => T | undefined;
   onVisible?: (first: number, last: number) => void;
 }
@@ -64,6 +66,7 @@ export function useServerRows<R extends WindowRoute>(
     data: first && { matching: first.matching, found: top.isPlaceholderData ? null : first.found },
     error: top.error ?? others.find((other) => other.error)?.error ?? null,
     identity: JSON.stringify(query),
+    isOutdated: top.isPlaceholderData,
     at: (index) => {
       const number = Math.floor(index / WINDOW);
       const window = number === 0 ? first : others[numbers.indexOf(number)]?.data;
