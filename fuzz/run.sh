@@ -46,6 +46,7 @@ seed() {
             printf '\0'
         done >"$corpus/version-1"
         ;;
+    tuning) cp $fixtures/tuning.json "$corpus" ;;
     esac
 }
 

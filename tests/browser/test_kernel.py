@@ -228,8 +228,8 @@ def test_tt_langs_zone_names_and_two_runs_side_by_side(view, workspace):
     workspace.write(
         "after/program.py", PROGRAM.replace("        with", "        i = pick()\n        with")
     )
-    viewer = view(after, before)
-    page = viewer.open("/kernel", view="compare")
+    viewer = view(before, after)
+    page = viewer.open("/kernel", view="compare", all_lines=1)
     expect(viewer.section("After")).to_contain_text("500 cycles \N{MINUS SIGN}50.0%")
     rows = page.get_by_role("table", name="Comparison").locator("tbody tr")
     expect(rows.nth(1).locator("td")).to_have_text(["", "", "", "2", "i = pick()", "50", "added"])

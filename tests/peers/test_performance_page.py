@@ -8,6 +8,7 @@ from pytest import approx
 
 from harness import SHARED_DATA
 from harness.browser import chromium, expect_figure, viewing
+from harness.comparisons import expect_ops
 
 FILES = sorted(str(path.relative_to(SHARED_DATA)) for path in SHARED_DATA.glob("ops-perf/*/*.csv"))
 FIGURES = ["id", "device_time_us", "gap_us", "cores", "dram_percent", "flops_percent", "bound"]
@@ -83,9 +84,11 @@ def test_every_view_agrees_with_the_command(browser, workspace, shared_data, nam
             if time
             else page.get_by_text("No op has a device time"),
             "Advice": page.get_by_text(re.compile("Saves at best|No advice applies")),
-            "Compare": viewer.rows("Changes").first,
+            "Compare": page.get_by_role("table", name="Runs"),
         }
         for view, content in contents.items():
             page.get_by_role("button", name=view, exact=True).click()
             expect(content).to_be_visible()
             expect(page.get_by_role("alert")).to_have_count(0)
+        names = [report["name"] for report in viewer.api("catalog/list")["reports"]]
+        expect_ops(viewer, diff, names)

@@ -23,6 +23,7 @@ mod spill;
 mod table;
 pub mod text;
 pub mod track;
+pub mod tuning;
 pub mod warning;
 mod words;
 

@@ -18,7 +18,7 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self' 'u
     frame-ancestors 'none'";
 
 /// The first part of each path that the app shows a page for.
-const PAGES: [&str; 12] = [
+const PAGES: [&str; 13] = [
     "",
     "buffers",
     "graph",
@@ -31,6 +31,7 @@ const PAGES: [&str; 12] = [
     "tensors",
     "timeline",
     "topology",
+    "tuner",
 ];
 
 const NO_PAGE: &str = "There is no such page. If a proxy passes on a sub-path, start the server \

@@ -228,7 +228,7 @@ impl Draft {
         if Search::in_copy(&self.root()).runs.is_empty() {
             return Err(Error::Unusable(format!(
                 "{name} holds no memory report (db.sqlite), ops CSV, device log, NoC trace or \
-                 timeline, or cluster descriptor, so nothing was stored"
+                 timeline, cluster descriptor or tuner's result, so nothing was stored"
             )));
         }
         let (store, made) = (&self.store, self.folder.path().join(COPY));

@@ -16,6 +16,7 @@ use crate::{Error, Result};
 /// Enough to reach `generated/profiler/reports/<name>/<date>` from above a project.
 const DEEPEST: usize = 6;
 const MOST_FOLDERS: usize = 20_000;
+const CANDIDATES: &str = "candidates";
 const NEVER_SEARCHED: [&str; 5] =
     [".git", "node_modules", "site-packages", "target", "__pycache__"];
 
@@ -53,10 +54,10 @@ impl Folder {
             } else if seen.insert(plain_name(&entry)) {
                 let by_content = || (names == Names::Any).then(|| Kind::by_content(&entry, false));
                 let kind = Kind::by_name(&entry).or_else(|| by_content().flatten());
-                // A page shows a descriptor's faults, which would quote whatever a link led to.
+                // A page shows the faults of these, which would quote whatever a link led to.
                 let leads_out = |kind: &Kind| {
                     let name = entry.file_name().unwrap_or_default().as_ref();
-                    matches!(kind, Kind::Descriptor | Kind::MeshMapping)
+                    matches!(kind, Kind::Descriptor | Kind::MeshMapping | Kind::Tuning)
                         && ttl_formats::inside(path, name).is_err()
                 };
                 folder.files.extend(kind.filter(|kind| !leads_out(kind)).map(|kind| (kind, entry)));
@@ -68,7 +69,7 @@ impl Folder {
     /// Each folder below this one, the shallowest first, and whether that is all of them.
     /// Nothing below a folder that `is_last` is visited.
     pub fn walk(&self, names: Names, is_last: impl Fn(&Self) -> bool) -> (Vec<Self>, bool) {
-        let (mut found, mut level) = (Vec::new(), self.subfolders.clone());
+        let (mut found, mut level) = (Vec::new(), self.to_search(names));
         let (mut seen, mut is_whole) = (HashSet::from([self.path.canonicalize().ok()]), true);
         for _ in 0..DEEPEST {
             level.retain(|folder| !NEVER_SEARCHED.iter().any(|name| folder.ends_with(name)));
@@ -80,10 +81,17 @@ impl Folder {
                 level.iter().take(allowance).filter(|at| seen.insert(at.canonicalize().ok()));
             let listed = Vec::from_iter(unseen.filter_map(|path| Self::list(path, names).ok()));
             let open = listed.iter().filter(|folder| !is_last(folder));
-            level = open.flat_map(|folder| folder.subfolders.clone()).collect();
+            level = open.flat_map(|folder| folder.to_search(names)).collect();
             found.extend(listed);
         }
         (found, is_whole)
+    }
+
+    /// A search for every run leaves out a tuner's candidates, which its result leads to.
+    fn to_search(&self, names: Names) -> Vec<PathBuf> {
+        let is_tuned = names == Names::Any && self.has(Kind::Tuning);
+        let is_kept = |folder: &&PathBuf| !(is_tuned && folder.ends_with(CANDIDATES));
+        self.subfolders.iter().filter(is_kept).cloned().collect()
     }
 
     pub fn all(&self, kind: Kind) -> Vec<PathBuf> {

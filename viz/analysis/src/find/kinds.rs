@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_formats::{claim, launch};
 
@@ -14,7 +14,7 @@ use crate::memory::capture_files;
 const SAMPLE_BYTES: u64 = 1 << 16;
 
 /// What a run may have, at most once. Each question needs one or more of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 #[ts(rename = "PartKind")]
 pub enum Part {
@@ -28,10 +28,13 @@ pub enum Part {
     Noc,
     /// Cluster descriptors.
     Cluster,
+    /// What `ttlc tune` found. It is a report by itself, and no part of another.
+    Tuning,
 }
 
 impl Part {
-    pub const ALL: [Self; 5] = [Self::Memory, Self::Ops, Self::Logs, Self::Noc, Self::Cluster];
+    pub const ALL: [Self; 6] =
+        [Self::Memory, Self::Ops, Self::Logs, Self::Noc, Self::Cluster, Self::Tuning];
 
     pub fn title(self) -> &'static str {
         match self {
@@ -40,6 +43,7 @@ impl Part {
             Self::Logs => "device log",
             Self::Noc => "NoC trace or timeline",
             Self::Cluster => "cluster descriptor",
+            Self::Tuning => "tuner's result",
         }
     }
 
@@ -79,6 +83,7 @@ pub(super) enum Kind {
     MeshMapping,
     /// Tracy's own, which nothing here reads.
     Capture,
+    Tuning,
 }
 
 struct Row {
@@ -169,6 +174,13 @@ const KINDS: &[Row] = &[
                 || holds(start, "chips_with_mmio")
         },
     },
+    Row {
+        kind: Kind::Tuning,
+        part: Some(Part::Tuning),
+        usual: ("tuning.json", ""),
+        endings: &[".json"],
+        is_it: |_, start| ["baseline", "rejected"].iter().all(|key| is_json(start, b'{', &[key])),
+    },
     Row::only_named(Kind::MeshMapping, None, ("physical_chip_mesh_coordinate_mapping", "ml")),
     Row::only_named(Kind::Capture, None, ("", ".tracy")),
 ];
@@ -213,6 +225,7 @@ impl Kind {
         let is_it = match row.kind {
             Self::Manifest => (row.is_it)(file, &sample(file)),
             Self::Launches => file.ends_with(launch::FILE_NAME),
+            Self::Tuning => name == row.usual.0,
             Self::GraphCapture => !capture_files::is_sidecar(file),
             _ => true,
         };

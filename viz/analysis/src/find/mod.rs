@@ -30,6 +30,10 @@ use crate::warning::Warning;
 pub const TIMELINES_FOLDER: &str = "npe_viz";
 /// Files that were written or copied together differ in age by less.
 const ONE_WRITING: Duration = Duration::from_secs(2);
+/// A run whose files changed less long ago may have more to write.
+const SETTLING: Duration = Duration::from_secs(1);
+/// A run of `ttlc` that has not ended, and has written nothing for so long, may have been killed.
+const LONGEST_SILENCE: Duration = Duration::from_secs(600);
 
 /// The files of one run. None has been read yet, but to learn its kind.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -45,6 +49,7 @@ pub struct Files {
     pub(crate) logs: Option<LogFiles>,
     pub(crate) timelines: Option<TimelineFiles>,
     pub(crate) descriptors: Vec<PathBuf>,
+    pub(crate) tuning: Option<PathBuf>,
     /// What the reader of a part should know of how it was chosen.
     pub(crate) notes: Vec<(Part, Warning)>,
 }
@@ -69,6 +74,10 @@ pub(crate) struct TimelineFiles {
 
 fn modified(file: &Path) -> Option<SystemTime> {
     file.metadata().ok()?.modified().ok()
+}
+
+fn is_within(time: Option<SystemTime>, age: Duration) -> bool {
+    time.and_then(|time| time.elapsed().ok()).is_some_and(|elapsed| elapsed < age)
 }
 
 pub(crate) fn is_clearly_older(file: &Path, than: &Path) -> bool {
@@ -160,6 +169,7 @@ impl Files {
                 files.timelines = timelines(here(Names::Any).all(Kind::Timeline), Some(one));
             }
             Kind::Descriptor => files.descriptors = vec![one],
+            Kind::Tuning => files.tuning = Some(one),
             Kind::MeshMapping | Kind::Capture => {}
         }
         Self { path: file.to_owned(), ..files }
@@ -174,6 +184,7 @@ impl Files {
             Part::Ops => self.ops_csvs.first(),
             Part::Logs => logs.map(|logs| &logs.folder),
             Part::Noc => traced.or(self.timelines.as_ref().map(|timelines| &timelines.folder)),
+            Part::Tuning => self.tuning.as_ref(),
             Part::Cluster => match &self.descriptors[..] {
                 [first, _, ..] => return Some(folder_of(first)),
                 only => only.first(),
@@ -194,8 +205,41 @@ impl Files {
     pub fn modified(&self) -> Option<SystemTime> {
         let timelines = self.timelines.iter().flat_map(|t| t.files.iter().chain(&t.manifest));
         let files = self.database.iter().chain(&self.ops_csvs).chain(&self.descriptors);
+        let files = files.chain(&self.tuning);
         let logs = self.logs.as_ref().and_then(LogFiles::modified);
         files.chain(timelines).map(|file| modified(file)).max().flatten().max(logs)
+    }
+
+    /// Whether its logs lie in a folder that the next run of `ttlc` may write to.
+    pub fn is_reused(&self) -> bool {
+        self.logs.as_ref().is_some_and(|logs| logs.claim.is_some())
+    }
+
+    /// Whether a run of `ttlc` has taken its logs folder, and has not ended.
+    pub fn is_taken(&self) -> bool {
+        let note = self.logs.as_ref().and_then(|logs| logs.claim.as_ref());
+        note.filter(|note| Claim::read(note).logs.is_none())
+            .is_some_and(|note| is_within(modified(note).max(self.modified()), LONGEST_SILENCE))
+    }
+
+    /// Whether more of it may yet be written.
+    pub fn is_unsettled(&self) -> bool {
+        is_within(self.modified(), SETTLING) || self.is_taken()
+    }
+
+    /// The date by which tt-metal has named it, as text that sorts. Unlike the age of a file, it
+    /// survives a copy.
+    pub fn date_in_name(&self) -> Option<&str> {
+        let names = self.ops_csvs.iter().chain([&self.path]).filter_map(|path| path.file_name());
+        names.filter_map(|name| name.to_str()).find_map(names::date_in)
+    }
+
+    /// Bytes that another run in the same place would not begin with, while this one only adds.
+    pub(crate) fn beginning(&self) -> Vec<u8> {
+        let ours = self.logs.as_ref().filter(|logs| logs.launches.is_some());
+        let name = ours.and_then(|logs| Claim::read(logs.claim.as_ref()?).run);
+        let first = self.logs.iter().flat_map(LogFiles::telling).chain(&self.ops_csvs).next();
+        name.map(String::into_bytes).or_else(|| Some(kinds::sample(first?))).unwrap_or_default()
     }
 
     /// Those of which another run in the same place would write or remove at least one.
@@ -226,6 +270,7 @@ impl Files {
         self.database = self.database.take().or(other.database);
         self.logs = self.logs.take().filter(|logs| !logs.is_empty()).or(other.logs);
         self.timelines = self.timelines.take().or(other.timelines);
+        self.tuning = self.tuning.take().or(other.tuning);
         if self.ops_csvs.is_empty() {
             self.ops_csvs = other.ops_csvs;
         }

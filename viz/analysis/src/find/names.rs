@@ -2,9 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
 
 /// These say nothing about a run.
-const USUAL: [&str; 8] = [
+const USUAL: [&str; 9] = [
     ".logs",
     "db.sqlite",
     "generated",
@@ -13,6 +16,7 @@ const USUAL: [&str; 8] = [
     "profiler",
     "reports",
     "ttnn",
+    "tuning.json",
 ];
 const MOST_PARTS: usize = 4;
 
@@ -26,6 +30,13 @@ pub fn id_of(path: &Path) -> String {
 /// The last part of the path that is not the same for every run.
 pub fn name_of(path: &Path) -> String {
     run_names(path, false).swap_remove(0)
+}
+
+/// Such as `2026_01_02_03_04_05`.
+pub(super) fn date_in(name: &str) -> Option<&str> {
+    static DATE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\d{4}(_\d\d){5}").expect("the pattern is valid"));
+    DATE.find(name).map(|date| date.as_str())
 }
 
 /// Ever longer names for a run, to be tried until one is its alone. Never empty.

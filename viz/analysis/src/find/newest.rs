@@ -33,6 +33,7 @@ pub(crate) fn how_to_record(part: Part) -> &'static str {
             "Record a run with `ttlc --auto-profile PROGRAM.py`, or run a tt-metal program with \
              TT_METAL_DEVICE_PROFILER=1, and pass its logs folder as --path"
         }
+        Part::Tuning => "Make one with `ttlc tune PROGRAM.py --set NAME=V1,V2`",
         Part::Cluster => "TT-NN on a card writes cluster_descriptor.yaml beside its memory report",
     }
 }
@@ -95,6 +96,7 @@ pub(super) fn taken_as(part: Part, file: &Path) -> Kind {
         Part::Memory => Kind::Database,
         Part::Ops => Kind::by_name(file).filter(|_| is_raw(file)).unwrap_or(Kind::OpsCsv),
         Part::Cluster => Kind::Descriptor,
+        Part::Tuning => Kind::Tuning,
         _ if Kind::by_name(file) == Some(Kind::Launches) => Kind::Launches,
         _ if is_json() => Kind::Trace,
         _ => Kind::DeviceLog,
@@ -120,6 +122,10 @@ fn candidates(part: Part, folder: &Folder) -> Vec<(PathBuf, Files)> {
             }
             _ => Vec::from_iter(folder.logs().map(|logs| (logs.folder, files()))),
         },
+        Part::Tuning => {
+            let with = |file: PathBuf| (file.clone(), Files::of_file(&file, Kind::Tuning));
+            folder.all(Kind::Tuning).into_iter().map(with).collect()
+        }
         Part::Noc | Part::Cluster => {
             Vec::from_iter(Some((folder.path.clone(), files())).filter(|found| found.1.has(part)))
         }
@@ -180,7 +186,7 @@ fn missing(part: Part, path: &Path, searched: &[Folder]) -> Error {
                 format!("{} is an ops CSV, which has no zones or NoC events. ", csv.display())
             }),
         ),
-        Part::Noc | Part::Cluster => (part.title(), None),
+        Part::Noc | Part::Cluster | Part::Tuning => (part.title(), None),
     };
     let remedy = hint.unwrap_or_default() + how_to_record(part);
     Error::Missing { path: path.to_owned(), wanted, remedy }

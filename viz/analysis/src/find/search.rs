@@ -48,7 +48,8 @@ impl Search {
     pub fn in_home(home: &Path) -> Result<Self> {
         let generated =
             if home == Path::new(".") { "generated".into() } else { home.join("generated") };
-        Ok(Self::below(&["ttnn/reports", "profiler"].map(|at| generated.join(at)), &near(home)?))
+        let places = ["ttnn/reports", "profiler", "tuning"].map(|at| generated.join(at));
+        Ok(Self::below(&places, &near(home)?))
     }
 
     /// An upload or a synced copy, which can name nothing outside itself.
@@ -69,10 +70,22 @@ impl Search {
     pub fn some(self, path: &Path) -> Result<Self> {
         Some(self).filter(|search| !search.runs.is_empty()).ok_or_else(|| Error::Missing {
             path: path.to_owned(),
-            wanted: "memory report, ops CSV, device log, NoC trace, timeline or cluster descriptor",
+            wanted: "memory report, ops CSV, device log, NoC trace, timeline, cluster descriptor or \
+                     tuner's result",
             remedy: "Record a run with `ttlc --report --auto-profile PROGRAM.py`, or pass the \
                      folder of one as --path"
                 .to_owned(),
+        })
+    }
+
+    /// The runs but for tuners' results, or an error if that leaves none.
+    pub(crate) fn of_programs(self, path: &Path) -> Result<Vec<Files>> {
+        let mut runs = self.some(path)?.runs;
+        runs.retain(|run| !run.has(Part::Tuning));
+        Some(runs).filter(|runs| !runs.is_empty()).ok_or_else(|| Error::Missing {
+            path: path.to_owned(),
+            wanted: "single run, but a tuner's result",
+            remedy: "Pass one of the folders in `candidates`, such as candidates/0".to_owned(),
         })
     }
 
@@ -85,6 +98,7 @@ impl Search {
             return Self { runs: Vec::from_iter(run), shortfall: None };
         }
         let mut search = Self::below(&[path.to_owned()], fence);
+        let tunings = Vec::from_iter(search.runs.extract_if(.., |run| run.has(Part::Tuning)));
         // Runs of which none has a part that another has are the parts of one.
         let is_single = |part| search.runs.iter().filter(|run| run.has(part)).count() < 2;
         if !search.runs.is_empty() && Part::ALL.into_iter().all(is_single) {
@@ -92,6 +106,10 @@ impl Search {
             search.runs.sort_by_key(|run| run.parts().next());
             search.runs.drain(..).for_each(|run| whole.absorb(run));
             search.runs.push(whole);
+        }
+        if !tunings.is_empty() {
+            search.runs.extend(tunings);
+            newest_first(&mut search.runs);
         }
         search
     }
@@ -121,7 +139,7 @@ impl Search {
         merge(&mut runs, |run| run.has(Part::Memory), ops_csv, Files::absorb);
         merge(&mut runs, |run| run.has(Part::Ops) || run.has(Part::Memory), ends, take_logs);
 
-        runs.sort_by_cached_key(|run| Reverse((run.modified(), run.path.clone())));
+        newest_first(&mut runs);
         if runs.len() > MOST_RUNS {
             let (all, most) = (thousands(runs.len() as u64), thousands(MOST_RUNS as u64));
             shortfall = Some(format!("only the newest {most} of {all} reports are listed"));
@@ -130,6 +148,10 @@ impl Search {
         let advised = |cause| format!("{cause}; pass a folder further down as --path");
         Self { runs, shortfall: shortfall.map(advised) }
     }
+}
+
+fn newest_first(runs: &mut [Files]) {
+    runs.sort_by_cached_key(|run| Reverse((run.modified(), run.path.clone())));
 }
 
 fn is_bare(run: &Files) -> bool {
@@ -148,7 +170,7 @@ fn finished(mut run: Files, fence: Fence<'_>) -> Option<Files> {
     has_any.then_some(run)
 }
 
-/// One run, and one more for each further database, ops CSV or device log.
+/// One run, and one more for each further database, ops CSV or device log, and each tuner's result.
 fn runs_in(folder: &Folder) -> Vec<Files> {
     let (databases, mut csvs) = (folder.memory_reports(), folder.ops_csvs());
     // Beside a run's own log and ops CSV, a table under another name was made from them.
@@ -176,6 +198,7 @@ fn runs_in(folder: &Folder) -> Vec<Files> {
     runs.extend(csvs.iter().skip(1).map(with_csv));
     let logs = folder.device_logs();
     runs.extend(logs.iter().skip(1).map(|log| Files::of_file(log, Kind::DeviceLog)));
+    runs.extend(folder.all(Kind::Tuning).iter().map(|file| Files::of_file(file, Kind::Tuning)));
     runs
 }
 
@@ -230,7 +253,8 @@ pub fn completes(view: &[&Files], other: &Files) -> bool {
     };
     let ours = Vec::from_iter(view.iter().flat_map(|run| run.parts()));
     let theirs = Vec::from_iter(other.parts());
-    !hides(&ours, &theirs) && !hides(&theirs, &ours)
+    let is_apart = !view.is_empty() && [&ours, &theirs].iter().any(|it| it.contains(&Part::Tuning));
+    !is_apart && !hides(&ours, &theirs) && !hides(&theirs, &ours)
 }
 
 /// The positions of the newest of `runs`, and of the newest of each other sort that completes it.

@@ -9,14 +9,24 @@ use crate::memory::MemoryDiff;
 use crate::ops::diff::{OpsDiff, like_passes};
 use crate::ops::report::{OpsReport, Options, PassChoice};
 
+/// Two runs may hold different numbers of passes between the same signposts.
+pub(super) fn pass_to_compare(options: &Options) -> Option<PassChoice> {
+    options.pass.or((!options.ignore_signposts).then_some(PassChoice::Typical))
+}
+
 impl Run {
     pub(super) fn kernels_to_compare(&self) -> Result<Arc<Side>> {
-        self.logs.side.get((), || Side::read(&*self.logs()?, None))
+        self.logs.side.get((), || Side::read(&*self.logs()?))
     }
 
     pub fn diff_kernels(&self, after: &Self) -> Result<DiffReport> {
-        let sides = [self.kernels_to_compare()?, after.kernels_to_compare()?];
-        Ok(DiffReport::of(sides.map(Arc::unwrap_or_clone)))
+        Ok(DiffReport::of([&*self.kernels_to_compare()?, &*after.kernels_to_compare()?]))
+    }
+
+    /// One launch of each run, by their numbers. The two may be the same run.
+    pub fn diff_launches(&self, after: &Self, numbers: [usize; 2]) -> Result<DiffReport> {
+        let before = self.launches()?.logs_of(numbers[0])?;
+        DiffReport::new(&before, &after.launches()?.logs_of(numbers[1])?)
     }
 
     pub fn diff_memory(&self, after: &Self) -> Result<MemoryDiff> {
@@ -29,8 +39,7 @@ impl Run {
         options: &Options,
         passes: [Option<PassChoice>; 2],
     ) -> Result<OpsDiff> {
-        // Two runs may hold different numbers of passes between the same signposts.
-        let usual = options.pass.or((!options.ignore_signposts).then_some(PassChoice::Typical));
+        let usual = pass_to_compare(options);
         let [old, new] = self.like_ops(after, options, passes.map(|own| own.or(usual)))?;
         Ok(OpsDiff::new(&old, &new))
     }

@@ -6,10 +6,11 @@ use serde::Serialize;
 use ts_rs::TS;
 use ttl_formats::site_map::Buffer;
 
-use super::{LaunchRow, Memo, Run};
+use super::kinship::Outline;
+use super::{Memo, Run};
 use crate::Result;
 use crate::kernels::device_log::ChipInfo;
-use crate::kernels::diff::{DiffReport, Side};
+use crate::kernels::diff::Side;
 use crate::kernels::launches::LaunchIndex;
 use crate::kernels::lines::Annotated;
 use crate::kernels::logs::Logs;
@@ -23,6 +24,7 @@ pub(super) struct OfLogs {
     pub logs: Memo<(), Logs>,
     pub index: Memo<(), LaunchIndex>,
     pub side: Memo<(), Side>,
+    pub outline: Memo<(), Outline>,
     zones: Memo<(), ZoneIndex>,
     lines: Memo<usize, Annotated>,
 }
@@ -42,16 +44,6 @@ pub struct ChipSummary {
     /// `None` without a NoC trace.
     traffic: Option<Box<Traffic>>,
     gb_per_s: Option<f64>,
-}
-
-#[derive(Serialize, TS)]
-#[ts(rename = "Comparison")]
-pub struct LaunchComparison {
-    before: LaunchRow,
-    after: LaunchRow,
-    /// Each side's verdict, before and after.
-    headlines: [Option<String>; 2],
-    pub diff: DiffReport,
 }
 
 impl Run {
@@ -83,30 +75,5 @@ impl Run {
         let maps = logs.site_maps.of_all(&logs.launches)?;
         let buffers = maps.iter().flatten().flat_map(|map| map.buffers.clone()).collect();
         Ok(LaunchSummary { programs, buffers, chip, warnings })
-    }
-
-    /// A launch beside `base`, or else beside its likeliest counterpart, in an `earlier` run or
-    /// else in this one.
-    pub fn compare_launch(
-        &self,
-        launch: usize,
-        earlier: Option<&Self>,
-        base: Option<usize>,
-    ) -> Result<LaunchComparison> {
-        let other = earlier.unwrap_or(self);
-        let (old, new) = (other.launches()?, self.launches()?);
-        let after = new.get(launch)?;
-        let base = base.unwrap_or_else(|| match earlier {
-            Some(_) => new.counterpart(after, &old),
-            None => new.neighbour(after),
-        });
-        let sides = [other.lines_of(base)?, self.lines_of(launch)?];
-        let scripts = sides.each_ref().map(|side| side.script.as_deref());
-        Ok(LaunchComparison {
-            diff: DiffReport::with_sources(&old.logs_of(base)?, &new.logs_of(launch)?, scripts)?,
-            before: old.get(base)?.clone(),
-            after: after.clone(),
-            headlines: sides.map(|side| side.headline.clone()),
-        })
     }
 }

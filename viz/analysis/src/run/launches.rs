@@ -147,21 +147,9 @@ impl Launches {
         })
     }
 
-    fn namesakes(&self, launch: &LaunchRow) -> Vec<&LaunchRow> {
-        self.all.iter().filter(|other| other.name == launch.name).collect()
-    }
-
-    /// The n-th launch of an operation goes with its n-th in an `earlier` run.
-    pub(super) fn counterpart(&self, launch: &LaunchRow, earlier: &Self) -> usize {
-        let nth = self.namesakes(launch).partition_point(|other| other.launch < launch.launch);
-        let theirs = earlier.namesakes(launch);
-        let by_number = launch.launch.min(earlier.all.len());
-        theirs.get(nth).or(theirs.last()).map_or(by_number, |found| found.launch)
-    }
-
     /// The nearest other launch of the same operation, or else of any, and an earlier one if
     /// there is one.
-    pub(super) fn neighbour(&self, launch: &LaunchRow) -> usize {
+    pub fn neighbour(&self, launch: &LaunchRow) -> usize {
         let own = launch.launch;
         let others = self.all.iter().filter(|other| other.launch != own);
         let distance =

@@ -6,14 +6,17 @@ mod calls;
 mod diff;
 mod hottest;
 mod kernels;
+mod kinship;
 mod launches;
 mod link;
 mod memo;
 mod memory;
 mod noc;
 mod ops;
+mod remains;
 mod snapshot;
 mod traffic;
+mod tuning;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -21,11 +24,13 @@ use std::time::SystemTime;
 
 pub use self::calls::{Calls, Row as JoinedRow, WantedLaunch};
 pub use self::hottest::Hottest;
-pub use self::kernels::{LaunchComparison, LaunchSummary};
+pub use self::kernels::LaunchSummary;
+pub use self::kinship::Kinship;
 pub use self::launches::{LaunchRow, Launches};
 pub use self::memo::Memo;
 pub use self::noc::{Curves, NocView};
 pub use self::ops::{ComparedRuns, OpsScope, RUN_LETTERS};
+pub use self::remains::Remains;
 pub use self::snapshot::Snapshot;
 pub use self::traffic::{NocFile, NocFiles};
 use crate::cluster::Clusters;
@@ -45,7 +50,7 @@ pub struct Run {
     files: Files,
     /// The host to show of a memory report that has several.
     rank: Option<u64>,
-    /// The size and time of the logs, as they were found.
+    /// The size and time of the files that a new run may write over, as they were found.
     stamps: Vec<(PathBuf, Option<(u64, SystemTime)>)>,
     /// Counts what is read of the logs and the ops CSV.
     pub progress: Progress,
@@ -59,6 +64,8 @@ pub struct Run {
     joins: calls::Joins,
     memory_views: memory::MemoryViews,
     of_ops: ops::OfOps,
+    ops_outline: Memo<(), kinship::Outline>,
+    tuning: tuning::OfTuning,
 }
 
 fn stamp(file: &Path) -> Option<(u64, SystemTime)> {
@@ -69,7 +76,7 @@ fn stamp(file: &Path) -> Option<(u64, SystemTime)> {
 impl Run {
     /// Opens the newest run at a file, its folder, or a folder above it, with all its parts.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let runs = find::Search::at(path.as_ref())?.some(path.as_ref())?.runs;
+        let runs = find::Search::at(path.as_ref())?.of_programs(path.as_ref())?;
         let runs = Vec::from_iter(&runs);
         Ok(Self::new(Files::combined(find::newest_sitting(&runs).into_iter().map(|at| runs[at]))))
     }
@@ -120,7 +127,8 @@ impl Run {
 
     pub fn new(files: Files) -> Self {
         let logs = files.logs.iter().flat_map(LogFiles::telling);
-        let stamps = logs.map(|file| (file.clone(), stamp(file))).collect();
+        let replaceable = logs.chain(&files.ops_csvs).chain(&files.tuning);
+        let stamps = replaceable.map(|file| (file.clone(), stamp(file))).collect();
         Self { files, stamps, ..Self::default() }
     }
 
@@ -147,7 +155,7 @@ impl Run {
         self.files.has(part)
     }
 
-    /// Whether another run has written over its logs, so that a new answer would mix the two.
+    /// Whether another run has written over its files, so that a new answer would mix the two.
     pub fn is_outdated(&self) -> bool {
         self.stamps.iter().any(|(file, then)| stamp(file) != *then)
     }

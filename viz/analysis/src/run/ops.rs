@@ -2,16 +2,17 @@
 
 use std::sync::Arc;
 
+use super::diff::pass_to_compare;
 use super::{Memo, OperationRange, Run};
 use crate::find::Part;
 use crate::ops::diff::like_passes;
-use crate::ops::diff::{ComparedOps, ComparedRun, Comparison, Folding};
+use crate::ops::diff::{ComparedOps, ComparedRun, Comparison, Folding, Tally};
 use crate::ops::explore::{Explorer, Filter, Linked, OpDetail, Parts, Summary};
 use crate::ops::report::{OpsReport, Options, PassChoice};
 use crate::warning::{Warning, WarningKind};
 use crate::{Error, Result};
 
-/// Runs often share a name, so a comparison and its warnings call them by these.
+/// A comparison of more than two runs calls them by these, and so do its warnings.
 pub const RUN_LETTERS: [&str; 6] = ["A", "B", "C", "D", "E", "F"];
 
 #[derive(Default)]
@@ -64,6 +65,7 @@ impl OpsScope {
 pub struct ComparedRuns {
     pub ops: Vec<ComparedOps>,
     pub runs: Vec<ComparedRun>,
+    pub tally: Tally,
     pub warnings: Vec<Warning>,
 }
 
@@ -162,55 +164,74 @@ impl Run {
         Ok(OpDetail::new(op, &explorer.table, memory.as_deref(), outside))
     }
 
-    /// Holds `others` against this run. Any beyond [`RUN_LETTERS`] are left out.
+    /// Holds some runs against the first of them. They are `others`, with this one at the position
+    /// `own`, and no more than there are [`RUN_LETTERS`]. `scope` and `filter` name this run's rows.
     pub fn compare_ops(
         &self,
-        others: &[&Self],
+        (others, own): (&[&Self], usize),
         scope: &OpsScope,
         filter: &Filter<'_>,
         folding: Folding,
     ) -> Result<ComparedRuns> {
+        let mut runs = others.to_vec();
+        runs.insert(own, self);
         // A range names rows of this run alone, so whole runs are aligned and then cut.
         let scope = self.applied(scope);
         let whole = scope.without_ranges();
-        let runs = [self].into_iter().chain(others.iter().copied()).take(RUN_LETTERS.len());
-        let first = self.explore_ops(&whole)?;
-        let like_the_first = |run: &Self| {
-            let own = run.explore_ops(&whole)?;
-            let [_, pass @ Some(_)] = like_passes([&first.report, &own.report]) else {
-                return Ok(own);
-            };
-            run.explore_ops(&OpsScope {
-                options: Options { pass, ..whole.options.clone() },
-                ..whole.clone()
-            })
-        };
-        let sides = runs.map(like_the_first).collect::<Result<Vec<_>>>()?;
+        let sides = like_explorers(&runs, &whole)?;
         let serials = sides.iter().map(|side| side.serial).collect();
         let comparison = self.of_ops.comparisons.get(serials, || {
+            let names = if sides.len() == 2 { &["before", "after"][..] } else { &RUN_LETTERS };
             let reports = sides.iter().map(|side| &side.report);
-            Ok(Comparison::new(&Vec::from_iter(RUN_LETTERS.into_iter().zip(reports))))
+            Ok(Comparison::new(&Vec::from_iter(names.iter().copied().zip(reports))))
         })?;
 
         let mut ops = Vec::from_iter(&comparison.ops);
         if scope != whole {
             let ranged = self.explore_ops(&scope)?;
             let is_inside =
-                |op: &&ComparedOps| op.runs[0].id.and_then(|id| ranged.find(id)).is_some();
+                |op: &&ComparedOps| op.runs[own].id.and_then(|id| ranged.find(id)).is_some();
             ops.truncate(ops.iter().rposition(is_inside).map_or(0, |last| last + 1));
             ops.drain(..ops.iter().position(is_inside).unwrap_or(0));
-            ops.retain(|op| op.runs[0].id.is_none() || is_inside(op));
+            ops.retain(|op| op.runs[own].id.is_none() || is_inside(op));
         }
-        let passes = sides[0].passes(filter);
+        let passes = sides[own].passes(filter);
         ops.retain(|op| {
             let each = op.runs.iter().zip(&sides);
             each.filter_map(|(run, side)| side.find(run.id?)).any(&passes)
         });
+        let is_whole = ops.len() == comparison.ops.len();
+        let outcomes = comparison.outcomes.iter().map(|outcome| is_whole.then_some(outcome));
         let totals = sides.iter().zip(ComparedOps::total(&ops, sides.len()));
+        let totals = totals.zip([None].into_iter().chain(outcomes));
         Ok(ComparedRuns {
-            runs: totals.map(|(side, matched)| ComparedRun::new(&side.report, matched)).collect(),
+            runs: totals.map(|((side, sum), it)| ComparedRun::new(&side.report, sum, it)).collect(),
+            tally: Tally::of(&ops),
             ops: ComparedOps::fold(&ops, folding),
             warnings: crate::ops::explore::shortened(&comparison.warnings),
         })
     }
+}
+
+/// The ops of each run in the pass that [`Run::diff_ops`] takes. The first two runs decide the kind.
+fn like_explorers(runs: &[&Run], scope: &OpsScope) -> Result<Vec<Arc<Explorer>>> {
+    let in_pass = |run: &Run, pass| {
+        let options = Options { pass, ..scope.options.clone() };
+        let explorer = run.explore_ops(&OpsScope { options, ..scope.clone() })?;
+        explorer.report.check().map(|()| explorer)
+    };
+    // Without signposts the typical pass is the usual one, whose explorer the page has already.
+    let Options { start_signpost, end_signpost, pass, .. } = &scope.options;
+    let names_signposts = start_signpost.is_some() || end_signpost.is_some();
+    let usual = if names_signposts { pass_to_compare(&scope.options) } else { *pass };
+    let mut sides = runs.iter().map(|run| in_pass(run, usual)).collect::<Result<Vec<_>>>()?;
+    for later in 1..runs.len() {
+        let [first, other] = like_passes([&sides[0].report, &sides[later].report]);
+        for (at, pass) in [(0, first.filter(|_| later == 1)), (later, other)] {
+            if pass.is_some() {
+                sides[at] = in_pass(runs[at], pass)?;
+            }
+        }
+    }
+    Ok(sides)
 }

@@ -12,7 +12,7 @@ use crate::{Error, Result};
 /// The parts that questions are asked of, in the order in which comparisons prefer them.
 const PARTS: [Part; 3] = [Part::Ops, Part::Logs, Part::Memory];
 /// A larger device log of a card is read only when a question needs it.
-const SMALL_LOG: u64 = 16 << 20;
+pub(super) const SMALL_LOG: u64 = 16 << 20;
 
 #[derive(Default, PartialEq)]
 struct Stamps(Vec<(PathBuf, Option<(u64, SystemTime)>)>);
@@ -128,12 +128,12 @@ impl Snapshot {
 }
 
 impl Run {
-    fn is_of_ttlc(&self) -> bool {
+    pub(super) fn is_of_ttlc(&self) -> bool {
         self.files.logs.as_ref().is_some_and(|logs| logs.launches.is_some())
     }
 
     /// Reads a part, and says whether a comparison of it needs no more from the files.
-    fn hold(&self, part: Part) -> Result<bool> {
+    pub(super) fn hold(&self, part: Part) -> Result<bool> {
         match part {
             Part::Ops => self.explore_ops(&OpsScope::default()).map(|_| true),
             Part::Memory => self.memory().map(|_| true),
@@ -150,7 +150,7 @@ impl Run {
 
 /// Fails if the last run there launched nothing, since its predecessor would pass for it.
 fn newest_run(path: &Path, last_logs: Option<Files>) -> Result<(Files, Vec<Warning>)> {
-    let runs = find::Search::at(path)?.some(path)?.runs;
+    let runs = find::Search::at(path)?.of_programs(path)?;
     let chosen = find::newest_sitting(&Vec::from_iter(&runs));
     let files = Files::combined(chosen.iter().map(|&at| &runs[at]));
     let mut warnings = Vec::new();

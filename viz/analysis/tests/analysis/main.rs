@@ -20,6 +20,7 @@ mod summary;
 mod survival;
 mod tables;
 mod trace_properties;
+mod tuning;
 
 use std::path::{Path, PathBuf};
 

@@ -120,7 +120,8 @@ fn a_comparison_keeps_what_was_added_within_its_range_or_anywhere_without_one() 
     let differences = |id_range| {
         let scope =
             OpsScope { options: Options { id_range, ..Options::default() }, ..OpsScope::default() };
-        let compared = before.compare_ops(&[&after], &scope, &Filter::default(), Folding::None);
+        let compared =
+            before.compare_ops((&[&after], 0), &scope, &Filter::default(), Folding::None);
         Vec::from_iter(compared.unwrap().ops.iter().filter_map(|op| op.runs[1].time.difference_us))
     };
     assert_eq!(differences(None), [0.0, 0.5, -1.0, 0.0, 0.25]);

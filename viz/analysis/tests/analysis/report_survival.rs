@@ -96,3 +96,21 @@ pub fn raw_logs_survive(folder: &Path, files: &[u8]) {
         Err(error) => assert!(error.to_string().contains(folder.to_str().unwrap()), "{error}"),
     }
 }
+
+/// A tuner's result is ranked and named, or else refused with the name of its file.
+pub fn tuning_survives(folder: &Path, text: &[u8]) {
+    let file = folder.join("tuning.json");
+    std::fs::write(&file, text).unwrap();
+    let run = Run::with(Part::Tuning, &file).unwrap();
+    match run.tuning() {
+        Err(error) => assert!(error.to_string().contains("tuning.json"), "{error}"),
+        Ok(tuning) => {
+            serde_json::to_vec(&tuning).unwrap();
+            for by in [None, Some("id"), Some("l1"), Some("0")] {
+                assert_eq!(tuning.sorted(by, true).len(), tuning.candidates.len());
+            }
+            tuning.title_of(&tuning.best);
+            run.candidate(tuning.best.id).ok();
+        }
+    }
+}

@@ -2,6 +2,7 @@
 
 mod catalog;
 mod change;
+mod compare;
 mod kernel;
 mod memory;
 mod npe;
@@ -12,6 +13,7 @@ mod ssh;
 mod table;
 mod timeline;
 mod topology;
+mod tuner;
 mod typescript;
 mod upload;
 
@@ -23,6 +25,8 @@ pub(crate) fn all() -> Api {
     catalog::add(api.area("catalog"));
     performance::add(api.area("performance"));
     kernel::add(api.area("kernel"));
+    compare::add(api.area("compare"));
+    tuner::add(api.area("tuner"));
     topology::add(api.area("topology"));
     ssh::add(api.area("ssh"));
     timeline::add(api.area("timeline"));

@@ -21,5 +21,7 @@ pub(super) fn add(area: &mut Area) {
 
 fn parts(selection: &Selection, _: NoQuery) -> Answer<Vec<Place>> {
     let path = |kind| Some(selection.files().place_of(kind)?.display().to_string());
-    Ok(Part::ALL.map(|kind| Place { kind, path: path(kind) }).into())
+    let places = Part::ALL.into_iter().map(|kind| Place { kind, path: path(kind) });
+    // No run lacks a tuner's result, which is a report by itself.
+    Ok(places.filter(|place| place.kind != Part::Tuning || place.path.is_some()).collect())
 }

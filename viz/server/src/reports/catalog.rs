@@ -9,11 +9,15 @@ use ttl_analysis::Run;
 use ttl_analysis::find::distinct_names;
 use ttl_store::{Entry, Limits, Store};
 
+use self::watch::Watch;
 use super::hosting::Tenant;
+use super::selection::{WITHIN, Within};
 use super::shelf::Shelf;
 use super::source::{first_view, newest_run};
 use super::{Report, Selection, Source, lock};
 use crate::failure::{Answer, Failure};
+
+mod watch;
 
 /// Between the ids of reports that are viewed as one.
 pub(crate) const JOINER: &str = "~";
@@ -26,6 +30,7 @@ pub struct Catalog {
     store: Answer<Store>,
     tenant: Option<Tenant>,
     shelves: Mutex<Shelves>,
+    pub(super) watch: Watch,
 }
 
 #[derive(Default)]
@@ -61,12 +66,24 @@ impl Catalog {
         }
         shelves.assign_names();
         let store = store.map_err(Failure::from);
-        Ok(Self { sources, store, tenant: None, shelves: Mutex::new(shelves) })
+        Ok(Self {
+            sources,
+            store,
+            tenant: None,
+            shelves: Mutex::new(shelves),
+            watch: Watch::default(),
+        })
     }
 
     pub(super) fn of_tenant(tenant: Tenant) -> Self {
         let store = Ok(tenant.store.of(tenant.owner));
-        Self { sources: Vec::new(), store, tenant: Some(tenant), shelves: Mutex::default() }
+        Self {
+            sources: Vec::new(),
+            store,
+            tenant: Some(tenant),
+            shelves: Mutex::default(),
+            watch: Watch::default(),
+        }
     }
 
     pub(crate) fn tenant(&self) -> Option<&Tenant> {
@@ -123,8 +140,9 @@ impl Catalog {
     }
 
     pub(crate) fn snapshot(&self) -> Snapshot {
-        let is_outdated =
-            |report: &Arc<Report>| lock(&report.used).is_some() && report.run.is_outdated();
+        let is_outdated = |report: &Arc<Report>| {
+            lock(&report.used).is_some() && report.run.is_outdated() && !report.files().is_taken()
+        };
         if lock(&self.shelves).all().any(is_outdated) {
             self.refresh("");
         }
@@ -147,7 +165,7 @@ impl Catalog {
 
     /// Searches the sources again, and forgets what was read of the reports that `ids` names.
     pub(crate) fn refresh(&self, ids: &str) {
-        let stale = Vec::from_iter(ids.split(JOINER));
+        let stale = Vec::from_iter(ids.split(JOINER).filter_map(|id| id.split(WITHIN).next()));
         let found = Vec::from_iter(self.sources.iter().map(Source::scan));
         let mut shelves = self.current(&stale);
         for (shelf, found) in shelves.opened.iter_mut().zip(found) {
@@ -166,6 +184,10 @@ impl Catalog {
         ids: Option<&str>,
         rank: Option<u64>,
     ) -> Answer<Selection> {
+        if let Some((ids, within)) = ids.and_then(|ids| ids.split_once(WITHIN)) {
+            let unknown = |_| Failure::not_found(format!("{within} is no candidate's number"));
+            return self.select(Some(ids), rank)?.with_candidate(within.parse().map_err(unknown)?);
+        }
         // A folder is empty for a moment between two runs, and then its id is unknown.
         let known = self.select_known(ids, rank).ok().filter(|found| !found.is_outdated());
         known.map(Ok).unwrap_or_else(|| {
@@ -216,7 +238,7 @@ impl Catalog {
             ([only], None) => only.run.clone(),
             _ => reports[0].views.get(key, || Ok(Run::combined(&runs, rank)))?,
         };
-        Ok(Selection { catalog: self.clone(), reports, run })
+        Ok(Selection { catalog: self.clone(), reports, within: Within::Whole, run })
     }
 
     /// Frees the memory of reports that nobody is looking at. They are read again when asked for.

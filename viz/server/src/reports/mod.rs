@@ -1,7 +1,10 @@
 //! The reports that a server has open. Requests name one by its id, never by a path.
 
 mod catalog;
+mod history;
 mod hosting;
+mod order;
+mod partners;
 mod report;
 mod selection;
 mod shelf;

@@ -24,6 +24,8 @@ pub struct Report {
     pub(super) serial: u64,
     pub run: Arc<Run>,
     pub(crate) modified: Option<SystemTime>,
+    /// When it came into the store: by its record, and more finely by its folder.
+    pub(super) uploaded: Option<(u64, Option<SystemTime>)>,
     /// A new run has written over the one that a page had shown under this id.
     pub(crate) is_replacement: bool,
     /// Its run's sources, from the top of the search. They tell which run it is in a later search.
@@ -53,6 +55,7 @@ impl Report {
             serial,
             roots: files.sources.iter().map(from_top).collect(),
             modified: files.modified(),
+            uploaded: None,
             is_replacement: false,
             run: Arc::new(Run::new(files)),
             names,
@@ -67,6 +70,7 @@ impl Report {
         let (id, names, entry) = (self.id.clone(), self.names.clone(), self.entry.clone());
         Self {
             revision: self.revision,
+            uploaded: self.uploaded,
             roots: self.roots.clone(),
             name: Mutex::new(self.name()),
             ..Self::new(id, names, self.files().clone(), &self.files().path, entry)

@@ -49,10 +49,13 @@ impl Shelf<Entry> {
         let (entry, root) = (&self.origin, store.files_of(&self.origin));
         let runs = Search::in_copy(&root).runs;
         let is_alone = runs.len() == 1;
+        let written = root.metadata().and_then(|folder| folder.modified()).ok();
+        let uploaded = entry.remote.is_none().then_some((entry.saved, written));
         let report = |run: Files| {
             let within = run.path.strip_prefix(&root).unwrap_or(&run.path);
             let id = if is_alone { entry.id.clone() } else { entry.id_of_report(within) };
-            Report::new(id, run_names(within, true), run.clone(), &root, Some(entry.id.clone()))
+            let (names, entry) = (run_names(within, true), Some(entry.id.clone()));
+            Report { uploaded, ..Report::new(id, names, run.clone(), &root, entry) }
         };
         let found = runs.into_iter().map(report).collect();
         self.restock(found, stale);

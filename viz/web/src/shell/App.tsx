@@ -35,7 +35,7 @@ export function App(): ReactNode {
       <Loaded query={catalog} what="the list of reports">
         {(listing) => (
           <>
-            <NewRun listing={listing} />
+            {!IS_HOSTED && <NewRun listing={listing} />}
             <Content page={page} listing={listing} />
           </>
         )}
@@ -68,6 +68,10 @@ function Content({ page, listing }: { page?: PageEntry; listing: Listing }): Rea
         </PageLink>
       </Empty>
     );
+  }
+  // A tuner's result has only its own page, until a candidate is chosen there.
+  if (parts.join() === "tuning" && !["/tuner", "/reports"].includes(page.path)) {
+    return <Redirect key="tuner" replace to={addressOf("/tuner")} />;
   }
   if (!hasContent(page, parts)) {
     return (

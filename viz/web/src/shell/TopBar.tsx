@@ -26,7 +26,7 @@ export function TopBar({ current }: { current?: PageEntry }): ReactNode {
     <header className={styles.bar}>
       <b className={styles.name}>ttl-trace</b>
       <nav aria-label="Pages">
-        {PAGES.map((page) => (
+        {PAGES.filter((page) => !page.isOccasional || hasContent(page, parts)).map((page) => (
           <Link
             key={page.path}
             href={addressOf(page.path)}
@@ -54,7 +54,7 @@ export function TopBar({ current }: { current?: PageEntry }): ReactNode {
 
 function ReportPicker({ path }: { path: string }): ReactNode {
   const [ids] = useText("report");
-  const listing = useCatalog().data;
+  const [listing, selected] = [useCatalog().data, useSelectedReports()];
   if (!listing?.reports.length) return null;
   const names = new Map(
     listing.reports.map(({ id, name, is_shared }) => [id, is_shared ? `${name} (shared)` : name]),
@@ -63,7 +63,7 @@ function ReportPicker({ path }: { path: string }): ReactNode {
   const nameOf = (pair: string) =>
     pair
       .split(JOINER)
-      .flatMap((id) => names.get(id) ?? [])
+      .flatMap((id) => names.get(id) ?? (id === ids ? selected.map(({ name }) => name) : []))
       .join(" + ") || "No report";
   const choices = [...pairs.map((pair) => [pair, nameOf(pair)] as const), ...names];
   const open = (report: string) => navigate(ROOT + path + toSearch({ report }));

@@ -11,6 +11,8 @@ export interface PageEntry {
   title: string;
   /** The page has something to show if the report has any of these; with none, always. */
   needs: PartKind[];
+  /** It has a tab only where it has something to show. */
+  isOccasional?: boolean;
   /** From `lazy`, so that a page's code is fetched when it is opened. */
   component: ComponentType;
   /** Its own keys and what they do, for the help. */

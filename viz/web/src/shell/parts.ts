@@ -24,4 +24,5 @@ export const PARTS: Record<PartKind, { name: string; recipe: string }> = {
     name: "cluster descriptor",
     recipe: "TT-NN on a card writes `cluster_descriptor.yaml` beside its memory report.",
   },
+  tuning: { name: "tuner's result", recipe: "Run `ttlc tune PROGRAM.py --set NAME=V1,V2`." },
 };

@@ -12,12 +12,20 @@ import { setParams, useNumber, useText } from "./address";
 /** Between the ids of reports that are viewed as one. */
 export const JOINER = "~";
 
-/** Drops the answers about each report that was refreshed or synced, here or anywhere else. */
+/** Between the id of a tuner's result and the number of one of its candidates. */
+const WITHIN = ".";
+
+/** As last listed. A report may be gone for a while, as between two runs in its folder. */
+const versions = new Map<string, string>();
+
+/** Drops the answers about each report that was refreshed, synced or renamed, here or elsewhere. */
 async function fetchCatalog(context: { signal: AbortSignal }): Promise<Listing> {
   const listing = await CATALOG.queryFn(context);
-  const before = queryClient.getQueryData<Listing>(CATALOG.queryKey)?.reports ?? [];
-  const now = new Map(listing.reports.map(({ id, revision }) => [id, revision]));
-  const changed = before.filter(({ id, revision }) => (now.get(id) ?? revision) !== revision);
+  const changed = listing.reports.filter(({ id, revision, name }) => {
+    const [then, now] = [versions.get(id), `${revision} ${name}`];
+    versions.set(id, now);
+    return (then ?? now) !== now;
+  });
   queryClient.resetQueries({
     predicate: ({ queryHash }) => changed.some(({ id }) => queryHash.includes(id)),
   });
@@ -28,11 +36,24 @@ export function useCatalog(): UseQueryResult<Listing> {
   return useQuery({ ...CATALOG, queryFn: fetchCatalog, refetchOnWindowFocus: "always" });
 }
 
+export function candidateId(tuning: string, candidate: number): string {
+  return `${tuning.split(WITHIN)[0]}${WITHIN}${candidate}`;
+}
+
+/** A tuner's candidate is not listed, but is its result with logs added. */
+function findReport(reports: ListedReport[], id: string): ListedReport | undefined {
+  const [whole, candidate] = id.split(WITHIN);
+  const report = reports.find((report) => report.id === whole);
+  if (candidate === undefined) return report;
+  if (!report?.parts.includes("tuning")) return undefined;
+  return { ...report, name: `${report.name} #${candidate}`, parts: ["logs", "tuning"] };
+}
+
 export function useSelectedReports(): ListedReport[] {
   const reports = useCatalog().data?.reports;
   const [ids] = useText("report");
   return useMemo(
-    () => ids.split(JOINER).flatMap((id) => reports?.find((report) => report.id === id) ?? []),
+    () => ids.split(JOINER).flatMap((id) => findReport(reports ?? [], id) ?? []),
     [ids, reports],
   );
 }

@@ -31,6 +31,7 @@ interface Entrances {
   "/performance": { row?: number };
   "/npe": NamedLaunch & { file?: string };
   "/topology": object;
+  "/tuner": object;
   "/reports": object;
 }
 

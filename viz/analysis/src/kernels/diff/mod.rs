@@ -4,16 +4,16 @@
 //! one field of the two. Another kind of input adds a field there and a section here.
 
 mod align;
+mod outline;
 mod pairing;
 mod side;
 mod text;
-
-use std::path::Path;
 
 use serde::Serialize;
 use ts_rs::TS;
 
 use self::align::{LineMatch, match_lines, pair_by_key};
+pub use self::outline::KernelComparison;
 use self::pairing::pair_operations;
 use self::side::Operation;
 pub(crate) use self::side::Side;
@@ -23,6 +23,9 @@ use crate::kernels::operations::Signature;
 use crate::text::{count, plural};
 use crate::track::Processor;
 use crate::warning::Warning;
+
+/// Smaller changes are not coloured, and lines that move their thread by less are not listed.
+const NOTABLE_PERCENT: f64 = 1.0;
 
 #[derive(Debug, Serialize, TS)]
 pub struct DiffReport {
@@ -49,12 +52,25 @@ pub struct Change {
     pub before: Option<f64>,
     pub after: Option<f64>,
     pub change_percent: Option<f64>,
+    /// `None` unless the change is large enough to colour.
+    pub trend: Option<Trend>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Trend {
+    Faster,
+    Slower,
 }
 
 impl Change {
     fn new(before: Option<f64>, after: Option<f64>) -> Self {
         let both = before.zip(after).filter(|&(before, _)| before > 0.0);
-        Self { before, after, change_percent: both.map(|(b, a)| 100.0 * (a - b) / b) }
+        let change_percent = both.map(|(b, a)| 100.0 * (a - b) / b);
+        let notable = change_percent.filter(|percent| percent.abs() >= NOTABLE_PERCENT);
+        let trend =
+            notable.map(|percent| if percent > 0.0 { Trend::Slower } else { Trend::Faster });
+        Self { before, after, change_percent, trend }
     }
 
     fn difference(&self) -> f64 {
@@ -91,9 +107,13 @@ pub struct OperationDiff {
     /// The sum over its launches.
     pub total: Change,
     pub threads: Vec<ThreadDiff>,
+    /// What limits its first launch, before and after.
+    pub verdicts: [Option<String>; 2],
     /// What the text calls it.
+    pub title: String,
+    /// The numbers of its launches, before and after.
     #[serde(skip)]
-    title: String,
+    numbers: [Vec<usize>; 2],
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -118,6 +138,8 @@ pub struct LineDiff {
     /// On the average node.
     #[serde(flatten)]
     pub cycles: Change,
+    /// Whether it moved its thread by enough for the text to list it.
+    pub listed: bool,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -139,17 +161,11 @@ pub struct Gate {
 
 impl DiffReport {
     pub fn new(before: &Logs, after: &Logs) -> Result<Self> {
-        Self::with_sources(before, after, [None, None])
+        Ok(Self::of([&Side::read(before)?, &Side::read(after)?]))
     }
 
-    /// `sources` gives each side's text, for kernels that have no site map.
-    pub fn with_sources(before: &Logs, after: &Logs, sources: [Option<&Path>; 2]) -> Result<Self> {
-        Ok(Self::of([Side::read(before, sources[0])?, Side::read(after, sources[1])?]))
-    }
-
-    pub(crate) fn of(mut sides: [Side; 2]) -> Self {
-        Side::check_alignment(&mut sides);
-        let [old, new] = &sides;
+    pub(crate) fn of(sides: [&Side; 2]) -> Self {
+        let [old, new] = sides;
         let pairs = pair_operations(&old.operations, &new.operations);
         let mut both = pairs.iter().filter_map(|(old, new)| old.zip(*new));
         // A log without launch records does not say which probes it had.
@@ -172,13 +188,13 @@ impl DiffReport {
             before: run(old),
             after: run(new),
             total: TotalDiff {
-                launches: sides.each_ref().map(Side::launches),
+                launches: sides.map(Side::launches),
                 cycles: Change::new(old.total(), new.total()),
             },
             operations: pairs.into_iter().filter_map(|(old, new)| compare(old, new)).collect(),
             signposts: signposts.collect(),
             gate: None,
-            warnings: Side::warnings(&sides, other_probes),
+            warnings: Side::warnings(sides, other_probes),
         }
     }
 
@@ -208,6 +224,16 @@ impl DiffReport {
         }
         self.gate =
             Some(Gate { fail_above_percent: percent, passed: failures.is_empty(), failures });
+    }
+
+    /// Whether no figure and no line's text tells the runs apart.
+    pub(crate) fn is_empty(&self) -> bool {
+        let is_same = |change: &Change| change.before == change.after;
+        let is_kept = |line: &LineDiff| is_same(&line.cycles) && line.source_before.is_none();
+        let mut threads = self.operations.iter().flat_map(|operation| &operation.threads);
+        is_same(&self.total.cycles)
+            && threads.all(|thread| is_same(&thread.cycles) && thread.lines.iter().all(is_kept))
+            && self.signposts.iter().all(|signpost| is_same(&signpost.cycles))
     }
 }
 
@@ -240,7 +266,7 @@ fn compare(old: Option<&Operation>, new: Option<&Operation>) -> Option<Operation
                 new.and_then(|t| t.cycles.mean()),
             ),
             complete: old.iter().chain(&new).all(|thread| thread.complete),
-            lines: lines.into_iter().map(compare_lines).collect(),
+            lines: compare_lines(lines),
         })
     });
     Some(OperationDiff {
@@ -262,18 +288,29 @@ fn compare(old: Option<&Operation>, new: Option<&Operation>) -> Option<Operation
             new.and_then(|op| op.cycles.mean()),
         ),
         threads: threads.collect(),
+        verdicts: [old, new].map(|side| side?.verdict.clone()),
+        numbers: [old, new].map(|side| side.map(|its| its.numbers.clone()).unwrap_or_default()),
     })
 }
 
-fn compare_lines((old, new): LineMatch<'_>) -> LineDiff {
-    let source = new.or(old).and_then(|line| line.source.clone());
-    LineDiff {
-        line_before: old.map(|line| line.number),
-        line_after: new.map(|line| line.number),
-        source_before: old
-            .and_then(|line| line.source.clone())
-            .filter(|old| Some(old) != source.as_ref()),
-        source,
-        cycles: Change::new(old.map(|line| line.cycles), new.map(|line| line.cycles)),
-    }
+/// All the lines of one thread.
+fn compare_lines(lines: Vec<LineMatch<'_>>) -> Vec<LineDiff> {
+    let before: f64 = lines.iter().filter_map(|(old, _)| Some(old.as_ref()?.cycles)).sum();
+    let after: f64 = lines.iter().filter_map(|(_, new)| Some(new.as_ref()?.cycles)).sum();
+    let least = before.max(after).max(1.0) * NOTABLE_PERCENT / 100.0;
+    let compare = |(old, new): LineMatch<'_>| {
+        let source = new.or(old).and_then(|line| line.source.clone());
+        let cycles = Change::new(old.map(|line| line.cycles), new.map(|line| line.cycles));
+        LineDiff {
+            line_before: old.map(|line| line.number),
+            line_after: new.map(|line| line.number),
+            source_before: old
+                .and_then(|line| line.source.clone())
+                .filter(|old| Some(old) != source.as_ref()),
+            source,
+            cycles,
+            listed: cycles.difference().abs() >= least,
+        }
+    };
+    lines.into_iter().map(compare).collect()
 }

@@ -1,16 +1,17 @@
 //! One run, boiled down to what can be compared.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
+use itertools::Itertools;
 use ttl_chip::Cycles;
 
 use crate::Result;
 use crate::kernels::coverage::LaunchKey;
 use crate::kernels::device_log::ChipInfo;
-use crate::kernels::lines::{self, LinesReport};
+use crate::kernels::launches::dispatch_order;
+use crate::kernels::lines::{self, LinesReport, script_of};
 use crate::kernels::logs::{Detail, Logs, Origin};
 use crate::kernels::operations::{Signature, Signatures};
 use crate::kernels::signposts::{Signpost, SignpostsReport};
@@ -18,7 +19,6 @@ use crate::noc::trace::TraceName;
 use crate::track::Processor;
 use crate::warning::{Warning, WarningKind};
 
-#[derive(Clone)]
 pub(crate) struct Side {
     pub folder: String,
     pub has_records: bool,
@@ -38,6 +38,10 @@ pub(super) struct Operation {
     /// The name is only a position in the run.
     numbered: bool,
     pub launches: u64,
+    /// The numbers that the viewer calls them by, the least first.
+    pub numbers: Vec<usize>,
+    /// That of the first launch that has one, as a sentence.
+    pub verdict: Option<String>,
     pub cycles: Mean,
     pub threads: Vec<Thread>,
 }
@@ -89,7 +93,7 @@ struct Kernels {
 }
 
 impl Side {
-    pub fn read(logs: &Logs, source: Option<&Path>) -> Result<Self> {
+    pub fn read(logs: &Logs) -> Result<Self> {
         let mut launches: BTreeMap<LaunchKey, Kernels> = BTreeMap::new();
         let scan = logs.scan(Detail::Frames, |run| {
             if let Some(kernel) = run.kernel {
@@ -99,7 +103,7 @@ impl Side {
                 *longest = kernel.duration.max(*longest);
             }
         })?;
-        let (lines, signposts) = (LinesReport::new(logs, source)?, SignpostsReport::new(logs)?);
+        let (lines, signposts) = (lines_with_text(logs)?, SignpostsReport::new(logs)?);
         let programs: HashMap<LaunchKey, &lines::Program> =
             lines.programs.iter().map(|p| (p.key, p)).collect();
         for key in programs.keys() {
@@ -114,6 +118,7 @@ impl Side {
             traced.filter_map(|n| n.run_host_id.zip(n.op_name)).collect();
         let mut operations: IndexMap<Signature, Operation> = IndexMap::new();
         let (mut signatures, mut unnamed) = (Signatures::new(&logs.folder), 0);
+        let order = dispatch_order(logs, launches.keys().copied());
         for (key, kernels) in launches {
             let program = programs.get(&key).copied();
             let (signature, is_named, numbered) = match (key, program) {
@@ -137,6 +142,7 @@ impl Side {
                 ..Default::default()
             });
             operation.add(&kernels.longest, program);
+            operation.numbers.push(1 + order.partition_point(|other| *other < key));
         }
         let faults = signposts
             .warnings
@@ -172,20 +178,20 @@ impl Side {
     }
 
     /// Warns when launches that have no names cannot be trusted to line up.
-    pub fn check_alignment(sides: &mut [Self; 2]) {
+    fn misalignment(sides: [&Self; 2]) -> Option<Warning> {
         let [before, after] =
-            sides.each_ref().map(|side| side.operations.iter().filter(|op| op.numbered).count());
-        if before != after && before.min(after) > 0 {
+            sides.map(|side| side.operations.iter().filter(|op| op.numbered).count());
+        (before != after && before.min(after) > 0).then(|| {
             let message = format!(
                 "launches without names are compared in dispatch order, but there are {before} \
                  before and {after} after"
             );
-            sides[1].warnings.push(Warning::new(WarningKind::LaunchCount, message));
-        }
+            Warning::new(WarningKind::LaunchCount, message)
+        })
     }
 
     /// `other_probes` says whether an operation that both have was profiled in another way.
-    pub fn warnings([before, after]: &[Self; 2], other_probes: bool) -> Vec<Warning> {
+    pub fn warnings([before, after]: [&Self; 2], other_probes: bool) -> Vec<Warning> {
         let labelled =
             [("before", before), ("after", after)].into_iter().flat_map(|(label, side)| {
                 side.warnings
@@ -223,13 +229,27 @@ impl Side {
             ),
         ];
         let differences = differences.into_iter().filter(|difference| difference.0);
+        let labelled = labelled.chain(Self::misalignment([before, after]));
         labelled.chain(differences.map(|(_, kind, message)| Warning::new(kind, message))).collect()
+    }
+}
+
+/// Without a site map the text comes from a copy of the program in the logs folder, if there is one.
+fn lines_with_text(logs: &Logs) -> Result<LinesReport> {
+    let report = LinesReport::new(logs, None)?;
+    let unmapped = report.programs.iter().filter(|_| logs.launches.is_empty());
+    match unmapped.map(|program| script_of(program, logs)).all_equal_value() {
+        Ok(Some(script)) => LinesReport::new(logs, Some(&script)),
+        _ => Ok(report),
     }
 }
 
 impl Operation {
     fn add(&mut self, riscs: &BTreeMap<Processor, Cycles>, program: Option<&lines::Program>) {
         self.launches += 1;
+        if self.verdict.is_none() {
+            self.verdict = program.and_then(|its| Some(its.headline(its.verdict.as_ref()?)));
+        }
         if let Some(longest) = riscs.values().max().copied().or(program.map(|p| p.duration)) {
             self.cycles.add(longest);
         }

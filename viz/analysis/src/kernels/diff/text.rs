@@ -4,14 +4,12 @@ use std::fmt;
 
 use anstyle::Style;
 
-use super::{Change, DiffReport, Gate, LineDiff, OperationDiff};
+use super::{Change, DiffReport, Gate, LineDiff, NOTABLE_PERCENT, OperationDiff, Trend};
 use crate::kernels::operations::Signature;
 use crate::text::Align::{Left, Right, Wrap};
 use crate::text::{self, Align, BOLD, DIM, GREEN, PLAIN, RED, Table, at_least, paragraph};
 
 const FIGURES: [(&str, Align); 3] = [("BEFORE", Right), ("AFTER", Right), ("CHANGE", Right)];
-/// Smaller changes are not coloured, and lines that move their thread by less are not listed.
-const NOTABLE_PERCENT: f64 = 1.0;
 /// From here on a factor is easier to read.
 const TENFOLD_PERCENT: f64 = 900.0;
 
@@ -53,10 +51,10 @@ impl Change {
     }
 
     fn style(&self) -> Style {
-        match self.change_percent {
-            Some(NOTABLE_PERCENT..) => RED,
-            Some(percent) if percent <= -NOTABLE_PERCENT => GREEN,
-            _ => PLAIN,
+        match self.trend {
+            Some(Trend::Slower) => RED,
+            Some(Trend::Faster) => GREEN,
+            None => PLAIN,
         }
     }
 }
@@ -131,19 +129,23 @@ impl DiffReport {
 }
 
 impl OperationDiff {
+    /// How many of its lines are listed. `None` if it has none to compare.
+    pub(super) fn lines_in_words(&self) -> Option<String> {
+        let lines = || self.threads.iter().flat_map(|thread| &thread.lines);
+        let (listed, all) = (lines().filter(|line| line.listed).count(), lines().count());
+        (all > 0).then(|| {
+            format!("{listed} of {all} changed by {NOTABLE_PERCENT}% of their thread or more")
+        })
+    }
+
     /// Among several operations, one whose lines are as they were is passed over.
     fn write_lines(&self, f: &mut fmt::Formatter<'_>, is_alone: bool) -> fmt::Result {
         let mut table = Table::new(
             [("THREAD", Left), ("LINE", Left), ("SOURCE", Wrap)].into_iter().chain(FIGURES),
         );
-        let (mut listed, mut all) = (0, 0);
+        let mut listed = 0;
         for thread in &self.threads {
-            let sum = |side: fn(&Change) -> Option<f64>| {
-                thread.lines.iter().filter_map(|l| side(&l.cycles)).sum::<f64>()
-            };
-            let least = sum(|c| c.before).max(sum(|c| c.after)).max(1.0) * NOTABLE_PERCENT / 100.0;
-            all += thread.lines.len();
-            for line in thread.lines.iter().filter(|line| line.cycles.difference().abs() >= least) {
+            for line in thread.lines.iter().filter(|line| line.listed) {
                 listed += 1;
                 let names = [
                     thread.thread.to_string(),
@@ -156,14 +158,11 @@ impl OperationDiff {
                 );
             }
         }
-        if all == 0 || (listed == 0 && !is_alone) {
+        let Some(tally) = self.lines_in_words().filter(|_| listed > 0 || is_alone) else {
             return Ok(());
-        }
+        };
         writeln!(f)?;
-        let title = format!(
-            "LINES of {}, on the average node: {listed} of {all} changed by {NOTABLE_PERCENT}% of their thread or more",
-            self.title
-        );
+        let title = format!("LINES of {}, on the average node: {tally}", self.title);
         paragraph(f, "", &title, BOLD)?;
         if listed == 0 { Ok(()) } else { write!(f, "{}", table.without_blank_columns()) }
     }

@@ -54,9 +54,6 @@ pub struct Annotated {
     nodes: u64,
     chips: u64,
     pub warnings: Vec<Warning>,
-    /// Where the text came from, if not from a site map.
-    #[serde(skip)]
-    pub script: Option<PathBuf>,
 }
 
 #[derive(Debug, Serialize, TS)]
@@ -137,7 +134,7 @@ impl Annotated {
         if script.is_some() {
             report = LinesReport::new(logs, script.as_deref())?;
         }
-        let mut annotated = Self { warnings: report.warnings, script, ..Self::default() };
+        let mut annotated = Self { warnings: report.warnings, ..Self::default() };
         annotated.warnings.retain(|warning| warning.kind != WarningKind::NoLines);
         for warning in annotated.warnings.iter_mut().filter(|w| w.kind == WarningKind::NoSource) {
             warning.message = "the log holds no source text; copy the program into the logs \
@@ -206,7 +203,7 @@ impl RaceLines {
     }
 }
 
-fn script_of(program: &Program, logs: &Logs) -> Option<PathBuf> {
+pub(crate) fn script_of(program: &Program, logs: &Logs) -> Option<PathBuf> {
     let entries = std::fs::read_dir(&logs.folder).ok()?.flatten();
     let names = entries.map(|entry| PathBuf::from(entry.file_name()));
     let scripts = BTreeSet::from_iter(names.filter(|name| name.extension() == Some("py".as_ref())));

@@ -32,6 +32,7 @@ use ttl_formats::limit::Limit;
 use ttl_formats::site_map::{Mode, ProbeKind, SiteKind, SiteMap, SourceFile, Work};
 
 pub use self::advice::Advice;
+pub(crate) use self::annotated::script_of;
 pub use self::annotated::{Annotated, Listing, SourceRow};
 use self::collect::{Collected, LaunchTotals};
 pub use self::compute::ComputeLine;

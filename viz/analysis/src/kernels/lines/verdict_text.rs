@@ -63,7 +63,7 @@ impl Program {
         findings
     }
 
-    pub(super) fn headline(&self, verdict: &Verdict) -> String {
+    pub(crate) fn headline(&self, verdict: &Verdict) -> String {
         let (bound, role) = match (verdict.bound, verdict.thread.risc()) {
             (Bound::Compute, _) => ("Compute", "compute thread"),
             (_, Some(ttl_chip::Risc::Ncrisc)) => ("Memory", "reader"),

@@ -18,7 +18,7 @@ pub use self::choice::{Choice, Reported, WhichLaunches};
 pub use self::closing::ClosingReport;
 pub use self::listed::{OperationList, OperationRow, TimedLaunches};
 pub(super) use self::of_lines::{LaunchSignatures, of_programs};
-pub(super) use self::signature::hash_of;
+pub(crate) use self::signature::hash_of;
 pub use self::signature::{Signature, Signatures};
 pub use self::text::Caption;
 use super::coverage::LaunchKey;

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use super::{Change, align, doubts};
+use super::scatter::Scatter;
+use super::{Change, Outcome, PartDiff, align, doubts, part_in_words};
 use crate::kernels::logs::Origin;
 use crate::listing::{partition, sort_by};
 use crate::ops::figures::clipped;
@@ -14,7 +15,8 @@ use crate::warning::{Warning, WarningKind};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Folding {
-    /// Ops with one name and size that changed in the same way are summed, as in a model's layers.
+    /// Only the notable ops. Those with one name and size that changed in the same way are summed,
+    /// since a change to a model shows in each of its layers.
     #[default]
     Alike,
     /// All ops of one op code are summed.
@@ -41,8 +43,10 @@ pub struct OpsInRun {
     pub time: Change,
     /// Whether every op has a time. If not, the sum is a lower bound.
     pub complete: bool,
-    /// Whether the change is large enough to mark.
+    /// Whether the change is large enough to mark, and more than chance.
     pub notable: bool,
+    /// It moved no more than its like launches or its passes differ anyway, and so did their sum.
+    pub within_scatter: bool,
     /// What else is different, such as `cores 8 -> 64`.
     pub changes: Vec<String>,
 }
@@ -55,12 +59,31 @@ pub struct ComparedRun {
     matched: OpsInRun,
     /// The totals of all its ops between the signposts.
     totals: Totals,
+    /// Which part of the run counts, in words, unless all does.
+    part: Option<String>,
+    /// The other kinds of pass and the regions beside the passes, the largest difference first.
+    parts: Vec<PartDiff>,
 }
 
 impl ComparedRun {
-    pub(crate) fn new(report: &OpsReport, matched: OpsInRun) -> Self {
-        let (file, totals) = (report.files.join(", "), report.totals.clone());
-        Self { file, origin: report.origin, matched, totals }
+    /// `outcome` is that against the first run, if no op is left out.
+    pub(crate) fn new(
+        report: &OpsReport,
+        mut matched: OpsInRun,
+        outcome: Option<&Outcome>,
+    ) -> Self {
+        if let Some(&Outcome { device_time: time, .. }) = outcome {
+            (matched.time, matched.notable) = (time, time.is_notable());
+        }
+        let parts = outcome.into_iter().flat_map(|outcome| super::parts::largest(&outcome.parts));
+        Self {
+            file: report.files.join(", "),
+            origin: report.origin,
+            matched,
+            totals: report.totals.clone(),
+            part: part_in_words(report),
+            parts: parts.cloned().collect(),
+        }
     }
 }
 
@@ -88,6 +111,8 @@ pub(super) fn lines<'a>(reports: impl IntoIterator<Item = &'a OpsReport>) -> Vec
 /// Every device op of some runs, in the order in which they ran.
 pub struct Comparison {
     pub ops: Vec<ComparedOps>,
+    /// One for each run but the first.
+    pub(crate) outcomes: Vec<Outcome>,
     pub warnings: Vec<Warning>,
 }
 
@@ -99,7 +124,14 @@ impl Comparison {
 
     pub(super) fn of_lines(lines: &[Line<'_>], runs: &[(&str, &OpsReport)]) -> Self {
         let mut warnings = Vec::from_iter(runs.iter().flat_map(|&(name, run)| caveats(name, run)));
+        let mut ops = Vec::from_iter(lines.iter().map(|line| ComparedOps::of(line)));
+        let mut outcomes = Vec::new();
         for (at, (_, other)) in runs.iter().enumerate().skip(1) {
+            let explained = Scatter::of(lines, at, runs[0].1, other).explains(lines.len());
+            for (op, _) in ops.iter_mut().zip(explained).filter(|(_, is_chance)| *is_chance) {
+                (op.runs[at].within_scatter, op.runs[at].notable) = (true, false);
+            }
+            outcomes.push(Outcome::new([runs[0].1, other]));
             let paired = lines.iter().filter(|line| line[0].and(line[at]).is_some()).count();
             for doubt in doubts::warnings([runs[0].1, other], paired) {
                 if !warnings.contains(&doubt) {
@@ -107,7 +139,7 @@ impl Comparison {
                 }
             }
         }
-        Self { ops: lines.iter().map(|line| ComparedOps::of(line)).collect(), warnings }
+        Self { ops, outcomes, warnings }
     }
 }
 
@@ -124,6 +156,7 @@ impl ComparedOps {
                 time,
                 complete: is_complete(op),
                 notable: time.is_notable(),
+                within_scatter: false,
                 changes: both.map(|(old, new)| changes(old, new)).unwrap_or_default(),
             }
         };
@@ -149,15 +182,14 @@ impl ComparedOps {
                 parts.iter().map(|(op_code, ops)| summed(op_code, ops)).collect()
             }
             Folding::Alike => {
-                let parts = partition(ops.iter().copied(), |op| {
+                let parts = partition(ops.iter().copied().filter(|op| op.is_notable()), |op| {
                     (&op.name, Vec::from_iter(op.runs.iter().map(OpsInRun::how_it_changed)))
                 });
                 let with_changes = parts.iter().map(|((name, how), ops)| {
                     let mut all = summed(name, ops);
-                    all.runs
-                        .iter_mut()
-                        .zip(how)
-                        .for_each(|(run, how)| run.changes = how.0.to_vec());
+                    all.runs.iter_mut().zip(how).for_each(|(run, how)| {
+                        (run.changes, run.notable) = (how.0.to_vec(), how.2.is_some())
+                    });
                     all
                 });
                 with_changes.collect()
@@ -180,6 +212,7 @@ impl ComparedOps {
                 time,
                 complete: complete(run),
                 notable: time.is_notable(),
+                within_scatter: false,
                 changes: Vec::new(),
             }
         };
@@ -193,8 +226,26 @@ impl ComparedOps {
             Some("order") => {}
             Some("name") => sort_by(ops, descending, |op| Some(op.name.clone())),
             Some("time") => sort_by(ops, descending, |op| op.runs[0].time.after_us),
-            _ => sort_by(ops, descending || by != Some("change"), |op| Some(op.size_us())),
+            _ => {
+                ops.sort_by(|a, b| {
+                    b.size_us().total_cmp(&a.size_us()).then_with(|| a.tie().cmp(&b.tie()))
+                });
+                if by == Some("change") && !descending {
+                    ops.reverse();
+                }
+            }
         }
+    }
+
+    /// This orders differences of one size.
+    fn tie(&self) -> impl Ord {
+        let (first, last) = (&self.runs[0], &self.runs[self.runs.len() - 1]);
+        let is_slower = last.time.difference_us > Some(0.0);
+        (&self.name, &last.changes, first.id.is_some(), last.id.is_some(), is_slower)
+    }
+
+    pub fn is_notable(&self) -> bool {
+        self.runs.iter().any(|run| run.notable)
     }
 
     /// A copy whose texts are short enough for the page.

@@ -6,6 +6,7 @@ mod doubts;
 mod gate;
 mod parts;
 mod scatter;
+mod tally;
 mod text;
 
 use serde::Serialize;
@@ -15,6 +16,7 @@ pub use self::compare::{ComparedOps, ComparedRun, Comparison, Folding, OpsInRun}
 use self::gate::{Evidence, Growth};
 pub use self::parts::{PartDiff, like_passes};
 use self::scatter::Scatter;
+pub use self::tally::Tally;
 use super::Pass;
 use super::report::{OpsReport, Selection, Totals, sum};
 use crate::kernels::diff::Gate;
@@ -44,6 +46,37 @@ pub struct OpsDiff {
     pub warnings: Vec<Warning>,
     #[serde(skip)]
     evidence: Evidence,
+    #[serde(skip)]
+    tally: Tally,
+}
+
+/// How the whole of a run differs from an earlier one.
+pub(crate) struct Outcome {
+    device_time: Change,
+    gaps: Change,
+    elapsed: Change,
+    parts: Vec<PartDiff>,
+    /// Why the runs' times say nothing of each other.
+    obstacles: Vec<String>,
+}
+
+impl Outcome {
+    fn new(runs: [&OpsReport; 2]) -> Self {
+        let others = parts::others(runs);
+        let obstacles = doubts::obstacles(runs, &others);
+        let is_comparable = obstacles.is_empty() && runs.iter().all(|run| run.totals.is_complete());
+        let of_totals = |time: fn(&Totals) -> Option<f64>| {
+            let [old, new] = runs.map(|run| time(&run.totals));
+            Change::new(old, new, is_comparable && old.and(new).is_some())
+        };
+        Self {
+            device_time: of_totals(|totals| totals.device_time_us),
+            gaps: of_totals(|totals| totals.gap_us),
+            elapsed: of_totals(|totals| totals.elapsed_us),
+            parts: others.iter().map(PartDiff::new).collect(),
+            obstacles,
+        }
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -114,30 +147,20 @@ pub struct OpDiff {
 impl OpsDiff {
     pub fn new(before: &OpsReport, after: &OpsReport) -> Self {
         let lines = compare::lines([before, after]);
-        let Comparison { ops, warnings } =
+        let Comparison { mut ops, mut outcomes, warnings } =
             Comparison::of_lines(&lines, &[("before", before), ("after", after)]);
-        let mut op_codes = ComparedOps::fold(&Vec::from_iter(&ops), Folding::Op);
-        op_codes.sort_by(|a, b| b.size_us().total_cmp(&a.size_us()).then(a.name.cmp(&b.name)));
-
-        let scatter = Scatter::of(&lines, before, after);
-        let mut ops = Vec::from_iter(ops.into_iter().zip(scatter.explains(lines.len())));
-        ops.sort_by(|(a, _), (b, _)| b.runs[1].time.size().total_cmp(&a.runs[1].time.size()));
-        // A change to a model shows in each of its layers, and would fill the list on its own.
-        let notable = ops.iter().filter(|(op, is_scatter)| op.runs[1].notable && !is_scatter);
-        let notable = ComparedOps::fold(&Vec::from_iter(notable.map(|op| &op.0)), Folding::Alike);
-        let mut notable = Vec::from_iter(notable.into_iter().map(|op| OpDiff::new(op, false)));
-        notable.sort_by(|a, b| {
-            b.time.size().total_cmp(&a.time.size()).then(a.order().cmp(&b.order()))
+        let Outcome { device_time, gaps, elapsed, parts, obstacles } = outcomes.remove(0);
+        let all = Vec::from_iter(&ops);
+        let [op_codes, notable] = [Folding::Op, Folding::Alike].map(|folding| {
+            let mut sums = ComparedOps::fold(&all, folding);
+            ComparedOps::sort(&mut sums, None, true);
+            sums.into_iter()
         });
+        let tally = Tally::of(&all);
+        ops.sort_by(|a, b| b.size_us().total_cmp(&a.size_us()));
 
-        let others = parts::others([before, after]);
-        let obstacles = doubts::obstacles([before, after], &others);
-        let is_comparable = obstacles.is_empty();
-        let of_totals = |time: fn(&Totals) -> Option<f64>| {
-            let (old, new) = (time(&before.totals), time(&after.totals));
-            let is_complete = before.totals.is_complete() && after.totals.is_complete();
-            Change::new(old, new, is_comparable && is_complete && old.and(new).is_some())
-        };
+        let (scatter, others) =
+            (Scatter::of(&lines, 1, before, after), parts::others([before, after]));
         let run = |side: &OpsReport| OpsSide {
             path: side.files.join(", "),
             origin: side.origin,
@@ -149,13 +172,14 @@ impl OpsDiff {
         Self {
             before: run(before),
             after: run(after),
-            device_time: of_totals(|totals| totals.device_time_us),
-            gaps: of_totals(|totals| totals.gap_us),
-            elapsed: of_totals(|totals| totals.elapsed_us),
-            op_codes: op_codes.into_iter().map(OpCodeDiff::new).collect(),
-            ops: ops.into_iter().map(|(op, is_scatter)| OpDiff::new(op, is_scatter)).collect(),
-            notable,
-            parts: others.iter().map(PartDiff::new).collect(),
+            device_time,
+            gaps,
+            elapsed,
+            op_codes: op_codes.map(OpCodeDiff::new).collect(),
+            ops: ops.into_iter().map(OpDiff::new).collect(),
+            notable: notable.map(OpDiff::new).collect(),
+            parts,
+            tally,
             warnings,
             gate: None,
             evidence: Evidence::new(&lines, &scatter, &others, obstacles, [before, after]),
@@ -185,7 +209,7 @@ fn part_in_words(run: &OpsReport) -> Option<String> {
 }
 
 impl OpDiff {
-    fn new(mut op: ComparedOps, within_scatter: bool) -> Self {
+    fn new(mut op: ComparedOps) -> Self {
         Self {
             id_before: op.runs[0].id,
             id_after: op.runs[1].id,
@@ -193,14 +217,8 @@ impl OpDiff {
             name: op.name,
             time: op.runs[1].time,
             changes: std::mem::take(&mut op.runs[1].changes),
-            within_scatter,
+            within_scatter: op.runs[1].within_scatter,
         }
-    }
-
-    /// This orders differences of one size.
-    fn order(&self) -> impl Ord {
-        let is_slower = self.time.difference_us > Some(0.0);
-        (&self.name, &self.changes, self.id_before.is_some(), self.id_after.is_some(), is_slower)
     }
 }
 

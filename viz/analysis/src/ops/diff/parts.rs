@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 use itertools::Itertools;
 use serde::Serialize;
+use ts_rs::TS;
 
 use super::Change;
 use crate::ops::report::{OpsReport, Part, PassChoice, Work};
@@ -11,13 +12,16 @@ use crate::ops::report::{OpsReport, Part, PassChoice, Work};
 const FEWEST_SHARED: f64 = 0.5;
 /// From this likeness on, a pass does another's work over again.
 const SAME_WORK: f64 = 0.9;
+const MOST_LISTED: usize = 20;
 
 /// A part of the runs beside the passes that are compared op by op.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, TS)]
 pub struct PartDiff {
     pub name: String,
     #[serde(flatten)]
     pub time: Change,
+    /// Whether the change is large enough to mark.
+    pub notable: bool,
 }
 
 /// What each run has of a part.
@@ -27,8 +31,14 @@ impl PartDiff {
     pub(super) fn new(pair: &Pair<'_>) -> Self {
         let [before, after] = pair.map(|part| Some(part?.time_us));
         let name = pair.iter().flatten().map(|part| &part.name).dedup().join(" -> ");
-        Self { name, time: Change::new(before, after, true) }
+        let time = Change::new(before, after, true);
+        Self { name, time, notable: time.is_notable() }
     }
+}
+
+/// Those to list, the largest difference first.
+pub(super) fn largest(parts: &[PartDiff]) -> impl Iterator<Item = &PartDiff> {
+    parts.iter().sorted_by(|a, b| b.time.size().total_cmp(&a.time.size())).take(MOST_LISTED)
 }
 
 /// For each run, the pass to report in place of its own, so that both do the same work. Which trace

@@ -76,7 +76,13 @@ impl<'a> Reruns<'a> {
 }
 
 impl<'a> Scatter<'a> {
-    pub fn of(lines: &[Line<'a>], before: &'a OpsReport, after: &'a OpsReport) -> Self {
+    /// `later` is the position of `after` in each line.
+    pub fn of(
+        lines: &[Line<'a>],
+        later: usize,
+        before: &'a OpsReport,
+        after: &'a OpsReport,
+    ) -> Self {
         // The pass that is being judged must not excuse itself.
         let judged = after.selection.pass.filter(|_| before.files == after.files);
         let mut scatter = Self {
@@ -85,7 +91,7 @@ impl<'a> Scatter<'a> {
             after: Reruns::of(after, |_| after.selection.is_typical),
         };
         let paired = lines.iter().enumerate().filter_map(|(line, ops)| {
-            let (old, new) = ops[0].zip(ops[1])?;
+            let (old, new) = ops[0].zip(ops[later])?;
             Some(Paired {
                 line,
                 old,

@@ -3,9 +3,8 @@
 use std::fmt;
 
 use anstyle::Style;
-use itertools::Itertools;
 
-use super::{Change, NOTABLE_PERCENT, OpDiff, OpsDiff};
+use super::{Change, OpDiff, OpsDiff, parts};
 use crate::ops::figures::{microseconds, or_blank, time};
 use crate::text::Align::{self, Left, Right, Wrap};
 use crate::text::{self, BOLD, GREEN, PLAIN, RED, Table, paragraph, plural, thousands};
@@ -82,22 +81,8 @@ impl OpsDiff {
             true => format!("; the {MOST_OPS} largest differences"),
             false => String::new(),
         };
-        let by_chance =
-            self.ops.iter().filter(|op| op.within_scatter && op.time.is_notable()).count();
-        let listed: usize = changed.iter().map(|op| op.count).sum();
-        writeln!(
-            f,
-            "\n{BOLD}OPS{BOLD:#}: {} of {} came, went or changed by {NOTABLE_PERCENT}% or more{shown}",
-            thousands((listed + by_chance) as u64),
-            thousands(self.ops.len() as u64)
-        )?;
-        if by_chance > 0 {
-            let line = format!(
-                "Within their usual scatter, and not listed: {}.",
-                thousands(by_chance as u64)
-            );
-            paragraph(f, "", &line, PLAIN)?;
-        }
+        writeln!(f, "\n{BOLD}OPS{BOLD:#}: {}{shown}", self.tally.changed)?;
+        self.tally.by_chance.iter().try_for_each(|line| paragraph(f, "", line, PLAIN))?;
         let names = [("ID", Left), ("OP", Wrap), ("OPS", Right)];
         let mut table =
             Table::new(names.into_iter().chain(FIGURES).chain([("ALSO CHANGED", Wrap)]));
@@ -115,8 +100,7 @@ impl OpsDiff {
             return Ok(());
         }
         let mut table = Table::new([("PART", Wrap)].into_iter().chain(FIGURES));
-        let largest = self.parts.iter().sorted_by(|a, b| b.time.size().total_cmp(&a.time.size()));
-        for part in largest.take(MOST_OPS) {
+        for part in parts::largest(&self.parts) {
             table.row(part.time.style(), [part.name.clone()].into_iter().chain(part.time.cells()));
         }
         write!(f, "\n{BOLD}BESIDE THAT PASS{BOLD:#}, each once\n{table}")

@@ -10,7 +10,7 @@ use ttl_analysis::kernels::logs::Origin;
 use ttl_analysis::kernels::signposts::SignpostsReport;
 use ttl_analysis::kernels::zones::{Filter, GroupBy, ZonesReport};
 use ttl_analysis::memory::OperationId;
-use ttl_analysis::run::{LaunchComparison, LaunchRow, LaunchSummary, OperationRange, WantedLaunch};
+use ttl_analysis::run::{LaunchRow, LaunchSummary, OperationRange, WantedLaunch};
 use ttl_analysis::warning::{Warning, WarningKind};
 
 use crate::failure::{Answer, Failure};
@@ -18,7 +18,6 @@ use crate::reports::Selection;
 
 const MOST_ROWS: usize = 2000;
 const MOST_PROGRAMS: usize = 64;
-const MOST_COMPARED_LINES: usize = 1000;
 
 /// Without `launch`, `row` or `call`: the first launch of the range's operation with the most time,
 /// or without line figures its slowest launch.
@@ -164,24 +163,4 @@ pub(super) fn summary(selection: &Selection, query: OneLaunch) -> Answer<LaunchS
     summary.programs.truncate(MOST_PROGRAMS);
     summary.buffers.truncate(MOST_ROWS);
     Ok(summary)
-}
-
-#[derive(Deserialize, TS)]
-pub(super) struct CompareQuery {
-    launch: usize,
-    /// The report that holds the launch to compare with; else this one.
-    against: Option<String>,
-    /// That launch; else the likeliest counterpart.
-    base: Option<usize>,
-}
-
-pub(super) fn compare(selection: &Selection, query: CompareQuery) -> Answer<LaunchComparison> {
-    let earlier = query.against.as_deref().map(|ids| selection.other(ids)).transpose()?;
-    let mut comparison = selection.compare_launch(query.launch, earlier.as_deref(), query.base)?;
-    comparison.diff.signposts.truncate(MOST_COMPARED_LINES);
-    for thread in comparison.diff.operations.iter_mut().flat_map(|operation| &mut operation.threads)
-    {
-        thread.lines.truncate(MOST_COMPARED_LINES);
-    }
-    Ok(comparison)
 }

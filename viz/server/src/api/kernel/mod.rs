@@ -1,8 +1,10 @@
 //! The Kernel page: the list of launches, and one launch at a time in depth.
 
+mod compare;
 mod launch;
 mod list;
 
+pub(super) use self::compare::ComparedKernels;
 use super::Area;
 
 pub(super) fn add(area: &mut Area) {
@@ -16,5 +18,5 @@ pub(super) fn add(area: &mut Area) {
         .get("zones", launch::zones)
         .get("signposts", launch::signposts)
         .get("summary", launch::summary)
-        .get("compare", launch::compare);
+        .get("compare", compare::compare);
 }

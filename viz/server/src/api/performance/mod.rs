@@ -1,18 +1,14 @@
 //! The Performance page: the ops of a CSV as a table, stacked, charted, and beside other runs.
 
+mod compare;
 mod query;
 
 use axum::extract::RawQuery;
 use axum::http::header;
 use axum::response::IntoResponse;
-use serde::Serialize;
-use ts_rs::TS;
 use ttl_analysis::listing::{Paging, RowWindow};
-use ttl_analysis::ops::diff::{ComparedOps, ComparedRun};
 use ttl_analysis::ops::explore::{Explorer, OpDetail, Stack};
 use ttl_analysis::ops::{OpKind, OpRow};
-use ttl_analysis::run::RUN_LETTERS;
-use ttl_analysis::warning::Warning;
 
 use self::query::OpsQuery;
 use super::Area;
@@ -30,7 +26,7 @@ pub(super) fn add(area: &mut Area) {
         .get_parts("rows", rows)
         .get("row", row)
         .get_parts("stacked", stacked)
-        .get_parts("compare", compare)
+        .get_parts("compare", compare::compare)
         .route::<OpsQuery, String>("csv", axum::routing::get(csv));
 }
 
@@ -67,33 +63,4 @@ fn stacked(selection: &Selection, (query, paging): (OpsQuery, Paging)) -> Answer
     let mut stacks = explorer.stack(&explorer.matching(&query.filter()?), query.group);
     query.sort.inspect(|by| Stack::sort(&mut stacks, by, query.descending));
     Ok(RowWindow::of(&stacks, paging, Stack::clone))
-}
-
-#[derive(Serialize, TS)]
-struct ComparedWindow {
-    #[serde(flatten)]
-    window: RowWindow<ComparedOps>,
-    /// This report comes first, in the names and in the runs.
-    names: Vec<String>,
-    runs: Vec<ComparedRun>,
-    warnings: Vec<Warning>,
-}
-
-fn compare(selection: &Selection, (query, paging): (OpsQuery, Paging)) -> Answer<ComparedWindow> {
-    let most = RUN_LETTERS.len() - 1;
-    if query.against.len() > most {
-        return Err(Failure::bad_request(format!("compare with at most {most} reports")));
-    }
-    let others: Vec<_> =
-        query.against.iter().map(|ids| selection.other(ids)).collect::<Answer<_>>()?;
-    let runs = Vec::from_iter(others.iter().map(|other| &**other));
-    let mut compared =
-        selection.compare_ops(&runs, &query.scope(), &query.filter()?, query.fold)?;
-    ComparedOps::sort(&mut compared.ops, query.sort.as_deref(), query.descending);
-    Ok(ComparedWindow {
-        window: RowWindow::of(&compared.ops, paging, ComparedOps::clipped),
-        names: [selection].into_iter().chain(&others).map(Selection::name).collect(),
-        runs: compared.runs,
-        warnings: compared.warnings,
-    })
 }

@@ -4,7 +4,6 @@ use itertools::Itertools;
 use serde::Deserialize;
 use ts_rs::TS;
 use ttl_analysis::memory::OperationId;
-use ttl_analysis::ops::diff::Folding;
 use ttl_analysis::ops::explore::{Explorer, Filter};
 use ttl_analysis::ops::report::{GroupBy, IdRange, Op, Options, PassChoice};
 use ttl_analysis::ops::{COLUMNS, Column};
@@ -52,9 +51,6 @@ pub(super) struct OpsQuery {
     /// The id of a row to find or to describe.
     pub row: Option<u64>,
     pub group: GroupBy,
-    /// The reports to compare with.
-    pub against: Vec<String>,
-    pub fold: Folding,
 }
 
 impl OpsQuery {

@@ -19,6 +19,7 @@ const PAGE_OF = {
   logs: "/kernel",
   noc: "/npe",
   cluster: "/topology",
+  tuning: "/tuner",
 } as const;
 
 function contents({ operations, ops, kernels }: Findings): Partial<Record<PartKind, string>> {

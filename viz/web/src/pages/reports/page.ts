@@ -3,7 +3,7 @@ import { lazy } from "react";
 import type { PageEntry } from "../../shell/pages";
 
 export const page: PageEntry = {
-  order: 11,
+  order: 12,
   path: "/reports",
   title: "Reports",
   needs: [],

@@ -30,6 +30,8 @@ export function idsOf(reports: ListedReport[]): string | null {
 
 /** Whether `a` has the parts that `b` is about, so that only one of the two could show. */
 function overlaps(a: ListedReport, b: ListedReport): boolean {
+  // A tuner's result is a part of no other report.
+  if (a.parts.includes("tuning")) return true;
   const chief = b.parts.filter((kind) => CHIEF.includes(kind));
   return (chief.length ? chief : b.parts).some((kind) => a.parts.includes(kind));
 }

@@ -1,0 +1,55 @@
+//! The runs that new ones have written over, kept in memory so that the two can be compared.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use ttl_analysis::Run;
+use ttl_analysis::run::Remains;
+
+use super::{Report, lock};
+
+/// Of so many reports, those last noted.
+const KEPT: usize = 4;
+
+#[derive(Default)]
+pub(super) struct History(Mutex<VecDeque<Kept>>);
+
+struct Kept {
+    id: String,
+    /// That of the report when it was last noted.
+    revision: u64,
+    latest: Option<Remains>,
+    earlier: Option<Arc<Run>>,
+}
+
+impl Kept {
+    fn run_before(&self, report: &Report) -> Option<Arc<Run>> {
+        let replaced = self.latest.as_ref().filter(|latest| latest.is_replaced_by(&report.run));
+        replaced.map(|latest| latest.run.clone()).or_else(|| self.earlier.clone())
+    }
+}
+
+impl History {
+    /// Reads what a report is compared by, while its files are still there.
+    pub fn note(&self, report: &Report) {
+        let is_noted = |kept: &Kept| kept.id == report.id && kept.revision == report.revision;
+        if lock(&self.0).iter().any(is_noted) {
+            return;
+        }
+        let remains = report.run.remains();
+        let mut all = lock(&self.0);
+        let known = all.iter().position(|kept| kept.id == report.id).and_then(|at| all.remove(at));
+        all.push_front(Kept {
+            id: report.id.clone(),
+            revision: report.revision,
+            earlier: known.as_ref().and_then(|known| known.run_before(report)),
+            latest: remains.or(known.and_then(|known| known.latest)),
+        });
+        all.truncate(KEPT);
+    }
+
+    /// The run that this report has replaced.
+    pub fn run_before(&self, report: &Report) -> Option<Arc<Run>> {
+        lock(&self.0).iter().find(|kept| kept.id == report.id)?.run_before(report)
+    }
+}
