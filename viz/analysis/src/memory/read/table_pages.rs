@@ -12,6 +12,9 @@ const INTERIOR_PAGE: u8 = 5;
 const LEAF_PAGE: u8 = 13;
 /// A row longer than the page less this goes on in other pages.
 const LEAF_MARGIN: usize = 35;
+/// The bytes of a value, by its type. Type 0 is NULL, and 8 and 9 stand for the integers 0 and 1.
+const WIDTHS: [u8; 10] = [0, 1, 2, 3, 4, 6, 8, 8, 0, 0];
+const REAL: u8 = 7;
 
 pub(super) struct TablePages {
     pub file: File,
@@ -28,7 +31,7 @@ impl TablePages {
     /// NULL or negative, or if no column has its place.
     pub fn scan(&self, width: usize, mut visit: impl FnMut(&[Option<u64>])) -> Option<()> {
         let longest_row = self.page_size.checked_sub(self.reserved + LEAF_MARGIN)?;
-        let (mut page, mut cells) = (vec![0; self.page_size], vec![None; width]);
+        let (mut page, mut cells) = (vec![0; self.page_size + 8], vec![None; width]);
         let (mut waiting, mut seen) = (vec![self.root], HashSet::default());
         while let Some(number) = waiting.pop() {
             // The first page holds the schema, and a page that comes twice would make a loop.
@@ -36,7 +39,7 @@ impl TablePages {
                 return None;
             }
             let offset = u64::from(number - 1) * self.page_size as u64;
-            self.file.read_exact_at(&mut page, offset).ok()?;
+            self.file.read_exact_at(&mut page[..self.page_size], offset).ok()?;
             let count = usize::from(u16::from_be_bytes(bytes(&page, 3)?));
             let starts = |header: usize| {
                 let (pointers, _) = page.get(header..header + 2 * count)?.as_chunks();
@@ -51,7 +54,9 @@ impl TablePages {
                 }
                 LEAF_PAGE => {
                     for at in starts(8)? {
-                        self.decode(record(page.get(at..)?, longest_row)?, &mut cells)?;
+                        let (rest, length) =
+                            record(page.get(at..)?).filter(|it| it.1 <= longest_row)?;
+                        self.decode(rest, length, &mut cells)?;
                         visit(&cells);
                     }
                 }
@@ -61,32 +66,26 @@ impl TablePages {
         Some(())
     }
 
-    /// A record is its header's length, the type of each value, and then the values.
+    /// A record is its header's length, the type of each value, and then the values. `rest` goes on
+    /// after it, so that a value of any width can be read as eight bytes, without a branch.
     #[inline]
-    fn decode(&self, record: &[u8], cells: &mut [Option<u64>]) -> Option<()> {
-        let mut at = usize::from(*record.first().filter(|&&length| length < 0x80)?);
-        let types = record.get(1..at)?.get(..self.places.len())?;
+    fn decode(&self, rest: &[u8], length: usize, cells: &mut [Option<u64>]) -> Option<()> {
+        let mut at = usize::from(*rest.first().filter(|&&header| header < 0x80)?);
+        let types = rest.get(1..at)?.get(..self.places.len())?;
         for (&kind, place) in types.iter().zip(&self.places) {
-            let length = match kind {
-                0 | 8 | 9 => 0,
-                1..=4 => usize::from(kind),
-                5 => 6,
-                6 => 8,
-                7 if place.is_none() => 8,
-                12..0x80 if place.is_none() => usize::from(kind - 12) / 2,
-                _ => return None,
+            let width = WIDTHS.get(usize::from(kind)).map(|&width| usize::from(width));
+            let Some(place) = *place else {
+                at += width
+                    .or_else(|| (12..0x80).contains(&kind).then(|| usize::from(kind - 12) / 2))?;
+                continue;
             };
-            let value = record.get(at..at + length)?;
-            at += length;
-            if let Some(place) = *place {
-                cells[place] = match value {
-                    [] => (kind != 0).then_some(u64::from(kind == 9)),
-                    [0x80..=0xff, ..] => None,
-                    _ => Some(value.iter().fold(0, |number, &byte| number << 8 | u64::from(byte))),
-                };
-            }
+            let (width, word) =
+                (width.filter(|_| kind != REAL)?, i64::from_be_bytes(bytes(rest, at)?));
+            let number = if width == 0 { i64::from(kind) - 8 } else { word >> (64 - 8 * width) };
+            cells[place] = u64::try_from(number).ok();
+            at += width;
         }
-        Some(())
+        (at <= length).then_some(())
     }
 }
 
@@ -94,9 +93,10 @@ fn bytes<const LENGTH: usize>(page: &[u8], at: usize) -> Option<[u8; LENGTH]> {
     page.get(at..)?.first_chunk().copied()
 }
 
-/// A leaf's cell is its record's length, its rowid and then its record.
+/// A leaf's cell is its record's length, its rowid and then its record. This gives the bytes from
+/// the record on, and that length.
 #[inline]
-fn record(cell: &[u8], longest: usize) -> Option<&[u8]> {
+fn record(cell: &[u8]) -> Option<(&[u8], usize)> {
     let (length, rest) = match cell {
         [length @ 0..=0x7f, rest @ ..] => (usize::from(*length), rest),
         [high, low @ 0..=0x7f, rest @ ..] => {
@@ -105,7 +105,7 @@ fn record(cell: &[u8], longest: usize) -> Option<&[u8]> {
         _ => return None,
     };
     let rowid_bytes = rest.iter().take(8).position(|&byte| byte < 0x80).map_or(9, |last| last + 1);
-    rest.get(rowid_bytes..rowid_bytes + length).filter(|_| length <= longest)
+    Some((rest.get(rowid_bytes..)?, length))
 }
 
 #[cfg(test)]
