@@ -43,7 +43,7 @@ columns! {
 
     /// Its share of the summed device time, without gaps.
     kernel_percent: Option<f64> = |op| op.kernel_percent,
-        Column::new("share", "Share", Percent).usual();
+        Column::new("share", "Share", Percent).usual().width(64);
 
     /// How much longer it takes on its slowest chip than on its quickest.
     chip_spread_us: Option<f64> = |op| op.chip_spread.as_ref().map(|spread| spread.range_us),

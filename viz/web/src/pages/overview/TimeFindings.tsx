@@ -69,7 +69,7 @@ export function SlowestOps({ ops }: { ops: Slowest }): ReactNode {
       {ops.advice.map(({ word, message, saving_us, ops: applies, examples }) => (
         <p key={word} className={styles.advice}>
           <Message text={message} />{" "}
-          <PageLink to="/performance" params={{ row: examples[0]?.id }}>
+          <PageLink to="/performance" params={{ only: `advice:${word}`, row: examples[0]?.id }}>
             {plural(applies, "op")}
           </PageLink>
           {saving_us !== null && `, at best ${micros(saving_us)} less (modelled)`}

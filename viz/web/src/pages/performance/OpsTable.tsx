@@ -21,8 +21,19 @@ const SLOWEST_FIRST = { sort: "time", descending: true };
 const MINOR_PERCENT = 0.5;
 
 /** The op's panel has these too, so they give way, in this order, where the table is narrow. */
-const SPARE = ["fidelity", "bound", "saving", "l1", "operation", "chip_spread", "notes", "chip"];
-const SPARE_BESIDE_REGIONS = [...SPARE, "flops", "dram", "cores", "gap"];
+const SPARE_BESIDE_TREE = ["fidelity", "bound", "saving"];
+const SPARE_BESIDE_PANEL = [
+  ...SPARE_BESIDE_TREE,
+  "l1",
+  "operation",
+  "chip_spread",
+  "notes",
+  "chip",
+  "flops",
+  "dram",
+  "cores",
+  "gap",
+];
 const SCROLLBAR = 16;
 
 function fitted(columns: OpsColumn[], spare: string[], room: number): OpsColumn[] {
@@ -53,7 +64,8 @@ export function OpsTable({ summary }: { summary: Summary }): ReactNode {
     return (op.alike?.kernel_percent ?? 100) < MINOR_PERCENT && "quiet";
   };
   const holder = useRef<HTMLDivElement>(null);
-  const spare = summary.parts.regions.length > 0 ? SPARE_BESIDE_REGIONS : row === null ? [] : SPARE;
+  const hasTree = summary.parts.regions.length > 0;
+  const spare = row !== null ? SPARE_BESIDE_PANEL : hasTree ? SPARE_BESIDE_TREE : [];
   const shown = fitted(
     summary.columns.filter(useShown()),
     spare.filter((name) => name !== sort.sort),

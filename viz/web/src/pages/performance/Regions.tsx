@@ -70,6 +70,7 @@ export function Regions({ parts }: { parts: RunParts }): ReactNode {
         );
       })}
       <p className="quiet">
+        {parts.passes_within_region && "Here the region has the time of all its passes. "}
         {outside !== null && `${micros(outside)} lie in no region. `}
         {regions.some(({ selected }) => !selected) &&
           "Grey ones lie outside these rows, and have their time in the whole run. "}
