@@ -93,6 +93,14 @@ def test_the_graphs_search_finds_the_tensor_in_a_box(viewer):
     expect(page.get_by_role("status")).to_have_text("1 found")
 
 
+def test_the_list_of_launches_finds_what_a_launch_holds(view, emulator_run):
+    viewer = view(emulator_run.folder)
+    page = viewer.open("/kernel", view="launches", search="signposts")
+    expect(page.get_by_text("No launch matches")).to_be_visible()
+    page.get_by_role("searchbox").fill("NoC-trace lines")
+    expect(viewer.rows("Launches").first).to_contain_text("NoC trace")
+
+
 def enter(page, label, text):
     page.get_by_label(label).fill(text)
     page.keyboard.press("Enter")

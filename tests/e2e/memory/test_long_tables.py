@@ -1,4 +1,4 @@
-"""A `buffers` table long enough to be read in parts, one a core."""
+"""A `buffers` table that fills many pages of its file."""
 
 import pytest
 
@@ -8,7 +8,7 @@ OPERATIONS, LIVE = 700, 200
 
 
 @pytest.mark.parametrize("order", ["as written", "halves swapped"])
-def test_lifetimes_run_across_the_parts(workspace, order):
+def test_lifetimes_run_across_the_pages(workspace, order):
     """Operation N makes tensor N, and frees the one made 200 operations earlier."""
     report = Report()
     for id in range(1, OPERATIONS + 1):
