@@ -84,7 +84,7 @@ def test_a_link_shows_one_report_to_another_visitor_who_cannot_change_it(
     bob = visit(link)
     expect(bob.page).to_have_title("Overview · given · ttl-trace")
     bob.page.get_by_role("link", name="Reports", exact=True).click()
-    expect(bob.rows("Reports")).to_have_text([re.compile("^given.*Shared by link")])
+    expect(bob.rows("Reports")).to_have_text([re.compile("^given.*Shared by link.*in 30 days")])
     expect(bob.page.get_by_role("button", name=re.compile("^(Delete|Rename)"))).to_have_count(0)
     drop(bob.page, performance_report(workspace.folder / "his", 2000))
     expect(bob.answer).to_have_text("2 reports. This tab shows his.")

@@ -49,5 +49,9 @@ def test_a_link_without_the_token_shows_no_report_and_says_what_to_do(view, work
 
         paste("0" * 32)
         expect(guest.get_by_role("alert")).to_contain_text("is not this server's")
+        waiting = stranger.new_page()
+        waiting.goto(page.url)
+        expect(waiting.get_by_role("alert")).to_be_visible()
         paste(viewer.server.token)
-        expect(guest).to_have_title("Tensors · secret · ttl-trace")
+        for tab in (guest, waiting):
+            expect(tab).to_have_title("Tensors · secret · ttl-trace")

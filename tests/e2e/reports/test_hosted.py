@@ -114,6 +114,14 @@ def test_names_are_each_visitors_own(workspace, visitors):
     assert (ann.names(), bob.names()) == (["run", "run (2)"], ["run (2)"])
 
 
+def test_a_request_that_names_no_report_means_the_last_upload(workspace, visitors):
+    ann, _ = visitors
+    for micros in range(1, 7):
+        ann.upload("run", timing(workspace, 1000 * micros))
+        events = json.loads(ann.ask("/trace.json")[1])["traceEvents"]
+        assert [event["dur"] for event in events if event["name"] == "BRISC-KERNEL"] == [micros]
+
+
 def test_nothing_of_the_operators_is_served(home, visitors):
     ann, _ = visitors
     assert ann.names("5f0c1d2e3a4b") == []

@@ -246,6 +246,11 @@ impl Draft {
             remote,
             copy: IdLength::Short.random()?,
             saved: now(),
+            sequence: others
+                .iter()
+                .map(|other| other.sequence.saturating_add(1))
+                .max()
+                .unwrap_or(0),
             files: self.files.len() as u64,
             folders: self.folders.len() as u64,
             bytes: self.bytes,

@@ -30,6 +30,9 @@ pub struct Entry {
     pub copy: String,
     /// This is in seconds since 1970.
     pub saved: u64,
+    /// This orders the entries that were saved within one second.
+    #[serde(default)]
+    pub sequence: u64,
     pub files: u64,
     #[serde(default)]
     pub folders: u64,
@@ -101,7 +104,7 @@ impl Store {
         let read = folders.iter().filter_map(|folder| self.entry(id_of(folder)?).transpose());
         let mut entries = Vec::from_iter(read);
         entries.sort_by_cached_key(|entry| match entry {
-            Ok(entry) => Ok((entry.saved, entry.id.clone())),
+            Ok(entry) => Ok((entry.saved, entry.sequence, entry.id.clone())),
             Err(failure) => Err(failure.to_string()),
         });
         Ok(entries)

@@ -103,6 +103,13 @@ impl HostedStore {
         self.ledger().owners.get(report.get(..SHORT_ID)?).copied()
     }
 
+    /// When the upload that holds a report is deleted, in seconds since 1970.
+    pub fn expiry_of(&self, report: &str) -> Option<u64> {
+        let (ledger, start) = (self.ledger(), report.get(..SHORT_ID)?);
+        let entries = &ledger.accounts.get(ledger.owners.get(start)?)?.entries;
+        entries.iter().find(|it| it.id.starts_with(start)).map(|it| self.quotas.expiry_of(it))
+    }
+
     /// The visitors who have uploads, stored or in progress.
     pub fn owners(&self) -> HashSet<Owner> {
         self.ledger().accounts.keys().copied().collect()

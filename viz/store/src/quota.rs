@@ -38,7 +38,7 @@ impl Quotas {
     }
 
     /// In seconds since 1970. `saved` was rounded down, and nothing may go early.
-    pub fn expiry_of(&self, entry: &Entry) -> u64 {
+    pub(super) fn expiry_of(&self, entry: &Entry) -> u64 {
         entry.saved.saturating_add(self.lifetime.as_secs()).saturating_add(1)
     }
 }

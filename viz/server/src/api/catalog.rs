@@ -55,6 +55,8 @@ struct ListedReport {
     is_replacement: bool,
     /// It is another visitor's, known by its link.
     is_shared: bool,
+    /// When a hosted server deletes it, in seconds since 1970.
+    expires: Option<u64>,
 }
 
 /// An upload or a synced path, which holds one report or several.
@@ -65,8 +67,6 @@ struct StoredCopy {
     remote: Option<Remote>,
     /// Seconds since 1970.
     saved: u64,
-    /// When a hosted server deletes it, in seconds since 1970.
-    expires: Option<u64>,
     files: u64,
     bytes: u64,
     /// The ids of its newest run.
@@ -138,16 +138,21 @@ fn listing(catalog: &Catalog, linked: &[String]) -> Listing {
         revision: report.revision,
         is_replacement: report.is_replacement,
         is_shared: false,
+        expires: tenant.and_then(|tenant| tenant.store.expiry_of(&report.id)),
     };
     let is_others = |id: &&str| snapshot.reports.iter().all(|report| report.id != *id);
     let linked = linked.iter().flat_map(|ids| ids.split(JOINER)).unique().filter(is_others);
     // The id of its copy would open the other reports there.
     let shared = |report| ListedReport { copy: None, is_shared: true, ..listed(&report) };
     let shared = linked.take(MOST_LINKED).filter_map(|id| catalog.linked(id)).map(shared);
-    let copy = |(entry, default): (Entry, _)| {
-        let expires = tenant.map(|tenant| tenant.store.quotas.expiry_of(&entry));
-        let Entry { id, name, remote, saved, files, bytes, .. } = entry;
-        StoredCopy { id, name, remote, saved, expires, files, bytes, default }
+    let copy = |(Entry { id, name, remote, saved, files, bytes, .. }, default)| StoredCopy {
+        id,
+        name,
+        remote,
+        saved,
+        files,
+        bytes,
+        default,
     };
     let own_store = catalog.store().ok().filter(|_| tenant.is_none());
     Listing {

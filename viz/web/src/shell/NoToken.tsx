@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import type { ReactNode } from "react";
 
 import { keepToken, token } from "../api/token";
@@ -7,6 +7,13 @@ import { Empty } from "../ui/states";
 /** Stands in for every page while the server refuses this browser. */
 export function NoToken(): ReactNode {
   const [text, setText] = useState("");
+  useEffect(() => {
+    // The printed URL of a restarted server may be opened in another tab.
+    const refused = token();
+    const follow = () => token() !== refused && location.reload();
+    addEventListener("storage", follow);
+    return () => removeEventListener("storage", follow);
+  }, []);
   return (
     <Empty>
       <h1>This viewer needs its token</h1>

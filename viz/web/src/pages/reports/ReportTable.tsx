@@ -54,10 +54,12 @@ export function ReportTable({ listing, search }: Props): ReactNode {
   const [asking, setAsking] = useState<["rename" | "delete" | "share", Row] | null>(null);
   const isSelected = ({ report }: Row) => selected.some(({ id }) => id === report?.id);
   const byText = (a: string, b: string) => a.localeCompare(b, "en", { numeric: true });
+  // Copies come newest first, which settles those of one second.
+  const age = ({ copy }: Row) => (copy ? listing.copies.indexOf(copy) : 0);
   const order = (a: Row, b: Row) =>
     sort.sort === "name" || sort.sort === "from"
       ? byText(a[sort.sort], b[sort.sort])
-      : (a.time ?? 0) - (b.time ?? 0) || (a.copy === b.copy ? 0 : byText(a.name, b.name));
+      : (a.time ?? 0) - (b.time ?? 0) || age(b) - age(a);
   const texts = ({ name, from, report }: Row) => [name, from, ...(report?.parts ?? [])];
   const rows = filtered(rowsOf(listing), search, texts).sort((a, b) =>
     sort.descending ? order(b, a) : order(a, b),
@@ -103,8 +105,8 @@ export function ReportTable({ listing, search }: Props): ReactNode {
     help: "When the server deletes it",
     width: 110,
     numeric: true,
-    cell: ({ copy }) =>
-      copy?.expires && <span title={dateAndTime(copy.expires)}>{until(copy.expires)}</span>,
+    cell: ({ report }) =>
+      report?.expires && <span title={dateAndTime(report.expires)}>{until(report.expires)}</span>,
   };
   const columns: Column<Row, Key>[] = [
     { title: "Name", width: 150, grow: 3, sort: "name", cell: nameCell },
@@ -113,7 +115,13 @@ export function ReportTable({ listing, search }: Props): ReactNode {
       width: 24 + 44 * mostParts,
       cell: (row) => <Parts of={row.report?.parts ?? []} />,
     },
-    { title: "From", width: 80, grow: 2, sort: "from", cell: fromCell },
+    {
+      title: "From",
+      width: IS_HOSTED ? 140 : 80,
+      grow: IS_HOSTED ? 0 : 2,
+      sort: "from",
+      cell: fromCell,
+    },
     {
       title: "Date",
       help: "When its files were last written, or when it was uploaded or synced",
@@ -153,9 +161,7 @@ export function ReportTable({ listing, search }: Props): ReactNode {
         empty="No report's name or place holds that text."
       />
       {copy && question !== "share" && <Dialog copy={copy} reports={held} onClose={close} />}
-      {copy && report && question === "share" && (
-        <ShareDialog report={report} copy={copy} onClose={close} />
-      )}
+      {report && question === "share" && <ShareDialog report={report} onClose={close} />}
     </>
   );
 }

@@ -99,7 +99,7 @@ function Reports({ listing }: { listing: Listing }): ReactNode {
       {store.hosted && (
         <p className={styles.footer} data-testid="store">
           Your uploads belong to this browser, and nobody else sees one unless you give them its
-          link.{store.hosted.used > 0 && ` They take ${bytes(store.hosted.used)}.`}
+          link.{store.hosted.used > 0 && ` They use ${bytes(store.hosted.used)} of your quota.`}
           <br />
           {store.hosted.terms}
         </p>

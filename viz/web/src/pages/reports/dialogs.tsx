@@ -6,6 +6,7 @@ import type { ReactNode, RefObject } from "react";
 import { reloadCatalog, usePost } from "../../api/change";
 import type { ListedReport, StoredCopy } from "../../api/generated/catalog";
 import { bytes, classes, plural } from "../../format";
+import { IS_HOSTED } from "../../state/root";
 import { useSelectedReports } from "../../state/shared";
 import { Problem } from "../../ui/states";
 import styles from "./Reports.module.css";
@@ -73,18 +74,18 @@ export function DeleteDialog(props: Props): ReactNode {
         This removes {all} ({plural(copy.files, "file")}, {bytes(copy.bytes)},{" "}
         {copy.remote ? "synced" : "uploaded"} {dateAndTime(copy.saved, true)}) from the store.{" "}
         {copy.remote ? `Nothing at ${describe(copy.remote)}` : "No file that it was uploaded from"}{" "}
-        is touched.{copy.expires !== null && " Links to it stop working."}
+        is touched.{IS_HOSTED && " Links to it stop working."}
       </p>
     </Dialog>
   );
 }
 
-export function ShareDialog(props: {
+interface ShareProps {
   report: ListedReport;
-  copy: StoredCopy;
   onClose: () => void;
-}): ReactNode {
-  const { report, copy, onClose } = props;
+}
+
+export function ShareDialog({ report, onClose }: ShareProps): ReactNode {
   const dialog = useModal();
   return (
     <dialog
@@ -102,8 +103,8 @@ export function ShareDialog(props: {
           onFocus={(event) => event.target.select()}
         />
         <p>
-          Whoever has this link can read the report until {dateAndTime(copy.expires)}. Only you can
-          rename or delete it. The address of any of its pages works as a link too.
+          Whoever has this link can read the report until {dateAndTime(report.expires)}. Only you
+          can rename or delete it. The address of any of its pages works as a link too.
         </p>
         <footer>
           <button className="primary">Done</button>

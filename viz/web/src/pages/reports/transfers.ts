@@ -118,8 +118,7 @@ export function upload({ name, entries, body }: Parcel, limits: Limits): Promise
         const { status, responseText: text } = request;
         if (status !== 200)
           reject(refusal(status, request.getResponseHeader("content-type"), text));
-        else
-          resolve({ ...(JSON.parse(text) as Uploaded), summary: `Uploaded ${bytes(body.size)}` });
+        else resolve({ ...(JSON.parse(text) as Uploaded), summary: "Uploaded" });
       };
       request.onerror = request.onabort = () => {
         const advice = "Check that the server is running, and that no file is still being written";
