@@ -165,6 +165,25 @@ def test_no_route_tells_a_path_of_the_machine(workspace, home, visitors):
     assert listing["problems"] and not any(secret in json.dumps(listing) for secret in secrets)
 
 
+def test_an_upload_cannot_ask_which_files_the_machine_has(workspace, visitors):
+    ann, _ = visitors
+    logs = files_of(ROOT / "viz" / "analysis" / "tests" / "fixtures" / "version-1")
+    there, missing = workspace.folder / "there.cpp", workspace.folder / "missing.cpp"
+    there.write_text("int secret;")
+    errors = set()
+    for file in (there, missing):
+        named = f'"cpp": "{file}"'.encode()
+        files = [(name, re.sub(rb'"cpp": ?"[^"]*"', named, data)) for name, data in logs.items()]
+        ann.upload("nosy", tar_of(*files))
+        errors.add(
+            ann.api("kernel/cpp", status=422, launch=1, thread=0)["error"].replace(
+                str(file), "FILE"
+            )
+        )
+    [error] = errors
+    assert error.startswith("FILE leads out of ")
+
+
 def test_quotas_hold_for_an_upload_a_visitor_and_the_store(workspace):
     flags = "--upload-quota", "500KiB", "--visitor-quota", "1MiB", "--store-quota", "1.5MiB"
     with hosting(workspace, *flags, "--expire-after", "36h") as server:
