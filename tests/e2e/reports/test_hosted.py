@@ -85,23 +85,26 @@ def test_a_link_lets_one_read_pair_and_compare_until_the_owner_deletes(workspace
     assert len(bob.api("context/run", report=f"{hers}~{memory}")["steps"]) == 2
     assert "hers" in json.dumps(bob.api("performance/compare", report=his, against=hers))
     compared = bob.api("kernel/compare", report=his, against=hers, launch=1)
-    assert {compared[side]["cycles"] for side in ("before", "after")} == {2000, 3000}
+    assert [run["name"] for run in compared["runs"]] == ["hers", "his"]
 
     ann.api("catalog/delete", {"copy": hers})
     assert bob.names(hers) == ["his", "memory"]
     bob.api("performance/compare", status=404, report=his, against=hers)
 
 
-def test_the_link_to_one_run_of_an_upload_opens_no_other(workspace, visitors):
+def test_a_link_tells_nothing_of_its_owners_other_reports(workspace, visitors):
     ann, bob = visitors
-    for name in ("open", "closed"):
+    for name in ("open", "withheld"):
         performance_report(workspace.folder / "runs" / name, len(name))
     copy = ann.upload("all", packed(workspace.folder / "runs"))["id"]
     ids = {it["name"]: it["id"] for it in ann.api("catalog/list")["reports"]}
     assert min(map(len, ids.values())) >= 32
-    listing = json.dumps(bob.api("catalog/list", report=ids["all/open"]))
-    assert "all/open" in listing
-    assert not any(secret in listing for secret in ("closed", copy, ids["all/closed"]))
+    apart = ann.upload("withheld too", timing(workspace))["id"]
+    assert bob.names(ids["all/open"]) == ["all/open"]
+    for route in every_route(workspace):
+        answer = bob.ask(f"{route}?report={ids['all/open']}&launch=1&part=ops")[1]
+        for secret in ("withheld", copy, apart, ids["all/withheld"]):
+            assert secret.encode() not in answer + bytes(bob.headers), route
 
 
 def test_names_are_each_visitors_own(workspace, visitors):
@@ -152,7 +155,7 @@ def test_no_route_tells_a_path_of_the_machine(workspace, home, visitors):
     routes, told = every_route(home), b""
     for id in ids:
         for route in routes:
-            for more in ("", "&launch=1&id=1&row=1&tensor=1&line=1&thread=0"):
+            for more in ("", "&launch=1&id=1&row=1&tensor=1&line=1&thread=0&part=ops"):
                 answer = bob.ask(f"{route}?report={id}&against={ids[0]}{more}")[1]
                 told += answer
                 for secret in secrets:
