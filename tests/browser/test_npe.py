@@ -61,12 +61,13 @@ def test_a_timeline_is_summed_up_stepped_through_and_played(workspace, view):
     page = viewer.open("/npe", noc=0)
     moment = page.get_by_test_id("moment")
     expect(viewer.answer).to_contain_text(
-        "modelled by tt-npe390 cycles estimated; a timeline holds no measured time. Some link is "
-        "overloaded 25.0% of the time. DRAM runs at 12.5% of its peak, and the average link at 1.3%"
+        "modelled by tt-npeWhole run: 390 cycles estimated; a timeline holds no measured time. "
+        "DRAM runs at 12.5% of its peak, and the average link at 1.3%. "
+        "Some link on NoC 0 is overloaded 25.0%"
     )
     expect(viewer.answer).to_contain_text(
-        "Hottest: NoC 0 east from (4,5) to (5,5), with a mean demand of 100.0%: 75% READ in "
-        f"{MARKUP}, 25% {MARKUP} in KERNEL; 75% from DRAM (0,5), 25% from (4,5)."
+        "Hottest on NoC 0: NoC 0 east from (4,5) to (5,5), with a mean demand of 100.0%: "
+        f"75% READ in {MARKUP}, 25% {MARKUP} in KERNEL; 75% from DRAM (0,5), 25% from (4,5)."
     )
     expect(hot_links(page).filter(has_text="east from (0,5) to (4,5)")).to_contain_text("75.0%")
     expect(moment).to_have_text("Cycles 0 to 400: 2 transfers, 7.81 KiB")
@@ -102,6 +103,86 @@ def test_a_timeline_is_summed_up_stepped_through_and_played(workspace, view):
     expect(moment).to_contain_text("Step 0,")
     page.keyboard.press("o")
     expect(moment).to_have_text("Cycles 0 to 400: 3 transfers, 8.81 KiB")
+
+
+def test_every_figure_and_jump_follows_the_filters(workspace, view):
+    nocs = {"NOC0": {"avg_link_util": 2.0}, "NOC1": {"avg_link_util": 0.5}}
+    viewer = view(write(workspace.folder / "one.npeviz", small(noc=nocs)))
+    page = viewer.open("/npe", tab="summary", link=link_id((4, 5), "NOC0_EAST"))
+    moment = page.get_by_test_id("moment")
+    expect(button(page, "Peak: 200.0%")).to_be_visible()
+
+    # The write alone is on NoC 1, where it asks for half of one link in the last two steps.
+    button(page, "NoC 1").click()
+    expect(viewer.answer).to_contain_text(
+        "the average link of NoC 1 at 0.5%. Some link on NoC 1 is overloaded 0.0% of the time."
+        "Hottest on NoC 1: NoC 1 north from (1,2) to (1,1), with a mean demand of 25.0%"
+    )
+    expect(viewer.section("Traffic on NoC 1").locator("dd")).to_have_text(
+        ["1 transfer, 1.00 KiB", "0.1%", "50.0%, in step 2", "some link, 0.0% of the time"]
+    )
+    button(page, "Peak: 50.0%").click()
+    expect(moment).to_have_text("Step 2, cycles 200 to 300: 1 transfer, 1.00 KiB")
+    viewer.answer.get_by_role("button", name="NoC 1 north").click()
+    expect(viewer.rows("Transfers")).to_have_text([re.compile("WRITE_")])
+
+    for filters, peak, step in [
+        ({"type": "WRITE_"}, "50.0%", 2),
+        ({"node": node_id((1, 1))}, "50.0%", 2),
+        ({"zone": MARKUP}, "200.0%", 1),
+    ]:
+        viewer.open("/npe", **filters)
+        expect(button(page, f"Peak: {peak}")).to_be_enabled()
+        page.keyboard.press("p")
+        expect(moment).to_contain_text(f"Step {step},")
+    viewer.open("/npe", noc=0, type="WRITE_")
+    expect(viewer.answer).to_contain_text("No link carries anything under these filters.")
+    expect(button(page, "Peak: 0.0%")).to_be_disabled()
+
+
+def test_a_links_peak_is_of_a_step_in_which_a_chosen_transfer_takes_it(workspace, view):
+    way = (1, 1), (2, 1)
+    transfers = [
+        transfer(0, 9000, leg(*way, 0, 100, rate=90)),
+        transfer(1, 1500, leg(*way, 300, 400, rate=15), event="WRITE_"),
+    ]
+    viewer = view(write(workspace.folder / "t.json", timeline(transfers, range(4))))
+    page = viewer.open("/npe", type="WRITE_")
+    expect(button(page, "Peak: 50.0%")).to_be_visible()
+    hot_links(page).first.get_by_role("button", name="peak 50.0%").click()
+    expect(page.get_by_test_id("moment")).to_contain_text("Step 3, cycles 300 to 400: 1 transfer")
+
+
+def test_the_parts_of_a_split_timeline_show_as_the_whole_does(workspace, view):
+    # One transfer lasts through all twelve parts. Each has another, which meets it in part 10.
+    long = transfer(0, 72_000, leg((0, 5), (6, 5), 0, 2400))
+    for part in range(12):
+        way = [(4, 5), (5, 5)] if part == 10 else [(1, 1), (2, 1)]
+        own = transfer(part + 1, 1000, leg(*way, 200 * part + 100, 200 * part + 200, rate=15))
+        split = {"split_index": part, "total_splits": 12}
+        document = timeline([long, own], range(2 * part, 2 * part + 2), split_info=split)
+        write(workspace.folder / "all" / f"t_split_{part}.npeviz.zst", document)
+        if part in (0, 10):
+            write(workspace.folder / "some" / f"t_split_{part}.npeviz.zst", document)
+
+    viewer = view("all")
+    page = viewer.open("/npe")
+    moment = page.get_by_test_id("moment")
+    expect(viewer.answer).to_contain_text("timeline, 12 parts")
+    expect(viewer.answer).to_contain_text("overloaded 4.2% of the time")
+    expect(moment).to_have_text("Cycles 0 to 2,400: 13 transfers, 82.0 KiB")
+    expect(page.locator("summary", has_text="warning")).to_have_count(0)
+    button(page, "Peak: 150.0%").click()
+    expect(moment).to_have_text("Step 21, cycles 2,100 to 2,200: 2 transfers, 71.3 KiB")
+    page.keyboard.press("ArrowRight")
+    expect(moment).to_have_text("Step 22, cycles 2,200 to 2,300: 1 transfer, 70.3 KiB")
+
+    viewer = view("some")
+    page = viewer.open("/npe")
+    expect(viewer.answer).to_contain_text("≥ 2,400 cycles")
+    expect(page.locator("summary", has_text="only _split_0 and _split_10")).to_be_visible()
+    button(page, "Peak: 150.0%").click()
+    expect(page.get_by_test_id("moment")).to_contain_text("cycles 2,100 to 2,200: 2 transfers")
 
 
 def test_transfers_are_found_by_link_node_event_and_zone(workspace, view):
@@ -174,7 +255,7 @@ def test_a_fabric_transfer_loads_one_chip_after_the_other(workspace, view):
     viewer.open("/npe", steps="2_6")
     expect(moment).to_contain_text("Cycles 200 to 600: 2 transfers")
     expect(hot_links(page).first).to_contain_text("NoC 0 south from 1:(9,6) to 1:(9,8)")
-    expect(hot_links(page).first).to_contain_text("peak 150.0%37.5%")
+    expect(hot_links(page).first).to_contain_text("peak 150.0%mean 37.5%")
     page.get_by_role("application", name="Congestion timeline").press("f")
     expect(hot_links(page).first).to_contain_text("12.5%")
 

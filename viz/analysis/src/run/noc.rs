@@ -11,8 +11,8 @@ use super::{Memo, Run};
 use crate::Result;
 use crate::input::Progress;
 use crate::noc::timeline::{
-    self, Bucket, DemandCurve, Entry, Filter, Frame, Lane, LinkId, Matching, RouteUse, Source,
-    Summary, Survey, Timeline, TransferDetail, TransferOrder, TransferRow, ZoneUse,
+    self, Bucket, DemandCurve, Entry, Filter, Frame, Lane, Matching, RouteUse, Source, Summary,
+    Survey, Timeline, Traffic, TransferDetail, TransferOrder, TransferRow, ZoneUse,
 };
 
 /// The memos of what depends on one timeline's files alone.
@@ -30,8 +30,7 @@ struct Opened {
 #[derive(Default)]
 struct Memos {
     summary: Memo<(), Summary>,
-    /// The key is a chip and a link.
-    curves: Memo<(Option<u32>, Option<LinkId>), DemandCurve>,
+    curves: Memo<Filter, DemandCurve>,
     matching: Memo<Filter, Matching>,
     activity: Memo<Filter, Vec<u32>>,
     surveys: Memo<(Filter, Range<usize>), Survey>,
@@ -74,11 +73,18 @@ impl NocView {
 
     /// The figures of the whole timeline, however the view is narrowed.
     pub fn summary(&self) -> Result<Arc<Summary>> {
-        self.opened.memos.summary.get((), || self.timeline().summary(&*self.curve(None, None)?))
+        let (opened, steps) = (self.opened.clone(), self.steps.clone());
+        let whole = Self { opened, filter: Filter::default(), steps };
+        self.opened.memos.summary.get((), || self.timeline().summary(whole.traffic()?))
+    }
+
+    /// Those of the transfers that pass the filter, over all steps.
+    pub fn traffic(&self) -> Result<Traffic> {
+        Ok(self.timeline().traffic(&*self.curve()?, &*self.matching()?))
     }
 
     pub fn curves(&self) -> Result<Curves> {
-        let curve = self.curve(self.filter.chip, self.filter.link)?;
+        let curve = self.curve()?;
         let count = || self.timeline().activity(&*self.matching()?);
         let activity = self.opened.memos.activity.get(self.filter.clone(), count)?;
         Ok(Curves {
@@ -142,7 +148,8 @@ impl NocView {
         self.timeline().active_in(self.steps.clone(), &*self.matching()?)
     }
 
-    fn curve(&self, chip: Option<u32>, link: Option<LinkId>) -> Result<Arc<DemandCurve>> {
-        self.opened.memos.curves.get((chip, link), || self.timeline().demand_curve(chip, link))
+    fn curve(&self) -> Result<Arc<DemandCurve>> {
+        let make = || self.timeline().demand_curve(&*self.matching()?);
+        self.opened.memos.curves.get(self.filter.clone(), make)
     }
 }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use ts_rs::TS;
 
 use super::demand::demands;
-use super::{LinkId, Matching, Timeline, rounded};
+use super::{Filter, Matching, Timeline, rounded};
 use crate::Result;
 
 const MOST_BUCKETS: usize = 1000;
@@ -33,18 +33,19 @@ pub struct Bucket {
 }
 
 impl Timeline {
-    /// Covers all links, those of one chip, or one link.
-    pub fn demand_curve(&self, chip: Option<u32>, link: Option<LinkId>) -> Result<DemandCurve> {
+    /// Covers the filter's link, or else those that it shows, while a matching transfer takes them.
+    pub fn demand_curve(&self, matching: &Matching) -> Result<DemandCurve> {
+        let Filter { chip, link, .. } = matching.filter;
         let chips = if chip.is_some() { 1 } else { self.floor.chips.len() };
         let links = if link.is_some() { 1 } else { chips * self.floor.links_between_routers() };
         let percent = |demand: f64| (100.0 * demand / self.floor.link_capacity) as f32;
         let room = || Vec::with_capacity(self.steps.len());
         let mut curve = DemandCurve { peaks: room(), means: room() };
-        self.demands.scan(0..self.steps.len(), |_, words| {
+        self.scan_demands(0..self.steps.len(), matching, |_, words, is_taken| {
             let (mut peaks, mut sums) = ([0.0f32; 2], [0.0f64; 2]);
             for (loaded, demand) in demands(words) {
-                let is_on_chip = || chip.is_none_or(|chip| chip == loaded.node().chip());
-                if link.map_or_else(is_on_chip, |link| link == loaded) {
+                let is_chosen = link.is_none_or(|link| link == loaded);
+                if is_chosen && matching.filter.shows(loaded) && is_taken(loaded) {
                     let noc = loaded.noc() as usize;
                     peaks[noc] = peaks[noc].max(demand);
                     if link.is_some() || loaded.joins_routers() {

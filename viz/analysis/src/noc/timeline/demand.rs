@@ -45,6 +45,7 @@ pub struct Survey {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Demand {
     pub mean: f64,
+    /// In a step in which a matching transfer takes the link.
     pub peak: f32,
     pub peak_step: usize,
 }
@@ -92,12 +93,12 @@ impl Timeline {
         let length = |step: &Range<u64>| (step.end - step.start) as f64;
         let cycles: f64 = self.steps[steps.clone()].iter().map(length).sum();
         let mut loads = HashMap::<LinkId, Demand>::default();
-        self.demands.scan(steps, |step, words| {
+        self.scan_demands(steps, matching, |step, words, is_taken| {
             let weight = length(&self.steps[step]) / cycles;
             for (link, demand) in demands(words) {
                 let load = loads.entry(link).or_default();
                 load.mean += f64::from(demand) * weight;
-                if demand > load.peak {
+                if demand > load.peak && is_taken(link) {
                     (load.peak, load.peak_step) = (demand, step);
                 }
             }

@@ -2,12 +2,16 @@
 
 use std::ops::Range;
 
+use foldhash::HashSet;
 use ttl_chip::Noc;
 
 use super::transfers::{Route, Transfer};
 use super::{LinkId, NodeId, Timeline};
 use crate::Result;
 use crate::spill::Word;
+
+/// How many steps' routes are held at a time.
+const STEPS_A_BATCH: usize = 256;
 
 /// A transfer must pass all that are set.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -44,7 +48,7 @@ impl Filter {
 /// A filter's verdict on each transfer and route of one timeline.
 pub struct Matching {
     pub(super) filter: Filter,
-    transfers: Vec<bool>,
+    pub(super) transfers: Vec<bool>,
     routes: Vec<bool>,
 }
 
@@ -90,6 +94,39 @@ impl Timeline {
             let legs = || self.transfers.legs_during(at, &self.steps[step]);
             any_leg_will_do || legs().any(|leg| matching.routes[leg.route as usize])
         })
+    }
+
+    /// Hands `visit` each step's demands, and whether a matching transfer then takes a link.
+    pub(super) fn scan_demands(
+        &self,
+        steps: Range<usize>,
+        matching: &Matching,
+        mut visit: impl FnMut(usize, &[Word], &dyn Fn(LinkId) -> bool),
+    ) -> Result<()> {
+        let filter = &matching.filter;
+        if !(Filter { link: None, ..filter.clone() }).splits_links() {
+            return self.demands.scan(steps, |step, words| visit(step, words, &|_| true));
+        }
+        let (mut latest, mut taken) = (HashSet::default(), HashSet::default());
+        for first in steps.clone().step_by(STEPS_A_BATCH) {
+            let batch = first..steps.end.min(first + STEPS_A_BATCH);
+            let mut routes = Vec::<HashSet<u32>>::new();
+            self.active.scan(batch.clone(), |step, ids| {
+                let legs = (self.matching_among(ids, step, matching))
+                    .flat_map(|at| self.transfers.legs_during(at, &self.steps[step]));
+                routes.push(legs.map(|leg| leg.route).collect());
+            })?;
+            self.demands.scan(batch, |step, words| {
+                let own = std::mem::take(&mut routes[step - first]);
+                if own != latest {
+                    let links = own.iter().flat_map(|&route| &self.transfers.routes[route].links);
+                    taken = links.copied().collect();
+                    latest = own;
+                }
+                visit(step, words, &|link| taken.contains(&link));
+            })?;
+        }
+        Ok(())
     }
 
     /// The positions of the matching transfers that are active in any of `steps`.

@@ -18,6 +18,7 @@ mod sources;
 mod summary;
 #[cfg(test)]
 mod tests;
+mod traffic;
 mod transfers;
 mod zones;
 
@@ -31,6 +32,7 @@ pub use self::place::{LinkId, NodeId};
 pub(super) use self::read::is_ours;
 pub use self::sources::{Entry, Source, Sources};
 pub use self::summary::Summary;
+pub use self::traffic::Traffic;
 pub use self::transfers::{RouteUse, TransferDetail, TransferOrder, TransferRow};
 pub use self::zones::{Lane, ZoneUse};
 use crate::noc::estimate::NocReport;

@@ -6,11 +6,11 @@ use std::ops::Range;
 use itertools::Itertools;
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_chip::{Bytes, Cycles};
+use ttl_chip::Cycles;
 
 use super::floor::Floor;
 use super::format::{NOC_NAMES, OUR_MODEL};
-use super::{DemandCurve, Timeline, rounded};
+use super::{Timeline, Traffic};
 use crate::Result;
 use crate::kernels::logs::Origin;
 use crate::noc::estimate::TraceEstimate;
@@ -19,8 +19,6 @@ use crate::warning::{Warning, WarningKind};
 
 /// How many event types, and how many zones, a summary names.
 const MOST_NAMES: usize = 1000;
-/// A demand above this prints as more than 100%.
-const FULL: f32 = 100.05;
 
 #[derive(Clone, Debug, Serialize, TS)]
 #[ts(rename = "TimelineSummary")]
@@ -39,21 +37,13 @@ pub struct Summary {
     pub cycles_per_step: Option<Cycles>,
     /// When the last transfer ends.
     pub estimated_cycles: Cycles,
-    pub transfers: usize,
-    pub fabric_transfers: usize,
-    pub bytes: Bytes,
+    #[serde(flatten)]
+    pub traffic: Traffic,
     /// These are as the timeline states them, over all chips.
     pub dram_percent: Option<f64>,
     pub link_percent: Option<f64>,
     pub noc_percent: [Option<f64>; 2],
     pub multicast_percent: Option<f64>,
-    /// The mean is over the links between routers.
-    pub mean_demand_percent: f32,
-    /// The most that is asked of any link in any step.
-    pub peak_demand_percent: f32,
-    pub peak_step: usize,
-    /// The share of the time in which some link is asked for more than it can carry.
-    pub overloaded_percent: f32,
     /// One for each chip's trace, the longest first.
     pub estimates: Vec<ChipEstimate>,
     pub event_types: Vec<String>,
@@ -77,22 +67,13 @@ fn sorted<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
 }
 
 impl Timeline {
-    /// `curve` is that of all links.
-    pub fn summary(&self, curve: &DemandCurve) -> Result<Summary> {
+    /// `traffic` is all that there is.
+    pub fn summary(&self, traffic: Traffic) -> Result<Summary> {
         let (stated, transfers) = (&self.stated, &self.transfers.all);
-        let cycles = self.steps.iter().map(length).sum::<u64>() as f64;
-        let mean_over_time = |of_step: &dyn Fn(usize) -> f64| {
-            let steps = self.steps.iter().enumerate();
-            steps.map(|(index, step)| of_step(index) * length(step) as f64).sum::<f64>() / cycles
-        };
-        let peak = |step: usize| curve.peaks[step][0].max(curve.peaks[step][1]);
-        let peak_step = (0..self.steps.len()).rev().max_by(|&a, &b| peak(a).total_cmp(&peak(b)));
-        let peak_step = peak_step.unwrap_or(0);
-        let mean_demand =
-            mean_over_time(&|step| f64::from(curve.means[step].iter().sum::<f32>()) / 2.0);
         let usual = length(&self.steps[0]);
         let is_even = self.steps.windows(2).all(|pair| pair[1].start - pair[0].start == usual);
         let mut warnings = self.warnings.clone();
+        let mean_demand = f64::from(traffic.mean_demand_percent);
         warnings.extend(self.undescribed()?.into_iter().chain(self.disagreement(mean_demand)));
         Ok(Summary {
             floor: self.floor.clone(),
@@ -104,19 +85,11 @@ impl Timeline {
             start_cycle: Cycles(self.steps[0].start),
             cycles_per_step: is_even.then_some(Cycles(usual)),
             estimated_cycles: Cycles(transfers.iter().map(|one| one.cycles.end).max().unwrap_or(0)),
-            transfers: transfers.len(),
-            fabric_transfers: transfers.iter().filter(|transfer| transfer.is_fabric).count(),
-            bytes: transfers.iter().map(|transfer| transfer.bytes).sum(),
+            traffic,
             dram_percent: stated.dram_bw_util,
             link_percent: stated.link_util,
             noc_percent: NOC_NAMES.map(|noc| stated.noc.get(noc)?.avg_link_util),
             multicast_percent: stated.mcast_write_link_util,
-            mean_demand_percent: rounded(mean_demand),
-            peak_demand_percent: rounded(peak(peak_step).into()),
-            peak_step,
-            overloaded_percent: rounded(mean_over_time(&|step| {
-                if peak(step) > FULL { 100.0 } else { 0.0 }
-            })),
             estimates: self.estimates(),
             event_types: sorted(self.transfers.events.iter()),
             zones: sorted(self.zones.names.iter()),

@@ -95,7 +95,11 @@ fn a_burst_of_one_step_survives_zooming_out() {
     document["timestep_data"] = (0..5000).map(step).collect();
     let timeline = read(&document.to_string()).unwrap();
     let activity = timeline.activity(&timeline.matching(Filter::default())).unwrap();
-    let all = buckets(0..5000, &timeline.demand_curve(None, None).unwrap(), &activity);
+    let all = buckets(
+        0..5000,
+        &timeline.demand_curve(&timeline.matching(super::Filter::default())).unwrap(),
+        &activity,
+    );
     let bursts = all.iter().filter(|bucket| bucket.peak_percent != [0.0, 10.0]);
     let bursts = Vec::from_iter(bursts.map(|bucket| (bucket.from, bucket.to, bucket.peak_percent)));
     assert_eq!((all.len(), bursts), (1000, vec![(4320, 4325, [0.0, 300.0])]));

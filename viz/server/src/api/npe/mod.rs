@@ -25,6 +25,7 @@ pub(super) fn add(area: &mut Area) {
         .get_parts("choice", sources::choose)
         .get("progress", progress)
         .get("summary", |run, query: ViewQuery| Ok(query.view(run)?.summary()?))
+        .get("traffic", |run, query: ViewQuery| Ok(query.view(run)?.traffic()?))
         .get("curves", |run, query: ViewQuery| Ok(query.view(run)?.curves()?))
         .get("frames", |run, query: ViewQuery| Ok(query.view(run)?.frames()?))
         .get("survey", |run, query: ViewQuery| Ok(query.view(run)?.survey()?))

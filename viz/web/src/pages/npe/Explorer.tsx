@@ -9,7 +9,7 @@ import { useFlag, useParams } from "../../state/address";
 import { useAxis, useSettled } from "../../ui/plane/axis";
 import { Problem } from "../../ui/states";
 import { FilterBar } from "./FilterBar";
-import { useFilters, wholeIn } from "./filters";
+import { useFilters, useTraffic, wholeIn } from "./filters";
 import type { View } from "./filters";
 import { ChipGrid } from "./grid/ChipGrid";
 import styles from "./npe.module.css";
@@ -27,6 +27,7 @@ interface Props {
 
 export function Explorer({ timeline, summary }: Props): ReactNode {
   const filters = useFilters();
+  const traffic = useTraffic(timeline);
   const playhead = usePlayhead(summary.steps);
   const { step } = playhead;
   const axis = useAxis("steps", [0, summary.steps], Math.min(4, summary.steps));
@@ -74,6 +75,7 @@ export function Explorer({ timeline, summary }: Props): ReactNode {
         />
         <Panel
           summary={summary}
+          traffic={traffic}
           scope={scope}
           when={listed === null ? stretch : `Step ${listed}`}
           selected={selected}
@@ -83,6 +85,7 @@ export function Explorer({ timeline, summary }: Props): ReactNode {
       </div>
       <Transport
         summary={summary}
+        traffic={traffic}
         playhead={playhead}
         stretch={stretch}
         frame={frame}

@@ -3,11 +3,11 @@ import type { ReactNode } from "react";
 
 import type { RouteUse, TimelineSummary } from "../../api/generated/npe";
 import { count } from "../../format";
-import { setParams, useFlag, useParams } from "../../state/address";
+import { useFlag, useParams } from "../../state/address";
 import { useKeys } from "../../state/keys";
 import { Checkbox, Segments, Select } from "../../ui/controls";
 import { Spacer, Toolbar } from "../../ui/layout";
-import { clearFilters, hasFilters, pickPlace } from "./filters";
+import { clearFilters, hasFilters, pickPlace, setFilter } from "./filters";
 import type { View } from "./filters";
 import { kindOf, linkName, nodeAt, nodeName, placeOf } from "./places";
 
@@ -27,7 +27,7 @@ export const FilterBar = memo(function FilterBar({ summary, filters, routes }: P
   const control = (name: string, label: string) => ({
     label,
     value: params.get(name) ?? "",
-    onChange: (value: string) => setParams({ [name]: value }, { push: true }),
+    onChange: (value: string) => setFilter(name, value, filters),
   });
   const select = (name: string, label: string, all: string, choices: Choice[]) => {
     const { value } = control(name, label);

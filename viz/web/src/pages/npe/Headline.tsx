@@ -1,4 +1,4 @@
-/** The whole run in two lines. */
+/** The whole run in a line, and then the links that the filters leave. */
 
 import type { ReactNode } from "react";
 
@@ -6,12 +6,12 @@ import { useApi } from "../../api/client";
 import type { ChipEstimate, SourceRow, TimelineSummary } from "../../api/generated/npe";
 import { atLeast, count, percent } from "../../format";
 import { explainDemand } from "./demand";
-import { pickPlace } from "./filters";
+import { hasFilters, pickPlace, scopeInWords, useFilters, useTraffic } from "./filters";
 import type { View } from "./filters";
 import styles from "./npe.module.css";
 import { recordedBy } from "./origin";
 import { loadOf } from "./panel/HotLinks";
-import { linkName } from "./places";
+import { linkName, NOCS } from "./places";
 
 interface Props {
   timeline: View;
@@ -21,8 +21,11 @@ interface Props {
 
 export function Headline({ timeline, source, summary }: Props): ReactNode {
   const { floor, estimates } = summary;
-  const hottest = useApi("npe/survey", { ...timeline, from: 0, to: summary.steps }).data
-    ?.hottest[0];
+  const [filters, traffic] = [useFilters(), useTraffic(timeline)];
+  const survey = useApi("npe/survey", { ...timeline, ...filters, from: 0, to: summary.steps }).data;
+  const [hottest, scope] = [survey?.hottest[0], scopeInWords(filters)];
+  const noc = filters.noc && NOCS.indexOf(filters.noc);
+  const ofNoc = noc == null ? null : (summary.noc_percent[noc] ?? null);
   const [slowest] = estimates;
   if (summary.transfers === 0 && summary.peak_demand_percent === 0) {
     return <p>No data moves over the NoCs in this {source.kind}.</p>;
@@ -30,18 +33,27 @@ export function Headline({ timeline, source, summary }: Props): ReactNode {
   return (
     <>
       <p>
+        {hasFilters(filters) && "Whole run: "}
         {slowest ? (
           <Estimated of={slowest} summary={summary} />
         ) : (
           <Stated source={source} summary={summary} />
         )}{" "}
         DRAM runs at <strong>{percent(summary.dram_percent)}</strong> of its peak, and the average
-        link at <strong>{percent(summary.link_percent)}</strong>.
+        link{ofNoc !== null && ` of NoC ${noc}`} at{" "}
+        <strong>{percent(ofNoc ?? summary.link_percent)}</strong>.{" "}
+        {!slowest && (
+          <>
+            Some link{scope} is overloaded <strong>{percent(traffic?.overloaded_percent)}</strong>{" "}
+            of the time.
+          </>
+        )}
       </p>
       <p className={styles.second}>
+        {survey && !hottest && `No link carries anything${scope}.`}
         {hottest && (
           <>
-            Hottest:{" "}
+            Hottest{scope}:{" "}
             <button className="link" onClick={() => pickPlace({ link: hottest.link })}>
               {linkName(floor, hottest.link, hottest.to)}
             </button>
@@ -92,7 +104,6 @@ function Stated({ source, summary }: Omit<Props, "timeline">): ReactNode {
           CSV.{" "}
         </>
       )}
-      Some link is overloaded <strong>{percent(summary.overloaded_percent)}</strong> of the time.
     </>
   );
 }

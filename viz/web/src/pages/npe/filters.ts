@@ -2,9 +2,11 @@
 
 import { useMemo } from "react";
 
+import { useApi } from "../../api/client";
 import type { Query } from "../../api/client";
+import type { ChosenTraffic } from "../../api/generated/npe";
 import { setParams, useParams } from "../../state/address";
-import { NOCS } from "./places";
+import { NOCS, partsOf, placeOf } from "./places";
 
 /** A timeline, and perhaps filters and steps. */
 export type View = Query<"npe/survey">;
@@ -29,8 +31,36 @@ export function useFilters(): View {
   );
 }
 
+/** Completes "Hottest", and is empty without a filter. */
+export function scopeInWords({ noc, chip, ...others }: View): string {
+  const places = [noc && `NoC ${NOCS.indexOf(noc)}`, chip != null && `chip ${chip}`];
+  const where = places.filter(Boolean).join(" of ");
+  return hasFilters(others) ? " under these filters" : where && ` on ${where}`;
+}
+
 export function hasFilters(filters: View): boolean {
   return Object.values(filters).some((value) => value != null);
+}
+
+/** The traffic that passes the filters, over the whole run. */
+export function useTraffic(timeline: View): ChosenTraffic | undefined {
+  return useApi("npe/traffic", { ...timeline, ...useFilters() }).data;
+}
+
+/** Drops the selected transfer, and a link or node that the new NoC or chip does not have. */
+export function setFilter(name: string, value: string, { link, node }: View): void {
+  const lacks = (its: { noc?: number; chip: number }) =>
+    value !== "" && (name === "noc" || name === "chip") && `${its[name] ?? value}` !== value;
+  const ofLink = link == null ? undefined : partsOf(link);
+  setParams(
+    {
+      [name]: value,
+      transfer: null,
+      link: ofLink && !lacks({ noc: ofLink.noc, ...placeOf(ofLink.node) }) ? link : null,
+      node: node != null && !lacks(placeOf(node)) ? node : null,
+    },
+    { push: true },
+  );
 }
 
 export function clearFilters(): void {

@@ -46,8 +46,12 @@ export function HotLinks({ summary: { floor }, scope, onSeek }: PanelProps): Rea
                     </button>
                   )}
                 </span>
-                <b className="number">
+                <b
+                  className="number"
+                  title={isMean ? "Mean demand, by which the list is ordered" : undefined}
+                >
                   <Swatch color={levelOf(hot.demand_percent).color} />
+                  {isMean && <span className={styles.mean}>mean </span>}
                   {percent(hot.demand_percent)}
                 </b>
                 <p>

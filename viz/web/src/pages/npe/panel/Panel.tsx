@@ -3,7 +3,7 @@
 import { memo } from "react";
 import type { ReactNode } from "react";
 
-import type { TimelineSummary } from "../../../api/generated/npe";
+import type { ChosenTraffic, TimelineSummary } from "../../../api/generated/npe";
 import { useChoice } from "../../../state/address";
 import { Segments } from "../../../ui/controls";
 import { Spacer, Toolbar } from "../../../ui/layout";
@@ -16,6 +16,7 @@ import { Zones } from "./Zones";
 
 export interface PanelProps {
   summary: TimelineSummary;
+  traffic: ChosenTraffic | undefined;
   /** With the steps to list. */
   scope: View;
   /** Names those steps. */

@@ -2,7 +2,7 @@
 
 import type { ReactNode } from "react";
 
-import type { LinkFrame, TimelineSummary } from "../../../api/generated/npe";
+import type { ChosenTraffic, LinkFrame, TimelineSummary } from "../../../api/generated/npe";
 import { bytes, count, percent, plural } from "../../../format";
 import { useListener } from "../../../state/events";
 import { useKeys } from "../../../state/keys";
@@ -14,6 +14,7 @@ import type { Playhead } from "../playback";
 
 interface Props {
   summary: TimelineSummary;
+  traffic: ChosenTraffic | undefined;
   playhead: Playhead;
   /** The name of what is shown when no step is. */
   stretch: string;
@@ -21,11 +22,12 @@ interface Props {
   isStep: boolean;
 }
 
-export function Transport({ summary, playhead, stretch, frame, isStep }: Props): ReactNode {
+export function Transport(props: Props): ReactNode {
+  const { summary, traffic, playhead, stretch, frame, isStep } = props;
   const { step, seek, isPlaying, toggle } = playhead;
   const first = frame?.step ?? 0;
   const move = (by: number) => () => seek(step === null ? first : step + by);
-  const toPeak = () => seek(summary.peak_step);
+  const toPeak = traffic?.peak_demand_percent ? () => seek(traffic.peak_step) : undefined;
   useKeys({
     ArrowLeft: move(-1),
     ArrowRight: move(1),
@@ -71,8 +73,12 @@ export function Transport({ summary, playhead, stretch, frame, isStep }: Props):
         ]}
         onChange={(shown) => seek(shown === "step" ? (step ?? first) : null)}
       />
-      <button title="The step in which most is asked of one link" onClick={toPeak}>
-        Peak: {percent(summary.peak_demand_percent)}
+      <button
+        title="The step in which most is asked of one link, among those that the filters leave"
+        disabled={!toPeak}
+        onClick={toPeak}
+      >
+        Peak: {percent(traffic?.peak_demand_percent)}
       </button>
       <span data-testid="moment">
         {frame &&
