@@ -123,6 +123,20 @@ def test_source_heat_and_the_way_to_the_cpp_and_back(view, workspace):
     assert hottest["origin"] == "modelled"
 
 
+def test_the_hottest_lines_are_in_order_also_where_none_would_save_much(view, workspace):
+    # The writer has the costliest line, but only the reader's can shorten the launch, by 0.8%.
+    reader = thread("NCRISC", [("read_L3", 60_000), ("read_L4", 40_000)])
+    viewer = view(write_log(workspace.logs, reader + thread("BRISC", [("write_L8", 99_200)])))
+    viewer.open("/kernel")
+    expect(viewer.answer.get_by_role("listitem")).to_have_text(
+        ["saves ~1%read line 3", "saves ~1%read line 4", "saves ~0%write line 8"]
+    )
+    viewer.open("/overview")
+    expect(viewer.section("Slowest lines").locator("tr")).to_contain_text(
+        ["read:3", "read:4", "write:8"]
+    )
+
+
 def many_launches(folder):
     """Launch n takes 100 + n cycles on one node, but launch 700 takes 5,000 on a second."""
     rows = []
@@ -337,7 +351,7 @@ def test_a_replays_row_leads_to_its_own_launch_and_trace(view, workspace):
     assert viewer.api("npe/choice", call=1024, replay=2)["chosen"]["row"] == 3
     assert viewer.api("timeline/launch", call=1024, replay=2)["position"] == 1
     page = viewer.open("/performance", row=3)
-    page.locator("a[href*='/kernel?'][href*='launch=2']").click()
+    page.get_by_role("complementary").locator("a[href*='/kernel?'][href*='launch=2']").click()
     expect(viewer.answer).to_contain_text("10,000 cycles")
 
 

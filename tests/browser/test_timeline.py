@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections import Counter
+from itertools import pairwise
 
 import pytest
 from playwright.sync_api import expect
@@ -154,6 +156,83 @@ def test_a_zone_of_every_probe_leads_to_its_line(view, workspace, probes):
     expect(page.get_by_role("link", name=f"eltwise.py:{number}")).to_be_visible()
     drawn(page).press("o")
     expect(page).to_have_url(re.compile(rf"/kernel\?.*launch=1&line={number}&risc=TRISC_2"))
+
+
+def exported(workspace):
+    workspace.trace("export", "--format", "chrome", "-o", "trace.json")
+    events = json.loads((workspace.folder / "trace.json").read_text())["traceEvents"]
+    return [event for event in events if event["ph"] == "X"]
+
+
+def test_a_signpost_counts_once_under_exact_probes(view, workspace):
+    workspace.ttlc("--signpost-profile", "--probes", "exact", EXAMPLES / "signposts.py")
+    viewer = view(workspace.logs)
+    # The example loads eight blocks.
+    page = viewer.open("/timeline", search="ttl_load")
+    expect(page.get_by_text("8 matches")).to_be_visible()
+    page.get_by_role("button", name="Longest").click()
+    expect(viewer.section("Selected zone")).to_contain_text("8 shown on this RISC")
+    total = sum(row["count"] for row in workspace.trace_json("zones")["zones"])
+    expect(viewer.answer).to_contain_text(f"{total} zones")
+
+
+def test_a_kernels_own_zones_lie_above_its_lines_and_the_critical_path_above_all(view, workspace):
+    workspace.ttlc("--probes", "exact", EXAMPLES / "metalium/add.py")
+    viewer, events = view(workspace.logs), exported(workspace)
+    window = viewer.api("timeline/window", to=8000, cells=8000, last_track=99)
+    names = {number: label["name"] for number, label, _ in window["labels"]}
+    lanes = [[names[zone[2]] for zone in lane["zones"]] for lane in window["lanes"]]
+    own = next(at for at, lane in enumerate(lanes) if "fetch" in lane)
+    assert set(lanes[own]) == {"fetch"} and "reader_L19" in lanes[own + 1]
+    for lane in window["lanes"]:
+        assert all(a[0] + a[1] <= b[0] for a, b in pairwise(sorted(lane["zones"])))
+    rows = {name: {it["tid"] for it in events if it["name"] == name} for name in names.values()}
+    assert rows["fetch"].isdisjoint(rows["reader_L19"])
+
+    page = viewer.open("/timeline")
+    legs = [event for event in events if event["cat"] == "critical path"]
+    shares = Counter()
+    for leg in legs:
+        shares[leg["name"].split()[0]] += 100 * leg["dur"] / sum(leg["dur"] for leg in legs)
+    for thread, share in shares.items():
+        expect(viewer.answer).to_contain_text(f"{share:.0f}% in {thread}")
+    longest = max(legs, key=lambda leg: leg["dur"])
+    thread, *_, node = longest["name"].split()
+    plane, whole = drawn(page), viewer.api("timeline/outline")["bounds"]
+    middle = point(plane, 1000 * (longest["ts"] + longest["dur"] / 2), whole, HEAD + 8)
+    plane.hover(position=middle)
+    expect(page.get_by_role("tooltip")).to_contain_text(
+        re.compile(rf"{thread} {round(1000 * longest['dur']):,} cycles .*Node {re.escape(node)}")
+    )
+
+
+def test_the_launch_box_follows_the_view_and_reaches_every_launch(view, workspace):
+    rows = []
+    for n in range(1, 1201):
+        inside = zone("rare", 10_000 * n + 5, 80, launch=1024 * n) if n == 700 else []
+        rows += kernel(10_000 * n, 100, inside, launch=1024 * n)
+    viewer = view(write_log(workspace.logs, rows))
+    page = viewer.open("/timeline", launch=2, search="rare")
+    box = page.get_by_label("Launch", exact=True)
+    chosen = box.locator("option:checked")
+    expect(chosen).to_contain_text("2. ID 2048")
+    page.get_by_role("button", name="Longest").click()
+    expect(chosen).to_have_text("No single launch")
+    page.get_by_role("button", name="Zoom to zone").click()
+    expect(chosen).to_contain_text("700. ID")
+    expect(page.get_by_role("link", name="Kernel")).to_have_attribute("href", re.compile("=700"))
+    drawn(page).press("]")
+    expect(chosen).to_contain_text("701. ID")
+
+    expect(box.locator("option", has_text="500 earlier launches")).to_be_attached()
+    box.select_option(label="200 later launches…")
+    expect(chosen).to_contain_text("1001. ID")
+    expect(box.locator("option").last).to_contain_text("1200. ID")
+    drawn(page).press("[")
+    expect(chosen).to_contain_text("1000. ID")
+    drawn(page).press("f")
+    expect(chosen).to_have_text("All launches")
+    expect(page).not_to_have_url(re.compile("launch="))
 
 
 def test_the_chosen_report_goes_to_perfetto_and_to_downloads(view, workspace):

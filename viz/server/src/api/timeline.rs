@@ -10,12 +10,13 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_analysis::kernels::logs::Origin;
 use ttl_analysis::kernels::zone_index::{
-    Axis, Cursor, Found, Grid, LaneWindow, Scope, Stretch, TrackRows, Wanted, ZoneDetail, ZoneId,
-    ZoneIndex, ZoneLabel,
+    Axis, Cursor, Found, Grid, LaneWindow, PathSummary, PathWindow, Scope, Stretch, TrackRows,
+    Wanted, ZoneDetail, ZoneId, ZoneIndex, ZoneLabel,
 };
 use ttl_analysis::listing::Words;
 use ttl_analysis::memory::OperationId;
 use ttl_analysis::run::{Calls, JoinedRow, OperationRange, WantedLaunch};
+use ttl_analysis::track::Place;
 use ttl_analysis::warning::{Warning, WarningKind};
 use ttl_formats::site_map::ProbeKind;
 
@@ -25,6 +26,8 @@ use crate::reports::Selection;
 
 const MOST_TRACKS: usize = 25_000;
 const LISTED_LAUNCHES: usize = 500;
+/// A window is of one launch if that has this share of all launches' time in it.
+const MAIN_SHARE: f64 = 0.9;
 const MOST_LANES: usize = 400;
 /// Over all lanes. With more in view, cells get wider than a pixel.
 const MOST_PIECES: usize = 60_000;
@@ -66,6 +69,7 @@ struct Outline {
     cut_tracks: usize,
     /// Some zones are lines of a TT-Lang program.
     has_lines: bool,
+    has_critical_path: bool,
     tracks: Vec<TrackRows>,
     /// The number of squeezed gaps, and their true length in cycles.
     idle: (usize, i64),
@@ -73,11 +77,12 @@ struct Outline {
     bounds: Option<(i64, i64)>,
     /// Launches can be told from operations, so a range applies.
     linked: bool,
+    /// A launch of `ttlc` counts once for all its chips.
     all_launches: usize,
-    /// Of those in the range: their number, the first few, the last and the longest.
+    without_zones: usize,
+    /// Of those in the range: their number, the same with each chip's apart, and the longest.
     launches: usize,
-    listed: Vec<ShownLaunch>,
-    last_position: Option<usize>,
+    positions: usize,
     longest: Option<ShownLaunch>,
     warnings: Vec<Warning>,
 }
@@ -96,6 +101,28 @@ struct ShownLaunch {
     cycles: i64,
     from: i64,
     to: i64,
+    /// The node that ends last.
+    last: Place,
+    critical_path: Option<PathSummary>,
+}
+
+/// The launches of the range, a page at a time.
+#[derive(Serialize, TS)]
+struct LaunchPage {
+    listed: Vec<ShownLaunch>,
+    /// Before and after them: how many there are, and the position of the nearest.
+    earlier: Option<(usize, usize)>,
+    later: Option<(usize, usize)>,
+}
+
+/// The launches of one chip in a window.
+#[derive(Serialize, TS)]
+struct LaunchesSeen {
+    /// The one that has nearly all of their time there.
+    main: Option<ShownLaunch>,
+    /// The positions of the first and the last, or in a gap of the next and the one before.
+    first: Option<usize>,
+    last: Option<usize>,
 }
 
 #[derive(Serialize, TS)]
@@ -105,6 +132,8 @@ struct Window {
     /// By number, with whether each matches the search.
     labels: Vec<(u32, ZoneLabel, bool)>,
     launches: Vec<ShownLaunch>,
+    /// On the chip whose launches are named.
+    critical_path: Option<PathWindow>,
     stretches: Vec<Stretch>,
     /// The width of a squeezed gap.
     gap: i64,
@@ -119,6 +148,7 @@ struct ShownZone {
 pub(super) fn add(area: &mut Area) {
     area.get("outline", outline).get("window", window).get_parts("launch", launch);
     area.get("zone", zone).get("matches", matches).get("step", step);
+    area.get("launches", launches).get("seen", seen);
 }
 
 struct TimelineView {
@@ -169,6 +199,8 @@ impl TimelineView {
             cycles: launch.end - launch.start,
             from: self.axis().place(launch.start),
             to: self.axis().place(launch.end),
+            last: launch.last.place,
+            critical_path: launch.critical_path.clone(),
         }
     }
 
@@ -198,6 +230,7 @@ fn outline(selection: &Selection, query: TimelineQuery) -> Answer<Outline> {
     let (index, axis, in_range) = (&timeline.index, timeline.axis(), timeline.in_range());
     let places = BTreeSet::from_iter(index.tracks.iter().map(|track| track.place));
     let length = |&&at: &&usize| index.launches[at].end - index.launches[at].start;
+    let drawn = index.launches.iter().map(|launch| launch.number).unique().count();
     let mut warnings = index.warnings.clone();
     if index.tracks.len() > MOST_TRACKS {
         let message = format!("only the first {MOST_TRACKS} RISCs are drawn; Perfetto gets all");
@@ -211,14 +244,15 @@ fn outline(selection: &Selection, query: TimelineQuery) -> Answer<Outline> {
         chips: BTreeSet::from_iter(places.iter().map(|place| place.chip)).len(),
         cut_tracks: index.tracks.iter().filter(|track| track.cut).count(),
         has_lines: index.has_lines(),
+        has_critical_path: index.has_critical_path(),
         tracks: index.tracks.iter().take(MOST_TRACKS).cloned().collect(),
         idle: index.axis(false).idle(),
         bounds: timeline.times(&in_range).map(|t| (axis.place(*t.start()), axis.place(*t.end()))),
         linked: timeline.operations().any(|operation| operation.is_some()),
-        all_launches: index.launches.len(),
-        launches: in_range.len(),
-        listed: in_range.iter().take(LISTED_LAUNCHES).map(|&at| timeline.launch(at)).collect(),
-        last_position: in_range.last().copied(),
+        all_launches: index.numbered_launches,
+        without_zones: index.numbered_launches.saturating_sub(drawn),
+        launches: in_range.iter().map(|&at| index.launches[at].number).unique().count(),
+        positions: in_range.len(),
         longest: in_range.iter().rev().max_by_key(length).map(|&at| timeline.launch(at)),
         warnings,
     })
@@ -248,6 +282,7 @@ fn window(selection: &Selection, query: TimelineQuery) -> Answer<Window> {
         lanes,
         labels: used.take(MOST_LABELS).map(label).collect(),
         launches: launches.map(|at| timeline.launch(at)).collect(),
+        critical_path: index.critical_path(query.chip.unwrap_or(0), axis, grid)?,
         stretches: axis.stretches_in(grid),
         gap: axis.gap,
     })
@@ -265,6 +300,37 @@ fn launch(
     let candidates = (0..all.len()).map(|at| (number(at), [all[at].call()]));
     let position = position.or_else(|| wanted.among(&timeline.calls, candidates));
     Ok(position.filter(|&at| at < all.len()).map(|at| timeline.launch(at)))
+}
+
+/// The page that holds `position`.
+fn launches(selection: &Selection, query: TimelineQuery) -> Answer<LaunchPage> {
+    let timeline = TimelineView::of(selection, query)?;
+    let all = timeline.in_range();
+    let at = all.iter().position(|&at| Some(at) == timeline.query.position).unwrap_or(0);
+    let (earlier, rest) = all.split_at(at - at % LISTED_LAUNCHES);
+    let (page, later) = rest.split_at(rest.len().min(LISTED_LAUNCHES));
+    Ok(LaunchPage {
+        listed: page.iter().map(|&at| timeline.launch(at)).collect(),
+        earlier: earlier.last().map(|&at| (earlier.len(), at)),
+        later: later.first().map(|&at| (later.len(), at)),
+    })
+}
+
+fn seen(selection: &Selection, query: TimelineQuery) -> Answer<LaunchesSeen> {
+    let timeline = TimelineView::of(selection, query)?;
+    let (all, axis) = (&timeline.index.launches, timeline.axis());
+    let TimelineQuery { from, to, chip, .. } = timeline.query;
+    let mut on_chip = timeline.in_range();
+    on_chip.retain(|&at| chip.is_none_or(|chip| chip == all[at].chip));
+    let (start, end) = (|at: usize| axis.place(all[at].start), |at: usize| axis.place(all[at].end));
+    let shown = |&at: &usize| end(at).min(to).saturating_sub(start(at).max(from)).max(0) as f64;
+    let total: f64 = on_chip.iter().map(shown).sum();
+    let main = on_chip.iter().find(|&at| shown(at) > MAIN_SHARE * total);
+    Ok(LaunchesSeen {
+        main: main.map(|&at| timeline.launch(at)),
+        first: on_chip.iter().copied().find(|&at| end(at) > from),
+        last: on_chip.iter().copied().rfind(|&at| start(at) < to),
+    })
 }
 
 fn zone(selection: &Selection, query: TimelineQuery) -> Answer<ShownZone> {

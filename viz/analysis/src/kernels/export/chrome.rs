@@ -109,10 +109,10 @@ impl<W: Write> TraceWriter for Chrome<W> {
                     (pid, pid),
                     &format!("Chip {chip} node ({},{})", node.x, node.y),
                 )?;
-                for &track in riscs {
+                for (row, name) in riscs.iter().flat_map(|&track| Owner::of_risc(track, rows)) {
                     let ids = (pid, new_id());
-                    self.ids.insert(Owner::Risc(track), ids);
-                    self.name("thread", ids, track.processor.name())?;
+                    self.ids.insert(row, ids);
+                    self.name("thread", ids, &name)?;
                 }
             }
         }
@@ -121,8 +121,10 @@ impl<W: Write> TraceWriter for Chrome<W> {
 
     fn select(&mut self, row: Owner) -> io::Result<()> {
         let (pid, tid) = self.ids[&row];
-        let track = row.track();
-        let category = track.as_ref().map_or(CRITICAL_PATH, |track| track.processor.name());
+        let category = match &row {
+            Owner::Risc(track) | Owner::OwnZones(track) => track.processor.name(),
+            Owner::Chip(_) | Owner::CriticalPath(_) => CRITICAL_PATH,
+        };
         self.track.clear();
         write!(self.track, ",\n{{\"pid\":{pid},\"tid\":{tid},\"cat\":\"{category}\",\"ts\":")
     }
@@ -157,7 +159,7 @@ impl<W: Write> TraceWriter for Chrome<W> {
     fn counter(&mut self, owner: Owner, name: &str, time: u64, value: f64) -> io::Result<()> {
         let name = match owner {
             Owner::Chip(_) | Owner::CriticalPath(_) => name.to_owned(),
-            Owner::Risc(track) => format!("{} {name}", track.processor),
+            Owner::Risc(track) | Owner::OwnZones(track) => format!("{} {name}", track.processor),
         };
         let (pid, time) = (self.ids[&owner].0, time as f64 / 1000.0);
         self.event(

@@ -8,7 +8,7 @@ use ttl_formats::site_map::{ProbeKind, SiteKind, SiteMap};
 use crate::kernels::lines::LineSite;
 use crate::kernels::site_table::RiscRun;
 use crate::kernels::zone_site::{PerSite, SiteId};
-use crate::track::Track;
+use crate::track::{Processor, Track};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Label {
@@ -58,10 +58,15 @@ impl Labels {
         })
     }
 
+    /// The function that a RISC runs in a launch, or else the RISC.
+    pub fn thread_name<'a>(&'a self, record: usize, processor: &'a Processor) -> &'a str {
+        let thread = self.maps[record].as_deref().and_then(|map| processor.thread_in(map));
+        thread.map_or(processor.name(), |thread| &thread.name)
+    }
+
     /// A stretch of a launch's critical path.
     pub fn leg(&mut self, record: usize, Track { place, processor }: Track) -> usize {
-        let thread = self.maps[record].as_deref().and_then(|map| processor.thread_in(map));
-        let (name, node) = (thread.map_or(processor.name(), |thread| &thread.name), place.node);
+        let (name, node) = (self.thread_name(record, &processor), place.node);
         let text = format!("{name} on node ({},{})", node.x, node.y);
         self.note(&text)
     }

@@ -215,9 +215,9 @@ impl<W: Write> TraceWriter for Perfetto<W> {
             let place = riscs[0].place;
             let name = format!("Node ({},{})", place.node.x, place.node.y);
             let node = self.track(name, self.uuids[&Owner::Chip(place.chip)].0, false)?;
-            for &track in riscs {
-                let uuid = self.track(track.processor.to_string(), node, false)?;
-                self.uuids.insert(Owner::Risc(track), (uuid, node));
+            for (row, name) in riscs.iter().flat_map(|&track| Owner::of_risc(track, rows)) {
+                let uuid = self.track(name, node, false)?;
+                self.uuids.insert(row, (uuid, node));
             }
         }
         Ok(())
@@ -263,7 +263,7 @@ impl<W: Write> TraceWriter for Perfetto<W> {
     fn counter(&mut self, owner: Owner, name: &str, time: u64, value: f64) -> io::Result<()> {
         let name = match owner {
             Owner::Chip(_) | Owner::CriticalPath(_) => name.to_owned(),
-            Owner::Risc(track) => format!("{} {name}", track.processor),
+            Owner::Risc(track) | Owner::OwnZones(track) => format!("{} {name}", track.processor),
         };
         let key = (owner, name);
         let track_uuid = match self.counters.get(&key) {

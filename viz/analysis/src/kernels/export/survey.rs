@@ -4,12 +4,13 @@
 use std::io;
 
 use foldhash::HashMap;
+use ttl_formats::site_map::ProbeKind;
 
 use super::labels::Labels;
 use super::timeline::Owner;
 use crate::Result;
 use crate::kernels::logs::{Detail, Logs, Timeline};
-use crate::kernels::site_table::RiscRun;
+use crate::kernels::site_table::{RiscRun, Zone};
 use crate::spill::{self, Spill};
 use crate::track::LaunchId;
 use crate::warning::{Examples, Warning, WarningKind};
@@ -122,17 +123,27 @@ impl Survey {
             (self.launch_names.len() - 1, first)
         });
         launch.1 = launch.1.min(first);
-        let rows = self.rows.len();
-        let index = *self.rows.entry(Owner::Risc(run.track)).or_insert(rows);
+        let mut row = |owner| {
+            let rows = self.rows.len();
+            *self.rows.entry(owner).or_insert(rows)
+        };
+        let launch_probes = run.record.and_then(|record| logs.launches[record].probes);
+        let is_beside_lines =
+            run.probes == ProbeKind::Zones && launch_probes == Some(ProbeKind::Exact);
+        let is_apart = |zone: &&Zone| is_beside_lines && !run.sites[zone.site].class.is_frame();
+        let index = row(Owner::Risc(run.track));
+        let apart = run.zones.iter().find(is_apart).map(|_| row(Owner::OwnZones(run.track)));
         let mut push = |kind, index, time, value| {
             self.spool.append([Item { kind, index, time, value }.pack()])
         };
-        push(Kind::Run, index, first, launch.0 as u64)?;
 
         self.zones += run.zones.len() as u64;
-        for zone in run.zones {
-            let index = self.labels.of(run, zone.site).index;
-            push(Kind::Zone, index, zone.span.start, zone.span.duration.0)?;
+        for row in apart.into_iter().chain([index]) {
+            push(Kind::Run, row, first, launch.0 as u64)?;
+            for zone in run.zones.iter().filter(|zone| is_apart(zone) == (row != index)) {
+                let label = self.labels.of(run, zone.site).index;
+                push(Kind::Zone, label, zone.span.start, zone.span.duration.0)?;
+            }
         }
         for record in data() {
             let index = self.labels.of(run, record.site).index;

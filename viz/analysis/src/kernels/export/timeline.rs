@@ -31,6 +31,8 @@ pub(super) enum Owner {
     Chip(u32),
     CriticalPath(u32),
     Risc(Track),
+    /// A kernel's own zones, where its lines are traced too. The two do not nest.
+    OwnZones(Track),
 }
 
 pub(super) const CRITICAL_PATH: &str = "critical path";
@@ -39,12 +41,19 @@ impl Owner {
     fn chip(self) -> u32 {
         match self {
             Self::Chip(chip) | Self::CriticalPath(chip) => chip,
-            Self::Risc(track) => track.place.chip,
+            Self::Risc(track) | Self::OwnZones(track) => track.place.chip,
         }
     }
 
     pub fn track(&self) -> Option<Track> {
         if let Self::Risc(track) = self { Some(*track) } else { None }
+    }
+
+    /// The rows of one RISC, with their names.
+    pub fn of_risc(track: Track, rows: &BTreeSet<Self>) -> impl Iterator<Item = (Self, String)> {
+        let own = (Self::OwnZones(track), format!("{} zones", track.processor));
+        let all = [(Self::Risc(track), track.processor.to_string()), own];
+        all.into_iter().filter(move |(row, _)| rows.contains(row))
     }
 }
 

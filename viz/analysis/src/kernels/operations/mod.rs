@@ -58,8 +58,11 @@ impl Operation {
         Cycles((self.cycles.0 as f64 / self.launches as f64).round() as u64)
     }
 
-    /// Its tensors and its grid, as far as they are known.
+    /// Its tensors and its grid, as far as they are known. Without a record, only its threads are.
     pub(super) fn describe_arguments(&self) -> Option<String> {
+        if let LaunchKey::Logged(..) = self.first {
+            return Some(self.name.clone());
+        }
         let grid = self.grid.map(|_| format!("grid {}", self.signature.describe_grid()));
         let tensors = (!self.shapes.is_empty()).then(|| self.signature.describe_tensors());
         tensors.into_iter().chain(grid).reduce(|tensors, grid| format!("{tensors}, {grid}"))

@@ -4,21 +4,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use ttl_formats::site_map::ProbeKind;
 
 use super::axis::{Activity, Axis};
+use super::critical_path::CriticalPaths;
 use super::lane::{Event, Lane, Shape};
 use super::{LaunchSpan, Row, TrackRows, ZoneIndex};
 use crate::Result;
 use crate::kernels::coverage::LaunchKey;
 use crate::kernels::export::labels::Labels;
 use crate::kernels::launches::dispatch_order;
-use crate::kernels::logs::{Detail, Logs};
+use crate::kernels::logs::{Detail, Logs, Scan};
 use crate::kernels::site_table::{RiscRun, Span};
-use crate::kernels::zone_site::ZoneClass;
+use crate::kernels::zone_site::{SIGNPOST_PREFIX, ZoneClass};
 use crate::spill::Spill;
 use crate::track::{LaunchId, Track};
-use crate::warning::{Examples, Warning, WarningKind};
+use crate::warning::{Examples, WarningKind};
 
 /// Zones that lie deeper share the last lane.
 const DEEPEST: usize = 24;
@@ -32,14 +34,28 @@ enum Level {
     Kernel,
     /// From 0 down for nested zones. A very long run comes in pieces, and a zone around earlier
     /// pieces, whose lanes are settled, goes above 0.
-    Depth(i8),
+    Depth(Layer, i8),
     Marks,
+}
+
+/// A kernel's own zones begin and end within its lines, so the two cannot share lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Layer {
+    Logged,
+    /// From the files of the counters or the emulator.
+    Sites,
 }
 
 #[derive(Default)]
 struct TrackState {
     lanes: BTreeMap<Level, Lane>,
     cut: bool,
+    /// By [`Layer`].
+    nestings: [Nesting; 2],
+}
+
+#[derive(Default)]
+struct Nesting {
     /// The launch of the latest piece, and the end of its last zone.
     reached: Option<(u32, i64)>,
     /// The starts and levels of that launch's outermost zones above 0.
@@ -81,7 +97,7 @@ pub(super) fn build(logs: &Logs) -> Result<ZoneIndex> {
         }
     })?;
     stored.map_err(crate::spill::failure)?;
-    Ok(builder.finish(logs, scan.warnings))
+    builder.finish(logs, scan)
 }
 
 impl Builder {
@@ -98,7 +114,8 @@ impl Builder {
         self.activity.entry(run.track.place.chip).or_default().add(start, end);
         let launch = self.launch(run, logs, start, end);
         let track = self.tracks.entry(run.track).or_default();
-        track.nest(run, launch, &mut self.levels);
+        let layer = if run.probes == ProbeKind::Zones { Layer::Logged } else { Layer::Sites };
+        track.nestings[layer as usize].nest(run, (launch, layer), &mut self.levels);
         track.cut |= run.timeline_cut;
         let mut push = |level, start, amount, label: usize, shape| {
             let event = Event { start, amount, label: label as u32, launch, shape };
@@ -119,7 +136,7 @@ impl Builder {
             let from = from.or(run.kernel.map(|kernel| kernel.start)).unwrap_or(start);
             let rest = run.kernel.map_or(end, Span::end).max(from).abs_diff(from);
             self.cut_labels.insert(label as u32);
-            push(Level::Depth(0), from, rest, label, Shape::Span)?;
+            push(Level::Depth(layer, 0), from, rest, label, Shape::Span)?;
         }
         Ok(())
     }
@@ -136,10 +153,15 @@ impl Builder {
                 probes: run.probes,
                 start,
                 end,
+                last: run.track,
+                critical_path: None,
             });
             self.launches.len() as u32 - 1
         });
         let launch = &mut self.launches[number as usize];
+        if end > launch.end {
+            launch.last = run.track;
+        }
         (launch.start, launch.end) = (launch.start.min(start), launch.end.max(end));
         if run.probes != ProbeKind::Zones {
             launch.probes = run.probes;
@@ -147,7 +169,7 @@ impl Builder {
         number
     }
 
-    fn finish(mut self, logs: &Logs, mut warnings: Vec<Warning>) -> ZoneIndex {
+    fn finish(mut self, logs: &Logs, scan: Scan) -> Result<ZoneIndex> {
         let (mut starts, mut activity) = (BTreeMap::new(), Activity::default());
         for (&chip, own) in &mut self.activity {
             let spans = own.spans();
@@ -160,6 +182,16 @@ impl Builder {
             launch.number = 1 + keys.partition_point(|key| *key < launch.key);
             let first = starts[&launch.chip];
             (launch.start, launch.end) = (since(first, launch.start), since(first, launch.end));
+        }
+        let (mut paths, mut warnings) = (CriticalPaths::default(), scan.warnings);
+        let all_tracks = Vec::from_iter(self.tracks.keys().copied().sorted());
+        for timeline in &scan.timelines {
+            let Some(&at) = self.launch_numbers.get(&(timeline.launch, timeline.chip)) else {
+                continue;
+            };
+            let place = (&all_tracks[..], starts[&timeline.chip]);
+            self.launches[at as usize].critical_path =
+                paths.add(timeline, place, &self.labels, &mut self.pages)?;
         }
         let mut order = Vec::from_iter(0..self.launches.len());
         order.sort_by_key(|&at| (self.launches[at].start, self.launches[at].chip));
@@ -180,7 +212,11 @@ impl Builder {
                 first_lane: rows.len(),
                 firmware: has(Level::Firmware),
                 kernel: has(Level::Kernel),
-                depths: state.lanes.keys().filter(|level| matches!(level, Level::Depth(_))).count(),
+                depths: state
+                    .lanes
+                    .keys()
+                    .filter(|level| matches!(level, Level::Depth(..)))
+                    .count(),
                 marks: has(Level::Marks),
                 cut: state.cut,
             });
@@ -198,10 +234,12 @@ impl Builder {
             warnings.insert(0, logs.nothing_recorded());
         }
         let spans = activity.spans();
-        ZoneIndex {
+        Ok(ZoneIndex {
+            paths,
             squeezed: Axis::squeezed(spans),
             true_to_scale: Axis::true_to_scale(spans.last().map_or(0, |span| span.1)),
             launches: order.iter().map(|&at| self.launches[at].clone()).collect(),
+            numbered_launches: keys.len(),
             launch_positions: positions,
             labels: self.labels.labels,
             cut_labels: self.cut_labels,
@@ -210,7 +248,7 @@ impl Builder {
             tracks,
             rows,
             warnings,
-        }
+        })
     }
 }
 
@@ -218,37 +256,39 @@ pub(super) fn since(zero: i64, time: i64) -> i64 {
     time.saturating_sub(zero).clamp(0, LONGEST)
 }
 
-impl TrackState {
+impl Nesting {
     /// Fills `levels` for the run's zones, from the last to the first. They come in the order in
     /// which they ended, so backwards each comes before those that it holds.
-    fn nest(&mut self, run: &RiscRun<'_>, launch: u32, levels: &mut Vec<Level>) {
+    fn nest(&mut self, run: &RiscRun<'_>, (launch, layer): (u32, Layer), levels: &mut Vec<Level>) {
         let reached = self.reached.filter(|(of, _)| *of == launch).map(|(_, end)| end);
         if reached.is_none() {
             self.around.clear();
         }
         levels.clear();
-        let mut open: Vec<Span> = Vec::new();
+        // Each with whether a zone without length at its start may lie within it.
+        let mut open: Vec<(Span, bool)> = Vec::new();
         for zone in run.zones.iter().rev() {
             let span = zone.span;
             levels.push(match run.sites[zone.site].class {
                 ZoneClass::Firmware => Level::Firmware,
                 ZoneClass::Kernel => Level::Kernel,
                 _ if reached.is_some_and(|end| span.start < end && span.end() >= end) => {
-                    Level::Depth(-1)
+                    Level::Depth(layer, -1)
                 }
                 _ => {
-                    let is_after = |outer: &mut Span| {
-                        outer.start >= span.end()
-                            && (outer.start > span.start || outer.duration.0 == 0)
+                    let is_after = |&mut (outer, holds): &mut (Span, bool)| {
+                        outer.start >= span.end() && (outer.start > span.start || !holds)
                     };
                     while open.pop_if(is_after).is_some() {}
-                    open.push(span);
-                    Level::Depth((open.len().min(DEEPEST) - 1) as i8)
+                    let is_line = layer == Layer::Sites
+                        && !run.sites[zone.site].name.starts_with(SIGNPOST_PREFIX);
+                    open.push((span, span.duration.0 > 0 && !is_line));
+                    Level::Depth(layer, (open.len().min(DEEPEST) - 1) as i8)
                 }
             });
         }
         for (zone, level) in run.zones.iter().zip(levels.iter_mut().rev()) {
-            let Level::Depth(depth) = level else { continue };
+            let Level::Depth(_, depth) = level else { continue };
             if *depth < 0 {
                 while let Some((_, inner)) = self.around.pop_if(|(at, _)| *at >= zone.span.start) {
                     *depth = (inner - 1).clamp(-(DEEPEST as i8), *depth);

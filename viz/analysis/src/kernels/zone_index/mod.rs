@@ -16,6 +16,7 @@
 
 mod axis;
 mod build;
+mod critical_path;
 mod lane;
 mod search;
 #[cfg(test)]
@@ -31,6 +32,8 @@ use ts_rs::TS;
 use ttl_formats::site_map::{ProbeKind, SiteKind};
 
 pub use self::axis::{Axis, Stretch};
+use self::critical_path::CriticalPaths;
+pub use self::critical_path::{PathSummary, PathWindow};
 use self::lane::{Lane, Shape};
 pub use self::search::{Cursor, Found, Scope, Wanted};
 pub use self::window::{Grid, LaneWindow};
@@ -38,7 +41,7 @@ use crate::kernels::coverage::LaunchKey;
 use crate::kernels::export::labels::Label;
 use crate::kernels::logs::Logs;
 use crate::spill::Spill;
-use crate::track::{Call, LaunchId, Place, Processor};
+use crate::track::{Call, LaunchId, Place, Processor, Track};
 use crate::warning::Warning;
 use crate::{Error, Result};
 
@@ -50,9 +53,12 @@ pub struct ZoneIndex {
     pub tracks: Vec<TrackRows>,
     /// By their starts.
     pub launches: Vec<LaunchSpan>,
+    /// How many the run has, each once for all its chips, and also those without a zone.
+    pub numbered_launches: usize,
     pub zones: u64,
     pub warnings: Vec<Warning>,
     rows: Vec<Row>,
+    paths: CriticalPaths,
     pages: Spill,
     labels: Vec<Label>,
     cut_labels: BTreeSet<u32>,
@@ -103,6 +109,9 @@ pub struct LaunchSpan {
     pub probes: ProbeKind,
     pub start: i64,
     pub end: i64,
+    /// The RISC that ends last.
+    pub last: Track,
+    pub critical_path: Option<PathSummary>,
 }
 
 impl LaunchSpan {

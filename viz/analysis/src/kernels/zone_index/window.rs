@@ -142,7 +142,17 @@ impl ZoneIndex {
         grid: Grid,
         wanted: Option<&Wanted>,
     ) -> Result<LaneWindow> {
-        let row = &self.rows[lane];
+        self.paint(&self.rows[lane], lane, axis, grid, wanted)
+    }
+
+    pub(super) fn paint(
+        &self,
+        row: &Row,
+        lane: usize,
+        axis: &Axis,
+        grid: Grid,
+        wanted: Option<&Wanted>,
+    ) -> Result<LaneWindow> {
         let wanted = wanted.filter(|wanted| wanted.is_in(&row.lane));
         let cells = vec![Cell::default(); grid.cells];
         let mut painter = Painter { row, axis, grid, wanted, cells };

@@ -37,6 +37,8 @@ pub(super) struct LaunchView {
     origin: Origin,
     /// How many launches there are in all.
     launches: usize,
+    /// The log tells launches apart by their chips.
+    has_chips: bool,
     /// False if nothing joins launches to operations, so that a range narrows nothing.
     range_applies: bool,
     /// No launch was named, and there are several operations to choose from.
@@ -86,6 +88,7 @@ pub(super) fn launch(selection: &Selection, query: LaunchQuery) -> Answer<Launch
     Ok(LaunchView {
         origin: launches.origin(),
         launches: launches.all.len(),
+        has_chips: launches.all.iter().any(|row| row.chip.is_some_and(|chip| chip > 0)),
         range_applies: launches.is_linked(),
         has_choice: operations.is_some_and(|operations| operations.rows.len() > 1),
         first_race: listed.iter().find(|row| row.has_race).map(|row| row.launch),

@@ -41,7 +41,11 @@ type View = keyof typeof VIEWS;
 export default function KernelPage(): ReactNode {
   const named = useNamedLaunch();
   const query = useApi("kernel/launch", { ...named, ...useRange() }, { keepPrevious: true });
-  useShowing(launchInWords(named) ? { launch: query.data?.chosen?.row.launch ?? null } : {});
+  useShowing(
+    launchInWords(named) && !query.isPending
+      ? { launch: query.data?.chosen?.row.launch ?? null }
+      : {},
+  );
   if (query.error) {
     return (
       <Page>
@@ -102,7 +106,7 @@ function Launch({ run, chosen }: { run: LaunchView; chosen: Chosen }): ReactNode
       fill
       answer={
         <div className={styles.top}>
-          <Verdict row={row} source={source} origin={run.origin} firstRace={run.first_race} />
+          <Verdict row={row} source={source} run={run} />
           {row.has_lines ? (
             <RiscSplits listings={source.listings} />
           ) : (
@@ -157,7 +161,9 @@ function Launch({ run, chosen }: { run: LaunchView; chosen: Chosen }): ReactNode
       {view === "summary" && <Summary launch={launch} />}
       {view === "compare" && <Compare row={row} launches={run.launches} />}
       {view === "operations" && <Operations launch={launch} />}
-      {view === "launches" && <LaunchList selected={launch} onOpen={openLaunch} />}
+      {view === "launches" && (
+        <LaunchList hasChips={run.has_chips} selected={launch} onOpen={openLaunch} />
+      )}
     </Page>
   );
 }

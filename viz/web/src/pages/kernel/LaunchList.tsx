@@ -42,7 +42,6 @@ const COLUMNS: Column<LaunchRow, LaunchOrder>[] = [
         {row.has_lines && <Badge>lines</Badge>}
         {row.has_signposts && <Badge>signposts</Badge>}
         {row.has_trace && <Badge>NoC trace</Badge>}
-        {!!row.chip && <Badge>chip {row.chip}</Badge>}
         {row.replay !== null && <Badge>replay {row.replay}</Badge>}
       </>
     ),
@@ -54,7 +53,18 @@ interface Props {
   onOpen: (launch: number) => void;
 }
 
-export function LaunchList({ selected, onOpen }: Props): ReactNode {
+const CHIP: Column<LaunchRow, LaunchOrder> = {
+  title: "Chip",
+  width: 52,
+  numeric: true,
+  cell: (row) => row.chip ?? UNKNOWN,
+};
+
+export function LaunchList({
+  selected,
+  onOpen,
+  hasChips,
+}: Props & { hasChips: boolean }): ReactNode {
   const [[search, setSearch], [named, setSort]] = [useText("search"), useSort(IN_DISPATCH_ORDER)];
   const sort = ORDERS.includes(named.sort) ? named : IN_DISPATCH_ORDER;
   const isPlain = !search && sort.sort === "launch" && !sort.descending;
@@ -69,7 +79,7 @@ export function LaunchList({ selected, onOpen }: Props): ReactNode {
       </Toolbar>
       <DataTable
         label="Launches"
-        columns={COLUMNS}
+        columns={hasChips ? COLUMNS.toSpliced(3, 0, CHIP) : COLUMNS}
         rows={rows}
         sort={sort}
         onSort={setSort}

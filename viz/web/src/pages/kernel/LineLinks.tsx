@@ -3,7 +3,7 @@
 import { Fragment } from "react";
 import type { ReactNode } from "react";
 
-import type { Listing, OtherEnd } from "../../api/generated/kernel";
+import type { Annotated, OtherEnd } from "../../api/generated/kernel";
 import { Message } from "../../ui/marks";
 import { selectLine } from "./address";
 
@@ -43,16 +43,23 @@ export function WithEnds({ text, ends }: { text: string; ends: OtherEnd[] }): Re
 }
 
 /** For text that has bare numbers, as in "at lines 12 and 20". */
-export function WithLines({ text, listings }: { text: string; listings: Listing[] }): ReactNode {
-  // Threads may share a number. It is then of the first that the text names, or else the costliest.
-  const named = (kernel: string) => text.indexOf(`\`${kernel}\``) + 1 || text.length;
+export function WithLines({ text, source }: { text: string; source: Annotated }): ReactNode {
+  // Threads may share a number. It is then of the first that the text names, itself or by a tensor
+  // that the line copies, or else the costliest.
+  const named = (end: OtherEnd) => {
+    const copied = source.tensors.filter(({ traffic: { read_by, written_by } }) =>
+      [...read_by, ...written_by].map(lineName).includes(lineName(end)),
+    );
+    const names = [end.kernel, ...copied.map(({ traffic }) => traffic.name)];
+    return Math.min(...names.map((name) => text.indexOf(`\`${name}\``) + 1 || text.length));
+  };
   const meant = (line: number) =>
-    listings
+    source.listings
       .flatMap(({ kernel, rows }) => {
         const cost = rows.find((row) => row.number === line)?.cost;
         return cost ? [{ kernel, line, saving: cost.saving_cycles ?? 0 }] : [];
       })
-      .sort((a, b) => named(a.kernel) - named(b.kernel) || b.saving - a.saving)[0];
+      .sort((a, b) => named(a) - named(b) || b.saving - a.saving)[0];
   const linked = (mention: string) =>
     mention.split(/((?:[Ll]ines? )?\d+)/).map((part, at) => {
       const to = at % 2 ? meant(Number(/\d+/.exec(part))) : undefined;

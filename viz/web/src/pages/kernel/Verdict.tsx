@@ -3,7 +3,7 @@
 import { Fragment } from "react";
 import type { ReactNode } from "react";
 
-import type { Annotated, LaunchRow } from "../../api/generated/kernel";
+import type { Annotated, LaunchRow, LaunchView } from "../../api/generated/kernel";
 import { count, micros, plural } from "../../format";
 import { setParams } from "../../state/address";
 import { Badge, Message, OriginBadge } from "../../ui/marks";
@@ -20,19 +20,21 @@ const HEIGHT_FOR_FINDINGS = 900;
 interface Props {
   row: LaunchRow;
   source: Annotated;
-  origin: string;
-  /** The first launch of the run that has a race. */
-  firstRace: number | null;
+  run: LaunchView;
 }
 
-export function Verdict({ row, source, origin, firstRace }: Props): ReactNode {
-  const { headline, verdict, findings, races, listings } = source;
+export function Verdict({ row, source, run }: Props): ReactNode {
+  const { headline, verdict, races } = source;
+  const { origin, first_race: firstRace } = run;
+  // Only slow or idle nodes get a finding, so it is never a detail.
+  const nodes = source.findings.find(([name]) => name === "Nodes");
+  const findings = source.findings.filter((finding) => finding !== nodes);
   return (
     <div className={styles.verdict}>
       <div className={styles.title}>
         <h1 className="clip">{launchName(row)}</h1>
         <Time row={row} source={source} />
-        {!!row.chip && <Badge>chip {row.chip}</Badge>}
+        {run.has_chips && row.chip !== null && <Badge>chip {row.chip}</Badge>}
         {row.replay !== null && <Badge>replay {row.replay}</Badge>}
         <OriginBadge origin={origin} />
         <span className={`quiet clip ${styles.arguments}`} title={source.arguments ?? undefined}>
@@ -96,11 +98,12 @@ export function Verdict({ row, source, origin, firstRace }: Props): ReactNode {
             </ol>
           </Finding>
         )}
+        {nodes && <Finding name="Nodes">{nodes[1]}</Finding>}
         {verdict?.advice.map(({ kind, message }, index) => (
           <Finding key={kind} name={index ? "" : "Advice"}>
             <span className="good">
               {verdict.advice.length > 1 && `${index + 1}. `}
-              <WithLines text={message} listings={listings} />
+              <WithLines text={message} source={source} />
             </span>
           </Finding>
         ))}

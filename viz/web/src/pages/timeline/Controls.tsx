@@ -1,23 +1,22 @@
 /** The line of controls above the timeline. */
 
 import { useMutation } from "@tanstack/react-query";
-import { useEffect, useEffectEvent } from "react";
 import type { ReactNode } from "react";
 
 import { useApi, useSelectionParams } from "../../api/client";
-import type { Outline, ShownLaunch, ZoneId } from "../../api/generated/timeline";
+import type { Outline, ZoneId } from "../../api/generated/timeline";
 import { token } from "../../api/token";
 import { count } from "../../format";
-import { setParams, toSearch, useFlag, useNumber, useText } from "../../state/address";
-import { launchInWords, useNamedLaunch } from "../../state/launch";
+import { setParams, toSearch, useFlag, useText } from "../../state/address";
 import { useKeys } from "../../state/keys";
 import { ROOT } from "../../state/root";
 import { useSelectedReports } from "../../state/shared";
 import { Checkbox, Menu, SearchBox, Select } from "../../ui/controls";
 import { Spacer } from "../../ui/layout";
+import { Launches } from "./Launches";
+import type { InView } from "./Launches";
 import { openInPerfetto } from "./perfetto";
 import { placeName } from "./rows";
-import { duration } from "./time";
 import styles from "./Timeline.module.css";
 import { useFilters } from "./view";
 import type { View } from "./view";
@@ -25,9 +24,10 @@ import type { View } from "./view";
 interface Props {
   outline: Outline;
   view: View;
+  inView: InView;
 }
 
-export function Controls({ outline, view }: Props): ReactNode {
+export function Controls({ outline, view, inView }: Props): ReactNode {
   const [[risc], [idle]] = [useText("risc"), useFlag("idle")];
   const riscs = new Set([...outline.tracks.map((track) => track.risc), risc].filter(Boolean));
   const nodes = view.rows.filter((row) => row.startsNode);
@@ -35,7 +35,7 @@ export function Controls({ outline, view }: Props): ReactNode {
   return (
     <>
       <Search view={view} />
-      <Launches outline={outline} view={view} />
+      <Launches outline={outline} view={view} inView={inView} />
       <Select<string>
         label="RISC"
         value={risc}
@@ -104,63 +104,6 @@ function Search({ view }: { view: View }): ReactNode {
           )}
         </>
       )}
-    </span>
-  );
-}
-
-function Launches({ outline, view }: Props): ReactNode {
-  const [named, [chip], [time], { idle }] = [
-    useNamedLaunch(),
-    useNumber("chip"),
-    useText("time"),
-    useFilters(),
-  ];
-  const wanted = launchInWords(named);
-  const current = useApi("timeline/launch", { ...named, chip, idle }, { enabled: !!wanted }).data;
-  // A link from another page names a launch, but not the time to show.
-  const enter = useEffectEvent((launch: ShownLaunch) => time || view.showLaunch(launch, false));
-  useEffect(() => {
-    if (current) enter(current);
-  }, [current]);
-
-  const [first, last] = [outline.listed[0]?.position ?? 0, outline.last_position ?? 0];
-  const go = useMutation({
-    mutationFn: async (position: number) =>
-      view.showLaunch(await view.ask("timeline/launch", { position })),
-  });
-  // The last step stands until the server has answered for the new address.
-  const position = wanted ? (current?.position ?? go.variables ?? null) : null;
-  const step = (by: number) =>
-    go.mutate(Math.max(first, Math.min(last, (position ?? (by > 0 ? first - 1 : last + 1)) + by)));
-  useKeys({ "[": () => step(-1), "]": () => step(1) });
-  const listed = new Map(
-    [...outline.listed, ...(current ? [current] : [])].map((l) => [l.position, l]),
-  );
-  const choices = [...listed.values()].map((launch) => {
-    const chip = outline.chips > 1 ? ` · chip ${launch.chip}` : "";
-    const time = duration(launch.cycles, outline.clock_mhz);
-    return [`${launch.position}`, `${launch.launch}. ${launch.name}${chip} · ${time}`] as const;
-  });
-  return (
-    <span className={styles.group}>
-      {outline.launches > 1 && (
-        <>
-          <button aria-label="Previous launch" title="Previous launch" onClick={() => step(-1)}>
-            ‹
-          </button>
-          <Select<string>
-            label="Launch"
-            value={String(position ?? "")}
-            choices={[["", "All launches"], ...choices]}
-            onChange={(to) => (to ? go.mutate(Number(to)) : view.showLaunch(null))}
-          />
-          <button aria-label="Next launch" title="Next launch" onClick={() => step(1)}>
-            ›
-          </button>
-        </>
-      )}
-      {wanted && current === null && <span className="warn">These logs have no {wanted}.</span>}
-      {go.error && <span className="bad">{go.error.message}</span>}
     </span>
   );
 }

@@ -12,18 +12,18 @@ import type { Frame, Point } from "../../ui/plane/Plane";
 import { Problem } from "../../ui/states";
 import { drawTimeline } from "./draw";
 import { placeName, rowsBetween } from "./rows";
-import { HEAD, hitAt, sceneOf } from "./scene";
+import { headOf, hitAt, sceneOf } from "./scene";
 import type { Hit, Scene } from "./scene";
 import { bothWays } from "./time";
 import styles from "./Timeline.module.css";
 import { useFilters } from "./view";
 import type { View } from "./view";
 
-const MARGIN = [HEAD, 0, 0, 96] as const;
+const NAMES_WIDTH = 96;
 /** Windows start and end at multiples of these, so that a small move needs no new one. */
 const CELL_STEP = 128;
 const PIXEL_STEP = 120;
-const NOTHING: Scene = { lanes: new Map(), launches: [], stretches: [], gap: 0 };
+const NOTHING: Scene = { lanes: new Map(), path: [], launches: [], stretches: [], gap: 0 };
 
 interface Props {
   outline: Outline;
@@ -37,7 +37,7 @@ export function Lanes({ outline, view, width, onOpen }: Props): ReactNode {
   const [[from, to], [top, bottom]] = [view.time.view, view.down.view];
   const rows = useMemo(() => rowsBetween(view.rows, top, bottom), [view.rows, top, bottom]);
   const cell =
-    2 ** Math.max(0, Math.round(Math.log2((to - from) / Math.max(1, width - MARGIN[3]))));
+    2 ** Math.max(0, Math.round(Math.log2((to - from) / Math.max(1, width - NAMES_WIDTH))));
   const outwards = (low: number, high: number, step: number) =>
     [
       Math.max(0, Math.floor(low / step - 0.5)) * step,
@@ -50,21 +50,22 @@ export function Lanes({ outline, view, width, onOpen }: Props): ReactNode {
     {
       ...{ idle, risc, search, from: start, to: end, cells: (end - start) / cell },
       ...{ first_track: near[0]?.index, last_track: near.at(-1)?.index },
-      chip: rows[0]?.track.place.chip,
+      chip: view.chip,
     },
     width > 0,
   );
   const scene = useMemo(() => (window.data ? sceneOf(window.data) : NOTHING), [window.data]);
 
-  const { clock_mhz: clock, chips } = outline;
+  const { clock_mhz: clock, chips, tracks } = outline;
+  const margin = useMemo(() => [headOf(outline), 0, 0, NAMES_WIDTH] as const, [outline]);
   const [selected, isFollowed] = [view.selected.data, useFollowing().isTouchedBy];
   const [isSearching, height] = [Boolean(search), view.down.bounds[1]];
   const draw = useCallback(
     (context: CanvasRenderingContext2D, frame: Frame) => {
-      const drawing = { scene, rows, clock, chips, height, isSearching, isFollowed };
+      const drawing = { scene, rows, tracks, clock, chips, height, isSearching, isFollowed };
       drawTimeline(context, frame, { ...drawing, selected: selected?.zone });
     },
-    [scene, rows, clock, chips, height, isSearching, isFollowed, selected],
+    [scene, rows, tracks, clock, chips, height, isSearching, isFollowed, selected],
   );
   const isSelected = (hit: Hit) =>
     "piece" in hit &&
@@ -75,6 +76,19 @@ export function Lanes({ outline, view, width, onOpen }: Props): ReactNode {
     const hit = hitAt(point, frame, scene, rows);
     if (!hit) return null;
     if ("launch" in hit) return `${hit.launch.name} · ${bothWays(hit.launch.cycles, clock)}`;
+    if ("leg" in hit) {
+      const { thread, legs, from, to } = hit.leg;
+      const place = thread && tracks[thread.track]?.place;
+      return (
+        <>
+          <b>
+            {legs > 1 ? `${count(legs)} stretches, the longest in ${thread?.name}` : thread?.name}
+          </b>
+          {legs === 1 && ` ${bothWays(to - from, clock)}`}
+          <p className="quiet">{place && placeName(place, chips)} · click to go there</p>
+        </>
+      );
+    }
     const { label, zones, from, to } = hit.piece;
     return (
       <>
@@ -94,6 +108,10 @@ export function Lanes({ outline, view, width, onOpen }: Props): ReactNode {
     const hit = hitAt(point, frame, scene, rows);
     if (!hit) return view.select(null);
     if ("launch" in hit) return view.showLaunch(hit.launch);
+    if ("leg" in hit) {
+      const track = hit.leg.thread && tracks[hit.leg.thread.track];
+      return track && view.showNode(track.place);
+    }
     if (selected && isSelected(hit)) return onOpen(selected);
     const { ordinal } = hit.piece;
     if (ordinal !== undefined) return view.select({ lane: hit.lane.lane, ordinal });
@@ -108,7 +126,7 @@ export function Lanes({ outline, view, width, onOpen }: Props): ReactNode {
         x={view.time}
         y={view.down}
         scrolls
-        margin={MARGIN}
+        margin={margin}
         {...{ draw, tip, onPick }}
       />
     </div>

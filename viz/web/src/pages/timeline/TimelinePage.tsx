@@ -14,8 +14,10 @@ import { useFocusedPlane } from "../../ui/plane/focus";
 import { Empty, Loaded, Warnings } from "../../ui/states";
 import { useSize } from "../../ui/useSize";
 import { Controls } from "./Controls";
+import { CriticalPath } from "./CriticalPath";
 import { Lanes } from "./Lanes";
-import { HEAD } from "./scene";
+import { useLaunchInView } from "./Launches";
+import { headOf } from "./scene";
 import { duration } from "./time";
 import styles from "./Timeline.module.css";
 import { useView } from "./view";
@@ -32,7 +34,7 @@ export default function TimelinePage(): ReactNode {
           <Timeline outline={outline} bounds={outline.bounds} />
         ) : (
           <Empty>
-            {outline.all_launches > 0
+            {outline.all_launches > outline.without_zones
               ? `None of the ${count(outline.all_launches)} launches in these logs belongs to this range of operations.`
               : outline.warnings.map(({ message }) => (
                   <p key={message}>
@@ -50,7 +52,9 @@ function Timeline({ outline, bounds }: { outline: Outline; bounds: Span }): Reac
   const holder = useRef<HTMLDivElement>(null);
   const { width, height } = useSize(holder);
   useFocusedPlane(holder);
-  const view = useView(outline, bounds, Math.max(1, height - HEAD));
+  const view = useView(outline, bounds, Math.max(1, height - headOf(outline)));
+  const inView = useLaunchInView(view);
+  const described = inView.launch ?? outline.longest;
   const open = (zone: ShownZone) =>
     zone.zone.label.line === null
       ? view.showZone(zone, true)
@@ -63,8 +67,15 @@ function Timeline({ outline, bounds }: { outline: Outline; bounds: Span }): Reac
   return (
     <Page
       fill
-      answer={<Answer outline={outline} view={view} />}
-      tools={<Controls outline={outline} view={view} />}
+      answer={
+        <>
+          <Answer outline={outline} view={view} />
+          {(outline.has_critical_path || outline.nodes > 1) && described && (
+            <CriticalPath outline={outline} view={view} launch={described} />
+          )}
+        </>
+      }
+      tools={<Controls outline={outline} view={view} inView={inView} />}
     >
       <Warnings of={outline.warnings} />
       <div ref={holder} className={styles.lanes}>
@@ -76,7 +87,7 @@ function Timeline({ outline, bounds }: { outline: Outline; bounds: Span }): Reac
 }
 
 function Answer({ outline, view }: { outline: Outline; view: View }): ReactNode {
-  const { launches, all_launches, longest, clock_mhz: clock } = outline;
+  const { launches, all_launches, without_zones, longest, clock_mhz: clock } = outline;
   const [{ first, last }, [isTrueToScale]] = [useRange(), useFlag("idle")];
   const [gaps, idle] = outline.idle;
   return (
@@ -84,7 +95,8 @@ function Answer({ outline, view }: { outline: Outline; view: View }): ReactNode 
       <strong>{plural(outline.zones, "zone")}</strong> on {plural(outline.nodes, "node")}
       {outline.chips > 1 && ` of ${outline.chips} chips`}, in {count(all_launches)}{" "}
       {all_launches === 1 ? "launch" : "launches"}
-      {launches < all_launches && ` (${count(launches)} in this range)`}.{" "}
+      {without_zones > 0 && `, ${count(without_zones)} of them without zones`}
+      {launches < all_launches - without_zones && ` (${count(launches)} in this range)`}.{" "}
       {longest && (
         <>
           {launches > 1 && "The longest, "}

@@ -7,7 +7,7 @@ import { count, fileName, sentence } from "../../format";
 import { OperationLink, PageLink } from "../../ui/links";
 import { Legend } from "../../ui/marks";
 import { placeName } from "./rows";
-import { KIND_COLORS } from "./scene";
+import { KIND_COLORS, PATH_COLOR } from "./scene";
 import { bothWays, duration, moment } from "./time";
 import styles from "./Timeline.module.css";
 import type { View } from "./view";
@@ -45,7 +45,13 @@ function Key({ outline }: { outline: Outline }): ReactNode {
   ] as const;
   return (
     <>
-      <Legend of={outline.has_lines ? [...lines, ...frames] : frames} />
+      <Legend
+        of={[
+          ...(outline.has_lines ? lines : []),
+          ...frames,
+          ...(outline.has_critical_path ? [[PATH_COLOR, "on the critical path"] as const] : []),
+        ]}
+      />
       <p className="quiet">
         Click a zone for its figures and source. Drag to pan; <kbd>Ctrl</kbd> + wheel, or{" "}
         <kbd>w</kbd> and <kbd>s</kbd>, to zoom.
@@ -89,7 +95,7 @@ function Zone({ shown, outline, view }: { shown: ShownZone; outline: Outline; vi
       <p className={styles.line}>
         <span className="quiet clip">{facts.filter(Boolean).join(" · ")}</span>
         <button className="link" onClick={() => view.showLaunch(launch)}>
-          Launch {launch.position + 1}: {launch.name}
+          Launch {launch.launch}: {launch.name}
         </button>
         {launch.operation !== null && (
           <span>

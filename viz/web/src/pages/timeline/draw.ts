@@ -1,13 +1,13 @@
 /** Paints the timeline. */
 
-import type { ZoneDetail } from "../../api/generated/timeline";
+import type { TrackRows, ZoneDetail } from "../../api/generated/timeline";
 import { ticks } from "../../ui/plane/axis";
 import { clipped, fitText } from "../../ui/plane/canvas";
 import type { Box, Context } from "../../ui/plane/canvas";
 import type { Frame } from "../../ui/plane/Plane";
 import { NODE_HEAD, placeName } from "./rows";
 import type { LaneRow, TrackRow } from "./rows";
-import { HEAD, RULER } from "./scene";
+import { LAUNCHES, PATH_COLOR, RULER } from "./scene";
 import type { Piece, Scene } from "./scene";
 import { duration, moment } from "./time";
 import type { Clock } from "./time";
@@ -16,6 +16,7 @@ export interface Drawing {
   scene: Scene;
   /** Those in view. */
   rows: TrackRow[];
+  tracks: TrackRows[];
   clock: Clock;
   chips: number;
   /** The height of all rows. */
@@ -36,26 +37,29 @@ export function drawTimeline(context: Context, frame: Frame, drawing: Drawing): 
     frame.width - left,
     frame.height - top,
   ];
-  clipped(context, from(0, HEAD), () => drawNames(context, frame, drawing));
+  clipped(context, from(0, frame.top), () => drawNames(context, frame, drawing));
   clipped(context, from(frame.left, 0), () => {
     drawRuler(context, frame, drawing);
     drawLaunches(context, frame, drawing);
+    drawPath(context, frame, drawing);
   });
-  clipped(context, from(frame.left, HEAD), () => {
+  clipped(context, from(frame.left, frame.top), () => {
     for (const lane of drawing.rows.flatMap((row) => row.lanes)) {
       drawLane(context, frame, lane, drawing);
     }
+    underlinePath(context, frame, drawing);
   });
-  const room = frame.bottom - HEAD;
+  const room = frame.bottom - frame.top;
   if (drawing.height > room) {
     const thumb = Math.max(16, (room * room) / drawing.height);
-    const top = HEAD + ((room - thumb) * frame.y.invert(HEAD)) / (drawing.height - room);
+    const top = frame.top + ((room - thumb) * frame.y.invert(frame.top)) / (drawing.height - room);
     context.fillStyle = frame.colors("faint");
     context.fillRect(frame.left - 6, top, 3, thumb);
   }
   context.fillStyle = frame.colors("quiet");
   context.fillText(drawing.clock ? "Time" : "Cycles", 4, RULER / 2);
-  context.fillText("Launch", 4, (RULER + HEAD) / 2);
+  context.fillText("Launch", 4, (RULER + LAUNCHES) / 2);
+  if (frame.top > LAUNCHES) context.fillText("Critical path", 4, (LAUNCHES + frame.top) / 2);
 }
 
 function drawNames(context: Context, frame: Frame, { rows, chips }: Drawing): void {
@@ -79,8 +83,8 @@ function drawNames(context: Context, frame: Frame, { rows, chips }: Drawing): vo
   // The node at the top keeps its name in view.
   const [first] = rows;
   const next = rows.find((row) => row !== first && row.startsNode);
-  if (first && (!first.startsNode || frame.y(first.top) - NODE_HEAD < HEAD)) {
-    heading(first, Math.min(HEAD, next ? frame.y(next.top) - 2 * NODE_HEAD : HEAD));
+  if (first && (!first.startsNode || frame.y(first.top) - NODE_HEAD < frame.top)) {
+    heading(first, Math.min(frame.top, next ? frame.y(next.top) - 2 * NODE_HEAD : frame.top));
   }
 }
 
@@ -135,12 +139,43 @@ function drawLaunches(context: Context, frame: Frame, drawing: Drawing): void {
     const [left, width] = extent(frame, launch);
     const isFollowed = launch.operation !== null && drawing.isFollowed(launch.operation);
     context.fillStyle = frame.colors(isFollowed ? "followed-soft" : "accent-soft");
-    context.fillRect(left, RULER + 1, width, HEAD - RULER - 3);
+    context.fillRect(left, RULER + 1, width, LAUNCHES - RULER - 3);
     context.fillStyle = frame.colors(isFollowed ? "followed" : "accent");
-    if (isFollowed) context.fillRect(left, HEAD - 4, width, 2);
+    if (isFollowed) context.fillRect(left, LAUNCHES - 4, width, 2);
     if (width < LEAST_FOR_NAME) continue;
     const text = `${launch.name} · ${duration(launch.cycles, drawing.clock)}`;
-    fitText(context, text, left + 5, (RULER + HEAD) / 2, width - 8);
+    fitText(context, text, left + 5, (RULER + LAUNCHES) / 2, width - 8);
+  }
+}
+
+function drawPath(context: Context, frame: Frame, { scene, tracks, chips }: Drawing): void {
+  for (const leg of scene.path) {
+    const [left, width] = extent(frame, leg);
+    context.fillStyle = frame.colors(PATH_COLOR);
+    context.globalAlpha = width < 3 ? 0.85 : 0.5;
+    context.fillRect(left, LAUNCHES, width, frame.top - LAUNCHES - 3);
+    context.globalAlpha = 1;
+    const place = leg.thread && tracks[leg.thread.track]?.place;
+    if (!place || leg.legs > 1 || width < LEAST_FOR_TEXT) continue;
+    context.fillStyle = frame.colors("text");
+    const where = width > 2 * LEAST_FOR_NAME ? ` · ${placeName(place, chips)}` : "";
+    const middle = (LAUNCHES + frame.top) / 2 - 1;
+    fitText(context, `${leg.thread?.name}${where}`, left + 4, middle, width - 6);
+  }
+}
+
+/** The path knows a compute thread as one, so all three of its RISCs are marked. */
+function underlinePath(context: Context, frame: Frame, { scene, rows, tracks }: Drawing): void {
+  const threadOf = ({ place, risc }: TrackRows) => placeName(place, 2) + risc.split("_")[0];
+  const threads = rows.map((row) => [threadOf(row.track), row] as const);
+  context.fillStyle = frame.colors(PATH_COLOR);
+  for (const leg of scene.path) {
+    const track = leg.thread && tracks[leg.thread.track];
+    const [[left, width], own] = [extent(frame, leg), track && threadOf(track)];
+    for (const [thread, row] of threads) {
+      if (thread !== own) continue;
+      context.fillRect(left, Math.round(frame.y(row.bottom)) - 4, width, 3);
+    }
   }
 }
 

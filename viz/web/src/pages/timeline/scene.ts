@@ -1,13 +1,26 @@
 /** An answer of the server's as pieces to draw, and what lies under a point. */
 
-import type { ShownLaunch, Window, ZoneLabel } from "../../api/generated/timeline";
+import type {
+  LaneWindow,
+  Outline,
+  PathThread,
+  ShownLaunch,
+  Window,
+  ZoneLabel,
+} from "../../api/generated/timeline";
 import { series } from "../../state/theme";
 import type { Frame, Point } from "../../ui/plane/Plane";
 import type { LaneRow, TrackRow } from "./rows";
 
-/** Above the lanes: the times, and then the launches. */
+/** Where the strips above the lanes end: the times, the launches, and any critical path. */
 export const RULER = 18;
-export const HEAD = RULER + 20;
+export const LAUNCHES = RULER + 20;
+
+export function headOf(outline: Outline): number {
+  return LAUNCHES + (outline.has_critical_path ? 20 : 0);
+}
+
+export const PATH_COLOR = "series-4";
 
 /** A zone, or several that were merged. */
 export interface Piece {
@@ -26,8 +39,17 @@ export interface Named extends ZoneLabel {
   color: string;
 }
 
+/** A stretch of the critical path, or several that were merged into the longest. */
+export interface Leg {
+  from: number;
+  to: number;
+  thread: PathThread | undefined;
+  legs: number;
+}
+
 export interface Scene extends Pick<Window, "launches" | "stretches" | "gap"> {
   lanes: Map<number, Piece[]>;
+  path: Leg[];
 }
 
 export const KIND_COLORS = {
@@ -50,9 +72,27 @@ function named(label: ZoneLabel): Named {
   };
 }
 
-export function sceneOf({ grid, lanes, labels, launches, stretches, gap }: Window): Scene {
+function pathOf({ grid, critical_path: path }: Window): Leg[] {
+  const threads = new Map(path?.threads);
+  const leg = (start: number, length: number, label: number, legs: number) => ({
+    from: grid.from + start,
+    to: grid.from + start + length,
+    thread: threads.get(label),
+    legs,
+  });
+  const { zones = [], blocks = [] } = path?.legs ?? {};
+  return [
+    ...blocks.map(([at, cells, label, legs]) =>
+      leg(at * grid.cell, cells * grid.cell, label, legs),
+    ),
+    ...zones.map(([start, cycles, label]) => leg(start, cycles, label, 1)),
+  ];
+}
+
+export function sceneOf(window: Window): Scene {
+  const { grid, lanes, labels, launches, stretches, gap } = window;
   const known = new Map(labels.map(([at, label, wanted]) => [at, { label: named(label), wanted }]));
-  const piecesOf = ({ zones, blocks }: Window["lanes"][number]): Piece[] => [
+  const piecesOf = ({ zones, blocks }: LaneWindow): Piece[] => [
     ...blocks.map(([first, cells, label, zones, percent, wanted]) => ({
       from: grid.from + first * grid.cell,
       to: grid.from + (first + cells) * grid.cell,
@@ -73,13 +113,15 @@ export function sceneOf({ grid, lanes, labels, launches, stretches, gap }: Windo
   ];
   return {
     lanes: new Map(lanes.map((lane) => [lane.lane, piecesOf(lane)])),
+    path: pathOf(window),
     launches,
     stretches,
     gap,
   };
 }
 
-export type Hit = { launch: ShownLaunch } | { row: TrackRow; lane: LaneRow; piece: Piece };
+export type Hit =
+  { launch: ShownLaunch } | { leg: Leg } | { row: TrackRow; lane: LaneRow; piece: Piece };
 
 /** What is narrow can be hit from this many pixels away. */
 const REACH = 3;
@@ -92,9 +134,13 @@ export function hitAt(point: Point, frame: Frame, scene: Scene, rows: TrackRow[]
     return near.sort((a, b) => Math.max(0, distance(a)) - Math.max(0, distance(b)))[0];
   };
   if (point.x < frame.left || point.y < RULER) return null;
-  if (point.y < HEAD) {
+  if (point.y < LAUNCHES) {
     const launch = nearest(scene.launches);
     return launch ? { launch } : null;
+  }
+  if (point.y < frame.top) {
+    const leg = nearest(scene.path);
+    return leg ? { leg } : null;
   }
   const y = frame.y.invert(point.y);
   const row = rows.find((row) => y >= row.top && y < row.bottom);

@@ -4,17 +4,19 @@ import { useMemo } from "react";
 
 import { queryClient, queryOptions, useApi, useSelectionParams } from "../../api/client";
 import type { Answer, Query } from "../../api/client";
-import type { Outline, ShownLaunch, ShownZone, ZoneId } from "../../api/generated/timeline";
-import { setParams, useFlag, useText } from "../../state/address";
+import type { Outline, Place, ShownLaunch, ShownZone, ZoneId } from "../../api/generated/timeline";
+import { setParams, useFlag, useNumber, useText } from "../../state/address";
 import { NO_LAUNCH } from "../../state/launch";
 import type { Params } from "../../state/address";
 import { useRange } from "../../state/shared";
 import { useAxis } from "../../ui/plane/axis";
 import type { Axis, Span } from "../../ui/plane/axis";
-import { layOut, NODE_HEAD } from "./rows";
+import { layOut, NODE_HEAD, placeName, rowsBetween } from "./rows";
 import type { TrackRow } from "./rows";
 
-const NARROWEST = 20;
+export const NARROWEST = 20;
+/** The last pixels of a row do not bring its chip into view. */
+const TOP_SLACK = 4;
 
 /** What every request of the page says. */
 export function useFilters(): Query<"timeline/outline"> {
@@ -24,6 +26,8 @@ export function useFilters(): Query<"timeline/outline"> {
 
 export interface View {
   rows: TrackRow[];
+  /** Whose launches are named: the address's while it is in view, and else that at the top. */
+  chip: number | undefined;
   time: Required<Axis>;
   /** In pixels. */
   down: Required<Axis>;
@@ -33,6 +37,7 @@ export interface View {
   showZone: (zone: ShownZone, closely?: boolean) => void;
   showLaunch: (launch: ShownLaunch | null, push?: boolean) => void;
   scrollTo: (row: TrackRow | undefined) => void;
+  showNode: (place: Place) => void;
   /** Asks the server once, with the page's filters. */
   ask: <R extends "timeline/step" | "timeline/launch" | "timeline/zone">(
     route: R,
@@ -51,6 +56,10 @@ export function useView(outline: Outline, [start, end]: Span, height: number): V
   const top = within(stored.view[0]);
   const scroll = (top: number) => stored.onChange([within(top), within(top) + height]);
 
+  const [named] = useNumber("chip");
+  const chips = rowsBetween(rows, top + TOP_SLACK, top + height).map((row) => row.track.place.chip);
+  const chip = chips.find((chip) => chip === named) ?? chips[0];
+
   const [zone] = useText("zone");
   const [, lane, ordinal] = /^(\d+)\.(\d+)$/.exec(zone)?.map(Number) ?? [];
   const enabled = lane !== undefined;
@@ -68,18 +77,22 @@ export function useView(outline: Outline, [start, end]: Span, height: number): V
   };
   return {
     rows,
+    chip,
     time,
     down: { bounds, view: [top, top + height], least: height, onChange: ([to]) => scroll(to) },
     selected,
     select: (id) => setParams({ zone: id && `${id.lane}.${id.ordinal}` }),
-    showZone: ({ zone: { id, at, cycles, track } }, closely = false) => {
+    showZone: ({ zone: { id, at, cycles, track }, launch }, closely = false) => {
       const [[from, to], length] = [time.view, cycles ?? 0];
       const isSeen = at >= from && at + length <= to && (!length || length > (to - from) / 400);
       const span = isSeen && !closely ? time.view : around(at, at + length, closely ? 0.15 : 6);
       const row = rows.find((row) => row.index === track);
       const isInView = !row || (row.top >= top && row.bottom <= top + height);
       jump(
-        { zone: `${id.lane}.${id.ordinal}` },
+        {
+          zone: `${id.lane}.${id.ordinal}`,
+          ...(outline.chips > 1 && { ...NO_LAUNCH, chip: launch.chip }),
+        },
         span,
         isInView ? top : row.top - height / 4,
         closely,
@@ -105,6 +118,10 @@ export function useView(outline: Outline, [start, end]: Span, height: number): V
       );
     },
     scrollTo: (row) => scroll(row ? row.top - NODE_HEAD : 0),
+    showNode: (place) => {
+      const row = rows.find((row) => placeName(row.track.place, 2) === placeName(place, 2));
+      if (row) scroll(row.top - NODE_HEAD);
+    },
     ask: (route, query) =>
       queryClient.fetchQuery(
         queryOptions(route, { ...selection, ...(filters as Params), ...query }),
