@@ -35,13 +35,17 @@ enum LaunchOrder {
 
 /// The words of a launch's row.
 fn searchable(row: &LaunchRow) -> String {
-    let holds =
-        [(row.has_lines, "lines"), (row.has_signposts, "signposts"), (row.has_trace, "NoC trace")];
+    let holds = [
+        (row.has_lines, "lines"),
+        (row.has_signposts, "signposts"),
+        (row.has_trace, "NoC trace"),
+        (row.has_race, "race"),
+    ];
     let mut words = vec![row.launch.to_string()];
     words.extend(row.name.as_deref().map(str::to_owned));
     words.extend(row.call.map(|call| call.to_string()));
     words.extend(holds.iter().filter(|(has, _)| *has).map(|&(_, what)| what.to_owned()));
-    words.extend(row.chip.filter(|&chip| chip > 0).map(|chip| format!("chip {chip}")));
+    words.extend(row.chip.map(|chip| format!("chip {chip}")));
     words.extend(row.replay.map(|replay| format!("replay {replay}")));
     words.join(" ")
 }
