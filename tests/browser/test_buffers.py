@@ -128,7 +128,6 @@ def test_the_table_a_range_and_other_memories(view, workspace):
     expect(viewer.section("What to free")).to_contain_text("takes 1,000 B off the peak")
     viewer.open("/buffers", first=1, last=2, tensor=X)
     expect(viewer.answer).to_contain_text("in this range at 33,000 B a core")
-    expect(viewer.section("What to free")).to_contain_text("No tensor stays in L1")
     page.get_by_role("button", name="DRAM", exact=True).click()
     expect(viewer.answer).to_contain_text("DRAM peaks in this range at 4,096 B a bank")
     expect(viewer.answer).to_contain_text("What you follow lies in L1.")

@@ -92,7 +92,7 @@ def test_layers_fold_and_the_critical_path_takes_the_slower_branch(view, workspa
 
     repeats.get_by_role("button", name="10–17").click()
     expect(viewer.answer).to_contain_text(
-        "8 operations. The critical path (4 operations) takes 55.0 µs"
+        "8 operations in this range. The critical path (4 operations) takes 55.0 µs"
     )
     assert nodes(viewer)[0][12]["far_writers"] == [[8], 1]
 

@@ -44,10 +44,10 @@ def test_the_memory_and_device_go_along_with_every_link_and_key(view, workspace)
 
 def test_a_link_about_one_bank_opens_that_whatever_was_chosen(view, workspace):
     viewer = view(mesh(workspace.folder / "run"))
-    page = viewer.open("/overview", memory="dram", device=0)
-    viewer.section("What fills L1").get_by_role("link", name="1 ttnn.ones").click()
-    expect_bank(page, "/operations/1", "L1", 1)
-    page.go_back()
+    page = viewer.open("/overview", memory="dram", device=1)
+    viewer.section("What fills L1").get_by_role("link", name="1 ones").click()
+    expect_bank(page, "/operations/1", "L1", 0)
+    viewer.open("/overview", memory="l1", device=0)
     page.get_by_role("link", name=re.compile("^DRAM peak")).click()
     expect_bank(page, "/buffers", "DRAM", 1)
 

@@ -135,9 +135,9 @@ def test_an_operation_shows_its_memory_its_inside_and_its_call(view, model):
             words("150,000", "750,000", "free"),
             words("900,000", "30,000", "temporary"),
             words("930,000", "70,000", "free"),
-            words("1,000,000", "2,048", "tensor 3", "new", "6 ttnn.add"),
+            words("1,000,000", "2,048", "tensor 3", "new", "6 add"),
             words("1,002,048", "397,088", "free"),
-            words("1,399,136", "100,000", "tensor 1", "1 ttnn.ones model.py:10"),
+            words("1,399,136", "100,000", "tensor 1", "1 ones model.py:10"),
         ]
     )
     page.get_by_role("button", name="Before", exact=True).click()
@@ -225,7 +225,7 @@ def test_a_failed_allocation_is_drawn_with_what_blocks_it(view, workspace):
         words("fragmentation", "500,000 B", "free tensor 2 after its last use in operation 4")
     )
     blocker = viewer.rows(LEGEND).filter(has_text="must go")
-    expect(blocker).to_contain_text(words("700,000", "tensor 2", "2 ttnn.ones model.py:2"))
+    expect(blocker).to_contain_text(words("700,000", "tensor 2", "2 ones model.py:2"))
     drawn = viewer.api("operations/map", id=5, error=0, memory="l1")
     assert drawn["wanted"] == {"start": 500_000, "end": 1_000_000}
 

@@ -26,7 +26,7 @@ def test_the_table_is_filtered_and_sorted(view, workspace):
     expect(row.get_by_role("gridcell")).to_have_text(
         [
             *(str(X), "[32, 64]", "bfloat16", "L1 height-sharded", "0x155cc0", "29.3 KiB"),
-            *("1 ttnn.from_torch model.py:101", "2", f"2 ttnn.sum{MARKUP} model.py:102"),
+            *("1 from_torch model.py:101", "2", f"2 sum{MARKUP} model.py:102"),
             *("", "1", ""),
         ]
     )
@@ -58,7 +58,7 @@ def test_the_table_is_filtered_and_sorted(view, workspace):
     viewer.open("/tensors", first=5, last=5)
     expect_listed(viewer, WEIGHT, Y, Z, VIEW)
     expect(viewer.answer).to_contain_text("4 tensors of 7 in this range")
-    page.get_by_role("searchbox").fill("RESHAPE 0x14c080")
+    page.get_by_role("searchbox").fill("EXP 0x14c080")
     expect_listed(viewer, Z, VIEW)
 
 

@@ -1,4 +1,4 @@
-"""The Buffers and Tensors pages on every real memory report, beside plain SQL on the same file."""
+"""The memory pages on real memory reports, beside plain SQL and the command."""
 
 import sqlite3
 from contextlib import closing
@@ -6,6 +6,7 @@ from contextlib import closing
 from playwright.sync_api import expect
 
 from harness.browser import chromium, viewing
+from harness.memory_pages import compare_pages
 
 MEMORIES = {0: "dram", 1: "l1", 3: "l1_small", 4: "trace"}
 FULLEST_ROWS = """
@@ -47,5 +48,14 @@ def test_both_pages_open_on_every_real_report(workspace, shared_data):
                 expect(viewer.answer).to_contain_text(f"{tensors:,} tensors")
                 if tensors:
                     viewer.rows("Tensors").first.get_by_role("gridcell").first.click()
-                    expect(viewer.section("Consumers")).to_be_visible()
+                    expect(viewer.section("Producers")).to_be_visible()
                 expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_the_pages_have_the_figures_of_the_command(workspace, shared_data):
+    """One run failed, one has two chips, and one has views and weights that it does not list."""
+    with chromium() as browser:
+        for name in ["ttnn-0.81-oom", "ttnn-0.69-multi", "xla-2026-07-7965a876"]:
+            report = shared_data / "memory-report" / name
+            with viewing(browser, workspace, report) as viewer:
+                compare_pages(viewer, workspace, report)

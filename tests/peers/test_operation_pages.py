@@ -50,6 +50,16 @@ def test_the_real_failure_can_be_cured_from_its_page(browser, workspace, shared_
             "565,248"
         )
         expect(viewer.section("Called from")).to_contain_text("T(6144, 4096, mem=L1)")
+        expect(page.get_by_test_id("failure")).to_contain_text("reached from make_report.py:87")
+
+
+def test_a_reshape_that_the_capture_lacks_joins_its_operations(browser, workspace, shared_data):
+    """Operation 62 takes another tensor id at the address of 61's output."""
+    with viewing(browser, workspace, shared_data / "memory-report/xla-2026-07-7965a876") as viewer:
+        viewer.open("/operations/61")
+        operands = viewer.section("Inputs and outputs")
+        operands.get_by_role("link", name="62 InterleavedToSharded").click()
+        expect(operands.get_by_role("row", name="2883874")).to_contain_text("in 61 Embeddings")
 
 
 def test_shards_lie_on_the_cores_where_tt_metal_put_their_pages(browser, workspace, shared_data):

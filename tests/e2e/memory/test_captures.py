@@ -108,7 +108,7 @@ def test_operations_after_one_that_threw_and_never_ended_are_not_lost(read):
         capture.compute("neg", [4], id, 200_000 * id, 100_000, inside=[circular(0)])
     summary = read(capture)
     assert names(summary)[2:] == ["ttnn.matmul", "ttnn.neg"] * 2
-    assert [failure["operation_id"] for failure in summary["failures"]] == [3, 5]
+    assert [failure["operation_id"] for failure in summary["failures"]] == [5, 3]
     assert (summary["peak_l1"]["bytes"], summary["peak_l1"]["operation_id"]) == (206_144, 6)
 
 
@@ -135,8 +135,8 @@ def test_errors_that_only_the_graph_has(read):
     capture.end()
     errors = read(capture)["errors"]
     assert [(e["operation_id"], e["reason"]) for e in errors] == [
-        (1, "the first"),
         (2, "the second"),
+        (1, "the first"),
     ]
 
 

@@ -1,7 +1,10 @@
 """Failed allocations: their cause, what was in the way, and the least to free."""
 
+import re
+
 import pytest
 
+from harness import agents
 from harness.memory_reports import L1_BASE, L1_END, Report
 
 BANK = L1_END - L1_BASE
@@ -27,6 +30,7 @@ def failure(memory, error):
     result = memory(report)
     [found] = result["failures"]
     assert (found["operation_id"], found["location"]["line"]) == (5, 5)
+    assert "the call at model.py:5" in found["cure"]
     gone = [b["tensor_id"] for b in found["blockers"] if b["buffer"] in found["to_free"]]
     return found, gone, result["text"]
 
@@ -76,6 +80,27 @@ def test_what_the_allocator_held_beyond_the_listed_buffers_is_named(memory):
     found, _, text = failure(memory, out_of_memory(500_000, 350_000, 300_000))
     assert found["unlisted"] == 50_000
     assert "may open" in text
+
+
+def test_the_fatal_failure_comes_first_and_a_helper_is_named_with_its_caller(memory, workspace):
+    report = Report()
+    report.operation("ttnn.ones", outputs=[report.tensor(1, 400_000, 100_000)], line=1)
+    frames = [("site-packages/ttnn/core.py", 7), ("util.py", 3), ("model.py", 40), ("main.py", 9)]
+    stack = "".join(f'  File "/{file}", line {line}, in f\n    g()\n' for file, line in frames)
+    for wanted in (1_100_000, 1_200_000):
+        id = report.operation("ttnn.zeros", error=out_of_memory(wanted, 100_000, 999_136))
+        report.add("stack_traces", id, stack)
+    report.deallocate(1)
+    result = memory(report)
+    with agents.ours(workspace.folder) as agent:
+        told = agent.ask("memory_cures", handle=agent.load(profiler_path="run"))
+    for failures in (result["failures"], told["failures"]):
+        assert [(f["operation_id"], f["survived"]) for f in failures] == [(3, False), (2, True)]
+        assert "the call at util.py:3 (reached from model.py:40)" in failures[0]["cure"]
+    assert re.findall(r"in operation (\d) \S+ \(util.py:3\)(, after which)?", result["text"]) == [
+        ("3", ""),
+        ("2", ", after which"),
+    ]
 
 
 def test_other_errors_and_operations_that_never_ended(memory):

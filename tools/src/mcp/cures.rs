@@ -32,7 +32,8 @@ fn resident(buffer: &Resident) -> Value {
 }
 
 pub fn failure(failure: &Failure) -> Value {
-    let fields = "operation_id operation_name cause wanted free largest_free explanation cure";
+    let fields =
+        "operation_id operation_name survived cause wanted free largest_free explanation cure";
     let at = place(failure.location.as_deref());
     let more = json!({"called_at": at, "buffer_type": BufferType::name(failure.memory)});
     joined(pick(failure, fields), more)

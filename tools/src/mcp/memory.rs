@@ -6,7 +6,7 @@ use anyhow::ensure;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use ttl_analysis::memory::{Memory, MemoryReport, Tensor};
+use ttl_analysis::memory::{Memory, MemoryReport, OperationRange, Tensor};
 use ttl_analysis::{Part, Run};
 
 use super::arguments::{BufferType, MEMORIES, Page, Whole};
@@ -282,6 +282,8 @@ pub struct Flow {
 pub fn tensor_flow(call: &mut Call<'_>, asked: Flow) -> Answer {
     let (run, report, about) = asked.which.open(call, Source::Held)?;
     let found = report.find_tensor(asked.tensor_id.0)?;
+    let through = report.view_uses(found);
+    let story = run.tensor_story(found.id, OperationRange::default())?;
     let mut operations = |name: &str, ids: &[u64]| {
         let shown = call.page(name, ids, asked.page).into_iter();
         let known = shown.filter_map(|&id| report.operation(id));
@@ -292,9 +294,11 @@ pub fn tensor_flow(call: &mut Call<'_>, asked: Flow) -> Answer {
         "tensor": joined(tensor(found), json!({"size_unit": SIZE_UNIT})),
         "producers": operations("producers", &found.producers),
         "consumers": operations("consumers", &found.consumers),
+        "allocated_by": story.tensor.allocated_by.as_ref().map(wording::operation),
+        "view_consumers": operations("view_consumers", &through.view_consumers),
         "producer_count": found.producers.len(),
         "consumer_count": found.consumers.len(),
-        "advice": run.tensor_story(found.id)?.advice.as_ref().map(super::cures::advice),
+        "advice": story.advice.as_ref().map(super::cures::advice),
     });
     Ok(joined(answer, about))
 }

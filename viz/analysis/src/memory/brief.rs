@@ -31,6 +31,7 @@ pub struct Call {
 /// One bank at an operation's fullest moment.
 #[derive(Debug, Serialize, TS)]
 pub struct Held {
+    pub device: u64,
     pub bytes: Bytes,
     /// False if `bytes` is a lower bound.
     pub complete: bool,
@@ -64,7 +65,13 @@ impl Held {
         let percent = |all: Bytes| 100.0 * usage.bytes.0 as f64 / all.0.max(1) as f64;
         let complete = report.is_complete(usage, memory);
         let inferred = usage.circular_basis == Basis::Inferred;
-        Self { bytes: usage.bytes, complete, inferred, percent: capacity.map(percent) }
+        Self {
+            device: usage.device,
+            bytes: usage.bytes,
+            complete,
+            inferred,
+            percent: capacity.map(percent),
+        }
     }
 }
 

@@ -116,10 +116,13 @@ impl Buffer {
 
     /// `read` is the buffers that the operation reads.
     pub(crate) fn role(&self, operation: OperationId, read: &[BufferId]) -> Role {
+        // Only deallocations follow its last use, and one of them takes it.
+        let is_freed_in_time = self.idle_operations == 0 && self.freed != Freed::Never;
         match self.last_use {
             _ if self.is_temporary() => Role::Temporary,
             _ if self.made_by == Some(operation) || read.contains(&self.id) => Role::Operand,
-            Some(last) if last < operation => Role::Stale,
+            Some(last) if last < operation && !is_freed_in_time => Role::Stale,
+            Some(last) if last < operation && operation == self.last_operation => Role::Operand,
             Some(_) => Role::NeededLater,
             None => Role::Unread,
         }
@@ -147,7 +150,7 @@ impl MemoryReport {
     ) -> Vec<Resident> {
         let operation = &self.operations[at];
         let describe = |buffer: &Buffer| {
-            let tensor = self.main_tensor(buffer);
+            let tensor = self.tensor_in(operation, buffer);
             Resident {
                 buffer: buffer.id,
                 address: buffer.address,

@@ -1,5 +1,7 @@
 //! `ttl-trace memory --op N`: all that the report knows of one operation.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
 use strum::VariantArray;
 
@@ -16,7 +18,7 @@ use super::read::on_demand::Table;
 use super::usage::Usage;
 use super::{
     CircularBuffer, Device, Memory, MemoryReport, Operation, OperationId, RecordedError, Source,
-    Tensor, TensorId,
+    Tensor, TensorId, ViewUses,
 };
 use crate::Result;
 use crate::warning::Warning;
@@ -32,12 +34,16 @@ pub struct Detail {
     pub invocation: Invocation,
     pub inputs: Vec<Tensor>,
     pub outputs: Vec<Tensor>,
+    /// For each input and output, what is done with it through views.
+    pub views: BTreeMap<TensorId, ViewUses>,
     pub errors: Vec<RecordedError>,
     pub failures: Vec<Failure>,
     /// The maps are of this device.
     pub device: Device,
     pub l1: Option<Usage>,
     pub dram: Option<Usage>,
+    /// The figures of these memories are lower bounds, since the report lacks some of their buffers.
+    pub partly_listed: Vec<Memory>,
     /// These are held when L1 is fullest.
     pub circular_buffers: Vec<CircularBuffer>,
     /// L1, L1_SMALL and DRAM.
@@ -57,10 +63,14 @@ impl MemoryReport {
         self.on_demand.index(Table::VARIANTS)
     }
 
-    /// Describes an operation on the device whose L1 is fullest.
+    /// Describes an operation on the device where it failed, or else whose L1 is fullest.
     pub fn detail(&self, id: OperationId) -> Result<Detail> {
         let at = self.position_or_error(id)?;
-        let (operation, device) = (&self.operations[at], self.device_for(id, None));
+        let failures = self.failures().iter().filter(|failure| failure.operation_id == Some(id));
+        let failures = Vec::from_iter(failures.cloned());
+        let failed_on = failures.first().map(|failure| failure.device);
+        let (operation, device) = (&self.operations[at], self.device_for(id, failed_on));
+        let operands = operation.inputs.iter().chain(&operation.outputs);
         let usage = |memory| self.usage_on(id, device, memory);
         let circular_buffers =
             usage(Memory::L1).map(|u| self.held_circular(&u)).unwrap_or_default();
@@ -78,7 +88,11 @@ impl MemoryReport {
             invocation: self.invocation(id)?,
             inputs: tensors(&operation.inputs),
             outputs: tensors(&operation.outputs),
-            failures: errors.iter().filter_map(|error| self.failure(error)).collect(),
+            views: operands
+                .filter_map(|&id| Some((id, self.view_uses(self.tensor(id)?))))
+                .collect(),
+            failures,
+            partly_listed: self.unlisted.keys().copied().collect(),
             errors,
             device: device.clone(),
             l1: usage(Memory::L1),

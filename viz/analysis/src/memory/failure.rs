@@ -9,9 +9,12 @@ use ts_rs::TS;
 use ttl_chip::Bytes;
 
 use super::buffer::{BufferId, Moment, Resident, Role};
+use super::read::stack::own_frames;
 use super::refusal::Refusal;
 use super::usage::gaps;
-use super::{Device, Frame, Memory, MemoryReport, OperationId, RecordedError, text};
+use super::{
+    Device, Frame, Memory, MemoryReport, OperationId, OperationRange, RecordedError, text,
+};
 
 /// Beyond those to free, only so many blockers are listed: the largest.
 const MOST_BLOCKERS: usize = 64;
@@ -42,6 +45,8 @@ pub struct Failure {
     pub operation_id: Option<OperationId>,
     pub operation_name: String,
     pub location: Option<Arc<Frame>>,
+    /// Other work follows it in the report, so the program caught the error.
+    pub survived: bool,
     pub cause: Cause,
     pub device: u64,
     pub memory: Memory,
@@ -65,9 +70,45 @@ pub struct Failure {
 }
 
 impl MemoryReport {
-    /// The errors that are, or may be, failed allocations.
+    /// The errors that are, or may be, failed allocations. A fatal one comes first, and then the
+    /// latest.
     pub fn failures(&self) -> &[Failure] {
-        self.failures.get_or_init(|| self.errors.iter().filter_map(|e| self.failure(e)).collect())
+        self.failures.get_or_init(|| {
+            let gravest = self.gravest_errors(|_| true).into_iter();
+            gravest.filter_map(|at| self.failure(&self.errors[at])).collect()
+        })
+    }
+
+    /// Gives positions in [`Self::errors`]. Those that nothing follows come first, then those about
+    /// memory, and of equals the latest. `wanted` is asked about each error's operation.
+    pub(super) fn gravest_errors(
+        &self,
+        wanted: impl Fn(Option<OperationId>) -> bool,
+    ) -> Vec<usize> {
+        let all = 0..self.errors.len();
+        let mut chosen = Vec::from_iter(all.filter(|&at| wanted(self.errors[at].operation_id)));
+        chosen.sort_by_cached_key(|&at| {
+            let error = &self.errors[at];
+            let when = error.operation_id.unwrap_or(OperationId::MAX);
+            (self.is_survived(error), !may_be_failure(error), Reverse((when, at)))
+        });
+        chosen
+    }
+
+    /// A program that is dying may still free its tensors.
+    pub(super) fn is_survived(&self, error: &RecordedError) -> bool {
+        let last = self.operations.iter().rfind(|operation| !operation.is_deallocation());
+        error.operation_id.zip(last).is_some_and(|(id, last)| id < last.id)
+    }
+
+    /// An error whose operation is not in the report is taken to have come last.
+    pub(super) fn is_error_in(
+        &self,
+        range: OperationRange,
+        operation: Option<OperationId>,
+    ) -> bool {
+        let last = self.operations.last().map(|last| last.id);
+        operation.or(last).is_none_or(|id| range.contains(id))
     }
 
     /// `None` if the error is not about memory.
@@ -84,12 +125,14 @@ impl MemoryReport {
     }
 
     fn diagnose(&self, error: &RecordedError, refusal: Option<Refusal>) -> Option<Failure> {
-        if refusal.is_none()
-            && error.kind != NEVER_ENDED
-            && !Refusal::is_about_memory(&error.reason)
-        {
+        if refusal.is_none() && !may_be_failure(error) {
             return None;
         }
+        let stack = match error.operation_id.filter(|_| error.stack.is_empty()) {
+            Some(id) => self.invocation(id).map(|call| call.stack).unwrap_or_default(),
+            None => error.stack.clone(),
+        };
+        let calls = Vec::from_iter(own_frames(&stack));
         let (memory, held) = match refusal {
             Some(Refusal::Buffer { memory, capacity, free, .. }) => {
                 (memory, capacity.zip(free).map(|(capacity, free)| capacity.saturating_sub(free)))
@@ -108,7 +151,8 @@ impl MemoryReport {
             operation_id: error.operation_id,
             operation_name: error.operation_name.clone(),
             location: (self.reference(error.operation_id).and_then(|operation| operation.location))
-                .or_else(|| error.stack.first().cloned().map(Arc::new)),
+                .or_else(|| calls.first().map(|&site| Arc::new(site.clone()))),
+            survived: self.is_survived(error),
             cause: Cause::Unknown,
             device,
             memory,
@@ -129,7 +173,7 @@ impl MemoryReport {
             when,
         };
         refusal.into_iter().for_each(|refusal| failure.diagnose(refusal, window.clone()));
-        (failure.explanation, failure.cure) = text::failure::explain(&failure, error);
+        (failure.explanation, failure.cure) = text::failure::explain(&failure, error, &calls);
         failure.keep_largest_blockers();
         Some(failure)
     }
@@ -157,6 +201,12 @@ impl MemoryReport {
         let (device, moment) = candidates.min_by_key(misfit).unwrap_or_default();
         (device, Some((at, moment)))
     }
+}
+
+pub(super) fn may_be_failure(error: &RecordedError) -> bool {
+    error.kind == NEVER_ENDED
+        || Refusal::is_about_memory(&error.reason)
+        || Refusal::parse(&error.reason).is_some()
 }
 
 impl Failure {

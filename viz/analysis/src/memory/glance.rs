@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -10,6 +11,7 @@ use crate::memory::{Memory, MemoryReport, OperationId, TensorId, TensorSpec, lac
 use crate::{Error, Result};
 
 const STEPS: usize = 240;
+const MOST_VIEWS: usize = 100;
 
 #[derive(Debug, Serialize, TS)]
 pub struct Glance {
@@ -38,8 +40,11 @@ pub struct Subject {
 #[derive(Debug, Serialize, TS)]
 pub struct Followed {
     pub tensors: Vec<TensorId>,
+    /// The first of the other tensors in its buffers.
+    pub views: Vec<TensorId>,
     pub buffers: Vec<Buffer>,
     pub spec: Option<Arc<TensorSpec>>,
+    /// These two count what is done through its views.
     pub producers: Vec<OperationId>,
     pub consumers: Vec<OperationId>,
 }
@@ -72,11 +77,17 @@ impl MemoryReport {
             _ => return Err(Error::BadQuestion("name a tensor or a buffer")),
         };
         let known = || tensors.iter().filter_map(|&id| self.tensor(id));
+        let first = known().next();
+        let views = first.into_iter().flat_map(|tensor| self.views_of(tensor));
+        let through = first.map(|tensor| self.view_uses(tensor)).unwrap_or_default();
+        let producers = known().flat_map(|tensor| &tensor.producers).chain(&through.allocated_by);
+        let consumers = known().flat_map(|tensor| &tensor.consumers).chain(&through.view_consumers);
         Ok(Followed {
+            views: views.take(MOST_VIEWS).collect(),
             buffers: buffers.iter().map(|&id| self.buffers[id].clone()).collect(),
-            spec: known().next().map(|tensor| tensor.spec.clone()),
-            producers: known().flat_map(|tensor| &tensor.producers).copied().collect(),
-            consumers: known().flat_map(|tensor| &tensor.consumers).copied().collect(),
+            spec: first.map(|tensor| tensor.spec.clone()),
+            producers: producers.copied().sorted().dedup().collect(),
+            consumers: consumers.copied().sorted().dedup().collect(),
             tensors,
         })
     }

@@ -38,8 +38,8 @@ pub struct LateTensors {
 }
 
 impl MemoryReport {
-    /// Those that idle within the scope. Those that lower its peak most come first, and then those
-    /// that idle most.
+    /// Those that the scope holds, whenever they idle. Those that lower its peak most come first,
+    /// and then those that idle most.
     pub(crate) fn late_tensors(&self, scope: Scope) -> Vec<LateTensors> {
         let site = |id: Option<OperationId>| self.operation(id?).map(|o| (&o.name, &o.location));
         let groups = partition(self.late_buffers(scope), |buffer| {
@@ -87,8 +87,7 @@ impl MemoryReport {
     }
 
     fn late_buffers(&self, scope: Scope) -> impl Iterator<Item = &Buffer> {
-        let last = self.operations[scope.positions()].last().map(|operation| operation.id);
-        self.buffers_in(scope).filter(move |b| b.idle_operations > 0 && b.last_use < last)
+        self.buffers_in(scope).filter(|buffer| buffer.idle_operations > 0)
     }
 
     pub(super) fn off_peak(&self, scope: Scope, freed: &[&Buffer]) -> Bytes {

@@ -53,6 +53,7 @@ mod tests;
 mod text;
 mod unlisted;
 mod usage;
+mod views;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -104,6 +105,7 @@ pub use self::text::advice::Advice;
 use self::unlisted::Unlisted;
 use self::usage::Series;
 pub use self::usage::Usage;
+pub use self::views::ViewUses;
 use crate::find::{Files, Part};
 use crate::input::Progress;
 use crate::kernels::logs::Origin;
@@ -167,8 +169,8 @@ fn lossy<S: serde::Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
 }
 
 impl MemoryReport {
-    /// Without a `rank`, it takes the one in most trouble: with a failed allocation, or else with
-    /// the highest L1 peak.
+    /// Without a `rank`, it takes the one in most trouble: with a failed allocation, above all a
+    /// fatal one, or else with the highest L1 peak.
     pub(crate) fn of_files(files: &Files, rank: Option<u64>, progress: &Progress) -> Result<Self> {
         let mut report = Self::read(files, rank, progress)?;
         if rank.is_none() && report.source.ranks.len() > 1 {
@@ -181,7 +183,10 @@ impl MemoryReport {
                 }
             }
             let (shown, peaks) = (report.source.rank, list(&peaks, 32));
-            let message = format!("showing only rank {shown}; pass --rank for another: {peaks}");
+            let message = format!(
+                "showing only rank {shown} of the ranks {peaks}; choose another with --rank, or \
+                 under the viewer's tabs"
+            );
             report.warnings.push(Warning::new(WarningKind::SeveralRanks, message));
         }
         report.warnings.extend(files.notes_on(Part::Memory));
@@ -273,14 +278,15 @@ impl MemoryReport {
         })
     }
 
-    fn trouble(&self) -> (bool, Option<Bytes>) {
-        (!self.failures().is_empty(), self.peak(Memory::L1).map(|usage| usage.bytes))
+    fn trouble(&self) -> (Option<bool>, Option<Bytes>) {
+        let is_fatal = self.failures().first().map(|failure| !failure.survived);
+        (is_fatal, self.peak(Memory::L1).map(|usage| usage.bytes))
     }
 
     fn describe_rank(&self) -> String {
         let (failed, peak) = self.trouble();
         let peak = peak.map_or("unknown".to_owned(), |peak| format!("{} B", thousands(peak.0)));
-        format!("{} (L1 peak {peak}{})", self.source.rank, if failed { ", failed" } else { "" })
+        format!("{} (L1 peak {peak}{})", self.source.rank, failed.map_or("", |_| ", failed"))
     }
 
     pub fn operation(&self, id: OperationId) -> Option<&Operation> {

@@ -46,6 +46,7 @@ impl MemoryReport {
             let buffer = &self.buffers[late.buffer];
             let advice = self.advice(&Saving {
                 buffer,
+                scope,
                 tensors: late.tensor_ids.len(),
                 off_peak: late.off_peak,
                 alone: None,
@@ -61,7 +62,7 @@ impl MemoryReport {
         };
         Pressure {
             tightest: self.tightest(scope, TIGHTEST).into_iter().map(tight).collect(),
-            advice: peak.advice(),
+            advice: peak.advice(&self.within(scope)),
             late: late.iter().take(MOST_LATE).map(group).collect(),
             peak,
         }

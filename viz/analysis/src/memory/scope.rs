@@ -35,6 +35,12 @@ pub struct BankView {
 pub(super) const MAPPED_MEMORIES: [Memory; 4] =
     [Memory::L1, Memory::Dram, Memory::L1Small, Memory::Trace];
 
+impl BankView {
+    pub(crate) fn range(self) -> OperationRange {
+        OperationRange { first: self.first, last: self.last }
+    }
+}
+
 impl OperationRange {
     pub fn contains(self, id: OperationId) -> bool {
         self.first <= Some(id) && self.last.is_none_or(|last| id <= last)
@@ -90,7 +96,7 @@ impl MemoryReport {
     pub(crate) fn scope_of(&self, view: BankView) -> Result<Scope> {
         let in_use = || MAPPED_MEMORIES.into_iter().find(|&memory| self.uses_memory(memory));
         let memory = view.memory.or_else(in_use).unwrap_or(Memory::L1);
-        let scope = self.scope(memory, OperationRange { first: view.first, last: view.last });
+        let scope = self.scope(memory, view.range());
         let fullest = || self.peak_in(scope).map_or(self.devices[0].id, |peak| peak.device);
         let device = view.device.unwrap_or_else(fullest);
         if self.devices.iter().all(|known| known.id != device) {

@@ -10,7 +10,7 @@ use ttl_chip::Bytes;
 use super::buffer::{Buffer, Resident};
 use super::circular::Basis;
 use super::dataflow::Edge;
-use super::failure::Failure;
+use super::failure::{Failure, may_be_failure};
 use super::late::LateTensors;
 use super::link::Coverage;
 use super::scope::Scope;
@@ -121,8 +121,7 @@ impl MemoryReport {
     pub fn summary(&self) -> Summary {
         let [l1, dram] = [Memory::L1, Memory::Dram].map(|memory| self.whole_run(memory));
         let late = [l1, dram].map(|scope| self.late_tensors(scope));
-        let failures: Vec<_> = self.errors.iter().map(|error| self.failure(error)).collect();
-        let others = self.errors.iter().zip(&failures).filter(|(_, failure)| failure.is_none());
+        let errors = self.gravest_errors(|_| true).into_iter().map(|at| &self.errors[at]);
         Summary {
             source: self.source.clone(),
             operations: self.operations.len(),
@@ -140,8 +139,8 @@ impl MemoryReport {
                 .flat_map(|l| l.into_iter().take(MOST_LATE_TENSORS))
                 .collect(),
             circular_buffers: self.circular_coverage(),
-            errors: others.map(|(error, _)| error.clone()).collect(),
-            failures: failures.into_iter().flatten().collect(),
+            errors: errors.filter(|error| !may_be_failure(error)).cloned().collect(),
+            failures: self.failures().to_vec(),
             link: None,
             all: None,
             warnings: self.warnings.clone(),

@@ -48,22 +48,24 @@ impl Run {
         Ok(window)
     }
 
-    pub fn tensor_story(&self, id: TensorId) -> Result<TensorStory> {
+    /// Its advice is about the peak of `range`.
+    pub fn tensor_story(&self, id: TensorId, range: OperationRange) -> Result<TensorStory> {
         let report = self.memory()?;
         let tensor = report.tensor(id).ok_or_else(|| lacks(format!("tensor {id}")))?;
         let buffer = tensor.buffers.first().filter(|_| tensor.late_deallocation);
-        let late = buffer.map(|&id| self.late_tensors(report.whole_run(report.buffers[id].memory)));
-        Ok(report.tensor_story(tensor, &late.transpose()?.unwrap_or_default()))
+        let late =
+            buffer.map(|&id| self.late_tensors(report.scope(report.buffers[id].memory, range)));
+        Ok(report.tensor_story(tensor, range, &late.transpose()?.unwrap_or_default()))
     }
 
     fn late_tensors(&self, scope: Scope) -> Result<Arc<Vec<LateTensors>>> {
         self.memory_views.late.get(scope, || Ok(self.memory()?.late_tensors(scope)))
     }
 
-    /// Why a bank is full, and what to free.
+    /// Why a bank is full, and what to free. If `view` names no device, all count, as in a summary.
     pub fn pressure(&self, view: BankView) -> Result<Pressure> {
         let report = self.memory()?;
-        let scope = report.scope_of(view)?;
+        let scope = report.scope_of(view)?.on(view.device);
         Ok(report.pressure(scope, &self.late_tensors(scope)?))
     }
 
@@ -127,8 +129,14 @@ impl Run {
         ))
     }
 
-    pub fn operations_outline(&self, range: OperationRange) -> Result<OperationsOutline> {
-        let mut outline = self.memory()?.operations_outline(range, self.on_device().as_deref());
+    /// Without a `device`, the fullest operation is sought on all.
+    pub fn operations_outline(
+        &self,
+        range: OperationRange,
+        device: Option<u64>,
+    ) -> Result<OperationsOutline> {
+        let mut outline =
+            self.memory()?.operations_outline(range, device, self.on_device().as_deref());
         match self.attempted_link() {
             Ok(link) if link.is_doubtful() => {
                 let coverage = &link.coverage;

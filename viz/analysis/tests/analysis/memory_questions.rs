@@ -96,10 +96,10 @@ fn following_the_advice_gains_what_it_promises_and_silences_it() {
 fn one_layers_tensor_gains_only_with_those_of_the_others() {
     let (_folder, run) = layers(2);
     assert_eq!(
-        run.tensor_story(4).unwrap().advice.unwrap().gain,
+        run.tensor_story(4, OperationRange::default()).unwrap().advice.unwrap().gain,
         "That takes 20,000 B off the L1 peak. This one alone leaves the peak as it is."
     );
-    assert!(run.tensor_story(5).unwrap().advice.is_none());
+    assert!(run.tensor_story(5, OperationRange::default()).unwrap().advice.is_none());
 }
 
 #[test]
@@ -138,7 +138,7 @@ fn what_the_report_lacks_is_named() {
     let graph =
         run.operation_graph(OperationRange { first: None, last: Some(3) }, outside).unwrap();
     for (error, words) in [
-        (run.tensor_story(10).unwrap_err(), "no tensor 10"),
+        (run.tensor_story(10, OperationRange::default()).unwrap_err(), "no tensor 10"),
         (
             run.pressure(BankView { device: Some(7), ..BankView::default() }).unwrap_err(),
             "on device 7",

@@ -21,6 +21,11 @@ struct OneOperation {
 }
 
 #[derive(Deserialize, TS)]
+struct OneDevice {
+    device: Option<u64>,
+}
+
+#[derive(Deserialize, TS)]
 struct PointedOut {
     op: Option<OperationId>,
 }
@@ -58,7 +63,9 @@ pub(super) fn add(api: &mut Api) {
 
     api.area("tensors")
         .get("totals", |run, range| Ok(run.memory()?.tensor_totals(range)))
-        .get("story", |run, OneTensor { tensor }| Ok(run.tensor_story(tensor)?))
+        .get_parts("story", |run, (OneTensor { tensor }, range)| {
+            Ok(run.tensor_story(tensor, range)?)
+        })
         .get_parts("rows", |run, (range, query, paging, subject)| {
             Ok(run.tensors(range, query, paging, subject)?)
         });
@@ -82,7 +89,9 @@ pub(super) fn add(api: &mut Api) {
         });
 
     api.area("operations")
-        .get("outline", |run, range| Ok(run.operations_outline(range)?))
+        .get_parts("outline", |run, (range, OneDevice { device })| {
+            Ok(run.operations_outline(range, device)?)
+        })
         .get("map", |run, query| Ok(run.memory()?.bank_map(query)?))
         .get("cores", |run, query| Ok(run.memory()?.cores_of(query)?))
         .get("kernels", operation_kernels::kernels)

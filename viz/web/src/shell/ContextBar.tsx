@@ -5,12 +5,12 @@ import type { PointerEvent, ReactNode } from "react";
 
 import { useApi } from "../api/client";
 import type { Step } from "../api/generated/context";
-import { bytes } from "../format";
 import { setParams } from "../state/address";
 import { useKeys } from "../state/keys";
 import { follow, useFollowing, useRange } from "../state/shared";
 import { Select } from "../ui/controls";
 import { Spacer } from "../ui/layout";
+import { heldText, specText } from "../ui/lifetime/words";
 import { PageLink, TensorLink } from "../ui/links";
 import { NumberField } from "../ui/NumberField";
 import styles from "./ContextBar.module.css";
@@ -124,8 +124,8 @@ function Followed(): ReactNode {
         </PageLink>
       )}
       <span className="clip">
-        {details?.spec && `${details.spec.shape} ${details.spec.dtype}`}
-        {held && ` · ${bytes(held.bytes)} a bank in ${held.memory.toUpperCase()}`}
+        {details?.spec && specText(details.spec)}
+        {held && ` · ${heldText(held)}`}
       </span>
       <button className="plain" aria-label="Stop following" onClick={() => follow(null)}>
         ×

@@ -25,7 +25,7 @@ const ZOOMS = ["x", "y", "view", "time", "rows"];
 const DRAWS_A_BANK = /^\/(buffers|operations\/)/;
 
 /** What loses its meaning when a parameter gets another value. */
-function outdatedBy(name: string, value: Params[string], path: string): string[] {
+function outdatedBy(name: string, value: string, path: string): string[] {
   // On other pages `view` names a tab.
   const zooms = ZOOMS.filter((zoom) => zoom !== "view" || path.endsWith("/graph"));
   switch (name) {
@@ -35,7 +35,7 @@ function outdatedBy(name: string, value: Params[string], path: string): string[]
       return [...OF_A_RANK, ...zooms, "op", "at"];
     case "first":
     case "last":
-      return value == null ? zooms : [...zooms, "launch"];
+      return value === "" ? zooms : [...zooms, "launch"];
     case "memory":
     case "device":
       return ["y", "at"];
@@ -45,7 +45,7 @@ function outdatedBy(name: string, value: Params[string], path: string): string[]
     case "row":
     case "call":
     case "file":
-      return value == null ? [] : ["launch"];
+      return value === "" ? [] : ["launch"];
     default:
       return [];
   }
@@ -53,9 +53,10 @@ function outdatedBy(name: string, value: Params[string], path: string): string[]
 
 /** The changes, and the removal of all that they outdate. */
 export function withOutdated(changes: Params, path: string, current: URLSearchParams): Params {
-  const outdated = Object.entries(changes).flatMap(([name, value]) =>
-    String(value ?? "") === (current.get(name) ?? "") ? [] : outdatedBy(name, value, path),
-  );
+  const outdated = Object.entries(changes).flatMap(([name, value]) => {
+    const text = value === false ? "" : String(value ?? "");
+    return text === (current.get(name) ?? "") ? [] : outdatedBy(name, text, path);
+  });
   return { ...Object.fromEntries(outdated.map((name) => [name, null])), ...changes };
 }
 

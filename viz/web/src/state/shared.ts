@@ -73,6 +73,10 @@ export function useRange(): OperationRange {
   return useMemo(() => ({ first, last }), [first, last]);
 }
 
+export function isInRange({ first, last }: OperationRange, id: number): boolean {
+  return id >= (first ?? 0) && id <= (last ?? Infinity);
+}
+
 export function follow(what: { tensor?: number; buffer?: number } | null): void {
   setParams({ tensor: what?.tensor, buffer: what?.buffer }, { push: true });
 }

@@ -13,6 +13,7 @@ interface Worded {
   operation_id: number | null;
   operation_name: string;
   location: { file: string; line: number } | null;
+  survived: boolean;
   memory: Memory;
   device: number;
   wanted: number | null;
@@ -36,6 +37,7 @@ export function FailureNote({ failure, here }: Props): ReactNode {
         <b className="bad">
           {here ? what : `${what} in ${id === null ? "" : `operation ${id} `}${name}${place}`}
         </b>
+        {failure.survived && <span className="quiet">, after which the program went on</span>}
         {!here && (
           <PageLink
             to={id === null ? "/operations/unlisted" : `/operations/${id}`}

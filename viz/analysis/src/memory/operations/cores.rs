@@ -10,7 +10,7 @@ use crate::Result;
 use crate::memory::brief::{self, Excerpt};
 use crate::memory::buffer::BufferId;
 use crate::memory::placement::{CoreUsage, Piece};
-use crate::memory::{CircularBuffer, Memory, MemoryReport, OperationId, TensorId};
+use crate::memory::{CircularBuffer, Memory, MemoryReport, Operation, OperationId, TensorId};
 
 /// This is several times what any chip has.
 const MOST_CORES: usize = 1024;
@@ -73,7 +73,7 @@ pub struct CircularRow {
 impl MemoryReport {
     pub fn cores_of(&self, query: CoresQuery) -> Result<Cores> {
         let id = query.id;
-        self.operation_or_error(id)?;
+        let operation = self.operation_or_error(id)?;
         let usage = self.usage_on(id, self.device_for(id, query.device), Memory::L1);
         let circular = usage.map(|usage| self.held_circular(&usage)).unwrap_or_default();
         let cores =
@@ -96,7 +96,7 @@ impl MemoryReport {
             let on_core = circular.iter().filter(|buffer| buffer.lies_on(usage.core));
             Contents {
                 core: usage.core,
-                pieces: Excerpt::of(pieces, MOST_PIECES, |piece| piece_row(self, piece)),
+                pieces: Excerpt::of(pieces, MOST_PIECES, |piece| piece_row(self, operation, piece)),
                 circular_buffers: Excerpt::of(on_core, MOST_PIECES, circular_row),
             }
         });
@@ -118,9 +118,9 @@ fn circular_row(buffer: &CircularBuffer) -> CircularRow {
     }
 }
 
-fn piece_row(report: &MemoryReport, piece: Piece) -> PieceRow {
+fn piece_row(report: &MemoryReport, operation: &Operation, piece: Piece) -> PieceRow {
     let buffer = &report.buffers[piece.buffer];
-    let tensor = report.main_tensor(buffer);
+    let tensor = report.tensor_in(operation, buffer);
     PieceRow {
         piece,
         memory: buffer.memory,

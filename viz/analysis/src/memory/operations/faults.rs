@@ -32,6 +32,7 @@ pub struct Explained {
     pub operation_id: Option<OperationId>,
     pub operation_name: String,
     pub location: Option<Frame>,
+    pub survived: bool,
     pub device: u64,
     pub memory: Memory,
     pub wanted: Option<Bytes>,
@@ -52,6 +53,7 @@ impl Explained {
             operation_id: failure.operation_id,
             operation_name: brief::name(&failure.operation_name),
             location: failure.location.as_deref().map(brief::frame),
+            survived: failure.survived,
             device: failure.device,
             memory: failure.memory,
             wanted: failure.wanted,
@@ -63,8 +65,9 @@ impl Explained {
 
 impl MemoryReport {
     /// `wanted` is asked about each error's operation, which is `None` if that is not in the report.
+    /// The gravest come first.
     pub fn faults(&self, wanted: impl Fn(Option<OperationId>) -> bool) -> Excerpt<Fault> {
-        let errors = self.errors.iter().enumerate().filter(|(_, error)| wanted(error.operation_id));
+        let errors = self.gravest_errors(wanted).into_iter().map(|at| (at, &self.errors[at]));
         Excerpt::of(errors, MOST_FAULTS, |(index, error)| Fault {
             index,
             operation_id: error.operation_id,

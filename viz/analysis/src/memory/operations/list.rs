@@ -20,6 +20,8 @@ pub struct OperationQuery {
     pub search: Option<String>,
     pub device_operation: Option<String>,
     pub failed: bool,
+    /// Without it, each figure is that of the fullest device.
+    pub device: Option<u64>,
     pub sort: Option<OperationOrder>,
     pub descending: bool,
     /// The window says which row this operation has.
@@ -97,8 +99,9 @@ impl MemoryReport {
         };
         let mut positions = Vec::from_iter(self.positions(range).filter(passes));
 
+        let counts = |id| query.device.is_none_or(|device| device == id);
         let [l1, dram] =
-            [Memory::L1, Memory::Dram].map(|memory| move |at| self.usage_at(at, memory));
+            [Memory::L1, Memory::Dram].map(|memory| move |at| self.usage_among(at, memory, counts));
         let time = |at: usize| timed?.time(self.operations[at].id);
         let (all, down) = (&self.operations, query.descending);
         match query.sort.unwrap_or(OperationOrder::Id) {

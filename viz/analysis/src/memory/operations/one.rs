@@ -72,6 +72,9 @@ pub struct Operand {
     pub bytes: Option<Bytes>,
     pub producers: Excerpt<Call>,
     pub consumers: Excerpt<Call>,
+    /// These two are those of [`ViewUses`](crate::memory::ViewUses).
+    pub allocated_by: Option<Call>,
+    pub view_consumers: Excerpt<Call>,
     pub late_deallocation: bool,
     pub comparisons: Vec<Comparison>,
 }
@@ -139,6 +142,7 @@ fn operand(report: &MemoryReport, tensor: &Tensor) -> Operand {
         let known = ids.iter().filter_map(|&id| report.operation(id));
         Excerpt::of(known, MOST_NEIGHBOURS, |operation| Call::new(&operation.reference()))
     };
+    let through = report.view_uses(tensor);
     Operand {
         id: tensor.id,
         spec: brief::name(&tensor.spec),
@@ -149,6 +153,8 @@ fn operand(report: &MemoryReport, tensor: &Tensor) -> Operand {
         bytes: tensor.bytes,
         producers: calls(&tensor.producers),
         consumers: calls(&tensor.consumers),
+        allocated_by: through.allocated_by.and_then(|id| Call::of(report, id)),
+        view_consumers: calls(&through.view_consumers),
         late_deallocation: tensor.late_deallocation,
         comparisons: tensor.comparisons.iter().take(MOST_NEIGHBOURS).cloned().collect(),
     }

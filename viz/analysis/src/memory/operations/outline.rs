@@ -28,8 +28,12 @@ pub struct OperationsOutline {
     pub slowest: Option<(Call, KernelTime)>,
     /// Where the device times come from, if an ops CSV is linked.
     pub timed: Option<Origin>,
-    /// These are the errors of the range's operations.
+    pub devices: Vec<u64>,
+    /// These are the range's errors, the gravest first.
     pub faults: Excerpt<Fault>,
+    /// How many of them are failed allocations.
+    pub failures: usize,
+    /// These are the ones whose operations are not in the report.
     pub unlisted: Excerpt<Fault>,
     /// Each name, and how many of the range's operations launch it.
     pub device_operations: Vec<(String, usize)>,
@@ -40,12 +44,13 @@ impl MemoryReport {
     pub(crate) fn operations_outline(
         &self,
         range: OperationRange,
+        device: Option<u64>,
         timed: Option<&OnDevice>,
     ) -> OperationsOutline {
         let operations = || self.operations[self.positions(range)].iter();
 
         let fullest = [Memory::L1, Memory::Dram].into_iter().find_map(|memory| {
-            let scope = self.scope(memory, range);
+            let scope = self.scope(memory, range).on(device);
             let usage = self.peak_in(scope).filter(|u| u.bytes.0 > 0)?;
             let mut held = Held::new(self, &usage, memory);
             // Another operation, of which less is known, may be fuller.
@@ -58,6 +63,7 @@ impl MemoryReport {
         let launched = operations().flat_map(|o| self.device_operations(o.id).unique()).counts();
         let launched = launched.into_iter().sorted().take(MOST_NAMES);
 
+        let in_range = |id| self.is_error_in(range, id);
         OperationsOutline {
             origin: self.source.origin,
             in_report: self.operations.len(),
@@ -69,8 +75,10 @@ impl MemoryReport {
             fullest,
             slowest: slowest.and_then(|(id, time)| Some((Call::of(self, id)?, time))),
             timed: timed.map(|timed| timed.origin),
-            faults: self.faults(|id| id.is_some_and(|id| range.contains(id))),
-            unlisted: self.faults(|id| id.is_none()),
+            devices: self.devices.iter().map(|device| device.id).collect(),
+            faults: self.faults(in_range),
+            failures: self.failures().iter().filter(|f| in_range(f.operation_id)).count(),
+            unlisted: self.faults(|id| id.is_none() && in_range(id)),
             device_operations: launched.map(|(name, count)| (brief::name(name), count)).collect(),
             warnings: self.warnings.clone(),
         }

@@ -16,13 +16,18 @@ pub fn frames(trace: &str) -> impl Iterator<Item = Frame> {
     })
 }
 
+fn is_library(frame: &Frame) -> bool {
+    ["/site-packages/", "/ttnn/ttnn/", "ttnn/decorators.py"].iter().any(|p| frame.file.contains(p))
+}
+
+/// The frames that are the program's own, or all if none is.
+pub fn own_frames(stack: &[Frame]) -> impl Iterator<Item = &Frame> {
+    let has_own = !stack.iter().all(is_library);
+    stack.iter().filter(move |frame| !has_own || !is_library(frame))
+}
+
 /// The innermost frame that is the program's own.
 pub fn call_site(trace: &str) -> Option<Frame> {
-    let is_library = |frame: &Frame| {
-        ["/site-packages/", "/ttnn/ttnn/", "ttnn/decorators.py"]
-            .iter()
-            .any(|p| frame.file.contains(p))
-    };
     frames(trace).find(|frame| !is_library(frame)).or_else(|| frames(trace).next())
 }
 

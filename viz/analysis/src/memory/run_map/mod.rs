@@ -66,6 +66,7 @@ pub struct FailureMark {
     pub operation_id: Option<OperationId>,
     pub operation_name: String,
     pub position: usize,
+    pub survived: bool,
     pub cause: Cause,
     pub wanted: Option<Bytes>,
     /// The heights that it would take once `to_free` were gone.
@@ -131,6 +132,7 @@ impl AddressMap {
             operation_id: failure.operation_id,
             operation_name: failure.operation_name.clone(),
             position: position(failure),
+            survived: failure.survived,
             cause: failure.cause,
             wanted: failure.wanted,
             room: wanted_range(failure).map(|r| map.bands.height(r.start)..map.bands.height(r.end)),

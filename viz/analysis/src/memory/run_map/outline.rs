@@ -40,7 +40,7 @@ pub struct MapOutline {
     /// How many operations' figures are lower bounds.
     pub incomplete: usize,
     pub failures: Vec<FailureMark>,
-    /// Failed allocations in other memories or on other devices.
+    /// The range's failed allocations in other memories or on other devices, the gravest first.
     pub failures_elsewhere: Vec<(Memory, u64)>,
     pub followed: Vec<Trail>,
     /// Where what is followed lies, if that is another map.
@@ -61,16 +61,24 @@ pub struct PeakMark {
     pub position: usize,
     pub operation: OperationRef,
     pub usage: Usage,
+    /// What tensors without a listed buffer take beside that, inferred from their shapes.
+    pub unlisted_bytes: Bytes,
 }
 
 impl MemoryReport {
     /// Fills in a view's memory and device from what is followed, or else from a failed allocation.
     pub(crate) fn aim(&self, view: BankView, subject: Subject) -> BankView {
         let followed = self.buffers_of(subject).into_iter().map(|b| (b.memory, b.device));
-        let mut places = followed.chain(self.failures().iter().map(|f| (f.memory, f.device)));
+        let mut places = followed.chain(self.failed_banks(view));
         let fits = |memory| view.memory.map_or(memory != Memory::System, |asked| asked == memory);
         let (memory, device) = places.find(|place| fits(place.0)).unzip();
         BankView { memory: view.memory.or(memory), device: view.device.or(device), ..view }
+    }
+
+    fn failed_banks(&self, view: BankView) -> impl Iterator<Item = (Memory, u64)> {
+        let in_range =
+            self.failures().iter().filter(move |f| self.is_error_in(view.range(), f.operation_id));
+        in_range.map(|failure| (failure.memory, failure.device)).unique()
     }
 }
 
@@ -84,19 +92,20 @@ impl AddressMap {
         pointed_out: Option<OperationId>,
         has_timings: bool,
     ) -> MapOutline {
-        let (followed, failures) = (report.buffers_of(subject), report.failures());
+        let followed = report.buffers_of(subject);
         let (scope, memory, device) =
             (self.scope, self.scope.memory, self.scope.device.unwrap_or(0));
         let peak = report.peak_in(scope).and_then(|usage| {
             let position = report.position(usage.operation_id)?;
             let operation = report.operations[position].reference();
-            Some(PeakMark { position, operation, usage })
+            let unlisted_bytes = report.unlisted_bytes(memory, operation.id);
+            Some(PeakMark { position, operation, usage, unlisted_bytes })
         });
         let device_peak = |id| DevicePeak {
             id,
             bytes: report.peak_in(scope.on(Some(id))).map(|peak| peak.bytes),
         };
-        let failed_in = failures.iter().map(|f| (f.memory, f.device)).sorted().dedup();
+        let failed_in = report.failed_banks(view);
         let mut places = followed.iter().map(|buffer| (buffer.memory, buffer.device));
         let is_followed_here = places.clone().any(|place| place == (memory, device));
         let trails = followed.iter().filter_map(|buffer| self.trail(report, buffer.id));

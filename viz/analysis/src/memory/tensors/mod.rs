@@ -23,6 +23,7 @@ pub struct TensorTotals {
     pub origin: Origin,
     pub run_operations: usize,
     pub run_tensors: usize,
+    pub devices: usize,
     pub tensors: usize,
     pub places: Vec<(Place, usize)>,
     pub layouts: Vec<(Layout, usize)>,
@@ -65,6 +66,7 @@ impl MemoryReport {
             origin: self.source.origin,
             run_operations: self.operations.len(),
             run_tensors: self.tensors.len(),
+            devices: self.devices.len(),
             tensors: tensors.len(),
             places: places.filter(|&(_, count)| count > 0).collect(),
             layouts: layouts.filter(|&(_, count)| count > 0).collect(),
@@ -73,7 +75,7 @@ impl MemoryReport {
             late_buffers: late_buffers.len(),
             compared: count(&|tensor| !tensor.comparisons.is_empty()),
             mismatched: count(&|tensor| tensor.worst_comparison().is_some_and(|c| !c.matches)),
-            advice: freeing_all(&gains),
+            advice: freeing_all(&gains, &self.within(self.scope(Memory::L1, range))),
             warnings: self.warnings.clone(),
         }
     }

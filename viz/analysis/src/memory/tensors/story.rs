@@ -12,7 +12,8 @@ use crate::memory::late::LateTensors;
 use crate::memory::lifetime::{BufferEntry, Lifetime};
 use crate::memory::text::advice::{Advice, Saving};
 use crate::memory::{
-    Comparison, Memory, MemoryReport, OperationId, OperationRef, Tensor, TensorId, TensorSpec,
+    Comparison, Memory, MemoryReport, OperationId, OperationRange, OperationRef, Tensor, TensorId,
+    TensorSpec,
 };
 
 /// Of a longer list, so many from each end are named.
@@ -34,7 +35,9 @@ pub struct TensorEntry {
     pub allocated_by: Option<OperationRef>,
     /// This counts deallocations too.
     pub consumers: usize,
-    /// This is never a deallocation.
+    /// How many more take its buffer as another tensor.
+    pub view_consumers: usize,
+    /// It may read a view, and is never a deallocation.
     pub last_consumer: Option<OperationRef>,
     pub high_consumer: bool,
     pub lifetime: Option<Lifetime>,
@@ -48,6 +51,7 @@ pub struct TensorStory {
     pub comparisons: Vec<Comparison>,
     pub producers: Uses,
     pub consumers: Uses,
+    pub view_consumers: Uses,
     pub buffer: Option<BufferEntry>,
     /// The first of the other tensors in its buffer, and how many there are.
     pub views: Vec<TensorEntry>,
@@ -78,29 +82,18 @@ impl Tensor {
 }
 
 impl MemoryReport {
-    pub(crate) fn last_consumer(&self, tensor: &Tensor) -> Option<OperationId> {
-        let reads = |&id: &OperationId| self.operation(id).is_some_and(|o| !o.is_deallocation());
-        tensor.consumers.iter().copied().rfind(reads)
-    }
-
-    /// Gives its producer, or without one the maker of its buffer.
-    pub(crate) fn origin_of(&self, tensor: &Tensor) -> Option<OperationId> {
-        tensor.producers.first().copied().or_else(|| self.main_buffer(tensor)?.made_by)
-    }
-
     pub(crate) fn tensor_entry(&self, tensor: &Tensor) -> TensorEntry {
-        let origin = self.reference(self.origin_of(tensor));
-        let (producer, allocated_by) =
-            if tensor.producers.is_empty() { (None, origin) } else { (origin, None) };
+        let through_views = self.view_uses(tensor);
         TensorEntry {
             id: tensor.id,
             spec: tensor.spec.clone(),
             memory: tensor.memory,
             address: tensor.address,
             bytes: tensor.bytes,
-            producer,
-            allocated_by,
+            producer: self.reference(tensor.producers.first().copied()),
+            allocated_by: self.reference(through_views.allocated_by),
             consumers: tensor.consumers.len(),
+            view_consumers: through_views.view_consumers.len(),
             last_consumer: self.reference(self.last_consumer(tensor)),
             high_consumer: tensor.high_consumer,
             lifetime: self.tensor_lifetime(tensor),
@@ -108,8 +101,13 @@ impl MemoryReport {
         }
     }
 
-    /// `late` is [`Self::late_tensors`] of the tensor's memory.
-    pub(crate) fn tensor_story(&self, tensor: &Tensor, late: &[LateTensors]) -> TensorStory {
+    /// `late` is [`Self::late_tensors`] of the tensor's memory in the range.
+    pub(crate) fn tensor_story(
+        &self,
+        tensor: &Tensor,
+        range: OperationRange,
+        late: &[LateTensors],
+    ) -> TensorStory {
         let buffer = self.main_buffer(tensor);
         let sharing = buffer.map_or(&[][..], |buffer| &buffer.tensors);
         let views = || sharing.iter().filter(|&&id| id != tensor.id);
@@ -123,12 +121,13 @@ impl MemoryReport {
             comparisons: tensor.comparisons.iter().take(EACH_END).cloned().collect(),
             producers: self.uses(&tensor.producers),
             consumers: self.uses(&tensor.consumers),
+            view_consumers: self.uses(&self.view_uses(tensor).view_consumers),
             buffer: buffer.map(on_each_device),
             views: known_views.take(MOST_VIEWS).map(|view| self.tensor_entry(view)).collect(),
             view_count: views().count(),
             advice: buffer
                 .filter(|b| b.idle_operations > 0)
-                .map(|b| self.advice_for(tensor, b, late)),
+                .map(|b| self.advice_for(tensor, b, range, late)),
             next_use: buffer.and_then(|b| self.next_use(b)).map(|next| self.buffer_entry(next)),
         }
     }
@@ -142,8 +141,14 @@ impl MemoryReport {
         Uses { first: named(first), left_out: middle.len(), last: named(last) }
     }
 
-    fn advice_for(&self, tensor: &Tensor, buffer: &Buffer, late: &[LateTensors]) -> Advice {
-        let scope = self.whole_run(buffer.memory);
+    fn advice_for(
+        &self,
+        tensor: &Tensor,
+        buffer: &Buffer,
+        range: OperationRange,
+        late: &[LateTensors],
+    ) -> Advice {
+        let scope = self.scope(buffer.memory, range);
         let all = tensor.buffers.iter().map(|&id| &self.buffers[id]);
         let idle =
             Vec::from_iter(all.filter(|b| b.memory == buffer.memory && b.idle_operations > 0));
@@ -154,12 +159,13 @@ impl MemoryReport {
         let peak = self.peak_in(scope);
         self.advice(&Saving {
             buffer,
+            scope,
             tensors: group.map_or(1, |group| group.tensor_ids.len()),
             off_peak: group.map_or(alone, |group| group.off_peak),
             alone: group.map(|_| alone),
             peak_operation: peak.map(|peak| peak.operation_id),
             idle_at_peak: peak.is_some_and(|peak| idle.iter().any(|b| peak.finds_idle(b))),
-            read_as_view: buffer.last_use != self.last_consumer(tensor),
+            read_as_view: buffer.last_use != self.last_own_reader(tensor),
         })
     }
 

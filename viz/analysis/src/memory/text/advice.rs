@@ -6,6 +6,7 @@ use ttl_chip::Bytes;
 
 use super::{counted, exact};
 use crate::memory::buffer::{Buffer, Freed};
+use crate::memory::scope::Scope;
 use crate::memory::summary::Peak;
 use crate::memory::{Memory, MemoryReport, OperationId, OperationRef};
 use crate::text::thousands;
@@ -25,6 +26,8 @@ pub struct Advice {
 /// The facts behind a piece of [`Advice`].
 pub struct Saving<'a> {
     pub buffer: &'a Buffer,
+    /// The peak is this scope's.
+    pub scope: Scope,
     /// How many tensors the one deallocation frees, as it does in each layer of a model.
     pub tensors: usize,
     pub off_peak: Bytes,
@@ -50,8 +53,9 @@ pub(super) fn only_the_last(reading_calls: usize) -> Option<String> {
 }
 
 /// A sentence for each memory that gains, or else one for all.
-pub fn freeing_all(gains: &[(Memory, Bytes)]) -> Vec<(Option<Memory>, String)> {
-    let sentence = |gain, peak: &str| format!("Freeing all {}.", effect(gain, peak));
+pub fn freeing_all(gains: &[(Memory, Bytes)], within: &str) -> Vec<(Option<Memory>, String)> {
+    let sentence =
+        |gain, peak: &str| format!("Freeing all {}.", effect(gain, &format!("{peak}{within}")));
     let gaining = gains.iter().filter(|(_, gain)| gain.0 > 0);
     let all =
         Vec::from_iter(gaining.map(|&(m, gain)| (Some(m), sentence(gain, &format!("{m} peak")))));
@@ -59,11 +63,13 @@ pub fn freeing_all(gains: &[(Memory, Bytes)]) -> Vec<(Option<Memory>, String)> {
 }
 
 impl Peak {
-    /// How many tensors are kept too long, and what freeing them all gains.
-    pub fn advice(&self) -> String {
-        let (memory, gain) = (self.memory, effect(self.off_peak_if_all_freed, "peak"));
+    /// How many tensors are kept too long, and what freeing them all gains. `within` is what
+    /// [`MemoryReport::within`] says of its scope.
+    pub(in crate::memory) fn advice(&self, within: &str) -> String {
+        let (memory, gain) =
+            (self.memory, effect(self.off_peak_if_all_freed, &format!("peak{within}")));
         match self.late_tensors {
-            0 => format!("No tensor stays in {memory} past its last use."),
+            0 => format!("No tensor stays in {memory}{within} past its last use."),
             late => format!(
                 "Kept in {memory} past their last use: {}. Freeing all {gain}.",
                 counted(late, "tensor")
@@ -73,6 +79,14 @@ impl Peak {
 }
 
 impl MemoryReport {
+    /// The words that tell a scope's peak from the whole run's, which has none.
+    pub(in crate::memory) fn within(&self, scope: Scope) -> String {
+        let device = scope.device.filter(|_| self.devices.len() > 1);
+        let is_part = scope.positions().len() < self.operations.len();
+        let range = if is_part { " in this range" } else { "" };
+        device.map(|id| format!(" of device {id}")).unwrap_or_default() + range
+    }
+
     pub(in crate::memory) fn advice(&self, saving: &Saving<'_>) -> Advice {
         let Saving { buffer, off_peak, .. } = *saving;
         let why = match saving.peak_operation.filter(|_| off_peak.0 == 0) {
@@ -80,8 +94,8 @@ impl MemoryReport {
             Some(id) => format!(", since it does not lie idle in operation {id}"),
             None => String::new(),
         };
-        let mut gain =
-            format!("That {}{why}.", effect(off_peak, &format!("{} peak", buffer.memory)));
+        let peak = format!("{} peak{}", buffer.memory, self.within(saving.scope));
+        let mut gain = format!("That {}{why}.", effect(off_peak, &peak));
         gain.extend(
             saving.alone.map(|alone| format!(" This one alone {}.", effect(alone, "peak"))),
         );

@@ -54,10 +54,11 @@ impl Detail {
         let (Some(l1), Some(dram)) = (&self.l1, &self.dram) else {
             return say(f, "The report records no allocation.");
         };
+        let more = |memory| if self.partly_listed.contains(&memory) { " or more" } else { "" };
         let headline = format!(
             "L1 reaches {}{} a core{}.",
             exact(l1.bytes),
-            if l1.circular_basis == Basis::Unknown { " or more" } else { "" },
+            if l1.circular_basis == Basis::Unknown { " or more" } else { more(Memory::L1) },
             of_capacity(l1.bytes, self.device.capacity(Memory::L1)),
         );
         paragraph(f, "", &headline, BOLD)?;
@@ -67,7 +68,8 @@ impl Detail {
         let (after, gaps) = (exact(l1.after.bytes), gaps.unwrap_or_default());
         say(f, &format!("Afterwards it holds {after}{gaps}."))?;
         let (most, after) = (exact(dram.bytes), exact(dram.after.bytes));
-        say(f, &format!("DRAM reaches {most} a bank, and holds {after} afterwards."))?;
+        let more = more(Memory::Dram);
+        say(f, &format!("DRAM reaches {most}{more} a bank, and holds {after} afterwards."))?;
         if l1.bytes.0 > 0 {
             write!(f, "\n{}", parts_table(&l1.parts, l1.circular_basis, l1.bytes))?;
         }
@@ -93,13 +95,19 @@ impl Detail {
             for tensor in tensors {
                 let config = tensor.spec.memory_config.as_ref().map(ToString::to_string);
                 let place = tensor.memory.map(|memory| config.unwrap_or(memory.to_string()));
+                let through = &self.views[&tensor.id];
+                let viewed = (!through.view_consumers.is_empty())
+                    .then(|| format!("{} as a view", list(&through.view_consumers, 3)));
+                let own = (!tensor.consumers.is_empty()).then(|| list(&tensor.consumers, 3));
                 let cells = [
                     side.to_owned(),
                     format!("{} {} {}", tensor.id, tensor.spec, tensor.spec.layout.to_lowercase()),
                     place.unwrap_or("host".to_owned()),
                     tensor.memory.map(|_| number(tensor.bytes)).unwrap_or_default(),
-                    list(&tensor.producers, 2),
-                    list(&tensor.consumers, 3),
+                    through
+                        .allocated_by
+                        .map_or_else(|| list(&tensor.producers, 2), |id| format!("in {id}")),
+                    Vec::from_iter(own.into_iter().chain(viewed)).join("; "),
                     notes(tensor),
                 ];
                 table.row(PLAIN, cells);

@@ -7,15 +7,15 @@ use ttl_chip::Bytes;
 use super::{called, counted, exact, resident_cells, residents_table};
 use crate::memory::buffer::{Resident, Role};
 use crate::memory::failure::{Cause, Failure};
-use crate::memory::{Memory, RecordedError};
+use crate::memory::{Frame, Memory, RecordedError};
 use crate::text::{BOLD, DIM, PLAIN, RED, list, paragraph, thousands};
 
 const MOST_ROWS: usize = 12;
 /// A multiple of every alignment that tt-metal asks of it.
 const L1_SMALL_STEP: u64 = 1024;
 
-/// The explanation and the cure.
-pub fn explain(failure: &Failure, error: &RecordedError) -> (String, String) {
+/// The explanation and the cure. `calls` are the program's own frames, the innermost first.
+pub fn explain(failure: &Failure, error: &RecordedError, calls: &[&Frame]) -> (String, String) {
     let Failure { memory, cause, .. } = *failure;
     let figure = |bytes: Option<Bytes>| bytes.map_or("an unknown amount".to_owned(), exact);
     let [wanted, capacity, free, largest] =
@@ -53,24 +53,28 @@ pub fn explain(failure: &Failure, error: &RecordedError) -> (String, String) {
         let unlisted = exact(failure.unlisted);
         explanation += &format!(" {unlisted} were in buffers that the report does not list.");
     }
+    let call = the_call(calls);
     let shrink = "with smaller blocks, more cores or a smaller data type";
-    let mut cure = match (cause, make_room(failure)) {
+    let mut cure = match (cause, make_room(failure, &call)) {
         (Cause::CircularBuffersTooLarge, _) => {
-            format!("Freeing cannot help. Shrink them by {}, {shrink}.", beyond(failure.capacity))
+            format!(
+                "Freeing cannot help. Shrink them by {} in {call}, {shrink}.",
+                beyond(failure.capacity)
+            )
         }
         (Cause::CircularBufferClash, room) => format!(
-            "Shrink them by {}, {shrink}.{}",
+            "Shrink them by {} in {call}, {shrink}.{}",
             beyond(failure.largest_free),
             room.map(|room| format!(" Otherwise {room}")).unwrap_or_default(),
         ),
         (Cause::Unknown, _) if failure.wanted.is_none() => {
             "Compare these figures with the program's own error message.".to_owned()
         }
-        _ if is_too_large => format!("Freeing cannot help. {}", more_room(failure)),
+        _ if is_too_large => format!("Freeing cannot help {call}. {}", more_room(failure)),
         (_, Some(room)) => room,
         (_, None) => format!(
-            "Free {memory} that was allocated before the capture began, or begin the capture \
-             earlier to see what holds it."
+            "Ahead of {call}, free {memory} that was allocated before the capture began, or begin \
+             the capture earlier to see what holds it."
         ),
     };
     // These two regions are as large as the program asked for.
@@ -78,6 +82,15 @@ pub fn explain(failure: &Failure, error: &RecordedError) -> (String, String) {
         cure = format!("{} Otherwise: {cure}", more_room(failure));
     }
     (explanation, cure)
+}
+
+/// The innermost line may be that of a helper which many lines call, so its caller is named too.
+fn the_call(calls: &[&Frame]) -> String {
+    match calls {
+        [] => "this call".to_owned(),
+        [site] => format!("the call at {site}"),
+        [site, caller, ..] => format!("the call at {site} (reached from {caller})"),
+    }
 }
 
 fn more_room(failure: &Failure) -> String {
@@ -100,7 +113,7 @@ fn more_room(failure: &Failure) -> String {
     advice.to_owned()
 }
 
-fn make_room(failure: &Failure) -> Option<String> {
+fn make_room(failure: &Failure, call: &str) -> Option<String> {
     let room = failure.room.as_ref().filter(|_| !failure.to_free.is_empty())?;
     let elsewhere = if failure.memory == Memory::L1 { "DRAM" } else { "the host" };
     let step = |blocker: &Resident| {
@@ -116,20 +129,27 @@ fn make_room(failure: &Failure) -> Option<String> {
             (Role::Temporary, _) => {
                 format!("shrink the operation's own temporary of {}", exact(blocker.bytes))
             }
-            _ => format!("move {name} to {elsewhere}"),
+            _ => {
+                let maker = blocker.made_by.as_ref().map(called);
+                let at = maker.map(|maker| format!(" where operation {maker} makes it"));
+                format!("move {name} to {elsewhere}{}", at.unwrap_or_default())
+            }
         }
     };
     let chosen = failure.blockers.iter().filter(|b| failure.to_free.contains(&b.buffer));
     let steps: Vec<_> = chosen.map(step).collect();
     let certainty = if failure.unlisted.0 > 0 { "may open" } else { "opens" };
+    // The cure of a clash has named the call already.
+    let is_named = failure.cause == Cause::CircularBufferClash;
+    let purpose = if is_named { String::new() } else { format!(" for {call}") };
     let mut cure = format!(
-        "{} must go: {}. That {certainty} {}.",
+        "{} must go: {}. That {certainty} {}{purpose}.",
         counted(steps.len(), "buffer"),
         list(&steps, 6),
         exact(Bytes(room.end.saturating_sub(room.start)))
     );
     if failure.cause == Cause::Fragmentation {
-        cure += " To keep them all, try closing the holes with ttnn.reallocate before this call.";
+        cure += " To keep them all, try closing the holes with ttnn.reallocate before that call.";
     }
     Some(cure)
 }
@@ -139,7 +159,9 @@ impl Display for Failure {
         let id = self.operation_id.map(|id| format!("operation {id} ")).unwrap_or_default();
         let place = self.location.as_ref().map(|at| format!(" ({at})")).unwrap_or_default();
         let verb = if self.wanted.is_some() { "Out of memory in" } else { "Failure in" };
-        paragraph(f, "", &format!("{verb} {id}{}{place}", self.operation_name), RED.bold())?;
+        let after = if self.survived { ", after which the program went on" } else { "" };
+        let title = format!("{verb} {id}{}{place}{after}", self.operation_name);
+        paragraph(f, "", &title, RED.bold())?;
         paragraph(f, "  Cause  ", &self.explanation, PLAIN)?;
         paragraph(f, "  Cure   ", &self.cure, PLAIN)?;
         if self.blockers.is_empty() {

@@ -11,6 +11,7 @@ use super::{
 };
 use crate::memory::Memory;
 use crate::memory::circular::Basis;
+use crate::memory::read::stack::own_frames;
 use crate::memory::summary::{CircularCoverage, Peak, Summary};
 use crate::text::{
     self, Align, BOLD, DIM, PLAIN, RED, Table, at_least, heading, paragraph, thousands,
@@ -162,9 +163,9 @@ impl Summary {
         let memory = peak.memory;
         if peak.late_tensors == 0 {
             let is_worth_saying = memory == Memory::L1 && peak.buffer_count > 0;
-            return if is_worth_saying { section(f, &peak.advice()) } else { Ok(()) };
+            return if is_worth_saying { section(f, &peak.advice("")) } else { Ok(()) };
         }
-        section(f, &peak.advice())?;
+        section(f, &peak.advice(""))?;
         let mut table = Table::new([
             ("TENSOR", Align::Wrap),
             ("ALIKE", Align::Right),
@@ -197,7 +198,8 @@ impl Summary {
         }
         for error in self.errors.iter().take(MOST_FAILURES) {
             let id = error.operation_id.map(|id| format!("{id} ")).unwrap_or_default();
-            let place = error.stack.first().map(|at| format!(" ({at})")).unwrap_or_default();
+            let place =
+                own_frames(&error.stack).next().map(|at| format!(" ({at})")).unwrap_or_default();
             let line = format!("{id}{}{place}: {}", error.operation_name, error.reason);
             paragraph(f, "  ", &line, RED)?;
         }

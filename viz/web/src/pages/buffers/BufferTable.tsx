@@ -4,7 +4,7 @@ import type { BufferEntry, BufferOrder, MapOutline } from "../../api/generated/b
 import { bytes, count, exactBytes, UNKNOWN } from "../../format";
 import { useText } from "../../state/address";
 import { useFollowing } from "../../state/shared";
-import { Called } from "../../ui/lifetime/Called";
+import { CallCell } from "../../ui/lifetime/CallCell";
 import { LifetimeBar } from "../../ui/lifetime/LifetimeBar";
 import { bankOf, LAYOUT_NAMES, specText } from "../../ui/lifetime/words";
 import { TensorLink } from "../../ui/links";
@@ -50,7 +50,7 @@ function columnsOf(outline: MapOutline, view: View, matching: number | undefined
   const columns: Column<BufferEntry, BufferOrder>[] = [
     {
       title: matching === undefined ? "Tensor" : `Tensor (${count(matching)} listed)`,
-      width: 180,
+      width: 160,
       grow: 2,
       sort: "tensor",
       cell: ({ id, tensor, tensor_id }) =>
@@ -89,21 +89,25 @@ function columnsOf(outline: MapOutline, view: View, matching: number | undefined
       width: 110,
       grow: 2,
       sort: "made_by",
-      cell: (row) => <Called operation={row.made_by} line />,
+      cell: (row) => <CallCell operation={row.made_by} keep="name" />,
     },
     {
       title: "Last use",
-      width: 110,
+      width: 210,
       grow: 2,
       sort: "last_use",
       cell: ({ last_use, temporary }) => (
-        <Called operation={last_use} line otherwise={temporary ? "temporary" : "never read"} />
+        <CallCell
+          operation={last_use}
+          keep="line"
+          otherwise={temporary ? "temporary" : "never read"}
+        />
       ),
     },
     {
       title: "Lifetime",
       help: "Over the whole run; the idle part is amber",
-      width: 80,
+      width: 72,
       grow: 1,
       sort: "lifetime",
       cell: (row) => <LifetimeBar life={row.lifetime} run={outline.run_operations} />,
@@ -111,7 +115,7 @@ function columnsOf(outline: MapOutline, view: View, matching: number | undefined
     {
       title: "Idle",
       help: "Operations that ran between its last use and its end",
-      width: 60,
+      width: 54,
       numeric: true,
       sort: "idle",
       cell: ({ lifetime }) => lifetime.idle_operations > 0 && count(lifetime.idle_operations),

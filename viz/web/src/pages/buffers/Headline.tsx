@@ -3,9 +3,11 @@ import type { ReactNode } from "react";
 
 import type { Memory, MapOutline } from "../../api/generated/buffers";
 import { atLeast, bytes, exactBytes, percent, plural } from "../../format";
+import { useNumber } from "../../state/address";
+import { OutsideRange } from "../../ui/OutsideRange";
 import { Called } from "../../ui/lifetime/Called";
 import { bankOf, MEMORY_NAMES, shortName } from "../../ui/lifetime/words";
-import { OperationLink } from "../../ui/links";
+import { OperationLink, PageLink } from "../../ui/links";
 import { Message, OriginBadge } from "../../ui/marks";
 import styles from "./buffers.module.css";
 import { showMap } from "./view";
@@ -13,6 +15,7 @@ import { showMap } from "./view";
 export function Headline({ outline }: { outline: MapOutline }): ReactNode {
   const { failures, failures_elsewhere, followed_elsewhere } = outline;
   const [failure] = failures;
+  const [op] = useNumber("op");
   return (
     <>
       <p>
@@ -22,11 +25,11 @@ export function Headline({ outline }: { outline: MapOutline }): ReactNode {
         <p className={styles.remark}>
           <strong className="bad">
             {failure.operation_id === null ? (
-              shortName(failure.operation_name)
+              <PageLink to="/operations/unlisted">{shortName(failure.operation_name)}</PageLink>
             ) : (
               <OperationLink id={failure.operation_id} name={shortName(failure.operation_name)} />
             )}{" "}
-            failed.
+            failed{failure.survived && ", and the program went on"}.
           </strong>{" "}
           <Message text={failure.explanation} />
           {failures.length > 1 && ` The map marks ${plural(failures.length, "failure")}.`}
@@ -47,6 +50,7 @@ export function Headline({ outline }: { outline: MapOutline }): ReactNode {
           )}
         </p>
       )}
+      <OutsideRange id={op} />
     </>
   );
 }
@@ -56,18 +60,26 @@ function PeakSentence({ outline }: { outline: MapOutline }): ReactNode {
   const name = MEMORY_NAMES[memory] + (devices.length > 1 ? ` of device ${device}` : "");
   const range = outline.operations < outline.run_operations ? " in this range" : "";
   if (!peak) return `The peak of ${name}${range} is unknown.`;
-  const held = peak.usage.bytes;
+  const { usage, unlisted_bytes: unlisted } = peak;
+  const held = usage.bytes + unlisted;
+  const figure = unlisted > 0 ? `~${bytes(held)}` : atLeast(exactBytes(held), incomplete === 0);
   if (held === 0) return `The report shows nothing in ${name}${range}.`;
   return (
     <>
-      {name} peaks{range} at <strong>{atLeast(exactBytes(held), incomplete === 0)}</strong> a{" "}
-      {bankOf(memory)}
+      {name} peaks{range} at <strong>{figure}</strong> a {bankOf(memory)}
       {capacity !== null && (
         <>
           , <strong>{percent((100 * held) / capacity)}</strong> of {bytes(capacity)}
         </>
       )}
       , in <Called operation={peak.operation} line />.
+      {unlisted > 0 && (
+        <span className="quiet">
+          {" "}
+          The map shows the {exactBytes(usage.bytes)} in listed buffers; the rest is in tensors from
+          before the capture.
+        </span>
+      )}
     </>
   );
 }

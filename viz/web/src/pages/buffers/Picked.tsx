@@ -51,7 +51,7 @@ export function TopList({ by, query, zoom }: TopProps): ReactNode {
           #{rank + 1}
         </button>
       </td>
-      <td className="clip">
+      <td>
         {tensor_id !== null && (
           <>
             <TensorLink id={tensor_id} />

@@ -18,7 +18,7 @@ import { followBuffer } from "./view";
 import type { MapName } from "./view";
 
 const MOST_RESIDENTS = 5;
-const MOST_LATE = 5;
+const MOST_LATE = 4;
 const LIST_LATE = { only: "late", sort: "idle", down: 1, filter: null, show: null };
 
 const ROLE_KINDS: Record<Role, (typeof KINDS)[number][0]> = {
@@ -49,8 +49,9 @@ export function PressurePanel({
       <Loaded query={useApi("buffers/pressure", name)} what="the peak">
         {(pressure) => (
           <>
+            {pressure.peak.off_peak_if_all_freed > 0 && <WhatToFree {...{ pressure, outline }} />}
             <Composition peak={pressure.peak} outline={outline} />
-            <WhatToFree pressure={pressure} outline={outline} />
+            {pressure.peak.off_peak_if_all_freed === 0 && <WhatToFree {...{ pressure, outline }} />}
             <Tightest pressure={pressure} />
           </>
         )}
@@ -70,7 +71,10 @@ function Composition({ peak, outline }: { peak: Peak; outline: MapOutline }): Re
     no_program: "",
   };
   return (
-    <Section title="At the peak" note={plural(buffer_count, "buffer")}>
+    <Section
+      title="At the peak"
+      note={plural(buffer_count, peak.unlisted_bytes > 0 ? "listed buffer" : "buffer")}
+    >
       <div className={styles.stack} role="img" aria-label="The peak by kind">
         {kinds.map(([kind, token]) => (
           <span

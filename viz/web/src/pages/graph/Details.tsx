@@ -4,17 +4,19 @@ import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
 import type { Neighbourhood, Operand, GraphOutline, GraphRows } from "../../api/generated/graph";
-import { bytes, count, fileLine, hex, micros, percent, plural } from "../../format";
+import { count, fileLine, hex, micros, percent, plural } from "../../format";
 import { goTo, setParams } from "../../state/address";
 import { useKeys } from "../../state/keys";
-import { follow, useFollowing, useHas } from "../../state/shared";
+import { follow, isInRange, useFollowing, useHas, useRange } from "../../state/shared";
 import { Facts, Section } from "../../ui/layout";
+import { briefName, heldText, specText } from "../../ui/lifetime/words";
 import { OperationLink, PageLink, TensorLink } from "../../ui/links";
 import { Badge, Bar } from "../../ui/marks";
+import { OutsideRange } from "../../ui/OutsideRange";
 import { Problem } from "../../ui/states";
 import styles from "./Graph.module.css";
 import { openFold, selectHere, shutFold, useGraphQuery } from "./settings";
-import { briefName, foldName, tensorText, timeOf } from "./words";
+import { foldName, tensorText, timeOf } from "./words";
 
 const MOST_LISTED = 12;
 
@@ -28,7 +30,8 @@ export function Pick({ id, name }: { id: number; name?: string }): ReactNode {
 
 export function Selected({ outline }: { outline: GraphOutline }): ReactNode {
   const query = useGraphQuery();
-  const enabled = query.op != null;
+  const [range, op] = [useRange(), query.op ?? null];
+  const enabled = op !== null && isInRange(range, op);
   const { data, error, isPlaceholderData } = useApi("graph/operation", query, {
     enabled,
     keepPrevious: true,
@@ -41,8 +44,15 @@ export function Selected({ outline }: { outline: GraphOutline }): ReactNode {
   useKeys({
     j: step(shown?.next),
     k: step(shown?.previous),
-    o: shown && (() => goTo(`/operations/${shown.id}`)),
+    o: op === null ? undefined : () => goTo(`/operations/${op}`),
   });
+  if (op !== null && !enabled) {
+    return (
+      <Section title="Operation" note={<PageLink to={`/operations/${op}`}>Open it</PageLink>}>
+        <OutsideRange id={op} />
+      </Section>
+    );
+  }
   if (error) return <Problem error={error} />;
   return shown ? <Operation operation={shown} outline={outline} /> : <Key />;
 }
@@ -151,7 +161,7 @@ export function FollowedTensor(): ReactNode {
   const [held] = buffers;
   const list = (ids: number[], none: string) => (
     <span className={styles.others}>
-      {[...new Set(ids)].slice(0, MOST_LISTED).map((id) => (
+      {ids.slice(0, MOST_LISTED).map((id) => (
         <Pick key={id} id={id} />
       ))}
       {ids.length > MOST_LISTED ? `of ${count(ids.length)}` : ids.length === 0 && none}
@@ -161,13 +171,9 @@ export function FollowedTensor(): ReactNode {
     <Section title="Followed tensor" note={<TensorLink id={id} />}>
       <Facts
         of={[
-          ["Shape", spec && `${spec.shape} ${spec.dtype} ${spec.layout}`],
+          ["Shape", spec && `${specText(spec)} ${spec.layout.toLowerCase()}`],
           ["Layout", spec?.memory_config?.layout?.replace("_", " ")],
-          [
-            "Buffer",
-            held &&
-              `${bytes(held.bytes)} a bank at ${hex(held.address)} in ${held.memory.toUpperCase()}`,
-          ],
+          ["Buffer", held && `${heldText(held)}, at ${hex(held.address)}`],
           ["Written by", list(producers, "none in the capture")],
           ["Taken by", list(consumers, "none")],
         ]}

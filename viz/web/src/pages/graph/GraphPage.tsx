@@ -7,6 +7,7 @@ import { useLatest } from "../../api/latest";
 import { count, percent, plural } from "../../format";
 import { setParams, useText } from "../../state/address";
 import type { Params } from "../../state/address";
+import { useRange } from "../../state/shared";
 import { Page } from "../../ui/layout";
 import { Badge, OriginBadge } from "../../ui/marks";
 import { useFocusedPlane } from "../../ui/plane/focus";
@@ -108,6 +109,7 @@ function useKeepInView(outline: GraphOutline, camera: Camera): void {
 
 function Answer({ outline }: { outline: GraphOutline }): ReactNode {
   const { total, critical, clock, untimed } = outline;
+  const { first, last } = useRange();
   const repeats = outline.largest_repeats.filter(([, period]) => period > 1).slice(0, 2);
   const blocks = repeats.map(([copies, period], depth) =>
     depth === 0
@@ -117,6 +119,7 @@ function Answer({ outline }: { outline: GraphOutline }): ReactNode {
   return (
     <>
       <strong>{plural(outline.operations, "operation")}</strong>
+      {(first ?? last) !== null && " in this range"}
       {blocks.join("")}.{" "}
       {critical.operations > 0 ? (
         <>

@@ -2,11 +2,12 @@
 
 import type { Fold, GraphRows, ShownNode, ShownWire } from "../../api/generated/graph";
 import { plural } from "../../format";
+import { briefName } from "../../ui/lifetime/words";
 import { fitText } from "../../ui/plane/canvas";
 import type { Context } from "../../ui/plane/canvas";
 import type { Frame, Point } from "../../ui/plane/Plane";
 import { BOX, columnLeft, GUTTER, ROW, rowTop } from "./camera";
-import { briefName, foldName, tensorText, timeOf, unwired } from "./words";
+import { foldName, tensorText, timeOf, unwired } from "./words";
 
 export interface Drawing {
   rows: GraphRows;

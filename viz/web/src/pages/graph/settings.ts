@@ -20,6 +20,8 @@ export function useSwitches(): (name: Switch) => boolean {
 export function useGraphQuery(): GraphQuery {
   const [params, isOn, [op]] = [useParams(), useSwitches(), useNumber("op")];
   const { tensor, details } = useFollowing();
+  const named = tensor === null ? [] : [tensor];
+  const followed = details ? [...details.tensors, ...details.views] : named;
   return {
     ...useRange(),
     clock: params.get("clock") === "host" ? "host" : null,
@@ -29,7 +31,7 @@ export function useGraphQuery(): GraphQuery {
     open: params.getAll("open"),
     shut: params.getAll("shut"),
     op: op !== null && Number.isSafeInteger(op) && op >= 0 ? op : null,
-    tensors: details?.tensors.slice(0, 100) ?? (tensor === null ? [] : [tensor]),
+    tensors: followed.slice(0, 100),
   };
 }
 

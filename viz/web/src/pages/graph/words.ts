@@ -3,11 +3,6 @@
 import type { BriefTensor, Fold, ShownNode, Sum } from "../../api/generated/graph";
 import { atLeast, count, micros, plural } from "../../format";
 
-/** Without what nearly all names share. */
-export function briefName(name: string): string {
-  return name.replace(/^(ttnn|tt::tt_metal)(\.|::)/, "").replace(/(?<=.)DeviceOperation$/, "");
-}
-
 export function timeOf(sum: Sum): string {
   return atLeast(micros(sum.micros), sum.complete || sum.micros === null);
 }

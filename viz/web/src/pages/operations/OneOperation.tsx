@@ -10,7 +10,8 @@ import { Select } from "../../ui/controls";
 import { Page, Spacer, Toolbar } from "../../ui/layout";
 import { PageLink } from "../../ui/links";
 import { OriginBadge } from "../../ui/marks";
-import { Loaded } from "../../ui/states";
+import { OutsideRange } from "../../ui/OutsideRange";
+import { Loaded, Problem } from "../../ui/states";
 import { CallTree } from "./CallTree";
 import { CoresSection } from "./CoresSection";
 import { Faults, useFailure } from "./Faults";
@@ -29,6 +30,14 @@ const SETTINGS = "device memory stage extent at hex colour late on core inside".
 export function OneOperation({ id }: { id: number }): ReactNode {
   const [device] = useNumber("device");
   const one = useApi("operations/one", { id, device, ...useRange() }, { keepPrevious: true });
+  if (one.error) {
+    return (
+      <Page>
+        <Problem error={one.error} />
+        <PageLink to="/operations">See the operations</PageLink>
+      </Page>
+    );
+  }
   return (
     <Loaded query={one} what="the operation">
       {(one) => <Sections one={one} isCurrent={one.id === id} />}
@@ -54,6 +63,7 @@ function Sections({ one, isCurrent }: { one: OperationView; isCurrent: boolean }
         <div className={styles.stack}>
           <Title one={one} isCurrent={isCurrent} />
           <Figures one={one} />
+          <OutsideRange id={one.id} />
           <Faults faults={one.faults} />
         </div>
       }
@@ -150,13 +160,14 @@ function Times({ one: { id, host_seconds: host } }: { one: OperationView }): Rea
   return <span className="quiet">{times.filter(Boolean).join(", ")}</span>;
 }
 
-function Figures({ one: { l1, dram } }: { one: OperationView }): ReactNode {
+function Figures({ one: { l1, dram, device, devices } }: { one: OperationView }): ReactNode {
   const isBounded = l1?.[0].complete === false;
   return (
     <p>
       {l1 ? (
         <>
-          L1 reaches <HeldText held={l1[0]} memory="l1" />
+          {devices.length > 1 && `On device ${device.id}, `}L1 reaches{" "}
+          <HeldText held={l1[0]} memory="l1" />
           {l1[1].largest_free !== null &&
             `, with ${isBounded ? "at most " : ""}${exactBytes(l1[1].largest_free)} free in one piece`}
           .{" "}

@@ -56,7 +56,7 @@ export function Operands({ one }: { one: OperationView }): ReactNode {
 
 function Row({ side, tensor, here }: { side: string; tensor: Operand; here: number }): ReactNode {
   const address = useAddressFormat();
-  const { memory } = tensor;
+  const { memory, allocated_by, view_consumers: viewed } = tensor;
   return (
     <tr>
       <td className="quiet">{side}</td>
@@ -76,10 +76,28 @@ function Row({ side, tensor, here }: { side: string; tensor: Operand; here: numb
       <td className="number">{memory && address(tensor.address)}</td>
       <td className="number">{memory && count(tensor.bytes)}</td>
       <td>
-        <Calls calls={tensor.producers} here={here} none="outside the capture" />
+        {allocated_by ? (
+          <span>
+            <span
+              className="quiet"
+              title="The tensor is no operation's output, and this one made its buffer"
+            >
+              in{" "}
+            </span>
+            <CallLink call={allocated_by} />
+          </span>
+        ) : (
+          <Calls calls={tensor.producers} here={here} none="outside the capture" />
+        )}
       </td>
       <td>
-        <Calls calls={tensor.consumers} here={here} none="none" />
+        <Calls calls={tensor.consumers} here={here} none={viewed.total > 0 ? "" : "none"} />
+        {viewed.total > 0 && (
+          <div>
+            <span className="quiet">as a view by </span>
+            <Calls calls={viewed} here={here} none="" />
+          </div>
+        )}
       </td>
     </tr>
   );

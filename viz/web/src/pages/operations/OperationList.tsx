@@ -11,6 +11,7 @@ import { FailureNote } from "../../ui/FailureNote";
 import { Page, Spacer } from "../../ui/layout";
 import { PageLink } from "../../ui/links";
 import { OriginBadge } from "../../ui/marks";
+import { OutsideRange } from "../../ui/OutsideRange";
 import { Loaded, Warnings } from "../../ui/states";
 import { DataTable } from "../../ui/table/DataTable";
 import { useServerRows, useSort } from "../../ui/table/rows";
@@ -27,11 +28,12 @@ export function OperationList(): ReactNode {
   const [failed, setFailed] = useFlag("failed");
   const [touching, setTouching] = useFlag("touching");
   const [peek, setPeek] = useNumber("peek");
+  const [device, setDevice] = useNumber("device");
   const [find] = useNumber("op");
   const [sort, setSort] = useSort<OperationOrder>({ sort: "id", descending: false });
   const { tensor, buffer } = following;
-  const outline = useApi("operations/outline", range, { keepPrevious: true });
-  const filters = { search, failed, device_operation: launched };
+  const outline = useApi("operations/outline", { ...range, device }, { keepPrevious: true });
+  const filters = { search, failed, device, device_operation: launched };
   const rows = useServerRows(
     "operations/list",
     { ...range, ...sort, ...filters, ...(touching && { tensor, buffer }) },
@@ -57,6 +59,18 @@ export function OperationList(): ReactNode {
               ),
             ]}
           />
+          {(outline.devices.length > 1 ||
+            (device !== null && !outline.devices.includes(device))) && (
+            <Select
+              label="Device"
+              value={String(device ?? "")}
+              onChange={(id) => setDevice(id === "" ? null : Number(id))}
+              choices={[
+                ["", "The fullest device"],
+                ...outline.devices.map((id) => [`${id}`, `Device ${id}`] as const),
+              ]}
+            />
+          )}
           {(failed || outline.failed > 0) && (
             <Checkbox label={`Failed (${outline.failed})`} value={failed} onChange={setFailed} />
           )}
@@ -77,6 +91,7 @@ export function OperationList(): ReactNode {
       }
     >
       <Warnings of={outline.warnings} />
+      <OutsideRange id={find} />
       <DataTable
         label="Operations"
         columns={listColumns({
@@ -116,9 +131,9 @@ export function OperationList(): ReactNode {
 
 function Headline({ outline }: { outline: OperationsOutline }): ReactNode {
   const { in_range: shown, in_report: all, fullest, slowest, unlisted } = outline;
-  const failure = [...outline.faults.shown, ...unlisted.shown].find((f) => f.failure)?.failure;
+  const gravest = outline.faults.shown.find((fault) => fault.failure);
   const [stray] = unlisted.shown;
-  const isStrayWorded = unlisted.total === 1 && stray?.failure === failure;
+  const isStrayWorded = unlisted.total === 1 && stray?.index === gravest?.index;
   return (
     <div className={styles.stack}>
       <p>
@@ -126,9 +141,11 @@ function Headline({ outline }: { outline: OperationsOutline }): ReactNode {
         <strong>{plural(all, "operation")}</strong>
         {outline.failed > 0 && <span className="bad">, {count(outline.failed)} failed</span>}.{" "}
         {fullest && (
-          <About value={{ memory: fullest[1], device: null }}>
-            {MEMORY_NAMES[fullest[1]]} is fullest in <CallLink call={fullest[0]} /> at{" "}
-            <HeldText held={fullest[2]} memory={fullest[1]} />.{" "}
+          <About value={{ memory: fullest[1], device: fullest[2].device }}>
+            {MEMORY_NAMES[fullest[1]]}
+            {outline.devices.length > 1 && ` of device ${fullest[2].device}`} is fullest in{" "}
+            <CallLink call={fullest[0]} /> at <HeldText held={fullest[2]} memory={fullest[1]} />
+            .{" "}
           </About>
         )}
         {slowest && (
@@ -139,7 +156,14 @@ function Headline({ outline }: { outline: OperationsOutline }): ReactNode {
         )}
         <OriginBadge origin={outline.timed === "modelled" ? outline.timed : outline.origin} />
       </p>
-      {failure && <FailureNote failure={failure} />}
+      {gravest?.failure && <FailureNote failure={gravest.failure} />}
+      {outline.failures > 1 && outline.failed > 0 && (
+        <p>
+          <PageLink to="/operations" params={{ failed: 1 }}>
+            {plural(outline.failures - 1, "other allocation")} failed too
+          </PageLink>
+        </p>
+      )}
       {stray && !isStrayWorded && (
         <p className={styles.stray}>
           <PageLink to="/operations/unlisted">

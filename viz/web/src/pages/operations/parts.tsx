@@ -55,15 +55,12 @@ export function HeldText({ held, memory }: { held: Held; memory: Memory }): Reac
   );
 }
 
-export function CallLink({ call, place }: { call: Call; place?: boolean }): ReactNode {
+export function CallLink({ call }: { call: Call }): ReactNode {
   const title = [call.name, call.place].filter(Boolean).join(", ");
   return (
-    <>
-      <PageLink to={`/operations/${call.id}`} title={title}>
-        {call.id} {shortName(call.name)}
-      </PageLink>
-      {place && call.place && <span className="quiet"> {call.place}</span>}
-    </>
+    <PageLink to={`/operations/${call.id}`} title={title}>
+      {call.id} {shortName(call.name)}
+    </PageLink>
   );
 }
 

@@ -14,10 +14,13 @@ export function Figures({ findings }: { findings: Findings }): ReactNode {
   const ops = findings.ops.data;
   const launch = findings.kernels.data?.slowest[0];
   const isWhole = ops?.totals.timed_ops === ops?.totals.device_ops;
+  const namesDevice = (findings.operations.data?.devices.length ?? 0) > 1;
   return (
     <div className={styles.figures}>
-      {findings.l1.data && <PeakFigure peak={findings.l1.data.peak} />}
-      {findings.dram.data && <PeakFigure peak={findings.dram.data.peak} />}
+      {findings.l1.data && <PeakFigure peak={findings.l1.data.peak} namesDevice={namesDevice} />}
+      {findings.dram.data && (
+        <PeakFigure peak={findings.dram.data.peak} namesDevice={namesDevice} />
+      )}
       {ops && (
         <PageLink to="/performance">
           <Figure
@@ -58,13 +61,13 @@ export function Figures({ findings }: { findings: Findings }): ReactNode {
   );
 }
 
-function PeakFigure({ peak }: { peak: Peak }): ReactNode {
+function PeakFigure({ peak, namesDevice }: { peak: Peak; namesDevice: boolean }): ReactNode {
   const { memory, device, unlisted_bytes: unlisted, capacity, complete, operation } = peak;
   const held = peak.bytes === null ? null : peak.bytes + unlisted;
   return (
     <PageLink to="/buffers" params={{ memory, device }}>
       <Figure
-        name={`${MEMORY_NAMES[memory]} peak, a ${bankOf(memory)}`}
+        name={`${MEMORY_NAMES[memory]} peak, a ${bankOf(memory)}${namesDevice && held ? ` of device ${device}` : ""}`}
         value={
           held === null ? null : unlisted > 0 ? `~${bytes(held)}` : atLeast(bytes(held), complete)
         }

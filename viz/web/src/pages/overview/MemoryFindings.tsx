@@ -4,8 +4,9 @@ import type { ReactNode } from "react";
 
 import type { Pressure } from "../../api/generated/buffers";
 import { bytes, qualified } from "../../format";
+import { About } from "../../state/carried";
 import { Section } from "../../ui/layout";
-import { Called } from "../../ui/lifetime/Called";
+import { CallCell } from "../../ui/lifetime/CallCell";
 import { FreeAdvice } from "../../ui/lifetime/FreeAdvice";
 import { MEMORY_NAMES, specText } from "../../ui/lifetime/words";
 import { TensorLink } from "../../ui/links";
@@ -49,7 +50,9 @@ export function MemoryFindings({ pressure }: { pressure: Pressure }): ReactNode 
           {pressure.tightest.slice(0, MOST_OPERATIONS).map(({ tight, complete }) => (
             <tr key={tight.operation.id}>
               <td className="clip">
-                <Called operation={tight.operation} line />
+                <About value={{ memory, device: tight.device }}>
+                  <CallCell operation={tight.operation} keep="line" />
+                </About>
               </td>
               <td>
                 <Bar share={tight.bytes / whole}>
@@ -60,13 +63,17 @@ export function MemoryFindings({ pressure }: { pressure: Pressure }): ReactNode 
           ))}
         </tbody>
       </table>
-      {worthFreeing.slice(0, MOST_LATE).map(({ buffer: { id, tensor_id, tensor }, advice }) => (
-        <div key={id} className={styles.advice}>
-          {tensor_id === null ? `buffer ${id}` : <TensorLink id={tensor_id} />}
-          {tensor && ` ${specText(tensor)}`}
-          <FreeAdvice of={advice} />
-        </div>
-      ))}
+      {worthFreeing
+        .slice(0, MOST_LATE)
+        .map(({ buffer: { id, tensor_id, tensor, devices }, advice }) => (
+          <div key={id} className={styles.advice}>
+            {tensor_id === null ? `buffer ${id}` : <TensorLink id={tensor_id} />}
+            {tensor && ` ${specText(tensor)}`}
+            <About value={{ memory, device: devices[0] }}>
+              <FreeAdvice of={advice} />
+            </About>
+          </div>
+        ))}
     </Section>
   );
 }

@@ -2,7 +2,6 @@ import type { ReactNode } from "react";
 
 import type { Fault } from "../../api/generated/operations";
 import { plural, sentence } from "../../format";
-import { About } from "../../state/carried";
 import { useSelectedReports } from "../../state/shared";
 import { FailureNote } from "../../ui/FailureNote";
 import { Columns, Page, Section } from "../../ui/layout";
@@ -46,11 +45,7 @@ export default function OverviewPage(): ReactNode {
         {kernels.data && hasLines && <HottestLines hottest={kernels.data} />}
         {ops.data && <SlowestOps ops={ops.data} />}
         {kernels.data && !ops.data && <SlowestLaunches hottest={kernels.data} />}
-        {fuller && (
-          <About value={{ memory: fuller.peak.memory, device: fuller.peak.device }}>
-            <MemoryFindings pressure={fuller} />
-          </About>
-        )}
+        {fuller && <MemoryFindings pressure={fuller} />}
         <Parts findings={findings} />
         <AllWarnings findings={findings} />
       </Columns>
@@ -61,8 +56,8 @@ export default function OverviewPage(): ReactNode {
 
 function Faults({ outline }: { outline: Findings["operations"]["data"] }): ReactNode {
   if (!outline) return null;
-  const shown = [...outline.faults.shown, ...outline.unlisted.shown].slice(0, MOST_FAULTS);
-  const more = outline.faults.total + outline.unlisted.total - shown.length;
+  const shown = outline.faults.shown.slice(0, MOST_FAULTS);
+  const more = outline.faults.total - shown.length;
   return (
     <>
       {shown.map((fault) =>
@@ -72,7 +67,11 @@ function Faults({ outline }: { outline: Findings["operations"]["data"] }): React
           <OtherError key={fault.index} fault={fault} />
         ),
       )}
-      {more > 0 && <PageLink to="/operations">{plural(more, "more error")}</PageLink>}
+      {more > 0 && (
+        <PageLink to="/operations" params={{ failed: 1 }}>
+          {plural(more, "more error")}
+        </PageLink>
+      )}
     </>
   );
 }

@@ -3,11 +3,18 @@
 import type { ReactNode } from "react";
 
 import { useApi } from "../../api/client";
-import type { CoreRange, OperationRef, TensorStory, Uses } from "../../api/generated/tensors";
+import type {
+  CoreRange,
+  OperationRef,
+  TensorStory,
+  TensorTotals,
+  Uses,
+} from "../../api/generated/tensors";
 import { bytes, count, exactBytes, hex, plural, UNKNOWN } from "../../format";
 import { setParams, useNumber } from "../../state/address";
 import { About } from "../../state/carried";
 import type { Bank } from "../../state/carried";
+import { useRange } from "../../state/shared";
 import { Facts, Section } from "../../ui/layout";
 import { Called } from "../../ui/lifetime/Called";
 import { FreeAdvice } from "../../ui/lifetime/FreeAdvice";
@@ -21,28 +28,26 @@ import styles from "./tensors.module.css";
 
 interface Props {
   id: number;
-  /** How many operations the run has. */
-  run: number;
+  totals: TensorTotals;
   isListed: boolean;
 }
 
-export function TensorPanel({ id, run, isListed }: Props): ReactNode {
+export function TensorPanel({ id, totals, isListed }: Props): ReactNode {
   const [device] = useNumber("device");
   const showAll = () => setParams({ ...NO_FILTERS, first: null, last: null }, { push: true });
   return (
-    <Loaded query={useApi("tensors/story", { tensor: id })} what={`tensor ${id}`}>
+    <Loaded query={useApi("tensors/story", { tensor: id, ...useRange() })} what={`tensor ${id}`}>
       {(story) => (
         <About value={placeOf(story, device)}>
-          <Description story={story} />
+          <Description story={story} namesDevices={totals.devices > 1} />
           {!isListed && (
             <p className="quiet">
               The filters or the range keep it out of the table.{" "}
               <button onClick={showAll}>Show all</button>
             </p>
           )}
-          <Life story={story} run={run} />
-          <UseList title="Producers" uses={story.producers} />
-          <UseList title="Consumers" uses={story.consumers} />
+          <Life story={story} run={totals.run_operations} />
+          <UseLists story={story} />
           <Views story={story} />
           <NextUse story={story} />
         </About>
@@ -63,7 +68,13 @@ function coresText({ start, end }: CoreRange): string {
   return start.x === end.x && start.y === end.y ? first : `${first}–(${end.x},${end.y})`;
 }
 
-function Description({ story }: { story: TensorStory }): ReactNode {
+function Description({
+  story,
+  namesDevices,
+}: {
+  story: TensorStory;
+  namesDevices: boolean;
+}): ReactNode {
   const { tensor, buffer, comparisons } = story;
   const { id, spec, address } = tensor;
   const shards = tensor.memory && spec.memory_config?.shard_spec;
@@ -92,8 +103,10 @@ function Description({ story }: { story: TensorStory }): ReactNode {
           ["Cores", shards && (shards.grid.map(coresText).join(" ") || UNKNOWN)],
           ["Size", size],
           ["Address", address !== null && `${hex(address)} (${count(address)})`],
-          ["Devices", buffer && buffer.devices.length > 1 && buffer.devices.join(", ")],
-          ["Allocated in", tensor.allocated_by && <Called operation={tensor.allocated_by} line />],
+          [
+            buffer?.devices.length === 1 ? "Device" : "Devices",
+            namesDevices && buffer?.devices.join(", "),
+          ],
           ...checks,
         ]}
       />
@@ -121,15 +134,33 @@ function Use({ operation }: { operation: OperationRef }): ReactNode {
   const code = operation.location?.code;
   return (
     <div className={styles.use}>
-      <div className="clip">
+      <p>
         <Called operation={operation} line />
-      </div>
+      </p>
       {code && (
         <code className="clip quiet" title={code}>
           {code}
         </code>
       )}
     </div>
+  );
+}
+
+function UseLists({ story }: { story: TensorStory }): ReactNode {
+  const { tensor, producers, consumers, view_consumers } = story;
+  const hasViewed = tensor.view_consumers > 0;
+  return (
+    <>
+      {tensor.allocated_by ? (
+        <Section title="Producers" note="of its buffer">
+          <Use operation={tensor.allocated_by} />
+        </Section>
+      ) : (
+        <UseList title="Producers" uses={producers} />
+      )}
+      {(tensor.consumers > 0 || !hasViewed) && <UseList title="Consumers" uses={consumers} />}
+      {hasViewed && <UseList title="Consumers of its views" uses={view_consumers} />}
+    </>
   );
 }
 

@@ -36,7 +36,6 @@ function Tensors({ totals }: { totals: TensorTotals }): ReactNode {
   const rows = useServerRows("tensors/rows", { ...useRange(), ...filters, ...sort }, { tensor });
   const holder = useRef<HTMLDivElement>(null);
   const { width } = useSize(holder);
-  const run = totals.run_operations;
   return (
     <Page
       fill
@@ -44,7 +43,7 @@ function Tensors({ totals }: { totals: TensorTotals }): ReactNode {
       tools={<FilterControls filters={filters} totals={totals} />}
       aside={
         tensor !== null && (
-          <TensorPanel id={tensor} run={run} isListed={rows.first?.found !== null} />
+          <TensorPanel id={tensor} totals={totals} isListed={rows.first?.found !== null} />
         )
       }
     >

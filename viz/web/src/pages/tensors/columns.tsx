@@ -7,7 +7,7 @@ import type {
   TensorTotals,
 } from "../../api/generated/tensors";
 import { bytes, count, exactBytes, hex, UNKNOWN } from "../../format";
-import { Called } from "../../ui/lifetime/Called";
+import { CallCell } from "../../ui/lifetime/CallCell";
 import { LifetimeBar } from "../../ui/lifetime/LifetimeBar";
 import { LAYOUT_NAMES, MEMORY_NAMES } from "../../ui/lifetime/words";
 import { Badge } from "../../ui/marks";
@@ -80,28 +80,29 @@ function allColumns(run: number): TensorColumn[] {
       grow: 2,
       sort: "producer",
       cell: ({ producer, allocated_by }) => (
-        <>
-          {allocated_by && <span className="quiet">in </span>}
-          <Called operation={producer ?? allocated_by} line />
-        </>
+        <CallCell operation={producer ?? allocated_by} keep="name" lead={!producer && "in"} />
       ),
     },
     {
       title: "Consumers",
-      help: "Operations that take it, deallocations too. More than 6 is high",
+      help: "Operations that take it, deallocations too; after “+”, those that take a view of it. More than 6 is high",
       width: 90,
       numeric: true,
       sort: "consumers",
-      cell: ({ consumers, high_consumer }) =>
-        high_consumer ? <Badge tone="warn">{count(consumers)}</Badge> : count(consumers),
+      cell: ({ consumers, view_consumers: more, high_consumer }) => (
+        <>
+          {high_consumer ? <Badge tone="warn">{count(consumers)}</Badge> : count(consumers)}
+          {more > 0 && <span className="quiet"> + {count(more)}</span>}
+        </>
+      ),
     },
     {
       title: "Last consumer",
-      help: "Other than a deallocation",
-      width: 110,
+      help: "The last to read it or a view of it, and so the call to free it after",
+      width: 206,
       grow: 2,
       sort: "last_consumer",
-      cell: (row) => <Called operation={row.last_consumer} line />,
+      cell: (row) => <CallCell operation={row.last_consumer} keep="line" />,
     },
     {
       title: "Lifetime",

@@ -11,11 +11,7 @@ export function FreeAdvice({ of, details }: { of: Advice; details?: boolean }): 
       <p>
         {of.action} <Called operation={of.after} line />.
       </p>
-      {code && (
-        <code className="clip quiet" title={code}>
-          {code}
-        </code>
-      )}
+      {code && <code className="quiet">{code}</code>}
       <p>{of.gain}</p>
       {of.warning && <p className="warn">{of.warning}</p>}
       {details && of.notes.length > 0 && <p className="quiet">{of.notes.join(" ")}</p>}

@@ -1,7 +1,7 @@
 /** What the Tensors and Buffers pages call things. */
 
 import type { Lifetime, Memory, MemoryLayout, TensorSpec } from "../../api/generated/tensors";
-import { plural } from "../../format";
+import { bytes, plural } from "../../format";
 
 export const MEMORY_NAMES: Record<Memory | "host", string> = {
   l1: "L1",
@@ -26,6 +26,11 @@ export function bankOf(memory: Memory): string {
   return memory === "l1" || memory === "l1_small" ? "core" : "bank";
 }
 
+/** A buffer's size and memory. */
+export function heldText(held: { bytes: number; memory: Memory }): string {
+  return `${bytes(held.bytes)} a ${bankOf(held.memory)} in ${MEMORY_NAMES[held.memory]}`;
+}
+
 export function specText({ shape, dtype }: TensorSpec): string {
   return `${shape} ${dtype.toLowerCase()}`;
 }
@@ -33,6 +38,11 @@ export function specText({ shape, dtype }: TensorSpec): string {
 /** Without the namespace and the ending that most of a C++ capture's names have. */
 export function shortName(name: string): string {
   return name.replace(/^tt::tt_metal::(?=.)|(?<=.)DeviceOperation$/g, "");
+}
+
+/** Without what nearly all names share. */
+export function briefName(name: string): string {
+  return name.replace(/^(ttnn|tt::tt_metal)(\.|::)/, "").replace(/(?<=.)DeviceOperation$/, "");
 }
 
 export function lifetimeText(life: Lifetime): string {

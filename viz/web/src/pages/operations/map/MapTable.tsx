@@ -7,12 +7,13 @@ import { count, exactBytes, plural } from "../../../format";
 import { useFollowing } from "../../../state/shared";
 import { Segments } from "../../../ui/controls";
 import { Toolbar } from "../../../ui/layout";
+import { CallCell } from "../../../ui/lifetime/CallCell";
 import { Badge, Swatch } from "../../../ui/marks";
 import { DataTable } from "../../../ui/table/DataTable";
 import type { Column } from "../../../ui/table/DataTable";
 import { localRows, useSort } from "../../../ui/table/rows";
 import styles from "../operations.module.css";
-import { CallLink, useAddressFormat } from "../parts";
+import { useAddressFormat } from "../parts";
 import { CIRCULAR, colourOf, layoutName, ROLES } from "./colours";
 import type { Colouring } from "./colours";
 import type { Row } from "./draw";
@@ -49,14 +50,14 @@ export function MapTable(props: Props): ReactNode {
     { title: "Address", width: 100, numeric: true, sort: "address", cell: (i) => address(i.start) },
     {
       title: "Bytes",
-      width: map.memory === "dram" ? 104 : 80,
+      width: map.memory === "dram" ? 116 : 86,
       numeric: true,
       sort: "size",
       cell: (i) => count(i.end - i.start),
     },
     {
       title: "What",
-      width: 240,
+      width: 174,
       grow: 3,
       cell: ({ kind, name, block }) => (
         <span title={block && `${block.tensor ?? ""} ${layoutName(block)}`}>
@@ -79,25 +80,23 @@ export function MapTable(props: Props): ReactNode {
     },
     {
       title: "Made by",
-      width: 140,
+      width: 110,
       grow: 3,
       cell: ({ block }) =>
-        block?.made_by ? (
-          <CallLink call={block.made_by} place />
-        ) : (
-          block && <span className="quiet">outside the capture</span>
-        ),
+        block && <CallCell operation={block.made_by} keep="name" otherwise="not captured" />,
     },
     {
       title: "Last use",
-      width: 100,
+      width: 208,
       grow: 2,
       cell: ({ block }) =>
-        block?.last_use && <CallLink call={block.last_use} place={block.role === "stale"} />,
+        block?.last_use && (
+          <CallCell operation={block.last_use} keep={block.role === "stale" ? "line" : "name"} />
+        ),
     },
     {
       title: "",
-      width: 62,
+      width: 56,
       cell: (item) => (
         <button className="plain quiet" title="Zoom the map to it" onClick={() => onZoom(item)}>
           zoom
