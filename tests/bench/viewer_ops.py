@@ -81,9 +81,10 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         home, workspace = Path(scratch), Workspace(scratch)
         folder, other = home / "run", home / "other"
-        for place in (folder, other):
+        # The page compares no run with its own copy.
+        for more, place in enumerate((folder, other)):
             place.mkdir()
-            enlarge(real[-1], place / "ops_perf_results.csv", arguments.copies)
+            enlarge(real[-1], place / "ops_perf_results.csv", arguments.copies + more)
         with chromium() as browser:
             ours = min(from_start(browser, workspace, folder) for _ in range(RUNS))
             with viewing(browser, workspace, folder, other) as viewer:

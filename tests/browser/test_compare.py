@@ -1,5 +1,6 @@
 """Which run is before, what it is compared with, and the loop of profiling again."""
 
+import json
 import os
 import shutil
 import time
@@ -13,7 +14,7 @@ from harness.comparisons import expect_kernels, expect_ops
 from harness.logs import kernel, write_log, zone
 from harness.ops_csv import matmul, op, signpost, tensor
 from harness.server import serving
-from harness.store import Client, Store, dated, files_of, tar_of
+from harness.store import Client, Store, dated, eventually, files_of, tar_of
 
 TUNABLE = Path(__file__).parents[1] / "e2e/programs/tunable.py"
 SQUARE = tensor(64, 64)
@@ -124,6 +125,20 @@ def test_the_usual_partner_is_a_related_run_and_never_a_copy(serve, workspace):
     ]:
         with serve(*paths) as server:
             assert usual_sides(Client(server), "own") == sides
+
+
+def test_logs_with_only_the_zones_that_all_have_are_related_by_their_numbers(serve, workspace):
+    runs = workspace.folder / "runs"
+    for age, (name, riscs) in enumerate(
+        [("own", ["BRISC"]), ("other", ["BRISC", "NCRISC"]), ("related", ["BRISC"])], 1
+    ):
+        write_log(runs / name, [row for risc in riscs for row in kernel(1000, 99 * age, risc=risc)])
+        dated(runs / name, time.time() - 100 * age)
+    with serve(runs) as server:
+        client = Client(server)
+        own, other, related = (ids(client)[name] for name in ("own", "other", "related"))
+        for report, usual in ((own, related), (other, None)):
+            assert client.get("compare/partners", report=report, part="logs")["usual"] == usual
 
 
 def test_a_partner_can_be_unticked_and_follows_a_rename_and_a_deletion(view, workspace):
@@ -239,6 +254,37 @@ def test_a_run_that_is_still_being_written_is_not_its_own_predecessor(serve, wor
 
         assert choices(first + kernel(5000, 200, launch=2048)) == []
         assert choices(kernel(9000, 300)) == [f"{report}.replaced"]
+
+
+def test_a_run_is_taken_in_only_when_its_program_has_ended(serve, workspace):
+    profile(workspace, block=4)
+    with serve() as server:
+        client = Client(server)
+        [report] = ids(client).values()
+        state = client.get("compare/watch", report=report)
+        client.get("kernel/launch", report=report)
+        listed = client.reports()
+        # The program looks for itself, between its two launches.
+        asked = f"http://127.0.0.1:{server.port}/api/%s?report={report}&token={server.token}"
+        workspace.write(
+            "twice.py",
+            f"""
+            import time, urllib.request, tunable
+            tunable.launch()
+            time.sleep(1.2)
+            opener = urllib.request.build_opener(urllib.request.ProxyHandler({{}}))
+            for route in ("compare/watch", "catalog/list"):
+                print("answer", opener.open({asked!r} % route).read().decode())
+            tunable.launch()
+            """,
+        )
+        printed = workspace.ttlc("--auto-profile", "twice.py").stdout.splitlines()
+        then, listing = (json.loads(it[7:]) for it in printed if it.startswith("answer "))
+        assert (then, listing["reports"]) == (state, list(listed.values()))
+        eventually(lambda: client.get("compare/watch", report=report) != state)
+        previous = client.get("compare/partners", report=report, part="logs")["previous"]
+        compared = client.get("kernel/compare", report=report, against=previous, launch=1)
+        assert compared["diff"]["total"]["launches"] == [1, 2]
 
 
 def test_each_operation_of_two_runs_leads_to_its_lines(view, workspace):

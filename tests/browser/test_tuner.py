@@ -94,7 +94,7 @@ def test_any_two_candidates_of_an_upload_are_compared_and_any_one_opens(view, wo
     expect(rows).to_have_count(4)
 
 
-def test_a_result_without_its_logs_shows_and_a_damaged_one_is_explained(view, workspace):
+def test_a_result_without_logs_shows_as_it_grows_and_a_damaged_one_is_explained(view, workspace):
     text = FIXTURE.read_text().replace("a thread waits", MARKUP)
     saved = workspace.folder / "result.json"
     saved.write_text(text, encoding="utf-16")
@@ -102,6 +102,9 @@ def test_a_result_without_its_logs_shows_and_a_damaged_one_is_explained(view, wo
     viewer = view(saved, cut.parent)
     page = viewer.open()
     expect(viewer.rows("Candidates").last).to_contain_text(f"deadlocks {MARKUP}")
+    # The tuner writes its result again after each candidate.
+    saved.write_text(text.replace('"version": 1', '"version": 1, "interrupted": true'))
+    expect(viewer.answer).to_contain_text("unfinished")
     page.get_by_role("button", name="Compare").click()
     expect(page.get_by_text("Comparing needs the logs of two candidates")).to_be_visible()
     viewer.expects_refusals = True

@@ -71,6 +71,25 @@ def test_a_visitor_cannot_list_read_rename_or_delete_anothers_report(workspace, 
     assert ann.names() == ["hers"] and ann.ask("/trace.json")[0] == 200
 
 
+def test_a_visitor_is_offered_only_their_own_and_linked_reports_to_compare_with(
+    workspace, visitors
+):
+    ann, bob = visitors
+    first, second = (ann.upload(f"run {n}", timing(workspace, n))["id"] for n in (1000, 1100))
+    his = bob.upload("his", timing(workspace, 1200))["id"]
+
+    def offered(**query):
+        partners = bob.api("compare/partners", part="ops", **query)
+        return [choice["id"] for choice in partners["choices"]], partners["usual"]
+
+    assert offered(report=his) == ([], None)
+    assert offered(report=second) == ([his], his)
+    assert offered(report=second, linked=first) == ([first, his], first)
+    for visitor in visitors:
+        compared = visitor.api("performance/compare", report=second, against=first)
+        assert [report["id"] for report in compared["reports"]] == [first, second]
+
+
 def test_a_link_lets_one_read_pair_and_compare_until_the_owner_deletes(workspace, visitors):
     ann, bob = visitors
     hers = ann.upload("hers", timing(workspace, 3000))["report"]
@@ -86,6 +105,7 @@ def test_a_link_lets_one_read_pair_and_compare_until_the_owner_deletes(workspace
     assert "hers" in json.dumps(bob.api("performance/compare", report=his, against=hers))
     compared = bob.api("kernel/compare", report=his, against=hers, launch=1)
     assert [run["name"] for run in compared["runs"]] == ["hers", "his"]
+    assert {compared["diff"]["total"][side] for side in ("before", "after")} == {2000, 3000}
 
     ann.api("catalog/delete", {"copy": hers})
     assert bob.names(hers) == ["his", "memory"]

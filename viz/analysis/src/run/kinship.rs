@@ -1,5 +1,6 @@
 //! Whether two runs are of one program, and so worth comparing.
 
+use std::collections::BTreeSet;
 use std::hash::Hash;
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use crate::Result;
 use crate::find::Part;
 use crate::kernels::operations::hash_of;
 use crate::kernels::zones::{Filter, GroupBy, ZonesReport};
+use crate::noc::trace::TraceName;
 use crate::ops::OpKind;
 
 /// Runs are alike if so much of their work has the same names and sizes.
@@ -111,17 +113,19 @@ impl Run {
             if !logs.launches.is_empty() {
                 return Ok(outline);
             }
-            let zones = ZonesReport::new(&logs, GroupBy::default(), &Filter::default())?.zones;
+            let ZonesReport { zones, chip, .. } =
+                ZonesReport::new(&logs, GroupBy::default(), &Filter::default())?;
             let is_frame = |name: &str| name.ends_with("-FW") || name.ends_with("-KERNEL");
-            let has_own = zones.iter().any(|zone| !is_frame(&zone.name));
-            for zone in &zones {
-                if !has_own {
-                    // Every log has these zones, so only their number tells programs apart.
-                    outline.add((&zone.name, zone.count), ());
-                } else if !is_frame(&zone.name) {
-                    // A zone may be named for its line, which an edit moves.
-                    outline.add(zone.name.replace(|c: char| c.is_ascii_digit(), ""), zone.count);
-                }
+            for zone in zones.iter().filter(|zone| !is_frame(&zone.name)) {
+                // A zone may be named for its line, which an edit moves.
+                let name = zone.name.replace(|c: char| c.is_ascii_digit(), "");
+                outline.add((&chip.arch_name, name), zone.count);
+            }
+            if outline.names.0.is_empty() {
+                // Every log has the other zones, so all of their numbers must agree.
+                let counts = BTreeSet::from_iter(zones.iter().map(|it| (it.thread, it.count)));
+                let traced = logs.traces().iter().filter_map(|path| TraceName::of(path).op_name);
+                outline.add((&chip.arch_name, counts, BTreeSet::from_iter(traced)), ());
             }
             Ok(outline)
         })

@@ -33,7 +33,8 @@ impl History {
     /// Reads what a report is compared by, while its files are still there.
     pub fn note(&self, report: &Report) {
         let is_noted = |kept: &Kept| kept.id == report.id && kept.revision == report.revision;
-        if lock(&self.0).iter().any(is_noted) {
+        // A part of a run would pass for the run before the whole of it.
+        if lock(&self.0).iter().any(is_noted) || report.files().is_taken() {
             return;
         }
         let remains = report.run.remains();
