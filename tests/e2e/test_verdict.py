@@ -138,6 +138,20 @@ def test_a_buffer_of_one_block(profile):
     assert "single_block" not in advice(profile("--block 32 --blocks 1 --tiles 32"))
 
 
+def test_a_kernel_with_two_phases(workspace):
+    def profile(blocks, staggered):
+        program = PROGRAM.with_name("two_phases.py")
+        workspace.ttlc("--auto-profile", program, "--", blocks, int(staggered))
+        return workspace.trace_json("lines")["programs"][0]
+
+    single, double, staggered = profile(1, False), profile(2, False), profile(2, True)
+    # The reader waits only in the phase in which compute is the limit.
+    assert double["duration"] > 0.95 * single["duration"] and "single_block" not in advice(single)
+    # One tensor in four is shared, which is too little to explain the queues.
+    assert {"spread_over_banks", "shared_input"} <= set(advice(double))
+    assert_gains("spread_over_banks", double, staggered)
+
+
 @pytest.mark.parametrize("probes", ["auto", "counters"])
 @pytest.mark.parametrize(
     ("kernel", "kind", "words"),

@@ -12,6 +12,9 @@ pub struct Insight {
     pub sites: Vec<SiteCost>,
     /// Empty for a launch that is too long to follow.
     pub savings: Vec<Saving>,
+    /// How much sooner the launch would end if each buffer of one block had two.
+    #[serde(default)]
+    pub second_blocks: Option<Cycles>,
     pub tensors: Vec<TensorUse>,
     /// The bytes read and written by whichever DRAM bank was busiest at each moment.
     pub busiest_bank: [Bytes; 2],

@@ -36,6 +36,8 @@ pub(super) struct Facts<'a> {
     pub best_layout: Option<DramModel>,
     /// As in [`Insight`](ttl_formats::insight::Insight), on the chip where it is most.
     pub busiest_bank: Option<[Bytes; 2]>,
+    /// As there too, on the chip where it is least.
+    pub second_blocks: Option<Cycles>,
 }
 
 impl Thread {

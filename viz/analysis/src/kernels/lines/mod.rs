@@ -359,6 +359,7 @@ impl Builder<'_> {
                 .iter()
                 .map(|it| it.busiest_bank)
                 .max_by_key(|[a, b]| *a + *b),
+            second_blocks: totals.insights.iter().filter_map(|it| it.second_blocks).min(),
         };
         let (savings, followed) =
             savings::of(&Facts { threads: &threads, ..facts }, &totals.insights);

@@ -5,6 +5,7 @@ mod banks;
 mod costs;
 mod lead;
 mod risc;
+mod second_block;
 mod site_table;
 mod streams;
 mod tallies;
@@ -22,6 +23,7 @@ use self::costs::Costs;
 use self::lead::{Front, LONGEST_LAUNCH};
 pub(crate) use self::risc::Attributed;
 pub(super) use self::risc::{Handed, RiscProfile};
+use self::site_table::SECOND_BLOCKS;
 pub(in crate::sim) use self::site_table::{InstructionSites, NO_SITE, SiteTable, SiteTables};
 use self::streams::Streams;
 pub(crate) use self::tallies::SiteMarker;
@@ -103,6 +105,8 @@ impl<'a> ChipProfile<'a> {
         Ok(Insight {
             sites: self.costs.finish(),
             savings: own.iter().filter_map(saving).collect(),
+            second_blocks: (end.time <= LONGEST_LAUNCH)
+                .then(|| Cycles(end.lead.lane(SECOND_BLOCKS).into())),
             busiest_bank: self.transfers.busiest_bank(),
             ..Insight::default()
         })

@@ -11,7 +11,8 @@ use ttl_formats::insight::{Cause, Unit};
 
 use super::costs::Costs;
 use super::lead::{Front, Lead};
-use super::site_table::{NO_SITE, SiteTable};
+use super::second_block::{SecondBlock, would_be};
+use super::site_table::{NO_SITE, SECOND_BLOCKS, SiteTable};
 use super::streams::Streams;
 use super::tallies::{SiteMarker, Tallies};
 use crate::sim::address_checks::Access;
@@ -56,6 +57,8 @@ pub(in crate::sim::books) struct RiscProfile<'a> {
     starved: [Starved; 2],
     seen: [Starved; 2],
     inherited_wait: u64,
+    /// For each of the table's `single_blocks`.
+    second_blocks: Vec<SecondBlock>,
 }
 
 /// The part of a RISC's counters that is found here.
@@ -84,6 +87,7 @@ impl<'a> RiscProfile<'a> {
             starved: Default::default(),
             seen: Default::default(),
             inherited_wait: 0,
+            second_blocks: vec![SecondBlock::default(); table.single_blocks.len()],
         }
     }
 
@@ -151,10 +155,24 @@ impl<'a> RiscProfile<'a> {
             self.risc.time = now.max(time);
             return;
         };
+        let with_second_block = self.with_second_block((time, cause), handed);
         self.risc.join(&handed.lead, time);
+        if let Some(sooner) = with_second_block {
+            let gain = would_be(self.risc.time, &self.risc.lead).saturating_sub(sooner);
+            self.risc.lead.credit(SECOND_BLOCKS, gain);
+        }
         if time > now && !self.is_same_thread(handed.from) {
             self.risc.lead.link = streams.link(handed.lead.link, time, handed.from);
         }
+    }
+
+    /// When a wait for another thread to free a buffer's only block would have ended with two.
+    #[inline(always)]
+    fn with_second_block(&mut self, (time, cause): (u64, Cause), handed: &Handed) -> Option<u64> {
+        let single = self.table.single_blocks.iter().position(|&it| cause == Cause::Room(it));
+        let single = single.filter(|_| !self.is_same_thread(handed.from))?;
+        let room = self.second_blocks[single].room(time, &handed.lead);
+        Some(room.max(would_be(self.risc.time, &self.risc.lead)))
     }
 
     /// The RISC waits for its own transfers, which have got to `stream`.

@@ -29,6 +29,10 @@ impl<'a> SiteTables<'a> {
     }
 }
 
+/// The lane in which no line is free, but each buffer of one block has two.
+pub(super) const SECOND_BLOCKS: usize = 1;
+const FIRST_LINE: usize = 2;
+
 /// The lines of all threads. Lane 0 is for what lies outside them.
 pub(super) struct Lanes {
     pub lines: Vec<(Role, u32)>,
@@ -44,11 +48,12 @@ impl Lanes {
     }
 
     pub fn count(&self) -> usize {
-        (1 + self.lines.len()).min(MOST_LANES)
+        (FIRST_LINE + self.lines.len()).min(MOST_LANES)
     }
 
     pub fn of(&self, line: (Role, u32)) -> usize {
-        let spread = |position| 1 + position * (self.count() - 1) / self.lines.len();
+        let lanes = self.count() - FIRST_LINE;
+        let spread = |position| FIRST_LINE + position * lanes / self.lines.len();
         self.lines.binary_search(&line).map_or(0, spread)
     }
 }
@@ -60,6 +65,8 @@ pub(in crate::sim) struct SiteTable<'a> {
     pub by_instruction: Option<InstructionSites>,
     /// By site.
     pub lanes: Vec<usize>,
+    /// The indices of the program's own buffers of one block.
+    pub single_blocks: Vec<u32>,
 }
 
 /// What an instruction may do. A line has a site for each, if it calls a function of the kernel's.
@@ -120,8 +127,10 @@ impl<'a> SiteTable<'a> {
             let site = by_line.get(line as usize).copied().filter(|&site| site != NO_SITE)?;
             Some(if ends { NO_SITE } else { site })
         };
+        let single = map.buffers.iter().filter(|it| it.block_count == 1 && !it.added_by_compiler);
         Some(Self {
             mapped,
+            single_blocks: single.map(|buffer| buffer.index).collect(),
             by_instruction: (!has_zones).then(|| InstructionSites::new(thread, mapped, &by_line)),
             marks: thread.image.code.instructions.iter().map(mark).collect(),
             lanes: mapped.sites.iter().map(|site| lanes.of((mapped.role, site.line))).collect(),

@@ -62,11 +62,16 @@ pub(super) fn for_verdict(facts: &Facts<'_>, verdict: &Verdict, limiting: &Threa
     };
     // Each of these explains the queues and the bytes that those after it would be blamed for.
     let duplicate = advice("duplicate_work", duplicates::duplicate_work(&case));
-    let traffic = (duplicate.clone())
-        .or_else(|| advice("shared_input", traffic::shared_input(&case)))
-        .or_else(|| advice("spread_over_banks", spread::hot_spot(&case)))
-        .or_else(|| advice("grid_shape", spread::grid_shape(&case)));
-    let mut found = Vec::from_iter(traffic);
+    let cause =
+        (duplicate.clone()).or_else(|| advice("shared_input", traffic::shared_input(&case)));
+    // A cause that is small beside the queues does not explain them.
+    let queues = advice("spread_over_banks", spread::hot_spot(&case))
+        .or_else(|| advice("grid_shape", spread::grid_shape(&case)))
+        .filter(|queues| {
+            let is_small = |cause: &Advice| 2 * cause.saving_cycles.0 < queues.saving_cycles.0;
+            duplicate.is_none() && cause.as_ref().is_none_or(is_small)
+        });
+    let mut found = Vec::from_iter(cause.into_iter().chain(queues));
     if found.is_empty() {
         found.extend(advice("more_nodes", spread::more_nodes(&case)));
     }

@@ -93,7 +93,10 @@ pub(super) fn single_block(case: &Case<'_>) -> Proposal {
     let fewest = names.iter().map(|name| rounds(name)).reduce(f64::min)?;
     let busiest = facts.busiest(|_| true).max(case.moving());
     let ramp = Cycles((facts.time.saturating_sub(busiest).0 as f64 / fewest) as u64);
-    (case.spare_l1(2) >= 0.0).then(|| (message, case.scaled(1.0 - share).max(busiest + ramp)))
+    // Sums cannot tell that a thread is the limit in one phase and waits in the next. Chains can.
+    let by_chains = facts.second_blocks.map(|saving| facts.time.saturating_sub(saving));
+    let after = by_chains.unwrap_or(case.scaled(1.0 - share)).max(busiest + ramp);
+    (case.spare_l1(2) >= 0.0).then_some((message, after))
 }
 
 /// A node that takes all its work in one block runs its threads one after the other.
