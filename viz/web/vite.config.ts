@@ -11,6 +11,26 @@ export default defineConfig({
       onLog: (level, log, usual) => log.code !== "MODULE_LEVEL_DIRECTIVE" && usual(level, log),
     },
   },
+  define: { "import.meta.env.IS_FILE": "false" },
+  builder: {},
+  environments: {
+    client: {},
+    // One script and one sheet of styles, for `ttl-trace export --format html`.
+    file: {
+      consumer: "client",
+      define: { "import.meta.env.IS_FILE": "true" },
+      build: {
+        emptyOutDir: false,
+        cssCodeSplit: false,
+        modulePreload: false,
+        chunkSizeWarningLimit: 1000,
+        rolldownOptions: {
+          input: "src/file/main.tsx",
+          output: { codeSplitting: false, entryFileNames: "file.js", assetFileNames: "file.css" },
+        },
+      },
+    },
+  },
   css: { modules: { localsConvention: "camelCaseOnly" } },
   logLevel: "warn",
 });

@@ -50,7 +50,8 @@ Examples:
 pub const EXPORT: &str = "\
 Examples:
   ttl-trace export --format perfetto -o run.pftrace   for ui.perfetto.dev
-  ttl-trace export --format parquet -o tables         for DuckDB or Spark";
+  ttl-trace export --format parquet -o tables         for DuckDB or Spark
+  ttl-trace export --format html -o report.html       a page of the viewer, to send";
 
 pub const DIFF: &str = "\
 Examples:

@@ -11,8 +11,8 @@ use ttl_analysis::warning::Warning;
 use ttl_analysis::{Error, Result};
 use ttl_formats::output::Draft;
 
-use super::console;
 use super::options::Input;
+use super::{console, page_file};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -23,6 +23,8 @@ pub struct Args {
     /// The file to write, or - for stdout; for parquet, a folder
     #[arg(short, long = "output", visible_alias = "out", value_name = "OUT")]
     out: PathBuf,
+    #[command(flatten)]
+    html: page_file::Args,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -33,6 +35,8 @@ enum Format {
     Perfetto,
     /// zones.parquet and noc_events.parquet, for DuckDB or Spark
     Parquet,
+    /// The viewer's Kernel or Performance page, as one file that needs no server
+    Html,
 }
 
 impl Args {
@@ -42,11 +46,17 @@ impl Args {
             !(to_stdout && matches!(self.format, Format::Parquet)),
             "Parquet is several files, so -o must name a folder"
         );
-        let (done, warnings) = self.input.read(|logs| match self.format {
-            Format::Chrome => self.write_trace(logs, export::Format::Chrome, to_stdout),
-            Format::Perfetto => self.write_trace(logs, export::Format::Perfetto, to_stdout),
-            Format::Parquet => self.write_tables(logs),
-        })?;
+        anyhow::ensure!(
+            matches!(self.format, Format::Html) || self.html.are_unused(),
+            "only --format html shows a page, and so takes the flags that choose a part of one"
+        );
+        let trace = |format| self.input.read(|logs| self.write_trace(logs, format, to_stdout));
+        let (done, warnings) = match self.format {
+            Format::Chrome => trace(export::Format::Chrome)?,
+            Format::Perfetto => trace(export::Format::Perfetto)?,
+            Format::Parquet => self.input.read(|logs| self.write_tables(logs))?,
+            Format::Html => return self.html.write(self.input.path, &self.out),
+        };
         console::warn(&warnings);
         done.iter().for_each(console::note);
         Ok(())

@@ -11,6 +11,7 @@ mod noc;
 mod op_rows;
 mod ops;
 pub mod options;
+mod page_file;
 mod reports;
 mod serve;
 mod sync;

@@ -40,7 +40,7 @@ pub struct Input {
     /// [default: .logs in $TT_METAL_PROFILER_DIR, else generated/profiler/.logs under
     /// $TT_METAL_HOME, else under the current folder]
     #[arg(long, value_name = "PATH")]
-    path: Option<PathBuf>,
+    pub path: Option<PathBuf>,
 }
 
 impl Input {

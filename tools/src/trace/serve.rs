@@ -64,13 +64,14 @@ impl Args {
         sources.extend(self.performance_path.map(Source::Performance));
         sources.extend(self.path.into_iter().map(Source::Path));
         sources.extend(self.tt_metal_home.map(Source::Home));
-        if sources.is_empty() {
-            let moved = [moved_profiler_folder(), moved_noc_traces()].into_iter().flatten();
-            sources.extend(moved.map(Source::Path).filter(Source::has_reports));
-            sources.push(Source::Home(usual_home()));
-        }
-        serve_sources(sources, address)
+        serve_sources(if sources.is_empty() { usual_sources() } else { sources }, address)
     }
+}
+
+pub fn usual_sources() -> Vec<Source> {
+    let moved = [moved_profiler_folder(), moved_noc_traces()].into_iter().flatten();
+    let moved = moved.map(Source::Path).filter(Source::has_reports);
+    moved.chain([Source::Home(usual_home())]).collect()
 }
 
 /// A stale variable is no reason not to serve uploads.

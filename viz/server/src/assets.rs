@@ -83,6 +83,11 @@ fn placed(state: &State, path: &str, page: &str) -> String {
         .replace("data-mode=\"personal\"", &format!("data-mode=\"{mode}\""))
 }
 
+/// The script or the styles of a page that is written to a file.
+pub(crate) fn of_page_file(name: &str) -> std::io::Result<Cow<'static, [u8]>> {
+    read(name).ok_or_else(|| std::io::Error::other(format!("the app was built without {name}")))
+}
+
 fn read(name: &str) -> Option<Cow<'static, [u8]>> {
     // So that a change to a page needs no Rust build.
     #[cfg(debug_assertions)]

@@ -21,6 +21,7 @@ mod connections;
 mod discretion;
 mod error;
 mod failure;
+mod page_file;
 mod preload;
 mod reports;
 mod routes;
@@ -41,6 +42,7 @@ pub use self::address::{Address, BasePath};
 pub use self::banner::Surroundings;
 pub use self::error::Error;
 pub use self::failure::Failure;
+pub use self::page_file::{Heading, Page, PageFile, PageSource};
 pub use self::reports::{Catalog, Hosting, Report, Reports, Source};
 use self::turns::Turns;
 

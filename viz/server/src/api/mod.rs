@@ -17,6 +17,8 @@ mod tuner;
 mod typescript;
 mod upload;
 
+pub(crate) use self::kernel::file::record as record_kernel;
+pub(crate) use self::performance::file::record as record_ops;
 pub(crate) use self::table::{Api, Area, NoQuery, select};
 
 pub(crate) fn all() -> Api {

@@ -26,6 +26,8 @@ pub(crate) struct Api {
 #[derive(Default)]
 pub(crate) struct Area {
     routes: Vec<(&'static str, MethodRouter<Arc<State>>)>,
+    /// Those that only read a report, which can also be asked without a server.
+    readers: BTreeMap<&'static str, Arc<Handler>>,
     types: Module,
 }
 
@@ -100,7 +102,9 @@ impl Area {
         let handler = move |selection: &Selection, query: &str| {
             serde_json::to_vec(&answer(selection, parse(query)?)?).map_err(Failure::internal)
         };
-        self.route::<Q, A>(name, reading(Arc::new(handler)))
+        let handler = Arc::new(handler);
+        self.readers.insert(name, handler.clone());
+        self.route::<Q, A>(name, reading(handler))
     }
 
     /// Adds any other route, which takes a `Q` and answers with an `A`.
@@ -138,6 +142,13 @@ fn reading(handler: Arc<Handler>) -> MethodRouter<Arc<State>> {
 impl Api {
     pub fn area(&mut self, name: &'static str) -> &mut Area {
         self.areas.entry(name).or_default()
+    }
+
+    /// The JSON of a route such as `kernel/launch`.
+    pub fn answer(&self, route: &str, selection: &Selection, query: &str) -> Answer<Vec<u8>> {
+        let (area, name) = route.split_once('/').unwrap_or_default();
+        let reader = self.areas.get(area).and_then(|area| area.readers.get(name));
+        reader.ok_or_else(|| Failure::internal(format!("there is no {route}")))?(selection, query)
     }
 
     pub fn without(mut self, area: &str) -> Self {

@@ -3,9 +3,10 @@
 import { keepPreviousData, QueryClient, useQuery } from "@tanstack/react-query";
 import type { UseQueryResult } from "@tanstack/react-query";
 
+import { answerAt } from "../file/answers";
 import { toSearch, useParams } from "../state/address";
 import type { Params } from "../state/address";
-import { IS_HOSTED, ROOT } from "../state/root";
+import { IS_FILE, IS_HOSTED, ROOT } from "../state/root";
 import type { Routes } from "./generated/routes";
 import { linkedReports } from "./linked";
 import { token } from "./token";
@@ -103,7 +104,9 @@ export function queryOptions<R extends Route>(route: R, params: Params) {
   return {
     queryKey: [route, address, params.report, params.rank],
     queryFn: async ({ signal }: { signal: AbortSignal }): Promise<Answer<R>> =>
-      (await request(address, { signal })).json(),
+      IS_FILE
+        ? ((await answerAt(address)) as Answer<R>)
+        : (await request(address, { signal })).json(),
   };
 }
 

@@ -11,10 +11,10 @@ import { ROOT } from "../state/root";
 const KEY = `token${ROOT}`;
 
 const address = new URL(location.href);
-const printed = address.searchParams.get(KEY);
+const printed = address.searchParams.get("token");
 if (printed !== null) {
   keepToken(printed);
-  address.searchParams.delete(KEY);
+  address.searchParams.delete("token");
   history.replaceState(null, "", address);
 }
 

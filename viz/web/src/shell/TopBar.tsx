@@ -8,20 +8,19 @@ import { useShown } from "../state/carried";
 import { useKeys } from "../state/keys";
 import { ROOT } from "../state/root";
 import { JOINER, useCatalog, useSelectedReports } from "../state/shared";
-import { toggleTheme, useTheme } from "../state/theme";
 import { Select } from "../ui/controls";
 import { Help } from "./Help";
 import { hasContent, PAGES } from "./pages";
 import type { PageEntry } from "./pages";
 import { RefreshButton } from "./RefreshButton";
+import { ThemeButton } from "./ThemeButton";
 import styles from "./TopBar.module.css";
 
 export function TopBar({ current }: { current?: PageEntry }): ReactNode {
   const parts = useSelectedReports().flatMap((report) => report.parts);
-  const otherTheme = useTheme() === "dark" ? "light" : "dark";
   useShown();
   const byDigit = PAGES.slice(0, 10).map(({ path }, at) => [(at + 1) % 10, () => goTo(path)]);
-  useKeys({ ...Object.fromEntries(byDigit), r: () => goTo("/reports"), t: toggleTheme });
+  useKeys({ ...Object.fromEntries(byDigit), r: () => goTo("/reports") });
   return (
     <header className={styles.bar}>
       <b className={styles.name}>ttl-trace</b>
@@ -39,14 +38,7 @@ export function TopBar({ current }: { current?: PageEntry }): ReactNode {
       </nav>
       <ReportPicker path={current?.path ?? "/"} />
       <RefreshButton />
-      <button
-        className="plain"
-        aria-label={`Use the ${otherTheme} theme`}
-        title={`Use the ${otherTheme} theme`}
-        onClick={toggleTheme}
-      >
-        ◐
-      </button>
+      <ThemeButton />
       <Help page={current} />
     </header>
   );

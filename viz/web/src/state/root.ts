@@ -12,3 +12,6 @@ export const IS_HOSTED = stated?.dataset.mode === "hosted";
 export function withinApp(pathname: string): string {
   return `${pathname}/`.startsWith(`${ROOT}/`) ? pathname.slice(ROOT.length) : pathname;
 }
+
+/** Whether this is one page in a file, with recorded answers in place of a server. */
+export const IS_FILE: boolean = import.meta.env.IS_FILE;

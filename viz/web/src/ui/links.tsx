@@ -9,6 +9,7 @@ import { addressOf, useParams } from "../state/address";
 import type { Params } from "../state/address";
 import { About, useShown } from "../state/carried";
 import type { Bank } from "../state/carried";
+import { IS_FILE } from "../state/root";
 import { useFollowing } from "../state/shared";
 import styles from "./links.module.css";
 
@@ -50,10 +51,12 @@ export function PageLink<P extends Path>({ to, params, ...rest }: PageLinkProps<
   // What the link carries changes with these two.
   useParams();
   useShown();
-  return <Link href={addressOf(to, params, use(About))} {...rest} />;
+  // A file has no other page.
+  return !IS_FILE && <Link href={addressOf(to, params, use(About))} {...rest} />;
 }
 
 export function OperationLink({ id, name }: { id: number; name?: string }): ReactNode {
+  if (IS_FILE) return id;
   return (
     <PageLink to={`/operations/${id}`} title={name}>
       <span className={classes(name !== undefined && "quiet")}>{id}</span>
@@ -65,6 +68,7 @@ export function OperationLink({ id, name }: { id: number; name?: string }): Reac
 /** Opens a tensor, and follows it from then on. */
 export function TensorLink({ id, children }: { id: number; children?: ReactNode }): ReactNode {
   const className = classes(useFollowing().hasTensor(id) && styles.followed);
+  if (IS_FILE) return <span>{children ?? `tensor ${id}`}</span>;
   return (
     <PageLink to="/tensors" params={{ tensor: id, buffer: null }} className={className}>
       {children ?? `tensor ${id}`}

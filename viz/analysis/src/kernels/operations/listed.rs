@@ -44,7 +44,7 @@ pub struct OperationRow {
     operation: Operation,
     /// The numbers of its first launch, and of its slowest.
     pub launch: usize,
-    slowest_launch: usize,
+    pub slowest_launch: usize,
     /// In the words of the text.
     tensors: String,
     mean: Cycles,

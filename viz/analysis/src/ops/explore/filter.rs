@@ -67,15 +67,25 @@ impl Facet {
     }
 }
 
-/// The words of its row, in any column.
-fn searchable(op: &Op) -> String {
-    let mut text = format!("{} {} {} {}", op.id, op.name(), op.op_code, op.datatypes());
-    let facets = Facet::iter().filter(|facet| ![Facet::Op, Facet::Chip].contains(facet));
-    let cache = op.row.cache_hit.map(|hit| if hit { "hit" } else { "miss" }.into());
-    for value in facets.flat_map(|facet| facet.values(op)).chain(cache).filter(|it| it != NONE) {
-        text.extend([" ", &value]);
+impl Op {
+    /// The words of its row, in any column.
+    pub fn searchable(&self) -> String {
+        let mut text = format!("{} {} {} {}", self.id, self.name(), self.op_code, self.datatypes());
+        let facets = Facet::iter().filter(|facet| ![Facet::Op, Facet::Chip].contains(facet));
+        let cache = self.row.cache_hit.map(|hit| if hit { "hit" } else { "miss" }.into());
+        let values = facets.flat_map(|facet| facet.values(self)).chain(cache);
+        for value in values.filter(|it| it != NONE) {
+            text.extend([" ", &value]);
+        }
+        text
     }
-    text
+
+    /// The terms, such as `op:Matmul`, that it passes.
+    pub fn terms(&self) -> impl Iterator<Item = String> {
+        let terms =
+            |facet: Facet| facet.values(self).into_iter().map(move |it| format!("{facet}:{it}"));
+        Facet::iter().flat_map(terms)
+    }
 }
 
 /// A hash or a call count is only found whole, since a part of one would pass for a size.
@@ -137,7 +147,7 @@ impl Explorer {
                 && max_us.is_none_or(|most| time.is_some_and(|time| time < most))
                 && like.is_none_or(|like| time.is_some() && like == Some(op.likeness()))
                 && only.iter().all(has_one)
-                && (words.occur_in(|| searchable(op))
+                && (words.occur_in(|| op.searchable())
                     || search.is_some_and(|it| is_keyed_by(op, it)))
         }
     }

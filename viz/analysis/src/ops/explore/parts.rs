@@ -20,11 +20,11 @@ pub struct Parts {
     pass_count: usize,
     /// The pass that is reported when nothing is chosen.
     typical_pass: Option<usize>,
-    passes: Vec<PassLine>,
+    pub passes: Vec<PassLine>,
     /// Whether they are repeats within the chosen region, which the run as a whole does not have.
     passes_within_region: bool,
     /// Each stands before those within it. Their figures do not change when one is chosen.
-    regions: Vec<Region>,
+    pub regions: Vec<Region>,
     more_regions: usize,
     outside_regions_us: Option<f64>,
     /// The device time that the regions' shares are of.

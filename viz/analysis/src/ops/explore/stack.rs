@@ -25,6 +25,10 @@ pub struct Stack {
 }
 
 impl Stack {
+    /// The columns of the page that [`Self::sort`] knows.
+    pub const ORDERS: [&str; 10] =
+        ["name", "category", "chip", "count", "mean", "gap", "dram", "flops", "share", "time"];
+
     /// Sorts by a column of the page, or else by time.
     pub fn sort(stacks: &mut [Self], by: &str, descending: bool) {
         if by == "name" {

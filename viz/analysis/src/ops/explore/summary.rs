@@ -68,7 +68,7 @@ pub struct Slowest {
 pub struct Summary {
     #[serde(flatten)]
     answer: Slowest,
-    parts: Parts,
+    pub parts: Parts,
     peaks: Peaks,
     /// The chip whose clock the rows have, where another was assumed.
     suggested_arch: Option<&'static str>,

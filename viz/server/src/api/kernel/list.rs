@@ -1,6 +1,7 @@
 //! The launches to choose from.
 
 use serde::{Deserialize, Serialize};
+use strum::{EnumIter, IntoStaticStr};
 use ts_rs::TS;
 use ttl_analysis::kernels::operations::OperationRow;
 use ttl_analysis::listing::{Paging, RowWindow, Words, sort_by};
@@ -24,17 +25,29 @@ pub(super) struct LaunchesQuery {
     limit: Option<usize>,
 }
 
-#[derive(Clone, Copy, Deserialize, TS)]
+#[derive(Clone, Copy, Deserialize, TS, EnumIter, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
-enum LaunchOrder {
+#[strum(serialize_all = "snake_case")]
+pub(super) enum LaunchOrder {
     Launch,
     Name,
     Cycles,
     Nodes,
 }
 
+impl LaunchOrder {
+    pub fn sort(self, rows: &mut [&LaunchRow], descending: bool) {
+        match self {
+            Self::Launch => sort_by(rows, descending, |row| Some(row.launch)),
+            Self::Name => sort_by(rows, descending, |&row| row.name.as_ref()),
+            Self::Cycles => sort_by(rows, descending, |row| row.cycles),
+            Self::Nodes => sort_by(rows, descending, |row| Some(row.nodes)),
+        }
+    }
+}
+
 /// The words of a launch's row.
-fn searchable(row: &LaunchRow) -> String {
+pub(super) fn searchable(row: &LaunchRow) -> String {
     let holds = [
         (row.has_lines, "lines"),
         (row.has_signposts, "signposts"),
@@ -57,13 +70,7 @@ pub(super) fn launches(
     let (launches, words) = (selection.launches()?, Words::new(query.search.as_deref()));
     let mut listed = launches.within(OperationRange { first: query.first, last: query.last });
     listed.retain(|row| words.occur_in(|| searchable(row)));
-    let descending = query.descending;
-    match query.sort.unwrap_or(LaunchOrder::Launch) {
-        LaunchOrder::Launch => sort_by(&mut listed, descending, |row| Some(row.launch)),
-        LaunchOrder::Name => sort_by(&mut listed, descending, |&row| row.name.as_ref()),
-        LaunchOrder::Cycles => sort_by(&mut listed, descending, |row| row.cycles),
-        LaunchOrder::Nodes => sort_by(&mut listed, descending, |row| Some(row.nodes)),
-    }
+    query.sort.unwrap_or(LaunchOrder::Launch).sort(&mut listed, query.descending);
     let found = listed.iter().position(|row| Some(row.launch) == query.find);
     Ok(RowWindow {
         found,

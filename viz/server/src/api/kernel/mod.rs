@@ -1,6 +1,7 @@
 //! The Kernel page: the list of launches, and one launch at a time in depth.
 
 mod compare;
+pub(super) mod file;
 mod launch;
 mod list;
 

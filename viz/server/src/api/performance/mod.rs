@@ -1,6 +1,7 @@
 //! The Performance page: the ops of a CSV as a table, stacked, charted, and beside other runs.
 
 mod compare;
+pub(super) mod file;
 mod query;
 
 use axum::extract::RawQuery;

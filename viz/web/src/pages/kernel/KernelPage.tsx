@@ -6,6 +6,7 @@ import { setParams, useChoice, useFlag } from "../../state/address";
 import { useShowing } from "../../state/carried";
 import { launchInWords, useNamedLaunch } from "../../state/launch";
 import { useKeys } from "../../state/keys";
+import { IS_FILE } from "../../state/root";
 import { useFollowing, useRange } from "../../state/shared";
 import { Checkbox, Segments } from "../../ui/controls";
 import { Page, Spacer } from "../../ui/layout";
@@ -79,6 +80,7 @@ function Launch({ run, chosen }: { run: LaunchView; chosen: Chosen }): ReactNode
     signposts: row.has_signposts,
     operations: run.launches > 1 && (row.has_lines || row.name !== null || run.has_choice),
     launches: run.launches > 1,
+    compare: !IS_FILE,
   };
   const views = (Object.keys(VIEWS) as View[]).filter((view) => has[view] ?? true);
   const selected = useSelectedLine(source.listings);
@@ -159,7 +161,7 @@ function Launch({ run, chosen }: { run: LaunchView; chosen: Chosen }): ReactNode
       {view === "zones" && <Zones row={row} />}
       {view === "nodes" && <Nodes row={row} selected={selected} />}
       {view === "summary" && <Summary launch={launch} />}
-      {view === "compare" && <Compare row={row} launches={run.launches} />}
+      {!IS_FILE && view === "compare" && <Compare row={row} launches={run.launches} />}
       {view === "operations" && <Operations launch={launch} />}
       {view === "launches" && (
         <LaunchList hasChips={run.has_chips} selected={launch} onOpen={openLaunch} />

@@ -7,6 +7,7 @@ import type { Query } from "../../api/client";
 import type { LaunchRow, NodeFigure, NodeMap } from "../../api/generated/kernel";
 import { atLeast, count, plural, UNKNOWN } from "../../format";
 import { setParams, useFlag, useNumber, useText } from "../../state/address";
+import { IS_FILE } from "../../state/root";
 import { Select } from "../../ui/controls";
 import { FloorPlan } from "../../ui/FloorPlan";
 import { Toolbar } from "../../ui/layout";
@@ -113,12 +114,14 @@ export function Nodes({ row, selected }: { row: LaunchRow; selected?: SelectedLi
           choices={[...measures]}
           onChange={(name) => setParams({ ...NO_SELECTION, busy: name === "Busy time" && 1 })}
         />
-        <Select
-          label="RISC"
-          value={risc}
-          choices={[["", "Slowest RISC"], ...riscs]}
-          onChange={setRisc}
-        />
+        {!IS_FILE && (
+          <Select
+            label="RISC"
+            value={risc}
+            choices={[["", "Slowest RISC"], ...riscs]}
+            onChange={setRisc}
+          />
+        )}
         {chips.length > 1 && (
           <Select
             label="Chip"

@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import type { PeaksSource, Summary } from "../../api/generated/performance";
 import { atLeast, count, micros, percent, plural, sentence } from "../../format";
 import { setParams } from "../../state/address";
+import { IS_FILE } from "../../state/root";
 import { Message, OriginBadge } from "../../ui/marks";
 import { Causes, limitsOf, RemarkLines } from "../../ui/OpsFindings";
 import { Warnings } from "../../ui/states";
@@ -226,14 +227,14 @@ function Peaks({ summary }: { summary: Summary }): ReactNode {
       <span className={peaks.source === "assumed" ? "warn" : undefined}>
         Peaks of {name} ({SOURCES[peaks.source]}): {rates}.
       </span>{" "}
-      {mayBeP100 && (
+      {mayBeP100 && !IS_FILE && (
         <>
           <Action run={() => setParams({ arch: "p100" }, { push: true })}>
             Was it a P100?
           </Action>{" "}
         </>
       )}
-      {suggested && (
+      {suggested && !IS_FILE && (
         <>
           <Action run={() => setParams({ arch: suggested[0] }, { push: true })}>
             The clock is that of {suggested[1]}: use its peaks.

@@ -5,6 +5,7 @@ import type { ReactNode } from "react";
 import { request, useSelectionParams } from "../../api/client";
 import type { OpRow, OpsColumn, Summary } from "../../api/generated/performance";
 import { setParams, toSearch, useNumber, useParams } from "../../state/address";
+import { IS_FILE } from "../../state/root";
 import { useFollowing } from "../../state/shared";
 import { Checkbox, Menu } from "../../ui/controls";
 import { Problem } from "../../ui/states";
@@ -111,7 +112,7 @@ export function TableTools({ summary }: { summary: Summary }): ReactNode {
         </div>
         <button onClick={() => setParams({ show: null, hide: null })}>The usual columns</button>
       </Menu>
-      <Download />
+      {!IS_FILE && <Download />}
     </>
   );
 }

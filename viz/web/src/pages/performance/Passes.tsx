@@ -4,10 +4,10 @@ import type { ReactNode } from "react";
 
 import type { PassLine, RunParts } from "../../api/generated/performance";
 import { atLeast, count, micros, plural, UNKNOWN } from "../../format";
-import { setParams } from "../../state/address";
+import { IS_FILE } from "../../state/root";
 import { NumberField } from "../../ui/NumberField";
 import styles from "./choices.module.css";
-import { useScope } from "./view";
+import { chooseRows, useScope } from "./view";
 
 function span(figures: [number, number] | null): string {
   return figures ? [...new Set(figures.map(micros))].join(" to ") : UNKNOWN;
@@ -22,7 +22,7 @@ export function Passes({ parts }: { parts: RunParts }): ReactNode {
   const isPlain = !scope.ignore_signposts && limits.every((limit) => limit == null);
   // Unnamed, the typical pass is compared with the other run's typical one.
   const choose = (pass: number | "all" | null) =>
-    setParams({ pass: isPlain && pass === typical_pass ? null : pass }, { push: true });
+    chooseRows({ pass: isPlain && pass === typical_pass ? null : pass });
   const reported = passes.find((line) => line.reported);
   const isOneHidden = passes.filter((line) => line.count === 1).length < pass_count;
   return (
@@ -46,7 +46,7 @@ export function Passes({ parts }: { parts: RunParts }): ReactNode {
       <button aria-pressed={!reported} title="Sums the passes" onClick={() => choose("all")}>
         All
       </button>
-      {isOneHidden && (
+      {isOneHidden && !IS_FILE && (
         <span className={styles.any}>
           <NumberField
             whole

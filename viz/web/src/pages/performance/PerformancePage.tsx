@@ -5,6 +5,7 @@ import { useApi } from "../../api/client";
 import type { Summary } from "../../api/generated/performance";
 import { useChoice, useNumber, useText } from "../../state/address";
 import { useKeys } from "../../state/keys";
+import { IS_FILE } from "../../state/root";
 import { SearchBox, Segments } from "../../ui/controls";
 import { Page, Spacer } from "../../ui/layout";
 import { Loaded, Loading } from "../../ui/states";
@@ -18,7 +19,7 @@ import styles from "./performance.module.css";
 import { Regions } from "./Regions";
 import { RowPanel } from "./RowPanel";
 import { StackedTools, StackedView } from "./StackedView";
-import { clearFilters, openRow, showView, useScope, VIEWS } from "./view";
+import { clearFilters, openRow, showView, takesFilters, useScope, VIEWS } from "./view";
 
 // The table should not wait for the chart library.
 const ChartsView = lazy(() => import("./charts/ChartsView"));
@@ -47,9 +48,13 @@ function Performance({ summary }: { summary: Summary }): ReactNode {
   const tools = (
     <>
       <Segments label="View" value={view} choices={TITLES} onChange={showView} />
-      <SearchBox label="Filter by name, size or any word" value={search} onChange={setSearch} />
-      <FilterMenu summary={summary} />
-      <OptionsMenu summary={summary} />
+      {takesFilters(view) && (
+        <>
+          <SearchBox label="Filter by name, size or any word" value={search} onChange={setSearch} />
+          <FilterMenu summary={summary} />
+        </>
+      )}
+      {!IS_FILE && <OptionsMenu summary={summary} />}
       <Spacer />
       {view === "table" && <TableTools summary={summary} />}
       {view === "stacked" && <StackedTools />}

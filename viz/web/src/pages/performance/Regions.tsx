@@ -5,9 +5,9 @@ import type { CSSProperties, ReactNode } from "react";
 
 import type { Region, RunParts } from "../../api/generated/performance";
 import { atLeast, classes, count, micros, percent, plural } from "../../format";
-import { setParams, useText } from "../../state/address";
+import { useText } from "../../state/address";
 import styles from "./choices.module.css";
-import { USUAL_ROWS } from "./view";
+import { chooseRows, USUAL_ROWS } from "./view";
 
 /** A larger tree starts out folded. */
 const MOST_UNFOLDED = 40;
@@ -30,7 +30,7 @@ export function Regions({ parts }: { parts: RunParts }): ReactNode {
     // A region outside the reported rows is only found once those are set aside.
     const others = region?.selected === false ? USUAL_ROWS : {};
     const pass = parts.passes_within_region ? { pass: null } : {};
-    setParams({ ...others, ...pass, region: region?.path }, { push: true });
+    chooseRows({ ...others, ...pass, region: region?.path });
   };
   return (
     <nav aria-label="Regions" className={styles.regions}>

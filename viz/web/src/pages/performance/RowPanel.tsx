@@ -7,6 +7,7 @@ import type { OpDetail, OpTensor, Summary } from "../../api/generated/performanc
 import { bytes, count, fileLine, fileName, micros, percent, UNKNOWN } from "../../format";
 import { setParams } from "../../state/address";
 import { useKeys } from "../../state/keys";
+import { IS_FILE } from "../../state/root";
 import { Facts, Section } from "../../ui/layout";
 import { PageLink, TensorLink } from "../../ui/links";
 import { RowWays } from "../../ui/RowWays";
@@ -57,11 +58,13 @@ function Detail({
         )}
       </header>
       {op.kind === "signpost" ? (
-        <Action
-          run={() => setParams({ ...WHOLE_FILE, first_row: op.id, row: null }, { push: true })}
-        >
-          Only the ops from this ID on
-        </Action>
+        !IS_FILE && (
+          <Action
+            run={() => setParams({ ...WHOLE_FILE, first_row: op.id, row: null }, { push: true })}
+          >
+            Only the ops from this ID on
+          </Action>
+        )
       ) : (
         <Figures detail={detail} />
       )}

@@ -2,17 +2,29 @@
 
 import type { Query } from "../../api/client";
 import type { Product, Stack } from "../../api/generated/performance";
-import { setParams, useParams } from "../../state/address";
+import { holds } from "../../file/answers";
+import { setParams, toSearch, useParams } from "../../state/address";
 import type { Params } from "../../state/address";
+import { IS_FILE } from "../../state/root";
 import { useRange } from "../../state/shared";
 
 export type OpsQuery = Query<"performance/rows">;
 
-export const VIEWS = ["table", "stacked", "charts", "advice", "compare"] as const;
+type View = "table" | "stacked" | "charts" | "advice" | "compare";
+
+export const VIEWS: [View, ...View[]] = ["table", "stacked", "charts", "advice"];
+if (!IS_FILE) VIEWS.push("compare");
+
+/** A file has the other views only of all its ops. */
+export function takesFilters(view: View): boolean {
+  return !IS_FILE || view === "table";
+}
 
 /** Each view sorts by columns of its own. */
-export function showView(view: (typeof VIEWS)[number], params: Params = {}): void {
-  setParams({ view: view !== "table" && view, sort: null, down: null, ...params }, { push: true });
+export function showView(view: View, params: Params = {}): void {
+  const filters = takesFilters(view) ? {} : NO_FILTERS;
+  const shown = { view: view !== "table" && view, sort: null, down: null };
+  setParams({ ...shown, ...filters, ...params }, { push: true });
 }
 
 export const CARDS: [Product, string][] = [
@@ -69,6 +81,15 @@ export const USUAL_ROWS = {
 };
 
 export const WHOLE_FILE = { ...USUAL_ROWS, whole: 1, no_host: null };
+
+/** Chooses a pass or a region. A file that lacks the one within the other shows it alone. */
+export function chooseRows(params: Params): void {
+  const wanted = new URLSearchParams(toSearch(params, new URLSearchParams(location.search)));
+  const [pass, region] = [wanted.get("pass"), wanted.get("region")];
+  const search = toSearch({ pass, region, ignore_signposts: wanted.has("whole") });
+  const others = IS_FILE && !holds("performance/summary", search) ? USUAL_ROWS : {};
+  setParams({ ...others, ...params, ...(IS_FILE && { row: null }) }, { push: true });
+}
 
 export interface Filters {
   search: string | null;
