@@ -11,7 +11,7 @@ use crate::api::table::parse_query;
 use crate::failure::{Answer, Failure};
 use crate::page_file::{Params, Recording, Table};
 
-/// The other choices of rows may add so many ops, or about 3 MB.
+/// The other choices of rows may add so many ops, or about 5 MB.
 const MOST_OTHER_OPS: usize = 8000;
 /// Each choice is made of all the CSV's rows again, so this many bound the time.
 const MOST_ROWS_READ: usize = 500_000;
