@@ -162,7 +162,7 @@ fn describe_math(math: &Math, nodes: &Nodes) -> String {
     }
     let used = (math.percent_of_nodes_used > math.percent_of_chip).then(|| {
         format!(
-            ", {} of the {} used",
+            ", {} on the {} used",
             share(math.percent_of_nodes_used),
             if nodes.count == 1 { "node" } else { "nodes" }
         )
