@@ -238,6 +238,9 @@ impl Database {
         columns: [&'static str; N],
         mut visit: impl FnMut([Option<u64>; N]),
     ) -> Option<()> {
+        let Layout { path, columns: stored, rank, ranks, .. } = &self.layout;
+        // Closing the file lets go of this process's locks on it, so that comes first.
+        let header = Header::read(path).ok()?;
         // From its first query on, this keeps writers out.
         let lock = self.connection.unchecked_transaction().ok()?;
         // A key may stand for the rowid, and a generated column need not be stored.
@@ -247,8 +250,6 @@ impl Database {
             [table],
             |row| row.get(0),
         );
-        let Layout { path, columns: stored, rank, ranks, .. } = &self.layout;
-        let header = Header::read(path).ok()?;
         if header.uses_write_ahead_log() && beside(path, "-wal").exists() {
             return None;
         }
