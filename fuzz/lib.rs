@@ -9,8 +9,8 @@ use std::fs;
 use std::path::PathBuf;
 
 pub use report_survival::{
-    graph_capture_survives, memory_report_survives, ops_report_survives, raw_logs_survive,
-    tuning_survives,
+    damaged_database_survives, graph_capture_survives, memory_report_survives, ops_report_survives,
+    raw_logs_survive, tuning_survives,
 };
 
 /// A folder for this process's files. run.sh removes the one around it.

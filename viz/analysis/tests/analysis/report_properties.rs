@@ -4,7 +4,9 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
 
-use crate::report_survival::{graph_capture_survives, memory_report_survives, ops_report_survives};
+use crate::report_survival::{
+    damaged_database_survives, graph_capture_survives, memory_report_survives, ops_report_survives,
+};
 
 const OPS: &str = include_str!("../fixtures/ops_perf_results.csv");
 const GRAPH: &str = include_str!("../fixtures/captured_graph.json");
@@ -64,6 +66,11 @@ proptest! {
         let few = &in_capture[..in_capture.len().min(3)];
         let (capture, calls) = (changed(CAPTURE, few), changed(CALLS, &in_calls[..1]));
         graph_capture_survives(tempfile::tempdir()?.path(), capture.as_bytes(), calls.as_bytes());
+    }
+
+    #[test]
+    fn a_database_with_bytes_overwritten(damage in prop::collection::vec(any::<u8>(), 3..12)) {
+        damaged_database_survives(tempfile::tempdir()?.path(), &damage);
     }
 
     #[test]

@@ -47,6 +47,28 @@ pub fn memory_report_survives(folder: &Path, config: &str, graph: &str) {
     assert!(report.detail(2).unwrap().to_string().contains("ttnn.matmul"));
 }
 
+/// A database may be refused once bytes of it are overwritten, but only with a message that names
+/// it. Each three bytes of `damage` are a distance from its end, and a value.
+pub fn damaged_database_survives(folder: &Path, damage: &[u8]) {
+    let path = folder.join("db.sqlite");
+    std::fs::write(&path, []).unwrap();
+    let many = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200)
+        INSERT INTO buffers SELECT 2, 0, 2048 * i, 2048, i % 2 FROM n;";
+    let script =
+        format!("PRAGMA page_size = 512; PRAGMA synchronous = OFF; {TWO_OPERATIONS} {many}");
+    Connection::open(&path).unwrap().execute_batch(&script).unwrap();
+    let mut bytes = std::fs::read(&path).unwrap();
+    for &[low, high, value] in damage.as_chunks().0 {
+        let from_end = usize::from(u16::from_le_bytes([low, high])) % bytes.len();
+        *bytes.iter_mut().nth_back(from_end).unwrap() = value;
+    }
+    std::fs::write(&path, bytes).unwrap();
+    match Run::with(Part::Memory, &path).and_then(|run| run.memory()) {
+        Ok(report) => assert!(!report.summary().to_string().is_empty()),
+        Err(error) => assert!(error.to_string().contains("db.sqlite"), "{error}"),
+    }
+}
+
 /// A graph capture may be refused, but only with a message that names it or its Python `calls`.
 pub fn graph_capture_survives(folder: &Path, capture: &[u8], calls: &[u8]) {
     let path = folder.join("graph_capture.json");
