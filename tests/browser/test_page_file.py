@@ -58,7 +58,9 @@ def test_the_performance_page_does_in_a_file_what_it_does_on_the_server(browser,
         both.do(click("button", "Clear filters"))
         both.do(click("button", "2 times"), OPS, matched)
         both.do(click("button", "Clear filters"))
-        both.do(lambda page: page.get_by_text("Charts").click(), lambda it: it.page.locator("main h2"))
+        both.do(
+            lambda page: page.get_by_text("Charts").click(), lambda it: it.page.locator("main h2")
+        )
         expect(page.locator("main svg").first).to_be_visible()
         for needs_a_server in ("Compare", "Options", "Download CSV"):
             expect(page.get_by_text(needs_a_server, exact=True)).to_have_count(0)
