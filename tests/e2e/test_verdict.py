@@ -124,6 +124,18 @@ def test_a_grid_whose_columns_crowd_the_links(profile, crowded, rows, writes):
     assert "grid_shape" not in advice(wide)
 
 
+def test_a_grid_of_nodes_with_few_blocks_gains_no_more_than_compute_allows(workspace):
+    def profile(grid):
+        source = (EXAMPLES / "eltwise.py").read_text().replace("grid=(2, 2)", f"grid={grid}")
+        workspace.program(source, "--auto-profile")
+        return workspace.trace_json("lines")["programs"][0]
+
+    square = profile((2, 2))
+    assert advice(square) == ["more_nodes", "grid_shape"]
+    assert_gains("grid_shape", square, profile((4, 1)))
+    assert_gains("more_nodes", square, profile((4, 4)))
+
+
 def test_one_dram_bank(profile):
     slow, spread = (profile(f"--grid 8 8 --tiles 1024 --stride {n}") for n in (12, 13))
     assert (slow["verdict"]["resource"], advice(slow)) == ("dram_hot_spot", ["spread_over_banks"])

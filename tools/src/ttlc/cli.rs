@@ -26,8 +26,8 @@ Examples:
   ttlc tune program.py --set BLOCK=1,2,4      the fastest value of a constant
   ttlc doctor                                 what is installed, and what is missing
 
-The first four flags can also be set to 1 as TTLANG_AUTO_PROFILE, TTLANG_SIGNPOST_PROFILE,
-TTLANG_PERF_DUMP and TTLANG_PERF_SERV. `ttl-trace` reads the logs folder again later.";
+TTLANG_AUTO_PROFILE, TTLANG_SIGNPOST_PROFILE, TTLANG_PERF_DUMP and TTLANG_PERF_SERV, set to 1, do
+as their flags and --serve do. `ttl-trace` reads the logs folder again later.";
 
 pub fn arch_help() -> String {
     format!("What the emulator models: {} [default: wormhole]", modelled_cards())

@@ -15,6 +15,7 @@ use ttl_chip::noc::Timing;
 use ttl_chip::{Bytes, Cycles};
 
 use super::facts::Facts;
+use super::line_site::waits_for_buffer;
 use super::verdict::Verdict;
 use super::{OtherEnd, TensorMemory, TensorTraffic, Thread};
 use crate::text::{self, percent};
@@ -60,20 +61,23 @@ pub(super) fn for_verdict(facts: &Facts<'_>, verdict: &Verdict, limiting: &Threa
         let message = format!("{text} That saves about {:.0}%.", share.min(99.0));
         Some(Advice { kind, message, saving_cycles })
     };
-    // Each of these explains the queues and the bytes that those after it would be blamed for.
+    let on_transfers = |kind, proposal: Proposal| {
+        advice(kind, proposal.map(|(text, after)| (text, case.behind_compute(after))))
+    };
+    // Each of these explains the queues and the bytes that those after it would be blamed for,
+    // unless it is small beside them.
     let duplicate = advice("duplicate_work", duplicates::duplicate_work(&case));
-    let cause =
-        (duplicate.clone()).or_else(|| advice("shared_input", traffic::shared_input(&case)));
-    // A cause that is small beside the queues does not explain them.
-    let queues = advice("spread_over_banks", spread::hot_spot(&case))
-        .or_else(|| advice("grid_shape", spread::grid_shape(&case)))
-        .filter(|queues| {
-            let is_small = |cause: &Advice| 2 * cause.saving_cycles.0 < queues.saving_cycles.0;
-            duplicate.is_none() && cause.as_ref().is_none_or(is_small)
-        });
-    let mut found = Vec::from_iter(cause.into_iter().chain(queues));
-    if found.is_empty() {
-        found.extend(advice("more_nodes", spread::more_nodes(&case)));
+    let mut found = Vec::from_iter(duplicate.clone());
+    if duplicate.is_none() {
+        let queues = on_transfers("spread_over_banks", spread::hot_spot(&case))
+            .or_else(|| on_transfers("grid_shape", spread::grid_shape(&case)));
+        let shared = on_transfers("shared_input", traffic::shared_input(&case));
+        let nodes = advice("more_nodes", spread::more_nodes(&case));
+        for next in [shared, queues, nodes].into_iter().flatten() {
+            if found.iter().all(|cause| 2 * cause.saving_cycles.0 < next.saving_cycles.0) {
+                found.push(next);
+            }
+        }
     }
     let others = [
         ("uneven_work", spread::uneven_work(&case)),
@@ -147,6 +151,19 @@ impl Case<'_> {
     /// What the slowest node's compute thread needs, whatever happens to the data.
     fn computing(&self) -> Cycles {
         self.facts.busiest(|processor| processor.is_compute())
+    }
+
+    /// A time that faster transfers promise, or else what compute needs once its first block has
+    /// come and until its last has gone.
+    fn behind_compute(&self, after: Cycles) -> Cycles {
+        let one_block = |thread: &Thread| {
+            let waits = thread.parts().filter(|(_, part)| waits_for_buffer(part.kind));
+            let blocks = waits.filter_map(|(_, part)| part.count).max()? / thread.nodes.max(1);
+            self.facts.busiest(|processor| processor == thread.thread).0.checked_div(blocks)
+        };
+        let ramps: u64 = self.facts.movers().filter_map(one_block).sum();
+        let speed_up = after.0 as f64 / self.facts.time.0.max(1) as f64;
+        after.max(self.computing() + Cycles((ramps as f64 * speed_up) as u64))
     }
 
     /// What the launch's transfers need, whatever happens to its threads.
