@@ -76,12 +76,13 @@ impl PageSource {
     pub fn record(&self, page: &Page) -> Answer<PageFile> {
         let api = api::all();
         let mut recording = Recording::new(&api, &self.0);
+        let report =
+            self.0.name_of(if let Page::Kernel(_) = page { Part::Logs } else { Part::Ops });
         let (page, (start, holds)) = match page {
             Page::Kernel(launch) => ("Kernel", api::record_kernel(&mut recording, *launch)?),
             Page::Performance(ops) => ("Performance", api::record_ops(&mut recording, ops)?),
         };
-        let (report, version) = (self.0.name(), env!("CARGO_PKG_VERSION"));
-        let heading = Heading { page, report, holds, start, version };
+        let heading = Heading { page, report, holds, start, version: env!("CARGO_PKG_VERSION") };
         let parts = recording.finish(&heading).map_err(Failure::internal)?;
         Ok(PageFile { heading, parts })
     }
