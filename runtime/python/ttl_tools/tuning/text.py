@@ -143,6 +143,6 @@ def _files(tuning: Tuning) -> str:
     lines = [f"The result is in {shown('tuning.json')}."]
     if tuning.best is not tuning.baseline and tuning.best.logs and tuning.baseline.logs:
         lines[0] += " To see what changed:"
-        lines.append(f"  ttl-trace diff {shown(tuning.baseline.logs)} {shown(tuning.best.logs)}")
         lines.append(f"  ttl-trace serve --path {shown('tuning.json')}")
+        lines.append(f"  ttl-trace diff {shown(tuning.baseline.logs)} {shown(tuning.best.logs)}")
     return "\n".join(lines)
