@@ -1,5 +1,7 @@
 # Every target installs what it lacks. All but `check` use the release profile, so nothing is built twice.
 
+export PATH := $(CURDIR)/.toolchain/bin:$(PATH)
+
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses auto
 DEMO := examples/eltwise.py
@@ -25,11 +27,13 @@ view: build
 
 wheel: venv
 	@tools/setup.sh build
+	rm -rf target/wheels
 	$(BIN)/pip wheel --no-deps --wheel-dir target/wheels .
 
 # The analyses alone, which need neither LLVM nor npm. `make check ONLY=joins` picks tests by name.
 check:
-	cargo test --package ttl-formats --package ttl-analysis --lib --tests $(ONLY)
+	CC=cc AR=ar cargo --config 'target."cfg(target_os = \"linux\")".linker="cc"' \
+		test --package ttl-formats --package ttl-analysis --lib --tests $(ONLY)
 
 venv:
 	@tools/setup.sh test
@@ -48,9 +52,9 @@ test-device: build venv
 	@PYTHONPATH=tests $(BIN)/python -m device $(if $(QUICK),--quick) $(if $(TTNN),--ttnn $(TTNN)) \
 		$(if $(SFPI),--sfpi $(SFPI)) $(if $(CHIP),--chip $(CHIP)) $(if $(ONLY),--only '$(ONLY)')
 
-test-install: venv
-	@tools/setup.sh build
-	$(BIN)/pytest tests/install
+test-install: wheel
+	@tools/setup.sh peers
+	$(BIN)/pytest -rP tests/install
 
 bench: build venv
 	@tools/setup.sh peers

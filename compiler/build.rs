@@ -12,7 +12,7 @@ fn main() {
         None => "llvm-config".into(),
     };
     let output = Command::new(&llvm_config).arg("--includedir").output().unwrap_or_else(|error| {
-        panic!("cannot run {}: {error}. `make build` installs LLVM 22", llvm_config.display())
+        panic!("cannot run {}: {error}. `tools/setup.sh` installs LLVM 22", llvm_config.display())
     });
     cc::Build::new()
         .cpp(true)

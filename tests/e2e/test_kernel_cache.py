@@ -1,5 +1,8 @@
 """The emulator's kernel cache, under the conditions that users put it in."""
 
+import os
+import shutil
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import EXAMPLES
@@ -38,3 +41,35 @@ def test_a_cache_folder_that_cannot_be_made_only_costs_time(workspace):
     in_the_way = workspace.write("file", "not a folder")
     run(workspace, in_the_way)
     assert in_the_way.read_text() == "not a folder"
+
+
+def test_the_cache_keeps_to_its_limit_and_drops_what_was_used_longest_ago(workspace):
+    cache = workspace.folder / "cache"
+    run(workspace, cache)
+    used = set(entries(cache))
+    kernels = cache / "ttl-tools/kernels"
+    for shelf in {path.parent for path in used}:
+        for number in range(20):
+            (shelf / f"{number}.elf").write_bytes(bytes(100_000))
+            os.utime(shelf / f"{number}.elf", (number, number))
+    for path in used:
+        path.unlink()
+    stale = kernels / "device-of-another-release"
+    stale.mkdir()
+    os.utime(stale, (0, 0))
+    shutil.rmtree(next(path for path in kernels.glob("device-*") if path != stale))
+
+    workspace.ttlc(PROGRAM, env={"XDG_CACHE_HOME": cache, "TTLC_CACHE_MB": 16})
+    assert used <= set(entries(cache)) and not stale.exists()
+    for shelf in {path.parent for path in used}:
+        assert 800_000 < sum(path.stat().st_size for path in shelf.iterdir()) <= 1_000_000
+        assert (shelf / "19.elf").exists() and not (shelf / "0.elf").exists()
+
+    refused = workspace.ttlc(PROGRAM, env={"TTLC_CACHE_MB": "1 GB"}, status=1)
+    assert "TTLC_CACHE_MB is `1 GB`" in refused.stderr
+
+
+def test_kernels_are_built_with_nothing_on_the_path(workspace):
+    env = {"XDG_CACHE_HOME": workspace.folder / "cache", "PATH": ""}
+    workspace.ttlc("--python", sys.executable, PROGRAM, env=env)
+    assert len(entries(workspace.folder / "cache")) == 5

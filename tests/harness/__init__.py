@@ -11,3 +11,6 @@ BINARIES = Path(os.environ.get("TTL_BINARIES") or ROOT / "target" / "release")
 SHARED_DATA = ROOT.parent / "shared" / "data"
 # Set where a device has stopped at one of several functions that shared a kernel.
 APART = "TTL_TEST_APART"
+
+# As under `make`, so that pytest alone finds the same servers.
+os.environ["PATH"] = f"{ROOT / '.toolchain/bin'}{os.pathsep}{os.environ['PATH']}"

@@ -2,7 +2,6 @@
 
 import http.client
 import json
-import os
 import re
 import shutil
 import socket
@@ -74,15 +73,14 @@ def manual_location():
 
 @contextmanager
 def nginx(*locations):
-    """Runs as an ordinary user, and yields its port. Each of `locations` is a block of the
-    configuration, and the port that takes the place of its 8000."""
-    program = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
+    """Yields its port. Each of `locations` is a block of the configuration, and the port that
+    takes the place of its 8000."""
+    program = shutil.which("nginx")
     assert program, "nginx is missing; run tools/setup.sh test"
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     blocks = "\n".join(block.replace(":8000", f":{behind}") for block, behind in locations)
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    # Not in pytest's folder, which only its owner may enter.
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "nginx.conf").write_text(f"""
             daemon off; master_process off; pid nginx.pid; events {{}}
@@ -91,12 +89,8 @@ def nginx(*locations):
                 {" ".join(f"{kind}_temp_path {kind};" for kind in kinds)}
                 server {{ listen 127.0.0.1:{port}; {blocks} }}
             }}""")
-        user = {}
-        if os.getuid() == 0:
-            user = {"user": 65534, "group": 65534, "extra_groups": []}
-            os.chown(folder, 65534, 65534)
         command = [program, "-p", folder, "-c", "nginx.conf", "-e", "stderr"]
-        with subprocess.Popen(command, **user) as process:
+        with subprocess.Popen(command) as process:
             try:
                 eventually(lambda: process.poll() is not None or Path(folder, "nginx.pid").exists())
                 assert process.poll() is None, "nginx did not start"

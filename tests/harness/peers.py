@@ -139,9 +139,21 @@ class Commit:
         _run("git", "-C", ROOT, "archive", "--output", archive, self.commit)
         _run("tar", "-xf", archive, "-C", folder)
         archive.unlink()
-        _run("make", "-C", folder, "build")
-        for by_product in ("build", "deps", "examples"):
+        # It looks for its clang where its LLVM is, and this checkout's toolchain has both.
+        build = ["cargo", "build", "--release", "--bins", "--manifest-path", folder / "Cargo.toml"]
+        _run("env", "-C", ROOT, *build)
+        for by_product in ("build", "deps"):
             shutil.rmtree(folder / "target" / "release" / by_product)
+
+
+@dataclass
+class Debian:
+    """The least root folder of a release, which only root can make."""
+
+    release: str
+
+    def install(self, folder):
+        _run("debootstrap", "--variant=minbase", self.release, folder)
 
 
 # Between the oldest and the newest that we support.
@@ -179,13 +191,19 @@ PEERS = {
     "viztracer": Wheel("viztracer==1.1.1"),
     "playwright": Npm("playwright-core"),
 }
-# Only benchmarks use these, so each is installed on first use, or when it is named.
-BENCHMARK_PEERS = {"ttl-tools-3288866": Commit("3288866")}
+# Only benchmarks and the tests of installing use these, so each is installed on first use, or when
+# it is named.
+LATER_PEERS = {
+    "ttl-tools-3288866": Commit("3288866"),
+    "auditwheel": Venv("auditwheel"),
+    # Its glibc, 2.31, is older than Ubuntu 22.04's.
+    "debian-11": Debian("bullseye"),
+}
 
 
 def _recipe(name):
     """Any release of ttnn can be asked for."""
-    return (PEERS | BENCHMARK_PEERS).get(name) or Wheel(name.replace("ttnn-", "ttnn=="))
+    return (PEERS | LATER_PEERS).get(name) or Wheel(name.replace("ttnn-", "ttnn=="))
 
 
 def peer(name):

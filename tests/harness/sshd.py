@@ -1,7 +1,6 @@
 """A real sshd on loopback, with its own keys and configuration. Nothing reads or writes ~/.ssh."""
 
 import getpass
-import os
 import shutil
 import socket
 import subprocess
@@ -52,11 +51,8 @@ class Sshd:
 @contextmanager
 def running(folder):
     """It admits the current user alone, with the key `client`; `stranger` is another key."""
-    binary = shutil.which("sshd", path=os.environ["PATH"] + ":/usr/sbin")
+    binary = shutil.which("sshd")
     assert binary, "sshd is not installed; run tools/setup.sh test"
-    if os.geteuid() == 0:
-        # Only root's sshd separates privileges, for which it needs this empty folder.
-        os.makedirs("/run/sshd", mode=0o755, exist_ok=True)
     for name in ("host", "client", "stranger"):
         make_key(folder / name)
     (folder / "home").mkdir()

@@ -1,11 +1,11 @@
-"""Builds the last commit in each way that a user can, outside the checkout.
+"""Builds the project in each way that a user can.
 
-Only the installs are under test, so nothing is optimised, and all builds share their libraries.
+The wheel is the one that `make wheel` has built. The other ways build the last commit outside the
+checkout, and there only the installs are under test, so nothing is optimised.
 """
 
 import shutil
 import subprocess
-import sys
 
 import pytest
 
@@ -38,9 +38,6 @@ def repository(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def wheel(build, repository, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    source = repository.removeprefix("file://")
-    build(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, source)
-    [wheel] = folder.iterdir()
+def wheel():
+    [wheel] = (ROOT / "target/wheels").glob("*.whl")
     return wheel

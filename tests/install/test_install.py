@@ -2,7 +2,6 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import sys
 
 import pytest
@@ -103,15 +102,14 @@ def cargo_install(workspace, repository):
 
 
 def test_cargo_from_git(workspace, build, repository):
-    llvm = subprocess.check_output(["llvm-config-22", "--bindir"], text=True).strip()
-    path = {"PATH": llvm + os.pathsep + os.environ["PATH"]}
-    build(*cargo_install(workspace, repository), "ttl-tools", env=path)
+    # The toolchain's folder of programs is on the PATH.
+    build(*cargo_install(workspace, repository), "ttl-tools")
     assert_works(workspace, workspace.folder / "bin")
 
 
 def test_ttl_trace_alone_needs_no_llvm(workspace, build, repository):
     # Any build script that looked for LLVM would find these, and fail.
-    for name in ("llvm-config", "llvm-config-22", "clang", "clang-22", "mlir-tblgen"):
+    for name in ("llvm-config", "clang", "mlir-tblgen"):
         workspace.write(f"broken/{name}", "#!/bin/sh\nexit 1\n").chmod(0o755)
     hidden = dict.fromkeys(
         ["LLVM_SYS_221_PREFIX", "MLIR_SYS_220_PREFIX", "TABLEGEN_220_PREFIX", "LIBCLANG_PATH"],

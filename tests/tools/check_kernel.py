@@ -25,9 +25,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NoReturn
 
-CLANG = "clang++-22"
+CLANG = str(Path(__file__).resolve().parents[2] / ".toolchain/llvm/bin/clang++")
 NEWLIB = Path("/usr/include/newlib")
-APT = "sudo apt-get install clang-22 libnewlib-dev libstdc++-arm-none-eabi-dev"
+SETUP = "tools/setup.sh build peers"
 STUBS = Path(__file__).resolve().parent / "stubs"
 # Processor: (tt-metal's wrapper around the kernel, its defines).
 PROCESSORS = {
@@ -69,7 +69,7 @@ def toolchain() -> list[str]:
     """The clang command for a 32-bit RISC-V core, on Debian's bare-metal library headers."""
     cxx = max(NEWLIB.glob("c++/*/arm-none-eabi"), default=None)
     if not (shutil.which(CLANG) and cxx and (NEWLIB / "stdio.h").exists()):
-        give_up(f"packages are missing; run: {APT}")
+        give_up(f"packages are missing; run: {SETUP}")
     return [
         CLANG, "-fsyntax-only", "--target=riscv32-unknown-elf", "-march=rv32im", "-std=c++20",
         "-fno-exceptions", "-ferror-limit=0", "-fno-spell-checking", "-fno-caret-diagnostics",

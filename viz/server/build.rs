@@ -1,6 +1,6 @@
 //! Builds the web app in `../web` into `OUT_DIR`, from where the server embeds it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
@@ -36,7 +36,11 @@ fn bundle(web: &Path, out: &Path) -> Result<(), String> {
 
 fn npm(folder: &Path) -> Command {
     let mut command = Command::new("npm");
-    command.current_dir(folder);
+    // In a checkout, this is the toolchain's folder of programs.
+    let own = env::var_os("TTL_NODE_BIN").map(PathBuf::from);
+    let path = env::var_os("PATH").unwrap_or_default();
+    let path = env::join_paths(own.into_iter().chain(env::split_paths(&path))).unwrap_or(path);
+    command.env("PATH", path).current_dir(folder);
     command
 }
 

@@ -27,8 +27,6 @@ pub enum Error {
     /// As tt-metal would, by an estimate of what its compiler makes of the kernels.
     #[error("{0}")]
     TooMuchCode(String),
-    #[error("{tool} was not found, and the emulator needs it to build kernels; {advice}")]
-    MissingTool { tool: &'static str, advice: &'static str },
     #[error("{kernel} does not compile:\n{diagnostics}")]
     Compile { kernel: String, diagnostics: String },
     /// A kernel did something that would hang a card or corrupt its data.

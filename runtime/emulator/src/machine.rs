@@ -27,7 +27,10 @@ pub struct Machine {
     grid: Grid,
     map: MemoryMap,
     chips: Vec<ChipMemory>,
-    /// Made at the first launch, so that a machine without clang can still hold tensors.
+    /// The program that builds kernels: by default this one, even if its file has been replaced.
+    /// It must call [`build_kernel`](crate::build_kernel) when it is started for that.
+    pub builder: PathBuf,
+    /// Made at the first launch, since a program may only hold tensors.
     toolchain: Option<Toolchain>,
     clock: u64,
     launches: u64,
@@ -44,6 +47,7 @@ impl Machine {
             map: map.ok_or(Error::NotModelled(product))?,
             grid: Grid::new(product),
             chips: Vec::new(),
+            builder: "/proc/self/exe".into(),
             toolchain: None,
             clock: FIRST_CYCLE,
             launches: 0,
@@ -126,7 +130,7 @@ impl Machine {
         let chosen = |chip: &usize| options.chips.is_empty() || options.chips.contains(chip);
         let toolchain = match &mut self.toolchain {
             Some(toolchain) => toolchain,
-            none => none.insert(Toolchain::new(&self.grid)?),
+            none => none.insert(Toolchain::new(&self.grid, &self.builder)?),
         };
         let profiler = options.profiler;
         let switches = Switches { profiler, print: options.print.is_some() };

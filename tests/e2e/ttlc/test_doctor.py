@@ -33,11 +33,9 @@ def test_tenstorrents_packages_are_found_and_not_imported(workspace):
     assert checks["profiler"]["state"] == "absent" and "Tracy" in checks["profiler"]["detail"]
 
 
-def test_a_missing_python_or_a_broken_clang_is_a_problem(workspace):
-    workspace.write("bin/clang-22", "#!/bin/sh\necho no libLLVM >&2; exit 127\n").chmod(0o755)
-    path = {"PATH": workspace.folder / "bin"}
-    found, checks = checkup(workspace, "--python", "nowhere", env=path, status=1)
-    assert found["device"] is None and "no libLLVM" in checks["clang"]["detail"]
+def test_a_missing_python_is_a_problem(workspace):
+    found, checks = checkup(workspace, "--python", "nowhere", status=1)
+    assert found["device"] is None
     assert checks["Python"]["state"] == "problem" and "--python" in checks["Python"]["detail"]
 
 

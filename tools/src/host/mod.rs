@@ -77,7 +77,7 @@ pub fn run() -> anyhow::Result<()> {
     session.abandon()
 }
 
-/// Ends the process group that this process leads, in which clang and lld run. SIGPIPE spares the
+/// Ends the process group that this process leads, in which kernels are built. SIGPIPE spares the
 /// leader, since Rust ignores it, and ends the others without a word.
 fn end_children() {
     // SAFETY: `kill` touches no memory.

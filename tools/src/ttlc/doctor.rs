@@ -10,7 +10,6 @@ use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 use ttl_analysis::text::wrap;
 use ttl_analysis::warning::{Warning, WarningKind};
-use ttl_emulator::Tools;
 
 use super::{packages, program};
 use crate::trace::console;
@@ -101,13 +100,14 @@ impl Check {
 impl Checkup {
     fn new(python: &OsStr) -> Self {
         let has_card = Path::new(CARDS).exists();
-        let needed_if = |is_needed| if is_needed { State::Problem } else { State::Absent };
-        let mut checks = vec![Check::of("clang", clang(), needed_if(!has_card))];
+        let without_ttnn = if has_card { State::Problem } else { State::Absent };
+        let detail = format!("{}, built in", ttl_emulator::clang_version());
+        let mut checks = vec![Check { name: "clang", state: State::Found, detail }];
         let mut compiler = "builtin";
         match installed(python) {
             Ok(installed) => {
                 compiler = if installed.tt_lang.is_some() { "tt-lang" } else { compiler };
-                checks.extend(installed.checks(needed_if(has_card)));
+                checks.extend(installed.checks(without_ttnn));
             }
             Err(error) => checks.push(Check::of("Python", Err(error), State::Problem)),
         }
@@ -172,13 +172,6 @@ fn output_of(command: &mut Command) -> anyhow::Result<Vec<u8>> {
     let cause = complaint.lines().last().map_or(output.status.to_string(), str::to_owned);
     ensure!(output.status.success(), "{name} failed: {cause}");
     Ok(output.stdout)
-}
-
-fn clang() -> anyhow::Result<String> {
-    let Tools { clang, lld } = Tools::find()?;
-    output_of(Command::new(&lld).arg("--version"))?;
-    let version = first_line(&output_of(Command::new(&clang).arg("-dumpversion"))?);
-    Ok(format!("{version} at {}, with {}", clang.display(), lld.display()))
 }
 
 fn installed(python: &OsStr) -> anyhow::Result<Installed> {

@@ -46,6 +46,11 @@ fn run(invocation: Invocation) -> anyhow::Result<()> {
 pub fn main() -> ExitCode {
     let outcome = match std::env::args_os().nth(1) {
         Some(first) if first == HOST_FLAG => host::run(),
+        Some(first) if first == ttl_emulator::BUILDER_FLAG => {
+            // SAFETY: no handler is involved. The host ends its children with this signal.
+            unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+            return ttl_emulator::build_kernel(&Vec::from_iter(std::env::args_os().skip(2)));
+        }
         Some(first) if first == PACKAGES_FLAG => packages::print_folder(),
         Some(first) if first == DIFFERENCE_FLAG => {
             difference::print(&Vec::from_iter(std::env::args().skip(2)))

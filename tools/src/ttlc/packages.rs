@@ -29,8 +29,10 @@ fn unpack_into_cache(cache: &Path) -> io::Result<PathBuf> {
     FILES.hash(&mut hasher);
     let folder = cache.join(format!("python-{:016x}", hasher.finish()));
     let is_whole = || FILES.iter().all(|(name, _)| place(&folder, name).exists());
+    ttl_emulator::note_use(&folder);
     if !is_whole() {
         fs::create_dir_all(cache)?;
+        ttl_emulator::remove_unused(cache, |name| name.starts_with("python-"));
         // The rename shows other runs all of it or nothing. It fails if one of them was faster.
         let fresh = write_all(cache)?;
         if fs::rename(&fresh, &folder).is_err() && !is_whole() {

@@ -1,5 +1,5 @@
-//! The files that kernels are built against: those under `device/`, and those that come from
-//! tables in this crate.
+//! The files that kernels are built against: those under `device/`, clang's own, and those that
+//! come from tables in this crate.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -12,15 +12,17 @@ use crate::interface;
 use crate::tile::vector_ops::{Mode, OPS, VectorOp, init_code};
 
 static DEVICE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/device");
+static CLANG: Dir<'_> = include_dir!("$OUT_DIR/clang");
 
 /// By path under the toolchain's folder.
 pub(super) fn device_files(grid: &Grid) -> BTreeMap<PathBuf, String> {
     let mut files = BTreeMap::new();
-    let mut folders = vec![&DEVICE];
-    while let Some(folder) = folders.pop() {
-        folders.extend(folder.dirs());
+    let mut folders = vec![("", &DEVICE), ("clang", &CLANG)];
+    while let Some((top, folder)) = folders.pop() {
+        folders.extend(folder.dirs().map(|inner| (top, inner)));
         for file in folder.files() {
-            files.insert(file.path().to_owned(), String::from_utf8_lossy(file.contents()).into());
+            let text = String::from_utf8_lossy(file.contents());
+            files.insert(PathBuf::from(top).join(file.path()), text.into());
         }
     }
     files.insert("include/emulator/interface.h".into(), interface_header(grid));

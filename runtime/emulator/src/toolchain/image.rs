@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use object::{Object, ObjectSection, ObjectSymbol};
 
-use super::codegen::ENTRY;
+use super::builder::ENTRY;
 use super::debug_info;
 use crate::costs::Costs;
 use crate::interface::LOCAL_RAM;

@@ -1,26 +1,26 @@
-//! Builds kernels: clang makes bitcode, LLVM optimises it and emits RV32, and lld links that with
-//! the device library.
+//! Gives each kernel as RV32 code: from memory, from the cache, or from a child that builds it.
 
+mod builder;
 mod cache;
-mod codegen;
+mod child;
 mod debug_info;
 mod headers;
 mod image;
-mod tools;
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
+use self::builder::Goal;
+pub use self::builder::{BUILDER_FLAG, build_kernel, clang_version};
 use self::cache::Cache;
-pub use self::cache::cache_folder;
+pub use self::cache::{cache_folder, note_use, remove_unused};
 pub(crate) use self::image::{Image, c_string};
-pub use self::tools::Tools;
 use crate::costs::Costs;
 use crate::grid::Grid;
 use crate::{Error, Result};
@@ -43,7 +43,7 @@ pub(crate) struct Unit<'a> {
 }
 
 pub(crate) struct Toolchain {
-    tools: Tools,
+    builder: PathBuf,
     cache: Cache,
     costs: &'static Costs,
     /// Holds the headers, the linker script and the built library; its name stands for them.
@@ -52,19 +52,16 @@ pub(crate) struct Toolchain {
 }
 
 impl Toolchain {
-    pub fn new(grid: &Grid) -> Result<Self> {
-        let (tools, cache) = (Tools::find()?, Cache::open()?);
-        let files = headers::device_files(grid);
-        let versions = (env!("CARGO_PKG_VERSION"), inkwell::support::get_llvm_version());
-        let recipe =
-            format!("{versions:?} {tools:?} {:?} {} {PRELUDE}", tools::FLAGS, codegen::PASSES);
+    pub fn new(grid: &Grid, builder: &Path) -> Result<Self> {
+        let (cache, files) = (Cache::open()?, headers::device_files(grid));
+        let versions = (env!("CARGO_PKG_VERSION"), clang_version());
+        let recipe = format!("{versions:?} {:?} {} {PRELUDE}", builder::FLAGS, builder::PASSES);
         let hash = xxh3_128(files.values().fold(recipe, |all, text| all + text).as_bytes());
         let device = cache.folder_of(&format!("device-{hash:032x}"), &files, |folder| {
-            let mut clang = tools.compiler(folder);
-            clang.arg(folder.join("library.cpp")).arg("-o").arg(folder.join("library.o"));
-            tools::run(&mut clang, "the device library")
+            child::build(builder, (Goal::Library, "the device library"), [folder; 2], &[])
         })?;
-        Ok(Self { tools, cache, costs: Costs::of(grid.chip.arch), device, loaded: HashMap::new() })
+        let (builder, costs) = (builder.to_owned(), Costs::of(grid.chip.arch));
+        Ok(Self { builder, cache, costs, device, loaded: HashMap::new() })
     }
 
     /// Builds those of the units that no cache has, several at once.
@@ -73,9 +70,9 @@ impl Toolchain {
         if let Some(images) = keys.iter().map(|key| self.loaded.get(key).cloned()).collect() {
             return Ok(images);
         }
-        let image = |(unit, key): (&Unit, u128)| match self.load(unit, &self.entry(key)) {
-            Some(image) => Ok((key, image)),
-            None => self.build(unit),
+        let image = |(unit, key): (&Unit, u128)| {
+            let cached = self.cache.read(key, "elf").and_then(|elf| self.load(unit, elf));
+            cached.map_or_else(|| self.build(unit), |image| Ok((key, image)))
         };
         let results: Vec<_> = units.par_iter().zip(keys).map(image).collect();
         let keep = |result: Result<(u128, Image)>| {
@@ -88,8 +85,13 @@ impl Toolchain {
     /// Covers all that the kernel is made of. Which headers of its own it reads is known from the
     /// last time that it was built.
     fn key(&self, unit: &Unit<'_>) -> u128 {
+        let list = self.cache.read(self.key_of_header_list(unit), "headers").unwrap_or_default();
+        self.key_with(unit, &String::from_utf8_lossy(&list))
+    }
+
+    fn key_with(&self, unit: &Unit<'_>, headers: &str) -> u128 {
         let mut hash = self.recipe(unit);
-        for header in fs::read_to_string(self.header_list(unit)).unwrap_or_default().lines() {
+        for header in headers.lines() {
             hash.update(header.as_bytes());
             hash.update(&fs::read(header).unwrap_or_default());
         }
@@ -103,69 +105,52 @@ impl Toolchain {
         hash
     }
 
-    fn header_list(&self, unit: &Unit<'_>) -> PathBuf {
+    fn key_of_header_list(&self, unit: &Unit<'_>) -> u128 {
         let mut hash = self.recipe(unit);
         hash.update(format!("{:?}", unit.include_dirs).as_bytes());
-        self.cache.path(&format!("{:032x}.headers", hash.digest128()))
+        hash.digest128()
     }
 
-    fn entry(&self, key: u128) -> PathBuf {
-        self.cache.path(&format!("{key:032x}.elf"))
-    }
-
-    fn load(&self, unit: &Unit<'_>, elf: &Path) -> Option<Image> {
-        Image::load(fs::read(elf).ok()?, unit.file_name, self.costs)
+    fn load(&self, unit: &Unit<'_>, elf: Vec<u8>) -> Option<Image> {
+        Image::load(elf, unit.file_name, self.costs)
     }
 
     fn build(&self, unit: &Unit<'_>) -> Result<(u128, Image)> {
         let scratch = self.cache.scratch()?;
-        let [source, rule, bitcode, object, elf] = ["cpp", "d", "bc", "o", "elf"]
-            .map(|kind| scratch.path().join(format!("kernel.{kind}")));
-        let failed = |diagnostics| Error::Compile { kernel: unit.file_name.into(), diagnostics };
-
+        let [source, rule, elf] =
+            ["cpp", "d", "elf"].map(|kind| scratch.path().join(format!("kernel.{kind}")));
         let text = format!("{PRELUDE}#line 1 {:?}\n{}", unit.file_name, unit.text);
         fs::write(&source, text).map_err(Error::io(&source))?;
-        let mut clang = self.tools.compiler(&self.device);
-        clang.args(unit.defines.iter().map(|define| format!("-D{define}")));
+        let mut flags = Vec::from_iter(unit.defines.iter().map(|it| format!("-D{it}").into()));
         for folder in unit.include_dirs {
-            clang.arg("-idirafter").arg(folder);
+            flags.extend([OsString::from("-idirafter"), folder.into()]);
         }
-        clang.args(["-Xclang", "-disable-llvm-passes", "-emit-llvm", "-MD", "-MF"]).arg(&rule);
-        tools::run(clang.arg(&source).arg("-o").arg(&bitcode), unit.file_name)?;
+        let folders = [&*self.device, scratch.path()];
+        child::build(&self.builder, (Goal::Kernel, unit.file_name), folders, &flags)?;
 
-        codegen::emit(&bitcode, &object).map_err(failed)?;
-
-        let mut lld = Command::new(&self.tools.lld);
-        lld.args(["--gc-sections", "--nmagic", "--threads=1", "-T"])
-            .arg(self.device.join("link.ld"));
-        lld.arg(&object).arg(self.device.join("library.o")).arg("-o").arg(&elf);
-        tools::run(&mut lld, unit.file_name)?;
-
-        let image = self.load(unit, &elf);
-        let image = image.ok_or_else(|| failed("lld's output cannot be read".into()))?;
-        self.note_own_headers(unit, &rule).map_err(Error::io(&rule))?;
-        let key = self.key(unit);
-        fs::rename(&elf, self.entry(key)).map_err(Error::io(&elf))?;
+        let image = self.load(unit, fs::read(&elf).map_err(Error::io(&elf))?);
+        let image = image.ok_or_else(|| Error::Compile {
+            kernel: unit.file_name.into(),
+            diagnostics: "lld's output cannot be read".into(),
+        })?;
+        let headers = self.note_own_headers(unit, &rule).map_err(Error::io(&rule))?;
+        let key = self.key_with(unit, &headers);
+        self.cache.keep(key, "elf", &elf).map_err(Error::io(&elf))?;
         Ok((key, image))
     }
 
-    /// Keeps the files in clang's make rule that are neither ours nor clang's.
-    fn note_own_headers(&self, unit: &Unit<'_>, rule: &Path) -> std::io::Result<()> {
-        let ours = self.cache.path("");
+    /// Keeps and returns the list of the files in clang's make rule that are not ours.
+    fn note_own_headers(&self, unit: &Unit<'_>, rule: &Path) -> std::io::Result<String> {
         // The rule escapes the spaces in a path.
         let text =
             fs::read_to_string(rule)?.replace("\\ ", "\0").replace("\\#", "#").replace("$$", "$");
-        let files = text
-            .split_whitespace()
-            .filter(|&word| word != "\\")
-            .map(|file| file.replace('\0', " "));
-        let own = files
-            .filter(|file| !Path::new(file).starts_with(&ours) && !file.contains("/lib/clang/"));
+        let files = text.split_whitespace().skip(1).filter(|&word| word != "\\");
+        let own = files.map(|it| it.replace('\0', " ")).filter(|it| !self.cache.holds(it.as_ref()));
         let list: String = own.map(|file| file + "\n").collect();
-        if list.is_empty() {
-            return Ok(());
+        if !list.is_empty() {
+            fs::write(rule, &list)?;
+            self.cache.keep(self.key_of_header_list(unit), "headers", rule)?;
         }
-        fs::write(rule, list)?;
-        fs::rename(rule, self.header_list(unit))
+        Ok(list)
     }
 }

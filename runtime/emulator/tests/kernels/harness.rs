@@ -76,7 +76,8 @@ impl Bench {
     }
 
     pub fn on(product: impl Into<Product>, columns: u32, rows: u32) -> Self {
-        let machine = Machine::new(product, 1).unwrap();
+        let mut machine = Machine::new(product, 1).unwrap();
+        machine.builder = env!("CARGO_BIN_EXE_ttl-build-kernel").into();
         Self {
             free: machine.memory_map().dram_base,
             machine,
