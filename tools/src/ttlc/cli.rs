@@ -24,6 +24,7 @@ Examples:
   ttlc --auto-profile --launches none a.py    only the table of operations by total time
   ttlc --auto-profile --out logs final.mlir   instrument tt-lang's final MLIR
   ttlc tune program.py --set BLOCK=1,2,4      the fastest value of a constant
+  ttlc example eltwise                        a program to begin with
   ttlc doctor                                 what is installed, and what is missing
 
 TTLANG_AUTO_PROFILE, TTLANG_SIGNPOST_PROFILE, TTLANG_PERF_DUMP and TTLANG_PERF_SERV, set to 1, do
@@ -50,6 +51,9 @@ pub enum Command {
     /// Try values for a program's constants, and find the fastest that give the same outputs
     #[command(after_help = super::tune::EXAMPLES)]
     Tune(Box<super::tune::Args>),
+    /// Write an example into the current folder, or list them
+    #[command(after_help = "Example:\n  ttlc example eltwise\n  ttlc --auto-profile eltwise.py")]
+    Example(super::example::Args),
     /// Say what was found on this machine, and how to get what is missing
     Doctor(super::doctor::Args),
     /// The skills that teach a coding agent to profile and to optimize

@@ -6,6 +6,7 @@
 mod cli;
 mod difference;
 mod doctor;
+mod example;
 mod module;
 mod packages;
 mod program;
@@ -30,6 +31,7 @@ const DIFFERENCE_FLAG: &str = "--difference-for-python";
 fn run(invocation: Invocation) -> anyhow::Result<()> {
     match (invocation.command, invocation.run.map(Cli::check)) {
         (Some(Command::Tune(args)), _) => args.run(),
+        (Some(Command::Example(args)), _) => args.run(),
         (Some(Command::Doctor(args)), _) => args.run(),
         (Some(Command::Skills(command)), _) => command.run(),
         (Some(Command::Completions(args)), _) => args.run(Invocation::command()),
