@@ -99,7 +99,11 @@ def test_the_two_data_movers_of_a_node(workspace, ahead, is_race):
     assert all("`save` on node (0, 0) writes" in it and "and 4 other tiles" in it for it in found)
 
 
-@pytest.mark.parametrize("example", sorted(EXAMPLES.rglob("*.py")), ids=lambda path: path.stem)
+# full_l1.py fails on purpose, and launches no kernel.
+WITH_KERNELS = sorted(set(EXAMPLES.rglob("*.py")) - {EXAMPLES / "full_l1.py"})
+
+
+@pytest.mark.parametrize("example", WITH_KERNELS, ids=lambda path: path.stem)
 def test_no_example_has_a_warning_or_duplicate_work(workspace, example):
     assert "warning" not in workspace.ttlc("--auto-profile", example).stderr
     programs = workspace.trace_json("lines")["programs"]
