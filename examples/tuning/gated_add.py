@@ -1,4 +1,4 @@
-"""y = a * b + a, written the slow way. docs/tuning.md makes it fast in three steps.
+"""y = a * b + a, written the slow way. docs/tuning-a-kernel.md makes it fast in three steps.
 
 ttlc --auto-profile examples/tuning/gated_add.py
 """

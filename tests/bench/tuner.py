@@ -1,4 +1,4 @@
-"""`ttlc tune` from the slow start of docs/tuning.md, on two cores and with no kernel cached."""
+"""`ttlc tune` from the slow start of docs/tuning-a-kernel.md, on two cores and an empty cache."""
 
 import json
 import os
@@ -23,7 +23,7 @@ def timed(workspace, *arguments):
 
 def main():
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    guide = (ROOT / "docs" / "tuning.md").read_text()
+    guide = (ROOT / "docs" / "tuning-a-kernel.md").read_text()
     goal = int(re.findall(r"Time +([\d,]+) cycles", guide)[-1].replace(",", ""))
     program, targets = EXAMPLES / "tuning" / "gated_add.py", Targets()
     sets = [word for each in SPACE for word in ("--set", each)]

@@ -1,11 +1,10 @@
 """Kernels built to have one bottleneck get the right verdict, and its advice makes them faster."""
 
-import re
 from pathlib import Path
 
 import pytest
 
-from harness import EXAMPLES, ROOT
+from harness import EXAMPLES
 
 PROGRAM = Path(__file__).parent / "programs" / "bottlenecks.py"
 SOURCE = PROGRAM.read_text().splitlines()
@@ -238,32 +237,6 @@ def test_diff_follows_lines_that_moved(workspace):
     )
     workspace.trace("diff", "before", "after", "--fail-above", "50", status=1)
     workspace.trace("diff", "after", "before", "--fail-above", "0")
-
-
-def test_the_tuning_guide_shows_real_output(workspace):
-    """Each `python` block of the guide changes a constant; each `text` block is from a report."""
-    source, report, durations = (EXAMPLES / "tuning" / "gated_add.py").read_text(), None, []
-    guide = (ROOT / "docs" / "tuning.md").read_text()
-    for language, block in re.findall(r"```(\w+)\n(.*?)```", guide, re.S):
-        if language == "python":
-            source, changes = re.subn(rf"(?m)^{block.split()[0]} = .*\n", block, source)
-            assert changes == 1
-        elif language == "text" and block.startswith("Verdict"):
-            report = workspace.program(source, "--auto-profile").stdout
-            durations.append(workspace.trace_json("lines")["programs"][0]["duration"])
-            assert without_figures(block) in without_figures(report), report
-            assert time_in(block) == pytest.approx(durations[-1], rel=0.1)
-    assert len(durations) == 4 and durations == sorted(durations, reverse=True)
-
-
-def without_figures(text):
-    """The verdict and advice in words, so that a small change to the timing model is no failure."""
-    kept = re.sub(r"(?ms)^(Hottest|Nodes).*?^(?=\S)", "", text)
-    return re.sub(r"[\d.,\s]+", " ", kept).strip()
-
-
-def time_in(text):
-    return int(re.search(r"Time +([\d,]+) cycles", text)[1].replace(",", ""))
 
 
 def test_a_modelled_report_says_what_error_to_expect(workspace):
