@@ -89,7 +89,7 @@ def test_a_launch_records_its_harvested_card(workspace, on_card, cluster, banks,
 def test_our_recipe_for_a_memory_report_on_a_card_writes_one(workspace, shared_data):
     advice = workspace.trace("memory", status=1).stderr
     block, command = re.findall("`(with .*?|ttl-trace memory .*?)`", " ".join(advice.split()))
-    manual = (ROOT / "docs/memory.md").read_text()
+    manual = (ROOT / "docs/memory-recording.md").read_text()
     assert block in manual and command in manual
     assert block in (ROOT / "viz/web/src/shell/parts.ts").read_text()
     refusal = workspace.ttlc("--device=card", "--report", "model.py", status=2).stderr

@@ -1,5 +1,5 @@
 //! Replays NoC traces on the model in [`ttl_chip::noc`]: how long their traffic should take, where
-//! it crowds, and tt-npe timelines of it. `docs/noc-model.md` defines every figure.
+//! it crowds, and tt-npe timelines of it. `docs/noc.md` defines every figure.
 //!
 //! ```no_run
 //! use ttl_analysis::kernels::logs::Logs;
