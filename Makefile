@@ -12,7 +12,7 @@ BENCH := *
 FUZZ := $(basename $(notdir $(wildcard fuzz/targets/*.rs)))
 SECONDS := 120
 
-.PHONY: build demo view wheel check test test-peers test-device test-install bench fuzz lint venv
+.PHONY: build demo view wheel check test test-peers test-device test-install bench fuzz lint commands venv
 
 # With the examples, libraries get the features that they have under `cargo test`.
 build:
@@ -65,6 +65,10 @@ bench: build venv
 fuzz:
 	@tools/setup.sh build
 	fuzz/run.sh $(SECONDS) $(FUZZ)
+
+# Writes docs/commands.md from the commands' help.
+commands: build venv
+	PYTHONPATH=tests $(BIN)/python -m harness.command_help
 
 lint: build venv
 	cargo fmt --all --check
