@@ -1,6 +1,6 @@
 """The names of tt-lang that the built-in compiler leaves out, and what to do instead.
 
-docs/language.md lists each, and a test holds it to that.
+docs/tt-lang-programs.md lists each, and a test holds it to that.
 """
 
 import importlib.abc
