@@ -15,7 +15,6 @@ PRODUCT = "compiler/src runtime/*/src runtime/python tools/src viz/*/src".split(
 # The manual names these too, and they are not ours.
 FLAGS_OF_OTHERS = {
     "cargo": "--git --lib --locked --no-default-features --nocapture --release --workspace",
-    "llvm-config": "--bindir",
     "tracy": "--collect-noc-traces --enable-sum-profiling --profiler-capture-perf-counters",
     "the programs of the examples": "--size",
 }

@@ -27,9 +27,8 @@ expect.set_options(timeout=PATIENCE_MS)
 
 @contextmanager
 def chromium():
-    """The browser that CHROMIUM names, or the one on PATH."""
+    """The browser that CHROMIUM names, or the one on PATH, or else Playwright's own."""
     path = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    assert path, "chromium is not on PATH; run tools/setup.sh test, or set CHROMIUM"
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=_FLAGS)
         yield browser
