@@ -156,13 +156,13 @@ def test_the_limits_of_a_verdict():
     body = code.split("pub enum Resource {")[1].split("}")[0]
     variants = re.findall(r"^ +(\w+),$", body, re.MULTILINE)
     words = {re.sub(r"\B([A-Z])", r"_\1", variant).lower() for variant in variants}
-    assert column(section("verdict.md", "Limits"), 0) == words
+    assert column(section("kernel-advice.md", "Limits"), 0) == words
 
 
 def test_the_kinds_of_advice():
     code = (ROOT / "viz/analysis/src/kernels/lines/advice/mod.rs").read_text()
     kinds = re.findall(r'\(\s*"(\w+)",\s+\w+::\w+\(&case\)', code)
-    assert column(section("verdict.md", "Advice"), 0) == set(kinds)
+    assert column(section("kernel-advice.md", "Advice"), 0) == set(kinds)
 
 
 def test_the_tools_of_the_mcp_server_and_their_arguments(tmp_path):

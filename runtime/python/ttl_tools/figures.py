@@ -1,6 +1,6 @@
 """A program of `ttl-trace lines --json`, as typed objects. Nothing is computed here.
 
-docs/profiling.md explains the figures. Times are in cycles and sizes in bytes.
+docs/kernel-report.md explains the figures. Times are in cycles and sizes in bytes.
 """
 
 import dataclasses

@@ -1,5 +1,5 @@
 //! Our own copies of reports, uploaded or synced over SSH, in the user's data folder.
-//! docs/reports.md gives the format.
+//! docs/viewer-reports.md gives the format.
 //!
 //! Any number of processes may use one store. Whoever changes it holds its lock. Readers take
 //! none, since each change shows by the renaming of one file.
