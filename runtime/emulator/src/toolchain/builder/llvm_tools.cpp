@@ -36,10 +36,12 @@ extern "C" bool ttlLink(const char *const *arguments, size_t count) {
 
 // lld registers every back end, for link-time optimisation. These empty functions keep the linker
 // from taking any but RISC-V's out of LLVM's archives, which would double the size of `ttlc`.
-#define WITHOUT_BACK_END(name)                              \
-    extern "C" void LLVMInitialize##name##Target() {}       \
-    extern "C" void LLVMInitialize##name##TargetInfo() {}   \
-    extern "C" void LLVMInitialize##name##TargetMC() {}     \
-    extern "C" void LLVMInitialize##name##AsmPrinter() {}   \
-    extern "C" void LLVMInitialize##name##AsmParser() {}
+#define EMPTY(function) extern "C" __attribute__((weak)) void function() {}
+#define WITHOUT_BACK_END(name)              \
+    EMPTY(LLVMInitialize##name##Target)     \
+    EMPTY(LLVMInitialize##name##TargetInfo) \
+    EMPTY(LLVMInitialize##name##TargetMC)   \
+    EMPTY(LLVMInitialize##name##AsmPrinter) \
+    EMPTY(LLVMInitialize##name##AsmParser)  \
+    EMPTY(LLVMInitialize##name##Disassembler)
 #include "other_back_ends.def"
