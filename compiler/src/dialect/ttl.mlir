@@ -4,6 +4,9 @@
 //   tensor<RxCx!ttl.tile>    a block's value, which has no place in memory until it is stored
 //   tensor<Nx!ttl.element>   that of a row-major block, until `tile-values`
 //   ui32                     the bits of a float32 outside a block
+//
+// `irdl.any_of` must not hold an `irdl.base`: MLIR 22 has no case for that, and what it then does
+// depends on how it was built.
 irdl.dialect @ttl {
   irdl.type @tile
   irdl.type @element
@@ -49,19 +52,15 @@ irdl.dialect @ttl {
   // ---- Variables, which carry integers and values through branches and loops
 
   irdl.operation @set {
-    %int = irdl.is i32
-    %float = irdl.is ui32
-    %value = irdl.base "!builtin.tensor"
-    %either = irdl.any_of(%int, %float, %value)
+    // An i32, a ui32 or a tensor.
+    %either = irdl.any
     %variable = irdl.base "#builtin.integer"
     irdl.operands(value: %either)
     irdl.attributes {"variable" = %variable}
   }
   irdl.operation @get {
-    %int = irdl.is i32
-    %float = irdl.is ui32
-    %value = irdl.base "!builtin.tensor"
-    %either = irdl.any_of(%int, %float, %value)
+    // An i32, a ui32 or a tensor.
+    %either = irdl.any
     %variable = irdl.base "#builtin.integer"
     irdl.attributes {"variable" = %variable}
     irdl.results(value: %either)
@@ -304,9 +303,8 @@ irdl.dialect @ttl {
   }
   // With `rows`, it prints so many rows of so many elements each.
   irdl.operation @print_tiles {
-    %block = irdl.base @ttl::@block
-    %value = irdl.base "!builtin.tensor"
-    %either = irdl.any_of(%block, %value)
+    // A block or a tensor.
+    %either = irdl.any
     irdl.operands(tiles: %either)
   }
 }
