@@ -157,8 +157,11 @@ pub(super) fn more_nodes(case: &Case<'_>) -> Proposal {
          peak.",
         text::share(dram)
     );
+    // The fewer blocks are left to a node, the less its transfers overlap with its compute.
+    let (moving, computing) = (case.moving_at_best().0 as f64, case.computing().0 as f64 / factor);
+    let pipelined = moving.max(computing) + moving.min(computing) * factor / blocks;
     let after = (case.scaled(1.0 / factor) + Cycles(2 * ROUND_TRIP))
-        .max(case.moving_at_best())
+        .max(Cycles(pipelined as u64))
         .max(case.at_banks());
     (is_per_node
         && !case.carries_state()
