@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import re
 import shutil
 import socket
@@ -84,6 +85,7 @@ def nginx(*locations):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "nginx.conf").write_text(f"""
             daemon off; master_process off; pid nginx.pid; events {{}}
+            {"user root;" if os.geteuid() == 0 else ""}
             http {{
                 access_log off;
                 {" ".join(f"{kind}_temp_path {kind};" for kind in kinds)}

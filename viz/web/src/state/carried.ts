@@ -41,7 +41,7 @@ function outdatedBy(name: string, value: string, path: string): string[] {
       return ["y", "at"];
     case "tensor":
     case "buffer":
-      return value == null ? ["touching"] : [];
+      return value === "" ? ["touching"] : [];
     case "row":
     case "call":
     case "file":
