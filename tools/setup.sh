@@ -60,6 +60,8 @@ finish_llvm() {
     # Without these names the linker takes the archives, and the programs need none of the three.
     find "$1" \( -name libstdc++.so -o -name libz.so -o -name libzstd.so \) -delete
     expose "$1"/bin/{llvm-config,node,npm,npx}
+    # The tests of the passes look for it where Debian has it.
+    ln -s ../libexec/llvm/FileCheck "$1/bin"
     ln -sf "$1/bin/llvm-ar" "$TOOLCHAIN/bin/ar"
     local flags=(--no-default-config --sysroot "$(echo "$1"/*-conda-linux-gnu/sysroot)"
         --start-no-unused-arguments -fuse-ld=lld --end-no-unused-arguments)
