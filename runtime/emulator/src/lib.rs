@@ -44,5 +44,7 @@ pub use program::{
     CircularBuffer, CircularBufferFormat, ComputeConfig, Kernel, KernelConfig, KernelSource,
     MathFidelity, Node, NodeRange, Processor, Program, Semaphore, TensorExtent,
 };
-pub use toolchain::{BUILDER_FLAG, build_kernel, cache_folder, clang_version, note_use, remove_unused};
+pub use toolchain::{
+    BUILDER_FLAG, build_kernel, cache_folder, clang_version, note_use, remove_unused,
+};
 pub use ttl_chip::format::{self, DataFormat};
