@@ -8,13 +8,18 @@ const KEY = "theme";
 const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 const listeners = new Set<() => void>();
 
-function current(): Theme {
+function wanted(): Theme {
   const chosen = localStorage.getItem(KEY);
   return chosen === "dark" || (chosen !== "light" && systemIsDark.matches) ? "dark" : "light";
 }
 
+/** The page's own. Asking the system while rendering can run ahead of its event, and swallow it. */
+function current(): Theme {
+  return document.documentElement.dataset.theme === "dark" ? "dark" : "light";
+}
+
 function apply(): void {
-  document.documentElement.dataset.theme = current();
+  document.documentElement.dataset.theme = wanted();
   listeners.forEach((listener) => listener());
 }
 
