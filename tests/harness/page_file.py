@@ -74,7 +74,7 @@ def click(role, name, nth=0):
 
 def first_rows(table):
     """How many more are in view depends on what stands above the table."""
-    first = ", ".join(f"[aria-rowindex='{index}']" for index in range(2, 9))
+    first = ", ".join(f"[aria-rowindex='{index}']" for index in range(1, 8))
     return lambda viewer: viewer.rows(table).and_(viewer.page.locator(first))
 
 
