@@ -25,10 +25,12 @@ demo: build
 view: build
 	target/release/ttlc --auto-profile --perf-dump --report --serve $(VIEW)
 
+# Under pip, maturin gives a wheel no manylinux tag unless it is asked to.
 wheel: venv
 	@tools/setup.sh build
 	rm -rf target/wheels
-	$(BIN)/pip wheel --no-deps --wheel-dir target/wheels .
+	$(BIN)/pip wheel --no-deps --wheel-dir target/wheels . \
+		--config-settings "build-args=--compatibility manylinux_2_28"
 
 # The analyses alone, which need neither LLVM nor npm. `make check ONLY=joins` picks tests by name.
 check:

@@ -20,7 +20,7 @@ case $(uname -m) in
 aarch64) PLATFORM=linux-aarch64 ;;
 *) PLATFORM=linux-64 ;;
 esac
-# The sysroot is the oldest glibc that the programs run on; pyproject.toml names it too.
+# The sysroot is the oldest glibc that the programs run on; the Makefile names it too.
 BUILD_PACKAGES=("llvmdev=$LLVM" "clangdev=$LLVM" "lld=$LLVM" "sysroot_$PLATFORM=2.28"
     "gxx_impl_$PLATFORM=14" zlib zstd-static libffi libxml2-devel nodejs=24)
 PEER_PACKAGES=(libnewlib-dev libstdc++-arm-none-eabi-dev time iproute2 zstd debootstrap)

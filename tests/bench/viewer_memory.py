@@ -33,15 +33,22 @@ TIME_DETAIL = """async id => {
     return performance.now() - start;
 }"""
 
+# Playwright's own waiting soon looks only every half second. This looks at every frame.
+UNTIL_DRAWN = """async selector => {
+    const frame = () => new Promise(requestAnimationFrame);
+    while (!document.querySelector(selector)?.offsetHeight) await frame();
+    await frame();
+}"""
+
 
 def show_list(viewer):
-    viewer.open("/operations")
-    viewer.rows("Operations").first.wait_for()
+    page = viewer.open("/operations")
+    page.evaluate(UNTIL_DRAWN, "[role=grid][aria-label=Operations] [aria-rowindex] [role=gridcell]")
 
 
 def show_map(viewer):
     page = viewer.open("/buffers", memory="dram")
-    page.locator("[aria-busy=false] [aria-label='Buffer map']").wait_for()
+    page.evaluate(UNTIL_DRAWN, "[aria-busy=false] [aria-label='Buffer map']")
 
 
 def from_start(browser, workspace, report, show):

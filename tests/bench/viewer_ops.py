@@ -55,7 +55,8 @@ def tour(viewer):
         page.get_by_role("button", name=view, exact=True).click()
         content.first.wait_for()
         seconds[view] = time.perf_counter() - start
-    return seconds, sum(len(response.body()) for response in responses) / 1e6
+    # A request that the page has given up has no body to ask for.
+    return seconds, sum(int(it.headers["content-length"]) for it in responses) / 1e6
 
 
 def their_cost(home, folder):
