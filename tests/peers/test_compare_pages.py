@@ -1,17 +1,9 @@
 """The Compare views on real runs, against `ttl-trace diff --json`."""
 
-import pytest
-
-from harness.browser import chromium, viewing
+from harness.browser import viewing
 from harness.comparisons import expect_kernels, expect_ops
 
 PAIR = ["bio-2026-08-on_2", "bio-2026-08-rb_fit_2"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 def test_a_cards_noise_is_left_out_as_the_command_leaves_it_out(browser, workspace, shared_data):

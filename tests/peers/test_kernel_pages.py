@@ -3,13 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from harness.browser import chromium, viewing
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
+from harness.browser import viewing
 
 
 @pytest.mark.parametrize(

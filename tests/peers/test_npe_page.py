@@ -6,14 +6,8 @@ from collections import Counter
 import pytest
 from playwright.sync_api import expect
 
-from harness.browser import chromium, viewing
+from harness.browser import viewing
 from harness.timelines import LINK_BYTES_A_CYCLE, link_id
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 def demand_in(step):

@@ -4,15 +4,9 @@ import pytest
 from playwright.sync_api import expect
 
 from harness import SHARED_DATA
-from harness.browser import chromium, viewing
+from harness.browser import viewing
 
 REPORTS = sorted(path.parent.name for path in SHARED_DATA.glob("memory-report/*/db.sqlite"))
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 def settle(viewer, path, **params):

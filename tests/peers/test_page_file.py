@@ -1,15 +1,7 @@
 """Pages of real reports in a file, beside the server's and the commands' figures."""
 
-import pytest
-
-from harness.browser import chromium, expect_figure
+from harness.browser import expect_figure
 from harness.page_file import by_test_id, click, first_rows, twins
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 def test_a_models_ops(browser, workspace, shared_data):

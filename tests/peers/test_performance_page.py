@@ -7,17 +7,11 @@ from playwright.sync_api import expect
 from pytest import approx
 
 from harness import SHARED_DATA
-from harness.browser import chromium, expect_figure, viewing
+from harness.browser import expect_figure, viewing
 from harness.comparisons import expect_ops
 
 FILES = sorted(str(path.relative_to(SHARED_DATA)) for path in SHARED_DATA.glob("ops-perf/*/*.csv"))
 FIGURES = ["id", "device_time_us", "gap_us", "cores", "dram_percent", "flops_percent", "bound"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 def total(times):
