@@ -18,7 +18,7 @@ pub struct Buffer {
     pub name: String,
     pub format: Format,
     pub layout: Layout,
-    /// Of a block, in the layout's unit.
+    /// This is a block's shape, in the layout's unit.
     pub shape: Vec<i64>,
     pub block_count: u32,
     pub backing: Option<Backing>,

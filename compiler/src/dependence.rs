@@ -9,7 +9,7 @@ pub fn of(function: Op, ops: Vec<Op>) -> HashSet<Op> {
     up_to(function, ops, |_| false)
 }
 
-/// As [`of`], without the operands of the ops for which `stops` holds.
+/// Works as [`of`] does, but leaves out the operands of the ops for which `stops` holds.
 pub fn up_to(function: Op, mut pending: Vec<Op>, stops: fn(Op) -> bool) -> HashSet<Op> {
     let mut assignments = HashMap::<i64, Vec<Op>>::new();
     for set in function.find_all(OpName::Set) {

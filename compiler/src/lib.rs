@@ -112,7 +112,7 @@ impl Compiler {
         })
     }
 
-    /// As [`Compiler::compile`], showing each thread to `observe` after each stage.
+    /// Works as [`Compiler::compile`] does, and shows each thread to `observe` after each stage.
     pub fn compile_observed(
         &mut self,
         request: &OperationRequest,

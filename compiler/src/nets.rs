@@ -30,7 +30,7 @@ pub struct Net {
     pub receiver: Option<Use>,
     /// Whether both data-movement threads send, or both receive.
     pub is_served_by_both: bool,
-    /// For a net of the pipes that the program put in none, what their blocks hold.
+    /// If the net gathers the pipes that the program put in none, this says what their blocks hold.
     pub gathers: Option<String>,
 }
 

@@ -47,7 +47,7 @@ pub struct Outline {
     pub loop_lines: BTreeSet<u32>,
     /// Outer ones come before those inside them.
     pub regions: Vec<Region>,
-    /// For an instance of a statement in an inlined function, the call.
+    /// An instance of a statement in an inlined function has its call here.
     pub callers: HashMap<u32, Place>,
     /// The line of each call, with each line that it runs.
     pub calls: BTreeSet<(u32, u32)>,

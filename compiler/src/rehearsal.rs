@@ -24,7 +24,7 @@ pub struct Rehearsal(Vec<(String, Script)>);
 /// The part of a thread that decides its checks.
 #[derive(Default)]
 pub(crate) struct Script {
-    /// As the thread starts, with its constants in place.
+    /// These are the values as the thread starts, with its constants in place.
     registers: Vec<Option<i32>>,
     steps: Vec<Step>,
     /// How many columns and rows can differ in what they compute.

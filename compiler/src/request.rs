@@ -101,11 +101,11 @@ pub enum Captured {
     None,
     Bool(bool),
     Int(i64),
-    /// As Python prints it, since JSON has no infinity.
+    /// It is spelt as Python prints it, since JSON has no infinity.
     Float(String),
     Str(String),
     Tuple(Vec<Captured>),
-    /// With those of its attributes that the function names.
+    /// It comes with those of its attributes that the function names.
     NamedTuple {
         class: Box<Class>,
         items: Vec<Captured>,
@@ -126,7 +126,7 @@ pub enum Captured {
     /// Integers, truths, ranges or slices, one for each node in the order of `ttl.node(dims=1)`.
     PerNode(Vec<Captured>),
     Function(usize),
-    /// As an attribute, a function that takes the attribute's owner first.
+    /// This attribute is a function that takes the attribute's owner first.
     Method(usize),
     /// The same for a function that takes the owner's class.
     ClassMethod(usize),
@@ -186,13 +186,13 @@ pub struct BufferRequest {
     pub dtype: String,
     #[serde(default)]
     pub layout: Layout,
-    /// Of a block, in the layout's unit.
+    /// This is a block's shape, in the layout's unit.
     pub shape: Vec<i64>,
     pub block_count: u32,
     pub backing: Option<Backing>,
 }
 
-/// From one node to a rectangle of nodes, in logical `[x, y]` coordinates.
+/// A pipe leads from one node to a rectangle of nodes, in logical `[x, y]` coordinates.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 pub struct Pipe {
     pub source: [u32; 2],
@@ -232,10 +232,10 @@ pub struct Options {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Sums {
-    /// As any other variable.
+    /// A sum is carried like any other variable.
     Carried,
     InPlace,
-    /// In bfloat16, unless the program asks for float32.
+    /// A sum is kept in bfloat16, unless the program asks for float32.
     Narrow,
 }
 
@@ -260,7 +260,7 @@ impl Default for Options {
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Tensor {
-    /// In elements, without padding.
+    /// It counts elements, without padding.
     pub shape: Vec<i64>,
     pub dtype: String,
     pub memory: Memory,
@@ -273,7 +273,7 @@ pub struct Tensor {
 
 #[derive(Clone, Debug, Deserialize)]
 pub struct Shards {
-    /// In elements.
+    /// It counts elements.
     pub width: i64,
     /// The first and the last `[x, y]` of each rectangle of nodes that holds some.
     pub nodes: Vec<[[u32; 2]; 2]>,
@@ -335,7 +335,7 @@ impl Tensor {
 #[derive(Clone, Debug, Deserialize)]
 pub struct Target {
     pub arch: Arch,
-    /// For dataflow buffers and the counters' scratch, on the fullest node.
+    /// The fullest node has this much for dataflow buffers and the counters' scratch.
     pub l1_free_bytes: u64,
     /// Whether this build of tt-metal records zones.
     pub device_profiler: bool,

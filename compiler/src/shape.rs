@@ -34,7 +34,7 @@ pub fn in_tiles(layout: Layout, shape: &[i64]) -> Vec<i64> {
     }
 }
 
-/// As Python prints a tuple.
+/// Spells a shape as Python prints a tuple.
 pub fn show(shape: &[i64]) -> String {
     let extents: Vec<_> = shape.iter().map(i64::to_string).collect();
     format!("({}{})", extents.join(", "), if shape.len() == 1 { "," } else { "" })

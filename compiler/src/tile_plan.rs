@@ -35,13 +35,13 @@ pub enum Action {
         if_nonzero: Slot,
         if_zero: Slot,
     },
-    /// On the matrix unit. `right` may be broadcast on its way there.
+    /// This runs on the matrix unit. `right` may be broadcast on its way there.
     MatrixBinary {
         left: Val,
         right: Val,
         broadcast: Option<&'static str>,
     },
-    /// On the matrix unit, with the slot's own tile as one operand.
+    /// This runs on the matrix unit, with the slot's own tile as one operand.
     MatrixInPlace {
         other: Val,
         slot_is_left: bool,

@@ -5,7 +5,7 @@
 /// A call of tt-metal's compute API.
 #[derive(Clone, Copy)]
 pub struct SfpuCall {
-    /// Under `api/compute/`.
+    /// The path is under `api/compute/`.
     pub header: &'static str,
     pub init: &'static str,
     pub call: &'static str,

@@ -13,7 +13,7 @@ pub const IMPLICIT: &str = "ttl.implicit";
 /// Marks the reserve with which `publish()` hands over what a tensor holds already.
 pub const PUBLISHED: &str = "ttl.published";
 
-/// On a check that the host cannot rehearse, its number among the thread's, counted from 1.
+/// A check that the host cannot rehearse has its number among the thread's here, counted from 1.
 pub const LATE: &str = "ttl.late";
 
 /// Marks the acquisition of a block whose copy is given to `ttl.wait_any`.
@@ -41,7 +41,7 @@ pub fn value_type_in(layout: Layout, shape: &[i64]) -> Ty {
     mlir::tensor_type(shape, unit_type(layout))
 }
 
-/// Of a block's value.
+/// Tells the layout of a block's value.
 pub fn layout_of(value: Val) -> Layout {
     match value.element_type() == Some(unit_type(Layout::RowMajor)) {
         true => Layout::RowMajor,

@@ -7,7 +7,7 @@ use ruff_python_ast::Operator;
 use super::value::{Int, Value};
 use crate::diagnostic::{Error, Result};
 
-/// For a divisor other than 0.
+/// The divisor must not be 0.
 pub fn floor_div(a: i64, b: i64) -> i64 {
     let (quotient, remainder) = (a.wrapping_div(b), a.wrapping_rem(b));
     quotient - i64::from(remainder != 0 && (remainder < 0) != (b < 0))

@@ -122,7 +122,7 @@ impl<'a> Evaluator<'a, '_> {
         self.decide(holds, |then| then.suite(body), otherwise)
     }
 
-    /// For a statement that goes one of two ways.
+    /// Evaluates a statement that goes one of two ways.
     pub(super) fn decide(
         &mut self,
         holds: Truth,

@@ -67,7 +67,7 @@ pub fn spread<'a>(value: &Value<'a>) -> Result<Entries<'a>> {
 }
 
 impl<'a> Evaluator<'a, '_> {
-    /// Of entries whose keys all differ.
+    /// The entries' keys must all differ.
     pub(super) fn dictionary(&self, entries: Entries<'a>) -> Value<'a> {
         Value::Dict(Dictionary::new(Some(self.body), entries))
     }

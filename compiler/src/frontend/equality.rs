@@ -13,7 +13,7 @@ use crate::diagnostic::{Error, Result};
 use crate::dialect::Predicate;
 use crate::mlir::{self, OpName};
 
-/// For the types of Python's own, a number that is the same where two values may be equal.
+/// Gives each of Python's own types a number that is the same where two values may be equal.
 fn family(value: &Value<'_>) -> Option<u8> {
     match value {
         Value::Bool(_) | Value::Condition(_) | Value::Int(_) | Value::Float(_) => Some(0),

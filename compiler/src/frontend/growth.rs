@@ -16,7 +16,7 @@ const MOST_ITEMS: usize = 1 << 18;
 const MOST_DEPTH: usize = 100;
 /// The expressions that a thread evaluates, and the items of all the values that they build.
 const MOST_WORK: usize = 1 << 22;
-/// Of expressions, calls and iterators together. CPython's own compiler stops well before.
+/// Expressions, calls and iterators count together. CPython's own compiler stops well before.
 const MOST_NESTING: u32 = 4000;
 
 impl Evaluator<'_, '_> {

@@ -34,11 +34,11 @@ pub struct Cursor<'a> {
 
 #[derive(Clone)]
 enum Progress<'a> {
-    /// With the next position. A list may grow meanwhile.
+    /// The number is the next position. A list may grow meanwhile.
     Items(Rc<Sequence<'a>>, usize),
-    /// With the number of items that are still before it.
+    /// The number counts the items that are still before it.
     Backward(Rc<Sequence<'a>>, usize),
-    /// With the next position, and the number of entries, which must not change.
+    /// The numbers are the next position, and the count of entries, which must not change.
     Entries(Rc<Dictionary<'a>>, Part, usize, usize),
     Product(Rc<Product<'a>>, i64),
     /// The numbers of `enumerate`.
@@ -504,7 +504,7 @@ impl<'a> Evaluator<'a, '_> {
         }))
     }
 
-    /// For an iterator that a run-time branch advanced.
+    /// Call this for an iterator that a run-time branch advanced.
     pub(super) fn lose_track_of(&mut self, cursor: &Rc<Cursor<'a>>) -> Result<()> {
         self.claim(cursor)?;
         cursor.progress.replace(Progress::Unknown);

@@ -137,7 +137,7 @@ impl<'a> Evaluator<'a, '_> {
         self.unroll(statement, &cursor)
     }
 
-    /// For a loop `op` that is still empty.
+    /// The loop `op` must still be empty.
     pub(super) fn attempt(&mut self, op: Op) -> Attempt<'a> {
         let (frame, checkpoint) = (self.frame, self.definitions.checkpoint());
         Attempt { op, frame, bindings: self.bindings().clone(), checkpoint }

@@ -114,7 +114,7 @@ struct Evaluator<'a, 's> {
     /// Never popped, since a closure may outlive its function's call.
     frames: Vec<Frame<'a>>,
     frame: usize,
-    /// Of each function that was called, by its source and range.
+    /// Each function that was called has its names here, by its source and range.
     locals: HashMap<(usize, TextRange), Rc<names::Locals<'a>>>,
     definitions: definitions::Definitions<'a>,
     attributed: Vec<objects::Attributed<'a>>,
@@ -136,7 +136,7 @@ struct Evaluator<'a, 's> {
     /// Tells the body that new ops go into from every other, and counts them all.
     body: u32,
     bodies: u32,
-    /// For the iterators that the open branches have advanced.
+    /// These mark the iterators that the open branches have advanced.
     bookmarks: Vec<iterators::Bookmark<'a>>,
     statement: Place,
     expression: TextRange,
@@ -239,12 +239,12 @@ impl<'a> Evaluator<'a, '_> {
         self.builder.at(self.shared.sources[self.outline.source].path, place)
     }
 
-    /// For integer arithmetic, which belongs to its statement's first line.
+    /// Builds integer arithmetic, which belongs to its statement's first line.
     fn at_statement(&self) -> Builder {
         self.at(self.statement)
     }
 
-    /// For work on blocks, which belongs to the line of its own expression.
+    /// Builds work on blocks, which belongs to the line of its own expression.
     fn at_expression(&self) -> Builder {
         self.at(self.place(self.expression))
     }
@@ -272,7 +272,7 @@ impl<'a> Evaluator<'a, '_> {
         outcome
     }
 
-    /// As [`Self::inside`], for a body that may run more than once.
+    /// Works as [`Self::inside`] does, for a body that may run more than once.
     fn inside_loop(
         &mut self,
         body: Body,

@@ -47,7 +47,7 @@ impl Message {
     }
 }
 
-/// As Python writes it.
+/// Spells a float as Python does.
 fn float_text(x: f64) -> String {
     let text = format!("{x:?}").to_lowercase();
     match text.split_once('e') {

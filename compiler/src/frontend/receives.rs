@@ -23,7 +23,7 @@ const MOST_REQUESTS: usize = 32;
 pub struct Receives {
     /// Oldest first.
     pending: Vec<Pending>,
-    /// Of each copy, by its number.
+    /// Each copy has its net here, by the copy's number.
     nets: HashMap<u32, usize>,
 }
 
@@ -36,7 +36,7 @@ struct Pending {
     /// The pipe, as long as the copy is pending on every path.
     certain_pipe: Option<Val>,
     place: Place,
-    /// By whose end it is done.
+    /// It is done by the end of this body.
     body: Body,
 }
 

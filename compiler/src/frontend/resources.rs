@@ -109,7 +109,7 @@ impl<'a> Evaluator<'a, '_> {
     }
 }
 
-/// As `ttl/_unified.py` reads it.
+/// Describes a value as `ttl/_unified.py` reads it.
 fn for_python(value: &Value<'_>) -> Result<serde_json::Value> {
     Ok(match value {
         Value::None => json!(null),

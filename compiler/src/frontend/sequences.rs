@@ -23,11 +23,11 @@ const MOST_SELECTED: usize = 16;
 #[derive(Clone, Copy)]
 pub enum Kind<'a> {
     Tuple,
-    /// With the properties that the host has worked out for it.
+    /// The map has the properties that the host has worked out for it.
     NamedTuple(&'a Class, &'a BTreeMap<String, Captured>),
     /// A tensor's shape: a tuple that also equals a list.
     Shape,
-    /// With the number of the body that made it, where alone it may change.
+    /// The number is that of the body that made it, where alone it may change.
     List(Option<u32>),
     /// Its items are in the order in which Python goes through them.
     Set,

@@ -113,7 +113,7 @@ pub struct Tiles {
 pub enum Transfer {
     Read,
     Write,
-    /// By its number among [`super::receives::Receives`].
+    /// The number is its place among [`super::receives::Receives`].
     Receive(u32),
 }
 

@@ -52,7 +52,7 @@ pub enum Content<'a> {
     Stored(Stored),
     /// A tuple, whose items are in the binding's parts.
     Parts(Kind<'a>),
-    /// At the top of a loop that assigns the name, which was unbound before.
+    /// The name was unbound before the loop that assigns it, and this is that loop's top.
     NotYet,
     /// Differs from path to path, and is nothing that a variable can hold.
     Unusable,
@@ -117,7 +117,7 @@ impl<'a> Evaluator<'a, '_> {
         self.assign_with(self.at_statement(), name, value)
     }
 
-    /// For bookkeeping that is no work of the current line.
+    /// This is for bookkeeping that is no work of the current line.
     pub(super) fn assign_quietly(&mut self, name: &'a str, value: Value<'a>) -> Result<()> {
         self.assign_with(self.builder.nowhere(), name, value)
     }

@@ -79,7 +79,7 @@ impl Builder {
         Self { location: op.raw().location(), ..self }
     }
 
-    /// For code that belongs to no line.
+    /// Builds code that belongs to no line.
     pub fn nowhere(self) -> Self {
         Self { location: Location::unknown(context()), ..self }
     }

@@ -105,7 +105,7 @@ impl Op {
         self.raw
     }
 
-    /// As [`Op::raw`], for linking this op to `other`, which must not outlive it.
+    /// Works as [`Op::raw`] does, for linking this op to `other`, which must not outlive it.
     pub(super) fn raw_beside(self, other: Op) -> RawOp {
         assert!(self.record().module == other.record().module, "the ops are in different modules");
         self.raw
@@ -175,7 +175,7 @@ impl Val {
         self.raw
     }
 
-    /// As [`Val::raw`], for an operand of `user` or of an op beside it.
+    /// Works as [`Val::raw`] does, for an operand of `user` or of an op beside it.
     pub(super) fn raw_beside(self, user: Op) -> RawValue {
         self.owner.raw_beside(user);
         self.raw

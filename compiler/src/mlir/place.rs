@@ -20,7 +20,7 @@ fn text(identifier: Identifier<'static>) -> &'static str {
 }
 
 impl Place {
-    /// For code that belongs to no line.
+    /// Code that belongs to no line has this place.
     pub const NOWHERE: Self = {
         let position = Position { line: 0, column: 0 };
         Self { start: position, end: position, instance: 0 }

@@ -45,7 +45,7 @@ pub fn run(function: Op, _: &mut Kernel<'_>) -> Result<()> {
     Ok(())
 }
 
-/// In their order, the ops whose operands, or whether they run, the host cannot work out.
+/// Lists in their order the ops whose operands, or whether they run, the host cannot work out.
 fn depending_on_unknowns(function: Op) -> Vec<Op> {
     let ops = function.walk();
     if !ops.iter().any(|&op| dialect::is_unknown_to_host(op)) {

@@ -29,7 +29,7 @@ pub fn run(function: Op, kernel: &mut Kernel<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Of a block at some point, with a release that led to it.
+/// The state that a block is in at some point, with a release that led to it.
 #[derive(Clone, Copy)]
 enum State {
     Held,

@@ -22,9 +22,9 @@ pub const PROBE_COST_ZONES: u64 = 3;
 pub struct Probes {
     pub mode: Mode,
     pub kind: Option<ProbeKind>,
-    /// With zones: whether the marker buffer has room to measure their cost.
+    /// This says whether the marker buffer has room to measure the cost of zones.
     pub calibrates: bool,
-    /// With counters: the statement that starts them.
+    /// This statement starts the counters, if there are any.
     pub counters_start: String,
 }
 

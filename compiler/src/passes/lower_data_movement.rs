@@ -107,7 +107,7 @@ fn copy(op: Op, start: Builder, kernel: &mut Kernel<'_>) {
     transfer_mark(op, tile_bytes, 1, kernel).put_on(at.call(callee, &[page, pages, local]));
 }
 
-/// For a call that moves a part of what `copy` does.
+/// Marks a call that moves a part of what `copy` does.
 fn transfer_mark(copy: Op, bytes: u64, transfers: u64, kernel: &Kernel<'_>) -> Mark {
     let (buffer, tensor) = (dialect::buffer_of(copy.operand(0)), copy.int("tensor") as usize);
     let mut work = Work { transfers, ..Work::default() };

@@ -56,7 +56,7 @@ pub enum Step {
         variable: Register,
         range: [Register; 3],
         body: Vec<Step>,
-        /// For a `while`, the failure if it does not end.
+        /// A `while` fails with this if it does not end.
         endless: Option<String>,
     },
 }

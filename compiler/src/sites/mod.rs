@@ -46,7 +46,7 @@ impl Run {
 }
 
 pub struct Sites {
-    /// In the order of the C++, with a signpost before what it holds.
+    /// They are in the order of the C++, with a signpost before what it holds.
     pub runs: Vec<Run>,
     /// The loops and branches that are in no line site, with their lines.
     pub control: Vec<(Op, u32)>,

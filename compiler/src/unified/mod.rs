@@ -112,7 +112,7 @@ impl Part {
         }
     }
 
-    /// With those of the calls that lead to them.
+    /// The lines include those of the calls that lead to them.
     fn lines(&self, outline: &Outline) -> BTreeSet<u32> {
         let places = self.ops.iter().filter_map(|op| op.place());
         let with_callers = places.flat_map(|place| {

@@ -119,7 +119,7 @@ fn end_of(acquisition: Op) -> Tie {
     Tie::End(dialect::buffer_of(acquisition.result()), access)
 }
 
-/// For each of `movers`, one of the two data-movement threads.
+/// Gives each of `movers` to one of the two data-movement threads.
 fn roles(movers: &[Op], spread: Spread) -> Vec<Role> {
     let has = |name| movers.iter().any(|op| op.is(name));
     let tensors = |name| -> BTreeSet<i64> {

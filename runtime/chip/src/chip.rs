@@ -56,15 +56,15 @@ pub struct Chip {
     pub tensix_rows: &'static [u16],
     /// The nodes of each memory controller.
     pub dram_controllers: &'static [&'static [NocCoord]],
-    /// In the order of interleaving: page `p` lives in bank `p % dram_banks.len()`.
+    /// They are in the order of interleaving: page `p` lives in bank `p % dram_banks.len()`.
     pub dram_banks: &'static [DramBank],
     /// The controller that is fused off. Its nodes only forward traffic.
     pub lost_controller: Option<u8>,
-    /// By channel.
+    /// The index is the channel.
     pub ethernet: &'static [NocCoord],
     pub pcie: &'static [NocCoord],
     pub arc: NocCoord,
-    /// Of a Tensix node.
+    /// Each Tensix node has this much.
     pub l1_size: Bytes,
     pub dram_bank_size: Bytes,
     /// Reads from DRAM and the pages of its tensors are aligned to this.
@@ -72,9 +72,9 @@ pub struct Chip {
     pub l1_alignment: Bytes,
     /// How many circular buffers a node can have.
     pub circular_buffers: u32,
-    /// Of all banks together, in 10^9 bytes a second.
+    /// This is the rate of all banks together, in 10^9 bytes a second.
     pub peak_dram_gb_per_s: f64,
-    /// Of one node's matrix unit in one fidelity phase; a multiply-add counts as two.
+    /// One node's matrix unit does so many in one fidelity phase; a multiply-add counts as two.
     pub matmul_flops_per_cycle: u32,
     pub(crate) data_mover_ram: Bytes,
     pub(crate) trisc_ram: Bytes,

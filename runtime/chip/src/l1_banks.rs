@@ -37,7 +37,7 @@ impl MinimalStandard {
     const MULTIPLIER: u64 = 16_807;
     const MODULUS: u64 = (1 << 31) - 1;
 
-    /// As `std::uniform_int_distribution` draws it.
+    /// Draws a number as `std::uniform_int_distribution` does.
     fn below(&mut self, bound: usize) -> usize {
         let share = (Self::MODULUS - 2) / bound as u64;
         loop {
@@ -55,7 +55,7 @@ mod tests {
     use super::*;
     use crate::Product;
 
-    /// From `buffer_pages` in memory reports of ttnn 0.69.0.
+    /// The figures are from `buffer_pages` in memory reports of ttnn 0.69.0.
     #[test]
     fn banks_lie_where_ttnn_reports_them() {
         for (product, nodes) in [

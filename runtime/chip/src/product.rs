@@ -50,7 +50,7 @@ const fn row(product: Product, names: &'static [&'static str], chip: Chip) -> Ro
     Row { product, names, chip }
 }
 
-/// In the order of [`Product`].
+/// The rows are in the order of [`Product`].
 #[rustfmt::skip]
 static TABLE: [Row; 12] = [
     row(Product::Wormhole, &["wormhole"], Chip { ..WORMHOLE }),

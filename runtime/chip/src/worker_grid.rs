@@ -132,7 +132,8 @@ mod tests {
         assert_eq!(grid.resolve(TranslatedCoord { x: 17, y: 24 }), None);
     }
 
-    /// By tt-umd's rule for a lost controller 3, and the endpoints in tt-metal's SoC descriptor.
+    /// This follows tt-umd's rule for a lost controller 3, and the endpoints in tt-metal's SoC
+    /// descriptor.
     #[test]
     fn a_p100_numbers_its_whole_side_first() {
         let (chip, grid) = (Product::P100.chip(), Product::P100.chip().worker_grid());

@@ -14,9 +14,9 @@ pub enum Placement {
 /// Shards, numbered row by row, are dealt to `nodes` in turn.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sharding {
-    /// In pages.
+    /// It counts pages.
     pub tensor_shape: Vec<u32>,
-    /// In pages, with the rank of `tensor_shape`.
+    /// It counts pages, and has the rank of `tensor_shape`.
     pub shard_shape: Vec<u32>,
     pub nodes: Vec<Node>,
 }

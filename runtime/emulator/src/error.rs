@@ -24,7 +24,7 @@ pub enum Error {
     /// The program's description is one that tt-metal would refuse.
     #[error("{0}")]
     InvalidProgram(String),
-    /// As tt-metal would, by an estimate of what its compiler makes of the kernels.
+    /// tt-metal would refuse the kernels too, by an estimate of what its compiler makes of them.
     #[error("{0}")]
     TooMuchCode(String),
     #[error("{kernel} does not compile:\n{diagnostics}")]
@@ -45,7 +45,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// For `map_err`: names the file that an I/O error is about.
+    /// Names the file that an I/O error is about, for `map_err`.
     pub fn io(path: &Path) -> impl FnOnce(std::io::Error) -> Error + '_ {
         move |source| Error::Io { path: path.to_owned(), source }
     }

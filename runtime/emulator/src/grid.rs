@@ -11,11 +11,11 @@ pub(crate) struct Grid {
     pub product: Product,
     pub chip: &'static Chip,
     workers: WorkerGrid,
-    /// By worker, row by row.
+    /// The index is the worker, row by row.
     physical: Vec<NocCoord>,
     /// The worker of each L1 bank.
     pub l1_banks: Vec<usize>,
-    /// By the twelve coordinate bits of an address.
+    /// The index is the twelve coordinate bits of an address.
     endpoints: Vec<Option<Endpoint>>,
 }
 

@@ -49,7 +49,7 @@ pub struct Progress {
 pub struct Launched {
     /// The launch's id in tt-metal's files, one a chip.
     pub run_host_ids: Vec<u64>,
-    /// From the first kernel's start to the last one's end, on the slowest chip.
+    /// They run from the first kernel's start to the last one's end, on the slowest chip.
     pub cycles: Cycles,
     /// The start and the length of the first kernel that it added to the device log.
     pub first_kernel: Option<(u64, Cycles)>,

@@ -18,7 +18,8 @@ use crate::{
 
 /// The chips' wall clock when the machine is made.
 const FIRST_CYCLE: u64 = 1_000_000;
-/// From the end of one launch to the start of the next. The host's own time is not modelled.
+/// This passes between the end of one launch and the start of the next. The host's own time is not
+/// modelled.
 const LAUNCH_GAP: u64 = 1_000;
 /// A run host id holds the chip in this many bits, below the launch's number.
 const CHIP_BITS: u32 = 10;
@@ -228,7 +229,7 @@ fn span(memory: &'static str, address: u32, bytes: usize, end: u64) -> Result<Ra
     Ok(address as usize..address as usize + bytes)
 }
 
-/// In the order of time, each with the prefix that tt-metal gives it.
+/// The lines are in the order of time, each with the prefix that tt-metal gives it.
 fn printed_lines(grid: &Grid, chip: usize, runs: &[Run]) -> Vec<String> {
     let mut lines: Vec<_> =
         runs.iter().flat_map(|run| run.printed.iter().map(move |line| (run, line))).collect();

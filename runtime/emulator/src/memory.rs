@@ -5,7 +5,7 @@ use crate::MemoryMap;
 #[derive(Default)]
 pub(crate) struct ChipMemory {
     pub dram: Vec<DramBank>,
-    /// By node, row by row.
+    /// The index is the node, row by row.
     pub l1: Vec<Vec<u8>>,
 }
 

@@ -155,6 +155,6 @@ pub struct TensorExtent {
     /// The same in every bank.
     pub address: u32,
     pub pages: u32,
-    /// From one page of a bank to the next.
+    /// This is the step from one page of a bank to the next.
     pub page_size: u32,
 }

@@ -30,7 +30,7 @@ pub struct RiscCounters {
     pub risc: Risc,
     /// The wall clock when the kernel began.
     pub start: Cycles,
-    /// From the kernel's beginning to its end, probes included.
+    /// They run from the kernel's beginning to its end, probes included.
     pub kernel: Cycles,
     /// `None` under `exact`, whose probes cost nothing.
     pub probe_cost: Option<ProbeCost>,
@@ -49,7 +49,7 @@ pub struct RiscCounters {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Observed {
     pub work: Work,
-    /// For reads and for writes.
+    /// Those for reads and those for writes count alike.
     pub barriers: u64,
     /// How long a data mover could not issue a transfer, since the NoC had not taken the last.
     #[serde(default)]

@@ -84,12 +84,12 @@ pub enum Error {
 }
 
 impl Error {
-    /// For `map_err` on a read of `path`.
+    /// Gives `map_err` the error of a read of `path`.
     pub fn reading(path: &Path) -> impl Fn(io::Error) -> Self {
         |cause| Self::Read { path: path.to_owned(), cause }
     }
 
-    /// For `map_err` on a write to `path`.
+    /// Gives `map_err` the error of a write to `path`.
     pub fn writing(path: &Path) -> impl Fn(io::Error) -> Self {
         |cause| Self::Write { path: path.to_owned(), cause }
     }

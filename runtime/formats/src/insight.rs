@@ -25,7 +25,7 @@ pub struct SiteCost {
     pub risc: Risc,
     /// Index into the thread's sites.
     pub site: usize,
-    /// By [`Unit`].
+    /// The index is the [`Unit`].
     pub busy: [Cycles; 4],
     pub stalls: Vec<(Cause, Cycles)>,
     /// The bytes read from and written to each tensor, by its index in the launch.
@@ -81,7 +81,7 @@ pub struct TensorUse {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Accesses {
     pub bytes: Bytes,
-    /// With each page counted once, and once for each node.
+    /// These count each page once, and once for each node.
     pub distinct: Bytes,
     pub distinct_by_node: Bytes,
     pub nodes: u32,

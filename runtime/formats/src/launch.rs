@@ -102,7 +102,7 @@ pub struct Card {
     pub dram_banks: u32,
     /// `TT_METAL_PROFILER_PROGRAM_SUPPORT_COUNT`, which sizes the profiler's buffers in DRAM.
     pub profiler_buffer: u64,
-    /// For each chip of which it is known what is fused off.
+    /// Each chip has an entry if it is known what is fused off.
     pub workers: Vec<Workers>,
 }
 

@@ -19,7 +19,7 @@ pub struct LaunchPlan {
     /// How many semaphores, numbered from 0, each starting at 0.
     pub semaphores: u32,
     pub compute: ComputeConfig,
-    /// With counters: the 32-bit words of L1 scratch that each node needs. The scratch tensor's
+    /// Counters need so many 32-bit words of L1 scratch on each node. The scratch tensor's
     /// address is appended to every kernel's common run-time arguments.
     pub scratch_words: Option<u32>,
 }
@@ -55,7 +55,7 @@ pub struct CircularBuffer {
 pub struct Backing {
     /// Its index among the operation's tensors.
     pub tensor: usize,
-    /// From the start of the node's shard.
+    /// It counts from the start of the node's shard.
     pub offset: Bytes,
 }
 

@@ -9,7 +9,7 @@ use std::path::Path;
 pub struct Limit(pub u64);
 
 impl Limit {
-    /// For source text, and for JSON that holds settings or names.
+    /// This suits source text, and JSON that holds settings or names.
     pub const SMALL_FILE: Self = Self(16);
 
     pub const fn bytes(self) -> u64 {

@@ -19,7 +19,7 @@ pub struct SiteMap {
     pub probes: Option<ProbeKind>,
     /// Why `--probes auto` did not take zones, as a clause that follows "because".
     pub probes_reason: Option<String>,
-    /// As in the launch plan. It decides how long a product takes.
+    /// This repeats the launch plan's. It decides how long a product takes.
     #[serde(default)]
     #[ts(skip)]
     pub math_fidelity: super::launch_plan::MathFidelity,
@@ -76,7 +76,7 @@ pub struct Buffer {
     pub name: String,
     /// A row-major block takes as many as its elements would fill.
     pub block_tiles: u32,
-    /// Of a row-major block.
+    /// Only a row-major block has this.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub block_elements: Option<u32>,
@@ -132,11 +132,11 @@ pub struct Thread {
     pub role: Role,
     /// Index into [`SiteMap::sources`].
     pub source: usize,
-    /// From the `def` to the end of the function.
+    /// They run from the `def` to the end of the function.
     pub lines: LineRange,
     /// The kernel's file name in the same folder. Also its `__FILE__` in logs and in DWARF.
     pub cpp: String,
-    /// In the order of the C++. A site's index here is its identity in counters.
+    /// They are in the order of the C++. A site's index here is its identity in counters.
     ///
     /// In `Signposts` mode the signposts come with the line sites, which then have no probes.
     pub sites: Vec<Site>,

@@ -19,7 +19,7 @@ const LARGEST_CHUNK: u32 = 64 * CHUNK_ITEMS as u32;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Chunk {
-    /// In the order in which they ended, which a RISC's chunks keep too.
+    /// They are in the order in which they ended, which a RISC's chunks keep too.
     Zones {
         node: NocCoord,
         risc: Risc,
@@ -27,7 +27,7 @@ pub enum Chunk {
         after: u64,
         zones: Vec<Zone>,
     },
-    /// From the launch's end backwards. These follow all zones.
+    /// The legs go from the launch's end backwards. These follow all zones.
     CriticalPath(Vec<Leg>),
 }
 
@@ -35,7 +35,7 @@ pub enum Chunk {
 pub struct Zone {
     /// Index into the thread's sites.
     pub site: u32,
-    /// From the end of the zone before to the end of this one.
+    /// This passes between the end of the zone before and the end of this one.
     pub step: u64,
     pub duration: u64,
 }
@@ -46,7 +46,7 @@ pub struct Leg {
     pub node: NocCoord,
     /// The math RISC stands for the compute thread.
     pub risc: Risc,
-    /// In cycles since the kernels began.
+    /// It counts cycles since the kernels began.
     pub start: u64,
     pub duration: u64,
 }
@@ -114,7 +114,7 @@ impl ZoneChunk {
 pub struct Reader<'a> {
     path: &'a Path,
     file: BufReader<File>,
-    /// Of the next chunk.
+    /// The next chunk begins here.
     pub offset: u64,
 }
 

@@ -49,7 +49,7 @@ core = node
 make_circular_buffer_like = make_dataflow_buffer_like
 CircularBuffer = DataflowBuffer
 
-# For annotations.
+# Programs use this name in annotations.
 Block = TensorBlock
 Transfer = ReceiveRequest = CopyTransferHandler
 DFB = DataflowBuffer

@@ -97,7 +97,7 @@ class DataflowBuffer:
         body.buffers.append(self)
 
     def describe(self, name: str, position_of: Callable[[Any, str], int]) -> dict[str, Any]:
-        """For the compiler. `position_of` takes a tensor and a name for it."""
+        """Describes it for the compiler. `position_of` takes a tensor and a name for it."""
         backing = self.backing and {
             "tensor": position_of(self.backing.tensor, f"the tensor of {name}"),
             "offset": self.backing.offset,
@@ -122,7 +122,7 @@ class DataflowBuffer:
 
 
 def _data_type(given: Any) -> Any:
-    """From a name, or from a data type of ttnn's or torch's."""
+    """Takes a name, or a data type of ttnn's or torch's."""
     wanted = str(getattr(given, "name", given)).rpartition(".")[2].lower()
     for name, (_, others) in _DATA_TYPES.items():
         if wanted in (name, *others):

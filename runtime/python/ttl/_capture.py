@@ -311,7 +311,7 @@ class Capture:
         return _opaque(_describe(value), attributes)
 
     def _class(self, cls: Any, depth: int) -> dict[str, Any]:
-        """Of a named tuple, or of a dataclass."""
+        """Describes the class of a named tuple, or of a dataclass."""
         if cls in self._described_classes:
             return self._described_classes[cls]
         fields, is_tuple = _fields(cls) or [], issubclass(cls, tuple)

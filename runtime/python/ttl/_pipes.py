@@ -49,7 +49,7 @@ def _corners(place: Any, grid: tuple[int, int]) -> tuple[list[int], list[int]]:
 
 @dataclass(frozen=True)
 class Pipe(Generic[Destination]):
-    """From the node `src` to the node `dst`, or to several if `dst` holds a slice."""
+    """Leads from the node `src` to the node `dst`, or to several if `dst` holds a slice."""
 
     src: Any
     dst: Destination

@@ -47,7 +47,7 @@ class _NotImportable(CallError, ImportError):
 
 
 def refuse(name: str) -> NoReturn:
-    """For a module's `__getattr__`."""
+    """Serves as a module's `__getattr__`."""
     raise NotSupported(name) if name in ADVICE else MissingName(f"TT-Lang has no `{name}`")
 
 

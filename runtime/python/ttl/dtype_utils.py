@@ -1,4 +1,4 @@
-"""From torch's data types and their names to `ttnn`'s."""
+"""Turns torch's data types and their names into `ttnn`'s."""
 
 from typing import Any
 

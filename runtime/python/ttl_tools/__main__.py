@@ -7,7 +7,7 @@ import os
 import sys
 
 if __name__ == "__main__":
-    # Before any import of ours, which an older Python could not even parse.
+    # This comes before any import of ours, which an older Python could not even parse.
     if sys.hexversion < 0x030A0000:
         sys.exit("error: " + sys.executable + " is older than Python 3.10; see ttlc's --python")
     here = os.path.dirname(os.path.abspath(__file__))

@@ -1,4 +1,4 @@
-"""Between a launch plan (launch.json) and the `ProgramDescriptor` of `ttnn.generic_op`."""
+"""Turns a launch plan (launch.json) into the `ProgramDescriptor` of `ttnn.generic_op`."""
 
 import importlib
 from collections.abc import Sequence

@@ -39,7 +39,7 @@ class MissingName(CallError, AttributeError):
 
 
 def printable(text: str) -> str:
-    """Without the control characters that a file or its name may hold."""
+    """Drops the control characters that a file or its name may hold."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
 

@@ -44,7 +44,8 @@ class _Connection:
         self.socket, theirs = socket.socketpair()
         self.socket.settimeout(None)
         with theirs:
-            # In a session of its own, so that Ctrl-C reaches Python alone, which then hangs up.
+            # It gets a session of its own, so that Ctrl-C reaches Python alone, which then hangs
+            # up.
             self.process = subprocess.Popen(
                 [executables.find("ttlc"), "--host-for-python"],
                 stdin=theirs.fileno(),
@@ -109,7 +110,7 @@ def start_afresh() -> None:
 
 
 def hang_up() -> None:
-    """For a forked process, which ends without `atexit`."""
+    """A forked process calls this, since it ends without `atexit`."""
     if _connection is not None and _connection.is_open:
         _connection.close()
 

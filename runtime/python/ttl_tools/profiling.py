@@ -24,7 +24,7 @@ class Profile(launcher.Observer):
 
     @property
     def cycles(self) -> int:
-        """Of all launches together."""
+        """Adds up all launches."""
         return sum(launch.cycles for launch in self.launches)
 
     @property

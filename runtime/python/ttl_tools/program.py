@@ -38,7 +38,7 @@ def run(
     sys.path[:1] = [firsts.get(kind, os.path.dirname(os.path.realpath(target))), *ours]
     place = sys.meta_path.index(importlib.machinery.PathFinder)
     sys.meta_path.insert(place, _OursFirst(packages, ours))
-    # For the Pythons that the program starts.
+    # The Pythons that the program starts need these too.
     _put_first("PYTHONPATH", os.pathsep, ours)
     _put_first("PYTEST_PLUGINS", ",", ["ttl_tools.pytest_plugin"])
 

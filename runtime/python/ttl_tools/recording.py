@@ -70,7 +70,7 @@ def _tensors(values: Sequence[Any]) -> Iterator[Any]:
 
 
 def _describe(tensor: Any) -> dict[str, Any]:
-    """From the handle alone, since the tensor may have been deallocated."""
+    """Asks the handle alone, since the tensor may have been deallocated."""
     place = None
     if tensor._device is not None:
         place = {

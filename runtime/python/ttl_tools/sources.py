@@ -28,7 +28,8 @@ _INSTALLED = ("site-packages", "dist-packages")
 
 # For each file, its texts from the oldest on, with the code that was run while it had each.
 _versions: dict[str, dict[str, list[CodeType]]] = {}
-# By identity, since equal code may come from two files. Holding the code keeps its `id` taken.
+# They go by identity, since equal code may come from two files. Holding the code keeps its `id`
+# taken.
 _found: dict[int, tuple[CodeType, str]] = {}
 
 
@@ -114,7 +115,7 @@ def _candidates(function: FunctionType) -> Iterator[str]:
             yield text
     yield from (text for text, _ in versions)
     yield from _current_texts(file)
-    # For an archive, or a doctest.
+    # This serves an archive, or a doctest.
     yield "".join(linecache.getlines(file, function.__globals__))
 
 

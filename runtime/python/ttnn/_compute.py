@@ -21,7 +21,7 @@ COPY: Op = {"name": "copy"}
 
 
 def number(value: Any) -> str:
-    """As text, since JSON has no infinity."""
+    """Numbers travel as text, since JSON has no infinity."""
     if isinstance(value, (str, bytes)) or not hasattr(value, "__float__"):
         raise BadArguments(f"expected a ttnn.Tensor or a number, not {type(value).__name__}")
     return repr(float(value))
@@ -106,7 +106,7 @@ def exact(op: Op, *operands: Operand) -> Tensor:
 
 
 def moved(op: Op, first: Tensor, *others: Operand) -> Tensor:
-    """As `exact`, for a step that only moves values, and so keeps integers as they are."""
+    """Works as `exact` does, for a step that only moves values. Integers stay as they are."""
     return create(op, [first, *others], widest(tensor(first).dtype))
 
 

@@ -42,7 +42,7 @@ def _contents(values: Any) -> tuple[str, host.Bytes]:
     values = values.detach().to("cpu", dtype).resolve_neg().contiguous()
     if values.numel() == 0:
         return element, b""
-    # In place: torch has no buffer protocol, and numpy may not be installed.
+    # It is read in place: torch has no buffer protocol, and numpy may not be installed.
     size = values.numel() * values.element_size()
     memory = (ctypes.c_char * size).from_address(values.data_ptr())
     vars(memory)["owner"] = values

@@ -50,7 +50,7 @@ class Tensor:
     _layout_was_chosen = True
 
     def __init__(self, *arguments: Any, **keywords: Any) -> None:
-        """From an array, or from a list and a shape, as the real overloads."""
+        """Takes an array, or a list and a shape, as the real overloads do."""
         with recorded("ttnn.Tensor", arguments, keywords) as results:
             made = ttnn._conversion.construct(*arguments, **keywords)
             results.append(made)

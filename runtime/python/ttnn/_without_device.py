@@ -17,7 +17,7 @@ _is_such_a_program = False
 
 
 def device() -> MeshDevice:
-    """For a call that names none, and that the real `ttnn` would refuse."""
+    """Serves a call that names no device, and that the real `ttnn` would refuse."""
     global _is_such_a_program
     _is_such_a_program = True
     warn_once(

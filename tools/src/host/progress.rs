@@ -31,7 +31,7 @@ impl Display {
         *latest = Some((latest.map_or_else(|| self.start.elapsed(), |(began, _)| began), progress));
     }
 
-    /// For what writes to the terminal meanwhile.
+    /// Makes way while `write` prints to the terminal.
     pub fn suspend(&self, write: impl FnOnce()) {
         self.bar.suspend(write);
     }

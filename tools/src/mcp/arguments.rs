@@ -166,7 +166,7 @@ impl Page {
         Self { limit: Some(Whole(self.limit().min(rows) as u64)), ..self }
     }
 
-    /// For rows so long that the usual number would be too many.
+    /// Use this for rows so long that the usual number would be too many.
     pub fn usually(self, rows: u64) -> Self {
         Self { limit: self.limit.or(Some(Whole(rows))), ..self }
     }

@@ -43,7 +43,7 @@ fn tidy(key: &str, value: &mut Value) {
     }
 }
 
-/// To three decimals, unless that would make it 0.
+/// Rounds to three decimals, unless that would make it 0.
 fn rounded(number: f64) -> f64 {
     let text = if number.abs() < 1e-3 { format!("{number:.2e}") } else { format!("{number:.3}") };
     text.parse().unwrap_or(number)

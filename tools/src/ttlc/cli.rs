@@ -201,7 +201,7 @@ impl Cli {
         self.dump_ir.clone().or_else(|| path_in("TTLC_DUMP_IR"))
     }
 
-    /// With its own arguments.
+    /// Also returns the target's own arguments.
     pub fn target(&self) -> (Target<'_>, &[OsString]) {
         let (target, rest) = match (&self.python_module[..], &self.code[..]) {
             ([name, rest @ ..], _) => (Target::Module(name), rest),

@@ -64,7 +64,7 @@ fn between(
     difference
 }
 
-/// With the index of the worst element. NaN and the infinities must be where they were.
+/// Also returns the index of the worst element. NaN and the infinities must be where they were.
 fn tile_error(expected: &[f32], found: &[f32], indices: &[usize]) -> (f64, usize) {
     let pair = |index: usize| (f64::from(expected[index]), f64::from(found[index]));
     let (mut energy, mut noise, mut used) = (0.0, 0.0, 0.0);

@@ -12,7 +12,7 @@ use ttl_formats::output::write_whole;
 
 use crate::trace::console;
 
-/// By path under `examples/`.
+/// The names are paths under `examples/`.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/example_files.rs"));
 
 #[derive(Debug, clap::Args)]

@@ -19,7 +19,7 @@ pub fn unpack() -> anyhow::Result<PathBuf> {
     }
 }
 
-/// For the wheel's import hook.
+/// The wheel's import hook asks for this.
 pub fn print_folder() -> anyhow::Result<()> {
     Ok(io::stdout().write_all(unpack()?.as_os_str().as_encoded_bytes())?)
 }

@@ -13,7 +13,8 @@ use super::quota::Stay;
 use crate::{Error, Result};
 
 const BLOCK: u64 = 512;
-/// For the headers of one entry, which the tar reader holds in memory, and for the last padding.
+/// This allows for the headers of one entry, which the tar reader holds in memory, and for the last
+/// padding.
 const MOST_OVERHEAD: u64 = 4 << 20;
 
 pub(super) fn damaged(cause: impl Display) -> Error {

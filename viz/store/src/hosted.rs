@@ -41,7 +41,7 @@ pub struct HostedStore {
 #[derive(Default)]
 pub(super) struct Ledger {
     pub accounts: HashMap<Owner, Account>,
-    /// By the start of an entry's id, which the ids of all its reports share.
+    /// The key is the start of an entry's id, which the ids of all its reports share.
     owners: HashMap<String, Owner>,
     /// What the accounts' entries and the uploads in progress take together.
     pub total: u64,

@@ -30,7 +30,7 @@ pub struct Limits {
 impl Limits {
     pub const USUAL: Self = Self { bytes: 64 * GIB, entries: 200_000, is_quota: false };
 
-    /// For an archive of this size, so that a small one cannot fill the disk.
+    /// Scales the limits to an archive of this size, so that a small one cannot fill the disk.
     pub fn for_archive(self, packed: u64) -> Self {
         let bytes = packed.saturating_mul(MOST_GROWTH).max(GIB);
         if bytes < self.bytes { Self { bytes, is_quota: false, ..self } } else { self }

@@ -37,7 +37,7 @@ impl Quotas {
         Limits { bytes, is_quota: true, ..Limits::USUAL }
     }
 
-    /// In seconds since 1970. `saved` was rounded down, and nothing may go early.
+    /// It counts seconds since 1970. `saved` was rounded down, and nothing may go early.
     pub(super) fn expiry_of(&self, entry: &Entry) -> u64 {
         entry.saved.saturating_add(self.lifetime.as_secs()).saturating_add(1)
     }

@@ -57,7 +57,7 @@ export function atLeast(text: string, complete: boolean): string {
   return complete ? text : `≥ ${text}`;
 }
 
-/** For a figure that may be a lower bound, or else partly inferred. */
+/** Marks a figure that is a lower bound, or else partly inferred. */
 export function qualified(text: string, complete: boolean, inferred: boolean): string {
   return atLeast(complete && inferred ? `~${text}` : text, complete);
 }

@@ -23,7 +23,7 @@ impl View {
         Self { buffer: dialect::buffer_of(block), offset, strides: repeating_strides(shape) }
     }
 
-    /// Of a `ttl.load`, `ttl.reshape` or `ttl.repeat`.
+    /// The value must come from a `ttl.load`, `ttl.reshape` or `ttl.repeat`.
     pub fn of(value: Val) -> Self {
         let (op, shape) = (value.op(), value.shape().unwrap_or_default());
         match op.name() {

@@ -76,7 +76,7 @@ impl<'k, 'a> Units<'k, 'a> {
         self.kernel.unpack_to_dest = only_copied.filter(is_whole).collect();
     }
 
-    /// At the top of a pass, where any other pass may have run last.
+    /// Call this at the top of a pass, where any other pass may have run last.
     pub fn forget(&mut self) {
         (self.init, self.sources) = (None, [None; 2]);
     }

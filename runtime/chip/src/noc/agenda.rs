@@ -51,7 +51,7 @@ pub(super) struct Agenda {
     now: u64,
     /// Each with the next of its queue, and the last with the first.
     items: Slab<(Due, Id)>,
-    /// By key: the last item of its queue.
+    /// Each key has the last item of its queue here.
     last: Box<[Id; QUEUES]>,
     /// A bit for each queue that holds anything, and one for each word of those.
     held: [u64; WORDS],

@@ -82,9 +82,9 @@ pub(super) struct Routes {
     chip: &'static Chip,
     /// Spare entries follow the last route, so that each can be seen as an array.
     pub lanes: Vec<u16>,
-    /// By source interface and destination node: the start in `lanes`, and the length or 0.
+    /// Each source interface and destination node has its start in `lanes`, and its length or 0.
     spans: Vec<(u32, u8)>,
-    /// By interface.
+    /// The index is the interface.
     nodes: Vec<NocCoord>,
 }
 

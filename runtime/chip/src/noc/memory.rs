@@ -22,12 +22,12 @@ struct Bank {
 }
 
 pub(super) struct Memories {
-    /// By interface: the DRAM bank behind it, or `None` for L1.
+    /// Each interface has the DRAM bank behind it, or `None` for L1.
     bank_behind: Vec<Option<u8>>,
     banks: Vec<Bank>,
-    /// By interface: until when L1 is busy feeding it.
+    /// L1 is busy feeding each interface until then.
     l1_busy_until: Vec<u64>,
-    /// By node: until when its banks are busy with all that enters and leaves.
+    /// Each node's banks are busy until then, with all that enters and leaves.
     l1_banks_busy_until: Vec<u64>,
     /// The time of a flit that leaves L1, by [`Access`].
     l1_paces: [u64; 3],

@@ -44,14 +44,15 @@ pub(super) struct Report {
 
 pub(super) struct Multicasts {
     trees: HashMap<Reach, Arc<Tree>>,
-    /// By interface. Only the first of each is under way.
+    /// Each interface has a queue. Only the first of each is under way.
     queues: Vec<VecDeque<Packet>>,
     /// The interfaces whose first packet waits for its path, longest waiting first.
     waiting: Vec<u16>,
-    /// By link.
+    /// The index is the link.
     reserved: Vec<bool>,
-    /// By interface: the tree of its last packet, if that was linked. A linked path is not kept
-    /// from others in between, so that a trace which hides the end of a chain cannot block them.
+    /// Each interface keeps the tree of its last packet, if that was linked. A linked path is not
+    /// kept from others in between, so that a trace which hides the end of a chain cannot block
+    /// them.
     linked: Vec<Option<Arc<Tree>>>,
     pub reports: Vec<Report>,
 }

@@ -26,7 +26,7 @@ struct UnderWay {
     transfer: Transfer,
     tag: u64,
     wanted: Milestones,
-    /// By milestone: the packets that have yet to reach it, and the latest that has.
+    /// Each milestone has the packets that have yet to reach it, and the latest that has.
     packets_left: [u16; 4],
     reached_at: [u64; 4],
 }

@@ -37,7 +37,7 @@ pub(super) struct Header {
     pub kind: Kind,
     /// Whether to report [`Progress::Started`].
     pub announce: bool,
-    /// Of the data that it carries or asks for, with a header.
+    /// This counts the data that it carries or asks for, with a header.
     pub data_flits: u16,
     /// Interfaces.
     pub from: u16,
@@ -118,7 +118,7 @@ pub(super) fn place(link: u8) -> usize {
 }
 
 impl Packet {
-    /// At link `first` of its route, with no lane yet.
+    /// The packet starts at link `first` of its route, with no lane yet.
     #[inline]
     pub fn new(header: Header, (route, length): (u32, u8), first: u8) -> Self {
         Self {

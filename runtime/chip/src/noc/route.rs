@@ -9,13 +9,13 @@ use crate::{Chip, Noc, NocCoord};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Port {
-    /// From the node into its router.
+    /// It leads from the node into its router.
     Inject,
-    /// To the next router in the row: east on NoC 0, west on NoC 1.
+    /// It leads to the next router in the row: east on NoC 0, west on NoC 1.
     Row,
-    /// To the next router in the column: south on NoC 0, north on NoC 1.
+    /// It leads to the next router in the column: south on NoC 0, north on NoC 1.
     Column,
-    /// From the router into its node.
+    /// It leads from the router into its node.
     Eject,
 }
 

@@ -11,7 +11,7 @@ use super::route::{hops, multicast_receivers};
 use super::transfer::{Operation, Transfer};
 use crate::{Arch, Bytes, ChipError, Cycles, Product};
 
-/// From one router to the next, on both chips (ISA).
+/// A flit takes this long from one router to the next, on both chips (ISA).
 pub const HOP: Cycles = Cycles(9);
 
 /// Wires and memories count in 256ths of a cycle, so that rates need no floating point.
@@ -41,24 +41,25 @@ pub struct Timing {
     pub l1_read_rate: f64,
     /// L1 to the NoC, headers included, when sending a write.
     pub l1_send_rate: f64,
-    /// Of a node's L1, in and out on both NoCs together: beyond this, they meet in its banks.
+    /// A node's L1 takes in and gives out this much on both NoCs together; beyond it, they meet in
+    /// its banks.
     pub l1_total_rate: f64,
-    /// Of one bank, for reads and writes on both NoCs together.
+    /// One bank has this rate, for reads and writes on both NoCs together.
     pub dram_rate: f64,
     /// What a bank loses when it turns from reading to writing, or back.
     pub dram_turnaround: Cycles,
     /// How much of a write a bank takes in while it is still busy with something else.
     pub dram_write_queue_flits: u16,
-    /// From the command to its first flit.
+    /// This passes between the command and its first flit.
     pub command_latency: Cycles,
-    /// From a request's arrival to the first flit of its answer.
+    /// This passes between a request's arrival and the first flit of its answer.
     pub l1_read_latency: Cycles,
     pub l1_write_latency: Cycles,
     pub dram_read_latency: Cycles,
     pub dram_write_latency: Cycles,
-    /// From an answer's arrival until the issuer's counter shows it.
+    /// This passes from an answer's arrival until the issuer's counter shows it.
     pub completion_latency: Cycles,
-    /// Of a multicast on its reserved path.
+    /// A multicast has this rate on its reserved path.
     pub multicast_rate: f64,
     /// A traced kernel's own instructions from an event's timestamp to its command. The model
     /// does not add this or the next; those who replay traces do.
@@ -168,7 +169,8 @@ impl Timing {
         }
     }
 
-    /// From the command until the data begins to leave its source, when nothing holds it up.
+    /// Gives the time from the command until the data begins to leave its source, when nothing
+    /// holds it up.
     pub fn lead_time(&self, transfer: &Transfer) -> Cycles {
         let (chip, Transfer { noc, issuer, .. }) = (self.arch.chip(), *transfer);
         let way_to = |node| u64::from(hops(chip, noc, issuer, node)) * HOP.0;
@@ -188,7 +190,8 @@ impl Timing {
             }
     }
 
-    /// From the command until its issuer knows that it is done, when nothing holds it up.
+    /// Gives the time from the command until its issuer knows that it is done, when nothing holds
+    /// it up.
     pub fn round_trip(&self, transfer: &Transfer) -> Cycles {
         let (chip, Transfer { noc, issuer, .. }) = (self.arch.chip(), *transfer);
         let way = |from, to| Cycles(u64::from(hops(chip, noc, from, to) + 1) * HOP.0);

@@ -100,7 +100,7 @@ impl Milestones {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Notice {
     pub time: Cycles,
-    /// As given to [`Network::submit`](super::Network::submit).
+    /// This is the tag that [`Network::submit`](super::Network::submit) was given.
     pub tag: u64,
     pub milestone: Milestone,
     /// Where it happened: the issuer, the data's source or its destination.

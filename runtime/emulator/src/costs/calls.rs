@@ -11,7 +11,7 @@ pub(crate) struct Issue {
 }
 
 impl Issue {
-    /// For a block, whose tiles the RISC issues one by one.
+    /// Gives the cost of a block, whose tiles the RISC issues one by one.
     pub fn times(self, tiles: u32) -> Self {
         Self { cycles: self.cycles * u64::from(tiles), ..self }
     }
@@ -26,7 +26,7 @@ pub(crate) struct Calls {
 
     pub unpack_start: Issue,
     pub unpack_init: Issue,
-    /// For one source register.
+    /// Each source register costs this much.
     pub unpack_format: Issue,
     /// The unpacker has two sets of address registers, so two of these fill its queue.
     pub unpack: Issue,

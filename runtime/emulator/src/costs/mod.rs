@@ -52,7 +52,7 @@ pub(crate) struct Costs {
     pub barrier_poll: u64,
 
     // The profiler (fitted to the empty zones and NoC traces of silicon).
-    /// Of a marker, before and after its clock read.
+    /// A marker takes these cycles before and after its clock read.
     pub marker: (u64, u64),
     pub dropped_marker: u64,
     pub noc_event: (u64, u64),

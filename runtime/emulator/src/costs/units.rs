@@ -11,10 +11,11 @@ pub(crate) struct Units {
     /// Bytes a cycle of one unpacker, and of both together (ISA; on Blackhole inferred from the
     /// measured time of float32).
     pub unpack_rate: (u64, u64),
-    /// For a tile that goes a face at a time, however few its bytes: alone, and beside a second
-    /// operand (measured).
+    /// A tile that goes a face at a time takes this long, however few its bytes: alone, and beside
+    /// a second operand (measured).
     pub least_unpack: (u64, u64),
-    /// Of a float32 tile that passes the source registers. Math waits meanwhile (measured).
+    /// A float32 tile that passes the source registers takes this long. Math waits meanwhile
+    /// (measured).
     pub unpack_to_dst: u64,
     /// Bytes a cycle (ISA; on Blackhole inferred as for the unpacker).
     pub pack_rate: u64,
@@ -23,7 +24,7 @@ pub(crate) struct Units {
     pub least_pack: u64,
     /// A pass over the product of two tiles (ISA).
     pub matmul_pass: u64,
-    /// Of each matmul call (fitted on Blackhole).
+    /// Each matmul call adds this (fitted on Blackhole).
     pub matmul_overhead: u64,
     /// From the unpacker's last step until the matrix unit can use it (ISA).
     pub operand_latency: u64,
@@ -69,7 +70,7 @@ impl Units {
         first.max(second).div_ceil(alone).max((first + second).div_ceil(together)).max(least)
     }
 
-    /// Of one tile of the result; a matmul's call adds its overhead.
+    /// Gives the cycles of one tile of the result; a matmul's call adds its overhead.
     pub fn matrix(&self, op: MatrixOp, fidelity: MathFidelity) -> u64 {
         let (passes, at) = (fidelity as u64, fidelity as usize - 1);
         let arithmetic = if op.multiplies() { MULTIPLY[at] } else { ONE_PASS };

@@ -32,7 +32,7 @@ pub(crate) struct ChipLog<'a> {
     pub runs: &'a [Run<'a>],
 }
 
-/// Within the logs folder.
+/// The name is relative to the logs folder.
 pub(crate) fn timeline_name(chip: usize, run_host_id: u64) -> String {
     counters_name(chip, run_host_id, timeline::EXTENSION)
 }

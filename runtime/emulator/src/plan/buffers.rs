@@ -20,7 +20,8 @@ impl BufferLayout {
     }
 }
 
-/// By node and index. A buffer has one address on all its nodes: the lowest that is free on each.
+/// The result goes by node and index. A buffer has one address on all its nodes: the lowest that is
+/// free on each.
 pub(super) fn place(
     program: &Program,
     grid: &Grid,

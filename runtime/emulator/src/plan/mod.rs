@@ -29,7 +29,7 @@ pub(crate) struct Plan<'a> {
     pub map: &'a MemoryMap,
     pub costs: &'static Costs,
     pub threads: Vec<Thread<'a>>,
-    /// By node and index.
+    /// They go by node and index.
     pub buffers: Vec<Vec<Option<BufferLayout>>>,
 }
 
@@ -43,7 +43,8 @@ pub(crate) struct Thread<'a> {
 }
 
 impl<'a> Plan<'a> {
-    /// Of each of the program's circular buffers; 0 for one that is on no node.
+    /// Gives the address of each of the program's circular buffers, or 0 for one that is on no
+    /// node.
     pub fn buffer_addresses(&self) -> Vec<u64> {
         let address = |buffer: &crate::CircularBuffer| {
             let node = self.grid.index(buffer.nodes.first()?.start).ok()?;

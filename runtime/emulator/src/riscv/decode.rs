@@ -58,17 +58,18 @@ impl Op {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Instruction {
     pub op: Op,
-    /// For a branch, its place in the predictor; for a mark, how many stand in a row from it on.
+    /// A branch keeps its place in the predictor here, and a mark how many stand in a row from it
+    /// on.
     pub rd: u8,
     pub rs1: u8,
-    /// For a load, the cycles that pass before its result is needed.
+    /// A load keeps here the cycles that pass before its result is needed.
     pub rs2: u8,
-    /// For a branch or `jal`, the index of its target; for a multiply, its cycles.
+    /// A branch or `jal` keeps the index of its target here, and a multiply its cycles.
     pub imm: u32,
 }
 
 impl Instruction {
-    /// For a mark: the line of the C++ that declares its zone, and whether it ends that.
+    /// If it is a mark, gives the line of the C++ that declares its zone, and whether it ends that.
     pub fn mark(&self) -> Option<(u32, bool)> {
         (self.op == Op::Mark).then_some((self.imm / 2, self.imm % 2 == 1))
     }

@@ -76,7 +76,7 @@ impl Buffer {
         (self.back.total - self.front.total) as u32
     }
 
-    /// Since when the first `pages` pages have been there, if they are.
+    /// Tells since when the first `pages` pages have been there, if they are.
     #[inline(always)]
     pub fn filled_at(&self, pages: u32) -> Ready {
         match pages {
@@ -85,7 +85,7 @@ impl Buffer {
         }
     }
 
-    /// Since when there has been room for `pages` more, if there is.
+    /// Tells since when there has been room for `pages` more, if there is.
     #[inline(always)]
     pub fn freed_at(&self, pages: u32) -> Ready {
         match (self.back.total + u64::from(pages)).saturating_sub(self.layout.pages.into()) {

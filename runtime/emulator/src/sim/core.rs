@@ -35,7 +35,7 @@ pub(super) struct Core<'a> {
     pub thread: &'a Thread<'a>,
     pub costs: &'static Costs,
     pub journal: &'a Journal,
-    /// With `exact` probes.
+    /// Only `exact` probes have it.
     pub sites: Option<&'a SiteTable<'a>>,
     last_work: u64,
     pub polling: Polling,

@@ -51,7 +51,7 @@ pub(super) enum Cargo {
 
 #[derive(Clone, Copy)]
 pub(super) enum Target {
-    /// On whichever nodes the transfer reaches.
+    /// It lies on whichever nodes the transfer reaches.
     L1 {
         address: u32,
     },
@@ -79,7 +79,7 @@ struct Entry {
 pub(super) struct Flights {
     network: Network,
     entries: Slab<Entry>,
-    /// By core, NoC and counter.
+    /// They go by core, NoC and counter.
     tallies: Vec<[[Tally; 6]; 2]>,
 }
 

@@ -34,7 +34,7 @@ impl Core<'_> {
         }
     }
 
-    /// For a call that unpacks float32 tiles for a 16-bit DST.
+    /// Checks a call that unpacks float32 tiles for a 16-bit DST.
     pub(super) fn check_range(&mut self, world: &mut World) {
         let mut formats = world.nodes[self.node].buffers.iter().flatten().map(|b| b.layout.format);
         if self.warned_at.is_empty()
@@ -48,7 +48,7 @@ impl Core<'_> {
         }
     }
 
-    /// For a call that combines DST with a tile in srcB.
+    /// Checks a call that combines DST with a tile in srcB.
     pub(super) fn check_reuse(&mut self, world: &mut World) {
         if world.nodes[self.node].pipeline.unpacker.is_b_resized {
             self.warn_here(world, || {
@@ -60,7 +60,7 @@ impl Core<'_> {
         }
     }
 
-    /// For a row sum that cuts its running total short, into the tile at `dst`.
+    /// Checks a row sum that cuts its running total short, into the tile at `dst`.
     pub(super) fn check_row_sum(&mut self, world: &mut World, dst: u8) {
         let tiles = &mut world.nodes[self.node].pipeline.dst.summed_tiles[usize::from(dst)];
         *tiles += 1;

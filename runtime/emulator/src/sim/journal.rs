@@ -81,7 +81,7 @@ pub(super) enum Event {
     Shift { trail: Trail, from: u64, to: u64 },
     Issue { noc: Noc, operation: Operation, bank: Option<u8>, number: u32, bytes: u32, now: u64 },
     AwaitCounter { noc: Noc, counter: Counter, now: u64 },
-    /// Of the NoC: a transfer has left a counter.
+    /// The NoC says that a transfer has left a counter.
     Reach { noc: Noc, counter: Counter, number: u32, time: u64 },
 }
 

@@ -65,11 +65,11 @@ pub(crate) struct Settings<'a> {
 
 /// What a chip did, as far as it got.
 pub(crate) struct Outcome<'a> {
-    /// By node, then RISC.
+    /// They are sorted by node, then RISC.
     pub runs: Vec<Run<'a>>,
     pub warnings: BTreeSet<String>,
     pub races: Vec<Race>,
-    /// With `exact` probes.
+    /// Only `exact` probes give it.
     pub insight: Option<Insight>,
     pub result: Result<()>,
 }

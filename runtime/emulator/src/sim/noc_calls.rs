@@ -18,7 +18,7 @@ pub(super) struct Command {
     pub remote: u32,
     /// The upper word of the NoC address.
     pub coordinates: u32,
-    /// For an atomic, its step.
+    /// An atomic keeps its step here.
     pub local: u32,
     pub bytes: u32,
     pub noc: Noc,

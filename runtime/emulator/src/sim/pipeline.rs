@@ -42,7 +42,7 @@ pub(super) struct Unpacker {
     pub transposed: u8,
     /// Whether a matmul or a reduction has left srcB's unpacker at another size than a face.
     pub is_b_resized: bool,
-    /// Of srcA and srcB.
+    /// These are the formats of srcA and srcB.
     pub formats: [Option<DataFormat>; 2],
     /// The float32 buffers that bypass the source registers.
     pub straight_to_dst: Vec<u32>,
@@ -79,7 +79,7 @@ pub(super) struct Bank {
     pub first_data_at: u64,
     pub filled_at: u64,
     pub freed_at: u64,
-    /// Of its filling, and then of its freeing.
+    /// This is the trail of its filling, and then of its freeing.
     pub trail: Trail,
 }
 
@@ -92,7 +92,7 @@ pub(super) struct Dst {
     pub releases: u64,
     pub committed_at: [u64; 2],
     pub released_at: [u64; 2],
-    /// By section: of its commit, and then of its release.
+    /// Each section has the trail of its commit, and then of its release.
     pub trails: [Trail; 2],
     /// Whether a section holds the result of a reduction.
     pub reduced: [bool; 2],

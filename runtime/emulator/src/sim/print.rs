@@ -31,7 +31,7 @@ struct Style {
 }
 
 impl Style {
-    /// From what stands between a placeholder's braces, such as `:08x` or `:.3f`.
+    /// Reads what stands between a placeholder's braces, such as `:08x` or `:.3f`.
     fn parse(placeholder: &str) -> Self {
         let spec = placeholder.split_once(':').map_or("", |(_, spec)| spec);
         let numbers = spec.trim_matches(|c: char| !c.is_ascii_digit() && c != '.');

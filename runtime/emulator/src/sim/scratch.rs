@@ -10,7 +10,7 @@ use crate::plan::Thread;
 #[derive(Default)]
 pub(super) struct Scratch {
     base: u32,
-    /// From `base` on; `None` for a word that no probe has stored.
+    /// They begin at `base`; a word that no probe has stored is `None`.
     words: Vec<Option<u32>>,
 }
 

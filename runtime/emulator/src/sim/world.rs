@@ -28,7 +28,7 @@ pub(super) struct World<'scope, 'a> {
     pub data: DataPath<'scope, 'a>,
     pub journal: &'scope Journal,
     pub is_profiled: bool,
-    /// By tensor: the transfers that have written its pages.
+    /// This counts for each tensor the transfers that have written its pages.
     pub page_writes: Vec<u64>,
     pub warnings: BTreeSet<String>,
 }

@@ -11,7 +11,7 @@ pub enum Error {
     Deallocated,
     #[error("the device has been closed")]
     Closed,
-    /// In tt-metal's words, which people and tools search for.
+    /// These are tt-metal's words, which people and tools search for.
     #[error(
         "Out of Memory: Not enough space to allocate {bytes} B {memory} buffer across {banks} \
          banks, where each bank needs to store {per_bank} B, but bank size is {bank_size} B \

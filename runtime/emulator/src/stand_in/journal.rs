@@ -25,7 +25,7 @@ pub struct Allocated {
     pub pages: u64,
     pub page_size: u32,
     pub bytes_per_bank: u64,
-    /// In L1: each bank's number and node, and how many of the pages it has.
+    /// In L1, this has each bank's number and node, and how many of the pages it has.
     pub banks: Vec<(usize, Node, u64)>,
 }
 

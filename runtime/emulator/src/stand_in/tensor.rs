@@ -12,7 +12,7 @@ use crate::Machine;
 
 #[derive(Clone)]
 pub struct Tensor {
-    /// Of one part; all parts have the same shape.
+    /// This describes one part; all parts have the same shape.
     pub paging: Paging,
     pub storage: Storage,
 }

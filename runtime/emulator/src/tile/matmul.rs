@@ -39,7 +39,7 @@ pub(super) fn multiply_add_narrow(
     }
 }
 
-/// For operands that are not all finite. The multipliers make 0 of zero times anything.
+/// This serves operands that are not all finite. The multipliers make 0 of zero times anything.
 #[cold]
 pub(super) fn multiply_add_unbounded(sum: &mut Tile, left: &Tile, right: &Tile) {
     for (row, column) in (0..32 * 32).map(|at| (at / 32, at % 32)) {

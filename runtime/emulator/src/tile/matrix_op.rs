@@ -44,7 +44,7 @@ pub(crate) enum Source {
 }
 
 impl Direction {
-    /// From tt-metal's `ReduceDim`, or its `BroadcastType` less one.
+    /// The code is tt-metal's `ReduceDim`, or its `BroadcastType` less one.
     pub fn from_code(code: u32) -> Option<Self> {
         [Self::Column, Self::Row, Self::Value].get(code as usize).copied()
     }

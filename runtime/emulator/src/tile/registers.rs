@@ -325,7 +325,7 @@ fn places() -> impl Iterator<Item = (usize, usize)> {
     (0..TILE_VALUES).map(|at| (at / 32, at % 32))
 }
 
-/// Without an early exit, so that it vectorises.
+/// It has no early exit, so that it vectorises.
 #[inline(always)]
 fn is_finite(tile: &Tile) -> bool {
     let largest = tile.iter().fold(0, |largest, value| largest.max(value.abs().to_bits()));

@@ -19,13 +19,13 @@ pub(crate) struct VectorCost {
     pub init: u16,
 }
 
-/// By operation, then by mode, by chip and by the width of DST.
+/// The costs go by operation, then by mode, by chip and by the width of DST.
 type Table = Vec<[[[Option<VectorCost>; 2]; 2]; Mode::COUNT]>;
 
 static TABLE: LazyLock<Table> = LazyLock::new(read_table);
 
 impl VectorCost {
-    /// Of the call or the init that has this variant.
+    /// Gives the cost of the call or the init that has this variant.
     #[inline]
     pub fn of(variant: u32, arch: Arch, is_wide: bool) -> Self {
         let (number, mode) = split_code(variant);

@@ -1,6 +1,7 @@
 //! The functions that models use most, written without branches so that they vectorise.
 
-/// Within two units in the last place. Results below the normal range are zero, as on the chip.
+/// It is right to two units in the last place. Results below the normal range are zero, as on the
+/// chip.
 #[inline(always)]
 pub(super) fn exp(x: f32) -> f32 {
     const LN_2_HIGH: f32 = 355.0 / 512.0;

@@ -6,11 +6,11 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use super::vector_math::{exp, floored_remainder, round_to_decimals, sigmoid, truth};
 use super::{Tile, approximations, round_to_bfloat16, vectorised};
 
-/// Of a value, and the call's scalars.
+/// It takes a value, and the call's scalars.
 type Approximation = fn(f32, [f32; 3]) -> f32;
 
 pub(crate) struct VectorOp {
-    /// Under `api/compute/`, without `.h`.
+    /// The path is under `api/compute/`, and has no `.h`.
     pub header: &'static str,
     pub name: &'static str,
     pub init: &'static str,
@@ -36,7 +36,8 @@ pub(crate) struct VectorOp {
 enum Flawed {
     Always,
     InWideDst,
-    /// In the approximate or legacy form, which is what a call without template arguments gets.
+    /// The flaw is in the approximate or legacy form, which is what a call without template
+    /// arguments gets.
     ByDefault,
     ByDefaultInWideDst,
 }

@@ -14,7 +14,7 @@ use crate::tile::vector_ops::{Mode, OPS, VectorOp, init_code};
 static DEVICE: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/device");
 static CLANG: Dir<'_> = include_dir!("$OUT_DIR/clang");
 
-/// By path under the toolchain's folder.
+/// The keys are paths under the toolchain's folder.
 pub(super) fn device_files(grid: &Grid) -> BTreeMap<PathBuf, String> {
     let mut files = BTreeMap::new();
     let mut folders = vec![("", &DEVICE), ("clang", &CLANG)];
@@ -72,7 +72,7 @@ constexpr uint8_t worker_logical_row_to_virtual_row[] = {{{rows}}};
     )
 }
 
-/// By the name of a template parameter: the flag of the mode that it sets, and when.
+/// Each has the name of a template parameter, the flag of the mode that it sets, and when.
 const MODE_FLAGS: [(&str, u32, &str); 4] = [
     ("approx", Mode::APPROXIMATE, "approx"),
     ("legacy", Mode::ALTERNATIVE, "legacy"),
@@ -84,7 +84,8 @@ const MODE_FLAGS: [(&str, u32, &str); 4] = [
     ),
 ];
 
-/// By the name of a template parameter: what must hold, and what the emulator otherwise lacks.
+/// Each has the name of a template parameter, what must hold, and what the emulator otherwise
+/// lacks.
 const LIMITS: [(&str, &str, &str); 2] = [
     ("out_format", "in_format < 8 && out_format < 8", "integer tiles"),
     (

@@ -102,7 +102,7 @@ impl MemoryConfig {
         })
     }
 
-    /// As C++ prints it, in the one spelling of a shard spec that every reader knows.
+    /// Prints it as C++ does, in the one spelling of a shard spec that every reader knows.
     pub fn as_printed(&self) -> String {
         let shard_spec = self.shard_spec.as_ref().map_or("std::nullopt".to_owned(), |spec| {
             let range = |CoreRange { start, end }: &CoreRange| {

@@ -64,7 +64,7 @@ pub struct BufferRecord {
     pub pages: u64,
     pub page_size: u64,
     pub bytes_per_bank: u64,
-    /// For a buffer in L1: each bank's number and core, and how many of the pages it has.
+    /// For a buffer in L1, this has each bank's number and core, and how many of the pages it has.
     pub banks: Vec<(u64, LogicalCoord, u64)>,
 }
 

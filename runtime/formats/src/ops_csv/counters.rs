@@ -100,7 +100,7 @@ pub struct Reading {
     pub median: Option<f64>,
     pub max: Option<f64>,
     pub mean: Option<f64>,
-    /// Of all the chip's cores and the whole kernel time, so idle cores count too.
+    /// This is a share of all the chip's cores and the whole kernel time, so idle cores count too.
     pub full_grid: Option<f64>,
 }
 

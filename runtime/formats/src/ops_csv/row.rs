@@ -49,7 +49,7 @@ pub struct Row {
     pub call_count: Option<u64>,
     pub device: Option<u32>,
     pub sub_device: Option<Text>,
-    /// As tt-metal spells it: `wormhole_b0`.
+    /// It is spelt as tt-metal does: `wormhole_b0`.
     pub arch: Option<Text>,
     /// The card that the emulator modelled, as in `--arch`.
     pub product: Option<Text>,
@@ -68,13 +68,13 @@ pub struct Row {
     pub firmware_start_cycle: Option<u64>,
     pub firmware_end_cycle: Option<u64>,
     pub firmware_ns: Option<f64>,
-    /// From the end of the chip's previous kernel; negative where the two overlap.
+    /// It counts from the end of the chip's previous kernel, and is negative where the two overlap.
     pub gap_ns: Option<f64>,
-    /// From the earliest start to the latest end on any node.
+    /// It runs from the earliest start to the latest end on any node.
     pub kernel_ns: Option<f64>,
     /// The shortest, the longest and the mean kernel time of a node.
     pub node_ns: [Option<f64>; 3],
-    /// From the first node's start to the last one's.
+    /// It runs from the first node's start to the last one's.
     pub start_spread_ns: Option<f64>,
     /// Each RISC's first start to its last end, waits included, in the order of
     /// [`ttl_chip::Risc::ALL`].
@@ -94,7 +94,7 @@ pub struct Row {
     /// Lists of paths, as `['a.cpp'; 'b.cpp']`.
     pub compute_kernels: Option<Text>,
     pub data_movement_kernels: Option<Text>,
-    /// From tt-metal's own performance model.
+    /// It comes from tt-metal's own performance model.
     pub ideal_ns: Option<f64>,
     /// The same for the arithmetic alone, on all cores.
     pub ideal_compute_ns: Option<f64>,
@@ -107,7 +107,7 @@ pub struct Row {
     pub npe_congestion_percent: Option<f64>,
     /// What the emulator carried to and from DRAM.
     pub emulated_dram_bytes: Option<u64>,
-    /// From the op's NoC trace, if one lies beside the file. It is not written.
+    /// It comes from the op's NoC trace, if one lies beside the file. It is not written.
     #[serde(skip)]
     pub traced_dram: Option<TracedDram>,
 }

@@ -38,7 +38,7 @@ impl TensorNames {
 }
 
 impl Tensor {
-    /// From a logical shape of any rank; dimensions beyond four are folded into the first.
+    /// The logical shape may have any rank; dimensions beyond four are folded into the first.
     pub fn new(shape: &[u64], layout: &str, datatype: &str, memory: &str) -> Self {
         let mut logical = [1u64; 4];
         for (from_end, &size) in shape.iter().rev().enumerate() {

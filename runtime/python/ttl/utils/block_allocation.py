@@ -57,7 +57,7 @@ def _divisors(number: int) -> list[int]:
 
 
 def _block_sides(tiles: int, nodes: int) -> list[int]:
-    """In rising order. A prime factor that is above the number of nodes stays within a block."""
+    """The sides rise. A prime factor that is above the number of nodes stays within a block."""
     least = tiles
     for factor in range(2, nodes + 1):
         while least % factor == 0:

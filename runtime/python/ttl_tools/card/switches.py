@@ -83,7 +83,7 @@ def explain_silence(operation: str) -> None:
 
 
 def profiler_buffer_size() -> int:
-    """In tt-metal's unit, a launch that has no zones of its own."""
+    """The unit is tt-metal's, a launch that has no zones of its own."""
     value = os.environ.get(_BUFFER_SIZE, "")
     return int(value) if value.isdecimal() else _USUAL_BUFFER_SIZE
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from types import ModuleType
 from typing import Any
 
-# By the id of a device: the trace that it is capturing, and all that it has not released.
+# The id of each device leads to the trace that it is capturing, and all that it has not released.
 _capturing: dict[int, str] = {}
 _live: defaultdict[int, set[str]] = defaultdict(set)
 _kept: defaultdict[int, list[Any]] = defaultdict(list)

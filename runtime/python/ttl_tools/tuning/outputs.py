@@ -36,7 +36,7 @@ class Output:
     dtype: str
     # The format whose rounding it may show: the coarsest among its launch's tensors.
     precision: str
-    # Of its values, which are kept apart so that equal ones are held and sent once.
+    # It stands for its values, which are kept apart so that equal ones are held and sent once.
     digest: str
     # No later launch read or wrote it.
     is_final: bool = True
@@ -47,7 +47,7 @@ class Output:
 
 class Outputs(NamedTuple):
     listed: list[Output]
-    # By digest: float32 in row-major order, or int64 for integers.
+    # Each digest leads to float32 in row-major order, or int64 for integers.
     values: dict[str, bytes]
 
     def add(self, name: str, operation: str | None, tensor: Any, beside: Sequence[str]) -> Output:
@@ -75,7 +75,7 @@ def dtype_of(tensor: Any) -> str:
 
 
 def read(tensor: Any) -> bytes:
-    """Of `ttnn`, with each chip's part in turn, or of torch or numpy."""
+    """Takes a tensor of `ttnn`, with each chip's part in turn, or one of torch or numpy."""
     is_float = dtype_of(tensor) in _TOLERANCES
     element, code = ("float32", "f") if is_float else ("int64", "q")
     if hasattr(tensor, "astype"):

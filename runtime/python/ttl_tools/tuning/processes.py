@@ -34,7 +34,7 @@ os.register_at_fork(after_in_child=_forget_lock)
 
 
 def start(command: list[str], **options: Any) -> "subprocess.Popen[bytes]":
-    """In a session of its own, so that Ctrl-C reaches the tuner alone."""
+    """The process gets a session of its own, so that Ctrl-C reaches the tuner alone."""
     with _starting:
         return subprocess.Popen(command, start_new_session=True, **options)
 

@@ -5,7 +5,7 @@ import time
 
 from ttl_tools.tuning.result import Tuning
 
-# Where a line cannot be written over, as in a log.
+# This holds where a line cannot be written over, as in a log.
 _SECONDS_BETWEEN_LINES = 10
 
 

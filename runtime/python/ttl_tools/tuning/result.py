@@ -62,7 +62,7 @@ class Tuning:
     only: list[str]
     folder: Path
     search: str  # "whole" or "optuna"
-    # In the order in which they ended, from the baseline on.
+    # They are in the order in which they ended, from the baseline on.
     candidates: list[Candidate] = dataclasses.field(default_factory=list)
     interrupted: bool = False
     changes: list[Change] = dataclasses.field(default_factory=list)
@@ -99,7 +99,7 @@ class Tuning:
 
     @property
     def effects(self) -> list[Effect]:
-        """From the setting that mattered most."""
+        """The setting that mattered most comes first."""
         ranking, effects = self.ranking, []
         for name in self.space:
             groups = collections.defaultdict(list)

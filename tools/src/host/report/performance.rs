@@ -14,7 +14,7 @@ use ttl_formats::memory_db::{Call, Memory, MemoryLayout, TensorRecord};
 use ttl_formats::ops_csv::{self, Row, Tensor};
 use ttl_formats::{counters, launch};
 
-/// Without their times, which [`write`] takes from the device log.
+/// The rows lack their times, which [`write`] takes from the device log.
 pub fn rows(name: &str, call: &Call, launch: &Launch) -> Vec<Row> {
     let is_input =
         |tensor: &&TensorRecord| call.outputs.iter().all(|output| output.id != tensor.id);

@@ -13,7 +13,7 @@ use crate::{Error, Result};
 const EXPECTED: &str = "a cluster descriptor";
 const LONGEST_NAME: usize = 64;
 
-/// By the chip's id on its host. Any section may be absent or null.
+/// The key is the chip's id on its host. Any section may be absent or null.
 type ByChip<T> = Option<BTreeMap<Number, T>>;
 
 #[derive(Debug, Deserialize)]
@@ -71,7 +71,7 @@ struct BoardField {
 #[derive(Debug)]
 pub(super) struct Descriptor {
     pub path: PathBuf,
-    /// By id, with what this file alone says of each.
+    /// They go by id, with what this file alone says of each.
     pub chips: BTreeMap<u64, Chip>,
     pub boards: Vec<DescribedBoard>,
     pub connections: Vec<Connection>,

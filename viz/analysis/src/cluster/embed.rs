@@ -77,7 +77,7 @@ struct Search<'a> {
     free: BTreeSet<usize>,
     placed: Vec<usize>,
     steps: usize,
-    /// With the area that its hosts cover.
+    /// The number is the area that its hosts cover.
     best: Option<(usize, Vec<usize>)>,
 }
 

@@ -12,7 +12,7 @@ use super::embed::Graph;
 const ASPECT: f64 = 1.7;
 const GAP: f64 = 0.5;
 
-/// In cells, from the top left.
+/// Positions count cells from the top left.
 #[derive(Debug, Default, Serialize, TS)]
 pub struct Layout {
     pub size: [f64; 2],
@@ -104,7 +104,7 @@ fn split<K: Ord>(chips: &[usize], key: impl Fn(usize) -> K) -> Vec<Vec<usize>> {
     groups.into_values().collect()
 }
 
-/// Without the columns and rows that are empty. `None` if two chips claim one cell.
+/// Columns and rows that are empty are left out. `None` if two chips claim one cell.
 fn by_coordinates(
     chips: &[usize],
     cell: impl Fn(usize) -> Option<[u64; 2]>,

@@ -24,7 +24,7 @@ use crate::{Error, Result};
 /// The unrelated clusters that a folder holds.
 #[derive(Debug)]
 pub struct Clusters {
-    /// By name. Never empty.
+    /// They are sorted by name. Never empty.
     pub all: Vec<Cluster>,
 }
 
@@ -45,7 +45,7 @@ pub struct Topology {
     pub chips: Vec<Chip>,
     /// One for each pair of chips that are joined.
     pub connections: Vec<Connection>,
-    /// Between these chips; and to chips that no descriptor here has.
+    /// These count the links between these chips, and those to chips that no descriptor here has.
     pub links: usize,
     pub outside_links: usize,
     /// How many groups of chips have no link between them.
@@ -58,7 +58,7 @@ pub struct Topology {
 
 #[derive(Debug, Serialize, TS)]
 pub struct Host {
-    /// From the file's name, or else its position.
+    /// It comes from the file's name, or else from its position.
     pub rank: u64,
     pub file: String,
     /// `PCIe` or `JTAG`.
@@ -76,7 +76,7 @@ pub struct Board {
 
 #[derive(Clone, Debug, Default, Serialize, TS)]
 pub struct Chip {
-    /// On its host.
+    /// This is its id on its host.
     pub id: u64,
     pub host: usize,
     pub board: Option<usize>,
@@ -106,14 +106,14 @@ pub struct Connection {
 
 #[derive(Debug, Serialize, TS)]
 pub struct EthernetLink {
-    /// In the order of [`Connection::chips`].
+    /// They are in the order of [`Connection::chips`].
     pub channels: [u64; 2],
     pub routing: Option<bool>,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct OutsideLink {
-    /// On this chip, and on the other.
+    /// The first is on this chip, and the second on the other.
     pub channels: [u64; 2],
     pub unique_id: String,
 }

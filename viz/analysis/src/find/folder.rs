@@ -30,7 +30,7 @@ pub(super) enum Names {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Folder {
     pub path: PathBuf,
-    /// In the order of their names.
+    /// They are in the order of their names.
     files: Vec<(Kind, PathBuf)>,
     subfolders: Vec<PathBuf>,
 }
@@ -132,7 +132,8 @@ impl Folder {
         files
     }
 
-    /// In dispatch order. tt-npe merges an operation's traces into one more, which is left out.
+    /// They come in dispatch order. tt-npe merges an operation's traces into one more, which is
+    /// left out.
     fn traces(&self) -> Vec<PathBuf> {
         let named = self.all(Kind::Trace).into_iter().map(|file| (TraceName::of(&file), file));
         let mut traces = Vec::from_iter(named);

@@ -59,7 +59,7 @@ pub(crate) struct LogFiles {
     pub folder: PathBuf,
     pub device_log: Option<PathBuf>,
     pub launches: Option<PathBuf>,
-    /// In dispatch order.
+    /// They are in dispatch order.
     pub traces: Vec<PathBuf>,
     /// It is all that a run of `ttlc` leaves if it launches nothing.
     pub claim: Option<PathBuf>,

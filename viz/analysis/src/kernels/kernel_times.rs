@@ -11,7 +11,7 @@ use crate::track::{Processor, Track};
 /// kernel, do not share a clock.
 const SKEW: u64 = 1 << 30;
 
-/// From the first to the last moment of some spans on one chip.
+/// The time from the first to the last moment of some spans on one chip.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Extent {
     pub start: i64,

@@ -26,7 +26,7 @@ pub struct SignpostsReport {
     pub operations: Vec<String>,
     pub summed_over: Coverage,
     pub probes: Option<Probes>,
-    /// In the order of the source, then by RISC.
+    /// They are in the order of the source, then by RISC.
     pub zones: Vec<Signpost>,
     /// Signposts that are in the source but have no figures.
     pub silent: Vec<SilentSignpost>,
@@ -40,7 +40,7 @@ pub struct Signpost {
     pub count: Option<u64>,
     /// Under zones as the device log has it; under counters the same as `net`.
     pub total: Cycles,
-    /// Without the probes' cost, where that is known.
+    /// The probes' cost is taken off, where that is known.
     pub net: Cycles,
     pub mean: Option<Cycles>,
     pub min: Option<Cycles>,

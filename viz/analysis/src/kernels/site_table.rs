@@ -61,7 +61,7 @@ pub struct DataRecord {
     pub site: SiteId,
     pub time: i64,
     pub value: Option<u64>,
-    /// For a hardware counter, the cycles in which it counted.
+    /// A hardware counter counted for so many cycles.
     pub observed: Option<Cycles>,
 }
 

@@ -30,7 +30,8 @@ pub struct Buffer {
     pub device: u64,
     pub memory: Memory,
     pub address: u64,
-    /// In each bank. The allocator takes the range in all banks, even for a sharded buffer.
+    /// It takes so many in each bank. The allocator takes the range in all banks, even for a
+    /// sharded buffer.
     pub bytes: Bytes,
     pub sharded: Option<bool>,
     /// The tensor that it was made for, and then its views.
@@ -58,7 +59,7 @@ pub struct Buffer {
 #[serde(rename_all = "snake_case")]
 pub enum Freed {
     During,
-    /// Before the next operation began, as when Python drops the last reference.
+    /// It was freed before the next operation began, as when Python drops the last reference.
     After,
     Never,
 }

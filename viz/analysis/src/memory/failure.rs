@@ -116,8 +116,8 @@ impl MemoryReport {
         self.diagnose(error, Refusal::parse(&error.reason))
     }
 
-    /// For an error that the report has no figures of. `told` is the program's own message, or
-    /// the bytes that it wanted in each bank of L1; `None` if it is neither.
+    /// Describes an error that the report has no figures of. `told` is the program's own message,
+    /// or the bytes that it wanted in each bank of L1; `None` if it is neither.
     pub(crate) fn failure_as_told(&self, error: &RecordedError, told: &str) -> Option<Failure> {
         let told = Vec::from_iter(told.split_whitespace()).join(" ");
         let refusal = Refusal::parse(&told).or_else(|| Refusal::of_size(&told))?;

@@ -45,7 +45,7 @@ fn is_l1(memory: Memory) -> bool {
     matches!(memory, Memory::L1 | Memory::L1Small)
 }
 
-/// Of an argument that is a memory config. A tensor's text only holds one.
+/// The argument must be a memory config. A tensor's text only holds one.
 fn requested_memory(argument: &str) -> Option<Memory> {
     let is_config = argument.trim_start_matches("tt::tt_metal::").starts_with("MemoryConfig(");
     is_config.then(|| MemoryConfig::parse(argument))??.memory

@@ -76,7 +76,7 @@ impl MemoryReport {
         Some(self.stretch(ends().min()?, ends().max()?))
     }
 
-    /// Of a tensor's buffers on several devices, the first of those that idle longest.
+    /// Picks, among a tensor's buffers on several devices, the first of those that idle longest.
     pub(super) fn main_buffer(&self, tensor: &Tensor) -> Option<&Buffer> {
         let buffers = tensor.buffers.iter().rev().map(|&id| &self.buffers[id]);
         buffers.max_by_key(|buffer| buffer.idle_operations)
@@ -95,7 +95,7 @@ impl MemoryReport {
         }
     }
 
-    /// From its tensor. Without one, the report says only whether it is sharded.
+    /// The buffer's tensor tells it. Without one, the report says only whether it is sharded.
     pub(crate) fn layout_of(&self, buffer: &Buffer) -> Option<MemoryLayout> {
         let config = self.main_tensor(buffer).and_then(|tensor| tensor.spec.memory_config.as_ref());
         let plain = (buffer.sharded == Some(false)).then_some(MemoryLayout::Interleaved);

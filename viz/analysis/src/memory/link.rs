@@ -17,7 +17,7 @@ use crate::warning::{Warning, WarningKind};
 pub enum Method {
     /// By the global call count that both record: certain.
     CallCount,
-    /// By the order of names: inferred.
+    /// The link is inferred from the order of names.
     Order,
 }
 
@@ -26,10 +26,10 @@ pub enum Method {
 pub struct Coverage {
     pub ops_csv: String,
     pub method: Method,
-    /// Of the operations that ran a program.
+    /// These two count the operations that ran a program.
     pub linked_operations: usize,
     pub device_operations: usize,
-    /// Of the rows that are neither signposts nor host ops.
+    /// These two count the rows that are neither signposts nor host ops.
     pub linked_rows: usize,
     pub device_rows: usize,
 }
@@ -117,7 +117,7 @@ impl MemoryReport {
         Some(Warning::new(WarningKind::UnlikeSizes, message))
     }
 
-    /// In the order of their starts. Without a graph, the operation's own name must do.
+    /// They come in the order of their starts. Without a graph, the operation's own name must do.
     fn programs(&self) -> Vec<Program> {
         let mut programs = Vec::new();
         for (operation, activity) in self.operations.iter().zip(&self.activities.all) {

@@ -31,11 +31,11 @@ pub struct Piece {
     pub buffer: BufferId,
     pub address: u64,
     pub bytes: Bytes,
-    /// From the buffer's shard spec or layout, since its pages were not recorded.
+    /// It follows from the buffer's shard spec or layout, since its pages were not recorded.
     pub inferred: bool,
 }
 
-/// By a buffer's address, the lowest and highest address of its pages on each core.
+/// A buffer's address leads to the lowest and highest address of its pages on each core.
 type Recorded = BTreeMap<u64, BTreeMap<LogicalCoord, (u64, u64)>>;
 
 impl MemoryReport {

@@ -12,7 +12,7 @@ use super::{Buffer, MemoryReport, Operation, OperationId, Tensor, TensorId};
 /// What a tensor's own producers and consumers leave out.
 #[derive(Debug, Default, Serialize)]
 pub struct ViewUses {
-    /// For a tensor that is no operation's output: the operation that made its buffer.
+    /// If the tensor is no operation's output, this operation made its buffer.
     pub allocated_by: Option<OperationId>,
     /// The operations that take its buffer as another tensor, once it has been made.
     pub view_consumers: Vec<OperationId>,

@@ -66,7 +66,7 @@ impl Texts {
         })
     }
 
-    /// For the names of an enum, which are in capitals and may follow the enum's own name.
+    /// Reads the names of an enum, which are in capitals and may follow the enum's own name.
     fn constant(&mut self, cell: &str) -> Text {
         match cell.bytes().any(|byte| byte.is_ascii_lowercase()) {
             true => self.of(&cell.rsplit([':', '.']).next().unwrap_or(cell).to_ascii_uppercase()),

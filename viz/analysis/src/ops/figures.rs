@@ -5,7 +5,7 @@ use crate::text::{UNKNOWN, thousands};
 /// No real name is this long.
 const LONGEST_NAME: usize = 200;
 
-/// For a sentence: `12.3 us`, `4.56 ms`, `1.20 s`.
+/// Spells a time for a sentence: `12.3 us`, `4.56 ms`, `1.20 s`.
 pub(super) fn time(us: f64) -> String {
     match us {
         1e6.. => format!("{:.2} s", us / 1e6),
@@ -14,7 +14,7 @@ pub(super) fn time(us: f64) -> String {
     }
 }
 
-/// For a column of microseconds: `1,234.5`.
+/// Spells a time for a column of microseconds: `1,234.5`.
 pub(super) fn microseconds(us: Option<f64>) -> String {
     let Some(us) = us else { return UNKNOWN.to_owned() };
     let tenths = (us.abs() * 10.0).round() as u64;

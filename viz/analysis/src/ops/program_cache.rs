@@ -51,7 +51,7 @@ impl CacheCounts {
         }
     }
 
-    /// Of the repeats whose outcome is known.
+    /// Only the repeats whose outcome is known count.
     pub fn hit_percent(&self) -> Option<f64> {
         let known = self.repeat_hits + self.repeat_misses;
         (known > 0).then(|| 100.0 * self.repeat_hits as f64 / known as f64)

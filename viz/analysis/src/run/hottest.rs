@@ -25,7 +25,7 @@ pub struct Hottest {
     /// False if nothing joins launches to operations, so that a range narrows nothing.
     range_applies: bool,
     slowest: Vec<LaunchRow>,
-    /// For the slowest launch of each of the slowest operations that have line figures.
+    /// They are of the slowest launch of each of the slowest operations that have line figures.
     verdicts: Vec<LaunchVerdict>,
     /// Those of each verdict in turn, the largest saving first.
     lines: Vec<HottestLine>,
@@ -51,9 +51,9 @@ struct HottestLine {
     line: u32,
     text: Option<String>,
     risc: Processor,
-    /// Of the launch, which would go if the line were free.
+    /// This share of the launch would go if the line were free.
     percent: f64,
-    /// From probes, and not by the emulator.
+    /// The figure comes from probes, and not from the emulator.
     inferred: bool,
 }
 

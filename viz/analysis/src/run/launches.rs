@@ -15,7 +15,7 @@ use crate::track::Call;
 use crate::warning::Warning;
 use crate::{Error, Result};
 
-/// In dispatch order.
+/// A run's launches, in dispatch order.
 pub struct Launches {
     pub all: Vec<LaunchRow>,
     logs: Arc<Logs>,

@@ -36,7 +36,7 @@ impl OpsScope {
         self.operations != OperationRange::default()
     }
 
-    /// With the same assumptions, and nothing that chooses rows.
+    /// Keeps the assumptions, and drops all that chooses rows.
     fn unchosen(&self) -> Self {
         let options = Options {
             start_signpost: None,
@@ -50,7 +50,7 @@ impl OpsScope {
         Self { options, ..Self::default() }
     }
 
-    /// Between the same signposts, with no range of rows or operations.
+    /// Keeps the signposts, and drops any range of rows or operations.
     fn without_ranges(&self) -> Self {
         // A range of rows may lie in any pass.
         let pass = self.options.pass.or(self.options.id_range.map(|_| PassChoice::All));

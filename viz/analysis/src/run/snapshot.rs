@@ -33,7 +33,8 @@ pub struct Snapshot {
     run: Arc<Run>,
     ranks: Memo<u64, Run>,
     stamps: Stamps,
-    /// Of the logs folder that the next run would write to, where its own files are a copy.
+    /// If its own files are a copy, these stand for the logs folder that the next run would write
+    /// to.
     live_logs: Stamps,
     held: Vec<Part>,
     pub written: Option<SystemTime>,

@@ -12,7 +12,7 @@ use crate::memory::OperationId;
 use crate::noc::timeline::{Entry, Source, Sources};
 use crate::track::Call;
 
-/// In the order of [`Sources::entries`].
+/// The files are in the order of [`Sources::entries`].
 pub struct NocFiles {
     pub all: Vec<NocFile>,
     pub sources: Arc<Sources>,

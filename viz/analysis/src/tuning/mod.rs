@@ -13,7 +13,7 @@ use crate::listing::sorted;
 use crate::text::clip;
 use crate::{Error, Result};
 
-/// Of settings, and of each other short list.
+/// The limit is for settings, and for each other short list.
 const MOST_ITEMS: usize = 50;
 const LONGEST_VALUE: usize = 80;
 const LONGEST_SENTENCE: usize = 1000;
@@ -40,7 +40,7 @@ pub struct Tuning {
     /// What turns the baseline into the best.
     changes: Vec<Edit>,
     notes: Vec<String>,
-    /// By their ids.
+    /// They are in the order of their ids.
     #[serde(skip)]
     pub candidates: Vec<Candidate>,
 }
@@ -48,7 +48,7 @@ pub struct Tuning {
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct Candidate {
     pub id: usize,
-    /// As Python text.
+    /// They are Python text.
     pub values: Vec<String>,
     pub cycles: Option<u64>,
     /// The baseline's cycles over its own. `None` if it is rejected.
@@ -68,7 +68,7 @@ pub struct Candidate {
 struct Effect {
     name: String,
     at_most: Option<f64>,
-    /// With the other settings as in the best.
+    /// Here the other settings are as in the best.
     at_best: Option<f64>,
 }
 

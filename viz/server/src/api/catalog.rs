@@ -23,7 +23,8 @@ const MOST_LINKED: usize = 100;
 
 #[derive(Deserialize, TS)]
 struct Linked {
-    /// On a hosted server, ids from links. Others' reports are listed only if they are named here.
+    /// On a hosted server, these are the ids from links. Others' reports are listed only if they
+    /// are named here.
     #[serde(default)]
     report: Vec<String>,
 }

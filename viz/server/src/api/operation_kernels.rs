@@ -28,7 +28,7 @@ pub(super) struct Kernels {
 
 #[derive(Serialize, TS)]
 struct KernelRow {
-    /// As `ttl-trace ops` prints it.
+    /// This is the id that `ttl-trace ops` prints.
     id: u64,
     op_code: String,
     chips: usize,

@@ -31,7 +31,7 @@ pub(crate) struct Area {
     types: Module,
 }
 
-/// For a route that takes no parameters of its own.
+/// A route that has no parameters of its own takes this.
 #[derive(Deserialize, TS)]
 pub(crate) struct NoQuery {}
 

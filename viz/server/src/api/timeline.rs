@@ -29,7 +29,7 @@ const LISTED_LAUNCHES: usize = 500;
 /// A window is of one launch if that has this share of all launches' time in it.
 const MAIN_SHARE: f64 = 0.9;
 const MOST_LANES: usize = 400;
-/// Over all lanes. With more in view, cells get wider than a pixel.
+/// The limit is for all lanes together. With more in view, cells get wider than a pixel.
 const MOST_PIECES: usize = 60_000;
 const MOST_LABELS: usize = 2000;
 
@@ -80,7 +80,8 @@ struct Outline {
     /// A launch of `ttlc` counts once for all its chips.
     all_launches: usize,
     without_zones: usize,
-    /// Of those in the range: their number, the same with each chip's apart, and the longest.
+    /// These three count the launches in the range, count them with each chip's apart, and give the
+    /// longest.
     launches: usize,
     positions: usize,
     longest: Option<ShownLaunch>,
@@ -97,7 +98,7 @@ struct ShownLaunch {
     launch: usize,
     operation: Option<OperationId>,
     probes: ProbeKind,
-    /// From its first event on any node to its last.
+    /// They run from its first event on any node to its last.
     cycles: i64,
     from: i64,
     to: i64,
@@ -110,7 +111,7 @@ struct ShownLaunch {
 #[derive(Serialize, TS)]
 struct LaunchPage {
     listed: Vec<ShownLaunch>,
-    /// Before and after them: how many there are, and the position of the nearest.
+    /// These two say how many come before and after them, and give the position of the nearest.
     earlier: Option<(usize, usize)>,
     later: Option<(usize, usize)>,
 }
@@ -129,10 +130,10 @@ struct LaunchesSeen {
 struct Window {
     grid: Grid,
     lanes: Vec<LaneWindow>,
-    /// By number, with whether each matches the search.
+    /// They go by number, and say whether each matches the search.
     labels: Vec<(u32, ZoneLabel, bool)>,
     launches: Vec<ShownLaunch>,
-    /// On the chip whose launches are named.
+    /// It is that of the chip whose launches are named.
     critical_path: Option<PathWindow>,
     stretches: Vec<Stretch>,
     /// The width of a squeezed gap.

@@ -28,7 +28,7 @@ struct ClusterQuery {
 #[derive(Serialize, TS)]
 struct ClusterView {
     topology: Topology,
-    /// By a chip's `arch`.
+    /// The key is a chip's `arch`.
     floor_plans: BTreeMap<String, Vec<(NocCoord, NodeKind)>>,
 }
 

@@ -15,7 +15,7 @@ type Declare = fn(&mut Declarations) -> String;
 struct Declarations {
     config: Config,
     seen: HashSet<TypeId>,
-    /// By name in TypeScript: the name in Rust, and the declaration.
+    /// A name in TypeScript leads to the name in Rust, and the declaration.
     by_name: BTreeMap<String, (&'static str, String)>,
     clash: Option<String>,
 }

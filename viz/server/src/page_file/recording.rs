@@ -44,7 +44,7 @@ pub(crate) struct Recording<'a> {
     pub run: &'a Selection,
     /// Every request is made with these too, though the app does not know of them.
     pub unspoken: Params,
-    /// By key: the part, and the answer's place in it.
+    /// A key leads to the part, and the answer's place in it.
     places: HashMap<String, [usize; 2]>,
     packed: Vec<Vec<u8>>,
     /// The answers of the part that is being filled, each as JSON.
@@ -87,7 +87,7 @@ impl<'a> Recording<'a> {
         Ok(())
     }
 
-    /// For a route that gives its rows a window at a time.
+    /// Records a route that gives its rows a window at a time.
     pub fn table(&mut self, route: &str, params: &Params, table: &Table) -> Answer<()> {
         self.keep(params.key(route), serde_json::to_vec(table).map_err(Failure::internal)?)
     }

@@ -19,7 +19,7 @@ use crate::failure::{Answer, Failure};
 
 mod watch;
 
-/// Between the ids of reports that are viewed as one.
+/// This stands between the ids of reports that are viewed as one.
 pub(crate) const JOINER: &str = "~";
 /// This many of the reports last used stay in memory. The others go once they have been idle.
 const KEPT_LOADED: usize = 3;

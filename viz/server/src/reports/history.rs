@@ -8,7 +8,7 @@ use ttl_analysis::run::Remains;
 
 use super::{Report, lock};
 
-/// Of so many reports, those last noted.
+/// So many reports are kept, those last noted.
 const KEPT: usize = 4;
 
 #[derive(Default)]

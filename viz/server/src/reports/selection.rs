@@ -9,7 +9,7 @@ use ttl_analysis::{Part, Run};
 use super::{Catalog, Report};
 use crate::failure::{Answer, Failure};
 
-/// Between a report's id and that of a run within it.
+/// This stands between a report's id and that of a run within it.
 pub(super) const WITHIN: char = '.';
 const REPLACED: &str = "replaced";
 

@@ -14,7 +14,7 @@ export interface Heading {
 
 interface Index {
   heading: Heading;
-  /** By address: the part, and the answer's place in it. */
+  /** An address leads to the part, and the answer's place in it. */
   places: Record<string, [number, number]>;
 }
 

@@ -1,4 +1,4 @@
-/** Under the tabs: the range of operations, the host, and what is being followed. */
+/** The bar under the tabs: the range of operations, the host, and what is being followed. */
 
 import { useState } from "react";
 import type { PointerEvent, ReactNode } from "react";

@@ -13,7 +13,7 @@ export interface PageEntry {
   needs: PartKind[];
   /** It has a tab only where it has something to show. */
   isOccasional?: boolean;
-  /** From `lazy`, so that a page's code is fetched when it is opened. */
+  /** It comes from `lazy`, so that a page's code is fetched when it is opened. */
   component: ComponentType;
   /** Its own keys and what they do, for the help. */
   keys?: [string, string][];

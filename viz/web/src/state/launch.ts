@@ -4,7 +4,7 @@ import { useNumber } from "./address";
 
 export const NO_LAUNCH = { launch: null, row: null, call: null, replay: null };
 
-/** By its number, its ops row, or its run host ID and replay. Spread it into a query. */
+/** Its number, ops row, or run host ID and replay name a launch. Spread this into a query. */
 export function useNamedLaunch(): Record<keyof typeof NO_LAUNCH, number | null> {
   const [[launch], [row]] = [useNumber("launch"), useNumber("row")];
   const [[call], [replay]] = [useNumber("call"), useNumber("replay")];

@@ -9,7 +9,7 @@ import { setParams, useFlag, useNumber, useParams } from "./address";
 import type { Params } from "./address";
 import { useCatalog } from "./shared";
 
-/** In the address, for the choice of no other report. */
+/** The address has this for the choice of no other report. */
 const NONE = "none";
 
 export function usePartners(report: string | null, part: PartKind): UseQueryResult<Partners> {

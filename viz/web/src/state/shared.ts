@@ -9,13 +9,13 @@ import type { ListedReport, Listing, PartKind } from "../api/generated/catalog";
 import type { Followed } from "../api/generated/context";
 import { setParams, useNumber, useText } from "./address";
 
-/** Between the ids of reports that are viewed as one. */
+/** This stands between the ids of reports that are viewed as one. */
 export const JOINER = "~";
 
-/** Between the id of a tuner's result and the number of one of its candidates. */
+/** This stands between the id of a tuner's result and the number of one of its candidates. */
 const WITHIN = ".";
 
-/** As last listed. A report may be gone for a while, as between two runs in its folder. */
+/** These are as last listed. A report may be gone for a while, as between two runs. */
 const versions = new Map<string, string>();
 
 /** Drops the answers about each report that was refreshed, synced or renamed, here or elsewhere. */
@@ -82,7 +82,7 @@ export function follow(what: { tensor?: number; buffer?: number } | null): void 
 }
 
 export interface Following {
-  /** As the address names them; at most one is set. */
+  /** They are as the address names them; at most one is set. */
   tensor: number | null;
   buffer: number | null;
   details: Followed | undefined;

@@ -8,9 +8,9 @@ import { useSize } from "./useSize";
 interface Props<T> {
   label: string;
   height: number;
-  /** From `useMemo`, since a new object draws the chart again. Colours are `var(--token)`. */
+  /** Use `useMemo`, since a new object draws the chart again. Colours are `var(--token)`. */
   options: PlotOptions;
-  /** On a click, with the datum that the chart's `tip` points at. */
+  /** A click calls it, with the datum that the chart's `tip` points at. */
   onPick?: (datum: T) => void;
 }
 

@@ -23,7 +23,7 @@ interface Worded {
 
 interface Props {
   failure: Worded;
-  /** On the page that draws it, where the operation is already named. */
+  /** It stands on the page that draws it, where the operation is already named. */
   here?: boolean;
 }
 

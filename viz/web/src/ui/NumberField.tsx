@@ -40,7 +40,7 @@ export function readNumber(typed: string, limits: Limits = {}): number | null | 
 interface Props extends Limits {
   label: string;
   value: number | null;
-  /** On Enter, or when the focus leaves. An emptied field gives null. */
+  /** It is called on Enter, or when the focus leaves. An emptied field gives null. */
   onChange: (value: number | null) => void;
   placeholder?: string | number;
 }

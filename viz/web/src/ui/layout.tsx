@@ -63,7 +63,7 @@ export function Section({ title, note, className, children }: SectionProps): Rea
   );
 }
 
-/** As many columns as fit. */
+/** Lays out as many columns as fit. */
 export function Columns({
   width = 480,
   children,

@@ -15,7 +15,7 @@ const NEVER: u64 = u64::MAX;
 pub(super) struct Bookings {
     /// When it may book again.
     paced_until: u64,
-    /// By link of its route: the flits, and when the last of them will have crossed.
+    /// Each link of its route has its flits, and the time when the last of them will have crossed.
     flits: [u16; MAX_LINKS],
     crossed_at: [u64; MAX_LINKS],
 }
@@ -137,7 +137,7 @@ impl Routers {
 struct Burst {
     limits: Limits,
     now: u64,
-    /// Of the whole packet.
+    /// This counts the whole packet.
     total: u32,
     rear: u8,
     /// The room in the buffers from there to the link that is being booked.

@@ -70,7 +70,8 @@ impl Routers {
         }
     }
 
-    /// From a packet's leaving one interface to its reaching the other, if nothing holds it up.
+    /// Gives the time from a packet's leaving one interface to its reaching the other, if nothing
+    /// holds it up.
     pub fn flight(&mut self, from: u16, to: u16) -> u64 {
         u64::from(self.routes.span(from, to).1 - 1) * HOP.0
     }

@@ -27,12 +27,12 @@ use crate::tile::vectorised;
 
 pub(super) struct Books<'a> {
     plan: &'a Plan<'a>,
-    /// By core.
+    /// The index is the core.
     riscs: Vec<RiscBooks<'a>>,
     current: CoreId,
-    /// By [`Trail`].
+    /// The index is the [`Trail`].
     trails: Vec<Known>,
-    /// By node.
+    /// The index is the node.
     signals: Vec<Signals>,
     /// What each signal's sender knew, by the transfer's number.
     messages: Vec<Option<Message>>,

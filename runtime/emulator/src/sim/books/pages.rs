@@ -48,7 +48,7 @@ struct Tensor {
     /// By page, once the tensor is first touched, and then in the order of their first addresses.
     touches: Vec<SmallVec<[Touch; 1]>>,
     has_race: Vec<bool>,
-    /// By access.
+    /// The index is the access.
     totals: [Totals; 2],
     overwritten: u64,
 }

@@ -17,7 +17,7 @@ pub(super) use self::codegen::{ENTRY, PASSES};
 /// The first argument of a child that [`build_kernel`] is to be called in.
 pub const BUILDER_FLAG: &str = "--build-for-emulator";
 
-/// For `clang -cc1`, so that nothing on this machine has a say.
+/// They go straight to `clang -cc1`, so that nothing on this machine has a say.
 #[rustfmt::skip]
 pub(super) const FLAGS: &[&str] = &[
     "-triple", "riscv32-unknown-unknown-elf", "-target-cpu", "generic-rv32", "-target-abi", "ilp32",

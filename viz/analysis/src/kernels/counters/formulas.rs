@@ -16,7 +16,7 @@ enum Formula {
     Share(&'static [&'static str]),
     /// The share of the second counter's cycles that the first lacks.
     Refused([&'static str; 2]),
-    /// From the shares of all three counters.
+    /// It is worked out from the shares of all three counters.
     OfShares([&'static str; 3], fn([f64; 3]) -> Option<f64>),
 }
 

@@ -11,7 +11,7 @@ use crate::table::{Cells, Header, Spelling};
 /// What the log says about the chip.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
 pub struct ChipInfo {
-    /// As the log spells it, also for a chip that we do not know.
+    /// It is spelt as in the log, also for a chip that we do not know.
     #[serde(rename = "arch")]
     pub arch_name: Option<String>,
     #[serde(skip)]
@@ -62,7 +62,7 @@ impl ChipInfo {
         }
     }
 
-    /// With what the card itself said. A log's own count of cores includes those that dispatch.
+    /// Adds what the card itself said. A log's own count of cores includes those that dispatch.
     pub fn on(self, card: &Card) -> Self {
         Self {
             clock_mhz: self.clock_mhz.filter(|_| !card.simulator),

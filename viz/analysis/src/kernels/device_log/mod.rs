@@ -62,7 +62,7 @@ pub struct Rows<'a> {
     pub bytes: Option<Range<u64>>,
 }
 
-/// For a launch with its repeats, and a chip: whole lines of the log that hold all its rows.
+/// A launch with its repeats has, for each chip, the whole lines of the log that hold all its rows.
 pub type Stretches = HashMap<(LaunchId, u32), Range<u64>>;
 
 /// How a read went.

@@ -81,7 +81,7 @@ impl Change {
 /// The sum over all launches, each by its longest kernel.
 #[derive(Debug, Serialize, TS)]
 pub struct TotalDiff {
-    /// Before and after.
+    /// The first is before, and the second after.
     pub launches: [u64; 2],
     #[serde(flatten)]
     pub cycles: Change,
@@ -97,9 +97,9 @@ pub struct OperationDiff {
     pub shapes: Vec<Vec<u64>>,
     /// The earlier shapes, if they were others.
     pub shapes_before: Option<Vec<Vec<u64>>>,
-    /// Before and after, as columns and rows.
+    /// These are the columns and rows, before and after.
     pub grids: [Option<[u32; 2]>; 2],
-    /// Before and after.
+    /// The first is before, and the second after.
     pub launches: [u64; 2],
     /// The longest kernel on any node.
     #[serde(flatten)]
@@ -135,7 +135,7 @@ pub struct LineDiff {
     pub source: Option<String>,
     /// The earlier text, if the line was edited.
     pub source_before: Option<String>,
-    /// On the average node.
+    /// These are of the average node.
     #[serde(flatten)]
     pub cycles: Change,
     /// Whether it moved its thread by enough for the text to list it.

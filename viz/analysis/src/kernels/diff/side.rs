@@ -60,7 +60,7 @@ pub(super) struct Thread {
 pub(super) struct SourceLine {
     pub number: u32,
     pub source: Option<String>,
-    /// In the average launch, on the average node.
+    /// These are of the average launch, on the average node.
     pub cycles: f64,
 }
 

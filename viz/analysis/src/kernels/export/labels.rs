@@ -28,7 +28,8 @@ pub(crate) struct Label {
 pub(crate) struct Labels {
     maps: Vec<Option<Arc<SiteMap>>>,
     pub labels: Vec<Label>,
-    /// By the address of the site map, since two operations may have zones that look alike.
+    /// The key has the address of the site map, since two operations may have zones that look
+    /// alike.
     index: HashMap<(usize, SiteId), usize>,
     latest: PerSite<(usize, usize)>,
     notes: HashMap<String, usize>,

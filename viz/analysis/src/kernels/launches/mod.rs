@@ -23,16 +23,17 @@ use crate::warning::Warning;
 
 #[derive(Debug)]
 pub struct LaunchIndex {
-    /// In dispatch order.
+    /// They are in dispatch order.
     pub launches: Vec<IndexedLaunch>,
     pub warnings: Vec<Warning>,
 }
 
 #[derive(Debug, Default)]
 pub struct IndexedLaunch {
-    /// From `ttlc`'s record, or else from the name of a NoC trace.
+    /// It comes from `ttlc`'s record, or else from the name of a NoC trace.
     pub name: Option<Arc<str>>,
-    /// On its first chip. `None` for a launch of `ttlc` that left nothing in tt-metal's files.
+    /// This is its id on its first chip. `None` for a launch of `ttlc` that left nothing in
+    /// tt-metal's files.
     pub id: Option<LaunchId>,
     /// `None` for a launch of `ttlc`, which may span chips.
     pub chip: Option<u32>,

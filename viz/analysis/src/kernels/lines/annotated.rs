@@ -21,7 +21,7 @@ use crate::text::{percent, thousands};
 use crate::track::Processor;
 use crate::warning::{Warning, WarningKind};
 
-/// Over all threads. Where there are more, the costliest are kept.
+/// The limit is for all threads together. Where there are more, the costliest are kept.
 const MOST_ROWS: usize = 3000;
 const MOST_TENSORS: usize = 500;
 const LONGEST_ROW: usize = 300;
@@ -111,21 +111,21 @@ pub struct SourceRow {
     /// The signposts that open here.
     pub signposts: Vec<String>,
     pub cost: Option<LineCost>,
-    /// In the order of [`Listing::riscs`].
+    /// They are in the order of [`Listing::riscs`].
     pub heat: Vec<Option<Heat>>,
 }
 
 #[derive(Debug, Serialize, TS)]
 pub struct Heat {
-    /// Of the RISC's time.
+    /// This is a share of the RISC's time.
     pub percent: Option<f64>,
     pub mean: Option<Cycles>,
     pub figures: Line,
 }
 
 impl Annotated {
-    /// Of the first launch in `logs`. Without a site map, the text comes from a script in the
-    /// logs folder that defines the launch's threads.
+    /// Annotates the first launch in `logs`. Without a site map, the text comes from a script in
+    /// the logs folder that defines the launch's threads.
     pub fn new(logs: &Logs) -> Result<Self> {
         let map = logs.launches.first().map(|l| logs.site_maps.of(l)).transpose()?.flatten();
         let mut report = LinesReport::new(logs, None)?;
@@ -216,7 +216,7 @@ pub(crate) fn script_of(program: &Program, logs: &Logs) -> Option<PathBuf> {
     scripts.iter().filter_map(|name| inside(&logs.folder, name).ok()).find(defines_threads)
 }
 
-/// In the order of the source.
+/// They come in the order of the source.
 fn listings(mut program: Option<&mut Program>, map: Option<&SiteMap>) -> Vec<Listing> {
     let mut threads =
         program.as_mut().map(|program| std::mem::take(&mut program.threads)).unwrap_or_default();

@@ -21,7 +21,7 @@ use crate::kernels::zone_site::{PerSite, SiteId, ZoneSite};
 use crate::track::Processor;
 
 pub(super) struct Collected {
-    /// In dispatch order.
+    /// They are in dispatch order.
     pub launches: Vec<(LaunchKey, LaunchTotals)>,
     pub scan: Scan,
     pub runs: u64,
@@ -52,7 +52,7 @@ pub(super) struct SiteSum {
     id: SiteId,
     /// `None` for a zone that is no line's.
     pub site: Option<LineSite>,
-    /// Without the probes' cost.
+    /// The probes' cost is taken off.
     pub tally: Tally,
     /// How many nodes entered it.
     pub nodes: u64,

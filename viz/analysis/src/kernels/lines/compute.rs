@@ -12,7 +12,7 @@ use super::{Stall, StallCause, Thread, Units};
 pub struct ComputeLine {
     pub line: u32,
     pub count: Option<u64>,
-    /// On the RISC that it keeps busiest.
+    /// These are of the RISC that it keeps busiest.
     pub own_cycles: Cycles,
     /// Only the emulator sees them.
     pub units: Option<Units>,

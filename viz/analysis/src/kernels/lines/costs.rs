@@ -47,7 +47,7 @@ impl Units {
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Stall {
     pub cause: StallCause,
-    /// For `input` and `room`, with the lines that end the wait.
+    /// Only `input` and `room` have it, and with it the lines that end the wait.
     pub buffer: Option<String>,
     pub other_end: Vec<OtherEnd>,
     pub cycles: Cycles,

@@ -37,7 +37,7 @@ pub(super) struct DramModel {
 }
 
 impl DramModel {
-    /// For traffic that is spread like that of `movers`, which are on one chip.
+    /// Models traffic that is spread like that of `movers`, which are on one chip.
     pub fn new(info: &ChipInfo, movers: &[Mover]) -> Option<Self> {
         let (chip, timing) = (info.floor_plan()?, Timing::of(info.product()?).ok()?);
         let banks = f64::from(info.dram_bank_count()?.max(1)) * timing.dram_rate;
@@ -50,7 +50,7 @@ impl DramModel {
         })
     }
 
-    /// For a grid whose readers read, and whose writers write, equal shares.
+    /// Models a grid whose readers read, and whose writers write, equal shares.
     pub fn of_grid(info: &ChipInfo, columns: u16, rows: u16) -> Option<Self> {
         let grid = info.floor_plan()?.worker_grid();
         let nodes = (0..rows).flat_map(|y| (0..columns).map(move |x| LogicalCoord { x, y }));
@@ -65,7 +65,7 @@ impl DramModel {
         Self::of_grid(info, grid.columns, grid.rows)
     }
 
-    /// For the bytes that one chip reads and writes.
+    /// `bytes` are what one chip reads and writes.
     pub fn time(&self, bytes: [f64; 2]) -> Cycles {
         let at_banks = bytes[0] * self.banks[0] + bytes[1] * self.banks[1];
         under_limits(&[bytes[0] * self.links[0], bytes[1] * self.links[1], at_banks])

@@ -31,12 +31,13 @@ pub(super) struct Facts<'a> {
     pub compute: &'a [ComputeLine],
     /// The launch's, without the probes where that is known.
     pub time: Cycles,
-    /// Of the launch's own nodes, and of the whole chip.
+    /// These two model the launch's own nodes, and the whole chip.
     pub own_layout: Option<DramModel>,
     pub best_layout: Option<DramModel>,
-    /// As in [`Insight`](ttl_formats::insight::Insight), on the chip where it is most.
+    /// This is the figure of [`Insight`](ttl_formats::insight::Insight), on the chip where it is
+    /// most.
     pub busiest_bank: Option<[Bytes; 2]>,
-    /// As there too, on the chip where it is least.
+    /// So is this, on the chip where it is least.
     pub second_blocks: Option<Cycles>,
 }
 
@@ -76,7 +77,7 @@ impl Thread {
         self.parts().filter(|(_, part)| part.pipe).map(|(_, part)| part.cycles).sum()
     }
 
-    /// Without those that follow another, and so find nothing to wait for.
+    /// Those that follow another, and so find nothing to wait for, do not count.
     pub(super) fn barriers(&self) -> Option<u64> {
         let counted = self.barrier_parts().try_fold(0u64, |sum, (_, part)| {
             let waiting = part

@@ -40,7 +40,7 @@ struct LineStall {
     notable: bool,
 }
 
-/// By line.
+/// The key is the line.
 pub(super) type Costs = BTreeMap<u32, LineCost>;
 
 impl Program {

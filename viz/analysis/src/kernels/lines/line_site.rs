@@ -24,7 +24,7 @@ pub(crate) struct LineSite {
     pub waits_for_others: bool,
     /// More than arithmetic on indices, so a node that enters it is not idle.
     pub is_activity: bool,
-    /// On the math RISC, the least that its tile operations can take at each entry.
+    /// Its tile operations take at least this long on the math RISC, at each entry.
     pub least_math: Cycles,
     /// What each entry reads from DRAM, and writes to it.
     pub dram: [Bytes; 2],
@@ -35,7 +35,7 @@ const FPU_TILE_CYCLES: u64 = 8;
 const SFPU_TILE_CYCLES: u64 = 32;
 /// The matrix unit cannot go faster than a tile of bfloat16 is unpacked.
 const UNPACK_TILE_CYCLES: u64 = 32;
-/// Of a product of two tiles, for each pass of its fidelity.
+/// A product of two tiles takes this long for each pass of its fidelity.
 pub(super) const MATMUL_PASS_CYCLES: u64 = 16;
 
 pub(super) fn least_math(work: &Work, map: &SiteMap) -> Cycles {

@@ -89,7 +89,7 @@ pub struct Program {
     pub savings_inferred: bool,
     pub probes: Option<Probes>,
     pub verdict: Option<Verdict>,
-    /// Of `duration`, if that is modelled.
+    /// This is the error of `duration`, if that is modelled.
     pub expected_error: Option<ExpectedError>,
     pub nodes: Nodes,
     /// NoC events were recorded too, at a cost that stays in the lines that cause them.
@@ -153,11 +153,12 @@ pub struct Line {
     pub own_cycles: Cycles,
     pub stall_cycles: Cycles,
     pub stalls: Vec<Stall>,
-    /// Of this RISC's unit. Only the emulator sees it.
+    /// This is the work of this RISC's unit. Only the emulator sees it.
     pub units: Option<Units>,
     /// How much sooner the launch would end if the line, on all RISCs and nodes, were free.
     pub saving_cycles: Cycles,
-    /// Of one execution. For a line in several pieces they are bounds, and `exact_range` is false.
+    /// These two are of one execution. For a line in several pieces they are bounds, and
+    /// `exact_range` is false.
     pub min: Option<Cycles>,
     pub max: Option<Cycles>,
     pub exact_range: bool,
@@ -181,9 +182,9 @@ pub struct Part {
     pub cycles: Cycles,
     pub min: Option<Cycles>,
     pub max: Option<Cycles>,
-    /// For a wait on a buffer, the lines that end it.
+    /// If it waits on a buffer, these lines end the wait.
     pub other_end: Vec<OtherEnd>,
-    /// Of all entries together, if they were counted.
+    /// This is the work of all entries together, if they were counted.
     #[serde(skip)]
     work: Work,
 }

@@ -46,7 +46,7 @@ pub struct NodeMap {
     pub assumes_positions: bool,
 }
 
-/// Over the nodes on which the RISC has a figure.
+/// The range over the nodes on which the RISC has a figure.
 #[derive(Debug, Serialize, TS)]
 pub struct RiscRange {
     pub risc: Processor,
@@ -67,7 +67,7 @@ pub struct NodeFigure {
 type Figures = BTreeMap<Place, BTreeMap<Processor, Cycles>>;
 
 impl NodeMap {
-    /// Of the one launch in `logs`, on all RISCs or on the one named.
+    /// Maps the one launch in `logs`, on all RISCs or on the one named.
     pub fn new(logs: &Logs, measure: Measure<'_>, risc: Option<&str>) -> Result<Self> {
         let maps = logs.site_maps.of_all(&logs.launches)?;
         let map = maps.first().and_then(|map| map.as_deref());

@@ -34,9 +34,9 @@ pub(super) struct RiscLoad {
     pub inferred_wait: Cycles,
     pub noc_wait: Cycles,
     pub entries: Option<u64>,
-    /// As the emulator saw them, under `exact`.
+    /// The emulator counts them, under `exact`.
     transfers: Option<u64>,
-    /// Of the recorded time, the part that is known to be work.
+    /// This much of the recorded time is known to be work.
     pub least_work: Cycles,
     /// `inferred_wait` is the emulator's.
     pub knows_its_wait: bool,
@@ -265,7 +265,7 @@ fn time_of(node: &[RiscLoad]) -> Cycles {
 pub struct Nodes {
     pub count: u64,
     pub chips: u64,
-    /// Of the nodes that are not idle.
+    /// Idle nodes do not count.
     pub median_cycles: Cycles,
     pub slowest: Option<NodeTime>,
     /// Slowest first.

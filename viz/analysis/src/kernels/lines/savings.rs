@@ -13,7 +13,7 @@ use super::{Line, StallCause, Thread};
 /// The share of a launch that its DRAM traffic needs, over which that becomes the limit.
 const CROWDED: Range<f64> = 0.6..0.9;
 
-/// By thread and line.
+/// The key is the thread and the line.
 pub(super) type Savings = HashMap<(String, u32), Cycles>;
 
 /// Also returns whether they come from the emulator's chains of dependences.

@@ -121,7 +121,7 @@ impl Step {
     }
 }
 
-/// In the order of the program.
+/// They come in the order of the program.
 fn steps(threads: &[ThreadTotals], riscs: [Option<usize>; 3]) -> Vec<Step> {
     let mut steps = std::collections::BTreeMap::new();
     for (on, thread) in riscs.into_iter().enumerate() {
@@ -142,7 +142,8 @@ fn steps(threads: &[ThreadTotals], riscs: [Option<usize>; 3]) -> Vec<Step> {
     steps.into_values().collect()
 }
 
-/// By step. The unpacker runs ahead, so math spends the start of such a wait on earlier work.
+/// There is one figure a step. The unpacker runs ahead, so math spends the start of such a wait on
+/// earlier work.
 fn waits_that_reach_math(steps: &[Step]) -> Vec<u64> {
     let (mut behind, mut landing) = (0_u64, 0_u64);
     let reach = |step: &Step| {

@@ -49,7 +49,7 @@ pub struct Verdict {
     /// Those whose removal would save most.
     pub lines: Vec<HotLine>,
     pub dram: Option<Dram>,
-    /// Between L1s, pipes included.
+    /// These move between L1s, pipes included.
     pub l1_bytes: Option<Bytes>,
     pub math: Option<Math>,
     pub advice: Vec<Advice>,
@@ -89,7 +89,7 @@ pub struct HotLine {
     pub kernel: String,
     pub line: u32,
     pub source: Option<String>,
-    /// Of that RISC's time, without waits for other threads.
+    /// This is a share of that RISC's time, without waits for other threads.
     pub percent: f64,
     /// If the line were free, and that as a share of the launch.
     pub saving_cycles: Cycles,
@@ -99,9 +99,10 @@ pub struct HotLine {
 #[derive(Debug, Serialize, TS)]
 pub struct Dram {
     pub bytes: Bytes,
-    /// From NoC traces; otherwise as the emulator saw them, or inferred from the number of copies.
+    /// The bytes are from NoC traces; otherwise the emulator saw them, or they are inferred from
+    /// the number of copies.
     pub traced: bool,
-    /// Of one chip.
+    /// This is the rate of one chip.
     pub bytes_per_cycle: f64,
     pub gb_per_s: Option<f64>,
     pub percent_of_peak: Option<f64>,
@@ -109,7 +110,7 @@ pub struct Dram {
     pub reachable_percent_of_peak: Option<f64>,
     /// How many times the average bank's bytes the busiest of each moment had, on the emulator.
     pub bank_skew: Option<f64>,
-    /// With each page of each tensor read and written at most once.
+    /// Here each page of each tensor is read and written at most once.
     pub needed_bytes: Option<Bytes>,
 }
 

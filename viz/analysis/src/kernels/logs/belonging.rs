@@ -78,8 +78,8 @@ pub(super) fn launches_belong(
             != Some(false)
 }
 
-/// For records that name no kernel. A log that was saved again has another size too, but keeps
-/// its zones.
+/// This serves records that name no kernel. A log that was saved again has another size too, but
+/// keeps its zones.
 fn sizes_fit(log: &DeviceLog, last: &Launch, file: &Path, maps: &SiteMaps) -> bool {
     let Some(bytes) = &last.device_log_bytes else { return true };
     let size = log.path.metadata().map_or(0, |about| about.len());
@@ -102,9 +102,9 @@ fn sizes_fit(log: &DeviceLog, last: &Launch, file: &Path, maps: &SiteMaps) -> bo
 /// Looks for the first kernel of each NoC trace among the kernels of a device log.
 pub(super) struct TraceCheck<'a> {
     traces: &'a [PathBuf],
-    /// By launch and chip, the position of each trace and its first kernel.
+    /// Each launch and chip has the position of each trace, and its first kernel.
     sought: HashMap<(LaunchId, u32), Vec<(usize, Span)>>,
-    /// For each trace, `None` while the log has shown no kernel of its launch.
+    /// A trace has `None` while the log has shown no kernel of its launch.
     found: Vec<Option<bool>>,
 }
 

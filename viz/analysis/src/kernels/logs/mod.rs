@@ -44,13 +44,13 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Origin {
-    /// From the emulator.
+    /// The figures come from the emulator.
     Modelled,
-    /// From a card, in a run of `ttlc`.
+    /// They come from a card, in a run of `ttlc`.
     Measured,
-    /// From a simulator that stood in for a card. Only its counts mean anything.
+    /// They come from a simulator that stood in for a card. Only its counts mean anything.
     Simulated,
-    /// From a log that does not say what ran the kernels.
+    /// They come from a log that does not say what ran the kernels.
     Recorded,
 }
 
@@ -86,7 +86,7 @@ pub struct Scan {
     /// Rows were unreadable, so any total may be short.
     pub lost_rows: bool,
     pub stretches: Stretches,
-    /// For each chip of each launch record that has one.
+    /// Each chip of a launch record may have one.
     pub insights: Vec<(usize, Insight)>,
     pub timelines: Vec<Timeline>,
 }
@@ -102,7 +102,7 @@ pub struct Logs {
     pub launches: Vec<Launch>,
     pub site_maps: SiteMaps,
     pub progress: Progress,
-    /// From finding and opening the files.
+    /// They arose in finding and opening the files.
     warnings: Vec<Warning>,
     /// Everything but the one launch in `launches` is to be passed over.
     single_launch: bool,
@@ -236,7 +236,7 @@ impl Logs {
         distinct.into_iter().map(|message| Warning::new(WarningKind::Race, message)).collect()
     }
 
-    /// From the device log, and from what `ttlc` noted.
+    /// Joins what the device log says with what `ttlc` noted.
     pub fn chip_info(&self) -> ChipInfo {
         let product = self.launches.first().and_then(|launch| launch.product);
         let mut logged = match (&self.device_log, self.launches.first()) {

@@ -37,7 +37,7 @@ pub(crate) enum MarkerKind {
 pub(crate) struct Marker {
     pub time: i64,
     pub data: u64,
-    /// In the file; 0 when unknown.
+    /// This is its line in the file, or 0 when unknown.
     pub line: u64,
     pub site: SiteId,
     pub kind: MarkerKind,

@@ -35,7 +35,7 @@ pub struct OperationList {
     pub have_lines: bool,
     /// The number of launches that belong to no row.
     pub left_out: usize,
-    /// By a launch's number.
+    /// The key is a launch's number.
     row_of: HashMap<usize, usize>,
 }
 
@@ -45,7 +45,7 @@ pub struct OperationRow {
     /// The numbers of its first launch, and of its slowest.
     pub launch: usize,
     pub slowest_launch: usize,
-    /// In the words of the text.
+    /// They are described as the text does.
     tensors: String,
     mean: Cycles,
     has_race: bool,
@@ -110,7 +110,7 @@ impl TimedLaunches {
 }
 
 impl OperationList {
-    /// Of the row that the launch with this number belongs to.
+    /// Finds the row that the launch with this number belongs to.
     pub fn position_of(&self, launch: usize) -> Option<usize> {
         self.row_of.get(&launch).copied()
     }

@@ -39,7 +39,7 @@ pub struct Operation {
     pub launches: u64,
     /// The sum over its launches, each by its longest kernel.
     pub cycles: Cycles,
-    /// Of all operations of the run.
+    /// This is a share of all operations of the run.
     pub percent: Option<f64>,
     pub min: Cycles,
     pub max: Cycles,

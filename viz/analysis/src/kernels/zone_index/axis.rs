@@ -28,7 +28,7 @@ impl Activity {
         }
     }
 
-    /// In order, and apart.
+    /// They come in order, and do not touch.
     pub fn spans(&mut self) -> &[(i64, i64)] {
         self.spans.sort_unstable();
         loop {

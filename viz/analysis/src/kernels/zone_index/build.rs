@@ -27,12 +27,12 @@ const DEEPEST: usize = 24;
 /// Further from a chip's first event, a time is damaged. Sums of two such times still fit.
 const LONGEST: i64 = 1 << 61;
 
-/// In the order in which a track's lanes are drawn.
+/// The levels are in the order in which a track's lanes are drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Level {
     Firmware,
     Kernel,
-    /// From 0 down for nested zones. A very long run comes in pieces, and a zone around earlier
+    /// Nested zones count from 0 down. A very long run comes in pieces, and a zone around earlier
     /// pieces, whose lanes are settled, goes above 0.
     Depth(Layer, i8),
     Marks,
@@ -42,7 +42,7 @@ enum Level {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Layer {
     Logged,
-    /// From the files of the counters or the emulator.
+    /// They come from the files of the counters or the emulator.
     Sites,
 }
 
@@ -50,7 +50,7 @@ enum Layer {
 struct TrackState {
     lanes: BTreeMap<Level, Lane>,
     cut: bool,
-    /// By [`Layer`].
+    /// The index is the [`Layer`].
     nestings: [Nesting; 2],
 }
 

@@ -37,13 +37,13 @@ pub struct PathSummary {
 #[derive(Debug, Serialize, TS)]
 pub struct PathWindow {
     legs: LaneWindow,
-    /// By the labels of the legs.
+    /// They go by the labels of the legs.
     threads: Vec<(u32, PathThread)>,
 }
 
 #[derive(Default)]
 pub(super) struct CriticalPaths {
-    /// By chip. An event's label is a position in `threads`.
+    /// The key is the chip. An event's label is a position in `threads`.
     rows: BTreeMap<u32, Row>,
     threads: IndexSet<PathThread>,
 }

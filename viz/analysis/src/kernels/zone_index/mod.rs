@@ -45,13 +45,13 @@ use crate::track::{Call, LaunchId, Place, Processor, Track};
 use crate::warning::Warning;
 use crate::{Error, Result};
 
-/// Of a name or a line of code. Longer ones are cut, so that answers stay small.
+/// The limit is for a name or a line of code. Longer ones are cut, so that answers stay small.
 const LONGEST_TEXT: usize = 200;
 
 pub struct ZoneIndex {
-    /// By chip, node and RISC.
+    /// They are sorted by chip, node and RISC.
     pub tracks: Vec<TrackRows>,
-    /// By their starts.
+    /// They are sorted by their starts.
     pub launches: Vec<LaunchSpan>,
     /// How many the run has, each once for all its chips, and also those without a zone.
     pub numbered_launches: usize,
@@ -62,7 +62,7 @@ pub struct ZoneIndex {
     pages: Spill,
     labels: Vec<Label>,
     cut_labels: BTreeSet<u32>,
-    /// For the number that an event has for its launch.
+    /// The index is the number that an event has for its launch.
     launch_positions: Vec<usize>,
     squeezed: Axis,
     true_to_scale: Axis,
@@ -104,7 +104,7 @@ pub struct LaunchSpan {
     /// What `ttlc` calls it.
     pub operation: Option<String>,
     key: LaunchKey,
-    /// As [`Launches`](crate::run::Launches) numbers it.
+    /// This is the number that [`Launches`](crate::run::Launches) gives it.
     pub number: usize,
     pub probes: ProbeKind,
     pub start: i64,
@@ -147,7 +147,7 @@ pub enum ZoneKind {
 pub struct ZoneLabel {
     pub name: String,
     pub kind: ZoneKind,
-    /// In the Python source.
+    /// This is a line of the Python source.
     pub line: Option<u32>,
     pub code: Option<String>,
 }
@@ -164,7 +164,7 @@ pub struct ZoneDetail {
     pub start: i64,
     /// Its start on the axis.
     pub at: i64,
-    /// With what its probes cost. `None` for a mark.
+    /// They include what its probes cost. `None` for a mark.
     pub cycles: Option<u64>,
     /// What a data record holds, as text, since it may be too large for JSON's numbers.
     pub value: Option<String>,

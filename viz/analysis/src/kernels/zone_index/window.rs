@@ -14,13 +14,13 @@ const FURTHEST: i64 = 1 << 60;
 #[derive(Clone, Copy, Debug, Serialize, TS)]
 pub struct Grid {
     from: i64,
-    /// In cycles.
+    /// It counts cycles.
     cell: i64,
     cells: usize,
 }
 
 impl Grid {
-    /// With at most `cells` cells.
+    /// The grid has at most `cells` cells.
     pub fn over(from: i64, to: i64, cells: usize) -> Self {
         let from = from.clamp(0, FURTHEST);
         let length = to.clamp(from + 1, FURTHEST + 1).abs_diff(from);
@@ -40,8 +40,8 @@ impl Grid {
         (((place - self.from).max(0) / self.cell) as usize).min(self.cells - 1)
     }
 
-    /// Of items in the order of their starts, those in view that start `apart` cells apart. Of two
-    /// that are closer, the longer stays.
+    /// Takes items in the order of their starts, and keeps those in view that start `apart` cells
+    /// apart. Of two that are closer, the longer stays.
     fn thin<T>(&self, apart: usize, items: impl Iterator<Item = (i64, i64, T)>) -> Vec<T> {
         let mut kept: Vec<(usize, i64, T)> = Vec::new();
         for (start, end, item) in items.filter(|(start, end, _)| self.touches(*start, *end)) {

@@ -56,7 +56,7 @@ impl Distributions {
         *entry += count;
     }
 
-    /// By nearest rank, so each is a duration that occurred. Frees the row.
+    /// They go by nearest rank, so each is a duration that occurred. Frees the row.
     pub fn take(&mut self, row: usize) -> Option<Quantiles> {
         let Histogram { counts, rounded } = std::mem::take(self.rows.get_mut(row)?);
         let mut counts = Vec::from_iter(counts);

@@ -72,7 +72,7 @@ pub struct ZonesReport {
     #[serde(flatten)]
     pub chip: ChipInfo,
     pub summed_over: Coverage,
-    /// By group, and within one by falling total.
+    /// They are sorted by group, and within one by falling total.
     pub zones: Vec<ZoneRow>,
     pub data_records: Vec<DataRow>,
     /// What the hardware counters say of each launch.
@@ -105,7 +105,7 @@ pub struct ZoneRow {
     pub scope: Scope,
     pub count: Option<u64>,
     pub total: Cycles,
-    /// Without the zones inside.
+    /// The zones inside do not count.
     #[serde(rename = "self")]
     pub own: Cycles,
     pub min: Option<Cycles>,
@@ -144,7 +144,7 @@ pub struct DataRow {
     pub count: u64,
     pub min_value: Option<u64>,
     pub max_value: Option<u64>,
-    /// For a hardware counter: the cycles in which it counted, and its values as a share of them.
+    /// A hardware counter has the cycles in which it counted, and its values as a share of them.
     /// Both are summed over the records.
     pub observed_cycles: Option<Cycles>,
     pub percent: Option<f64>,
@@ -156,7 +156,7 @@ pub struct CounterRow {
     #[serde(flatten)]
     pub scope: Scope,
     pub nodes: usize,
-    /// On the node whose counters ran longest.
+    /// These are of the node whose counters ran longest.
     pub observed_cycles: Cycles,
     pub readings: Vec<Reading>,
 }

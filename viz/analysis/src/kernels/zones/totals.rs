@@ -30,9 +30,9 @@ pub(crate) struct Total {
     pub site: SiteId,
     pub one_site: bool,
     pub recorded: Tally,
-    /// Without the probes' cost, where that is known.
+    /// The probes' cost is taken off, where that is known.
     pub net: Tally,
-    /// As it should be shown: see [`Totals::add`].
+    /// This is the figure to show: see [`Totals::add`].
     pub shown: Tally,
     pub own: Cycles,
     pub summed: bool,

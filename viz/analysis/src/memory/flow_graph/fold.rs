@@ -68,7 +68,7 @@ pub struct Picture {
     /// The keys of those that are open only to reveal a step.
     pub revealed: Vec<String>,
     pub rows: usize,
-    /// For each step, unless it is hidden.
+    /// Each step has one, unless it is hidden.
     pub node_of: Vec<Option<usize>>,
 }
 

@@ -10,21 +10,22 @@ use super::{Flow, Picture};
 use crate::memory::OperationId;
 
 pub const COLUMNS: usize = 4;
-/// In each gutter. There is one before each column, and one after the last.
+/// Each gutter has so many. There is one before each column, and one after the last.
 pub const GUTTER_LANES: usize = 4;
-/// In rows. A longer one could not be followed by eye, so its reader names the writer instead.
+/// It counts rows. A longer one could not be followed by eye, so its reader names the writer
+/// instead.
 const LONGEST_WIRE: usize = 48;
 /// How far a node may rise above those that ran before it, to stand next to its input.
 const MOST_RISE: usize = 3;
 const USUAL_COLUMN: usize = 1;
 
-/// From one node to another, which takes tensors from it.
+/// A wire leads from one node to another, which takes tensors from it.
 #[derive(Clone, Copy, Debug)]
 pub struct Wire {
     pub from: usize,
     pub to: usize,
     writer: OperationId,
-    /// For one that passes rows: its lane, counted across all gutters.
+    /// One that passes rows has a lane, counted across all gutters.
     pub lane: Option<usize>,
 }
 

@@ -25,7 +25,7 @@ pub struct Neighbourhood {
     pub outputs: Vec<Operand>,
     /// The lengths of those two lists before they were cut.
     pub operands: (usize, usize),
-    /// From the ops CSV, else from the captured graph. `None` if neither tells.
+    /// They come from the ops CSV, else from the captured graph. `None` if neither tells.
     pub programs: Option<Vec<Program>>,
     /// The nearest operations that are not hidden.
     pub previous: Option<OperationId>,

@@ -20,7 +20,7 @@ pub struct GraphOutline {
     pub operations: usize,
     pub deallocations: usize,
     pub loads: usize,
-    /// From the outside in: the number of copies, and the operations in each.
+    /// Each has the number of copies and the operations in one, from the outside in.
     pub largest_repeats: Vec<(usize, usize)>,
     pub clock: Clock,
     /// How operations were matched to the rows of the ops CSV, if they were.
@@ -55,7 +55,7 @@ pub struct Timed {
 /// Some rows of the minimap.
 #[derive(Clone, Debug, Default, Serialize, TS)]
 pub struct Band {
-    /// For each column with nodes: the time of the slowest operation in them, or 0.
+    /// Each column with nodes has the time of the slowest operation in them, or 0.
     pub slowest: [Option<f32>; COLUMNS],
     pub followed: bool,
     pub failed: bool,

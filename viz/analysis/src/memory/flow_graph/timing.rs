@@ -23,7 +23,8 @@ pub struct Timing {
     pub clock: Clock,
     /// Each step's time is in microseconds.
     pub times: Vec<Option<f64>>,
-    /// By step: some or all of its time is unknown, so sums that hold it are lower bounds.
+    /// A step is marked if some or all of its time is unknown, so sums that hold it are lower
+    /// bounds.
     pub lacking: Vec<bool>,
     /// The steps of the critical path, in order.
     pub critical: Vec<usize>,

@@ -30,7 +30,7 @@ pub struct Listed {
     /// The operation's position.
     pub at: usize,
     pub buffers: usize,
-    /// Since the last operation that has rows.
+    /// They count from the last operation that has rows.
     pub changes: Changes,
 }
 

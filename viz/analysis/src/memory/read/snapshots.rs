@@ -21,7 +21,7 @@ struct Builder<'a> {
     operations: &'a [Operation],
     tensors: &'a [Tensor],
     result: Snapshots,
-    /// After the last operation that has rows.
+    /// These were alive after the last operation that has rows.
     alive: BTreeMap<Place, Listing>,
 }
 

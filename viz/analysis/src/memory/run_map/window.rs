@@ -12,7 +12,7 @@ use crate::{Error, Result};
 
 const MOST_MARKS: usize = 3000;
 const MOST_CELLS: [usize; 2] = [1600, 600];
-/// In cells: the smallest buffer that has room for words.
+/// The smallest buffer that has room for words has so many cells.
 const LABELLED: [f64; 2] = [36.0, 11.0];
 const USUAL_PIXELS: [usize; 2] = [1000, 400];
 const LONGEST_LABEL: usize = 80;

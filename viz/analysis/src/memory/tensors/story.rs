@@ -31,7 +31,7 @@ pub struct TensorEntry {
     /// The size is that in each bank.
     pub bytes: Option<Bytes>,
     pub producer: Option<OperationRef>,
-    /// For a tensor that is no operation's output: the operation that made its buffer.
+    /// If the tensor is no operation's output, this operation made its buffer.
     pub allocated_by: Option<OperationRef>,
     /// This counts deallocations too.
     pub consumers: usize,

@@ -27,7 +27,8 @@ pub struct Frame {
     pub links: Vec<LinkId>,
     /// For each link, what all transfers ask of it, against its capacity. It can pass 100.
     pub demand_percent: Vec<f32>,
-    /// Under a filter of transfers, the positions of the links that no matching one takes.
+    /// Under a filter of transfers, these are the positions of the links that no matching one
+    /// takes.
     pub unmatched: Vec<usize>,
     /// This and `bytes` count the matching transfers that are active.
     pub transfers: usize,
@@ -45,7 +46,7 @@ pub struct Survey {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Demand {
     pub mean: f64,
-    /// In a step in which a matching transfer takes the link.
+    /// Only steps in which a matching transfer takes the link count.
     pub peak: f32,
     pub peak_step: usize,
 }

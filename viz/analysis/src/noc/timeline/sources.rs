@@ -36,13 +36,13 @@ pub struct Entry {
     /// An operation has one for each chip.
     pub calls: Vec<Call>,
     pub source: Source,
-    /// On disk.
+    /// This is its size on disk.
     pub bytes: Option<u64>,
 }
 
 pub struct Sources {
     logs: Option<Arc<Logs>>,
-    /// In dispatch order; an operation's timeline before its trace.
+    /// They are in dispatch order, with an operation's timeline before its trace.
     pub entries: Vec<Entry>,
     pub warnings: Vec<Warning>,
 }

@@ -73,7 +73,7 @@ pub(super) struct Clues<'a> {
     pub available_cores: Option<f64>,
     pub ends: Option<Ends>,
     pub dram: Option<DramUse>,
-    /// Of the matrix unit's peak on the cores used.
+    /// This is a share of the matrix unit's peak on the cores used.
     pub matrix_percent: Option<f64>,
     /// The bytes that a core's link carries in a cycle.
     pub link_rate: Option<f64>,

@@ -18,7 +18,7 @@ const PACK: f64 = 30.0;
 const LIGHT_TILE: f64 = 70.0;
 /// A vector function such as silu or gelu.
 const ACTIVATION: f64 = 1500.0;
-/// For each tile, and for each row of tiles.
+/// The first is for each tile, and the second for each row of tiles.
 const NORM: [f64; 2] = [700.0, 2500.0];
 const SOFTMAX: [f64; 2] = [450.0, 1000.0];
 /// Attention's softmax has an approximate exp, and divides once a row.
@@ -26,7 +26,8 @@ const SCORE_TILE: f64 = 300.0;
 /// When an elementwise op's reader ends, compute has at most this many tiles left.
 const TILES_IN_FLIGHT: f64 = 4.0;
 
-/// In percent of the op's time. It is unknown for an op whose kernel we know nothing of.
+/// The estimate is in percent of the op's time. It is unknown for an op whose kernel we know
+/// nothing of.
 pub(super) fn estimate(clues: &Clues<'_>) -> Option<f64> {
     let op = clues.op;
     let cycles = if op.multiplies() {

@@ -84,7 +84,7 @@ fn counted(clues: &Clues<'_>) -> Option<Finding> {
     })
 }
 
-/// Of the resources that are near their peak, the nearest.
+/// Picks the nearest among the resources that are near their peak.
 fn at_a_peak(clues: &Clues<'_>) -> Option<Verdict> {
     let dram = clues.dram.filter(|dram| dram.percent >= BOUND_PERCENT).map(|dram| {
         let basis = if dram.source == DramSource::Counted { Measured } else { Inferred };

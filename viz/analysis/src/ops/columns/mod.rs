@@ -184,7 +184,7 @@ impl Column {
         COLUMNS.iter().filter(move |column| !column.left_out_of.contains(&place))
     }
 
-    /// For the layouts that give some columns a place of their own.
+    /// This serves the layouts that give some columns a place of their own.
     pub(super) fn with_key(key: &str) -> &'static Self {
         COLUMNS.iter().find(|column| column.key == key).expect("a layout names only columns")
     }

@@ -7,8 +7,8 @@ use crate::ops::report::Op;
 /// What each side has, if anything.
 pub(super) type Pair<'a> = (Option<&'a Op>, Option<&'a Op>);
 
-/// In the order of the run. Ops of the same name and sizes pair first, so that one added op does
-/// not shift the rest; between those, ops of the same name do.
+/// The pairs are in the order of the run. Ops of the same name and sizes pair first, so that one
+/// added op does not shift the rest; between those, ops of the same name do.
 pub(super) fn align<'a>(old: &[&'a Op], new: &[&'a Op]) -> Vec<Pair<'a>> {
     let unpaired = |old: &[&'a Op], new: &[&'a Op]| {
         let removed = old.iter().map(|&op| (Some(op), None));

@@ -129,7 +129,7 @@ impl Explorer {
     }
 }
 
-/// From the shortest op's bin to the longest's, with the empty ones between.
+/// The bins run from the shortest op's to the longest's, with the empty ones between.
 fn histogram(timed: &[&Op], whole_us: Option<f64>) -> Vec<Bin> {
     // Divided, since a negative power of ten is not exact and an edge must match its filter.
     let scaled = |start: f64, decade: i32| match decade {

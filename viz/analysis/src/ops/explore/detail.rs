@@ -38,7 +38,7 @@ pub struct OpDetail {
     counters: Vec<Counter>,
     /// What the counters show, where they show anything.
     counters_finding: Option<String>,
-    /// From tt-npe, where it was run: NoC use, DRAM use and the cost of congestion, in percent.
+    /// If tt-npe was run, these are its NoC use, DRAM use and cost of congestion, in percent.
     npe_percents: [Option<f64>; 3],
     operation: Option<OperationRef>,
     operation_inputs: Vec<TensorId>,

@@ -83,7 +83,7 @@ struct Repeats<'a> {
     ops: &'a [Timed<'a>],
     symbols: Vec<usize>,
     copies: Vec<Range<usize>>,
-    /// From the first copy's start to the last one's end.
+    /// It runs from the first copy's start to the last one's end.
     span: Range<usize>,
     last: Range<usize>,
 }

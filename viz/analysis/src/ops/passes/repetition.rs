@@ -12,7 +12,7 @@ use itertools::Itertools;
 const TOLERANCE: usize = 10;
 /// Checking a guess reads the whole sequence, so only the widest are checked.
 const MOST_GUESSES: usize = 24;
-/// Where no symbol occurs once in a copy, one that occurs up to so often marks it.
+/// If no symbol occurs once in a copy, one that occurs up to so often marks it.
 const MOST_IN_A_COPY: usize = 4;
 /// The first copy may hold so many extra symbols for each that it shares. A model prepares its
 /// weights while it first runs.

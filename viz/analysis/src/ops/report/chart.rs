@@ -10,7 +10,7 @@ const LINE: f64 = 22.0;
 /// Where the groups' own bars begin, and the length of one that has all the time.
 const BARS_LEFT: f64 = 400.0;
 const BARS_WIDTH: f64 = 280.0;
-/// In the order of `Category`.
+/// They are in the order of `Category`.
 const CATEGORY_COLOURS: [&str; 6] =
     ["#7b5cc4", "#2f7fd1", "#3a9d5d", "#e08a2e", "#d04545", "#8a8a8a"];
 

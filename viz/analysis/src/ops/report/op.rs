@@ -84,7 +84,7 @@ pub struct Op {
     /// A count of operations, not a rate.
     pub flops: Option<f64>,
     pub tflops: Option<f64>,
-    /// Of the peak of the cores that it used, at its fidelity.
+    /// This is a share of the peak of the cores that it used, at its fidelity.
     pub flops_percent: Option<f64>,
     pub bound: Option<Bound>,
     pub cause: Option<Cause>,

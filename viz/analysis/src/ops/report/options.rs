@@ -16,7 +16,7 @@ pub struct Options {
     pub ignore_signposts: bool,
     pub print_signposts: bool,
     pub id_range: Option<IdRange>,
-    /// By default the typical pass, unless signposts or IDs name the rows.
+    /// The default is the typical pass, unless signposts or IDs name the rows.
     pub pass: Option<PassChoice>,
     /// A region's name, or its path.
     pub region: Option<String>,

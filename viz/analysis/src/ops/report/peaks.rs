@@ -37,7 +37,7 @@ pub enum PeaksSource {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
 pub struct Peaks {
-    /// As in `--arch`, or as the file spells a chip that we do not know.
+    /// It is spelt as in `--arch`, or as the file spells a chip that we do not know.
     pub arch: String,
     pub source: PeaksSource,
     /// The budget of a row that states none.
@@ -45,7 +45,7 @@ pub struct Peaks {
     pub dram_gb_per_s: Option<f64>,
     /// A DRAM-sharded matmul computes on one core for each DRAM bank.
     pub dram_sharded_cores: Option<u32>,
-    /// From LoFi to HiFi4.
+    /// They go from LoFi to HiFi4.
     pub tflops_per_core: Option<[f64; 4]>,
     pub l1_bytes_per_core: Option<f64>,
     /// Worked out from the rows' cycles and nanoseconds.

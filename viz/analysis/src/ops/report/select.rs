@@ -18,7 +18,7 @@ use crate::warning::{Warning, WarningKind};
 /// Which part of the file the report covers.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Selection {
-    /// Without signposts and the rows that record a trace; an op on eight chips is eight rows.
+    /// Signposts and the rows that record a trace do not count; an op on eight chips is eight rows.
     pub rows_in_file: usize,
     pub rows: usize,
     /// Every signpost in the file.

@@ -71,10 +71,10 @@ fn on_other_cores(one: &Row, other: &Row) -> bool {
     (&one.sub_device, one.available_cores) != (&other.sub_device, other.available_cores)
 }
 
-/// On the chip that took longest.
+/// The times of the chip that took longest.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Elapsed {
-    /// From the first kernel's start to the last one's end.
+    /// It runs from the first kernel's start to the last one's end.
     pub total_ns: f64,
     /// How much of the kernels' summed time passed beside another kernel.
     pub overlap_ns: f64,

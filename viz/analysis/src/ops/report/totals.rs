@@ -30,7 +30,7 @@ pub struct Totals {
     pub compile_gap_us: Option<f64>,
     /// The sum over the host ops.
     pub host_time_us: Option<f64>,
-    /// From the first kernel's start to the last one's end, on the chip that took longest.
+    /// It runs from the first kernel's start to the last one's end, on the chip that took longest.
     pub elapsed_us: Option<f64>,
     /// How much of that chip's device time passed beside another op.
     pub overlap_us: Option<f64>,

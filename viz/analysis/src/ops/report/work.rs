@@ -131,7 +131,7 @@ fn sparse_batches(attributes: Attributes<'_>, a_batch: f64, b_batch: f64) -> (f6
     (groups, groups * b_batch)
 }
 
-/// As a matmul of output positions by window and input channels by output channels.
+/// Counts it as a matmul of output positions by window and input channels by output channels.
 fn convolution(row: &Row, attributes: Attributes<'_>) -> Option<Work> {
     let [height, width] = attributes.numbers("window_hw")?.map(|size| size as f64);
     let m = sizes(row.outputs.first()?)?[2];

@@ -47,7 +47,7 @@ pub(super) struct LaunchView {
     first_race: Option<usize>,
     /// `None` if the range holds no launch.
     chosen: Option<Chosen>,
-    /// Of the whole log.
+    /// They are about the whole log.
     warnings: Vec<Warning>,
 }
 

@@ -41,7 +41,7 @@ pub(super) struct ChoiceQuery {
 pub(super) struct Choice {
     /// What the query names, in the range or not; else the first there that can be opened.
     chosen: Option<NocFile>,
-    /// Among those in the range.
+    /// It counts among those in the range.
     position: Option<usize>,
     previous: Option<String>,
     next: Option<String>,

@@ -27,7 +27,7 @@ pub(super) struct CompareQuery {
 pub(super) struct ComparedWindow {
     #[serde(flatten)]
     window: RowWindow<ComparedOps>,
-    /// In the order of `runs`, and of the runs of each row.
+    /// They are in the order of `runs`, and of the runs of each row.
     reports: Vec<Compared>,
     /// The position of the selected one.
     own: usize,

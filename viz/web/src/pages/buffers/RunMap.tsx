@@ -26,7 +26,7 @@ import type { Zoom } from "./zoom";
 
 const MAP_MARGIN = [18, RIGHT, 1, LEFT] as const;
 const USAGE_MARGIN = [4, RIGHT, 20, LEFT] as const;
-/** In pixels: how near the pointer must be to a buffer. */
+/** The pointer must be within so many pixels of a buffer. */
 const REACH = 2;
 
 interface Props {

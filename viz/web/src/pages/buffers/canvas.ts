@@ -13,7 +13,7 @@ interface Extent {
 /** Both planes have these margins, so that their operations line up. */
 export const [LEFT, RIGHT] = [84, 4];
 
-/** In whole pixels, never less than one each way, and cut to just beyond the plot. */
+/** The box is in whole pixels, never less than one each way, and cut to just beyond the plot. */
 export function boxOf(frame: Frame, { from, until, low, high }: Extent): Box | null {
   const [left, right, top, bottom] = [frame.x(from), frame.x(until), frame.y(high), frame.y(low)];
   if (right < frame.left || left > frame.right) return null;
@@ -29,7 +29,7 @@ export function plotOf({ left, top, right, bottom }: Frame): Box {
   return [left, top, right - left, bottom - top];
 }
 
-/** As much of `text` as fits, or nothing if that would be a stump. */
+/** Returns as much of `text` as fits, or nothing if that would be a stump. */
 export function fitted(context: Context, text: string, room: number): string {
   const width = context.measureText(text).width;
   if (width <= room) return text;

@@ -20,7 +20,7 @@ export const PAINTS: Record<Paint, Meaning> = {
   unknown_layout: [LAYOUT_COLORS.unknown, "layout unknown"],
 };
 
-/** From the bottom of the stack, where what changes least lies. */
+/** They go from the bottom of the stack, where what changes least lies. */
 export const KINDS: readonly (readonly [keyof Parts, ...Meaning])[] = [
   ["unread", ROLE_COLORS.unread, "never read"],
   ["needed_later", ROLE_COLORS.needed_later, "needed later"],

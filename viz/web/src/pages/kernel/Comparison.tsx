@@ -28,7 +28,7 @@ export function AllLines(): ReactNode {
 
 interface Props {
   of: ComparedKernels;
-  /** With a launch of the open run, whose operation is to be shown. */
+  /** It is given a launch of the open run, whose operation is to be shown. */
   onLaunch: (launch: number) => void;
 }
 

@@ -1,4 +1,4 @@
-/** Under the selected line: what its time is made of, and its figures on each RISC. */
+/** The panel under the selected line: what its time is made of, and its figures on each RISC. */
 
 import { Fragment } from "react";
 import type { ReactNode } from "react";

@@ -34,7 +34,7 @@ export function LineLinks({ to }: { to: OtherEnd[] }): ReactNode {
   ));
 }
 
-/** For text that has each of `ends` as "read line 3". */
+/** Links text that has each of `ends` as "read line 3". */
 export function WithEnds({ text, ends }: { text: string; ends: OtherEnd[] }): ReactNode {
   return text.split(/(\S+ line \d+)/).map((part, at) => {
     const end = ends.find((end) => lineName(end) === part);
@@ -42,7 +42,7 @@ export function WithEnds({ text, ends }: { text: string; ends: OtherEnd[] }): Re
   });
 }
 
-/** For text that has bare numbers, as in "at lines 12 and 20". */
+/** Links text that has bare numbers, as in "at lines 12 and 20". */
 export function WithLines({ text, source }: { text: string; source: Annotated }): ReactNode {
   // Threads may share a number. It is then of the first that the text names, itself or by a tensor
   // that the line copies, or else the costliest.

@@ -20,7 +20,7 @@ export function selectLaunch(launch: number, { keepLine = false } = {}): void {
   setParams({ ...NO_LAUNCH, launch, on: null, ...(keepLine ? {} : NO_SELECTION) }, { push: true });
 }
 
-/** From a list, to the launch's usual view. */
+/** Goes from a list to the launch's usual view. */
 export function openLaunch(launch: number): void {
   setParams({ ...NO_LAUNCH, launch, view: null, on: null, ...NO_SELECTION }, { push: true });
 }

@@ -11,7 +11,7 @@ import type { Params } from "../../state/address";
 import { wholeIn } from "./filters";
 import type { View } from "./filters";
 
-/** In steps a second. */
+/** They count steps a second. */
 export const SPEEDS = [2, 10, 30, 100, 1000, 10_000];
 /** Scrubbing fetches many windows, which must not pile up. */
 const KEPT_MS = 5000;

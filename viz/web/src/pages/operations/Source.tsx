@@ -13,7 +13,7 @@ import { Loaded } from "../../ui/states";
 import styles from "./operations.module.css";
 
 const ANCHOR = "source";
-/** On each side of the line, unless the whole file is asked for. */
+/** So many are shown on each side of the line, unless the whole file is asked for. */
 const NEARBY_LINES = 8;
 
 /** The frame whose source is shown: the one in the address, or else the call site. */

@@ -28,7 +28,7 @@ export const MEMORY_NAMES: Record<Memory, string> = {
   trace: "the trace region",
 };
 
-/** Without the ending that nearly all of a C++ capture's names have. */
+/** Drops the ending that nearly all of a C++ capture's names have. */
 export function shortName(name: string): string {
   return name.replace(/(?<=.)DeviceOperation$/, "");
 }

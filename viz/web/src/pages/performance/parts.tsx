@@ -17,7 +17,7 @@ export const CATEGORIES: Record<Category, { color: string; name: string }> = {
   Other: { color: "series-7", name: "Other" },
 };
 
-/** For a column of microseconds. */
+/** Spells a time for a column of microseconds. */
 export function microseconds(value: number | null | undefined): string {
   return count(value, value != null && Math.abs(value) < 1 ? 2 : 1);
 }

@@ -16,7 +16,7 @@ export function picked(files: FileList): Member[] {
   return [...files].map((file) => ({ path: file.webkitRelativePath || file.name, file }));
 }
 
-/** To be called within the event, since its items do not outlast it. */
+/** Call it within the event, since its items do not outlast it. */
 export async function dropped({ items }: DataTransfer): Promise<Member[]> {
   const found = [...items].map((item) => {
     const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];

@@ -1,4 +1,4 @@
-/** In a sentence: the threads that a launch's end waited for, or else the node that ended it. */
+/** Says in a sentence which threads a launch's end waited for, or else which node ended it. */
 
 import { Fragment } from "react";
 import type { ReactNode } from "react";

@@ -12,7 +12,7 @@ export function bothWays(cycles: number, clock: Clock): string {
   return duration(cycles, null) + (clock ? ` (${duration(cycles, clock)})` : "");
 }
 
-/** With the digits that tell it from a moment `step` cycles away. */
+/** Gives it the digits that tell it from a moment `step` cycles away. */
 export function moment(cycles: number, step: number, clock: Clock): string {
   if (!clock) return count(cycles);
   const [time, precision] = [cycles / clock, step / clock];

@@ -29,7 +29,7 @@ export interface View {
   /** Whose launches are named: the address's while it is in view, and else that at the top. */
   chip: number | undefined;
   time: Required<Axis>;
-  /** In pixels. */
+  /** It counts pixels. */
   down: Required<Axis>;
   selected: { data: ShownZone | undefined; error: Error | null };
   select: (id: ZoneId | null) => void;

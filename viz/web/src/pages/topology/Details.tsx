@@ -1,4 +1,4 @@
-/** At the right: the cluster, a chip or a connection. */
+/** The panel at the right, about the cluster, a chip or a connection. */
 
 import type { ReactNode } from "react";
 

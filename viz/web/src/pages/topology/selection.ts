@@ -12,7 +12,7 @@ export function chipName({ hosts }: Topology, chip?: Chip): string {
   return `Chip ${chip.id}${hosts.length > 1 ? ` of host ${hosts[chip.host]?.rank}` : ""}`;
 }
 
-/** As `4 × n300, 1 × n150`. */
+/** Counts the names, as in `4 × n300, 1 × n150`. */
 export function tally(names: (string | null)[]): string {
   const counts = new Map<string, number>();
   for (const name of names) if (name) counts.set(name, (counts.get(name) ?? 0) + 1);

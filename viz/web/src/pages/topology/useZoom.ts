@@ -12,7 +12,7 @@ const SLACK = 4;
 
 interface Zoom {
   transform: string;
-  /** Over the scale that fits. */
+  /** It multiplies the scale that fits. */
   factor: number;
   by: (factor: number) => void;
   fit: () => void;

@@ -35,12 +35,12 @@ export function specText({ shape, dtype }: TensorSpec): string {
   return `${shape} ${dtype.toLowerCase()}`;
 }
 
-/** Without the namespace and the ending that most of a C++ capture's names have. */
+/** Drops the namespace and the ending that most of a C++ capture's names have. */
 export function shortName(name: string): string {
   return name.replace(/^tt::tt_metal::(?=.)|(?<=.)DeviceOperation$/g, "");
 }
 
-/** Without what nearly all names share. */
+/** Drops what nearly all names share. */
 export function briefName(name: string): string {
   return name.replace(/^(ttnn|tt::tt_metal)(\.|::)/, "").replace(/(?<=.)DeviceOperation$/, "");
 }

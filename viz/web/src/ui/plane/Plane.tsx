@@ -40,9 +40,9 @@ interface Props {
   /** The plain wheel scrolls up and down, and zooms only with Ctrl. */
   scrolls?: boolean;
   margin?: readonly [top: number, right: number, bottom: number, left: number];
-  /** In pixels. Without it the plane takes the room that is left. */
+  /** It counts pixels. Without it the plane takes the room that is left. */
   height?: number;
-  /** From `useCallback`, since a new function draws again. */
+  /** Take it from `useCallback`, since a new function draws again. */
   draw: (context: CanvasRenderingContext2D, frame: Frame) => void;
   /** What is under the pointer. The point is in pixels. */
   tip?: (point: Point, frame: Frame) => ReactNode;

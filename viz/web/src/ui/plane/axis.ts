@@ -15,7 +15,7 @@ export interface Axis {
   onChange?: (view: Span) => void;
 }
 
-/** For a direction in which a plane has nothing to show. */
+/** This suits a direction in which a plane has nothing to show. */
 export const FIXED: Axis = { bounds: [0, 1], view: [0, 1], least: 1 };
 
 export function isZoomed({ view, bounds }: Axis): boolean {
@@ -83,7 +83,7 @@ export function ticks([from, to]: Span, count: number, base: 2 | 10 = 10, least 
 }
 
 export interface Scale {
-  /** From a value to a pixel, and back. */
+  /** Turns a value into a pixel, and back. */
   (value: number): number;
   invert: (pixel: number) => number;
 }

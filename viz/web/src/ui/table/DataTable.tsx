@@ -17,7 +17,7 @@ export interface Column<T, K extends string = string> {
   title: string;
   /** What the figure means, shown on hovering over the title. */
   help?: string;
-  /** In pixels; the least, for a column that grows. */
+  /** It counts pixels, and is the least for a column that grows. */
   width: number;
   grow?: number;
   /** Aligned right, and sorted largest first. */
@@ -32,7 +32,7 @@ interface Props<T, K extends string> {
   rows: Rows<T>;
   sort?: Sort<K>;
   onSort?: (sort: Sort<K>) => void;
-  /** On a click, or Enter. */
+  /** A click or Enter calls it. */
   onOpen?: (row: T) => void;
   /** With the row under the pointer, or with nothing once the pointer has left. */
   onHover?: (row: T | undefined) => void;

@@ -11,7 +11,7 @@ const WINDOW: u64 = 4096;
 #[derive(Default)]
 pub(super) struct Banks {
     window: u64,
-    /// In this window, by bank: read and written.
+    /// Each bank has read and written so many in this window.
     bytes: Vec<[u64; 2]>,
     busiest: [Bytes; 2],
 }

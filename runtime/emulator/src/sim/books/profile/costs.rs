@@ -6,7 +6,7 @@ use ttl_formats::insight::{Cause, SiteCost, Unit};
 use crate::sim::address_checks::Access;
 use crate::sim::scheduler::CoreId;
 
-/// By RISC and site.
+/// The costs, by RISC and site.
 #[derive(Default)]
 pub(in crate::sim::books) struct Costs([Vec<Cost>; Risc::ALL.len()]);
 

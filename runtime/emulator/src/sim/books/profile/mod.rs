@@ -76,7 +76,7 @@ impl<'a> ChipProfile<'a> {
         }))
     }
 
-    /// For a RISC that runs the plan's thread of this index.
+    /// Begins the profile of a RISC that runs the plan's thread of this index.
     pub(super) fn follow(&mut self, thread: usize, core: CoreId) -> Option<RiscProfile<'a>> {
         let start = Front::new(self.plan.costs.firmware_before, self.sites.lanes.count());
         let place = (core, self.plan.grid.physical(core.node()));

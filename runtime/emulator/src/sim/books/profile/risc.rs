@@ -53,11 +53,12 @@ pub(in crate::sim::books) struct RiscProfile<'a> {
     unit: Front,
     /// The end of each queued operation.
     queued: Ring<[Front; 0]>,
-    /// For input and for room: this RISC's, and what it has seen of its neighbours'.
+    /// One is for input and one for room; each has this RISC's, and what it has seen of its
+    /// neighbours'.
     starved: [Starved; 2],
     seen: [Starved; 2],
     inherited_wait: u64,
-    /// For each of the table's `single_blocks`.
+    /// There is one for each of the table's `single_blocks`.
     second_blocks: Vec<SecondBlock>,
 }
 

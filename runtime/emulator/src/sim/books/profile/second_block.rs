@@ -6,7 +6,7 @@
 use super::lead::Lead;
 use super::site_table::SECOND_BLOCKS;
 
-/// Of the RISC that fills one buffer.
+/// What a second block would change for the RISC that fills one buffer.
 #[derive(Clone, Copy, Default)]
 pub(super) struct SecondBlock {
     /// When the block was last freed.

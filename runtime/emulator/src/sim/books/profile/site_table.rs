@@ -15,7 +15,7 @@ const CALLER: u32 = u32::MAX - 1;
 /// Every hand-over takes time for each lane, so beyond this neighbouring lines share one.
 const MOST_LANES: usize = 256;
 
-/// Of all the threads of a launch.
+/// The tables of all the threads of a launch.
 pub(in crate::sim) struct SiteTables<'a> {
     pub(super) lanes: Lanes,
     /// `None` for a thread without `exact` probes.
@@ -60,10 +60,10 @@ impl Lanes {
 
 pub(in crate::sim) struct SiteTable<'a> {
     pub mapped: &'a MappedThread,
-    /// By instruction: the site that its mark enters, or `NO_SITE` if it leaves one.
+    /// Each instruction has the site that its mark enters, or `NO_SITE` if it leaves one.
     pub marks: Vec<Option<u32>>,
     pub by_instruction: Option<InstructionSites>,
-    /// By site.
+    /// The index is the site.
     pub lanes: Vec<usize>,
     /// The indices of the program's own buffers of one block.
     pub single_blocks: Vec<u32>,
@@ -73,11 +73,11 @@ pub(in crate::sim) struct SiteTable<'a> {
 const DOINGS: [SiteKind; 4] =
     [SiteKind::Work, SiteKind::CbReserve, SiteKind::CbWait, SiteKind::NocWait];
 
-/// For a kernel that has no zones, from its debug information.
+/// The sites of a kernel that has no zones, taken from its debug information.
 pub(in crate::sim) struct InstructionSites {
-    /// By instruction: its line's site, and its place in [`DOINGS`].
+    /// Each instruction has its line's site, and its place in [`DOINGS`].
     instructions: Vec<(u32, u8)>,
-    /// By site: its line's site for each of [`DOINGS`].
+    /// Each site has its line's site for each of [`DOINGS`].
     for_doing: Vec<[u32; DOINGS.len()]>,
 }
 

@@ -24,7 +24,8 @@ struct UnderWay {
     lane: usize,
     /// Where it stood when it was issued, and later when the NoC took it.
     front: Front,
-    /// On an idle chip: its time at the node's port, and from being taken to being done.
+    /// On an idle chip, these are its time at the node's port, and that from being taken to being
+    /// done.
     sending: u64,
     rest: u64,
     /// Its DRAM bank, and its bytes.
@@ -33,9 +34,9 @@ struct UnderWay {
 
 pub(in crate::sim::books) struct Transfers {
     timing: &'static Timing,
-    /// By the transfer's number.
+    /// The index is the transfer's number.
     under_way: Vec<UnderWay>,
-    /// By core, NoC and counter: its last transfer to get there.
+    /// Each core, NoC and counter has its last transfer to get there.
     streams: Vec<[[Option<Box<Front>>; 6]; 2]>,
     recent: Vec<(usize, f32)>,
     recent_total: f32,

@@ -32,7 +32,8 @@ fn cost_of(line: &ComputeLine) -> Cycles {
 }
 
 impl Case<'_> {
-    /// On the slowest node, with each line as fast as its busiest unit. Only the emulator knows.
+    /// Gives the slowest node's time if each line were as fast as its busiest unit. Only the
+    /// emulator knows.
     pub(super) fn units_need(&self) -> Option<Cycles> {
         let each = self.facts.compute.iter().map(|line| Some(line.units?.busiest()));
         let all: Cycles = each.sum::<Option<_>>()?;
@@ -166,7 +167,7 @@ pub(super) fn lower_fidelity(case: &Case<'_>) -> Proposal {
     applies.then(|| (message, after.max(case.moving())))
 }
 
-/// For a line in a loop whose time goes to the vector unit's functions.
+/// Advises on a line in a loop whose time goes to the vector unit's functions.
 pub(super) fn costly_line(case: &Case<'_>) -> Proposal {
     let (line, thread) = (case.costliest_line()?, case.facts.math_thread()?);
     let after = case.with_half_of(line).filter(|&after| after <= case.scaled(1.0 - COSTLY))?;

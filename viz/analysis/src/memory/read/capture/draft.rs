@@ -36,7 +36,7 @@ pub struct Draft {
     graph: String,
     inner: Vec<Operands>,
     freed: Vec<TensorId>,
-    /// By the numbers of their nodes.
+    /// The keys are the numbers of their nodes.
     tensors: HashMap<u64, TensorId>,
 }
 

@@ -21,7 +21,7 @@ pub struct Ledger {
     pending: BTreeMap<Place, Option<Allocation>>,
     /// The first tensor that was seen in each buffer that is alive.
     owners: BTreeMap<Place, TensorId>,
-    /// By the buffer's own node. Early graphs free a buffer without giving its address.
+    /// The key is the buffer's own node. Early graphs free a buffer without giving its address.
     places: HashMap<u64, Place>,
 }
 

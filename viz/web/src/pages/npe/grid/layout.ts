@@ -18,7 +18,7 @@ export interface Board {
   chip: number;
   nocs: number[];
   title: string;
-  /** Of the node (0,0). */
+  /** These place the node (0,0). */
   x: number;
   y: number;
 }
@@ -78,7 +78,7 @@ export function centreOf(layout: Layout, node: NodeId, noc: number): [number, nu
   return board && [board.x + x, board.y + y];
 }
 
-/** In the direction of travel. A link that wraps is two stubs, and a port is a diagonal. */
+/** They go in the direction of travel. A link that wraps is two stubs, and a port is a diagonal. */
 export function linesOf(layout: Layout, link: LinkId): Line[] {
   const { node, noc, port } = partsOf(link);
   const place = placeOf(node);

@@ -17,7 +17,7 @@ import { Zones } from "./Zones";
 export interface PanelProps {
   summary: TimelineSummary;
   traffic: ChosenTraffic | undefined;
-  /** With the steps to list. */
+  /** This has the steps to list. */
   scope: View;
   /** Names those steps. */
   when: string;

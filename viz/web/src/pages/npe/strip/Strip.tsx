@@ -19,7 +19,7 @@ import { drawStrip, MARGIN, rowsOf } from "./draw";
 
 interface Props {
   summary: TimelineSummary;
-  /** With the steps in view. */
+  /** This has the steps in view. */
   view: View;
   axis: Required<Axis>;
   onSeek: (step: number) => void;

@@ -143,7 +143,7 @@ function drawLane(context: Context, frame: Frame, picture: Picture, row: Row): v
   if (row.lane.stage === "failure" && map.wanted) drawWanted(context, frame, map.wanted, row.top);
 }
 
-/** Under the lane, with a shadow across whatever it would cover. */
+/** Draws it under the lane, with a shadow across whatever it would cover. */
 function drawWanted(
   context: Context,
   frame: Frame,
