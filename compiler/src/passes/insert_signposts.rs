@@ -10,7 +10,7 @@ use ttl_formats::site_map::{Mode, ProbeKind, SiteKind};
 use crate::cpp::Tag;
 use crate::diagnostic::Result;
 use crate::mlir::{Builder, Op, OpName, Val};
-use crate::sites::{Run, Sites};
+use crate::sites::{OpRun, Sites};
 use crate::source::Source;
 
 pub const NAME: &str = "insert-signposts";
@@ -33,7 +33,7 @@ pub fn run(function: Op, sites: &Sites, probes: &Probes, source: &Source<'_>) ->
         Builder::before(header).verbatim(&Tag::Control(line).on(""));
     }
     let mut scopes = Vec::new();
-    let mut previous: Option<&Run> = None;
+    let mut previous: Option<&OpRun> = None;
     for (index, run) in sites.runs.iter().enumerate() {
         let is_signpost = run.site.kind == SiteKind::Signpost;
         let kind = probes.kind.filter(|_| run.site.is_probed(probes.mode));

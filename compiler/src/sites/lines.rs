@@ -2,7 +2,7 @@
 
 use ttl_formats::site_map::{SiteKind, Work};
 
-use super::{Mark, Run, constant_trips, inner_bodies, is_free, place_of, repetitions};
+use super::{Mark, OpRun, constant_trips, inner_bodies, is_free, place_of, repetitions};
 use crate::mlir::{Body, Op, OpName};
 use crate::outline::Outline;
 
@@ -29,13 +29,13 @@ enum Content {
 
 struct Finder<'a> {
     outline: &'a Outline,
-    signposts: &'a [Run],
-    runs: Vec<Run>,
+    signposts: &'a [OpRun],
+    runs: Vec<OpRun>,
     control: Vec<(Op, u32)>,
 }
 
 /// The line sites, none of which crosses the border of a signpost, and the headers outside them.
-pub fn find(function: Op, outline: &Outline, signposts: &[Run]) -> (Vec<Run>, Vec<(Op, u32)>) {
+pub fn find(function: Op, outline: &Outline, signposts: &[OpRun]) -> (Vec<OpRun>, Vec<(Op, u32)>) {
     let mut finder = Finder { outline, signposts, runs: Vec::new(), control: Vec::new() };
     finder.search(function.body());
     (finder.runs, finder.control)
@@ -122,7 +122,7 @@ impl Finder<'_> {
             _ => "",
         };
         let zone = format!("{}_L{line}{implicit}{suffix}", self.outline.name);
-        let mut run = Run { follows_site, ..Run::new(first, last, zone, line, mark) };
+        let mut run = OpRun { follows_site, ..OpRun::new(first, last, zone, line, mark) };
         (run.site.instance, run.site.entries_per_execution) =
             (instance, repetitions(first, self.outline));
         self.runs.push(run);

@@ -17,7 +17,7 @@ use crate::mlir::{Body, Op, OpName, Place, Val};
 use crate::outline::Outline;
 
 /// The ops from `first` to `last`, in one body.
-pub struct Run {
+pub struct OpRun {
     pub first: Op,
     pub last: Op,
     /// Its C++ lines and parent are filled in when the file is laid out.
@@ -26,7 +26,7 @@ pub struct Run {
     pub follows_site: bool,
 }
 
-impl Run {
+impl OpRun {
     fn new(first: Op, last: Op, zone: String, line: u32, mark: Mark) -> Self {
         let site = Site {
             zone,
@@ -47,7 +47,7 @@ impl Run {
 
 pub struct Sites {
     /// They are in the order of the C++, with a signpost before what it holds.
-    pub runs: Vec<Run>,
+    pub runs: Vec<OpRun>,
     /// The loops and branches that are in no line site, with their lines.
     pub control: Vec<(Op, u32)>,
     /// A bound on the records that one launch puts in a RISC's marker buffer; `None` if unknown.
@@ -65,7 +65,7 @@ pub fn find(function: Op, outline: &Outline, mode: Mode) -> Sites {
     let order: HashMap<Op, usize> = function.walk().into_iter().zip(0..).collect();
     let mut runs: Vec<_> = signposts.into_iter().chain(lines).collect();
     runs.sort_by_key(|run| order[&run.first]);
-    let bound = |weight: &dyn Fn(&Run) -> u64| {
+    let bound = |weight: &dyn Fn(&OpRun) -> u64| {
         let mut weights = HashMap::<Op, u64>::new();
         runs.iter().for_each(|run| *weights.entry(run.first).or_default() += weight(run));
         most_in(function.body(), &weights, outline)

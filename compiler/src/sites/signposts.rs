@@ -2,7 +2,7 @@
 
 use ttl_formats::site_map::SiteKind;
 
-use super::{Mark, Run, inner_bodies, place_of, repetitions};
+use super::{Mark, OpRun, inner_bodies, place_of, repetitions};
 use crate::mlir::{Body, Op};
 use crate::outline::Outline;
 
@@ -10,7 +10,7 @@ use crate::outline::Outline;
 type Chain = Vec<usize>;
 
 /// Outer sites come before those that they hold.
-pub fn find(function: Op, outline: &Outline) -> Vec<Run> {
+pub fn find(function: Op, outline: &Outline) -> Vec<OpRun> {
     let mut runs = Vec::new();
     search(function.body(), 0, outline, &mut runs);
     runs
@@ -29,7 +29,7 @@ fn chain(op: Op, outline: &Outline) -> Option<Chain> {
 }
 
 /// Finds the sites in `body`, around which `open` regions are open already.
-fn search(body: Body, open: usize, outline: &Outline, runs: &mut Vec<Run>) {
+fn search(body: Body, open: usize, outline: &Outline, runs: &mut Vec<OpRun>) {
     let mut ops: Vec<_> =
         body.ops().into_iter().filter_map(|op| Some((op, chain(op, outline)?))).collect();
     for index in 0..ops.len() {
@@ -52,7 +52,7 @@ fn search(body: Body, open: usize, outline: &Outline, runs: &mut Vec<Run>) {
     split(&ops, open, outline, runs);
 }
 
-fn split(ops: &[(Op, Chain)], open: usize, outline: &Outline, runs: &mut Vec<Run>) {
+fn split(ops: &[(Op, Chain)], open: usize, outline: &Outline, runs: &mut Vec<OpRun>) {
     for part in ops.chunk_by(|a, b| a.1.get(open) == b.1.get(open)) {
         let ((first, chain), (last, _)) = (&part[0], &part[part.len() - 1]);
         let Some(region) = chain.get(open).map(|&region| &outline.regions[region]) else {
@@ -61,7 +61,7 @@ fn split(ops: &[(Op, Chain)], open: usize, outline: &Outline, runs: &mut Vec<Run
             continue;
         };
         let zone = format!("ttl_{}", region.name);
-        let mut run = Run::new(*first, *last, zone, region.line, Mark::new(SiteKind::Signpost));
+        let mut run = OpRun::new(*first, *last, zone, region.line, Mark::new(SiteKind::Signpost));
         run.site.entries_per_execution = repetitions(*first, outline);
         runs.push(run);
         split(part, open + 1, outline, runs);

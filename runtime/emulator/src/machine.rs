@@ -10,7 +10,7 @@ use crate::grid::Grid;
 use crate::logs::{self, ChipLog};
 use crate::memory::ChipMemory;
 use crate::plan::{Plan, Switches};
-use crate::sim::{Outcome, Run};
+use crate::sim::{KernelRun, Outcome};
 use crate::toolchain::Toolchain;
 use crate::{
     Error, LaunchOptions, Launched, MemoryMap, Node, Placement, Program, Result, dispatch,
@@ -230,11 +230,11 @@ fn span(memory: &'static str, address: u32, bytes: usize, end: u64) -> Result<Ra
 }
 
 /// The lines are in the order of time, each with the prefix that tt-metal gives it.
-fn printed_lines(grid: &Grid, chip: usize, runs: &[Run]) -> Vec<String> {
+fn printed_lines(grid: &Grid, chip: usize, runs: &[KernelRun]) -> Vec<String> {
     let mut lines: Vec<_> =
         runs.iter().flat_map(|run| run.printed.iter().map(move |line| (run, line))).collect();
     lines.sort_by_key(|(_, (time, _))| *time);
-    let with_prefix = |(run, (_, text)): (&Run, &(u64, String))| {
+    let with_prefix = |(run, (_, text)): (&KernelRun, &(u64, String))| {
         let Node { x, y } = grid.node(run.node);
         let risc = match run.thread.risc {
             Risc::Brisc => "BR",

@@ -87,7 +87,7 @@ pub fn kernel_launches(call: &mut Call<'_>, asked: Listed) -> Answer {
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Launch {
+pub struct AskedLaunch {
     /// From load_report.
     handle: String,
     /// A number from kernel_launches. The default is the slowest launch.
@@ -96,7 +96,7 @@ pub struct Launch {
     name: Option<String>,
 }
 
-impl Launch {
+impl AskedLaunch {
     /// Its lines, and the fields that say which launch it is and how it was measured.
     fn open(&self, call: &mut Call<'_>) -> anyhow::Result<(Arc<Annotated>, Value)> {
         let run = call.run(&self.handle, Part::Logs, Source::Files)?;
@@ -128,7 +128,7 @@ impl Launch {
     }
 }
 
-pub fn kernel_verdict(call: &mut Call<'_>, asked: Launch) -> Answer {
+pub fn kernel_verdict(call: &mut Call<'_>, asked: AskedLaunch) -> Answer {
     let (lines, about) = asked.open(call)?;
     let verdict = lines.verdict.as_ref().context("too little was recorded for a verdict")?;
     let hottest = verdict.lines.iter().map(|hot| {
@@ -150,7 +150,7 @@ pub fn kernel_verdict(call: &mut Call<'_>, asked: Launch) -> Answer {
 #[derive(Deserialize, JsonSchema)]
 pub struct Lines {
     #[serde(flatten)]
-    launch: Launch,
+    launch: AskedLaunch,
     /// Only the thread whose Python function has this name.
     kernel: Option<String>,
     #[serde(flatten)]

@@ -2,14 +2,14 @@
 //! drives from traces. `docs/noc-model.md` describes it and holds it against silicon.
 //!
 //! ```
-//! use ttl_chip::noc::{Milestone, Milestones, Network, Operation, Transfer};
+//! use ttl_chip::noc::{Milestone, Milestones, Network, NocOperation, Transfer};
 //! use ttl_chip::{Arch, Bytes, Cycles, Noc, NocCoord};
 //!
 //! let mut network = Network::new(Arch::Wormhole)?;
 //! let read = Transfer {
 //!     noc: Noc::Noc0,
 //!     issuer: NocCoord::new(1, 1),
-//!     operation: Operation::Read { from: NocCoord::new(0, 11) },
+//!     operation: NocOperation::Read { from: NocCoord::new(0, 11) },
 //!     bytes: Bytes(2048),
 //! };
 //! network.submit(Cycles(0), &read, 7, Milestones::of(&[Milestone::Arrived]))?;
@@ -34,4 +34,4 @@ mod transfer;
 pub use network::Network;
 pub use route::{Link, Port, hops, multicast_receivers, multicast_tree, route};
 pub use timing::{HOP, Timing};
-pub use transfer::{Milestone, Milestones, Notice, Operation, Transfer};
+pub use transfer::{Milestone, Milestones, NocOperation, Notice, Transfer};

@@ -6,7 +6,7 @@ use super::packet::{Header, Kind, Progress, Report};
 use super::routers::Routers;
 use super::slab::{Id, Slab};
 use super::timing::{HOP, Timing};
-use super::transfer::{Milestone, Milestones, Notice, Operation, Transfer};
+use super::transfer::{Milestone, Milestones, NocOperation, Notice, Transfer};
 use crate::{Arch, Bytes, ChipError, Cycles};
 
 /// No memory at the issuer's end is nearly this large.
@@ -120,10 +120,10 @@ impl Network {
     fn check(&self, time: Cycles, transfer: &Transfer) -> Result<(), ChipError> {
         let arch = self.timing.arch;
         let (first, second) = match transfer.operation {
-            Operation::Read { from: node }
-            | Operation::Write { to: node, .. }
-            | Operation::Atomic { to: node, .. } => (node, node),
-            Operation::Multicast { start, end, .. } => (start, end),
+            NocOperation::Read { from: node }
+            | NocOperation::Write { to: node, .. }
+            | NocOperation::Atomic { to: node, .. } => (node, node),
+            NocOperation::Multicast { start, end, .. } => (start, end),
         };
         if let Some(&coord) =
             [transfer.issuer, first, second].iter().find(|&&node| !arch.chip().contains(node))
@@ -144,10 +144,10 @@ impl Network {
         let Transfer { noc, issuer, .. } = transfer;
         let packets = self.timing.packet_flits(payload(&transfer));
         let (kind, target) = match transfer.operation {
-            Operation::Read { from } => (Kind::ReadRequest, from),
-            Operation::Write { to, .. } => (Kind::Write, to),
-            Operation::Atomic { to, .. } => (Kind::Atomic, to),
-            Operation::Multicast { start, end, loopback, linked } => {
+            NocOperation::Read { from } => (Kind::ReadRequest, from),
+            NocOperation::Write { to, .. } => (Kind::Write, to),
+            NocOperation::Atomic { to, .. } => (Kind::Atomic, to),
+            NocOperation::Multicast { start, end, loopback, linked } => {
                 let reach = (noc, issuer, (start, end), loopback);
                 for flits in packets {
                     self.multicasts.launch(
@@ -224,7 +224,8 @@ impl Network {
                 let stored = time + write_latency.0;
                 let posted = matches!(
                     self.transfers[id].transfer.operation,
-                    Operation::Write { posted: true, .. } | Operation::Atomic { posted: true, .. }
+                    NocOperation::Write { posted: true, .. }
+                        | NocOperation::Atomic { posted: true, .. }
                 );
                 if !posted {
                     self.routers.agenda.push(stored, answer(Kind::Acknowledgement));
@@ -287,7 +288,7 @@ impl Network {
 
 fn payload(transfer: &Transfer) -> Bytes {
     match transfer.operation {
-        Operation::Atomic { .. } => Bytes(0),
+        NocOperation::Atomic { .. } => Bytes(0),
         _ => transfer.bytes,
     }
 }

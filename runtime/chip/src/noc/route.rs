@@ -108,7 +108,7 @@ pub fn route(chip: &Chip, noc: Noc, from: NocCoord, to: NocCoord) -> impl Iterat
     })
 }
 
-/// The Tensix nodes that a multicast reaches; see [`Operation::Multicast`](super::Operation).
+/// The Tensix nodes that a multicast reaches; see [`NocOperation::Multicast`](super::NocOperation).
 pub fn multicast_receivers(
     chip: &Chip,
     noc: Noc,

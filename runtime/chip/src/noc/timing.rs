@@ -8,7 +8,7 @@
 use std::sync::LazyLock;
 
 use super::route::{hops, multicast_receivers};
-use super::transfer::{Operation, Transfer};
+use super::transfer::{NocOperation, Transfer};
 use crate::{Arch, Bytes, ChipError, Cycles, Product};
 
 /// A flit takes this long from one router to the next, on both chips (ISA).
@@ -160,12 +160,12 @@ impl Timing {
     /// How fast the transfer's source gives its data when nothing holds it up.
     pub fn source_rate(&self, transfer: &Transfer) -> f64 {
         match transfer.operation {
-            Operation::Read { from } if self.arch.chip().dram_controller(from).is_some() => {
+            NocOperation::Read { from } if self.arch.chip().dram_controller(from).is_some() => {
                 self.dram_rate
             }
-            Operation::Read { .. } => self.l1_read_rate,
-            Operation::Write { .. } | Operation::Atomic { .. } => self.l1_send_rate,
-            Operation::Multicast { .. } => self.multicast_rate,
+            NocOperation::Read { .. } => self.l1_read_rate,
+            NocOperation::Write { .. } | NocOperation::Atomic { .. } => self.l1_send_rate,
+            NocOperation::Multicast { .. } => self.multicast_rate,
         }
     }
 
@@ -176,14 +176,14 @@ impl Timing {
         let way_to = |node| u64::from(hops(chip, noc, issuer, node)) * HOP.0;
         self.command_latency
             + match transfer.operation {
-                Operation::Read { from } => {
+                NocOperation::Read { from } => {
                     let dram = chip.dram_controller(from).is_some();
                     Cycles(way_to(from))
                         + HOP
                         + if dram { self.dram_read_latency } else { self.l1_read_latency }
                 }
-                Operation::Write { .. } | Operation::Atomic { .. } => Cycles(0),
-                Operation::Multicast { start, end, loopback, .. } => {
+                NocOperation::Write { .. } | NocOperation::Atomic { .. } => Cycles(0),
+                NocOperation::Multicast { start, end, loopback, .. } => {
                     let receivers = multicast_receivers(chip, noc, issuer, (start, end), loopback);
                     Cycles(2 * receivers.into_iter().map(way_to).max().unwrap_or(0))
                 }
@@ -201,9 +201,9 @@ impl Timing {
             way(issuer, to) + memory + way(to, issuer)
         };
         let rest = match transfer.operation {
-            Operation::Read { from } => way(from, issuer),
-            Operation::Write { to, .. } | Operation::Atomic { to, .. } => there_and_back(to),
-            Operation::Multicast { end, .. } => there_and_back(end),
+            NocOperation::Read { from } => way(from, issuer),
+            NocOperation::Write { to, .. } | NocOperation::Atomic { to, .. } => there_and_back(to),
+            NocOperation::Multicast { end, .. } => there_and_back(end),
         };
         let sending = Cycles((transfer.bytes.0 as f64 / self.source_rate(transfer)) as u64);
         self.lead_time(transfer) + sending + rest + self.completion_latency

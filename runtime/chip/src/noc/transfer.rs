@@ -8,12 +8,12 @@ use crate::{Bytes, Chip, Cycles, Noc, NocCoord};
 pub struct Transfer {
     pub noc: Noc,
     pub issuer: NocCoord,
-    pub operation: Operation,
+    pub operation: NocOperation,
     pub bytes: Bytes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Operation {
+pub enum NocOperation {
     Read {
         from: NocCoord,
     },
@@ -42,7 +42,7 @@ impl Transfer {
     /// Where the data comes from.
     pub fn source(&self) -> NocCoord {
         match self.operation {
-            Operation::Read { from } => from,
+            NocOperation::Read { from } => from,
             _ => self.issuer,
         }
     }
@@ -50,9 +50,9 @@ impl Transfer {
     /// Where the data goes.
     pub fn destinations(&self, chip: &Chip) -> Vec<NocCoord> {
         match self.operation {
-            Operation::Read { .. } => vec![self.issuer],
-            Operation::Write { to, .. } | Operation::Atomic { to, .. } => vec![to],
-            Operation::Multicast { start, end, loopback, .. } => {
+            NocOperation::Read { .. } => vec![self.issuer],
+            NocOperation::Write { to, .. } | NocOperation::Atomic { to, .. } => vec![to],
+            NocOperation::Multicast { start, end, loopback, .. } => {
                 multicast_receivers(chip, self.noc, self.issuer, (start, end), loopback)
             }
         }

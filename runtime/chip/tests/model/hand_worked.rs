@@ -86,7 +86,8 @@ fn both_nocs_share_a_bank() {
 #[test]
 fn an_atomic_does_not_overtake_the_write_before_it() {
     let data = write(Noc0, (1, 1), (4, 4), 3 * PACKET);
-    let flag = Transfer { operation: Operation::Atomic { to: at((4, 4)), posted: true }, ..data };
+    let flag =
+        Transfer { operation: NocOperation::Atomic { to: at((4, 4)), posted: true }, ..data };
     for start in 0..20 {
         let notices = run(Wormhole, [(start, data), (start + 1, flag)]);
         let arrivals = notices.iter().filter(|notice| notice.milestone == Milestone::Arrived);
@@ -101,8 +102,12 @@ fn an_atomic_does_not_overtake_the_write_before_it() {
 
 #[test]
 fn a_multicast_crosses_each_link_once_and_reaches_near_nodes_first() {
-    let operation =
-        Operation::Multicast { start: at((1, 1)), end: at((4, 1)), loopback: false, linked: false };
+    let operation = NocOperation::Multicast {
+        start: at((1, 1)),
+        end: at((4, 1)),
+        loopback: false,
+        linked: false,
+    };
     let transfer = Transfer { operation, ..write(Noc0, (1, 1), (1, 1), PACKET) };
     let mut network = Network::new(Wormhole).unwrap();
     network.submit(Cycles(0), &transfer, 0, Milestones::of(&[Milestone::Arrived])).unwrap();

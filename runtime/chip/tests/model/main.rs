@@ -4,7 +4,7 @@ mod hand_worked;
 mod silicon;
 mod stress;
 
-use ttl_chip::noc::{Milestone, Milestones, Network, Notice, Operation, Transfer};
+use ttl_chip::noc::{Milestone, Milestones, Network, NocOperation, Notice, Transfer};
 use ttl_chip::{Arch, Bytes, Cycles, Noc, NocCoord};
 
 type Position = (u16, u16);
@@ -17,13 +17,13 @@ fn read(noc: Noc, issuer: Position, from: Position, bytes: u64) -> Transfer {
     Transfer {
         noc,
         issuer: at(issuer),
-        operation: Operation::Read { from: at(from) },
+        operation: NocOperation::Read { from: at(from) },
         bytes: Bytes(bytes),
     }
 }
 
 fn write(noc: Noc, issuer: Position, to: Position, bytes: u64) -> Transfer {
-    let operation = Operation::Write { to: at(to), posted: false };
+    let operation = NocOperation::Write { to: at(to), posted: false };
     Transfer { noc, issuer: at(issuer), operation, bytes: Bytes(bytes) }
 }
 

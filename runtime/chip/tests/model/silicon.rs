@@ -98,7 +98,7 @@ fn multicasts_from_a_corner() {
     for (arch, (columns, rows), (count, bytes, measured)) in wormhole.chain(blackhole) {
         let nodes = workers(arch, columns, rows);
         let (start, end) = (at(nodes[0]), at(nodes[nodes.len() - 1]));
-        let operation = Operation::Multicast { start, end, loopback: true, linked: false };
+        let operation = NocOperation::Multicast { start, end, loopback: true, linked: false };
         let batch =
             vec![Transfer { noc: Noc0, issuer: start, operation, bytes: Bytes(bytes) }; count];
         compare(

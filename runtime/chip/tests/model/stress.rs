@@ -16,10 +16,15 @@ fn random_traffic(arch: Arch, mut seed: u64) -> Vec<(u64, Transfer)> {
                 .map(|()| at((below(chip.width.into()) as u16, below(chip.height.into()) as u16)));
             let flag = below(4) == 0;
             let operation = match below(40) {
-                0 => Operation::Multicast { start: to, end, loopback: below(2) == 0, linked: flag },
-                1..5 => Operation::Atomic { to, posted: flag },
-                5..20 => Operation::Write { to, posted: flag },
-                _ => Operation::Read { from: to },
+                0 => NocOperation::Multicast {
+                    start: to,
+                    end,
+                    loopback: below(2) == 0,
+                    linked: flag,
+                },
+                1..5 => NocOperation::Atomic { to, posted: flag },
+                5..20 => NocOperation::Write { to, posted: flag },
+                _ => NocOperation::Read { from: to },
             };
             let bytes = Bytes([0, 4, 32, 100, 2048, 8192, 40_000][below(7) as usize]);
             (below(5000), Transfer { noc: Noc::ALL[below(2) as usize], issuer, operation, bytes })
@@ -41,10 +46,11 @@ fn every_transfer_passes_its_milestones_in_order_and_nothing_deadlocks() {
         for (milestones, (_, transfer)) in seen.iter().zip(&traffic) {
             assert!(milestones.is_sorted(), "{transfer:?}: {milestones:?}");
             match transfer.operation {
-                Operation::Multicast { .. } => {
+                NocOperation::Multicast { .. } => {
                     assert_eq!(milestones.last(), Some(&Milestone::Acknowledged))
                 }
-                Operation::Write { posted: true, .. } | Operation::Atomic { posted: true, .. } => {
+                NocOperation::Write { posted: true, .. }
+                | NocOperation::Atomic { posted: true, .. } => {
                     assert_eq!(milestones.len(), 3)
                 }
                 _ => assert_eq!(milestones.len(), 4),

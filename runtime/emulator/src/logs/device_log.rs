@@ -5,7 +5,7 @@ use std::io::Write;
 
 use super::ChipLog;
 use super::zones::{Zone, Zones};
-use crate::sim::{Marker, MarkerKind, Run, SiteMarker};
+use crate::sim::{KernelRun, Marker, MarkerKind, SiteMarker};
 use crate::{Error, Result};
 
 const FILE_NAME: &str = "profile_log_device.csv";
@@ -41,7 +41,7 @@ pub(crate) fn append_device_log(log: &ChipLog, afresh: bool) -> Result<()> {
     append().map_err(Error::io(&path))
 }
 
-fn free_markers<'r>(run: &'r Run) -> Option<&'r [SiteMarker]> {
+fn free_markers<'r>(run: &'r KernelRun) -> Option<&'r [SiteMarker]> {
     run.attributed.as_ref()?.markers.as_deref()
 }
 

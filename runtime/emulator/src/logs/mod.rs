@@ -18,7 +18,7 @@ pub(crate) use self::device_log::append_device_log;
 pub(crate) use self::noc_trace::write_noc_trace;
 pub(crate) use self::topology::write_topology;
 use crate::grid::Grid;
-use crate::sim::{Attributed, Run};
+use crate::sim::{Attributed, KernelRun};
 use crate::{Error, Result};
 
 /// One launch on one chip.
@@ -29,7 +29,7 @@ pub(crate) struct ChipLog<'a> {
     pub run_host_id: u64,
     /// The chip's wall clock when the launch began.
     pub epoch: u64,
-    pub runs: &'a [Run<'a>],
+    pub runs: &'a [KernelRun<'a>],
 }
 
 /// The name is relative to the logs folder.
@@ -43,7 +43,7 @@ fn counters_name(chip: usize, run_host_id: u64, extension: &str) -> String {
 
 /// Returns the file's path within the folder.
 pub(crate) fn write_counters(log: &ChipLog, insight: Insight) -> Result<String> {
-    let risc = |run: &Run| {
+    let risc = |run: &KernelRun| {
         let Attributed { sites, inherited_wait, .. } = run.attributed.as_ref()?;
         Some(RiscCounters {
             node: log.grid.physical(run.node),

@@ -10,7 +10,7 @@ use super::{ChipLog, write_whole};
 use crate::Result;
 use crate::grid::Grid;
 use crate::interface::NocEvent;
-use crate::sim::{MarkerKind, Run, TracedEvent};
+use crate::sim::{KernelRun, MarkerKind, TracedEvent};
 
 /// tt-metal counts a transfer in pieces of this size.
 const SIZE_STEP: u32 = 32;
@@ -19,7 +19,7 @@ const MULTICAST_CHANNEL: i8 = 4;
 
 pub(crate) fn write_noc_trace(log: &ChipLog, operation: &str) -> Result<()> {
     let path = log.folder.join(format!("noc_trace_dev{}_ID{}.json", log.chip, log.run_host_id));
-    let mut runs: Vec<&Run> = log.runs.iter().collect();
+    let mut runs: Vec<&KernelRun> = log.runs.iter().collect();
     runs.sort_by_key(|run| (log.grid.physical(run.node), run.thread.risc));
     write_whole(&path, |out| {
         let (mut zones, mut separator) = (Zones::default(), "");
@@ -58,7 +58,7 @@ pub(crate) fn write_noc_trace(log: &ChipLog, operation: &str) -> Result<()> {
 }
 
 /// The user's zones, and the kernel's own on a RISC that moves data.
-fn zone_rows(run: &Run, zones: &mut Zones) -> Vec<(u64, String)> {
+fn zone_rows(run: &KernelRun, zones: &mut Zones) -> Vec<(u64, String)> {
     let row = |zone: &Zone, time, phase| {
         (time, format!(r#","zone":{},"zone_phase":"ZONE_{phase}"}}"#, json!(zone.name)))
     };

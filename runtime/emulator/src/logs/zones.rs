@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ttl_chip::Risc;
 use ttl_formats::zone_id::zone_id;
 
-use crate::sim::Run;
+use crate::sim::KernelRun;
 use crate::toolchain::c_string;
 
 pub(super) struct Zone {
@@ -37,14 +37,14 @@ pub(super) struct Zones(HashMap<(*const crate::toolchain::Image, u32), Zone>);
 
 impl Zones {
     /// A kernel with free zones has no others, so their numbers stand for the text's addresses.
-    pub fn of_site(&mut self, run: &Run, index: usize) -> Option<&Zone> {
+    pub fn of_site(&mut self, run: &KernelRun, index: usize) -> Option<&Zone> {
         let (_, thread) = run.thread.source.mapped()?;
         let site = thread.sites.get(index)?;
         let new = || Zone::new(&site.zone, &thread.cpp, site.cpp_lines.first);
         Some(self.0.entry((&*run.thread.image, index as u32)).or_insert_with(new))
     }
 
-    pub fn get(&mut self, run: &Run, site: u32) -> &Zone {
+    pub fn get(&mut self, run: &KernelRun, site: u32) -> &Zone {
         let image = &*run.thread.image;
         self.0.entry((image, site)).or_insert_with(|| {
             let text = c_string(image.host_text(site).unwrap_or_default());

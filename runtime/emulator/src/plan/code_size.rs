@@ -10,7 +10,7 @@ use ttl_chip::{Arch, Risc};
 
 use super::{Plan, Thread};
 use crate::interface::{Call, MATMUL, OF_PAGE, REDUCE, REUSE, SRC_A, SRC_B, WHOLE_UNIT};
-use crate::riscv::Op;
+use crate::riscv::Opcode;
 use crate::tile::vector_ops::{self, VectorOp};
 use crate::toolchain::Image;
 use crate::{Error, Result};
@@ -69,9 +69,9 @@ fn on_a_card(image: &Image, arch: Arch, risc: Risc) -> usize {
     let (mut bytes, mut met, mut traces) = (wrapper, HashSet::new(), false);
     for instruction in &image.code.instructions {
         let (call, variant) = (Call::from_code(instruction.imm & 0xFF), instruction.imm >> 8);
-        let Some(call) = call.filter(|_| instruction.op == Op::Call) else {
+        let Some(call) = call.filter(|_| instruction.op == Opcode::Call) else {
             // Ours calls a function with two instructions, which tt-metal's linker makes one.
-            bytes += if matches!(instruction.op, Op::Jalr | Op::Mark) { 0 } else { 4 };
+            bytes += if matches!(instruction.op, Opcode::Jalr | Opcode::Mark) { 0 } else { 4 };
             continue;
         };
         traces |= call == Call::TraceNoc;

@@ -10,7 +10,7 @@ const LONGEST_LATENCY: usize = 8;
 
 #[rustfmt::skip]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Op {
+pub(crate) enum Opcode {
     /// `lui` and `auipc`, with the result worked out.
     Constant,
     /// An `addi` or `sub` on the stack pointer, which is checked against the stack's limit.
@@ -28,28 +28,31 @@ pub(crate) enum Op {
     Trap,
 }
 
-impl Op {
+impl Opcode {
     pub fn is_branch(self) -> bool {
-        matches!(self, Op::Beq | Op::Bne | Op::Blt | Op::Bge | Op::Bltu | Op::Bgeu)
+        matches!(
+            self,
+            Opcode::Beq | Opcode::Bne | Opcode::Blt | Opcode::Bge | Opcode::Bltu | Opcode::Bgeu
+        )
     }
 
     pub fn is_jump(self) -> bool {
-        matches!(self, Op::Jal | Op::Jalr)
+        matches!(self, Opcode::Jal | Opcode::Jalr)
     }
 
     fn is_load(self) -> bool {
-        matches!(self, Op::Lb | Op::Lh | Op::Lw | Op::Lbu | Op::Lhu)
+        matches!(self, Opcode::Lb | Opcode::Lh | Opcode::Lw | Opcode::Lbu | Opcode::Lhu)
     }
 
     fn is_multiply(self) -> bool {
-        matches!(self, Op::Mul | Op::Mulh | Op::Mulhsu | Op::Mulhu)
+        matches!(self, Opcode::Mul | Opcode::Mulh | Opcode::Mulhsu | Opcode::Mulhu)
     }
 
     /// The bytes that a load or store moves.
     pub fn width(self) -> u32 {
         match self {
-            Op::Lb | Op::Lbu | Op::Sb => 1,
-            Op::Lh | Op::Lhu | Op::Sh => 2,
+            Opcode::Lb | Opcode::Lbu | Opcode::Sb => 1,
+            Opcode::Lh | Opcode::Lhu | Opcode::Sh => 2,
             _ => 4,
         }
     }
@@ -57,7 +60,7 @@ impl Op {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Instruction {
-    pub op: Op,
+    pub op: Opcode,
     /// A branch keeps its place in the predictor here, and a mark how many stand in a row from it
     /// on.
     pub rd: u8,
@@ -71,7 +74,7 @@ pub(crate) struct Instruction {
 impl Instruction {
     /// If it is a mark, gives the line of the C++ that declares its zone, and whether it ends that.
     pub fn mark(&self) -> Option<(u32, bool)> {
-        (self.op == Op::Mark).then_some((self.imm / 2, self.imm % 2 == 1))
+        (self.op == Opcode::Mark).then_some((self.imm / 2, self.imm % 2 == 1))
     }
 }
 
@@ -90,7 +93,7 @@ impl Code {
         let plain: Vec<_> =
             (0..).zip(words).map(|(index, word)| decode(word, index, base)).collect();
         let mut instructions = plain.clone();
-        let timed = instructions.iter_mut().enumerate().filter(|(_, it)| it.op != Op::Mark);
+        let timed = instructions.iter_mut().enumerate().filter(|(_, it)| it.op != Opcode::Mark);
         for (place, (index, instruction)) in timed.enumerate() {
             let until_use = || distance_to_use(&plain[index + 1..], instruction.rd);
             if instruction.op.is_branch() {
@@ -104,7 +107,7 @@ impl Code {
         }
         let mut in_a_row = 0_u8;
         for instruction in instructions.iter_mut().rev() {
-            in_a_row = if instruction.op == Op::Mark { in_a_row.saturating_add(1) } else { 0 };
+            in_a_row = if instruction.op == Opcode::Mark { in_a_row.saturating_add(1) } else { 0 };
             instruction.rd = if in_a_row > 0 { in_a_row } else { instruction.rd };
         }
         Self { base, can_end: can_end(&plain), instructions }
@@ -123,9 +126,9 @@ impl Code {
 /// this fixes a load's stall without a scoreboard at run time.
 fn distance_to_use(following: &[Instruction], register: u8) -> u8 {
     let uses = |next: &Instruction| {
-        next.rs1 == register || next.rs2 == register || next.op.is_jump() || next.op == Op::Call
+        next.rs1 == register || next.rs2 == register || next.op.is_jump() || next.op == Opcode::Call
     };
-    let timed = following.iter().filter(|next| next.op != Op::Mark);
+    let timed = following.iter().filter(|next| next.op != Opcode::Mark);
     timed.take(LONGEST_LATENCY).position(uses).map_or(LONGEST_LATENCY, |at| at + 1) as u8
 }
 
@@ -137,9 +140,9 @@ fn can_end(instructions: &[Instruction]) -> Vec<bool> {
             let from = |pc: usize| ends.get(pc).copied().unwrap_or(true);
             let (next, target) = (from(index + 1), from(instruction.imm as usize));
             let now = match instruction.op {
-                Op::Trap => true,
-                Op::Jalr => instruction.rd == DISCARD || next,
-                Op::Jal if instruction.rd == DISCARD => target,
+                Opcode::Trap => true,
+                Opcode::Jalr => instruction.rd == DISCARD || next,
+                Opcode::Jal if instruction.rd == DISCARD => target,
                 op if op.is_branch() => next || target,
                 _ => next,
             };
@@ -151,7 +154,7 @@ fn can_end(instructions: &[Instruction]) -> Vec<bool> {
 
 /// Registers that an instruction does not read are given as `x0`.
 fn decode(word: u32, index: u32, base: u32) -> Instruction {
-    use Op::*;
+    use Opcode::*;
     let bits = |low: u32, count: u32| word >> low & ((1 << count) - 1);
     let sign = |shift: u32| ((word as i32 >> 31) << shift) as u32;
     let (rs1, rs2) = (bits(15, 5) as u8, bits(20, 5) as u8);

@@ -1,6 +1,6 @@
 //! Runs instructions until one needs something outside the core.
 
-use super::{Code, Instruction, Op};
+use super::{Code, Instruction, Opcode};
 use crate::costs::Costs;
 use crate::interface::LOCAL_RAM;
 
@@ -141,45 +141,47 @@ impl Hart {
             }
 
             let value = match op {
-                Op::Constant => imm,
-                Op::MoveStack => match a.wrapping_add(imm).wrapping_sub(b) {
+                Opcode::Constant => imm,
+                Opcode::MoveStack => match a.wrapping_add(imm).wrapping_sub(b) {
                     top if top < self.stack_limit => break Exit::StackOverflow,
                     top => top,
                 },
-                Op::Addi => a.wrapping_add(imm),
-                Op::Slti => ((a as i32) < imm as i32).into(),
-                Op::Sltiu => (a < imm).into(),
-                Op::Xori => a ^ imm,
-                Op::Ori => a | imm,
-                Op::Andi => a & imm,
-                Op::Slli => a.wrapping_shl(imm),
-                Op::Srli => a.wrapping_shr(imm),
-                Op::Srai => (a as i32).wrapping_shr(imm) as u32,
-                Op::Add => a.wrapping_add(b),
-                Op::Sub => a.wrapping_sub(b),
-                Op::Sll => a.wrapping_shl(b),
-                Op::Slt => ((a as i32) < b as i32).into(),
-                Op::Sltu => (a < b).into(),
-                Op::Xor => a ^ b,
-                Op::Srl => a.wrapping_shr(b),
-                Op::Sra => (a as i32).wrapping_shr(b) as u32,
-                Op::Or => a | b,
-                Op::And => a & b,
-                Op::Mul => taking!(imm, a.wrapping_mul(b)),
-                Op::Mulh => taking!(imm, ((signed(a) * signed(b)) >> 32) as u32),
-                Op::Mulhsu => taking!(imm, ((signed(a) * i64::from(b)) >> 32) as u32),
-                Op::Mulhu => taking!(imm, ((u64::from(a) * u64::from(b)) >> 32) as u32),
-                Op::Div => taking!(
+                Opcode::Addi => a.wrapping_add(imm),
+                Opcode::Slti => ((a as i32) < imm as i32).into(),
+                Opcode::Sltiu => (a < imm).into(),
+                Opcode::Xori => a ^ imm,
+                Opcode::Ori => a | imm,
+                Opcode::Andi => a & imm,
+                Opcode::Slli => a.wrapping_shl(imm),
+                Opcode::Srli => a.wrapping_shr(imm),
+                Opcode::Srai => (a as i32).wrapping_shr(imm) as u32,
+                Opcode::Add => a.wrapping_add(b),
+                Opcode::Sub => a.wrapping_sub(b),
+                Opcode::Sll => a.wrapping_shl(b),
+                Opcode::Slt => ((a as i32) < b as i32).into(),
+                Opcode::Sltu => (a < b).into(),
+                Opcode::Xor => a ^ b,
+                Opcode::Srl => a.wrapping_shr(b),
+                Opcode::Sra => (a as i32).wrapping_shr(b) as u32,
+                Opcode::Or => a | b,
+                Opcode::And => a & b,
+                Opcode::Mul => taking!(imm, a.wrapping_mul(b)),
+                Opcode::Mulh => taking!(imm, ((signed(a) * signed(b)) >> 32) as u32),
+                Opcode::Mulhsu => taking!(imm, ((signed(a) * i64::from(b)) >> 32) as u32),
+                Opcode::Mulhu => taking!(imm, ((u64::from(a) * u64::from(b)) >> 32) as u32),
+                Opcode::Div => taking!(
                     division_cycles((a as i32).unsigned_abs(), b),
                     signed(a).checked_div(signed(b)).unwrap_or(-1) as u32
                 ),
-                Op::Divu => taking!(division_cycles(a, b), a.checked_div(b).unwrap_or(u32::MAX)),
-                Op::Rem => taking!(
+                Opcode::Divu => {
+                    taking!(division_cycles(a, b), a.checked_div(b).unwrap_or(u32::MAX))
+                }
+                Opcode::Rem => taking!(
                     division_cycles((a as i32).unsigned_abs(), b),
                     signed(a).checked_rem(signed(b)).map_or(a, |rest| rest as u32)
                 ),
-                Op::Remu => taking!(division_cycles(a, b), a.checked_rem(b).unwrap_or(a)),
-                Op::Lb | Op::Lh | Op::Lw | Op::Lbu | Op::Lhu => {
+                Opcode::Remu => taking!(division_cycles(a, b), a.checked_rem(b).unwrap_or(a)),
+                Opcode::Lb | Opcode::Lh | Opcode::Lw | Opcode::Lbu | Opcode::Lhu => {
                     let address = a.wrapping_add(imm);
                     let Some(word) = self.local_word(address) else {
                         break Exit::Load { address };
@@ -187,7 +189,7 @@ impl Hart {
                     time += u64::from(costs.local_load_latency.saturating_sub(rs2));
                     extract(op, address, u32::from_le_bytes(*word))
                 }
-                Op::Sb | Op::Sh | Op::Sw => {
+                Opcode::Sb | Opcode::Sh | Opcode::Sw => {
                     let address = a.wrapping_add(imm);
                     self.stored = true;
                     let Some(word) = self.local_word(address) else {
@@ -195,8 +197,8 @@ impl Hart {
                     };
                     // Like silicon, round a misaligned address down.
                     match op {
-                        Op::Sw => *word = b.to_le_bytes(),
-                        Op::Sh => {
+                        Opcode::Sw => *word = b.to_le_bytes(),
+                        Opcode::Sh => {
                             word.as_chunks_mut().0[address as usize / 2 % 2] =
                                 (b as u16).to_le_bytes()
                         }
@@ -205,12 +207,12 @@ impl Hart {
                     (pc, time) = (pc + 1, time + 1);
                     continue;
                 }
-                Op::Jal => {
+                Opcode::Jal => {
                     self.registers[usize::from(rd)] = code.address(pc + 1);
                     time += 1;
                     jump!(imm)
                 }
-                Op::Jalr => {
+                Opcode::Jalr => {
                     let target = a.wrapping_add(imm);
                     time += 1 + costs.misprediction;
                     if target == FIRMWARE {
@@ -221,23 +223,23 @@ impl Hart {
                     self.registers[usize::from(rd)] = code.address(pc + 1);
                     jump!(code.index(target))
                 }
-                Op::Beq => branch!(a == b),
-                Op::Bne => branch!(a != b),
-                Op::Blt => branch!((a as i32) < b as i32),
-                Op::Bge => branch!(a as i32 >= b as i32),
-                Op::Bltu => branch!(a < b),
-                Op::Bgeu => branch!(a >= b),
-                Op::Fence => {
+                Opcode::Beq => branch!(a == b),
+                Opcode::Bne => branch!(a != b),
+                Opcode::Blt => branch!((a as i32) < b as i32),
+                Opcode::Bge => branch!(a as i32 >= b as i32),
+                Opcode::Bltu => branch!(a < b),
+                Opcode::Bgeu => branch!(a >= b),
+                Opcode::Fence => {
                     (pc, time) = (pc + 1, time + 1);
                     continue;
                 }
-                Op::Mark => {
+                Opcode::Mark => {
                     observer.marks(pc, rd, time);
                     pc += u32::from(rd);
                     continue;
                 }
-                Op::Call => break Exit::Call(imm),
-                Op::Trap => break Exit::Trap,
+                Opcode::Call => break Exit::Call(imm),
+                Opcode::Trap => break Exit::Trap,
             };
             self.registers[usize::from(rd)] = value;
             (pc, time) = (pc + 1, time + 1);
@@ -262,12 +264,12 @@ fn division_cycles(dividend: u32, divisor: u32) -> u32 {
 }
 
 #[inline(always)]
-fn extract(load: Op, address: u32, word: u32) -> u32 {
+fn extract(load: Opcode, address: u32, word: u32) -> u32 {
     match load {
-        Op::Lb => (word >> (address % 4 * 8)) as i8 as u32,
-        Op::Lbu => (word >> (address % 4 * 8)) as u8 as u32,
-        Op::Lh => (word >> ((address & 2) * 8)) as i16 as u32,
-        Op::Lhu => (word >> ((address & 2) * 8)) as u16 as u32,
+        Opcode::Lb => (word >> (address % 4 * 8)) as i8 as u32,
+        Opcode::Lbu => (word >> (address % 4 * 8)) as u8 as u32,
+        Opcode::Lh => (word >> ((address & 2) * 8)) as i16 as u32,
+        Opcode::Lhu => (word >> ((address & 2) * 8)) as u16 as u32,
         _ => word,
     }
 }

@@ -4,6 +4,6 @@ mod decode;
 mod hart;
 mod soft_arithmetic;
 
-pub(crate) use decode::{Code, Instruction, Op};
+pub(crate) use decode::{Code, Instruction, Opcode};
 pub(crate) use hart::{Exit, Hart, Observer};
 pub(crate) use soft_arithmetic::soft_arithmetic;

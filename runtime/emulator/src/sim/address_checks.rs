@@ -1,6 +1,6 @@
 //! Refuses the transfers that would hang a card, or that would reach memory by mistake.
 
-use ttl_chip::noc::{Operation, multicast_receivers};
+use ttl_chip::noc::{NocOperation, multicast_receivers};
 use ttl_chip::{Noc, NocCoord};
 
 use super::core::Core;
@@ -152,7 +152,7 @@ impl Core<'_> {
         world: &World,
         command: Command,
         loopback: bool,
-    ) -> Step<(Operation, u32)> {
+    ) -> Step<(NocOperation, u32)> {
         let (grid, [claimed, linked]) = (world.plan.grid, command.rest);
         check_l1(world.plan.map, command.remote, command.bytes, Access::Write)?;
         let corners =
@@ -181,6 +181,6 @@ impl Core<'_> {
                 if loopback { "counts, if it lies among them" } else { "never counts" }
             );
         }
-        Ok((Operation::Multicast { start, end, loopback, linked: linked != 0 }, receivers))
+        Ok((NocOperation::Multicast { start, end, loopback, linked: linked != 0 }, receivers))
     }
 }

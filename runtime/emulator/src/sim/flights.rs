@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use slab::Slab;
-use ttl_chip::noc::{Milestone, Milestones, Network, Notice, Operation, Timing, Transfer};
+use ttl_chip::noc::{Milestone, Milestones, Network, NocOperation, Notice, Timing, Transfer};
 use ttl_chip::{Cycles, Noc, Risc};
 
 use super::data_path::{Location, Work};
@@ -149,7 +149,7 @@ impl Flights {
         for &counter in counters {
             self.tally(flight.core, flight.noc, counter).pending += 1;
         }
-        let is_read = matches!(transfer.operation, Operation::Read { .. });
+        let is_read = matches!(transfer.operation, NocOperation::Read { .. });
         let notices_left = counters.len() as u32 + if is_read { 0 } else { flight.receivers };
         self.entries.insert(Entry { flight, notices_left, sent: false });
         Ok(number as u32)

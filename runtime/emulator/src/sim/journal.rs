@@ -5,7 +5,7 @@
 use std::cell::{Cell, RefCell};
 
 use ttl_chip::Noc;
-use ttl_chip::noc::Operation;
+use ttl_chip::noc::NocOperation;
 use ttl_formats::insight::{Cause, Unit};
 
 use super::address_checks::Access;
@@ -79,7 +79,7 @@ pub(super) enum Event {
     FollowUnit { rest: u64, now: u64 },
     /// It takes over the trail at another moment of the operation than it was left.
     Shift { trail: Trail, from: u64, to: u64 },
-    Issue { noc: Noc, operation: Operation, bank: Option<u8>, number: u32, bytes: u32, now: u64 },
+    Issue { noc: Noc, operation: NocOperation, bank: Option<u8>, number: u32, bytes: u32, now: u64 },
     AwaitCounter { noc: Noc, counter: Counter, now: u64 },
     /// The NoC says that a transfer has left a counter.
     Reach { noc: Noc, counter: Counter, number: u32, time: u64 },

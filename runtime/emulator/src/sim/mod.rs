@@ -66,7 +66,7 @@ pub(crate) struct Settings<'a> {
 /// What a chip did, as far as it got.
 pub(crate) struct Outcome<'a> {
     /// They are sorted by node, then RISC.
-    pub runs: Vec<Run<'a>>,
+    pub runs: Vec<KernelRun<'a>>,
     pub warnings: BTreeSet<String>,
     pub races: Vec<Race>,
     /// Only `exact` probes give it.
@@ -75,7 +75,7 @@ pub(crate) struct Outcome<'a> {
 }
 
 /// One RISC's run of its kernel.
-pub(crate) struct Run<'a> {
+pub(crate) struct KernelRun<'a> {
     pub thread: &'a Thread<'a>,
     pub node: usize,
     pub start: u64,
@@ -134,7 +134,7 @@ pub(crate) fn run<'a>(
     let finished = cores.into_iter().flatten().zip(threads.into_iter().flatten());
     let runs = finished.map(|(core, thread)| {
         let end = core.hart.time;
-        Run {
+        KernelRun {
             thread,
             node: core.node,
             start: plan.costs.firmware_before,

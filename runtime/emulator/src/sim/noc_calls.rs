@@ -1,6 +1,6 @@
 //! Issues reads, writes, multicasts and atomics, and waits for them.
 
-use ttl_chip::noc::{Operation, Transfer};
+use ttl_chip::noc::{NocOperation, Transfer};
 use ttl_chip::{Bytes, Cycles, Noc};
 
 use super::address_checks::Access;
@@ -59,7 +59,7 @@ impl Core<'_> {
             world,
             command,
             (free_at, cycles),
-            (Operation::Read { from: position }, 1),
+            (NocOperation::Read { from: position }, 1),
             cargo,
         )?;
         Ok(())
@@ -78,7 +78,7 @@ impl Core<'_> {
             world,
             command,
             free_at,
-            (Operation::Write { to: position, posted: false }, 1),
+            (NocOperation::Write { to: position, posted: false }, 1),
             to,
         )
     }
@@ -98,7 +98,7 @@ impl Core<'_> {
             self.check_multicast(world, command, false)?
         } else {
             match self.check_remote(world, command, Access::Write)? {
-                (to, Location::L1 { .. }) => (Operation::Atomic { to, posted: false }, 1),
+                (to, Location::L1 { .. }) => (NocOperation::Atomic { to, posted: false }, 1),
                 (_, Location::Dram { .. }) => {
                     fault!("increments a word in DRAM, which has no atomics")
                 }
@@ -180,7 +180,7 @@ impl Core<'_> {
         world: &mut World,
         command: Command,
         free_at: u64,
-        route: (Operation, u32),
+        route: (NocOperation, u32),
         to: Target,
     ) -> Step {
         let Command { local, remote, bytes, .. } = command;
@@ -211,7 +211,7 @@ impl Core<'_> {
         world: &mut World,
         Command { local, bytes, noc, coordinates, .. }: Command,
         (free_at, cycles): (u64, u64),
-        (operation, receivers): (Operation, u32),
+        (operation, receivers): (NocOperation, u32),
         cargo: Cargo,
     ) -> Step<u32> {
         let is_read = matches!(cargo, Cargo::Read { .. });

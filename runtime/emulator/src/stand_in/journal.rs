@@ -14,7 +14,7 @@ pub enum Event {
     Closed { device: usize },
     Allocated(Allocated),
     Freed { device: usize, in_dram: bool, address: u32 },
-    Launched(Launch),
+    Launched(EndedLaunch),
 }
 
 #[derive(Clone, Debug)]
@@ -31,7 +31,7 @@ pub struct Allocated {
 
 /// A program that ran to its end.
 #[derive(Clone, Debug)]
-pub struct Launch {
+pub struct EndedLaunch {
     pub chips: Vec<usize>,
     pub device: usize,
     /// These two have one a chip.
@@ -112,7 +112,7 @@ impl Event {
         });
         let mut chips = chips.to_vec();
         chips.sort_unstable();
-        Self::Launched(Launch {
+        Self::Launched(EndedLaunch {
             chips,
             device,
             run_host_ids: launched.run_host_ids.clone(),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Deserializer, de};
 
 use super::layout::{Layout, Memory};
-use super::ops::Op;
+use super::ops::TensorOp;
 use super::raw::Element;
 use crate::DataFormat;
 
@@ -41,7 +41,7 @@ pub(super) enum Call {
         output: Output,
     },
     Compute {
-        op: Op,
+        op: TensorOp,
         inputs: Vec<Input>,
         output: Output,
     },

@@ -12,7 +12,7 @@ use super::device::Device;
 use super::error::{Error, Result, require};
 use super::journal::{Event, Journal};
 use super::layout::Paging;
-use super::ops::{Op, Parts};
+use super::ops::{Parts, TensorOp};
 use super::raw;
 use super::request::{Call, DeviceId, Input, Output, Reply, Request, TensorId};
 use super::tensor::{Storage, Tensor};
@@ -198,7 +198,13 @@ impl Runtime {
         Ok(Tensor { paging, storage })
     }
 
-    fn compute(&mut self, op: &Op, from: &[Input], to: &Output, bytes: &[u8]) -> Result<Value> {
+    fn compute(
+        &mut self,
+        op: &TensorOp,
+        from: &[Input],
+        to: &Output,
+        bytes: &[u8],
+    ) -> Result<Value> {
         let read = |input: &Input| match input {
             Input::Tensor(id) => self.tensor(*id)?.read(&self.machine),
             Input::Scalar(number) => Ok(vec![Rc::new(Values::scalar(number.0))]),

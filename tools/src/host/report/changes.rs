@@ -1,7 +1,7 @@
 //! The emulator's journal, in the terms of a memory report.
 
 use ttl_chip::{Bytes, LogicalCoord};
-use ttl_emulator::stand_in::journal::{Allocated, Event, Launch, PlacedBuffer};
+use ttl_emulator::stand_in::journal::{Allocated, EndedLaunch, Event, PlacedBuffer};
 use ttl_emulator::{Node, NodeRange, Placement};
 use ttl_formats::memory_db::{
     BufferRecord, Change, CircularBuffer, CoreRange, CoreSet, DeviceRecord, Memory, MemoryLayout,
@@ -62,7 +62,7 @@ fn buffer(new: &Allocated) -> BufferRecord {
     }
 }
 
-fn launched(launch: &Launch, name: &str) -> Program {
+fn launched(launch: &EndedLaunch, name: &str) -> Program {
     let device = launch.device as u64;
     let range = |nodes: &NodeRange| CoreRange { start: core(nodes.start), end: core(nodes.end) };
     let circular = |buffer: &PlacedBuffer| CircularBuffer {

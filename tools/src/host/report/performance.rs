@@ -9,13 +9,13 @@ use std::{fs, io};
 use anyhow::Context;
 use ttl_analysis::kernels::logs::{Detail, Logs};
 use ttl_chip::{Bytes, NocCoord};
-use ttl_emulator::stand_in::journal::Launch;
+use ttl_emulator::stand_in::journal::EndedLaunch;
 use ttl_formats::memory_db::{Call, Memory, MemoryLayout, TensorRecord};
 use ttl_formats::ops_csv::{self, Row, Tensor};
 use ttl_formats::{counters, launch};
 
 /// The rows lack their times, which [`write`] takes from the device log.
-pub fn rows(name: &str, call: &Call, launch: &Launch) -> Vec<Row> {
+pub fn rows(name: &str, call: &Call, launch: &EndedLaunch) -> Vec<Row> {
     let is_input =
         |tensor: &&TensorRecord| call.outputs.iter().all(|output| output.id != tensor.id);
     let row = |((&chip, &call_count), dram): ((&usize, &u64), &Bytes)| Row {

@@ -4,7 +4,7 @@
 //! serialises as its JSON, and displays as its text.
 
 pub(crate) mod clock;
-pub mod counters;
+pub(crate) mod counters;
 pub(crate) mod coverage;
 pub mod device_log;
 pub mod diff;
@@ -15,9 +15,9 @@ pub mod lines;
 pub mod logs;
 mod markers;
 pub mod operations;
-pub mod probes;
+mod probes;
 pub mod signposts;
-pub mod site_table;
+pub(crate) mod site_table;
 pub mod summary;
 pub mod zone_index;
 pub mod zone_site;

@@ -23,7 +23,7 @@ pub type Parts = Vec<Rc<Values>>;
 
 #[derive(Debug, Deserialize)]
 #[serde(untagged)]
-pub enum Op {
+pub enum TensorOp {
     OnEachChip(ChipOp),
     AcrossChips(mesh::MeshOp),
 }
@@ -114,12 +114,12 @@ pub enum ChipOp {
     PutRows,
 }
 
-impl Op {
+impl TensorOp {
     /// `kind` is the kind of the output tensor.
     pub fn run(&self, inputs: &[Parts], kind: Kind, bytes: &[u8]) -> Result<Parts> {
         let op = match self {
-            Op::AcrossChips(op) => return op.run(inputs.concat(), kind),
-            Op::OnEachChip(op) => op,
+            TensorOp::AcrossChips(op) => return op.run(inputs.concat(), kind),
+            TensorOp::OnEachChip(op) => op,
         };
         let chips = inputs.iter().map(Vec::len).max().unwrap_or(1);
         require!(

@@ -15,7 +15,7 @@ use ts_rs::TS;
 use self::align::{LineMatch, match_lines, pair_by_key};
 pub use self::outline::KernelComparison;
 use self::pairing::pair_operations;
-use self::side::Operation;
+use self::side::LaunchGroup;
 pub(crate) use self::side::Side;
 use crate::Result;
 use crate::kernels::logs::{Logs, Origin};
@@ -249,7 +249,7 @@ impl TotalDiff {
     }
 }
 
-fn compare(old: Option<&Operation>, new: Option<&Operation>) -> Option<OperationDiff> {
+fn compare(old: Option<&LaunchGroup>, new: Option<&LaunchGroup>) -> Option<OperationDiff> {
     let signatures = [old, new].map(|side| side.map(|operation| &operation.signature));
     let (earlier, latest) = (signatures[0], signatures[1].or(signatures[0])?);
     let shapes = latest.shapes();

@@ -3,22 +3,23 @@
 use foldhash::HashMap;
 
 use super::align::Pair;
-use super::side::Operation;
+use super::side::LaunchGroup;
 use crate::kernels::operations::{Signature, hash_of};
 
 /// In the order of `new`, followed by what only `old` has. The closest likeness is tried first.
 pub(super) fn pair_operations<'a>(
-    old: &'a [Operation],
-    new: &'a [Operation],
-) -> Vec<Pair<'a, Operation>> {
+    old: &'a [LaunchGroup],
+    new: &'a [LaunchGroup],
+) -> Vec<Pair<'a, LaunchGroup>> {
     let mut pairing = Pairing { sides: [old, new], partners: [old, new].map(unpaired) };
     pairing.in_order(|its| Some(hash_of(&its.signature)));
-    pairing.in_order(|Operation { signature: its, .. }| {
+    pairing.in_order(|LaunchGroup { signature: its, .. }| {
         Some(hash_of((&its.name, &its.tensors, its.grid)))
     });
     pairing.in_order(|its| Some(hash_of((&its.signature.name, &its.signature.tensors))));
     pairing.in_order(|its| Some(name_and_shapes(its)));
-    let lacks_shapes = |side: &[Operation]| side.iter().all(|its| its.signature.tensors.is_empty());
+    let lacks_shapes =
+        |side: &[LaunchGroup]| side.iter().all(|its| its.signature.tensors.is_empty());
     if lacks_shapes(old) || lacks_shapes(new) {
         pairing.in_order(|its| Some(hash_of((&its.signature.name, its.signature.code))));
         pairing.in_order(|its| Some(hash_of(&its.signature.name)));
@@ -38,11 +39,11 @@ pub(super) fn pair_operations<'a>(
     kept.chain(others).collect()
 }
 
-fn unpaired(side: &[Operation]) -> Vec<Option<usize>> {
+fn unpaired(side: &[LaunchGroup]) -> Vec<Option<usize>> {
     vec![None; side.len()]
 }
 
-fn name_and_shapes(operation: &Operation) -> u64 {
+fn name_and_shapes(operation: &LaunchGroup) -> u64 {
     hash_of((&operation.signature.name, operation.signature.shapes()))
 }
 
@@ -53,14 +54,14 @@ fn keeps_its_shapes(a: &Signature, b: &Signature) -> bool {
 }
 
 struct Pairing<'a> {
-    sides: [&'a [Operation]; 2],
+    sides: [&'a [LaunchGroup]; 2],
     /// For each operation of each side, the position of its partner on the other.
     partners: [Vec<Option<usize>>; 2],
 }
 
 impl Pairing<'_> {
     /// The operations of each side that have no partner yet, grouped by a key.
-    fn leftovers(&self, key: impl Fn(&Operation) -> Option<u64>) -> Vec<[Vec<usize>; 2]> {
+    fn leftovers(&self, key: impl Fn(&LaunchGroup) -> Option<u64>) -> Vec<[Vec<usize>; 2]> {
         let mut groups: HashMap<u64, [Vec<usize>; 2]> = HashMap::default();
         for side in 0..2 {
             for (at, operation) in self.sides[side].iter().enumerate() {
@@ -78,7 +79,7 @@ impl Pairing<'_> {
         (self.partners[0][old], self.partners[1][new]) = (Some(new), Some(old));
     }
 
-    fn in_order(&mut self, key: impl Fn(&Operation) -> Option<u64>) {
+    fn in_order(&mut self, key: impl Fn(&LaunchGroup) -> Option<u64>) {
         for [old, new] in self.leftovers(key) {
             old.into_iter().zip(new).for_each(|(old, new)| self.join(old, new));
         }
@@ -87,7 +88,7 @@ impl Pairing<'_> {
     /// Pairs where just one went and one came.
     fn sole(
         &mut self,
-        key: impl Fn(&Operation) -> u64,
+        key: impl Fn(&LaunchGroup) -> u64,
         fits: impl Fn(&Signature, &Signature) -> bool,
     ) {
         for [old, new] in self.leftovers(|operation| Some(key(operation))) {

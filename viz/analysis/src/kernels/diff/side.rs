@@ -22,7 +22,7 @@ use crate::warning::{Warning, WarningKind};
 pub(crate) struct Side {
     pub folder: String,
     pub has_records: bool,
-    pub(super) operations: Vec<Operation>,
+    pub(super) operations: Vec<LaunchGroup>,
     pub signposts: Vec<Signpost>,
     pub origin: Origin,
     chip: ChipInfo,
@@ -31,7 +31,7 @@ pub(crate) struct Side {
 
 /// The launches that have one signature.
 #[derive(Clone, Default)]
-pub(super) struct Operation {
+pub(super) struct LaunchGroup {
     pub signature: Signature,
     /// The name is the program's or tt-metal's, and not made up from the log.
     pub is_named: bool,
@@ -116,7 +116,7 @@ impl Side {
         let traced = logs.traces().iter().map(|path| TraceName::of(path));
         let op_names: HashMap<u64, String> =
             traced.filter_map(|n| n.run_host_id.zip(n.op_name)).collect();
-        let mut operations: IndexMap<Signature, Operation> = IndexMap::new();
+        let mut operations: IndexMap<Signature, LaunchGroup> = IndexMap::new();
         let (mut signatures, mut unnamed) = (Signatures::new(&logs.folder), 0);
         let order = dispatch_order(logs, launches.keys().copied());
         for (key, kernels) in launches {
@@ -135,12 +135,13 @@ impl Side {
                     (signature, known.is_some(), known.is_none())
                 }
             };
-            let operation = operations.entry(signature).or_insert_with_key(|signature| Operation {
-                signature: signature.clone(),
-                is_named,
-                numbered,
-                ..Default::default()
-            });
+            let operation =
+                operations.entry(signature).or_insert_with_key(|signature| LaunchGroup {
+                    signature: signature.clone(),
+                    is_named,
+                    numbered,
+                    ..Default::default()
+                });
             operation.add(&kernels.longest, program);
             operation.numbers.push(1 + order.partition_point(|other| *other < key));
         }
@@ -244,7 +245,7 @@ fn lines_with_text(logs: &Logs) -> Result<LinesReport> {
     }
 }
 
-impl Operation {
+impl LaunchGroup {
     fn add(&mut self, riscs: &BTreeMap<Processor, Cycles>, program: Option<&lines::Program>) {
         self.launches += 1;
         if self.verdict.is_none() {

@@ -9,7 +9,7 @@ use ttl_formats::site_map::ProbeKind;
 use super::labels::Labels;
 use super::timeline::Owner;
 use crate::Result;
-use crate::kernels::logs::{Detail, Logs, Timeline};
+use crate::kernels::logs::{Detail, Logs, TimelineFile};
 use crate::kernels::site_table::{RiscRun, Zone};
 use crate::spill::{self, Spill};
 use crate::track::LaunchId;
@@ -90,7 +90,7 @@ impl Survey {
         Ok(survey)
     }
 
-    fn add_critical_path(&mut self, timeline: &Timeline) -> Result<()> {
+    fn add_critical_path(&mut self, timeline: &TimelineFile) -> Result<()> {
         let Some(&(launch, time)) = self.launches.get(&(timeline.launch, timeline.chip)) else {
             return Ok(());
         };

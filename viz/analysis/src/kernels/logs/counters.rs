@@ -5,7 +5,7 @@ use ttl_formats::counters::{Counters, RiscCounters};
 use ttl_formats::site_map::{ProbeKind, Site, Thread};
 use ttl_formats::{Stored, inside};
 
-use super::{Logs, Scan, Timeline};
+use super::{Logs, Scan, TimelineFile};
 use crate::kernels::clock::{self, LATEST_TIME};
 use crate::kernels::site_table::{RiscRun, SiteTotal, Span, Tally, Zone};
 use crate::kernels::zone_site::{SiteId, ZoneSites};
@@ -61,7 +61,7 @@ pub(super) fn scan(
         scan.insights.extend(counters.insight.take().map(|insight| (record, insight)));
         let timeline = counters.timeline.as_ref().filter(|_| wants_timeline).map(|name| {
             let place = (record, id, counters.chip);
-            Timeline::open(&logs.folder, name, place, start_of(&counters.riscs[0]))
+            TimelineFile::open(&logs.folder, name, place, start_of(&counters.riscs[0]))
         });
         let timeline = timeline.transpose()?;
         let is_cut = matches!(timeline, Some(None));

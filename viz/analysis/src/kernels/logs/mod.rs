@@ -30,7 +30,7 @@ use ttl_formats::{Launches, site_map};
 
 use self::belonging::TraceCheck;
 pub use self::site_maps::SiteMaps;
-pub use self::timeline::Timeline;
+pub use self::timeline::TimelineFile;
 use crate::find::{self, LogFiles, Part, how_to_record, is_clearly_older};
 use crate::input::Progress;
 use crate::kernels::device_log::{ChipInfo, DeviceLog, Rows, Stretches};
@@ -88,7 +88,7 @@ pub struct Scan {
     pub stretches: Stretches,
     /// Each chip of a launch record may have one.
     pub insights: Vec<(usize, Insight)>,
-    pub timelines: Vec<Timeline>,
+    pub timelines: Vec<TimelineFile>,
 }
 
 #[derive(Debug)]

@@ -17,7 +17,7 @@ use crate::track::{LaunchId, Place, Processor, Track};
 use crate::{Error, Result};
 
 #[derive(Clone, Debug)]
-pub struct Timeline {
+pub struct TimelineFile {
     path: PathBuf,
     pub record: usize,
     pub launch: LaunchId,
@@ -28,7 +28,7 @@ pub struct Timeline {
     path_offsets: Vec<u64>,
 }
 
-impl Timeline {
+impl TimelineFile {
     /// `None` if the file is gone. It is large, and the sums stand without it.
     pub(super) fn open(
         folder: &Path,

@@ -11,7 +11,7 @@ use super::lane::{Event, Lane, Shape};
 use super::{Axis, Grid, LaneWindow, Row, ZoneIndex};
 use crate::Result;
 use crate::kernels::export::labels::Labels;
-use crate::kernels::logs::Timeline;
+use crate::kernels::logs::TimelineFile;
 use crate::spill::{self, Spill};
 use crate::track::Track;
 
@@ -52,7 +52,7 @@ impl CriticalPaths {
     /// `tracks` are in order, and `zero` is the first moment of the timeline's chip.
     pub fn add(
         &mut self,
-        timeline: &Timeline,
+        timeline: &TimelineFile,
         (tracks, zero): (&[Track], i64),
         labels: &Labels,
         pages: &mut Spill,

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_chip::noc::{Operation, Timing, Transfer};
+use ttl_chip::noc::{NocOperation, Timing, Transfer};
 use ttl_chip::{Arch, Noc, NocCoord, Product, TranslatedCoord};
 
 use super::recording::{Command, Recording, Verb};
@@ -202,19 +202,19 @@ impl<'a> Estimator<'a> {
             None => command.target,
         };
         let operation = match (target, command.verb) {
-            (Target::Node(node), Verb::Read) => Operation::Read { from: place(node)? },
+            (Target::Node(node), Verb::Read) => NocOperation::Read { from: place(node)? },
             (Target::Node(node), Verb::Write) => {
-                Operation::Write { to: place(node)?, posted: false }
+                NocOperation::Write { to: place(node)?, posted: false }
             }
             (Target::Node(node), Verb::Atomic) => {
-                Operation::Atomic { to: place(node)?, posted: false }
+                NocOperation::Atomic { to: place(node)?, posted: false }
             }
             (Target::Rectangle(least, greatest), Verb::Write) => {
                 let (least, greatest) = (place(least)?, place(greatest)?);
                 let (start, end) =
                     if noc == Noc::Noc0 { (least, greatest) } else { (greatest, least) };
                 // A trace records neither flag.
-                Operation::Multicast { start, end, loopback: false, linked: false }
+                NocOperation::Multicast { start, end, loopback: false, linked: false }
             }
             _ => return Err("has no known target".to_owned()),
         };

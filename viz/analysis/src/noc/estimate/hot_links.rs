@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 use serde::Serialize;
 use ts_rs::TS;
-use ttl_chip::noc::{Link, Operation, Transfer};
+use ttl_chip::noc::{Link, NocOperation, Transfer};
 use ttl_chip::{Bytes, Noc, NocCoord};
 
 use super::replay::Replay;
@@ -167,9 +167,11 @@ fn zones<'a>(replay: &Replay, loads: impl Iterator<Item = (&'a Kind, Load)>) -> 
 
 fn flows<'a>(loads: impl Iterator<Item = (&'a Kind, Load)>) -> (Vec<FlowLoad>, usize) {
     let ends = |transfer: &Transfer| match transfer.operation {
-        Operation::Read { from } => (from, transfer.issuer, None),
-        Operation::Write { to, .. } | Operation::Atomic { to, .. } => (transfer.issuer, to, None),
-        Operation::Multicast { start, end, .. } => (transfer.issuer, start, Some(end)),
+        NocOperation::Read { from } => (from, transfer.issuer, None),
+        NocOperation::Write { to, .. } | NocOperation::Atomic { to, .. } => {
+            (transfer.issuer, to, None)
+        }
+        NocOperation::Multicast { start, end, .. } => (transfer.issuer, start, Some(end)),
     };
     let flows = ranked(loads.map(|(kind, load)| (ends(&kind.transfer), load)));
     let describe =

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use ttl_chip::noc::{Link, Operation, Transfer};
+use ttl_chip::noc::{Link, NocOperation, Transfer};
 use ttl_chip::{Bytes, Cycles};
 
 use super::replay::{Issue, Player, Replay};
@@ -141,7 +141,7 @@ impl<'a> Stepper<'a> {
                 links: transfer.data_links(chip).iter().map(|link| link.index(chip)).collect(),
                 lead_time: timing.lead_time(transfer),
                 rate: timing.source_rate(transfer),
-                is_multicast: matches!(transfer.operation, Operation::Multicast { .. }),
+                is_multicast: matches!(transfer.operation, NocOperation::Multicast { .. }),
             });
             self.paths.len() - 1
         })

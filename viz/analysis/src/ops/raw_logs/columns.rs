@@ -7,7 +7,7 @@ use itertools::Itertools;
 use ttl_formats::ops_csv::{OP_CODE, OP_TYPE, TensorNames};
 
 use super::host_zones::HostZones;
-use super::launches::{Figure, Launch};
+use super::launches::{Figure, LaunchFigures};
 use super::messages::{Host, HostOp};
 use super::program::{Program, TensorCells};
 use crate::ops::Text;
@@ -40,7 +40,7 @@ pub(super) struct Parts<'a> {
     pub op_type: &'a str,
     pub attributes: &'a str,
     pub op: Option<&'a HostOp>,
-    pub launch: Option<&'a Launch>,
+    pub launch: Option<&'a LaunchFigures>,
     pub host_start: Option<u64>,
     pub host_duration: Option<u64>,
     pub host_functions: Option<&'a BTreeMap<Text, u64>>,
@@ -97,7 +97,7 @@ impl Columns {
         }
     }
 
-    fn of_counters(&mut self, launches: &[Launch]) {
+    fn of_counters(&mut self, launches: &[LaunchFigures]) {
         let readings = launches.iter().flat_map(|launch| &launch.counters);
         for metric in BTreeSet::from_iter(readings.map(|reading| reading.metric)) {
             for (title, figure) in metric.columns() {
@@ -118,7 +118,7 @@ impl Columns {
         self.0.iter().map(move |(_, value)| value(&row))
     }
 
-    pub fn all(host: &Host, zones: &HostZones, launches: &[Launch]) -> Self {
+    pub fn all(host: &Host, zones: &HostZones, launches: &[LaunchFigures]) -> Self {
         let mut columns = Self::default();
         columns.add(OP_CODE, |row| Value::Text(Some(row.op_code)));
         columns.add(OP_TYPE, |row| Value::Text(Some(row.op_type)));

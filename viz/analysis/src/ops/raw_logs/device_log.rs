@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use ttl_chip::NocCoord;
 
-use super::launches::{Figure, Launch};
+use super::launches::{Figure, LaunchFigures};
 use crate::input::Progress;
 use crate::kernels::counters::Collector;
 use crate::kernels::device_log::{DeviceLog, Rows};
@@ -68,7 +68,7 @@ pub(super) fn read(
     path: &Path,
     progress: &Progress,
     warnings: &mut Vec<Warning>,
-) -> Result<Vec<Launch>> {
+) -> Result<Vec<LaunchFigures>> {
     let log = DeviceLog::open(path)?;
     let path_text = path.display();
     if log.emulated {
@@ -101,7 +101,10 @@ pub(super) fn read(
     let launches = launches.map(|((chip, id), tally)| {
         let grid_cycles = tally.kernels.cycles().zip(grid).map(|(each, n)| each * f64::from(n));
         let counters = counted.get(&(id, chip)).map(|counted| counted.readings(grid_cycles));
-        Launch { counters: counters.unwrap_or_default(), ..tally.launch(chip, id, clock_mhz) }
+        LaunchFigures {
+            counters: counters.unwrap_or_default(),
+            ..tally.launch(chip, id, clock_mhz)
+        }
     });
     Ok(launches.sorted_by_key(|launch| (launch.chip, launch.call_count, launch.start())).collect())
 }
@@ -141,14 +144,14 @@ impl Tally {
         }
     }
 
-    fn launch(mut self, chip: u32, id: LaunchId, clock_mhz: u32) -> Launch {
-        let mut launch = Launch {
+    fn launch(mut self, chip: u32, id: LaunchId, clock_mhz: u32) -> LaunchFigures {
+        let mut launch = LaunchFigures {
             chip,
             call_count: id.run_host_id,
             trace: id.replay.map(|replay| replay.trace_id.into()),
             replay: id.replay.map(|replay| replay.trace_id_counter.into()),
             clock_mhz: Some(clock_mhz),
-            ..Launch::default()
+            ..LaunchFigures::default()
         };
         launch[Figure::Cores] = Some(self.cores.len() as i64);
         // This time runs from the first data mover's start to the end of any kernel.

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use strum::VariantArray;
 
-use super::launches::{Figure, Launch};
+use super::launches::{Figure, LaunchFigures};
 use super::records::Records;
 use crate::Result;
 use crate::input::Progress;
@@ -16,7 +16,7 @@ pub(super) fn read(
     path: &Path,
     progress: &Progress,
     warnings: &mut Vec<Warning>,
-) -> Result<Vec<Launch>> {
+) -> Result<Vec<LaunchFigures>> {
     let (mut records, [call_count, chip]) =
         Records::open(path, progress, ["GLOBAL CALL COUNT", "DEVICE ID"])?;
     let [trace, replay, arch, name] =
@@ -24,7 +24,7 @@ pub(super) fn read(
             .map(|title| records.header.position(title));
     let present = |&figure: &Figure| Some((figure, records.header.position(figure.title())?));
     let figures = Vec::from_iter(Figure::VARIANTS.iter().filter_map(present));
-    let mut launches = Vec::<Launch>::new();
+    let mut launches = Vec::<LaunchFigures>::new();
     while records.advance(|_| true)? {
         let ids = (records.whole(Some(call_count))?, records.whole(Some(chip))?);
         let (Some(call_count), Some(chip)) = ids else {
@@ -39,8 +39,15 @@ pub(super) fn read(
         let (arch, name) =
             (text(arch, launches.last().and_then(|last| last.arch.as_ref())), text(name, None));
         let (trace, replay) = (records.whole(trace)?, records.whole(replay)?);
-        let mut launch =
-            Launch { chip, call_count, trace, replay, arch, name, ..Launch::default() };
+        let mut launch = LaunchFigures {
+            chip,
+            call_count,
+            trace,
+            replay,
+            arch,
+            name,
+            ..LaunchFigures::default()
+        };
         for &(figure, column) in &figures {
             launch[figure] = match figure.title().ends_with("[ns]") {
                 true => records.nanoseconds(Some(column))?,

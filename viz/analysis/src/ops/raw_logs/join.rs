@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::host_zones::HostZones;
-use super::launches::{Figure, Launch};
+use super::launches::{Figure, LaunchFigures};
 use super::messages::Host;
 
 /// One row of the CSV, as positions in the host's lists and among the launches.
@@ -50,7 +50,11 @@ enum Turn {
 }
 
 /// Also gives each launch its replay and its gaps, where its file had none.
-pub(super) fn lines(host: &Host, zones: &HostZones, launches: &mut Vec<Launch>) -> Vec<Line> {
+pub(super) fn lines(
+    host: &Host,
+    zones: &HostZones,
+    launches: &mut Vec<LaunchFigures>,
+) -> Vec<Line> {
     // A report that was appended to twice has the same launch twice.
     let mut seen = HashSet::default();
     launches.retain(|launch| seen.insert((launch.key(), launch.start())));
@@ -65,7 +69,7 @@ pub(super) fn lines(host: &Host, zones: &HostZones, launches: &mut Vec<Launch>) 
     let mut has_run = vec![false; host.ops.len()];
     let mut latest = HashMap::default();
     for (at, (launch, owner)) in launches.iter().zip(owners).enumerate() {
-        let Launch { chip, call_count, .. } = *launch;
+        let LaunchFigures { chip, call_count, .. } = *launch;
         let line = match owner {
             Some(op) => Line::Launched { op, launch: at },
             None if call_count != 0 && launch[Figure::Kernel].is_some() => Line::Unnamed(at),
@@ -95,7 +99,7 @@ pub(super) fn lines(host: &Host, zones: &HostZones, launches: &mut Vec<Launch>) 
 }
 
 /// The op of each launch. The launches are in the order in which they ran.
-fn owners(host: &Host, launches: &mut [Launch]) -> Vec<Option<usize>> {
+fn owners(host: &Host, launches: &mut [LaunchFigures]) -> Vec<Option<usize>> {
     // The ops with one chip and call count, and how many of their launches have been seen.
     let mut calls = HashMap::<_, (Vec<usize>, usize)>::default();
     for (at, op) in host.ops.iter().enumerate() {
@@ -103,7 +107,7 @@ fn owners(host: &Host, launches: &mut [Launch]) -> Vec<Option<usize>> {
             calls.entry(key).or_default().0.push(at);
         }
     }
-    let owner = |launch: &mut Launch| {
+    let owner = |launch: &mut LaunchFigures| {
         let (ops, seen) = calls.get_mut(&(launch.chip, launch.call_count))?;
         let last = ops[ops.len() - 1];
         if launch.replay.is_some_and(|replay| replay > 0) {
@@ -124,7 +128,7 @@ fn owners(host: &Host, launches: &mut [Launch]) -> Vec<Option<usize>> {
 
 /// A gap runs from the end of the chip's previous row. As in tt-metal's CSV, it is 0 for a chip's
 /// first, and for a row of the C++ report that has no cycles.
-fn add_gaps(lines: &[Line], launches: &mut [Launch]) {
+fn add_gaps(lines: &[Line], launches: &mut [LaunchFigures]) {
     let gaps = [
         (Figure::Gap, Figure::KernelStart, Figure::KernelEnd),
         (Figure::MoversGap, Figure::MoversStart, Figure::MoversEnd),

@@ -79,7 +79,7 @@ impl Figure {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Launch {
+pub(super) struct LaunchFigures {
     pub chip: u32,
     pub call_count: u64,
     pub trace: Option<u64>,
@@ -95,7 +95,7 @@ pub(super) struct Launch {
     pub figures: [Option<i64>; Figure::COUNT],
 }
 
-impl Index<Figure> for Launch {
+impl Index<Figure> for LaunchFigures {
     type Output = Option<i64>;
 
     fn index(&self, figure: Figure) -> &Option<i64> {
@@ -103,13 +103,13 @@ impl Index<Figure> for Launch {
     }
 }
 
-impl IndexMut<Figure> for Launch {
+impl IndexMut<Figure> for LaunchFigures {
     fn index_mut(&mut self, figure: Figure) -> &mut Option<i64> {
         &mut self.figures[figure as usize]
     }
 }
 
-impl Launch {
+impl LaunchFigures {
     /// What tells it from the other launches of a run.
     pub fn key(&self) -> (u32, u64, Option<u64>, Option<u64>) {
         (self.chip, self.call_count, self.trace, self.replay)

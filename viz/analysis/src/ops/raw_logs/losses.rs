@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::host_zones::HostZones;
 use super::join::Line;
-use super::launches::Launch;
+use super::launches::LaunchFigures;
 use super::messages::{Host, HostOp};
 use crate::find::RawLogs;
 use crate::text::{clip, plural, printable};
@@ -35,7 +35,7 @@ fn called(op: &HostOp) -> String {
 
 pub(super) fn of_launches(
     host: &Host,
-    launches: &[Launch],
+    launches: &[LaunchFigures],
     lines: &[Line],
     files: &RawLogs,
     device_file: Option<&Path>,
@@ -56,7 +56,7 @@ pub(super) fn of_launches(
                 lost.add(|| called(&host.ops[at]));
             }
             Line::Unnamed(at) => {
-                let Launch { call_count, chip, .. } = launches[at];
+                let LaunchFigures { call_count, chip, .. } = launches[at];
                 unnamed.add(|| format!("call {call_count} on chip {chip}"));
             }
             _ => {}
@@ -83,7 +83,7 @@ pub(super) fn of_launches(
     [lost, short, unnamed].into_iter().flatten().collect()
 }
 
-fn short_replays(host: &Host, launches: &[Launch], lines: &[Line]) -> Examples {
+fn short_replays(host: &Host, launches: &[LaunchFigures], lines: &[Line]) -> Examples {
     let mut recorded = BTreeMap::<_, usize>::new();
     for key in host.ops.iter().filter_map(|op| op.trace.zip(op.chip)) {
         *recorded.entry(key).or_default() += 1;

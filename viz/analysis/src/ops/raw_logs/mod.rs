@@ -24,7 +24,7 @@ use std::time::Duration;
 use foldhash::HashSet;
 
 use self::host_zones::HostZones;
-use self::launches::{Figure, Launch};
+use self::launches::{Figure, LaunchFigures};
 use self::messages::Host;
 pub use self::sheet::Sheet;
 use crate::find::RawLogs;
@@ -92,13 +92,17 @@ impl Reading<'_> {
 
     /// Those of the C++ report, and any that only the device log has. The log is far larger, so it
     /// is read only if some are missing. The file is the last that gave any.
-    fn launches<'a>(&mut self, files: &'a RawLogs, host: &Host) -> (Vec<Launch>, Option<&'a Path>) {
+    fn launches<'a>(
+        &mut self,
+        files: &'a RawLogs,
+        host: &Host,
+    ) -> (Vec<LaunchFigures>, Option<&'a Path>) {
         let loss = "its times are left out";
         let mut launches =
             self.file(&files.device_report, loss, device_report::read).unwrap_or_default();
         let mut file = files.device_report.as_deref().filter(|_| !launches.is_empty());
         if file.is_none() || launches.len() < host.launch_count() {
-            let reported = HashSet::from_iter(launches.iter().map(Launch::key));
+            let reported = HashSet::from_iter(launches.iter().map(LaunchFigures::key));
             let mut logged =
                 self.file(&files.device_log, loss, device_log::read).unwrap_or_default();
             logged.retain(|launch| !reported.contains(&launch.key()));

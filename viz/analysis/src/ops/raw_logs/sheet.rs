@@ -10,7 +10,7 @@ use ttl_formats::sheet::{self, Cell};
 use super::columns::{Columns, Parts, Value};
 use super::host_zones::HostZones;
 use super::join::Line;
-use super::launches::Launch;
+use super::launches::LaunchFigures;
 use super::messages::{Host, HostOp};
 use super::python;
 use crate::Result;
@@ -25,7 +25,7 @@ pub struct Sheet {
     pub(crate) files: Vec<PathBuf>,
     host: Host,
     zones: HostZones,
-    launches: Vec<Launch>,
+    launches: Vec<LaunchFigures>,
     lines: Vec<Line>,
     columns: Columns,
 }
@@ -41,7 +41,7 @@ impl Sheet {
         files: Vec<PathBuf>,
         host: Host,
         zones: HostZones,
-        launches: Vec<Launch>,
+        launches: Vec<LaunchFigures>,
         lines: Vec<Line>,
     ) -> Self {
         Self {

@@ -5,14 +5,14 @@ use std::path::Path;
 use foldhash::HashMap;
 use memchr::memmem::Finder;
 
-use super::launches::{Figure, Launch};
+use super::launches::{Figure, LaunchFigures};
 use super::records::Records;
 use crate::Result;
 use crate::input::Progress;
 
 const KEY: &str = "sub_device_id";
 
-pub(super) fn add(launches: &mut [Launch], log: &Path, progress: &Progress) -> Result<()> {
+pub(super) fn add(launches: &mut [LaunchFigures], log: &Path, progress: &Progress) -> Result<()> {
     // A log without these columns is older than sub-devices, or its own reader has said why not.
     let columns = ["PCIe slot", "run host ID", "trace id", "trace id counter", "meta data"];
     let Ok((mut records, [chip, call_count, trace, replay, meta])) =

@@ -6,7 +6,7 @@ use ttl_formats::site_map::{Mode, ProbeKind, Role, SiteKind, Thread as MappedThr
 
 use crate::interface::Call;
 use crate::plan::Thread;
-use crate::riscv::{Instruction, Op};
+use crate::riscv::{Instruction, Opcode};
 
 /// Loop control and the like.
 pub(in crate::sim) const NO_SITE: u32 = u32::MAX;
@@ -104,13 +104,13 @@ impl InstructionSites {
 }
 
 fn doing(instruction: &Instruction) -> u8 {
-    let kind = match Call::from_code(instruction.imm & 0xFF).filter(|_| instruction.op == Op::Call)
-    {
-        Some(Call::Reserve) => SiteKind::CbReserve,
-        Some(Call::Wait) => SiteKind::CbWait,
-        Some(Call::Barrier | Call::SemaphoreWait) => SiteKind::NocWait,
-        _ => SiteKind::Work,
-    };
+    let kind =
+        match Call::from_code(instruction.imm & 0xFF).filter(|_| instruction.op == Opcode::Call) {
+            Some(Call::Reserve) => SiteKind::CbReserve,
+            Some(Call::Wait) => SiteKind::CbWait,
+            Some(Call::Barrier | Call::SemaphoreWait) => SiteKind::NocWait,
+            _ => SiteKind::Work,
+        };
     DOINGS.iter().position(|&other| other == kind).unwrap_or(0) as u8
 }
 
