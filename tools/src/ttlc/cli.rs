@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use clap::{Parser, Subcommand};
 use ttl_analysis::kernels::operations::WhichLaunches;
-use ttl_chip::Product;
 
-use crate::trace::{default_logs_folder, modelled_cards};
+use super::platform::Platform;
+use crate::trace::default_logs_folder;
 
 const USAGE: &str = "\
 ttlc [OPTIONS] PROGRAM [-- ARGS]
@@ -30,20 +30,17 @@ Examples:
 TTLANG_AUTO_PROFILE, TTLANG_SIGNPOST_PROFILE, TTLANG_PERF_DUMP and TTLANG_PERF_SERV, set to 1, do
 as their flags and --serve do. `ttl-trace` reads the logs folder again later.";
 
-pub fn arch_help() -> String {
-    format!("What the emulator models: {} [default: wormhole]", modelled_cards())
-}
-
 /// Compiles, instruments, runs and reports on a TT-Lang program.
 #[derive(Debug, Parser)]
 #[command(name = "ttlc", version, after_help = EXAMPLES, arg_required_else_help = true)]
 #[command(override_usage = USAGE)]
-#[command(args_conflicts_with_subcommands = true, disable_help_subcommand = true)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+#[command(disable_help_subcommand = true)]
 pub struct Invocation {
     #[command(subcommand)]
     pub command: Option<Command>,
     #[command(flatten)]
-    pub run: Option<Cli>,
+    pub run: Cli,
 }
 
 #[derive(Debug, Subcommand)]
@@ -106,20 +103,8 @@ pub struct Cli {
     /// Write the IR from the front end and after each pass, in a new folder for each compilation
     #[arg(long, value_name = "DIR")]
     pub dump_ir: Option<PathBuf>,
-    /// What runs the kernels; `auto` takes a card if /dev/tenstorrent is there
-    #[arg(long, default_value = "auto", value_parser = ["auto", "emulator", "card"])]
-    pub device: String,
-    #[arg(long, value_name = "CARD", value_parser = Product::modelled, help = arch_help())]
-    pub arch: Option<Product>,
-    /// How many chips the emulator says that there are [default: 2]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=32))]
-    pub chips: Option<u8>,
-    /// Whose compiler to use; `auto` takes tt-lang's if it is installed
-    #[arg(long, default_value = "auto", value_parser = ["auto", "builtin", "tt-lang"])]
-    pub compiler: String,
-    /// The Python that runs the program [default: the active environment's]
-    #[arg(long, value_name = "EXE")]
-    pub python: Option<OsString>,
+    #[command(flatten)]
+    pub platform: Platform,
     /// A Python program, or tt-lang's final MLIR (*.mlir) to instrument without running it
     #[arg(value_name = "PROGRAM", required_unless_present_any = ["python_module", "code"])]
     program: Option<PathBuf>,
@@ -169,7 +154,7 @@ impl Cli {
 
     /// Ends with a usage error if the flags do not go together.
     pub fn check(self) -> Self {
-        let (on_card, is_mlir) = (self.device == "card", self.mlir().is_some());
+        let (on_card, is_mlir) = (self.platform.is_card(), self.mlir().is_some());
         let problem = if !self.serves() && (self.host.is_some() || self.port.is_some()) {
             "--host and --port are the viewer's, and need --serve"
         } else if on_card && self.probes.as_deref() == Some("exact") {

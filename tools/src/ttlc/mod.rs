@@ -9,6 +9,7 @@ mod doctor;
 mod example;
 mod module;
 mod packages;
+mod platform;
 mod program;
 mod skills;
 mod tune;
@@ -16,10 +17,9 @@ mod tune;
 use std::process::ExitCode;
 
 use clap::CommandFactory;
-use clap::error::ErrorKind;
 use ttl_compiler::Diagnostic;
 
-use self::cli::{Cli, Command, Invocation};
+use self::cli::{Command, Invocation};
 use crate::host;
 use crate::trace::console;
 
@@ -29,18 +29,15 @@ const PACKAGES_FLAG: &str = "--packages-for-python";
 const DIFFERENCE_FLAG: &str = "--difference-for-python";
 
 fn run(invocation: Invocation) -> anyhow::Result<()> {
-    match (invocation.command, invocation.run.map(Cli::check)) {
-        (Some(Command::Tune(args)), _) => args.run(),
-        (Some(Command::Example(args)), _) => args.run(),
-        (Some(Command::Doctor(args)), _) => args.run(),
-        (Some(Command::Skills(command)), _) => command.run(),
-        (Some(Command::Completions(args)), _) => args.run(Invocation::command()),
-        (None, Some(cli)) => match cli.mlir() {
-            Some(file) => module::run(file, &cli),
-            None => program::run(&cli),
-        },
-        (None, None) => {
-            Invocation::command().error(ErrorKind::MissingRequiredArgument, "name a program").exit()
+    match invocation.command {
+        Some(Command::Tune(args)) => args.run(),
+        Some(Command::Example(args)) => args.run(),
+        Some(Command::Doctor(args)) => args.run(),
+        Some(Command::Skills(command)) => command.run(),
+        Some(Command::Completions(args)) => args.run(Invocation::command()),
+        None => {
+            let cli = invocation.run.check();
+            cli.mlir().map_or_else(|| program::run(&cli), |file| module::run(file, &cli))
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Runs a Python program.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::path::{self, Path, PathBuf};
 use std::process::{self, Command};
@@ -10,20 +10,19 @@ use std::{env, io};
 use anyhow::{Context, anyhow};
 
 use super::cli::{Cli, Target, is_set};
-use super::packages;
 use crate::host::{Claimant, LogsFolder};
 use crate::trace::default_logs_folder;
 
 /// Only returns if Python could not be started.
 pub fn run(cli: &Cli) -> anyhow::Result<()> {
-    let mut command = launcher(cli.python.as_deref())?;
+    let mut command = cli.platform.launcher()?;
     let (target, arguments) = cli.target();
     let (kind, text, name) = match target {
         Target::File(file) => ("file", file.as_os_str(), file.file_stem().unwrap_or_default()),
         Target::Module(name) => ("module", name, name),
         Target::Code(code) => ("code", code, "command".as_ref()),
     };
-    command.args([&cli.device, &cli.compiler, kind]).arg(text).args(arguments);
+    command.args([&cli.platform.device, &cli.platform.compiler, kind]).arg(text).args(arguments);
 
     let switches = [
         ("TTLANG_AUTO_PROFILE", cli.profiles_lines()),
@@ -40,8 +39,6 @@ pub fn run(cli: &Cli) -> anyhow::Result<()> {
         ("TTLC_BY_RISC", cli.by_risc.then(|| "1".to_owned())),
         ("TTLC_LAUNCHES", cli.launches.clone()),
         ("TTLC_ONLY", (!cli.only.is_empty()).then(|| cli.only.join(","))),
-        ("TTLC_ARCH", cli.arch.map(|product| product.name().to_owned())),
-        ("TTLC_CHIPS", cli.chips.map(|chips| chips.to_string())),
     ];
     command.envs(options.into_iter().filter_map(|(name, value)| Some((name, value?))));
     // Absolute, because the program may change its folder.
@@ -55,7 +52,7 @@ pub fn run(cli: &Cli) -> anyhow::Result<()> {
     let run = format!("{}-{}", process::id(), since_1970.as_nanos());
     // Here as well as in the host, since Python may fail before it starts one.
     if switches.iter().any(|(name, on)| *on || is_set(name)) || cli.report {
-        let tt_metal_logs = (cli.device == "card").then(default_logs_folder);
+        let tt_metal_logs = cli.platform.is_card().then(default_logs_folder);
         let tt_metal_logs = tt_metal_logs.as_deref();
         let claimant = Claimant { run: Some(&run), emulates: None, tt_metal_logs };
         LogsFolder::announce(&cli.logs_folder(), claimant);
@@ -67,15 +64,6 @@ pub fn run(cli: &Cli) -> anyhow::Result<()> {
     }
     let error = command.exec();
     Err(cannot_run(&command, &error))
-}
-
-/// The Python that was named, or else the active one, about to run `ttl_tools`.
-pub fn launcher(python: Option<&OsStr>) -> anyhow::Result<Command> {
-    let mut command = Command::new(python.map_or_else(active_python, OsStr::to_owned));
-    command.arg(packages::unpack()?.join("ttl_tools/ttl_tools/__main__.py"));
-    command.env("TTLC_STARTED_IN", env::current_dir().context("the current folder is gone")?);
-    command.env("TTLC_EXECUTABLE", env::current_exe()?);
-    Ok(command)
 }
 
 pub fn cannot_run(launcher: &Command, error: &io::Error) -> anyhow::Error {

@@ -7,9 +7,8 @@ use std::{env, fs};
 
 use anyhow::Context;
 use serde::Serialize;
-use ttl_chip::Product;
 
-use super::cli::arch_help;
+use super::platform::Platform;
 use super::program;
 
 pub const EXAMPLES: &str = "\
@@ -50,23 +49,9 @@ pub struct Args {
     /// The folder for the result and the candidates' logs [default: generated/tuning/PROGRAM]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// What runs the kernels; `auto` takes a card if /dev/tenstorrent is there
-    #[arg(long, default_value = "auto", value_parser = ["auto", "emulator", "card"])]
-    device: String,
-    #[arg(long, value_name = "CARD", value_parser = Product::modelled, help = arch_help())]
-    #[serde(skip)]
-    arch: Option<Product>,
-    /// How many chips the emulator says that there are [default: 2]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=32))]
-    #[serde(skip)]
-    chips: Option<u8>,
-    /// Whose compiler to use; `auto` takes tt-lang's if it is installed
-    #[arg(long, default_value = "auto", value_parser = ["auto", "builtin", "tt-lang"])]
-    compiler: String,
-    /// The Python that runs the program [default: the active environment's]
-    #[arg(long, value_name = "EXE")]
-    #[serde(skip)]
-    python: Option<OsString>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    platform: Platform,
     /// The program's own arguments, after `--`
     #[arg(last = true, value_name = "ARGS")]
     #[serde(skip)]
@@ -83,10 +68,8 @@ impl Args {
     pub fn run(self) -> anyhow::Result<()> {
         fs::read(&self.program)
             .with_context(|| format!("cannot read {}", self.program.display()))?;
-        let mut command = program::launcher(self.python.as_deref())?;
+        let mut command = self.platform.launcher()?;
         command.arg("tune").arg(serde_json::to_string(&self)?).args(&self.arguments);
-        command.envs(self.arch.map(|product| ("TTLC_ARCH", product.name())));
-        command.envs(self.chips.map(|chips| ("TTLC_CHIPS", chips.to_string())));
         // pip has put Optuna into the environment of `ttlc`, which need not be the program's.
         command.env("TTLC_OWN_PYTHON", env::current_exe()?.with_file_name("python3"));
         let error = command.exec();

@@ -22,7 +22,7 @@ pub const BUILDER_FLAG: &str = "--build-for-emulator";
 pub(super) const FLAGS: &[&str] = &[
     "-triple", "riscv32-unknown-unknown-elf", "-target-cpu", "generic-rv32", "-target-abi", "ilp32",
     "-target-feature", "+m", "-target-feature", "-relax", "-mrelocation-model", "static",
-    "-fno-signed-char", "-mframe-pointer=none", "-mconstructor-aliases", "-ffunction-sections",
+    "-fno-signed-char", "-mframe-pointer=none", "-mconstructor-aliases",
     "-xc++", "-std=c++20", "-fgnuc-version=4.2.1", "-ffreestanding", "-nostdsysteminc", "-nobuiltininc",
     "-fno-rtti", "-fno-threadsafe-statics", "-relaxed-aliasing", "-fmath-errno", "-ffp-contract=on",
     // An endless loop must stay one, to be reported.
