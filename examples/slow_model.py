@@ -6,6 +6,7 @@ ttl-trace ops
 
 import ttl
 import ttnn
+from tracy import signpost
 
 TILE = 32
 TOKENS, WIDTH = 512, 128
@@ -66,9 +67,13 @@ def main() -> None:
     weight = full(WIDTH, 1 / WIDTH)
     for _ in range(PASSES):
         for _ in range(LAYERS):
+            signpost("layer start")
             matmul(x, weight, hidden)
             silu(hidden, x)
+            signpost("layer end")
+        signpost("head start")
         softmax(x, scores)
+        signpost("head end")
     print(f"the last row adds up to {sum(scores.to_list()[-1]):.2f}")
     ttnn.close_device(device)
 

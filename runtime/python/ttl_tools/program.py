@@ -96,6 +96,8 @@ def _choose_packages(device: str, compiler: str) -> list[str]:
     if emulates(device):
         packages.append("ttnn")
         settings.switch_tt_metal_on()
+        # It comes last, since tt-metal's own has more, and works with the stand-in too.
+        sys.path.append(str(_PACKAGES / "tracy"))
     else:
         real_ttnn = installed.real_ttnn()
         if real_ttnn is None:

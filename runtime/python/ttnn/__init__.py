@@ -182,6 +182,7 @@ from ttnn._movement import (
     unsqueeze_to_4D,
     view,
 )
+from ttnn._profiler import tracy_message
 from ttnn._reduction import argmax, cumsum, group_norm, prod, softmax
 from ttnn._reports import get_memory_view
 from ttnn._storage import (

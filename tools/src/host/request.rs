@@ -93,6 +93,7 @@ pub enum Request {
     /// These two enclose each call that may belong in the memory report.
     BeginCall,
     EndCall(Box<report::EndCall>),
+    Signpost(report::Signpost),
     /// These two enclose a tuner's candidate, which has a logs folder of its own.
     BeginCandidate,
     EndCandidate,

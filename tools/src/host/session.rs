@@ -115,6 +115,9 @@ impl Session {
             Request::EndCall(end) => {
                 self.record(settings, |to, events| to.end_call(&end, events))?
             }
+            Request::Signpost(post) => {
+                self.record(settings, |to, events| to.signpost(post, events))?
+            }
             Request::BeginCandidate => {
                 self.set_aside = Some(self.swap_records(Records::default()));
                 Value::Null

@@ -1,4 +1,4 @@
-"""Lets plain `python` import our `ttl` and `ttnn`, where no other is installed.
+"""Lets plain `python` import our `ttl`, `ttnn` and `tracy`, where no other is installed.
 
 The wheel's `.pth` file imports this into every Python that starts, so it loads nothing until one
 of these names is asked for. A folder on `sys.path` would not do: it would come before a later
@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
 
-_PACKAGES = ("ttl", "ttnn", "ttl_tools")
+_PACKAGES = ("ttl", "ttnn", "tracy", "ttl_tools")
 
 
 class _LastResort:
@@ -26,7 +26,9 @@ class _LastResort:
         if name not in _PACKAGES or self.is_asking or self._others_have(name):
             return None
         # tt-lang and its simulator look for `ttnn`, and would take the stand-in for it.
-        if name == "ttnn" and self._others_have("ttl"):
+        if name in ("ttnn", "tracy") and self._others_have("ttl"):
+            return None
+        if name == "tracy" and self._others_have("ttnn"):
             return None
         from importlib.machinery import PathFinder
 

@@ -8,7 +8,7 @@ use std::{fs, io};
 
 use anyhow::Context;
 use serde::Deserialize;
-use ttl_analysis::ops::Row;
+use ttl_analysis::ops::{OpKind, Row};
 use ttl_emulator::stand_in::journal::Event;
 use ttl_formats::memory_db::{Call, Change, Writer};
 
@@ -27,6 +27,13 @@ pub struct EndCall {
     call: Call,
     /// It is a launch, which allocates nothing but the counters' scratch.
     is_launch: bool,
+}
+
+/// A mark that the program has put between two ops.
+#[derive(Debug, Deserialize)]
+pub struct Signpost {
+    name: String,
+    note: Option<String>,
 }
 
 pub struct Recorder {
@@ -76,12 +83,25 @@ impl Recorder {
         Ok(self.writer.operation(&end.call, &changes)?)
     }
 
+    /// tt-metal writes the note where an op has its attributes.
+    pub fn signpost(&mut self, post: Signpost, events: &[Event]) -> anyhow::Result<()> {
+        self.rows.push(Row {
+            op_code: post.name.into(),
+            kind: OpKind::Signpost,
+            attributes: post.note.map(Into::into),
+            modelled: true,
+            ..Row::default()
+        });
+        self.begin_call(events)
+    }
+
     /// `logs` is the run's logs folder, if anything was launched.
     pub fn finish(self, logs: Option<&Path>) -> anyhow::Result<()> {
         self.writer.finish()?;
         let mut note =
             format!("note: see the report with: ttl-trace memory --path {}", shown(&self.folder));
-        if let Some(logs) = logs.filter(|_| !self.rows.is_empty()) {
+        let has_ops = self.rows.iter().any(|row| row.kind == OpKind::Device);
+        if let Some(logs) = logs.filter(|_| has_ops) {
             performance::write(&self.performance_folder, logs, self.rows)?;
             note +=
                 &format!("\n      and: ttl-trace ops --path {}", shown(&self.performance_folder));

@@ -11,7 +11,7 @@ use ttl_analysis::kernels::logs::{Detail, Logs};
 use ttl_chip::{Bytes, NocCoord};
 use ttl_emulator::stand_in::journal::EndedLaunch;
 use ttl_formats::memory_db::{Call, Memory, MemoryLayout, TensorRecord};
-use ttl_formats::ops_csv::{self, Row, Tensor};
+use ttl_formats::ops_csv::{self, OpKind, Row, Tensor};
 use ttl_formats::{counters, launch};
 
 /// The rows lack their times, which [`write`] takes from the device log.
@@ -68,7 +68,7 @@ pub fn write(folder: &Path, logs: &Path, mut rows: Vec<Row>) -> anyhow::Result<(
     let nanoseconds =
         |span: &Range<i64>| (span.end - span.start) as f64 * 1e3 / f64::from(chip.clock_mhz);
     let grid = chip.worker_grid();
-    for row in &mut rows {
+    for row in rows.iter_mut().filter(|row| row.kind == OpKind::Device) {
         row.arch = Some(chip.arch.log_name().into());
         row.product = Some(product.name().into());
         row.available_cores = Some(grid.node_count() as u32);
