@@ -256,8 +256,21 @@ def test_an_op_on_too_few_cores_gets_faster_on_more(workspace):
     def on_grid(*grid):
         workspace.ttlc("--report", BOTTLENECKS, "--", "--heavy-math", "--grid", *grid)
         [found] = [it for it in workspace.trace_json("ops")["ops"] if it["op_code"] == "transform"]
-        return found["cause"]["kind"], found["device_time_us"]
+        advice = {advice["kind"]: advice["saving_us"] for advice in found["advice"]}
+        return found["cause"]["kind"], advice, found["device_time_us"]
 
-    (before, slow), (after, fast) = on_grid("2", "1"), on_grid("8", "4")
-    assert (before, after) == ("few_cores", "compute")
-    assert fast < slow / 8
+    whole_chip = on_grid("8", "8")
+    assert whole_chip[0] != "few_cores" and not whole_chip[1]
+    for grid in [("2", "1"), ("8", "2")]:
+        cause, advice, time = on_grid(*grid)
+        assert (cause, list(advice)) == ("few_cores", ["more_nodes"])
+        assert 0.75 * advice["more_nodes"] < time - whole_chip[2] <= advice["more_nodes"]
+
+
+@pytest.mark.parametrize(
+    ("name", "advice"), [("Softmax", "more_cores"), ("GenericOpDeviceOperation", "more_nodes")]
+)
+def test_a_ready_made_op_is_spread_by_its_input_and_a_generic_one_by_its_grid(report, name, advice):
+    wide = [tensor(1024, 1024)]
+    assert kinds(report([op(name, 2_000_000, wide, wide, cores=16)])) == [advice]
+    assert not kinds(report([op(name, 2_000_000, wide, wide, cores=64)]))

@@ -104,3 +104,28 @@ def test_ops_has_the_traffic_that_the_emulator_carried(workspace):
     dram = workspace.trace_json("lines")["programs"][0]["verdict"]["dram"]
     assert op["dram_percent"] == pytest.approx(dram["percent_of_peak"], rel=0.02)
     assert "as the emulator carried it" in " ".join(workspace.trace("ops").stdout.split())
+
+
+def test_signposts_mark_regions_of_the_ops_csv(workspace):
+    workspace.ttlc("--report", EXAMPLES / "slow_model.py")
+    result = workspace.trace_json("ops", "--pass", "all")
+    regions = {it["name"]: (it["count"], it["device_ops"]) for it in result["regions"]}
+    assert regions == {"layer": (12, 24), "head": (3, 3)}
+    head = workspace.trace_json("ops", "--region", "head")
+    # Its 16 rows of tiles are on 16 nodes, so a larger grid would gain nothing.
+    assert [(it["op_code"], it["advice"]) for it in head["ops"] if it["kind"] == "device"] == [
+        ("softmax", [])
+    ]
+    assert workspace.trace_json("memory")["link"]["linked_rows"] == 27
+
+
+def test_signposts_alone_leave_no_ops_csv_and_need_no_report(workspace):
+    code = "from tracy import signpost; signpost('a', 'a note'); print('ran')"
+    for flags in ([], ["--report"]):
+        assert workspace.ttlc(*flags, "-c", code).stdout == "ran\n"
+    assert not list(workspace.folder.rglob("ops_perf_results*"))
+
+
+def test_an_installed_tracy_comes_before_the_stand_in(workspace):
+    workspace.write("tracy.py", "OWN = 'own'")
+    assert workspace.ttlc("-c", "import tracy; print(tracy.OWN)").stdout == "own\n"

@@ -53,7 +53,7 @@ fn few_cores(clues: &Clues<'_>, on_a_core: Option<CauseKind>) -> Option<[u32; 2]
     let (op, cores, available) = (clues.op, clues.cores?, clues.available_cores?);
     // Only an output's tiles can be shared out among a matmul's cores.
     let outputs = || Some(op.outputs.first()?.elements()? / TILE_VALUES as f64);
-    let tiles = if op.multiplies() { outputs()? } else { clues.tiles()? };
+    let tiles = if op.multiplies() { outputs()? } else { clues.tiles()? / op.tiles_together() };
     // DRAM's own limit would be met first.
     let has_room = clues.dram_percent() * 2.0 < BOUND_PERCENT;
     // Those of a DRAM-sharded matmul are fixed, and weights for a resident input come no faster.

@@ -56,6 +56,7 @@ pub enum AdviceKind {
     LargerChunks,
     KeepInL1,
     MoreCores,
+    MoreNodes,
 }
 
 impl AdviceKind {
@@ -134,6 +135,11 @@ impl AdviceKind {
                 "cores",
                 "These ops run on a few cores, though their tensors have tiles for more. Shard or \
                  reshape the input so that the work spreads.",
+            ),
+            Self::MoreNodes => (
+                "nodes",
+                "These kernels of your own run on a few cores, though their tensors have tiles for \
+                 more. Give them a larger grid, and each node a share of the tiles.",
             ),
         }
     }
@@ -367,10 +373,13 @@ impl Adviser<'_> {
         } else if let Some((cores, available)) = op.cores.zip(op.available_cores) {
             let tensors = op.inputs.iter().take(1).chain(&op.outputs).filter_map(Tensor::elements);
             let tiles = tensors.fold(0.0, f64::max) / TILE_ELEMENTS;
-            let usable = f64::from(available).min(tiles.floor());
-            if cores < FEW_CORES && f64::from(cores) < usable / 2.0 {
+            let usable = f64::from(available).min((tiles / op.tiles_together()).floor());
+            let is_the_cause = op.cause.is_some_and(|cause| cause.kind == CauseKind::FewCores);
+            if is_the_cause || cores < FEW_CORES && f64::from(cores) < usable / 2.0 {
+                let kind =
+                    if op.is_own_kernel() { AdviceKind::MoreNodes } else { AdviceKind::MoreCores };
                 let dram = op.dram_percent.unwrap_or(0.0);
-                self.give(AdviceKind::MoreCores, [dram, 100.0 * f64::from(cores) / usable]);
+                self.give(kind, [dram, 100.0 * f64::from(cores) / usable]);
             }
         }
     }

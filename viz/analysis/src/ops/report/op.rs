@@ -6,6 +6,8 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use ts_rs::TS;
 
+use ttl_chip::format::TILE_SIDE;
+
 use super::attention::Attention;
 use super::merge::Merged;
 use super::peaks::Fidelity;
@@ -228,6 +230,20 @@ impl Op {
     /// Whether it is a matmul, a convolution or attention.
     pub fn multiplies(&self) -> bool {
         self.matmul.is_some() || self.is_convolution || self.attention.is_some()
+    }
+
+    /// TT-NN's ready-made ops take their cores from their input, and these from their grid.
+    pub fn is_own_kernel(&self) -> bool {
+        self.row.modelled || self.row.short_name().starts_with("Generic")
+    }
+
+    /// How many of its tiles stay on one core, however large its grid.
+    pub(crate) fn tiles_together(&self) -> f64 {
+        let name = self.op_code.to_lowercase();
+        let sums_rows =
+            self.is_own_kernel() && ["softmax", "norm"].iter().any(|it| name.contains(it));
+        let width = self.inputs.first().and_then(|input| input.padded).filter(|_| sums_rows);
+        width.map_or(1, |[.., width]| width.div_ceil(TILE_SIDE).max(1)) as f64
     }
 
     /// What ops that are [`Alike`](super::Alike) share.
