@@ -146,6 +146,14 @@ def test_the_layers_in_a_region_are_no_passes(diff):
     assert diff(rows, rows, "--region", "body")["device_time"]["after_us"] == 240
 
 
+@pytest.mark.parametrize(("head", "time_us"), [(True, 3 * 265), (False, 265)])
+def test_a_part_of_a_model_is_not_split_into_passes(diff, head, time_us):
+    blocks = [signpost("blocks start"), *passes(1, 1, 1), signpost("blocks end")]
+    rest = [launch("Conv", 50, rows=640)] if head else [launch("Untilize", 50)]
+    rows = [signpost("model start"), *PREFILL * 9, *blocks, *rest, signpost("model end")]
+    assert diff(rows, rows, "--region", "blocks")["device_time"]["after_us"] == time_us
+
+
 def test_a_negligible_op_after_the_passes_keeps_the_split(diff, failures):
     sample = [launch("Softmax", 1, rows=640)]
     assert diff(passes(1, 1, 1), passes(1, 1, 1) + sample)["device_time"]["after_us"] == 265

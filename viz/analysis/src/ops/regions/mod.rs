@@ -142,6 +142,11 @@ impl Regions {
         (outermost.len() == 1 || outermost.iter().all(is_plain)).then_some(span)
     }
 
+    /// The rows of the outermost region that holds `row`.
+    pub fn around(&self, row: usize) -> Option<&Range<usize>> {
+        self.stretches.iter().map(|stretch| &stretch.rows).find(|rows| rows.contains(&row))
+    }
+
     /// The path and the rows of each stretch.
     pub fn stretches(&self) -> impl Iterator<Item = (&str, &Range<usize>)> {
         self.stretches.iter().map(|stretch| (&*self.nodes[stretch.node].path, &stretch.rows))

@@ -75,7 +75,11 @@ impl<'a> Divided<'a> {
         let asked = options.region.as_deref().and_then(|asked| {
             let covered = regions.cover(rows.len(), |name, path| name == asked || path == asked);
             let inside = Vec::from_iter(steps.iter().positions(|op| covered[op.place]));
-            Some(*inside.first()?..inside.last()? + 1).filter(|span| span.len() == inside.len())
+            let (&first, &last) = inside.first().zip(inside.last())?;
+            // What follows in the region around it may show that its copies are a model's layers.
+            let around = regions.around(steps[last].place)?;
+            let end = steps.iter().rposition(|op| around.contains(&op.place))? + 1;
+            (last + 1 - first == inside.len()).then_some(first..end)
         });
         let passes = Passes::new(&steps, &marked, asked);
         let mut positions = vec![0; rows.len()];
