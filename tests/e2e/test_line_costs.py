@@ -16,6 +16,9 @@ CROWDED = ["add_on_all_nodes", "add_on_a_square", "functions_on_all_nodes"]
 CALM = [
     name for name in re.findall(r'^    "(\w+)":', PROGRAM.read_text(), re.M) if name not in CROWDED
 ]
+# Every node takes this step, beside the one that makes node 0 the slowest.
+BRANCH = "                    if HEAVY or"
+EVEN_STEP = BRANCH, f"                    y_blk.store(ttl.math.exp(x_blk))\n{BRANCH}"
 
 
 def profile(workspace, kernels, *flags, program=PROGRAM):
@@ -154,3 +157,36 @@ def test_a_lost_or_damaged_timeline_leaves_the_sums(workspace):
     assert workspace.trace_json("lines")["programs"] == [program]
     timeline.unlink()
     assert "cut short" in workspace.trace("export", "--out", "t.json").stderr
+
+
+def test_inferred_savings_are_those_of_the_slowest_node(workspace):
+    flags = ["--grid", "8", "1", "--heavy-node"]
+    program = PROGRAM.with_name("bottlenecks.py")
+    workspace.write("uneven.py", program.read_text().replace(*EVEN_STEP))
+    savings = []
+    for probes in ["exact", "counters"]:
+        [launch] = profile(workspace, flags, "--probes", probes, program="uneven.py")
+        [math] = [thread for thread in launch["threads"] if thread["thread"] == "TRISC_1"]
+        savings.append([it["saving_cycles"] for it in math["lines"] if ".store(" in it["source"]])
+    followed, inferred = savings
+    assert followed[1] > 3 * followed[0] > 0 == followed[2]
+    assert inferred == pytest.approx(followed, rel=0.1)
+
+
+def test_a_comparison_leaves_out_a_line_that_only_waits_for_other_things(workspace):
+    source = (EXAMPLES / "tuning/gated_add.py").read_text().replace("BLOCK = 1", "BLOCK = 4")
+    for count in "12":
+        workspace.write("a.py", source.replace("BLOCK_COUNT = 1", f"BLOCK_COUNT = {count}"))
+        workspace.ttlc("--auto-profile", "--out", count, "a.py")
+    [operation] = workspace.trace_json("diff", "1", "2")["operations"]
+    assert operation["change_percent"] < -40
+    lines = [line for thread in operation["threads"] for line in thread["lines"]]
+    stores = [line["change_percent"] for line in lines if ".store(" in line["source"]]
+    assert stores == pytest.approx([0, 0, 0], abs=1)
+
+
+def test_a_compared_line_takes_no_longer_than_its_risc(workspace):
+    workspace.ttlc("--auto-profile", "--launches", "none", EXAMPLES / "slow_model.py")
+    for operation in workspace.trace_json("diff", workspace.logs, workspace.logs)["operations"]:
+        for thread in operation["threads"]:
+            assert 0 < sum(line["after"] for line in thread["lines"]) <= thread["after"] + 1

@@ -255,7 +255,11 @@ impl LaunchGroup {
             self.cycles.add(longest);
         }
         for (&processor, &cycles) in riscs {
-            self.thread(processor).cycles.add(cycles);
+            // A compute RISC may end before its unit does, and its lines hold the unit's time too.
+            let mut profiled = program.iter().flat_map(|program| &program.threads);
+            let lines = profiled.find(|thread| thread.thread == processor);
+            let lines = lines.map(|thread| Cycles(thread.cycles.0 / thread.nodes.max(1)));
+            self.thread(processor).cycles.add(cycles.max(lines.unwrap_or_default()));
         }
         for profiled in program.iter().flat_map(|program| &program.threads) {
             self.thread(profiled.thread).add_lines(profiled);
@@ -292,9 +296,8 @@ impl Thread {
                 );
                 position
             });
-            self.lines[position].cycles += weight
-                * line.cycles.saturating_sub(line.inherited_stall()).0 as f64
-                / profiled.nodes.max(1) as f64;
+            self.lines[position].cycles +=
+                weight * line.comparable_cycles().0 as f64 / profiled.nodes.max(1) as f64;
         }
     }
 }

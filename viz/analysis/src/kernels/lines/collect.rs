@@ -18,7 +18,7 @@ use crate::kernels::logs::{Detail, Logs, Scan};
 use crate::kernels::probes::ProbesSeen;
 use crate::kernels::site_table::{RiscRun, SiteTotal, Tally};
 use crate::kernels::zone_site::{PerSite, SiteId, ZoneSite};
-use crate::track::Processor;
+use crate::track::{Place, Processor};
 
 pub(super) struct Collected {
     /// They are in dispatch order.
@@ -45,6 +45,8 @@ pub(super) struct ThreadTotals {
     pub probe_costs: Tally,
     pub observed: Option<Observed>,
     pub matched: bool,
+    /// The node on which it ran longest, and for how long.
+    pub longest: Option<(Place, Cycles)>,
 }
 
 /// One site of one RISC, over all nodes.
@@ -56,6 +58,8 @@ pub(super) struct SiteSum {
     pub tally: Tally,
     /// How many nodes entered it.
     pub nodes: u64,
+    /// This much of it fell to the thread's longest run.
+    pub in_longest: Cycles,
     pub split: Split,
 }
 
@@ -119,6 +123,7 @@ impl LaunchTotals {
                 probe_costs: Tally::EMPTY,
                 observed: None,
                 matched: true,
+                longest: None,
             });
             self.threads.len() - 1
         });
@@ -158,6 +163,14 @@ impl LaunchTotals {
                 load.noc_wait += net.total;
             }
         }
+        if thread.longest.is_none_or(|(_, cycles)| cycles < load.cycles()) {
+            thread.longest = Some((load.place, load.cycles()));
+            thread.sites.iter_mut().for_each(|sum| sum.in_longest = Cycles(0));
+            for total in run.totals {
+                let position = thread.position_of(total.site, &run.sites[total.site], map, source);
+                thread.sites[position].in_longest = line_time(run, total).total;
+            }
+        }
         self.loads.push(load);
     }
 }
@@ -172,8 +185,8 @@ impl ThreadTotals {
     ) -> usize {
         self.sites.binary_search_by_key(&id, |sum| sum.id).unwrap_or_else(|position| {
             let site = self.resolve(zone, map, source);
-            let (tally, nodes, split) = Default::default();
-            self.sites.insert(position, SiteSum { id, site, tally, nodes, split });
+            let (tally, nodes, in_longest, split) = Default::default();
+            self.sites.insert(position, SiteSum { id, site, tally, nodes, in_longest, split });
             position
         })
     }

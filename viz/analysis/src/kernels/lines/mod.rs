@@ -167,6 +167,9 @@ pub struct Line {
     pub parts: Vec<Part>,
     #[serde(skip)]
     moved: Vec<tensors::Moved>,
+    /// This is known if the RISC ran longest on the slowest node.
+    #[serde(skip)]
+    own_on_slowest: Option<Cycles>,
 }
 
 /// The sites of a line that are of one kind and concern one buffer.
@@ -208,6 +211,14 @@ impl Line {
         let waits = self.parts.iter().filter(|part| line_site::waits_for_buffer(part.kind));
         let stalled: Cycles = stalls.map(|stall| stall.cycles).sum();
         stalled.saturating_sub(waits.map(|part| part.cycles).sum())
+    }
+
+    /// Its cycles without the stalls that show on another line, or on another compute RISC. Those
+    /// trade places when a wait goes away, though the line is as it was.
+    pub(super) fn comparable_cycles(&self) -> Cycles {
+        let on_units = self.stalls.iter().filter(|it| !it.is_on_buffer() && !it.is_on_noc());
+        let on_units: Cycles = on_units.map(|stall| stall.cycles).sum();
+        self.cycles.saturating_sub(self.inherited_stall() + on_units)
     }
 
     pub fn mean(&self) -> Option<Cycles> {

@@ -34,6 +34,8 @@ pub(super) struct RiscLoad {
     pub inferred_wait: Cycles,
     pub noc_wait: Cycles,
     pub entries: Option<u64>,
+    /// A very long run arrives in several.
+    pub pieces: u64,
     /// The emulator counts them, under `exact`.
     transfers: Option<u64>,
     /// This much of the recorded time is known to be work.
@@ -65,6 +67,7 @@ impl RiscLoad {
                 .unwrap_or_default(),
             noc_wait: run.observed.map_or(Cycles(0), |observed| observed.blocked),
             entries: Some(0),
+            pieces: u64::from(!run.totals.is_empty()),
             transfers: run.observed.map(|observed| observed.work.transfers),
             least_work: Cycles(0),
             active: false,
@@ -82,6 +85,7 @@ impl RiscLoad {
         self.least_work += piece.least_work;
         self.dram = [0, 1].map(|access| self.dram[access] + piece.dram[access]);
         self.entries = self.entries.zip(piece.entries).map(|(a, b)| a.saturating_add(b));
+        self.pieces += piece.pieces;
         self.active |= piece.active;
         self.overflowed |= piece.overflowed;
     }

@@ -84,6 +84,8 @@ fn inferred(facts: &Facts<'_>, thread: &Thread, line: &Line) -> Cycles {
         true => barriers * transfers(line) / all_transfers,
         false => stalled(line, StallCause::Transfers),
     };
-    let cost = facts.on_slowest(thread, line.own_cycles.0 as f64 + for_transfers);
+    let by_share = || facts.on_slowest(thread, line.own_cycles.0 as f64);
+    let cost =
+        line.own_on_slowest.unwrap_or_else(by_share) + facts.on_slowest(thread, for_transfers);
     cost.min(facts.time.saturating_sub(facts.busiest_beside(thread)))
 }

@@ -53,7 +53,8 @@ pub(super) fn build(
             let text = listing.binary_search_by_key(&number, |(number, _)| *number).ok();
             let source = text.map(|at| listing[at].1.trim().to_owned());
             let how = (resolution, totals.processor.is_compute());
-            Line { source, ..line(number, entries, mapped, how) }
+            let own_on_slowest = own_on_slowest(totals, loads, &entries);
+            Line { source, own_on_slowest, ..line(number, entries, mapped, how) }
         })
         .collect();
 
@@ -117,6 +118,7 @@ fn line(
         saving_cycles: Cycles(0),
         units: busy.sum::<Option<Units>>().filter(|_| is_compute),
         moved: entries.iter().flat_map(|entry| moved(entry, mapped)).collect(),
+        own_on_slowest: None,
         line: number,
         source: None,
         count: instances()
@@ -132,6 +134,26 @@ fn line(
             .any(|(_, tally, _)| tally.mean().is_none_or(|mean| mean.0 >= resolution)),
         parts: groups.iter().map(|group| part(group, mapped)).collect(),
     }
+}
+
+/// Where work is uneven, the slowest node has all of some lines and only its share of others.
+/// Stalls are known only for all nodes together, so they are shared out as the waits are.
+fn own_on_slowest(
+    totals: &ThreadTotals,
+    loads: &NodeLoads,
+    entries: &[Entry<'_>],
+) -> Option<Cycles> {
+    let (place, _) = totals.longest?;
+    let is_it = |load: &&RiscLoad| (load.place, load.processor) == (place, totals.processor);
+    let slowest = loads.slowest().iter().find(is_it).filter(|load| load.pieces == 1)?;
+    let waits = |load: &RiscLoad| load.accounted().saturating_sub(load.work()).0 as f64;
+    let share = waits(slowest) / loads.of(totals.processor).map(waits).sum::<f64>().max(1.0);
+    let own = entries.iter().map(|(_, tally, sum)| {
+        let stalled: Cycles = sum.split.stalls.iter().map(|&(_, cycles)| cycles).sum();
+        let own = sum.in_longest.saturating_sub(Cycles((stalled.0 as f64 * share) as u64));
+        own.min(tally.total.saturating_sub(stalled))
+    });
+    Some(Cycles((own.sum::<Cycles>().0 as f64 * slowest.scale()) as u64))
 }
 
 /// The longest first.
