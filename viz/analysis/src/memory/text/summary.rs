@@ -226,12 +226,12 @@ impl Summary {
         let CircularCoverage { recorded, inferred, unknown } = self.circular_buffers;
         if inferred + unknown > 0 {
             let bound = if unknown > 0 { ", whose L1 figures are lower bounds" } else { "" };
-            let [inferred, unknown] = [inferred, unknown].map(|count| thousands(count as u64));
-            let coverage = format!(
-                "Circular buffers are recorded for {}, inferred for {inferred} and unknown for \
-                 {unknown}{bound}.",
-                counted(recorded, "operation")
-            );
+            let kinds = [("recorded", recorded), ("inferred", inferred), ("unknown", unknown)];
+            let present = kinds.into_iter().filter(|&(_, count)| count > 0);
+            let parts =
+                present.map(|(how, count)| format!("{how} for {}", counted(count, "operation")));
+            let coverage =
+                format!("Circular buffers are {}{bound}.", text::list(&Vec::from_iter(parts), 3));
             paragraph(f, "", &coverage, DIM)?;
         }
         self.link.iter().try_for_each(|link| paragraph(f, "", &link.to_string(), DIM))
