@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from harness import EXAMPLES
 from harness.browser import MARKUP, viewing
 from harness.commands import Workspace
 from harness.comparisons import expect_kernels
@@ -92,6 +93,37 @@ def test_any_two_candidates_of_an_upload_are_compared_and_any_one_opens(view, wo
     expect_compared(viewer, source, result["baseline"], two)
     page.get_by_role("link", name="Tuner").click()
     expect(rows).to_have_count(4)
+
+
+def test_a_rejected_candidate_says_so_wherever_its_figures_stand(browser, tuned):
+    workspace, result = tuned
+    wrong, best = with_block(result, 3)["id"], result["best"]["id"]
+    with viewing(browser, workspace) as viewer:
+        report = Client(viewer.server).reports()["negate"]["id"]
+        places = [
+            ("/kernel", {"report": f"{report}.{wrong}"}),
+            (
+                "/kernel",
+                {"report": f"{report}.{best}", "view": "compare", "against": f"{report}.{wrong}"},
+            ),
+            ("/tuner", {"view": "compare", "before": 0, "after": wrong}),
+        ]
+        for path, query in places:
+            page = viewer.open(path, **query)
+            expect(page.get_by_text(f"#{wrong} is rejected: other outputs").first).to_be_visible()
+
+
+def test_the_page_has_the_commands_doubts_and_opens_on_what_counted(view, workspace):
+    source = (EXAMPLES / "slow_model.py").read_text().replace("PASSES = 3", "PASSES = 1")
+    workspace.write("model.py", "GRID = (1, 1)\n" + source.replace("grid=(1, 1)", "grid=GRID"))
+    printed = workspace.ttlc("tune", "model.py", "--set", "GRID=(8,2),(8,3)", "--only", "silu")
+    assert "The next is within the model's error" in " ".join(printed.stdout.split())
+    viewer = view()
+    page = viewer.open("/tuner")
+    expect(viewer.answer).to_contain_text("The next is within the model's error")
+    page.get_by_role("button", name="Compare").first.click()
+    expect(page.get_by_text("though only silu counted").first).to_be_visible()
+    expect(page.locator("tr[aria-current]")).to_contain_text("silu")
 
 
 def test_a_result_without_logs_shows_as_it_grows_and_a_damaged_one_is_explained(view, workspace):

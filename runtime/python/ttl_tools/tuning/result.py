@@ -98,6 +98,12 @@ class Tuning:
         return is_gain and self.is_within_error(candidate, self.baseline)
 
     @property
+    def close_to_best(self) -> int:
+        """Counts the others that a card may rank before the best."""
+        best, *others = self.ranking
+        return sum(self.is_within_error(best, other) for other in others)
+
+    @property
     def effects(self) -> list[Effect]:
         """The setting that mattered most comes first."""
         ranking, effects = self.ranking, []
@@ -127,6 +133,7 @@ class Tuning:
             "interrupted": self.interrupted,
             "baseline": described(self.baseline),
             "best": described(self.best),
+            "close_to_best": self.close_to_best,
             "candidates": list(map(described, self.candidates)),
             "effects": list(map(vars, self.effects)),
             "changes": list(map(vars, self.changes)),

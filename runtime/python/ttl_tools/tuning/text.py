@@ -122,7 +122,7 @@ def _conclusion(tuning: Tuning) -> Iterator[str]:
     error = f"the model's error of {best.expected_error_percent or 0:.0f}%"
     if tuning.gain_is_within_error(best):
         sentences.append("That is within the model's error, so check it on a card.")
-    elif close := sum(tuning.is_within_error(best, other) for other in tuning.ranking[1:]):
+    elif close := tuning.close_to_best:
         others = "The next is" if close == 1 else f"The next {close} are"
         sentences.append(f"{others} within {error}, so a card may rank them otherwise.")
     if best.difference:

@@ -28,6 +28,8 @@ pub(super) struct File {
     #[serde(default)]
     pub interrupted: bool,
     pub best: Tried,
+    #[serde(default)]
+    pub close_to_best: usize,
     pub candidates: Vec<Tried>,
     #[serde(default)]
     pub effects: Vec<Effect>,

@@ -25,7 +25,7 @@ pub struct Tuning {
     /// `modelled` or `measured`.
     origin: Option<String>,
     /// The operations that count, unless all do.
-    only: Vec<String>,
+    pub only: Vec<String>,
     /// The names of the settings, in the order of each candidate's values.
     settings: Vec<String>,
     /// How many combinations of values there are.
@@ -36,6 +36,8 @@ pub struct Tuning {
     unfinished: bool,
     pub baseline: Candidate,
     pub best: Candidate,
+    /// So many others are within the model's error of the best.
+    close_to_best: usize,
     effects: Vec<Effect>,
     /// What turns the baseline into the best.
     changes: Vec<Edit>,
@@ -120,6 +122,7 @@ impl Tuning {
             unfinished: file.interrupted,
             baseline: candidates[0].clone(),
             best: candidates[best].clone(),
+            close_to_best: file.close_to_best,
             effects: file.effects,
             changes: file.changes,
             notes: sentences(&file.notes),

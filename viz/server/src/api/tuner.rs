@@ -5,7 +5,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_analysis::listing::{Paging, RowWindow};
+use ttl_analysis::run::LaunchRow;
+use ttl_analysis::text::list;
 use ttl_analysis::tuning::{Candidate, Tuning};
+use ttl_analysis::warning::{Warning, WarningKind};
 
 use super::kernel::ComparedKernels;
 use super::{Area, NoQuery};
@@ -58,5 +61,14 @@ fn candidates(
 
 fn compare(selection: &Selection, query: CompareQuery) -> Answer<ComparedKernels> {
     let runs = [selection.with_candidate(query.before)?, selection.with_candidate(query.after)?];
-    ComparedKernels::of_runs(runs.each_ref(), 1, query.launch)
+    let only = &selection.tuning()?.only;
+    let counts = |row: &&LaunchRow| only.iter().any(|name| Some(&**name) == row.name.as_deref());
+    let counted = runs[1].launches()?.all.iter().find(counts).map(|row| row.launch);
+    let uncounted = counted.map(|_| {
+        let message =
+            format!("the totals are of all operations, though only {} counted", list(only, 8));
+        Warning::new(WarningKind::LeftOut, message)
+    });
+    let compared = ComparedKernels::of_runs(runs.each_ref(), 1, query.launch.or(counted))?;
+    Ok(compared.warning_of(runs.iter().filter_map(Selection::rejection).chain(uncounted)))
 }

@@ -4,6 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use ttl_analysis::warning::{Warning, WarningKind};
 use ttl_analysis::{Part, Run};
 
 use super::{Catalog, Report};
@@ -46,9 +47,9 @@ impl Within {
 
 #[derive(Clone)]
 pub(crate) struct Selection {
-    pub(super) catalog: Arc<Catalog>,
+    pub catalog: Arc<Catalog>,
     /// Never empty.
-    pub(super) reports: Vec<Arc<Report>>,
+    pub reports: Vec<Arc<Report>>,
     pub(super) within: Within,
     pub(super) run: Arc<Run>,
 }
@@ -77,6 +78,13 @@ impl Selection {
     pub fn with_candidate(&self, id: usize) -> Answer<Self> {
         let run = self.reports[0].run.candidate(id)?;
         Ok(Self { within: Within::Candidate(id), run, ..self.clone() })
+    }
+
+    /// A candidate that skips work looks like a gain, unless this stands beside its figures.
+    pub fn rejection(&self) -> Option<Warning> {
+        let Within::Candidate(id) = self.within else { return None };
+        let why = self.tuning().ok()?.candidate(id).ok()?.rejected.clone()?;
+        Some(Warning::new(WarningKind::FailedRun, format!("#{id} is rejected: {why}")))
     }
 
     /// False for a run that has been written over. See [`ttl_analysis::run::Remains`].

@@ -24,7 +24,7 @@ pub struct KernelComparison {
     /// How many of its lines changed.
     tally: Option<String>,
     signposts: Vec<SignpostDiff>,
-    warnings: Vec<Warning>,
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Serialize, TS)]

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 use ttl_analysis::Part;
 use ttl_analysis::kernels::diff::KernelComparison;
+use ttl_analysis::warning::Warning;
 
 use crate::api::compare::Compared;
 use crate::failure::{Answer, Failure};
@@ -41,6 +42,11 @@ impl ComparedKernels {
         Ok(Self { runs: runs.map(|run| Compared::of(run, Part::Logs)), own, launches: None, diff })
     }
 
+    pub fn warning_of(mut self, warnings: impl IntoIterator<Item = Warning>) -> Self {
+        self.diff.warnings.splice(..0, warnings);
+        self
+    }
+
     fn of_launches(runs: [&Selection; 2], own: usize, launches: [usize; 2]) -> Answer<Self> {
         if !runs.iter().all(|run| run.has_files()) {
             return Err(Failure::not_found("of the previous run, no single launch is kept"));
@@ -62,8 +68,10 @@ pub(super) fn compare(selection: &Selection, query: CompareQuery) -> Answer<Comp
     };
     let other = [selection.other(&ids)?];
     let (runs, own) = selection.lined_up(&other, Part::Logs, swap);
-    match base {
+    let compared = match base {
         Some(base) => ComparedKernels::of_launches([runs[0], runs[1]], own, pair(own, base)),
         None => ComparedKernels::of_runs([runs[0], runs[1]], own, Some(launch)),
-    }
+    };
+    // The page itself warns of the open run.
+    Ok(compared?.warning_of(other[0].rejection()))
 }

@@ -93,7 +93,7 @@ pub(super) fn launch(selection: &Selection, query: LaunchQuery) -> Answer<Launch
         has_choice: operations.is_some_and(|operations| operations.rows.len() > 1),
         first_race: listed.iter().find(|row| row.has_race).map(|row| row.launch),
         chosen: shown.map(chosen).transpose()?,
-        warnings: launches.warnings().to_vec(),
+        warnings: selection.rejection().into_iter().chain(launches.warnings().to_vec()).collect(),
     })
 }
 

@@ -11,6 +11,7 @@ import styles from "./tuner.module.css";
 
 export function Answer({ tuning }: { tuning: Tuning }): ReactNode {
   const { name, best, baseline, tried, rejected, space, only, changes, effects } = tuning;
+  const close = tuning.close_to_best;
   const factor = (ratio: number | null) => (ratio === null ? UNKNOWN : `${count(ratio, 2)}×`);
   return (
     <div className={styles.answer}>
@@ -22,6 +23,12 @@ export function Answer({ tuning }: { tuning: Tuning }): ReactNode {
           <OriginBadge origin={tuning.origin ?? ""} />
         </h1>
         {best.gain_within_error && <p>That is within the model's error, so check it on a card.</p>}
+        {best.id !== baseline.id && !best.gain_within_error && close > 0 && (
+          <p>
+            {close === 1 ? "The next is" : `The next ${close} are`} within the model's error, so a
+            card may rank them otherwise.
+          </p>
+        )}
         <p className="quiet">
           {name && `${name}: `}
           {count(tried)} tried{space !== null && tried < space && ` of ${count(space)}`},{" "}

@@ -107,18 +107,9 @@ function PairTools(props: TunerResult & { choices: Candidate[] }): ReactNode {
 
 function Pair({ tuning, ranking }: TunerResult): ReactNode {
   const [[before, after], [launch, setLaunch]] = [usePair(tuning, ranking), useNumber("of_launch")];
-  const rejected = ranking.filter(({ id, rejected }) => rejected && [before, after].includes(id));
-  const reasons = rejected.map(({ id, rejected }) => ({
-    message: `#${id} is rejected: ${rejected}`,
-  }));
   return (
     <Loaded query={useApi("tuner/compare", { before, after, launch })} what="both candidates">
-      {(compared) => (
-        <>
-          <Warnings of={reasons} />
-          <Comparison of={compared} onLaunch={setLaunch} />
-        </>
-      )}
+      {(compared) => <Comparison of={compared} onLaunch={setLaunch} />}
     </Loaded>
   );
 }
