@@ -70,7 +70,7 @@ def test_the_first_path_is_before_whichever_is_open_and_whatever_the_ages(view, 
         expect(viewer.section("After").locator(".bad")).to_have_text("+14.0%")
         viewer.open("/performance", report=report, view="compare")
         expect_ops(viewer, ops, ["monday", "friday"])
-    expect(page.get_by_role("columnheader", name="Before: monday")).to_be_visible()
+    expect(page.get_by_role("columnheader", name="Before, µs")).to_be_visible()
     page.get_by_role("button", name="Swap sides").click()
     expect_ops(viewer, workspace.trace_json("diff", second, first), ["friday", "monday"])
     assert viewer.params()["report"] == report
@@ -109,6 +109,28 @@ def test_uploads_go_in_the_order_of_their_arrival_unless_their_names_say_otherwi
             client.upload(name, tar_of(*files.items()))
         for pair in [("wide", "narrow"), ("baseline", "tuned")]:
             assert [usual_sides(client, name) for name in pair] == [pair, pair]
+
+
+def test_an_uploads_own_name_does_not_turn_its_runs_round(serve, workspace):
+    for name, cycles in (("before", 1000), ("after", 900)):
+        timed(workspace.folder / "both" / name, cycles)
+    with serve() as server:
+        client = Client(server)
+        client.upload("before_after", tar_of(*files_of(workspace.folder / "both").items()))
+        pair = ("before_after/before", "before_after/after")
+        assert [usual_sides(client, name) for name in pair] == [pair, pair]
+
+
+def test_a_third_report_has_no_say_in_the_order_of_two(serve, workspace):
+    dates = {"first": "_2025_06_01_00_00_00", "second": "", "third": "_2024_01_01_00_00_00"}
+    with serve() as server:
+        client = Client(server)
+        for name, date in dates.items():
+            csv = ops_csv.write(workspace.folder / "a.csv", [op("Add", 1000 + len(date))])
+            client.upload(name, tar_of((f"ops_perf_results{date}.csv", csv.read_bytes())))
+        found = ids(client)
+        answer = client.get("performance/compare", report=found["first"], against=found["second"])
+        assert [run["name"] for run in answer["reports"]] == ["first", "second"]
 
 
 def test_the_usual_partner_is_a_related_run_and_never_a_copy(serve, workspace):
@@ -236,6 +258,32 @@ def test_a_new_report_beside_the_old_is_offered_with_its_comparison(view, worksp
     csvs = sorted(workspace.folder.glob("generated/**/ops_perf*.csv"), key=os.path.getmtime)
     names = [csv.parent.name for csv in csvs]
     expect_ops(viewer, workspace.trace_json("diff", *csvs), names)
+
+
+def test_the_run_before_may_be_one_that_wrote_a_report(serve, workspace):
+    def follow():
+        """Waits as an open page does, until the server has the newest run."""
+        [launch] = workspace.trace_json("lines")["programs"]
+
+        def shown():
+            report = client.get("catalog/list")["default"]
+            client.get("compare/watch", report=report)
+            [row] = client.get("kernel/launches", report=report)["rows"]
+            return row["cycles"] == launch["duration"] and report
+
+        return eventually(shown), launch["duration"]
+
+    profile(workspace, block=1)
+    with serve() as server:
+        client = Client(server)
+        follow()
+        profile(workspace, "--report", block=2)
+        _, before = follow()
+        profile(workspace, block=4)
+        report, after = follow()
+        previous = client.get("compare/partners", report=report, part="logs")["previous"]
+        diff = client.get("kernel/compare", report=report, against=previous, launch=1)["diff"]
+        assert (diff["total"]["before"], diff["total"]["after"]) == (before, after)
 
 
 def test_a_run_that_is_still_being_written_is_not_its_own_predecessor(serve, workspace):

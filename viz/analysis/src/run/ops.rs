@@ -204,8 +204,13 @@ impl Run {
         let outcomes = comparison.outcomes.iter().map(|outcome| is_whole.then_some(outcome));
         let totals = sides.iter().zip(ComparedOps::total(&ops, sides.len()));
         let totals = totals.zip([None].into_iter().chain(outcomes));
+        let mut runs =
+            Vec::from_iter(totals.map(|((side, sum), it)| ComparedRun::new(&side.report, sum, it)));
+        if scope != whole {
+            runs.iter_mut().for_each(ComparedRun::name_range);
+        }
         Ok(ComparedRuns {
-            runs: totals.map(|((side, sum), it)| ComparedRun::new(&side.report, sum, it)).collect(),
+            runs,
             tally: Tally::of(&ops),
             ops: ComparedOps::fold(&ops, folding),
             warnings: crate::ops::explore::shortened(&comparison.warnings),

@@ -42,7 +42,8 @@ impl Run {
 impl Remains {
     /// False if `later` is the same run, which has only gone on.
     pub fn is_replaced_by(&self, later: &Run) -> bool {
-        self.run.is_outdated()
+        // A run that has a lasting copy is not written over, and only gives up its place.
+        (self.run.is_outdated() || later.files.path != self.run.files.path)
             && later.files.modified() > self.written
             && !later.files.beginning().starts_with(&self.beginning)
     }

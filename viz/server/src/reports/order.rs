@@ -6,6 +6,7 @@
 //! 4. The order of uploading.
 //! 5. The age of the files.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -25,21 +26,22 @@ pub(super) struct Placed {
     pub path: Option<usize>,
 }
 
-fn is_named_early(name: &str) -> bool {
-    let mut words = name.split(|c: char| !c.is_alphabetic());
-    words.any(|word| EARLY_WORDS.iter().any(|early| word.eq_ignore_ascii_case(early)))
+/// They are counted, since both runs of an upload called `before_after` have one.
+fn early_words(name: &str) -> usize {
+    let words = name.split(|c: char| !c.is_alphabetic());
+    words.filter(|word| EARLY_WORDS.iter().any(|early| word.eq_ignore_ascii_case(early))).count()
 }
 
 impl Catalog {
-    /// All that the list of reports has, and `more`, which may be other visitors'.
-    pub(super) fn earliest_first(&self, more: impl Iterator<Item = Arc<Report>>) -> Vec<Placed> {
-        let (listed, paths) = (self.snapshot().reports, self.paths_by_id());
-        let keyed = listed.into_iter().chain(more).unique_by(|it| it.id.clone()).map(|report| {
+    /// Some of the `reports` may be other visitors'.
+    pub(super) fn earliest_first(&self, reports: impl Iterator<Item = Arc<Report>>) -> Vec<Placed> {
+        let paths = self.paths_by_id();
+        let keyed = reports.unique_by(|it| it.id.clone()).map(|report| {
             let (name, path) = (report.name(), paths.get(&report.id).copied());
-            let is_early = is_named_early(&name);
-            let place = path.unwrap_or(if is_early { EARLY_IN_STORE } else { IN_STORE });
+            let early_words = early_words(&name);
+            let place = path.unwrap_or(if early_words > 0 { EARLY_IN_STORE } else { IN_STORE });
             let age = (report.uploaded, report.modified, name.len(), name);
-            ((place, !is_early), age, Placed { report, path })
+            ((place, Reverse(early_words)), age, Placed { report, path })
         });
         let sorted = keyed.sorted_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
         let groups = sorted.chunk_by(|(group, ..)| *group);

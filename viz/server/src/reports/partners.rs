@@ -40,7 +40,8 @@ impl Selection {
     pub fn partners(&self, part: Part, linked: &[String]) -> Partners {
         let linked = linked.iter().take(MOST_LINKED).filter_map(|id| self.catalog.linked(id));
         let own = self.owner_of(part);
-        let mut all = self.catalog.earliest_first(linked.chain([own.clone()]));
+        let listed = self.catalog.snapshot().reports.into_iter();
+        let mut all = self.catalog.earliest_first(listed.chain(linked).chain([own.clone()]));
         all.retain(|it| {
             let is_selected = self.reports.iter().any(|report| report.id == it.report.id);
             it.report.id == own.id || (it.report.run.has(part) && !is_selected)

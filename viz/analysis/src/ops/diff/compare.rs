@@ -85,6 +85,11 @@ impl ComparedRun {
             parts: parts.cloned().collect(),
         }
     }
+
+    /// A range cuts across passes, so their number would not describe its ops.
+    pub(crate) fn name_range(&mut self) {
+        self.part = Some("the range".to_owned());
+    }
 }
 
 /// One op in each run that has it.

@@ -129,7 +129,7 @@ function Operations(props: {
         <thead>
           <tr>
             <th>Operation, the largest difference first</th>
-            {["Launches", "Cycles before", "Cycles after", "Change"].map((title) => (
+            {["Launches", "Mean before", "Mean after", "Change"].map((title) => (
               <th key={title} className="number">
                 {title}
               </th>

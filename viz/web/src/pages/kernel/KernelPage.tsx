@@ -141,7 +141,7 @@ function Launch({ run, chosen }: { run: LaunchView; chosen: Chosen }): ReactNode
             </span>
           )}
           {hasCpp && <Checkbox label="C++" value={!hidesCpp} onChange={(on) => setHidesCpp(!on)} />}
-          <RangeNote applies={run.range_applies} holds={chosen.in_range} />
+          <RangeNote ignoredBecause={whyNoRange(run, view)} holds={chosen.in_range} />
           <Spacer />
           <Links row={row} />
         </>
@@ -170,12 +170,18 @@ function Launch({ run, chosen }: { run: LaunchView; chosen: Chosen }): ReactNode
   );
 }
 
-function RangeNote({ applies, holds }: { applies: boolean; holds: boolean }): ReactNode {
+function whyNoRange(run: LaunchView, view: View): string | null {
+  if (!run.range_applies) return "Nothing joins these launches to the memory report's operations";
+  return view === "compare" ? "Compare takes whole runs, or single launches" : null;
+}
+
+function RangeNote(props: { ignoredBecause: string | null; holds: boolean }): ReactNode {
+  const { ignoredBecause, holds } = props;
   const { first, last } = useRange();
   if (first === null && last === null) return null;
-  if (!applies) {
+  if (ignoredBecause) {
     return (
-      <Badge tone="warn" title="Nothing joins these launches to the memory report's operations">
+      <Badge tone="warn" title={ignoredBecause}>
         the range does not apply here
       </Badge>
     );

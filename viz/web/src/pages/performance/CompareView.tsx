@@ -149,7 +149,7 @@ function columnsOf(reports: Compared[], own: number): Column<ComparedOps>[] {
           {timeOf(run)}
         </PageLink>
       );
-    const title = `${side}: ${shortened(name)}, µs`;
+    const title = isPair ? `${side}, µs` : `${side}: ${shortened(name)}, µs`;
     const time: Column<ComparedOps> = {
       title,
       help: name,
