@@ -1,5 +1,10 @@
 """`ttl-trace export --format html`: one page in one file, with no server and no network."""
 
+import base64
+import gzip
+import re
+import shutil
+
 import pytest
 from playwright.sync_api import expect
 
@@ -136,3 +141,27 @@ def test_the_runs_own_file_is_not_written_over(workspace):
     before = csv.read_bytes()
     said = workspace.trace("export", "--format", "html", "--path", csv, "-o", csv, status=1).stderr
     assert "is no HTML file" in said and csv.read_bytes() == before
+
+
+@pytest.mark.parametrize("page", ["kernel", "performance"])
+def test_a_file_does_not_tell_the_senders_folder(workspace, page):
+    shutil.copy(EXAMPLES / "eltwise.py", workspace.folder)
+    workspace.ttlc("--auto-profile", "--report", "eltwise.py")
+    export(workspace, "--page", page)
+    packed = re.findall('application/gzip">([^<]*)', (workspace.folder / "page.html").read_text())
+    answers = "".join(gzip.decompress(base64.b64decode(part)).decode() for part in packed)
+    assert "eltwise.py" in answers and str(workspace.folder) not in answers
+
+
+def test_the_sender_is_warned_as_the_command_warns(workspace):
+    for name in ("a", "b"):
+        ops_csv.write(workspace.folder / "runs" / name / "ops_perf_results.csv", model())
+    said = export(workspace, "--path", "runs", "--start-signpost", "nope").stderr
+    assert "no signpost `nope`" in said and "another of the 2 runs" in said
+
+
+def test_a_tuners_result_does_not_hide_the_run_beside_it(workspace):
+    shutil.copy(EXAMPLES / "eltwise.py", workspace.folder)
+    workspace.ttlc("--auto-profile", "eltwise.py")
+    workspace.ttlc("tune", "eltwise.py", "--set", "BLOCK=2")
+    assert "the Kernel page" in export(workspace).stderr

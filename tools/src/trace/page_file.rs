@@ -82,6 +82,7 @@ impl Args {
                 false => Page::Performance(self.options()),
             })
         })?;
+        console::warn(&file.warnings);
         if out == Path::new("-") {
             return Ok(file.write(&mut io::stdout().lock())?);
         }

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 use ttl_analysis::ops::report::Options;
+use ttl_analysis::warning::{Warning, WarningKind};
 use ttl_analysis::{Part, Run};
 
 pub(crate) use self::recording::{Params, Recording};
@@ -49,15 +50,25 @@ pub struct Heading {
 
 pub struct PageFile {
     pub heading: Heading,
+    pub warnings: Vec<Warning>,
     /// The index, and then the answers, each part as gzip.
     parts: Vec<Vec<u8>>,
 }
 
+fn has_a_page(run: &Run) -> bool {
+    run.has(Part::Logs) || run.has(Part::Ops)
+}
+
 impl PageSource {
-    /// The run that the viewer would open first.
+    /// The run that the viewer would open first, or the next if that has neither page.
     pub fn open(sources: Vec<Source>) -> Result<Self, Failure> {
         let no_store = Err(ttl_store::Error::Absent("a file has no store".into()));
-        Arc::new(Catalog::new(sources, no_store)?).select(None, None).map(Self)
+        let catalog = Arc::new(Catalog::new(sources, no_store)?);
+        let first = catalog.select(None, None)?;
+        match catalog.snapshot().reports.iter().find(|report| has_a_page(&report.run)) {
+            Some(next) if !has_a_page(&first) => catalog.select(Some(&next.id), None).map(Self),
+            _ => Ok(Self(first)),
+        }
     }
 
     pub fn run(&self) -> &Run {
@@ -82,9 +93,22 @@ impl PageSource {
             Page::Kernel(launch) => ("Kernel", api::record_kernel(&mut recording, *launch)?),
             Page::Performance(ops) => ("Performance", api::record_ops(&mut recording, ops)?),
         };
+        let mut warnings = std::mem::take(&mut recording.warnings);
+        warnings.extend(self.others_beside(&report));
         let heading = Heading { page, report, holds, start, version: env!("CARGO_PKG_VERSION") };
         let parts = recording.finish(&heading).map_err(Failure::internal)?;
-        Ok(PageFile { heading, parts })
+        Ok(PageFile { heading, warnings, parts })
+    }
+
+    fn others_beside(&self, name: &str) -> Option<Warning> {
+        let mut others = self.0.catalog.snapshot().reports;
+        others.retain(|it| has_a_page(&it.run) && self.0.reports.iter().all(|own| own.id != it.id));
+        let message = format!(
+            "reading only {name}; pass --path for another of the {} runs here, such as {}",
+            others.len() + 1,
+            others.first()?.files().path.display()
+        );
+        Some(Warning::new(WarningKind::SeveralRuns, message))
     }
 }
 

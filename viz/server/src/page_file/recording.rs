@@ -3,6 +3,7 @@
 //! They are packed in parts, so that a browser unpacks only those near what it is asked to show.
 
 use std::collections::{BTreeMap, HashMap};
+use std::env;
 use std::io::{self, Write};
 
 use flate2::Compression;
@@ -10,6 +11,7 @@ use flate2::write::GzEncoder;
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
+use ttl_analysis::warning::Warning;
 
 use super::{Heading, Table};
 use crate::api::Api;
@@ -44,6 +46,8 @@ pub(crate) struct Recording<'a> {
     pub run: &'a Selection,
     /// Every request is made with these too, though the app does not know of them.
     pub unspoken: Params,
+    /// The sender is told of these too.
+    pub warnings: Vec<Warning>,
     /// A key leads to the part, and the answer's place in it.
     places: HashMap<String, [usize; 2]>,
     packed: Vec<Vec<u8>>,
@@ -58,10 +62,23 @@ fn gzip(json: &[u8]) -> io::Result<Vec<u8>> {
     packed.finish()
 }
 
+/// A file is for others, so its paths are told from the sender's current folder, or from their home.
+fn without_own_folders(mut text: String) -> String {
+    for (folder, short) in [(env::current_dir().ok(), ""), (env::home_dir(), "~/")] {
+        let Some(folder) = folder.filter(|folder| folder.parent().is_some()) else { continue };
+        let quoted = serde_json::json!(folder.join("").to_string_lossy()).to_string();
+        for before in ['"', ' ', '`', '='] {
+            let path = format!("{before}{}", &quoted[1..quoted.len() - 1]);
+            text = text.replace(&path, &format!("{before}{short}"));
+        }
+    }
+    text
+}
+
 impl<'a> Recording<'a> {
     pub(super) fn new(api: &'a Api, run: &'a Selection) -> Self {
-        let (unspoken, places, packed, open) = Default::default();
-        Self { api, run, unspoken, places, packed, open, open_bytes: 0 }
+        let (unspoken, warnings, places, packed, open) = Default::default();
+        Self { api, run, unspoken, warnings, places, packed, open, open_bytes: 0 }
     }
 
     /// The query string that a route gets for these parameters.
@@ -93,7 +110,9 @@ impl<'a> Recording<'a> {
     }
 
     fn keep(&mut self, key: String, json: Vec<u8>) -> Answer<()> {
-        self.places.insert(key, [self.packed.len() + 1, self.open.len()]);
+        let json =
+            without_own_folders(String::from_utf8(json).map_err(Failure::internal)?).into_bytes();
+        self.places.insert(without_own_folders(key), [self.packed.len() + 1, self.open.len()]);
         self.open_bytes += json.len();
         self.open.push(json);
         if self.open_bytes >= PART_BYTES {

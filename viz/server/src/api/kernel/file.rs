@@ -22,6 +22,7 @@ pub(crate) fn record(file: &mut Recording<'_>, wanted: Option<usize>) -> Answer<
     if launches.all.is_empty() {
         return Err(Failure::not_found("these logs hold no launch"));
     }
+    file.warnings.extend_from_slice(launches.warnings());
     let wanted = wanted.map(|launch| launches.get(launch).map(|row| row.launch)).transpose()?;
     let operations = launches.operations(OperationRange::default())?;
 

@@ -39,18 +39,21 @@ pub(crate) fn record(file: &mut Recording<'_>, options: &Options) -> Answer<(Par
     let around = pass.with_any("ignore_signposts", options.ignore_signposts.then_some(true));
     let chosen = around.with_any("region", options.region.as_ref());
 
+    let scope = |file: &Recording<'_>, rows: &Params| {
+        parse_query::<OpsQuery>(&file.query(rows)).map(|query| query.scope())
+    };
     let explore = |file: &Recording<'_>, rows: &Params| -> Answer<_> {
-        Ok(file.run.explore_ops(&parse_query::<OpsQuery>(&file.query(rows))?.scope())?)
+        Ok(file.run.explore_ops(&scope(file, rows)?)?)
     };
     let first = explore(file, &chosen)?;
     if let Some(why) = &first.report.selection.refusal {
         return Err(Failure::bad_request(why));
     }
+    file.warnings.extend_from_slice(&first.report.warnings);
     record_rows(file, &chosen, &first)?;
 
     let wider = explore(file, &around)?;
-    let parts =
-        file.run.ops_summary(&parse_query::<OpsQuery>(&file.query(&around))?.scope())?.parts;
+    let parts = file.run.ops_summary(&scope(file, &around)?)?.parts;
     let passes = parts.passes.iter().map(|line| (none.with("pass", line.index), line.device_ops));
     let regions = parts.regions.iter().sorted_by_key(|region| region.depth).map(|region| {
         let rows = if region.selected { &around } else { &none };
