@@ -127,6 +127,14 @@ def test_a_link_tells_nothing_of_its_owners_other_reports(workspace, visitors):
             assert secret.encode() not in answer + bytes(bob.headers), route
 
 
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_the_cookie_keeps_to_https_behind_a_proxy_that_has_it(server, scheme):
+    visitor = Visitor(server.port)
+    visitor.cookie = None
+    visitor.ask("/", **{"X-Forwarded-Proto": scheme})
+    assert ("; Secure" in visitor.headers["set-cookie"]) == (scheme == "https")
+
+
 def test_names_are_each_visitors_own(workspace, visitors):
     ann, bob = visitors
     hers = ann.upload("run", timing(workspace))["id"]
