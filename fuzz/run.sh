@@ -21,7 +21,15 @@ seed() {
     mkdir -p "$corpus"
     case $1 in
     captured_graph) cp $fixtures/captured_graph.json "$corpus" ;;
+    cluster) cp $fixtures/cluster_descriptor.yaml "$corpus" ;;
     device_log) cp $fixtures/small/profile_log_device.csv "$corpus" ;;
+    emulated_run)
+        local which=0
+        for file in counters/*.timeline counters/*.json kernels/*/site_map.json launches.jsonl; do
+            printf "\\$which" | cat - $fixtures/emulated/$file >"$corpus/file-$which"
+            which=$((which + 1))
+        done
+        ;;
     front_end)
         awk -v RS= -v to="$corpus/thread-" '{ print > (to NR); close(to NR) }' $compiler/*.ttl
         ;;
@@ -31,6 +39,7 @@ seed() {
         ;;
     memory_config) split -l 1 $fixtures/memory_configs.txt "$corpus/config-" ;;
     noc_trace) cp $fixtures/small/noc_trace_dev0_ID1024.json "$corpus" ;;
+    npe_timeline) cp $fixtures/timeline.npeviz "$corpus" ;;
     ops_cells) cp $fixtures/ops_perf_results.csv "$corpus" ;;
     raw_ops_logs)
         for file in tracy_ops_data tracy_ops_times cpp_device_perf_report; do
@@ -47,6 +56,11 @@ seed() {
         done >"$corpus/version-1"
         ;;
     tuning) cp $fixtures/tuning.json "$corpus" ;;
+    upload)
+        tar -C $fixtures -cf "$corpus/report.tar" --blocking-factor 1 raw-logs
+        gzip --keep --force "$corpus/report.tar"
+        python3 -m zipfile --create "$corpus/report.zip" $fixtures/raw-logs
+        ;;
     esac
 }
 

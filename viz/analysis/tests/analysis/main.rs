@@ -21,6 +21,8 @@ mod survival;
 mod tables;
 mod trace_properties;
 mod tuning;
+mod viewer_properties;
+mod viewer_survival;
 
 use std::path::{Path, PathBuf};
 
