@@ -165,7 +165,7 @@ PEERS = {
     # Python 3.12 with torch, and with what the four wheels below import.
     "torch": Conda(
         "python=3.12 pytorch-cpu numpy<2 pip",
-        "numpy<2 click graphviz greenlet loguru ml_dtypes<0.6 pandas pydantic<3 pyyaml",
+        "numpy<2 click graphviz greenlet loguru ml_dtypes<0.6 pandas pydantic<3 pyyaml seaborn",
     ),
     "tt-lang-1.1.1": Wheel("tt-lang==1.1.1"),
     "tt-lang-sim-1.1.6": Wheel("tt-lang-sim==1.1.6"),

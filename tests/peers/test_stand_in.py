@@ -5,7 +5,10 @@ import inspect
 import json
 from pathlib import Path
 
+import pytest
+
 import ttnn
+from harness import EXAMPLES
 from harness.peers import python_path, torch_python
 from harness.programs import mock_device, with_torch
 
@@ -114,3 +117,13 @@ def test_tensor_files_pass_between_the_two(workspace, shared_data):
     with_torch(workspace, program)
     workspace.run(torch_python(), program, "load", env=real_ttnn)
     with_torch(workspace, program, "--", "load")
+
+
+@pytest.mark.parametrize("release", ["0.69.0", "0.81.1"])
+def test_tt_metals_own_tracy_marks_regions_on_the_emulator(workspace, release):
+    installed = [f"ttnn-{release}"]
+    found = with_torch(workspace, "-c", "import tracy; print(tracy.__file__)", installed=installed)
+    assert found.stdout.startswith(python_path(*installed))
+    with_torch(workspace, "--report", EXAMPLES / "slow_model.py", installed=installed)
+    regions = workspace.trace_json("ops", "--pass", "all")["regions"]
+    assert {it["name"]: it["count"] for it in regions} == {"layer": 12, "head": 3}

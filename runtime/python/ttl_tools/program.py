@@ -90,16 +90,23 @@ class _OursFirst(importlib.abc.MetaPathFinder):
         return importlib.machinery.PathFinder.find_spec(name, self._folders)
 
 
+def _offer_tracy(real_ttnn: Path | None) -> None:
+    """Ours comes last, since tt-metal's own has more."""
+    sys.path.append(str(_PACKAGES / "tracy"))
+    if real_ttnn is not None:
+        # Its import reads headers that it would look for in our `ttnn`.
+        os.environ.setdefault("LLK_HOME", str(real_ttnn / "tt_metal" / "tt-llk"))
+
+
 def _choose_packages(device: str, compiler: str) -> list[str]:
     """Prepares for the device and the compiler, and names our packages that they need."""
     packages = ["ttl_tools"]
+    real_ttnn = installed.real_ttnn()
     if emulates(device):
         packages.append("ttnn")
         settings.switch_tt_metal_on()
-        # It comes last, since tt-metal's own has more, and works with the stand-in too.
-        sys.path.append(str(_PACKAGES / "tracy"))
+        _offer_tracy(real_ttnn)
     else:
-        real_ttnn = installed.real_ttnn()
         if real_ttnn is None:
             raise Error(
                 f"a card needs Tenstorrent's ttnn, which {sys.executable} cannot import; "
