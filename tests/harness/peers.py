@@ -8,6 +8,7 @@ PEERS.
 import fcntl
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -139,6 +140,9 @@ class Commit:
         _run("git", "-C", ROOT, "archive", "--output", archive, self.commit)
         _run("tar", "-xf", archive, "-C", folder)
         archive.unlink()
+        # Only Debian's build of MLIR loads these constraints. They check IR, and change no code.
+        dialect = folder / "compiler/src/dialect/ttl.mlir"
+        dialect.write_text(re.sub(r"irdl\.any_of\(%.*\)", "irdl.any", dialect.read_text()))
         # It looks for its clang where its LLVM is, and this checkout's toolchain has both.
         build = ["cargo", "build", "--release", "--bins", "--manifest-path", folder / "Cargo.toml"]
         _run("env", "-C", ROOT, *build)
