@@ -34,7 +34,10 @@ def wanted() -> dict[str, Any] | None:
                 "capture.json`"
             )
         return None
-    config = _DEFAULTS | _configured()
+    # A run that has a folder of its own lies there whole, so that it can be kept or moved.
+    out = os.environ.get("TTLC_OUT")
+    place = {"root_report_path": os.path.join(out, "memory")} if out else {}
+    config = _DEFAULTS | place | _configured()
     if flag:
         config |= {"enable_logging": True, "enable_detailed_buffer_report": True}
         config["report_name"] = config["report_name"] or flag

@@ -68,6 +68,23 @@ def test_a_program_that_runs_out_of_memory_leaves_its_report(workspace):
     assert [(b["bytes"], b["made_by"]["id"]) for b in failure["blockers"]] == [(100 * 2048, 2)]
 
 
+def test_a_run_with_a_folder_of_its_own_lies_there_whole(workspace):
+    for name in ("first", "second"):
+        workspace.ttlc("--report", "--out", name, EXAMPLE)
+    assert not (workspace.folder / "generated").exists()
+    (workspace.folder / "first").rename(workspace.folder / "moved")
+    assert workspace.trace_json("memory", "--path", "moved")["link"]["linked_rows"] == 2
+    assert "Total of all launches" in workspace.trace("diff", "moved", "second").stdout
+    assert "L1 peak" in workspace.trace("diff", "moved/memory", "second/memory").stdout
+
+
+def test_a_root_that_is_configured_comes_before_the_runs_folder(workspace):
+    env = logging(report_name="mine", root_report_path="elsewhere")
+    workspace.ttlc("--out", "run", EXAMPLE, env=env)
+    [database] = workspace.folder.rglob("db.sqlite")
+    assert database.parents[1].name == "elsewhere"
+
+
 def test_no_report_is_written_unless_it_is_asked_for_properly(workspace):
     opening = "import ttnn\nttnn.open_device(device_id=0)\n"
     workspace.program(opening)

@@ -96,8 +96,8 @@ pub struct Cli {
     /// Give --auto-profile a table for each of the five RISCs, with the range of each line
     #[arg(long)]
     pub by_risc: bool,
-    /// The logs folder [default: .logs in TT_METAL_PROFILER_DIR, else generated/profiler/.logs
-    /// under TT_METAL_HOME, else under .]
+    /// The folder for the logs, and for what --report writes [default: .logs in
+    /// TT_METAL_PROFILER_DIR, else generated/profiler/.logs under TT_METAL_HOME, else under .]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Write the IR from the front end and after each pass, in a new folder for each compilation
