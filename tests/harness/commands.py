@@ -25,6 +25,8 @@ def environment(**extra):
     """This process's environment without the switches, and with this Python first on PATH."""
     kept = {k: v for k, v in os.environ.items() if not k.startswith(_SWITCHES)}
     kept.pop("VIRTUAL_ENV", None)
+    # Build machines often set this, and users do not.
+    kept.pop("PYTHONUNBUFFERED", None)
     kept["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), kept["PATH"]])
     return kept | {name: str(value) for name, value in extra.items()}
 

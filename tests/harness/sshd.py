@@ -64,7 +64,6 @@ def running(folder):
             SetEnv "HOME={folder}/home"
             PermitUserRC no
             StrictModes no
-            UsePAM no
         """
     )
     # As under inetd: the port is ours from the start, and each connection gets an sshd.

@@ -1,5 +1,7 @@
 """Our errors: exceptions that a program can catch, and that otherwise print as one message."""
 
+import atexit
+import contextlib
 import linecache
 import os
 import re
@@ -70,6 +72,16 @@ def install_hook() -> None:
     """Keeps our frames out of what an uncaught exception prints, unless the program has a hook."""
     if sys.excepthook is sys.__excepthook__:
         sys.excepthook = _print_uncaught
+        atexit.register(_drop_unread_output)
+
+
+def _drop_unread_output() -> None:
+    """After `| head`, Python would complain of the closed pipe when it flushes on the way out."""
+    with contextlib.suppress(AttributeError, OSError, ValueError):
+        try:
+            sys.stdout.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _is_ours(entry: TracebackType) -> bool:
@@ -104,9 +116,6 @@ def _print_uncaught(
     kind: type[BaseException], error: BaseException, traceback: TracebackType | None
 ) -> None:
     if isinstance(error, (KeyboardInterrupt, BrokenPipeError)):
-        if isinstance(error, BrokenPipeError):
-            # Or Python would complain when it flushes on the way out.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         return
     if not isinstance(error, Error):
         for chained in filter(None, (error, error.__cause__, error.__context__)):

@@ -143,12 +143,14 @@ def test_a_signal_during_a_launch_ends_quietly_and_leaves_no_process(workspace, 
     assert process.returncode == -sent
 
 
-def test_a_closed_pipe_ends_quietly(workspace):
+@pytest.mark.parametrize("unbuffered", ["", "1"])
+def test_a_closed_pipe_ends_quietly(workspace, unbuffered):
     reading, writing = os.pipe()
     os.close(reading)
     command = [BINARIES / "ttlc", "--probes", "exact", "--perf-dump", ADD]
+    env = environment(PYTHONUNBUFFERED=unbuffered)
     result = subprocess.run(
-        command, cwd=workspace.folder, env=environment(), stdout=writing, stderr=subprocess.PIPE
+        command, cwd=workspace.folder, env=env, stdout=writing, stderr=subprocess.PIPE
     )
     os.close(writing)
     assert without_progress(result.stderr.decode()) == ""
