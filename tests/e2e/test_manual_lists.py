@@ -101,7 +101,7 @@ def test_every_command_that_a_page_shows_takes_its_flags():
 def test_the_environment_variables():
     code = source(*PRODUCT)
     ours = re.findall(r'"((?:TTL|TTLC|TTLANG|TTNN|TT_METAL)_[A-Z_]*[A-Z])"', code)
-    others = re.findall(r'(?:var|var_os|variable|environ\.get|_put_first)\("([A-Z_]+)"', code)
+    others = re.findall(r'(?:var|var_os|variable|environ\.\w+|_put_first)\("([A-Z_]+)"', code)
     read = {*ours, *others} - NOT_VARIABLES | VARIABLES_OF_LIBRARIES
     assert column(page("environment.md"), 0) == read
 
