@@ -53,7 +53,7 @@ def find(version, compiler, chip):
         stack.device = f"the simulator {os.environ[SIMULATOR]}"
         stack.variables |= _FOR_SIMULATORS | {SIMULATOR: os.environ[SIMULATOR]}
     elif not has_device:
-        _add_wolfpine(stack, chip)
+        add_wolfpine(stack, chip)
     folders = [ROOT / "tests", peer("pytest"), stack.variables.get("PYTHONPATH")]
     stack.variables |= {
         "PYTHONPATH": os.pathsep.join(str(folder) for folder in folders if folder),
@@ -95,7 +95,7 @@ def released_ttnn(version, compiler):
     return Stack(torch_python(), version, variables=variables)
 
 
-def _add_wolfpine(stack, chip):
+def add_wolfpine(stack, chip):
     environment = peer("wolfpine")
     [folder] = environment.glob(f"lib/python*/site-packages/framework/sim/{chip}")
     stack.device = f"Wolfpine's {chip.title()}"
@@ -108,5 +108,8 @@ def _add_wolfpine(stack, chip):
     # Their processes end together, since one of them would wait for the other for ever.
     as_root = [] if os.geteuid() == 0 else ["--map-root-user"]
     spaces = ["--net", "--uts", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    start = 'ip link set lo up && hostname localhost && "$@"'
+    # Runs then have equal process ids, after which OpenMP and MPI name their shared and temporary
+    # files. So each run gets its own place for those.
+    own_files = "mount -t tmpfs tmpfs /dev/shm && export TMPDIR=/dev/shm"
+    start = f'ip link set lo up && hostname localhost && {own_files} && "$@"'
     stack.wrapper = ["unshare", *as_root, *spaces, "sh", "-c", start, "sh"]
