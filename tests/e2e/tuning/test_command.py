@@ -182,6 +182,18 @@ def test_other_launches_are_judged_by_what_is_left_at_the_end(tune):
     assert found[1] is None and found[2].startswith("other outputs")
 
 
+def test_candidates_leave_no_temporary_files(workspace):
+    source = "import atexit, shutil, tempfile, tunable\nNODES = 1\n"
+    source += "atexit.register(shutil.rmtree, tempfile.mkdtemp())\n"
+    program = workspace.write("program.py", source + "tunable.launch(nodes=NODES)\n")
+    temporary = workspace.folder / "temporary"
+    temporary.mkdir()
+    flags = "--set", "NODES=1,2", "--json"
+    tuned = json.loads(workspace.ttlc("tune", program, *flags, env={"TMPDIR": temporary}).stdout)
+    assert [candidate["rejected"] for candidate in tuned["candidates"]] == [None, None]
+    assert list(temporary.iterdir()) == []
+
+
 def test_inputs_that_no_seed_reaches_or_that_prove_little_are_named(tune):
     source = """
         import os, ttnn, tunable

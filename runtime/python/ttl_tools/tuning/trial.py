@@ -68,7 +68,7 @@ def holds_a_device() -> bool:
 
 
 def run(task: Task, stop: threading.Event | None = None) -> Trial:
-    with tempfile.TemporaryDirectory(prefix="ttlc-tune-", ignore_cleanup_errors=True) as name:
+    with _temporary_folder() as name:
         folder, started = Path(name), time.monotonic()
         if task.stays_in == process_name() or holds_a_device():
             with _one_at_a_time, _the_card():
@@ -76,8 +76,9 @@ def run(task: Task, stop: threading.Event | None = None) -> Trial:
                 trial = _here(task, folder)
         else:
             try:
-                work = functools.partial(_in_child, task, folder)
-                trial = processes.in_fork(work, task.timeout, stop)
+                with _temporary_folder() as scratch:
+                    work = functools.partial(_in_child, task, folder, scratch)
+                    trial = processes.in_fork(work, task.timeout, stop)
             except TimeoutError:
                 trial = Trial(Candidate(task.values, rejected=_too_long(task)))
             except processes.Lost as lost:
@@ -85,6 +86,10 @@ def run(task: Task, stop: threading.Event | None = None) -> Trial:
         trial.candidate.seconds = round(time.monotonic() - started, 3)
         trial.files = _files(folder, trial.details)
         return trial
+
+
+def _temporary_folder() -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory(prefix="ttlc-tune-", ignore_cleanup_errors=True)
 
 
 @contextlib.contextmanager
@@ -111,7 +116,9 @@ def _here(task: Task, folder: Path) -> Trial:
         return _observe(task, folder, restores=True)
 
 
-def _in_child(task: Task, folder: Path) -> Trial:
+def _in_child(task: Task, folder: Path, scratch: str) -> Trial:
+    # A fork ends without Python's own clearing up, and may be killed.
+    tempfile.tempdir = scratch
     printed = open(folder / "output.txt", "a", buffering=1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     for stream in (1, 2):
