@@ -69,6 +69,19 @@ def test_the_cache_keeps_to_its_limit_and_drops_what_was_used_longest_ago(worksp
     assert "TTLC_CACHE_MB is `1 GB`" in refused.stderr
 
 
+def test_without_a_cache_runs_share_one_folder_that_only_their_user_can_change(workspace):
+    temporary = workspace.folder / "temporary"
+    temporary.mkdir()
+    env = {"XDG_CACHE_HOME": workspace.write("no folder", ""), "TMPDIR": temporary}
+    for _ in range(2):
+        workspace.ttlc(PROGRAM, env=env)
+    [own] = temporary.iterdir()
+    assert len(list(own.iterdir())) == 1
+
+    own.chmod(0o777)
+    assert f"others can write to {own}" in workspace.ttlc(PROGRAM, env=env, status=1).stderr
+
+
 def test_kernels_are_built_with_nothing_on_the_path(workspace):
     env = {"XDG_CACHE_HOME": workspace.folder / "cache", "PATH": ""}
     workspace.ttlc("--python", sys.executable, PROGRAM, env=env)

@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
@@ -13,10 +14,24 @@ const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/python_files.
 pub fn unpack() -> anyhow::Result<PathBuf> {
     match ttl_emulator::cache_folder().map(|cache| unpack_into_cache(&cache)) {
         Some(Ok(folder)) => Ok(folder),
-        _ => write_all(&env::temp_dir())
-            .map(tempfile::TempDir::keep)
+        _ => own_temporary_folder()
+            .and_then(|folder| unpack_into_cache(&folder))
             .context("cannot unpack ttlc's Python files; set XDG_CACHE_HOME to a writable folder"),
     }
+}
+
+/// One for each user, so that runs without a cache do not each leave a copy behind.
+fn own_temporary_folder() -> io::Result<PathBuf> {
+    // SAFETY: The call has no arguments, and cannot fail.
+    let user = unsafe { libc::geteuid() };
+    let folder = env::temp_dir().join(format!("ttl-tools-{user}"));
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+    // Anybody could have made it, and what it holds is run.
+    let found = folder.symlink_metadata()?;
+    if found.is_dir() && found.uid() == user && found.mode() & 0o022 == 0 {
+        return Ok(folder);
+    }
+    Err(io::Error::other(format!("others can write to {}", folder.display())))
 }
 
 /// The wheel's import hook asks for this.
