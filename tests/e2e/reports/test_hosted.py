@@ -261,6 +261,21 @@ def test_an_upload_expires_and_leaves_nothing(workspace):
         assert list((workspace.folder / "kept" / "visitors").iterdir()) == []
 
 
+def test_an_upload_with_a_damaged_record_expires_too(workspace):
+    visitors = workspace.folder / "kept" / "visitors"
+    with hosting(workspace, "--store", "kept") as server:
+        uploads = [Visitor(server.port).upload("run", timing(workspace))["id"] for _ in range(4)]
+    old, unmarked, young, later = (next(visitors.glob(f"*/reports/{id}")) for id in uploads)
+    for file in (old / "report.json", unmarked.parents[1] / "store.json", young / "report.json"):
+        file.write_text('{"vers')
+    (later / "report.json").write_text('{"version": 99}')
+    for folder in (old, unmarked.parent, later):
+        os.utime(folder, (0, 0))
+    with hosting(workspace, "--store", "kept"):
+        eventually(lambda: set(visitors.iterdir()) == {young.parents[1], later.parents[1]})
+    assert young.exists() and later.exists()
+
+
 def test_paused_and_heavy_requests_of_one_visitor_keep_no_other_waiting(workspace, visitors):
     ann, bob = visitors
     zones = [("profile_log_device.csv", long_log().encode())]

@@ -90,7 +90,7 @@ pub(super) fn free_name(name: &str, others: &[Entry]) -> String {
     names.find(|name| others.iter().all(|other| other.name != *name)).unwrap_or_default()
 }
 
-fn id_of(folder: &Path) -> Option<&str> {
+pub(super) fn id_of(folder: &Path) -> Option<&str> {
     folder.file_name()?.to_str().filter(|name| is_id(name))
 }
 

@@ -47,6 +47,12 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether a file of the store is unreadable for good. One of a later release is not.
+    pub(crate) fn is_damage(&self) -> bool {
+        use ttl_formats::Error::{Inconsistent, Malformed};
+        matches!(self, Self::Read(Malformed { .. } | Inconsistent { .. }))
+    }
+
     pub(crate) fn system(cause: impl fmt::Display) -> Self {
         Self::System(cause.to_string())
     }

@@ -6,11 +6,12 @@ use std::fs::{self, DirBuilder};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use siphasher::sip128::SipHasher;
 
 use super::draft::now;
-use super::entry::{FILES, IdLength, SHORT_ID};
+use super::entry::{FILES, IdLength, SHORT_ID, id_of};
 use super::quota::{Claim, Quotas, charge_for};
 use super::{Entry, Error, Result, Store, children, data_folder};
 
@@ -148,6 +149,7 @@ impl HostedStore {
         let mut owners = self.owners();
         owners.extend(self.owners_on_disk());
         for owner in owners {
+            self.of(owner).expire_damaged(self.quotas.lifetime);
             self.recount(owner, &mut self.ledger());
             self.expire(owner);
         }
@@ -181,6 +183,29 @@ impl HostedStore {
 }
 
 impl Store {
+    /// A damaged record has no date to read, so its folder's stands in.
+    fn expire_damaged(&self, lifetime: Duration) {
+        let is_due = |folder: &Path| {
+            let changed = folder.metadata().and_then(|found| found.modified());
+            changed.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > lifetime))
+        };
+        let reports = self.root.join(super::REPORTS);
+        match self.exists() {
+            Ok(_) => {
+                for folder in children(&reports).iter().filter(|folder| is_due(folder)) {
+                    let failure = id_of(folder).and_then(|id| self.entry(id).err());
+                    if failure.is_some_and(|failure| failure.is_damage()) {
+                        fs::remove_dir_all(folder).ok();
+                    }
+                }
+            }
+            Err(failure) if failure.is_damage() && is_due(&reports) => {
+                fs::remove_dir_all(&self.root).ok();
+            }
+            Err(_) => {}
+        }
+    }
+
     fn remove_if_empty(&self) {
         let is_empty = |name: &&str| children(&self.root.join(name)).is_empty();
         // A store of a later release is left as it is.
