@@ -87,3 +87,32 @@ impl Turns {
 async fn wait(places: &Places, work: Work) -> Answer<OwnedSemaphorePermit> {
     places[work as usize].clone().acquire_owned().await.map_err(Failure::internal)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::task::{Context, Poll, Waker};
+
+    use axum::response::IntoResponse;
+
+    use super::*;
+
+    #[test]
+    fn a_visitor_whose_line_is_full_is_refused_and_no_other_is() {
+        let turns = Turns::new();
+        let [ann, bob] = [1, 2].map(|secret| turns.share_of(Some(Owner::of_secret(secret))));
+        let ask = |share| {
+            let mut request = Box::pin(turns.take(Work::Trace, Some(share)));
+            (request.as_mut().poll(&mut Context::from_waker(Waker::noop())), request)
+        };
+        let at_work = ask(&ann);
+        assert!(matches!(at_work.0, Poll::Ready(Ok(_))));
+        let mut waiting = Vec::from_iter((0..MOST_WAITING).map(|_| ask(&ann)));
+        assert!(waiting.iter().all(|(answer, _)| answer.is_pending()));
+
+        let (Poll::Ready(Err(refusal)), _) = ask(&ann) else { panic!("she was not refused") };
+        assert_eq!(refusal.into_response().status(), 429);
+        assert!(matches!(ask(&bob).0, Poll::Ready(Ok(_))));
+        waiting.pop();
+        assert!(ask(&ann).0.is_pending());
+    }
+}
