@@ -66,6 +66,25 @@ def test_rows_know_their_operations(view, workspace):
     ]
 
 
+def test_a_pass_outside_the_range_is_marked_and_opens_without_it(view, workspace):
+    report, rows, folder = Report(), [], workspace.folder / "run"
+    for number in range(3):
+        for program, code in enumerate(["Unary", "Binary", "Reduce"], 1):
+            report.operation(f"ttnn.{code.lower()}", graph=function(code))
+            rows.append(op(code, 10_000 * program + 1000 * number, program=program))
+            rows[-1]["PROGRAM CACHE HIT"] = number > 0
+    report.save(folder)
+    ops_csv.write(folder / "ops_perf_results.csv", rows)
+    page = view(folder).open("/performance", first=2, last=5)
+    passes, total = page.get_by_role("group", name="Passes"), page.get_by_test_id("Device time")
+    passes.get_by_role("button").first.click()
+    expect(total).to_contain_text("50.0 µs in 2 ops")
+    expect(passes.locator("[data-outside] b")).to_have_text(["3"])
+    passes.locator("[data-outside]").click()
+    expect(total).to_contain_text("66.0 µs in 3 ops")
+    expect(passes.locator("[data-outside]")).to_have_count(0)
+
+
 def test_the_range_says_that_it_cannot_apply_to_another_runs_rows(view, workspace):
     folder = linked_run(workspace.folder / "run")
     ops_csv.write(folder / "ops_perf_results.csv", [op("Stranger", 1000)])

@@ -20,6 +20,8 @@ pub struct OpDetail {
     op_code: String,
     /// It lies outside the signposts or the range, so its shares are of the whole file.
     outside: bool,
+    /// The pass of the whole file that shows it, if it lies outside and there are several.
+    in_pass: Option<usize>,
     inputs: Vec<OpTensor>,
     outputs: Vec<OpTensor>,
     /// How many inputs and outputs the lists above leave out.
@@ -95,6 +97,7 @@ impl OpDetail {
         table: &OpsTable,
         memory: Option<&MemoryReport>,
         outside: bool,
+        in_pass: Option<usize>,
     ) -> Self {
         let row = &*op.row;
         let operation =
@@ -115,6 +118,7 @@ impl OpDetail {
             row: OpRow::of(op),
             op_code: clipped(&op.op_code).to_owned(),
             outside,
+            in_pass,
             inputs: tensors(&op.inputs),
             outputs: tensors(&op.outputs),
             more_tensors: [&op.inputs, &op.outputs]

@@ -21,6 +21,8 @@ pub struct Parts {
     /// The pass that is reported when nothing is chosen.
     typical_pass: Option<usize>,
     pub passes: Vec<PassLine>,
+    /// The numbers of those that have no op in the range of operations.
+    passes_outside_range: Vec<usize>,
     /// Whether they are repeats within the chosen region, which the run as a whole does not have.
     passes_within_region: bool,
     /// Each stands before those within it. Their figures do not change when one is chosen.
@@ -66,11 +68,20 @@ impl Parts {
             pass_count: own.passes.len(),
             typical_pass,
             passes,
+            passes_outside_range: Vec::new(),
             passes_within_region,
             more_regions: all.len() - regions.len(),
             regions,
             outside_regions_us: around.outside_regions_us,
             around_regions_us: around.totals.device_time_us,
         }
+    }
+
+    /// `in_range` is the report of a range of operations, with no pass chosen.
+    pub(crate) fn mark_range(&mut self, in_range: &OpsReport) {
+        let is_outside =
+            |&index: &usize| in_range.passes.get(index - 1).is_some_and(|p| !p.selected);
+        let listed = self.passes.iter().map(|line| line.index);
+        self.passes_outside_range = listed.filter(is_outside).collect();
     }
 }

@@ -9,6 +9,8 @@ import { NumberField } from "../../ui/NumberField";
 import styles from "./choices.module.css";
 import { chooseRows, useScope } from "./view";
 
+const OUTSIDE = "It lies outside the range of operations. A click shows it, and drops the range";
+
 function span(figures: [number, number] | null): string {
   return figures ? [...new Set(figures.map(micros))].join(" to ") : UNKNOWN;
 }
@@ -20,9 +22,13 @@ export function Passes({ parts }: { parts: RunParts }): ReactNode {
   const { region, start_signpost, end_signpost, first_row, last_row, first, last } = scope;
   const limits = [region, start_signpost, end_signpost, first_row, last_row, first, last];
   const isPlain = !scope.ignore_signposts && limits.every((limit) => limit == null);
+  const isOutside = (pass: unknown) => parts.passes_outside_range.some((index) => index === pass);
   // Unnamed, the typical pass is compared with the other run's typical one.
   const choose = (pass: number | "all" | null) =>
-    chooseRows({ pass: isPlain && pass === typical_pass ? null : pass });
+    chooseRows({
+      pass: isPlain && pass === typical_pass ? null : pass,
+      ...(isOutside(pass) && { first: null, last: null }),
+    });
   const reported = passes.find((line) => line.reported);
   const isOneHidden = passes.filter((line) => line.count === 1).length < pass_count;
   return (
@@ -35,7 +41,8 @@ export function Passes({ parts }: { parts: RunParts }): ReactNode {
           key={line.index}
           aria-pressed={line.reported}
           data-summed={(!reported && line.selected) || undefined}
-          title={details(line)}
+          data-outside={isOutside(line.index) || undefined}
+          title={isOutside(line.index) ? OUTSIDE : details(line)}
           onClick={() => choose(line.index)}
         >
           <b>{line.numbers}</b> {line.kind}

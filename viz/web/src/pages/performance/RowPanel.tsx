@@ -42,6 +42,7 @@ function Detail({
 }): ReactNode {
   const op = detail.row;
   const showAll = () => setParams(WHOLE_FILE, { push: true });
+  const showPass = () => setParams({ ...WHOLE_FILE, pass: detail.in_pass }, { push: true });
   return (
     <>
       <header>
@@ -53,6 +54,11 @@ function Detail({
         {detail.outside && (
           <p className="warn">
             It lies outside the rows that are shown, so its shares are of the whole file.{" "}
+            {detail.in_pass !== null && !IS_FILE && (
+              <>
+                <Action run={showPass}>Show its pass, {detail.in_pass}</Action> ·{" "}
+              </>
+            )}
             <Action run={showAll}>Show the whole file</Action>
           </p>
         )}
