@@ -260,6 +260,37 @@ def test_a_new_report_beside_the_old_is_offered_with_its_comparison(view, worksp
     expect_ops(viewer, workspace.trace_json("diff", *csvs), names)
 
 
+def test_a_link_to_a_report_never_opens_a_later_run(view, workspace):
+    def run(*flags, **settings):
+        profile(workspace, *flags, **settings)
+        [launch] = workspace.trace_json("lines")["programs"]
+        return launch["duration"]
+
+    def cycles(viewer, report):
+        return viewer.api("kernel/launches", report=report)["rows"][0]["cycles"]
+
+    first = run(block=1)
+    viewer = view()
+    page = viewer.open("/kernel")
+    expect(viewer.answer).to_contain_text("negate")
+    latest = viewer.params()["report"]
+    page.wait_for_event("response", lambda response: "compare/watch" in response.url)
+
+    reported = run("--report", block=2)
+    expect(page.get_by_text("has replaced the one before")).to_be_visible()
+    page.get_by_role("link", name="Compare with the run before").click()
+    link, against = (viewer.params()[name] for name in ("report", "against"))
+    total = viewer.api("kernel/compare", report=link, against=against, launch=1)["diff"]["total"]
+    assert (total["before"], total["after"]) == (first, reported)
+    assert cycles(viewer, latest) == reported
+
+    last = run(block=4)
+    expect(page.get_by_text("There is a new run, latest logs")).to_be_visible()
+    assert len({first, reported, last}) == 3
+    for server in (viewer, view()):
+        assert (cycles(server, link), cycles(server, latest)) == (reported, last)
+
+
 def test_the_run_before_may_be_one_that_wrote_a_report(serve, workspace):
     def follow():
         """Waits as an open page does, until the server has the newest run."""

@@ -43,6 +43,8 @@ struct Listing {
 #[derive(Serialize, TS)]
 struct ListedReport {
     id: String,
+    /// A link with one of these leads here for now, unless another report has it as its own.
+    other_ids: Vec<String>,
     name: String,
     path: String,
     parts: Vec<Part>,
@@ -130,6 +132,7 @@ fn listing(catalog: &Catalog, linked: &[String]) -> Listing {
     let (snapshot, tenant) = (catalog.snapshot(), catalog.tenant());
     let listed = |report: &Arc<Report>| ListedReport {
         id: report.id.clone(),
+        other_ids: report.other_ids.clone(),
         name: report.name(),
         path: report.files().path.display().to_string(),
         parts: report.files().parts().collect(),

@@ -231,7 +231,8 @@ impl Catalog {
             *lock(&report.used) = Some(Instant::now());
             Ok(report)
         };
-        let reports: Vec<_> = ids.split(JOINER).unique().map(find).collect::<Answer<_>>()?;
+        let found: Vec<_> = ids.split(JOINER).unique().map(find).collect::<Answer<_>>()?;
+        let reports = Vec::from_iter(found.into_iter().unique_by(|report| report.serial));
         let runs = Vec::from_iter(reports.iter().map(|report| &*report.run));
         let key = (reports.iter().map(|report| report.serial).collect(), rank);
         let run = match (&reports[..], rank) {
@@ -273,7 +274,8 @@ impl Shelves {
     }
 
     fn find(&self, id: &str) -> Option<&Arc<Report>> {
-        self.all().find(|report| report.id == id)
+        let own = self.all().find(|report| report.id == id);
+        own.or_else(|| self.all().find(|report| report.answers_to(id)))
     }
 
     fn follow(&mut self, store: &Store, stale: &[&str]) {

@@ -29,7 +29,18 @@ impl Kept {
     }
 }
 
+/// What was kept of a source that the report has taken in is the later, and so comes first.
+fn position(all: &VecDeque<Kept>, report: &Report) -> Option<usize> {
+    let taken_in = all.iter().position(|kept| report.other_ids.contains(&kept.id));
+    taken_in.or_else(|| all.iter().position(|kept| kept.id == report.id))
+}
+
 impl History {
+    /// Whether the report has taken in a source of which a run is kept.
+    pub fn passes_to(&self, report: &Report) -> bool {
+        lock(&self.0).iter().any(|kept| report.other_ids.contains(&kept.id))
+    }
+
     /// Reads what a report is compared by, while its files are still there.
     pub fn note(&self, report: &Report) {
         let is_noted = |kept: &Kept| kept.id == report.id && kept.revision == report.revision;
@@ -39,7 +50,8 @@ impl History {
         }
         let remains = report.run.remains();
         let mut all = lock(&self.0);
-        let known = all.iter().position(|kept| kept.id == report.id).and_then(|at| all.remove(at));
+        let known = position(&all, report).and_then(|at| all.remove(at));
+        all.retain(|kept| kept.id != report.id);
         all.push_front(Kept {
             id: report.id.clone(),
             revision: report.revision,
@@ -51,6 +63,7 @@ impl History {
 
     /// The run that this report has replaced.
     pub fn run_before(&self, report: &Report) -> Option<Arc<Run>> {
-        lock(&self.0).iter().find(|kept| kept.id == report.id)?.run_before(report)
+        let all = lock(&self.0);
+        all[position(&all, report)?].run_before(report)
     }
 }

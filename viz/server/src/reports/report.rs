@@ -16,6 +16,9 @@ static OPENED: AtomicU64 = AtomicU64::new(0);
 pub struct Report {
     /// The same for a path in every server, so that links outlast a restart.
     pub(crate) id: String,
+    /// The ids that its sources have when they stand alone. That of `.logs` passes from run to run,
+    /// so these lead to a report, and never become its own.
+    pub(crate) other_ids: Vec<String>,
     /// The id of the store's entry that holds it.
     pub(crate) entry: Option<String>,
     /// Changes when the files may have.
@@ -50,6 +53,7 @@ impl Report {
         let from_top = |path: &PathBuf| path.strip_prefix(top).unwrap_or(path).to_owned();
         Self {
             id,
+            other_ids: Vec::new(),
             entry,
             revision: serial,
             serial,
@@ -69,12 +73,17 @@ impl Report {
     pub(super) fn unloaded(&self) -> Self {
         let (id, names, entry) = (self.id.clone(), self.names.clone(), self.entry.clone());
         Self {
+            other_ids: self.other_ids.clone(),
             revision: self.revision,
             uploaded: self.uploaded,
             roots: self.roots.clone(),
             name: Mutex::new(self.name()),
             ..Self::new(id, names, self.files().clone(), &self.files().path, entry)
         }
+    }
+
+    pub(super) fn answers_to(&self, id: &str) -> bool {
+        self.id == id || self.other_ids.iter().any(|other| other == id)
     }
 
     pub fn name(&self) -> String {

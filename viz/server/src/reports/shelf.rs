@@ -18,7 +18,7 @@ impl<T> Shelf<T> {
     /// a second run appears beside it. If it is unchanged and not `stale`, it stays in memory too.
     pub fn restock(&mut self, mut found: Vec<Report>, stale: &[&str]) {
         for old in &self.reports {
-            if found.iter().any(|new| new.id == old.id) {
+            if found.iter().any(|new| new.answers_to(&old.id)) {
                 continue;
             }
             let is_heir = |new: &&mut Report| {
@@ -30,14 +30,16 @@ impl<T> Shelf<T> {
             }
         }
         let kept = |mut new: Report| {
-            let Some(old) = self.reports.iter().find(|old| old.id == new.id) else {
-                return Arc::new(new);
-            };
-            let is_same = old.files() == new.files() && old.modified == new.modified;
-            if is_same && !old.run.is_outdated() && !stale.contains(&&*new.id) {
+            if let Some(old) = self.reports.iter().find(|old| old.id == new.id)
+                && (old.files(), old.modified) == (new.files(), new.modified)
+                && !old.run.is_outdated()
+                && !stale.contains(&&*new.id)
+            {
                 return old.clone();
             }
-            new.is_replacement = old.run.is_outdated() && new.modified > old.modified;
+            let mut earlier = self.reports.iter().filter(|old| new.answers_to(&old.id));
+            new.is_replacement =
+                earlier.any(|old| old.run.is_outdated() && new.modified > old.modified);
             Arc::new(new)
         };
         self.reports = found.into_iter().map(kept).collect();

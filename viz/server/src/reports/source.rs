@@ -37,9 +37,13 @@ impl Source {
             _ => Search::at(path)?.some(path)?,
         };
         let is_whole = runs.len() == 1 && runs[0].path == path;
+        let real = |path: &PathBuf| path.canonicalize().unwrap_or(path.clone());
         let report = |run: Files| {
-            let real = run.path.canonicalize().unwrap_or(run.path.clone());
-            Report::new(id_of(&real), run_names(&real, !is_whole), run, path, None)
+            let others = run.sources.iter().filter(|&source| *source != run.path);
+            let other_ids = others.map(|source| id_of(&real(source))).collect();
+            let own = real(&run.path);
+            let names = run_names(&own, !is_whole);
+            Report { other_ids, ..Report::new(id_of(&own), names, run, path, None) }
         };
         Ok((runs.into_iter().map(report).collect(), shortfall))
     }

@@ -6,7 +6,7 @@ import { Forbidden } from "../api/client";
 import type { Listing } from "../api/generated/catalog";
 import { addressOf, toSearch, useParams, usePath } from "../state/address";
 import { IS_HOSTED } from "../state/root";
-import { JOINER, useCatalog, useSelectedReports } from "../state/shared";
+import { JOINER, ownIds, useCatalog, useSelectedReports } from "../state/shared";
 import { PageLink } from "../ui/links";
 import { Message } from "../ui/marks";
 import { Empty, Loaded, Loading, Problem } from "../ui/states";
@@ -49,10 +49,11 @@ function Content({ page, listing }: { page?: PageEntry; listing: Listing }): Rea
   const ids = params.get("report");
   const reports = useSelectedReports();
   const parts = reports.flatMap((report) => report.parts);
-  if (!ids && listing.default) {
+  const lasting = ids ? ownIds(listing.reports, ids) : listing.default;
+  if (lasting && lasting !== ids) {
     // A Redirect acts only when it is mounted, and the next one may follow at once.
-    const to = location.pathname + toSearch({ report: listing.default }, params);
-    return <Redirect key="report" replace to={to} />;
+    const to = location.pathname + toSearch({ report: lasting }, params);
+    return <Redirect key={lasting} replace to={to} />;
   }
   if (!page || (!ids && page.path !== "/reports")) {
     return <Redirect replace to={addressOf(ids ? "/overview" : "/reports")} />;

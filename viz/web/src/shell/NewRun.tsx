@@ -33,15 +33,17 @@ export function NewRun({ listing }: { listing: Listing }): ReactNode {
   const [known, setKnown] = useState(listing);
   const selected = useSelectedReports();
   const earlier = new Map(known.reports.map((report) => [report.id, report]));
-  const isNew = ({ id, copy, revision, modified, is_replacement }: ListedReport) => {
-    const then = earlier.get(id);
+  const formerly = ({ id, other_ids }: ListedReport) =>
+    [id, ...other_ids].map((id) => earlier.get(id)).find(Boolean);
+  const isNew = (report: ListedReport) => {
+    const [then, { copy, revision, modified, is_replacement }] = [formerly(report), report];
     const isLater = is_replacement || (modified ?? 0) > (then?.modified ?? 0);
     return copy === null && then?.revision !== revision && (!then || isLater);
   };
   const isShown = ({ id }: ListedReport) => selected.some((report) => report.id === id);
   // A tuner writes its result again after each candidate, and its page simply follows.
   const isWorthSaying = (report: ListedReport) =>
-    !isShown(report) || (earlier.has(report.id) && !report.parts.includes("tuning"));
+    !isShown(report) || (formerly(report) && !report.parts.includes("tuning"));
   const [newest] = listing.reports
     .filter(isNew)
     .toSorted((a, b) => (b.modified ?? 0) - (a.modified ?? 0));

@@ -49,6 +49,13 @@ function findReport(reports: ListedReport[], id: string): ListedReport | undefin
   return { ...report, name: `${report.name} #${candidate}`, parts: ["logs", "tuning"] };
 }
 
+/** The ids as they will last. That of a logs folder leads to whichever run holds it now. */
+export function ownIds(reports: ListedReport[], ids: string): string {
+  const own = (id: string) =>
+    findReport(reports, id) ? id : (reports.find((it) => it.other_ids.includes(id))?.id ?? id);
+  return [...new Set(ids.split(JOINER).map(own))].join(JOINER);
+}
+
 export function useSelectedReports(): ListedReport[] {
   const reports = useCatalog().data?.reports;
   const [ids] = useText("report");

@@ -45,10 +45,11 @@ impl Catalog {
         let all = || shelves.opened.iter().flat_map(|shelf| &shelf.reports);
         let state = format!("{}:{:?}", all().count(), all().map(|report| report.revision).max());
         let shown = all().filter(|report| ids.split(JOINER).any(|id| id == report.id));
-        let live = all().filter(|report| report.files().is_reused()).take(2);
+        let history = &self.watch.history;
+        let live = all().filter(|it| it.files().is_reused() || history.passes_to(it)).take(2);
         let to_keep = Vec::from_iter(shown.chain(live).cloned());
         drop(shelves);
-        to_keep.iter().for_each(|report| self.watch.history.note(report));
+        to_keep.iter().for_each(|report| history.note(report));
         state
     }
 
