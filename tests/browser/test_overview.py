@@ -78,6 +78,19 @@ def test_a_range_narrows_it_and_the_address_holds_all_but_the_token(view, worksp
     expect(page.get_by_text("is not open here")).to_be_visible()
 
 
+def test_the_theme_follows_the_systems_until_the_user_chooses(view, workspace):
+    page = view(model(workspace.folder / "model")).open()
+    html = page.locator("html")
+    for key, scheme in zip("1414", ["dark", "light"] * 2, strict=True):
+        # The key opens another page, which renders as the system changes.
+        page.keyboard.press(key)
+        page.emulate_media(color_scheme=scheme)
+        expect(html).to_have_attribute("data-theme", scheme)
+    page.keyboard.press("t")
+    page.reload()
+    expect(html).to_have_attribute("data-theme", "dark")
+
+
 def test_a_damaged_file_costs_only_its_own_figures(view, workspace):
     folder = model(workspace.folder / "model")
     database = folder / "db.sqlite"
