@@ -115,7 +115,7 @@ def test_a_link_to_a_row_of_another_pass_offers_that_pass(served):
     viewer, workspace = served
     ops = workspace.trace_json("ops", "passes", "--pass", "2")["ops"]
     page = show(viewer, "passes", row=next(op["id"] for op in ops if op["op_code"] == "Softmax"))
-    page.get_by_role("button", name="Show its pass, 2").click()
+    page.get_by_role("button", name="Show pass 2").click()
     expect(page.get_by_test_id("Device time")).to_have_text("Device time 334 µs in 6 ops")
     expect(page.get_by_role("complementary")).not_to_contain_text("outside the rows")
     expect(page.locator("[data-mark=selected]")).to_contain_text("Softmax")

@@ -56,7 +56,7 @@ function Detail({
             It lies outside the rows that are shown, so its shares are of the whole file.{" "}
             {detail.in_pass !== null && !IS_FILE && (
               <>
-                <Action run={showPass}>Show its pass, {detail.in_pass}</Action> ·{" "}
+                <Action run={showPass}>Show pass {detail.in_pass}</Action> ·{" "}
               </>
             )}
             <Action run={showAll}>Show the whole file</Action>
@@ -227,7 +227,8 @@ function Tensors({ detail }: { detail: OpDetail }): ReactNode {
         ))}
       </span>
     );
-  if (detail.inputs.length + detail.outputs.length === 0 && !detail.operation) return null;
+  const lists = [detail.inputs, detail.outputs, detail.operation_inputs, detail.operation_outputs];
+  if (lists.every((list) => list.length === 0)) return null;
   return (
     <Section title="Tensors">
       <Facts
