@@ -153,12 +153,10 @@ impl Run {
     pub fn op_detail(&self, scope: &OpsScope, id: u64) -> Result<OpDetail> {
         let mut explorer = self.explore_ops(scope)?;
         let outside = explorer.find(id).is_none();
-        let mut in_pass = None;
         if outside {
             let mut whole = scope.unchosen();
             (whole.options.ignore_signposts, whole.options.no_host_ops) = (true, false);
             explorer = self.explore_ops(&whole)?;
-            in_pass = self.pass_with(id, &explorer, whole);
         }
         let Some(op) = explorer.find(id) else {
             let known = match explorer.table.id_range() {
@@ -168,17 +166,8 @@ impl Run {
             return Err(Error::Absent(format!("the ops CSV has no row {id}; {known}")));
         };
         let memory = op.operation.as_ref().map(|_| self.memory()).transpose()?;
+        let in_pass = explorer.report.pass_with(op).filter(|_| outside);
         Ok(OpDetail::new(op, &explorer.table, memory.as_deref(), outside, in_pass))
-    }
-
-    /// Which of several passes has this row. `explorer` is that of the `whole` file.
-    fn pass_with(&self, row: u64, explorer: &Explorer, mut whole: OpsScope) -> Option<usize> {
-        let (id, passes) = (explorer.find(row)?.id, &explorer.report.passes);
-        let around = passes.iter().rfind(|pass| (pass.first_id..=pass.last_id).contains(&id));
-        let index = around.filter(|_| passes.len() > 1)?.index;
-        // Other work may lie among a pass's rows.
-        whole.options.pass = Some(PassChoice::Index(index));
-        self.explore_ops(&whole).ok()?.find(row).and(Some(index))
     }
 
     /// Holds some runs against the first of them. They are `others`, with this one at the position

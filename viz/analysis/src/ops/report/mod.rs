@@ -119,6 +119,15 @@ impl OpsReport {
         self.ops.iter().find(|op| op.rank == Some(1))
     }
 
+    /// Which of several passes has this op. A signpost goes with the pass whose rows surround it.
+    pub(crate) fn pass_with(&self, op: &Op) -> Option<usize> {
+        let surrounds = |pass: &&Pass| {
+            op.kind == OpKind::Signpost && (pass.first_id..=pass.last_id).contains(&op.id)
+        };
+        let index = op.pass.or_else(|| Some(self.passes.iter().rfind(surrounds)?.index));
+        index.filter(|_| self.passes.len() > 1)
+    }
+
     /// Only the ops with a row that `is_inside`, and between them those of which it cannot tell.
     pub(super) fn narrowed(
         table: &OpsTable,
@@ -168,7 +177,7 @@ impl OpsReport {
             advice: Advice::gather(&ops),
             group_by: options.group_by,
             summary: if options.no_summary { Vec::new() } else { summary::groups(&ops, options) },
-            passes: run.passes_beside(&shown),
+            passes: run.assign_passes(&mut ops, &shown),
             outside_passes_us: run.outside_passes_us(),
             regions: run.regions.timed(&run.steps, &shown),
             outside_regions_us: run.outside_regions_us(&shown),

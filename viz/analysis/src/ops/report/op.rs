@@ -104,6 +104,8 @@ pub struct Op {
     pub operation: Option<LinkedOperation>,
     pub flags: Vec<Flag>,
 
+    /// The index of its pass. Signposts and setting up have none.
+    pub(super) pass: Option<usize>,
     pub(in crate::ops) fidelity: Option<Fidelity>,
     pub(in crate::ops) is_convolution: bool,
     pub(in crate::ops) attention: Option<Attention>,

@@ -205,11 +205,14 @@ impl<'a> Divided<'a> {
         short.chain(unreplayed).collect()
     }
 
-    /// The passes, each told whether one of the `shown` ops is its.
-    pub fn passes_beside(&self, shown: &[Timed<'_>]) -> Vec<Pass> {
+    /// Tells each op its pass, and each pass whether it has one of them. `shown` are their rows.
+    pub fn assign_passes(&self, ops: &mut [Op], shown: &[Timed<'_>]) -> Vec<Pass> {
         let mut passes = self.passes.all.clone();
-        for pass in shown.iter().filter_map(|op| self.passes.of(self.positions[op.place])) {
-            passes[pass.index - 1].selected = true;
+        for (op, row) in ops.iter_mut().zip(shown) {
+            if let Some(pass) = self.passes.of(self.positions[row.place]) {
+                op.pass = Some(pass.index);
+                passes[pass.index - 1].selected = true;
+            }
         }
         passes
     }
