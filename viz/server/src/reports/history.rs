@@ -29,16 +29,20 @@ impl Kept {
     }
 }
 
-/// What was kept of a source that the report has taken in is the later, and so comes first.
+/// Where a source that the report has taken in is kept.
+fn taken_in(all: &VecDeque<Kept>, report: &Report) -> Option<usize> {
+    all.iter().position(|kept| report.other_ids.contains(&kept.id))
+}
+
+/// What was kept of such a source is the later, and so comes first.
 fn position(all: &VecDeque<Kept>, report: &Report) -> Option<usize> {
-    let taken_in = all.iter().position(|kept| report.other_ids.contains(&kept.id));
-    taken_in.or_else(|| all.iter().position(|kept| kept.id == report.id))
+    taken_in(all, report).or_else(|| all.iter().position(|kept| kept.id == report.id))
 }
 
 impl History {
     /// Whether the report has taken in a source of which a run is kept.
     pub fn passes_to(&self, report: &Report) -> bool {
-        lock(&self.0).iter().any(|kept| report.other_ids.contains(&kept.id))
+        taken_in(&lock(&self.0), report).is_some()
     }
 
     /// Reads what a report is compared by, while its files are still there.
